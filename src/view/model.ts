@@ -1,0 +1,140 @@
+/** What the timeline shows: plain data that survives `postMessage`. */
+import type { Cause, Finding, Note, Origin, Severity } from '../analysis/types';
+import type { SpanKind } from '../dialects/types';
+import type { GrammarPlace, GrammarState, Refusal } from '../grammar/types';
+
+export type { Cause, Finding, GrammarState, Note, Severity };
+
+/** A place in a turn. The offset tells apart the rows of one gap, and stands alone in text with no tokens. */
+export interface Spot {
+  token: number | null;
+  offset: number | null;
+}
+
+export interface Overview {
+  title: string;
+  turnCount: number;
+  /** The turn that was asked for; `null` while there is none. */
+  index: number | null;
+  turn: TurnOverview | null;
+  /** Why that turn cannot be read. */
+  problem: string | null;
+}
+
+export interface TurnOverview {
+  title: string;
+  label: string | null;
+  tokenCount: number;
+  withheldCount: number;
+  tokensPerSecond: number | null;
+  server: string | null;
+  grammar: string;
+  status: { kind: 'live' | 'ended' | 'cut'; text: string };
+  textInferred: boolean;
+  flowRows: number;
+  /** The greatest surprise in bits for each equal share of the tokens; `null` where no probability is known. */
+  surprise: (number | null)[];
+  findings: Finding[];
+  /** Findings past the most that are sent. */
+  findingsLeftOut: number;
+  notes: readonly Note[];
+}
+
+export interface TurnChoice {
+  index: number;
+  /** `null` for a turn that has not been analysed yet. */
+  title: string | null;
+  /** Headlines that are errors or warnings. */
+  faults: number;
+  live: boolean;
+}
+
+export type BandKind = 'reasoning' | 'answer' | 'marker' | 'call' | 'argument';
+
+export interface FlowRow {
+  band: BandKind;
+  label: string;
+  /** The band starts on this row. */
+  opens: boolean;
+  cells: Cell[];
+}
+
+/** One row's share of a token, of a gap, or of text that has no tokens. */
+export interface Cell {
+  /** A gap has its first token. */
+  token: number | null;
+  start: number;
+  end: number;
+  /** It is the first cell of its token or gap. */
+  leads: boolean;
+  id: number | null;
+  p: number | null;
+  /** The size of its gap; 0 elsewhere. */
+  withheld: number;
+  inferred: boolean;
+  /** Shown for a token that has no share of the text: its bytes, or a sign that it is empty. */
+  standIn: string | null;
+  /** The gravest finding on it. */
+  severity: Severity | null;
+  runs: Run[];
+}
+
+/** Text cut at span borders and at the borders of findings. */
+export interface Run {
+  text: string;
+  kind: SpanKind;
+  mark: Severity | null;
+}
+
+export interface TableRow {
+  index: number;
+  id: number | null;
+  p: number | null;
+  time: number | null;
+  state: GrammarState;
+  place: string[];
+  /** `nth` counts from 1. */
+  gap: { nth: number; count: number } | null;
+  standIn: string | null;
+  severity: Severity | null;
+  runs: Run[];
+}
+
+export interface CandidateView {
+  id: number | null;
+  /** `null` where the server left the text out. */
+  text: string | null;
+  p: number;
+  chosen: boolean;
+  masked: boolean | null;
+}
+
+export interface Inspection {
+  /** Such as `arguments`, `command`, `string`. */
+  place: string[];
+  tool: string | null;
+  /** Cut short where it is long. */
+  runs: Run[];
+  inferred: boolean;
+  token: TokenInspection | null;
+}
+
+export interface TokenInspection {
+  index: number;
+  id: number | null;
+  /** The token's own spelling, which is bytes for part of a character. */
+  piece: string | null;
+  p: number | null;
+  rank: number | null;
+  time: number | null;
+  /** Milliseconds since the token before. */
+  delay: number | null;
+  origin: Origin;
+  gap: { first: number; count: number; reason: string | null } | null;
+  candidates: CandidateView[];
+  state: GrammarState;
+  stateInferred: boolean;
+  grammarPlace: GrammarPlace | null;
+  maskedMass: number | null;
+  refusal: Refusal | null;
+}

@@ -1,0 +1,75 @@
+/** The header's facts about a turn, in words. */
+import type { AnalysedTurn, TurnSource } from '../analysis/types';
+import type { EndRecord, GrammarSource, ServerRecord } from '../trace/records';
+import type { TurnChoice, TurnOverview } from './model';
+import type { SurpriseProfile } from './surprise';
+
+const MAX_FINDINGS = 500;
+
+const SERVER_NAMES: Record<ServerRecord['flavor'], string> = {
+  mainline: 'llama.cpp',
+  fork: 'ik_llama.cpp',
+  unknown: '',
+};
+
+const GRAMMAR_ORIGINS: Record<GrammarSource, string> = {
+  'earlier-turn': 'an earlier turn',
+  request: 'the request',
+  log: 'the log',
+  slots: '/slots',
+  verbose: '__verbose',
+  attached: 'an attached file',
+};
+
+const ENDINGS: Record<EndRecord['reason'], string> = {
+  complete: 'Ended',
+  'client-left': 'The client hung up',
+  'server-lost': 'The server was lost',
+  unreachable: 'The server could not be reached',
+  stopped: 'Stopped',
+};
+
+function describeServer(server: ServerRecord | null): string | null {
+  if (!server) return null;
+  const program = [SERVER_NAMES[server.flavor], server.build].filter(Boolean).join(' ');
+  return [program, server.model?.split(/[\\/]/).at(-1)].filter(Boolean).join(' · ') || null;
+}
+
+function describeGrammar({ grammar }: AnalysedTurn): string {
+  if (!grammar) return 'grammar unknown';
+  return grammar.text === '' ? 'no grammar' : `grammar from ${GRAMMAR_ORIGINS[grammar.source]}`;
+}
+
+function describeStatus(end: EndRecord | null): TurnOverview['status'] {
+  if (!end) return { kind: 'live', text: 'Live' };
+  return { kind: end.reason === 'complete' ? 'ended' : 'cut', text: ENDINGS[end.reason] };
+}
+
+function titleOf({ calls }: AnalysedTurn): string {
+  return [...new Set(calls.map((call) => call.name).filter(Boolean))].slice(0, 5).join(', ');
+}
+
+export function describeTurn(turn: AnalysedTurn, flowRows: number, surprise: SurpriseProfile): TurnOverview {
+  return {
+    title: titleOf(turn) || (turn.text === '' ? 'No output' : 'Answer'),
+    label: turn.header?.label ?? null,
+    tokenCount: turn.tokens.count,
+    withheldCount: surprise.withheldCount,
+    tokensPerSecond: turn.tokensPerSecond,
+    server: describeServer(turn.server),
+    grammar: describeGrammar(turn),
+    status: describeStatus(turn.end),
+    textInferred: turn.textInferred,
+    flowRows,
+    surprise: surprise.bins(),
+    findings: turn.findings.slice(0, MAX_FINDINGS),
+    findingsLeftOut: Math.max(0, turn.findings.length - MAX_FINDINGS),
+    notes: turn.notes,
+  };
+}
+
+export function describeChoice(source: TurnSource, index: number): TurnChoice {
+  const summary = source.summary(index);
+  const faults = summary?.findings.filter(({ under, severity }) => under === null && severity !== 'note');
+  return { index, title: summary?.title ?? null, faults: faults?.length ?? 0, live: summary?.live ?? false };
+}

@@ -1,0 +1,64 @@
+/** The messages between the timeline and its host. The host owns the data, and the view asks for what it shows. */
+import { asCount, asObject, asString } from '../trace/json';
+import type { FlowRow, Inspection, Overview, Spot, TableRow, TurnChoice } from './model';
+
+/** Row numbers in Flow mean something only at a given width. */
+export interface FlowScope {
+  turn: number;
+  columns: number;
+}
+
+export interface Page {
+  first: number;
+  count: number;
+}
+
+export interface Queries {
+  /** A `turn` of `null` is the newest. */
+  overview: { ask: { turn: number | null; columns: number }; answer: Overview };
+  turns: { ask: Page; answer: TurnChoice[] };
+  flow: { ask: FlowScope & Page; answer: FlowRow[] };
+  table: { ask: { turn: number } & Page; answer: TableRow[] };
+  inspect: { ask: { turn: number; spot: Spot }; answer: Inspection };
+  /** The row of Flow that holds a spot. */
+  locate: { ask: FlowScope & { spot: Spot }; answer: number };
+  /** The spot that lies some rows or, if `rows` is 0, one cell away in Flow. */
+  move: { ask: FlowScope & { spot: Spot; rows: number; cells: number }; answer: Spot | null };
+}
+
+export type QueryName = keyof Queries;
+export type Ask<Name extends QueryName> = Queries[Name]['ask'];
+export type Answer<Name extends QueryName> = Queries[Name]['answer'];
+
+/** What only the host can do. */
+export interface HostCommand {
+  type: 'command';
+  command: 'copy';
+  text: string;
+}
+
+export type FromView =
+  | { type: 'ready' }
+  | { type: 'revealed' }
+  | { type: 'query'; id: number; name: QueryName; ask: Ask<QueryName> }
+  | HostCommand;
+
+export type ToView =
+  /** The answer to `ready`, and sent again whenever earlier answers may be stale. */
+  | { type: 'changed' }
+  | { type: 'reveal'; turn: number; token: number | null }
+  | { type: 'answer'; id: number; answer: Answer<QueryName> }
+  | { type: 'error'; id: number | null; message: string };
+
+export function readHostCommand(message: unknown): HostCommand | undefined {
+  const fields = asObject(message);
+  if (fields?.type !== 'command' || fields.command !== 'copy') return undefined;
+  const text = asString(fields.text);
+  return text === undefined ? undefined : { type: 'command', command: 'copy', text };
+}
+
+export function asSpot(value: unknown): Spot | undefined {
+  const fields = asObject(value);
+  const spot = { token: asCount(fields?.token) ?? null, offset: asCount(fields?.offset) ?? null };
+  return spot.token === null && spot.offset === null ? undefined : spot;
+}

@@ -1,0 +1,134 @@
+/** The host's side of one timeline. It does no work until the view asks, so a hidden view costs nothing. */
+import type { AnalysedTurn, TurnSource } from '../analysis/types';
+import { asCount, asNumber, asObject, errorMessage, type JsonObject } from '../trace/json';
+import { FlowLayout } from './flow-layout';
+import type { Overview, Spot } from './model';
+import { describeChoice, describeTurn } from './overview';
+import { asSpot, type Answer, type QueryName, type ToView } from './protocol';
+import { SurpriseProfile } from './surprise';
+import { inspect, tableRows } from './tokens';
+
+const MAX_PAGE = 512;
+const MIN_COLUMNS = 16;
+const MAX_COLUMNS = 1000;
+
+/** What has been derived from the turn on show. */
+interface Derived {
+  index: number;
+  /** Tells the turn from another that has taken its place in the source. */
+  identity: string;
+  flow: FlowLayout | null;
+  surprise: SurpriseProfile;
+}
+
+function need<T>(value: T | undefined, name: string): T {
+  if (value === undefined) throw new Error(`The timeline's query has no valid "${name}".`);
+  return value;
+}
+
+const count = (ask: JsonObject, name: string): number => need(asCount(ask[name]), name);
+const step = (ask: JsonObject, name: string): number => Math.trunc(need(asNumber(ask[name]), name));
+const spot = (ask: JsonObject): Spot => need(asSpot(ask.spot), 'spot');
+const pageSize = (ask: JsonObject): number => Math.min(count(ask, 'count'), MAX_PAGE);
+
+export class TimelineSession {
+  private ready = false;
+  /** Kept until the view confirms it, because a message to a hidden view is lost. */
+  private pendingReveal: ToView | null = null;
+  private derived: Derived | null = null;
+
+  private readonly answers: { [Name in QueryName]: (ask: JsonObject) => Answer<Name> } = {
+    overview: (ask) => this.overview(ask),
+    turns: (ask) => {
+      const first = count(ask, 'first');
+      const length = Math.max(0, Math.min(pageSize(ask), this.source.turnCount - first));
+      return Array.from({ length }, (_, row) => describeChoice(this.source, first + row));
+    },
+    flow: (ask) => this.flow(ask).rows(count(ask, 'first'), pageSize(ask)),
+    table: (ask) => tableRows(this.turn(ask), count(ask, 'first'), pageSize(ask)),
+    inspect: (ask) => inspect(this.turn(ask), spot(ask)),
+    locate: (ask) => this.flow(ask).rowOf(spot(ask)),
+    move: (ask) => this.flow(ask).move(spot(ask), step(ask, 'rows'), step(ask, 'cells')),
+  };
+
+  constructor(
+    private readonly source: TurnSource,
+    private readonly post: (message: ToView) => void,
+  ) {}
+
+  /** Takes any message from the view, and never throws. Commands are left to the host. */
+  handle(message: unknown): void {
+    const fields = asObject(message) ?? {};
+    if (fields.type === 'ready') {
+      this.ready = true;
+      if (this.pendingReveal) this.post(this.pendingReveal);
+      this.refresh();
+    } else if (fields.type === 'revealed') this.pendingReveal = null;
+    else if (fields.type !== 'command') this.post(this.reply(fields));
+  }
+
+  /** The source changed. Cheap, so call it as often as that happens. */
+  refresh(): void {
+    if (this.ready) this.post({ type: 'changed' });
+  }
+
+  /** Shows a turn. The newest turn with no token leaves the view following later turns. */
+  reveal(turn: number, token?: number): void {
+    this.pendingReveal = { type: 'reveal', turn, token: token ?? null };
+    if (this.ready) this.post(this.pendingReveal);
+  }
+
+  private reply({ type, id, name, ask }: JsonObject): ToView {
+    try {
+      if (type !== 'query' || typeof name !== 'string' || !Object.hasOwn(this.answers, name)) {
+        throw new Error('The timeline sent a message that its host does not know.');
+      }
+      const answer = this.answers[name as QueryName](need(asObject(ask), 'ask'));
+      return { type: 'answer', id: need(asCount(id), 'id'), answer };
+    } catch (error) {
+      return { type: 'error', id: asCount(id) ?? null, message: errorMessage(error) };
+    }
+  }
+
+  private overview(ask: JsonObject): Overview {
+    const { title, turnCount } = this.source;
+    const empty: Overview = { title, turnCount, index: null, turn: null, problem: null };
+    if (turnCount === 0) return empty;
+    const index = Math.min(asCount(ask.turn) ?? Infinity, turnCount - 1);
+    try {
+      const turn = this.source.turn(index);
+      const { surprise } = this.derive(index, turn);
+      surprise.update(turn);
+      return { ...empty, index, turn: describeTurn(turn, this.layOut(index, turn, ask).rowCount, surprise) };
+    } catch (error) {
+      return { ...empty, index, problem: errorMessage(error) };
+    }
+  }
+
+  private turn(ask: JsonObject): AnalysedTurn {
+    const index = count(ask, 'turn');
+    if (index >= this.source.turnCount) throw new Error(`There is no turn ${index + 1}.`);
+    return this.source.turn(index);
+  }
+
+  private flow(ask: JsonObject): FlowLayout {
+    return this.layOut(count(ask, 'turn'), this.turn(ask), ask);
+  }
+
+  private layOut(index: number, turn: AnalysedTurn, ask: JsonObject): FlowLayout {
+    const columns = Math.min(Math.max(count(ask, 'columns'), MIN_COLUMNS), MAX_COLUMNS);
+    const derived = this.derive(index, turn);
+    if (derived.flow?.columns === columns) derived.flow.update(turn);
+    else derived.flow = new FlowLayout(turn, columns);
+    return derived.flow;
+  }
+
+  private derive(index: number, turn: AnalysedTurn): Derived {
+    // An ended turn is laid out once more, as its scanner may then settle spans far from the end.
+    const identity = `${turn.header?.started} ${turn.end ? turn.text.length : 'live'}`;
+    if (this.derived?.index !== index || this.derived.identity !== identity) {
+      this.derived = { index, identity, flow: null, surprise: new SurpriseProfile() };
+    }
+    return this.derived;
+  }
+}

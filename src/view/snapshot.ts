@@ -1,0 +1,65 @@
+/**
+ * Analysed turns as compact JSON, for the plain page. It holds what the timeline shows, and so leaves out
+ * the request and the prompt. The same build writes and reads it, so it is no lasting format.
+ */
+import type { AnalysedTurn, TurnSource, TurnSummary } from '../analysis/types';
+import { errorMessage } from '../trace/json';
+import { packTokens, unpackTokens, type PackedTokens } from './packed-tokens';
+
+export const SNAPSHOT_ELEMENT = 'snapshot';
+
+type PackedTurn =
+  | { turn: Omit<AnalysedTurn, 'tokens'>; tokens: PackedTokens; summary: TurnSummary | null }
+  | { problem: string };
+
+export interface Snapshot {
+  title: string;
+  turns: PackedTurn[];
+}
+
+function packTurn(source: TurnSource, index: number): PackedTurn {
+  try {
+    const turn = source.turn(index);
+    const { header, grammar, end, tokensPerSecond, dialect, text, textInferred, spans, findings, notes } =
+      turn;
+    return {
+      turn: {
+        ...{ header, grammar, end, tokensPerSecond, dialect, text, textInferred, spans, findings, notes },
+        ...{ request: null, prompt: null, message: null, settings: {}, layout: 0 },
+        server: turn.server && { ...turn.server, template: undefined, defaults: undefined },
+        calls: turn.calls.map((call) => ({
+          ...call,
+          arguments: {},
+          values: call.values.map((value) => ({ ...value, text: '', escapes: [] })),
+        })),
+      },
+      tokens: packTokens(turn.tokens),
+      summary: source.summary(index),
+    };
+  } catch (error) {
+    return { problem: errorMessage(error) };
+  }
+}
+
+export function takeSnapshot(source: TurnSource): Snapshot {
+  const turns = Array.from({ length: source.turnCount }, (_, index) => packTurn(source, index));
+  return { title: source.title, turns };
+}
+
+export function snapshotSource({ title, turns }: Snapshot): TurnSource {
+  return {
+    title,
+    turnCount: turns.length,
+    turn(index): AnalysedTurn {
+      const packed = turns[index] ?? { problem: `There is no turn ${index + 1}.` };
+      if ('problem' in packed) throw new Error(packed.problem);
+      // Nothing more will come, so a turn that was still being written must not look live.
+      const end = packed.turn.end ?? { type: 'end', reason: 'stopped' };
+      return { ...packed.turn, end, tokens: unpackTokens(packed.tokens) };
+    },
+    summary(index): TurnSummary | null {
+      const packed = turns[index];
+      return packed && 'summary' in packed && packed.summary ? { ...packed.summary, live: false } : null;
+    },
+  };
+}
