@@ -1,5 +1,6 @@
 import { buildBundle, BUNDLE_NAMES, type BundleName } from './bundles';
 import { runMain } from './main';
+import { writeNotices } from './notices';
 
 function bundleNamed(word: string): BundleName {
   const name = BUNDLE_NAMES.find((known) => known === word);
@@ -16,6 +17,8 @@ runMain(async (args) => {
     if (result.status === 'rejected' && !('errors' in Object(result.reason))) console.error(result.reason);
   }
   if (failed.length > 0) throw new Error(`Could not build: ${failed.join(', ')}.`);
+  if (args.length === 0)
+    writeNotices(results.flatMap((result) => (result.status === 'fulfilled' ? result.value : [])));
   console.log(`Built ${names.join(', ')} in dist/.`);
   return 0;
 });

@@ -11,7 +11,7 @@ const NODE: BuildOptions = {
 };
 
 const BUNDLES = {
-  cli: { ...NODE, entryPoints: { cli: 'src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } },
+  cli: { ...NODE, entryPoints: { cli: 'src/cli/main.ts' } },
   extension: { ...NODE, entryPoints: { extension: 'src/extension/main.ts' }, external: ['vscode'] },
   worker: { ...NODE, entryPoints: { worker: 'src/extension/worker/main.ts' } },
   webview: {
@@ -42,6 +42,9 @@ export async function buildBundle(name: BundleName): Promise<string[]> {
     metafile: true,
     write: false,
   });
-  for (const file of outputFiles) replaceFile(file.path, file.contents, file.path === CLI ? 0o755 : 0o644);
+  for (const { path, contents, text } of outputFiles) {
+    if (path === CLI) replaceFile(path, text.startsWith('#!') ? text : `#!/usr/bin/env node\n${text}`, 0o755);
+    else replaceFile(path, contents);
+  }
   return Object.keys(metafile.inputs);
 }
