@@ -1,0 +1,125 @@
+/** Follows one turn through its grammar, token by token, as the server's sampler does. */
+import type { GrammarSpec } from '../trace/records';
+import { STEPS_PER_CHAR, TOO_AMBIGUOUS } from './automaton';
+import { Budget, formatCount, GrammarProblem } from './budget';
+import { startOf } from './compile';
+import { ImpliedReader } from './implied';
+import { MatchPosition, NONE, UNKNOWN, VIOLATED, WAITING, type Transition } from './position';
+import { TriggerWatch, type Sighting } from './triggers';
+import type { GrammarPosition, GrammarToken } from './types';
+
+const STEPS_PER_TURN = 1_000_000;
+
+export class GrammarTracker {
+  /** While `watch` is set, this is the grammar's start. */
+  private current: GrammarPosition = NONE;
+  private watch: TriggerWatch | null = null;
+  private asleep = false;
+  private failure: string | null = null;
+  /** Implied text that no observed token has borne out yet. */
+  private unconfirmed: { from: MatchPosition; text: string } | null = null;
+  private readonly budget = new Budget(
+    STEPS_PER_TURN,
+    `The grammar is too ambiguous to follow: the turn took over ${formatCount(STEPS_PER_TURN)} steps and ${STEPS_PER_CHAR} a character.`,
+  );
+  private readonly implied: ImpliedReader;
+
+  constructor(private readonly spec: GrammarSpec) {
+    this.implied = new ImpliedReader(spec.triggers, this.budget);
+    if (spec.text === '') return;
+    try {
+      const start = startOf(spec.text);
+      if (spec.lazy) this.watch = new TriggerWatch(spec.triggers);
+      // The server fails a request whose grammar refuses the prompt it is fed, so such a grammar was fed none.
+      const prompted = spec.lazy ? start : (this.implied.exact(start, spec.generationPrompt ?? '') ?? start);
+      this.current = prompted === 'unknown' ? UNKNOWN : prompted;
+    } catch (error) {
+      this.giveUp(error);
+    }
+  }
+
+  /** Why the grammar cannot be followed, in one sentence. */
+  get problem(): string | null {
+    return this.failure;
+  }
+
+  /** Before the next token. */
+  get position(): GrammarPosition {
+    return (this.watch || this.asleep) && this.current instanceof MatchPosition ? WAITING : this.current;
+  }
+
+  /** A lazy grammar neither sees nor masks the tokens of reasoning, the closing marker included. */
+  setReasoning(inside: boolean): void {
+    this.asleep = inside && this.spec.lazy;
+  }
+
+  accept(token: GrammarToken): void {
+    const { current } = this;
+    if (this.asleep || !(current instanceof MatchPosition)) return;
+    try {
+      if (this.watch) this.wake(this.watch.token(token));
+      else this.current = this.after(current, token);
+    } catch (error) {
+      this.giveUp(error);
+    }
+  }
+
+  /** Carries the state over withheld tokens, by text rebuilt from the parsed message. `null` is unknown text. */
+  acceptImplied(text: string | null): void {
+    const { current } = this;
+    if (this.asleep || text === '' || !(current instanceof MatchPosition)) return;
+    try {
+      if (this.watch) this.wake(this.watch.implied(text));
+      else this.current = text === null ? UNKNOWN : this.afterImplied(current, text);
+    } catch (error) {
+      this.giveUp(error);
+    }
+  }
+
+  private after(position: MatchPosition, token: GrammarToken): GrammarPosition {
+    const { unconfirmed } = this;
+    this.unconfirmed = null;
+    const transition = position.transition(token);
+    if (transition.verdict !== 'masked') return this.take(transition) ?? UNKNOWN;
+    if (!unconfirmed) return VIOLATED;
+    const repaired = this.implied.tolerant(unconfirmed.from, unconfirmed.text, token);
+    return (repaired && this.take(repaired.transition(token))) ?? UNKNOWN;
+  }
+
+  private afterImplied(from: MatchPosition, text: string): GrammarPosition {
+    this.unconfirmed = { from, text };
+    return this.implied.tolerant(from, text) ?? UNKNOWN;
+  }
+
+  private take({ next, cost }: Transition): GrammarPosition | null {
+    if (cost === Infinity) throw new GrammarProblem(TOO_AMBIGUOUS);
+    this.budget.spend(cost);
+    return next === 'unknown' ? UNKNOWN : next;
+  }
+
+  private wake(sighting: Sighting): void {
+    if (sighting === 'waiting') return;
+    this.watch = null;
+    if (sighting === 'unknown') {
+      this.current = UNKNOWN;
+      return;
+    }
+    const misfit = sighting.some((part) => typeof part === 'string') ? UNKNOWN : VIOLATED;
+    for (const part of sighting) {
+      const { current } = this;
+      if (!(current instanceof MatchPosition)) return;
+      this.unconfirmed = null;
+      this.current =
+        typeof part === 'string'
+          ? this.afterImplied(current, part)
+          : (this.take(current.transitionOver(part.token, part.piece)) ?? misfit);
+    }
+  }
+
+  private giveUp(error: unknown): void {
+    if (!(error instanceof GrammarProblem)) throw error;
+    this.failure = error.message;
+    this.current = UNKNOWN;
+    this.watch = null;
+  }
+}

@@ -1,0 +1,135 @@
+/** Watches the text for which a lazy grammar waits, and says what the grammar must then replay. */
+import { pieceBytes, pieceFromBytes, type Piece } from '../trace/piece';
+import type { GrammarTrigger } from '../trace/records';
+import { Budget, formatCount } from './budget';
+import { isLayout } from './implied';
+import { compilePatterns } from './regex/program';
+import { PatternSearch } from './regex/search';
+import { literalPattern, parsePattern, wholeText, type Pattern } from './regex/syntax';
+import type { GrammarToken } from './types';
+
+const MAX_TRIGGER_SIZE = 100_000;
+
+/** A token, or the part of it from the trigger on; or implied text. */
+export type Replay = { token: GrammarToken; piece: Piece } | string;
+export type Sighting = Replay[] | 'waiting' | 'unknown';
+
+const bytesOfToken = new WeakMap<GrammarToken, Uint8Array>();
+
+function bytesOf(entry: GrammarToken | string): Uint8Array {
+  if (typeof entry === 'string') return pieceBytes(entry);
+  let bytes = bytesOfToken.get(entry);
+  if (!bytes) bytesOfToken.set(entry, (bytes = pieceBytes(entry.piece ?? '')));
+  return bytes;
+}
+
+function patternsOf({ kind, value }: GrammarTrigger): Pattern[] {
+  if (kind === 'token') return [];
+  if (kind === 'word') return [literalPattern(value)];
+  const anchored = `${value.startsWith('^') ? '' : '^'}${value}${value.endsWith('$') ? '' : '$'}`;
+  const source = kind === 'pattern-full' ? anchored : value;
+  const pattern = parsePattern(source);
+  // The server tries such a pattern on the whole text first. It matters for `^a|b$`.
+  const topLevelChoice = pattern.kind === 'choice' && pattern.parts.length > 1;
+  return source === anchored && topLevelChoice ? [wholeText(pattern), pattern] : [pattern];
+}
+
+/** Where the text holds the word but for its whitespace, spells the word as the trigger does. */
+function respell(text: string, word: string): string {
+  const solid = (source: string): number[] =>
+    source.split('').flatMap((char, at) => (isLayout(char) ? [] : [at]));
+  if (text.includes(word)) return text;
+  const offsets = solid(text);
+  const bareWord = solid(word)
+    .map((at) => word[at])
+    .join('');
+  const found = offsets
+    .map((at) => text[at])
+    .join('')
+    .indexOf(bareWord);
+  const [first, last] = [offsets[found], offsets[found + bareWord.length - 1]];
+  if (first === undefined || last === undefined) return text;
+  const rest = text.slice(last + 1);
+  // Whitespace that ends both the word and the text may still come, in the next token.
+  if (rest === '') return text.slice(0, first) + word.trimEnd();
+  return text.slice(0, first) + word + (word === word.trimEnd() ? rest : rest.trimStart());
+}
+
+export class TriggerWatch {
+  private readonly tokenTriggers: GrammarTrigger[];
+  private readonly words: string[];
+  private readonly search: PatternSearch | null;
+  /** The text in which a match may yet begin. */
+  private held: (GrammarToken | string)[] = [];
+
+  constructor(triggers: GrammarTrigger[]) {
+    const size = new Budget(
+      MAX_TRIGGER_SIZE,
+      `The triggers are too large: they expand to over ${formatCount(MAX_TRIGGER_SIZE)} elements.`,
+    );
+    for (const { value } of triggers) size.spend(value.length + 1);
+    this.tokenTriggers = triggers.filter(({ kind }) => kind === 'token');
+    this.words = triggers.filter(({ kind }) => kind === 'word').map(({ value }) => value);
+    const patterns = triggers.flatMap(patternsOf);
+    this.search = patterns.length > 0 ? new PatternSearch(compilePatterns(patterns, size)) : null;
+  }
+
+  token(token: GrammarToken): Sighting {
+    let unsure = false;
+    for (const trigger of this.tokenTriggers) {
+      const byId = token.id !== null && trigger.token !== undefined;
+      if (byId ? token.id === trigger.token : token.piece === trigger.value) {
+        const piece = token.piece || trigger.value;
+        return [{ token: { id: token.id ?? trigger.token ?? null, piece, endsGeneration: false }, piece }];
+      }
+      unsure ||= !byId;
+    }
+    if (token.endsGeneration) return 'waiting';
+    if (token.piece !== null) return this.feed(token);
+    return unsure || this.search?.hopeless === false ? 'unknown' : 'waiting';
+  }
+
+  implied(rebuilt: string | null): Sighting {
+    if (rebuilt === null)
+      return this.tokenTriggers.length > 0 || this.search?.hopeless === false ? 'unknown' : 'waiting';
+    const text = this.words.some((word) => rebuilt.includes(word))
+      ? rebuilt
+      : this.words.reduce(respell, rebuilt);
+    const tokenAt = this.tokenTriggers.reduce((first, { value }) => {
+      const at = value ? text.indexOf(value) : -1;
+      return at < 0 ? first : Math.min(first, at);
+    }, text.length);
+    const sighting = this.feed(text.slice(0, tokenAt));
+    if (tokenAt === text.length || sighting === 'unknown') return sighting;
+    return [...(sighting === 'waiting' ? [] : sighting), text.slice(tokenAt)];
+  }
+
+  private feed(entry: GrammarToken | string): Sighting {
+    const { search } = this;
+    if (!search) return 'waiting';
+    const matchedOnTheWay = search.feed(bytesOf(entry));
+    this.held.push(entry);
+    if (search.matches) return this.replayFrom(search.locate(this.held.map(bytesOf)));
+    // The server looks after each token, and implied text does not say where its tokens ended.
+    if (matchedOnTheWay && typeof entry === 'string') return 'unknown';
+    if (search.release()) this.held = [];
+    return 'waiting';
+  }
+
+  private replayFrom(start: number): Replay[] {
+    const replay: Replay[] = [];
+    let offset = 0;
+    for (const entry of this.held) {
+      const whole = bytesOf(entry);
+      const bytes = whole.subarray(Math.max(0, start - offset));
+      offset += whole.length;
+      if (bytes.length === 0) continue;
+      replay.push(
+        typeof entry === 'string'
+          ? new TextDecoder().decode(bytes)
+          : { token: entry, piece: pieceFromBytes(bytes) },
+      );
+    }
+    return replay;
+  }
+}
