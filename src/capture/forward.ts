@@ -1,0 +1,60 @@
+/** Carries one of the agent's requests to the server, and the reply back. */
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { buffer } from 'node:stream/consumers';
+import { AgentReceiver, forwardedHeaders, identifyingHeaders } from './agent';
+import type { Endpoint } from './endpoint';
+import { Exchange, type Ending } from './exchange';
+import type { Recorder } from './recorder';
+
+export class Forwarding {
+  private exchange?: Exchange;
+  /** Set if it ended before the server was asked. */
+  private ending?: Ending;
+  private readonly agent: AgentReceiver;
+
+  constructor(
+    private readonly upstream: string,
+    private readonly target: string,
+    private readonly request: IncomingMessage,
+    response: ServerResponse,
+  ) {
+    this.agent = new AgentReceiver(response, () => this.exchange?.pause());
+    response.on('drain', () => this.exchange?.resume());
+    response.on('close', () => this.end({ reason: 'client-left' }));
+  }
+
+  end(ending: Ending): void {
+    this.ending ??= ending;
+    this.exchange?.end(ending);
+    if (!this.request.complete && ending.reason === 'stopped') this.request.destroy();
+  }
+
+  pass(): void {
+    const { request, target } = this;
+    const options = { method: request.method ?? 'GET', target, headers: forwardedHeaders(request) };
+    this.exchange = new Exchange({ url: this.upstream }, options, this.agent);
+    // If the server answers early, the rest of the upload still has to be read.
+    request.pipe(this.exchange.request).on('close', () => request.resume());
+  }
+
+  /** Settles when the turn's file is closed. */
+  async record(recorder: Recorder, endpoint: Endpoint, path: string): Promise<void> {
+    const body = await buffer(this.request).catch(() => undefined);
+    if (body === undefined) return;
+    const upstream = { url: this.upstream, headers: identifyingHeaders(this.request) };
+    const turn = await recorder.begin({ upstream, endpoint, path, body }, this.agent);
+
+    if (this.ending !== undefined) turn.receiver.end(this.ending);
+    else {
+      const headers = forwardedHeaders(this.request);
+      delete headers['transfer-encoding'];
+      headers['content-length'] = turn.body.length;
+      // A compressed reply could be neither read as it comes nor edited.
+      headers['accept-encoding'] = 'identity';
+      const options = { method: 'POST', target: this.target, headers };
+      this.exchange = new Exchange({ url: this.upstream }, options, turn.receiver);
+      this.exchange.request.end(turn.body);
+    }
+    await turn.closed;
+  }
+}

@@ -1,0 +1,74 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import { RecordingProxy } from '../capture/proxy';
+import { DEFAULT_CANDIDATES } from '../capture/recorder';
+import { normaliseAddress, publicAddress } from '../server/client';
+
+interface ProxyFlags {
+  upstream: string;
+  port: number;
+  out: string;
+  host: string;
+  candidates: number;
+  idleExit?: number;
+  allowHost?: string[];
+  allowOrigin?: string[];
+}
+
+function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+  };
+}
+
+export const parseCandidates = wholeNumber(1, 100);
+
+function parseMinutes(text: string): number {
+  if (Number(text) > 0) return Number(text);
+  throw new InvalidArgumentError('It must be a number of minutes above 0.');
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+async function runProxy(flags: ProxyFlags): Promise<void> {
+  // The window that started the proxy may go, and take the other ends of these pipes with it.
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.removeAllListeners('error').on('error', () => undefined);
+  }
+  const upstream = normaliseAddress(flags.upstream);
+  const proxy = await RecordingProxy.start({
+    upstream,
+    port: flags.port,
+    out: flags.out,
+    host: flags.host,
+    candidates: flags.candidates,
+    idleExitMs: flags.idleExit === undefined ? undefined : flags.idleExit * 60_000,
+    allowHosts: flags.allowHost,
+    allowOrigins: flags.allowOrigin,
+    onEvent: (event) => {
+      if (event.type === 'problem') process.stderr.write(`${event.message}\n`);
+      if (event.type === 'turn-ended') process.stdout.write(`${event.file}\n`);
+    },
+  });
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => void proxy.stop());
+  process.stdout.write(`Listening on ${proxy.url}\n`);
+  process.stdout.write(`Forwarding to ${publicAddress(upstream)} and recording into ${flags.out}\n`);
+  await proxy.stopped;
+}
+
+export function registerProxy(program: Command): void {
+  program
+    .command('proxy')
+    .description('stand between an agent and llama-server, and record every turn')
+    .requiredOption('--upstream <url>', "llama-server's address")
+    .requiredOption('--port <n>', 'the port for the agent; 0 picks a free one', wholeNumber(0, 65535))
+    .requiredOption('--out <dir>', 'the folder for the turns')
+    .option('--host <address>', 'the address to listen on', '127.0.0.1')
+    .option('--candidates <n>', 'candidates to record for each token', parseCandidates, DEFAULT_CANDIDATES)
+    .option('--idle-exit <minutes>', 'end after this long with no traffic and no window', parseMinutes)
+    .option('--allow-host <name>', 'accept this Host too (repeatable)', collect)
+    .option('--allow-origin <origin>', 'accept this Origin too (repeatable)', collect)
+    .action(runProxy);
+}
