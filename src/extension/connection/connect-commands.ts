@@ -1,0 +1,85 @@
+/** The commands "Connect", "Disconnect" and "Copy Proxy Address". */
+import * as vscode from 'vscode';
+import { proxyStatus, type ProxyStatus } from '../../capture/control-client';
+import { ServerError } from '../../server/client';
+import { errorMessage } from '../../trace/json';
+import { ActionableError, notify, runCommand } from '../notify';
+import { counted } from '../plain-text';
+import { proxyPort } from '../settings';
+import type { CapturePanels } from '../timeline/capture-panels';
+import type { Connection } from './connection';
+import { copyAddress, forwardingAction, proxyAddress } from './proxy-address';
+import { pickModel, probeWithProgress, type Reached, type Servers } from './servers';
+
+/** What a router can do depends on the model, so one is looked at. The agent may still use any. */
+async function describeServer({ upstream, probe }: Reached): Promise<string> {
+  if (!probe.router) return probe.summary;
+  const model = await pickModel(probe.models, 'Pick the model to check, or press Escape to skip the check');
+  if (model === undefined) return probe.summary;
+  return probeWithProgress(upstream, model).then(
+    ({ summary }) => summary,
+    (error: unknown) => `${probe.summary} ${model} could not be checked: ${errorMessage(error)}`,
+  );
+}
+
+async function mayStop(proxy: ProxyStatus): Promise<boolean> {
+  const active = (await proxyStatus(proxy.port))?.activeTurns ?? 0;
+  if (active === 0) return true;
+  const message = `Stopping the proxy cuts off ${counted(active, 'request')} in progress.`;
+  return (await vscode.window.showWarningMessage(message, { modal: true }, 'Stop the Proxy')) !== undefined;
+}
+
+export class ConnectCommands {
+  constructor(
+    private readonly connection: Connection,
+    private readonly servers: Servers,
+    private readonly panels: CapturePanels,
+  ) {}
+
+  async connect(): Promise<void> {
+    const url = await this.servers.askAddress('Connect to llama-server');
+    if (url !== undefined) await this.connectTo(url);
+  }
+
+  async disconnect(): Promise<void> {
+    const proxy = await this.connection.find();
+    if (proxy === null || !(await mayStop(proxy))) return;
+    await this.connection.stop();
+    notify('info', `Disconnected. Point your agent back at ${proxy.upstream}.`);
+  }
+
+  async copyProxyAddress(): Promise<void> {
+    const proxy = await this.connection.find();
+    if (proxy === null) throw new ActionableError('No proxy is running.', { Connect: runCommand('connect') });
+    const address = proxyAddress(proxy.port);
+    await copyAddress(address);
+    notify('info', `Copied ${address}. Use it as your agent's base URL.`, forwardingAction(proxy.port));
+  }
+
+  private async connectTo(url: string): Promise<void> {
+    const reached = await this.servers.reach(url).catch((error: unknown) => {
+      if (!(error instanceof ServerError)) throw error;
+      throw new ActionableError(error.message, {
+        'Try Again': () => this.connectTo(url),
+        'Change Address': () => this.connect(),
+      });
+    });
+    const found = await describeServer(reached);
+    const proxy = await this.proxyFor(url);
+    if (proxy === null) return;
+    this.panels.show(proxy.out, { turn: 'newest' });
+    const address = proxyAddress(proxy.port);
+    const withKey = reached.upstream.apiKey === undefined ? '' : ", with the server's API key";
+    notify('info', `Connected. Point your agent at ${address}${withKey}. ${found}`, {
+      'Copy Address': () => copyAddress(address),
+      ...forwardingAction(proxy.port),
+    });
+  }
+
+  private async proxyFor(url: string): Promise<ProxyStatus | null> {
+    const running = await this.connection.find();
+    if (running?.upstream === url && running.port === proxyPort()) return running;
+    if (running !== null && !(await mayStop(running))) return null;
+    return this.connection.start(url);
+  }
+}

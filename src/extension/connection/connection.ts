@@ -1,0 +1,136 @@
+/** This window's link to the proxy. The proxy itself holds the state, so every window sees the same. */
+import { mkdir, readFile, rmdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+import { proxyStatus, stopProxy, watchProxy, type ProxyStatus } from '../../capture/control-client';
+import { asCount, errorMessage } from '../../trace/json';
+import { createCapture } from '../capture-folders';
+import { ActionableError, notify, openSetting, runCommand, type Actions } from '../notify';
+import { capturesRoot, proxyCandidates, proxyPort } from '../settings';
+import { isPortTaken, launchProxy, waitForRelease } from './proxy-process';
+
+const LAST_PORT = 'lastProxyPort';
+
+export class Connection implements vscode.Disposable {
+  proxy: ProxyStatus | null = null;
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changed.event;
+  private readonly storage: string;
+  /** Names the proxy that was last stopped on purpose, so that other windows do not report a crash. */
+  private readonly stopMarker: string;
+  private unwatch: (() => void) | null = null;
+
+  constructor(private readonly context: vscode.ExtensionContext) {
+    this.storage = context.globalStorageUri.fsPath;
+    this.stopMarker = join(this.storage, 'stopped-proxy');
+  }
+
+  /** Attaches to a proxy that is already running, even if the port's setting has changed since. */
+  async find(): Promise<ProxyStatus | null> {
+    for (const port of new Set([proxyPort(), asCount(this.context.globalState.get(LAST_PORT))])) {
+      if (this.proxy !== null || port === undefined) break;
+      const status = await proxyStatus(port);
+      if (status !== null) this.attach(status);
+    }
+    return this.proxy;
+  }
+
+  /** Replaces the proxy that is running, if any. That one is kept when the new port cannot be had. */
+  async start(upstream: string): Promise<ProxyStatus> {
+    const port = proxyPort();
+    const candidates = proxyCandidates();
+    if (this.proxy?.port !== port && (await isPortTaken(port))) {
+      throw new ActionableError(
+        `Port ${port} is in use by another program. Stop that program, or choose another port in the setting tokenscope.proxy.port, then connect again.`,
+        { 'Change Port': openSetting('proxy.port') },
+      );
+    }
+    const out = await this.newCapture(upstream);
+    await this.stop();
+    const cli = this.context.asAbsolutePath('dist/cli.js');
+    const launch = { cli, log: this.logFile(port), upstream, port, out, candidates };
+    const status = await launchProxy(launch).catch(async (error: unknown) => {
+      await rmdir(out).catch(() => undefined);
+      throw new ActionableError(errorMessage(error), this.showLog(port));
+    });
+    await this.context.globalState.update(LAST_PORT, port);
+    this.attach(status);
+    return status;
+  }
+
+  async newCapture(upstream: string): Promise<string> {
+    const root = capturesRoot(this.storage);
+    return createCapture(root, upstream).catch((error: unknown) => {
+      throw new ActionableError(`Captures cannot be written to ${root}: ${errorMessage(error)}`, {
+        'Change Folder': openSetting('captures.folder'),
+      });
+    });
+  }
+
+  async stop(): Promise<void> {
+    const { proxy } = this;
+    if (proxy === null) return;
+    // A full disk must not keep the proxy from being stopped.
+    await mkdir(this.storage, { recursive: true })
+      .then(() => writeFile(this.stopMarker, String(proxy.pid)))
+      .catch(() => undefined);
+    await stopProxy(proxy.port);
+    this.detach();
+    await waitForRelease(proxy.port);
+  }
+
+  dispose(): void {
+    this.proxy = null;
+    this.unwatch?.();
+    this.changed.dispose();
+  }
+
+  private attach(status: ProxyStatus): void {
+    if (this.proxy?.pid === status.pid) return;
+    this.detach();
+    this.proxy = status;
+    this.unwatch = watchProxy(
+      status.port,
+      (event) => {
+        if (event.type === 'problem') this.reportProblem(status, event.message);
+      },
+      () => void this.lost(status),
+    );
+    this.changed.fire();
+  }
+
+  private detach(): void {
+    if (this.proxy === null) return;
+    this.proxy = null;
+    this.unwatch?.();
+    this.changed.fire();
+  }
+
+  private reportProblem(status: ProxyStatus, message: string): void {
+    if (status.problem === message) return;
+    status.problem = message;
+    notify('warning', message, this.showLog(status.port));
+    this.changed.fire();
+  }
+
+  private async lost(status: ProxyStatus): Promise<void> {
+    if (this.proxy !== status) return;
+    this.detach();
+    if ((await readFile(this.stopMarker, 'utf8').catch(() => '')) === String(status.pid)) return;
+    const running = await proxyStatus(status.port);
+    if (running !== null) return this.attach(running);
+    notify(
+      'error',
+      `The proxy on port ${status.port} has stopped, so your agent cannot reach the server through it. Connect again to restart it. Recorded turns are kept.`,
+      { Connect: runCommand('connect'), ...this.showLog(status.port) },
+    );
+  }
+
+  private logFile(port: number): string {
+    return join(this.storage, `proxy-${port}.log`);
+  }
+
+  private showLog(port: number): Actions {
+    return { 'Show Log': () => vscode.window.showTextDocument(vscode.Uri.file(this.logFile(port))) };
+  }
+}

@@ -1,0 +1,92 @@
+/** Asks the user for a server's address, key and model, each only when it is needed. */
+import * as vscode from 'vscode';
+import { normaliseAddress, ServerError, type Upstream } from '../../server/client';
+import { probeServer, type ServerProbe } from '../../server/probe';
+import { asString, errorMessage } from '../../trace/json';
+import { plainText } from '../plain-text';
+import { proxyPort, serverAddress } from '../settings';
+
+export interface Reached {
+  upstream: Upstream;
+  probe: ServerProbe;
+}
+
+const LAST_ADDRESS = 'lastServerAddress';
+const LOOPBACK = ['127.0.0.1', 'localhost', '0.0.0.0'];
+
+function addressProblem(input: string, ownPort: number): string | null {
+  try {
+    const { hostname, port } = new URL(normaliseAddress(input));
+    if (!LOOPBACK.includes(hostname) || Number(port) !== ownPort) return null;
+    return `Port ${ownPort} is for Tokenscope's own proxy. Enter llama-server's address, or change the setting tokenscope.proxy.port.`;
+  } catch (error) {
+    return plainText(errorMessage(error));
+  }
+}
+
+async function askKey(url: string, wasRefused: boolean): Promise<string | undefined> {
+  const key = await vscode.window.showInputBox({
+    title: wasRefused ? 'The server refused that API key' : 'The server wants an API key',
+    prompt: plainText(`Enter the --api-key of ${url}. It is kept in the editor's secret storage.`),
+    password: true,
+    ignoreFocusOut: true,
+    validateInput: (text) =>
+      /^[ -~]*$/.test(text.trim()) ? null : 'A key holds only printable ASCII characters.',
+  });
+  return key?.trim() === '' ? undefined : key?.trim();
+}
+
+export async function probeWithProgress(upstream: Upstream, model?: string): Promise<ServerProbe> {
+  const title = plainText(`Asking ${upstream.url}${model === undefined ? '' : ` about ${model}`}`);
+  return vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, () =>
+    probeServer(upstream, model),
+  );
+}
+
+export async function pickModel(models: readonly string[], placeHolder: string): Promise<string | undefined> {
+  if (models.length <= 1) return models[0];
+  const picked = await vscode.window.showQuickPick(
+    models.map((model) => ({ label: plainText(model), model })),
+    { title: 'The server is in router mode', placeHolder, ignoreFocusOut: true },
+  );
+  return picked?.model;
+}
+
+export class Servers {
+  constructor(private readonly context: vscode.ExtensionContext) {}
+
+  async askAddress(title: string): Promise<string | undefined> {
+    const ownPort = proxyPort();
+    const input = await vscode.window.showInputBox({
+      title,
+      prompt: 'The address of a running llama-server.',
+      value: asString(this.context.globalState.get(LAST_ADDRESS)) ?? serverAddress(),
+      ignoreFocusOut: true,
+      validateInput: (text) => addressProblem(text, ownPort),
+    });
+    if (input === undefined) return undefined;
+    const url = normaliseAddress(input);
+    await this.context.globalState.update(LAST_ADDRESS, url);
+    return url;
+  }
+
+  /** A key is stored only once the server has accepted it. */
+  async reach(url: string): Promise<Reached> {
+    const secret = `apiKey ${url}`;
+    const stored = await this.context.secrets.get(secret);
+    const upstream: Upstream = { url, apiKey: stored };
+    for (;;) {
+      try {
+        const probe = await probeWithProgress(upstream);
+        if (upstream.apiKey !== undefined && upstream.apiKey !== stored) {
+          await this.context.secrets.store(secret, upstream.apiKey);
+        }
+        return { upstream, probe };
+      } catch (error) {
+        if (!(error instanceof ServerError) || error.kind !== 'unauthorized') throw error;
+        upstream.apiKey = await askKey(url, upstream.apiKey !== undefined);
+        if (upstream.apiKey === undefined) throw error;
+      }
+    }
+  }
+}

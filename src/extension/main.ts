@@ -1,0 +1,72 @@
+/** The entry of dist/extension.js: builds the parts and registers the commands. */
+import * as vscode from 'vscode';
+import { ConnectCommands } from './connection/connect-commands';
+import { Connection } from './connection/connection';
+import { Servers } from './connection/servers';
+import { notify, reportErrors } from './notify';
+import { RequestSender } from './send-request';
+import { analysisTimeoutSeconds } from './settings';
+import { CapturesTree } from './sidebar/captures-tree';
+import type { TreeNode } from './sidebar/nodes';
+import { StatusBar } from './status-bar';
+import { CapturePanels } from './timeline/capture-panels';
+import { openFileTimeline, registerFileEditors } from './timeline/file-editor';
+import { openTranscript } from './timeline/open-transcript';
+import { showTimeline } from './timeline/show-timeline';
+import { Analyses } from './worker/analysis';
+
+const DEMO = 'media/demo/dot-prefix.tokens.jsonl';
+
+function command<Argument>(name: string, run: (argument?: Argument) => unknown): vscode.Disposable {
+  return vscode.commands.registerCommand(`tokenscope.${name}`, (argument?: Argument) =>
+    reportErrors(() => run(argument)),
+  );
+}
+
+export function activate(context: vscode.ExtensionContext): void {
+  const assets = vscode.Uri.joinPath(context.extensionUri, 'dist');
+  const analyses = new Analyses({
+    script: context.asAbsolutePath('dist/worker.js'),
+    timeoutSeconds: analysisTimeoutSeconds,
+    warn: (message) => notify('warning', message),
+  });
+  const connection = new Connection(context);
+  const servers = new Servers(context);
+  const panels = new CapturePanels(assets, analyses);
+  const tree = new CapturesTree(context.globalStorageUri.fsPath, connection, analyses);
+  const connecting = new ConnectCommands(connection, servers, panels);
+  const sender = new RequestSender(connection, servers, panels, () => tree.refresh());
+
+  /** Another window may have connected or recorded meanwhile. A bad setting is left for Connect to report. */
+  const catchUp = (): void => {
+    void connection.find().catch(() => undefined);
+    tree.refresh();
+  };
+  let focused = vscode.window.state.focused;
+
+  context.subscriptions.push(
+    connection,
+    tree,
+    new StatusBar(connection, analyses),
+    panels.register(),
+    ...registerFileEditors(assets, analyses),
+    command('connect', () => connecting.connect()),
+    command('disconnect', () => connecting.disconnect()),
+    command('copyProxyAddress', () => connecting.copyProxyAddress()),
+    command('sendRequest', () => sender.run()),
+    command('openTranscript', (uri) => openTranscript(panels, uri)),
+    command('openDemo', () => openFileTimeline(vscode.Uri.file(context.asAbsolutePath(DEMO)))),
+    command<TreeNode>('showTimeline', (row) => showTimeline(panels, tree, row)),
+    connection.onDidChange(() =>
+      vscode.commands.executeCommand('setContext', 'tokenscope.connected', connection.proxy !== null),
+    ),
+    vscode.window.onDidChangeWindowState((state) => {
+      if (state.focused && !focused) catchUp();
+      focused = state.focused;
+    }),
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      if (change.affectsConfiguration('tokenscope')) catchUp();
+    }),
+  );
+  catchUp();
+}

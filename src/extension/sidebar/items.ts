@@ -1,0 +1,102 @@
+/** How each node of the side bar looks, and where a click on it leads. */
+import * as vscode from 'vscode';
+import { describeCapture } from '../capture-folders';
+import { counted, plainText, speedText } from '../plain-text';
+import type { Headline } from '../worker/protocol';
+import type { CaptureNode, FindingNode, RangeNode, TreeNode, TurnNode } from './nodes';
+
+const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+const LABEL_LIMIT = 200;
+
+function joined(...parts: (string | false | null)[]): string {
+  return plainText(parts.filter((part) => typeof part === 'string').join(' · '));
+}
+
+function gravestIcon(headlines: readonly Headline[], otherwise: string): vscode.ThemeIcon {
+  if (headlines.some(({ severity }) => severity === 'error')) {
+    return new vscode.ThemeIcon('error', new vscode.ThemeColor('problemsErrorIcon.foreground'));
+  }
+  if (headlines.length === 0) return new vscode.ThemeIcon(otherwise);
+  return new vscode.ThemeIcon('warning', new vscode.ThemeColor('problemsWarningIcon.foreground'));
+}
+
+function showing(node: TreeNode): vscode.Command {
+  return { command: 'tokenscope.showTimeline', title: 'Show Timeline', arguments: [node] };
+}
+
+function captureItem({ path, turnCount, live }: CaptureNode): vscode.TreeItem {
+  const { title, server } = describeCapture(path);
+  return {
+    id: path,
+    label: plainText(title),
+    description: joined(live && 'recording', counted(turnCount, 'turn'), server),
+    tooltip: plainText(path),
+    iconPath: new vscode.ThemeIcon(live ? 'record' : 'archive'),
+    collapsibleState: live ? Expanded : Collapsed,
+    contextValue: 'capture',
+  };
+}
+
+function rangeItem({ path, first, rows }: RangeNode): vscode.TreeItem {
+  const headlines = rows.flatMap(({ summary }) => summary?.headlines ?? []);
+  return {
+    id: `${path}\n${first}`,
+    label: `Turns ${first + 1}–${first + rows.length}`,
+    description: joined(headlines.length > 0 && counted(headlines.length, 'finding')),
+    iconPath: gravestIcon(headlines, 'list-flat'),
+    collapsibleState: Collapsed,
+  };
+}
+
+function turnItem(node: TurnNode): vscode.TreeItem {
+  const { file, summary } = node.row;
+  const base = { id: `${node.path}\n${file}`, command: showing(node) };
+  if (summary === null) {
+    return { ...base, label: `Turn ${node.index + 1}`, iconPath: new vscode.ThemeIcon('ellipsis') };
+  }
+  const { title, headlines, live, tokenCount, tokensPerSecond, started } = summary;
+  const label = plainText(`${node.index + 1}. ${title}`, LABEL_LIMIT);
+  const description = joined(
+    headlines.length > 0 && counted(headlines.length, 'finding'),
+    tokenCount > 0 && counted(tokenCount, 'token'),
+    live && 'unfinished',
+  );
+  const details = joined(
+    started !== null && new Date(started).toLocaleString(),
+    tokensPerSecond !== null && speedText(tokensPerSecond),
+  );
+  return {
+    ...base,
+    label,
+    description,
+    tooltip: [label, description, details].filter(Boolean).join('\n'),
+    iconPath: gravestIcon(headlines, live ? 'pulse' : 'check'),
+    collapsibleState: headlines.length > 0 ? Expanded : None,
+  };
+}
+
+function findingItem(node: FindingNode): vscode.TreeItem {
+  const { id, message, rule, severity, cause } = node.finding;
+  return {
+    id: `${node.path}\n${node.file}\n${id}`,
+    label: plainText(message, LABEL_LIMIT),
+    tooltip: `${plainText(message)}\n${joined(severity, rule, `cause: ${cause}`)}`,
+    iconPath: gravestIcon([node.finding], 'info'),
+    command: showing(node),
+  };
+}
+
+export function treeItem(node: TreeNode): vscode.TreeItem {
+  switch (node.kind) {
+    case 'capture':
+      return captureItem(node);
+    case 'range':
+      return rangeItem(node);
+    case 'turn':
+      return turnItem(node);
+    case 'finding':
+      return findingItem(node);
+    case 'message':
+      return { label: plainText(node.text), iconPath: new vscode.ThemeIcon('info') };
+  }
+}

@@ -1,0 +1,81 @@
+/** The connection, the latest speed and the number of findings in the live capture. */
+import * as vscode from 'vscode';
+import type { ProxyStatus } from '../capture/control-client';
+import type { Connection } from './connection/connection';
+import { proxyAddress } from './connection/proxy-address';
+import { counted, plainText, speedText } from './plain-text';
+import type { Analyses, Lease } from './worker/analysis';
+
+function tooltip(lines: readonly string[]): vscode.MarkdownString {
+  const markdown = new vscode.MarkdownString();
+  for (const line of lines) markdown.appendText(plainText(line)).appendMarkdown('\n\n');
+  markdown.appendMarkdown(
+    '[Copy address](command:tokenscope.copyProxyAddress) · [Disconnect](command:tokenscope.disconnect)',
+  );
+  markdown.isTrusted = { enabledCommands: ['tokenscope.copyProxyAddress', 'tokenscope.disconnect'] };
+  return markdown;
+}
+
+export class StatusBar implements vscode.Disposable {
+  private readonly item = vscode.window.createStatusBarItem('status', vscode.StatusBarAlignment.Left);
+  private readonly subscription: vscode.Disposable;
+  private live: Lease | null = null;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly analyses: Analyses,
+  ) {
+    this.item.name = 'Tokenscope';
+    this.subscription = connection.onDidChange(() => this.follow());
+    this.follow();
+    this.item.show();
+  }
+
+  dispose(): void {
+    this.subscription.dispose();
+    this.live?.dispose();
+    this.item.dispose();
+  }
+
+  private follow(): void {
+    const { proxy } = this.connection;
+    const previous = this.live;
+    this.live = proxy && this.analyses.lease(proxy.out, { changed: () => this.render() });
+    previous?.dispose();
+    this.render();
+  }
+
+  private render(): void {
+    const { proxy } = this.connection;
+    if (proxy !== null) return this.renderConnected(proxy);
+    this.item.text = '$(plug) Tokenscope';
+    this.item.tooltip = 'Not connected. Click to connect to llama-server.';
+    this.item.accessibilityInformation = { label: 'Tokenscope: not connected' };
+    this.item.command = 'tokenscope.connect';
+    this.item.backgroundColor = undefined;
+  }
+
+  private renderConnected(proxy: ProxyStatus): void {
+    const summaries = (this.live?.analysis.turns ?? []).flatMap(({ summary }) => summary ?? []);
+    const findings = summaries.reduce((sum, { headlines }) => sum + headlines.length, 0);
+    const speed =
+      summaries.findLast(({ tokensPerSecond }) => tokensPerSecond !== null)?.tokensPerSecond ?? null;
+    const unanalysed = this.live?.analysis.problem ?? null;
+    const problems = [proxy.problem, unanalysed].filter((problem) => problem !== null);
+    const parts = [plainText(proxy.upstream.replace(/^https?:\/\//, ''), 40)];
+    if (speed !== null) parts.push(speedText(speed));
+    const verdict = unanalysed === null ? counted(findings, 'finding') : 'not analysed';
+
+    this.item.text = `$(pulse) ${parts.join(' · ')} · ${findings > 0 ? '$(warning) ' : ''}${verdict}`;
+    this.item.accessibilityInformation = {
+      label: `Tokenscope: connected to ${parts.join(', ')}, ${verdict}`,
+    };
+    this.item.tooltip = tooltip([
+      `Tokenscope records what is sent to ${proxyAddress(proxy.port)}. Click for the timeline.`,
+      ...problems,
+    ]);
+    this.item.command = 'tokenscope.showTimeline';
+    this.item.backgroundColor =
+      problems.length > 0 ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
+  }
+}

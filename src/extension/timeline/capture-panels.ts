@@ -1,0 +1,50 @@
+/** One timeline panel for each open capture folder, restored after a reload. */
+import * as vscode from 'vscode';
+import { asObject, asString } from '../../trace/json';
+import { describeCapture } from '../capture-folders';
+import { plainText } from '../plain-text';
+import type { Analyses } from '../worker/analysis';
+import type { Place } from '../worker/protocol';
+import { TimelinePanel } from './timeline-panel';
+
+const VIEW_TYPE = 'tokenscope.capture';
+
+export class CapturePanels implements vscode.WebviewPanelSerializer {
+  private readonly open = new Map<string, TimelinePanel>();
+
+  constructor(
+    private readonly assets: vscode.Uri,
+    private readonly analyses: Analyses,
+  ) {}
+
+  register(): vscode.Disposable {
+    return vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, this);
+  }
+
+  show(path: string, place?: Place, preserveFocus = false): void {
+    const timeline = this.open.get(path) ?? this.create(path, preserveFocus);
+    timeline.show(place, preserveFocus);
+  }
+
+  deserializeWebviewPanel(panel: vscode.WebviewPanel, state: unknown): Promise<void> {
+    const path = asString(asObject(state)?.path);
+    if (path === undefined) panel.dispose();
+    else this.adopt(panel, path);
+    return Promise.resolve();
+  }
+
+  private create(path: string, preserveFocus: boolean): TimelinePanel {
+    const title = plainText(`Capture ${describeCapture(path).title}`);
+    const options = { viewColumn: vscode.ViewColumn.Active, preserveFocus };
+    return this.adopt(vscode.window.createWebviewPanel(VIEW_TYPE, title, options), path);
+  }
+
+  private adopt(panel: vscode.WebviewPanel, path: string): TimelinePanel {
+    const timeline = new TimelinePanel(panel, path, this.assets, this.analyses);
+    this.open.set(path, timeline);
+    panel.onDidDispose(() => {
+      if (this.open.get(path) === timeline) this.open.delete(path);
+    });
+    return timeline;
+  }
+}

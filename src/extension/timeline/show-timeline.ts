@@ -1,0 +1,27 @@
+/** The command "Show Timeline", from the palette, the status bar or a row of the side bar. */
+import { notify, runCommand } from '../notify';
+import type { CapturesTree } from '../sidebar/captures-tree';
+import type { TreeNode } from '../sidebar/nodes';
+import type { CapturePanels } from './capture-panels';
+
+export async function showTimeline(panels: CapturePanels, tree: CapturesTree, row?: TreeNode): Promise<void> {
+  const node = row ?? (await tree.captures())[0];
+  // Focus stays on a turn or a finding, so that the keyboard can walk the list.
+  switch (node?.kind) {
+    case 'turn':
+      return panels.show(node.path, { turn: { file: node.row.file } }, true);
+    case 'finding':
+      return panels.show(
+        node.path,
+        { turn: { file: node.file }, token: node.finding.token ?? undefined },
+        true,
+      );
+    case 'capture':
+      return panels.show(node.path, node.live ? { turn: 'newest' } : undefined);
+    default:
+      notify('info', 'Nothing has been recorded yet.', {
+        Connect: runCommand('connect'),
+        'Try the Demo': runCommand('openDemo'),
+      });
+  }
+}

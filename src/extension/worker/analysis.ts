@@ -1,0 +1,139 @@
+/** The host's handle on the analysis of one file or capture. It outlives the workers that do the work. */
+import { basename } from 'node:path';
+import type { FromWorker, Place, ToWorker, TurnRow } from './protocol';
+import { WatchedWorker, type WorkerSetup } from './watched-worker';
+
+export interface AnalysisSetup extends WorkerSetup {
+  warn(message: string): void;
+}
+
+export interface AnalysisListener {
+  /** `turns` or `problem` has changed. */
+  changed?(): void;
+  /** The worker is gone or new, so a view must start over. */
+  reset?(): void;
+  /** A listener with this is a view, and has a timeline session of its own. */
+  toView?(message: unknown): void;
+}
+
+export interface Lease {
+  readonly analysis: Analysis;
+  fromView(message: unknown): void;
+  reveal(place: Place): void;
+  dispose(): void;
+}
+
+/** A second loss this soon after a restart would only repeat itself. */
+const RELAPSE_MS = 10 * 60_000;
+
+export class Analysis {
+  /** `null` until the transcript has been opened. */
+  turns: TurnRow[] | null = null;
+  /** Why there is no analysis. */
+  problem: string | null = null;
+  private worker: WatchedWorker | null = null;
+  private readonly listeners = new Map<number, AnalysisListener>();
+  private nextView = 0;
+  private lostAt = -Infinity;
+
+  constructor(
+    private readonly path: string,
+    private readonly setup: AnalysisSetup,
+    private readonly onUnused: () => void,
+  ) {
+    this.start();
+  }
+
+  lease(listener: AnalysisListener): Lease {
+    const view = this.nextView++;
+    this.listeners.set(view, listener);
+    if (listener.toView) this.post({ type: 'open-view', view });
+    return {
+      analysis: this,
+      fromView: (message) => this.post({ type: 'from-view', view, message }),
+      reveal: (place) => this.post({ type: 'reveal', view, place }),
+      dispose: () => this.release(view),
+    };
+  }
+
+  retry(): void {
+    if (this.problem !== null) this.start();
+  }
+
+  private post(message: ToWorker): void {
+    this.worker?.post(message);
+  }
+
+  private release(view: number): void {
+    if (!this.listeners.delete(view)) return;
+    this.post({ type: 'close-view', view });
+    if (this.listeners.size > 0) return;
+    this.worker?.end();
+    this.onUnused();
+  }
+
+  private start(): void {
+    this.problem = null;
+    this.worker = new WatchedWorker(
+      this.setup,
+      { path: this.path },
+      { message: (message) => this.receive(message), lost: (reason) => this.recover(reason) },
+    );
+    for (const [view, listener] of this.listeners) {
+      if (listener.toView) this.post({ type: 'open-view', view });
+    }
+    this.announceReset();
+  }
+
+  private receive(message: FromWorker): void {
+    if (message.type === 'to-view') this.listeners.get(message.view)?.toView?.(message.message);
+    if (message.type === 'unreadable') this.giveUp(message.message);
+    if (message.type === 'turns') {
+      const turns = (this.turns ??= []);
+      turns.length = message.count;
+      for (const [index, row] of message.changed) turns[index] = row;
+      for (const listener of this.listeners.values()) listener.changed?.();
+    }
+  }
+
+  private recover(reason: string): void {
+    const what = `The analysis of ${basename(this.path)} ${reason}`;
+    const relapsed = performance.now() - this.lostAt < RELAPSE_MS;
+    this.lostAt = performance.now();
+    if (relapsed) {
+      const message = `${what} after a restart, and has been stopped. Nothing on disk is lost, and recording is not affected.`;
+      this.setup.warn(message);
+      this.giveUp(message);
+    } else {
+      this.setup.warn(`${what} and has been restarted. Recording is not affected.`);
+      this.start();
+    }
+  }
+
+  private giveUp(problem: string): void {
+    this.worker?.end();
+    this.worker = null;
+    this.problem = problem;
+    this.announceReset();
+  }
+
+  private announceReset(): void {
+    for (const listener of this.listeners.values()) {
+      listener.reset?.();
+      listener.changed?.();
+    }
+  }
+}
+
+/** Everything that shows the same path shares one analysis, which ends with its last lease. */
+export class Analyses {
+  private readonly open = new Map<string, Analysis>();
+
+  constructor(private readonly setup: AnalysisSetup) {}
+
+  lease(path: string, listener: AnalysisListener): Lease {
+    const analysis = this.open.get(path) ?? new Analysis(path, this.setup, () => this.open.delete(path));
+    this.open.set(path, analysis);
+    return analysis.lease(listener);
+  }
+}

@@ -1,0 +1,102 @@
+/** Follows one transcript as it grows, and serves its timelines. */
+import type { Transcript } from '../../transcript/transcript';
+import { TimelineSession } from '../../view/session';
+import type { FromWorker, Place, ToWorker } from './protocol';
+import { TurnList } from './turn-list';
+
+const BUSY_POLL_MS = 30;
+const IDLE_POLL_MS = 150;
+/** How long after the last change a transcript counts as busy. */
+const BUSY_MS = 3000;
+/** Resting this many times the cost of a refresh leaves most of a core to the model. */
+const REST_FACTOR = 3;
+const SUMMARY_SLICE_MS = 25;
+const LIST_INTERVAL_MS = 250;
+
+export class Follower {
+  private readonly sessions = new Map<number, TimelineSession>();
+  private readonly list: TurnList;
+  private changedAt = -Infinity;
+  private listedAt = -Infinity;
+  private listIsStale = true;
+
+  constructor(
+    private readonly transcript: Transcript,
+    private readonly post: (message: FromWorker) => void,
+  ) {
+    this.list = new TurnList(transcript);
+  }
+
+  start(): void {
+    this.publishList();
+    // A moment's delay lets the first screen go ahead of the summaries.
+    setTimeout(() => this.step(), BUSY_POLL_MS);
+  }
+
+  handle(message: ToWorker): void {
+    const { view } = message;
+    switch (message.type) {
+      case 'open-view':
+        this.sessions.set(
+          view,
+          new TimelineSession(this.transcript, (reply) =>
+            this.post({ type: 'to-view', view, message: reply }),
+          ),
+        );
+        break;
+      case 'close-view':
+        this.sessions.delete(view);
+        break;
+      case 'from-view':
+        this.sessions.get(view)?.handle(message.message);
+        break;
+      case 'reveal':
+        this.reveal(view, message.place);
+    }
+  }
+
+  private reveal(view: number, { turn, token }: Place): void {
+    // The place may be in a file that is newer than the last poll.
+    if (this.transcript.poll()) this.refresh();
+    const index = turn === 'newest' ? this.transcript.turnCount - 1 : this.transcript.indexOfFile(turn.file);
+    if (index >= 0) this.sessions.get(view)?.reveal(index, token);
+  }
+
+  private step(): void {
+    const started = performance.now();
+    const grew = this.transcript.poll();
+    if (grew) {
+      this.changedAt = started;
+      this.refresh();
+    }
+    const summarised = this.summarise();
+    if (summarised) this.refresh();
+    this.publishList();
+
+    const cost = performance.now() - started;
+    const least = summarised || started - this.changedAt < BUSY_MS ? BUSY_POLL_MS : IDLE_POLL_MS;
+    const backlog = summarised && !grew;
+    setTimeout(() => this.step(), backlog ? 1 : Math.max(least, cost * REST_FACTOR));
+  }
+
+  private refresh(): void {
+    this.listIsStale = true;
+    for (const session of this.sessions.values()) session.refresh();
+  }
+
+  /** Works in slices, so that a timeline's requests are answered in between. */
+  private summarise(): boolean {
+    const deadline = performance.now() + SUMMARY_SLICE_MS;
+    let any = false;
+    while (performance.now() < deadline && this.transcript.summariseNext()) any = true;
+    return any;
+  }
+
+  private publishList(): void {
+    if (!this.listIsStale || performance.now() - this.listedAt < LIST_INTERVAL_MS) return;
+    this.listIsStale = false;
+    this.listedAt = performance.now();
+    const changes = this.list.changes();
+    if (changes !== null) this.post(changes);
+  }
+}

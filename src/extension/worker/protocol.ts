@@ -1,0 +1,34 @@
+/** What the extension host and an analysis worker say to each other. One worker holds one transcript. */
+import type { Finding, TurnSummary } from '../../analysis/types';
+
+export interface WorkerOptions {
+  path: string;
+}
+
+/** A turn by its file, which stays right when others come and go, and perhaps a token in it. */
+export interface Place {
+  turn: 'newest' | { file: string };
+  token?: number;
+}
+
+export type Headline = Pick<Finding, 'id' | 'rule' | 'severity' | 'cause' | 'message' | 'token'>;
+
+export interface TurnRow {
+  file: string;
+  /** `null` until the turn has been analysed. */
+  summary: (Omit<TurnSummary, 'findings'> & { headlines: Headline[] }) | null;
+}
+
+export type ToWorker =
+  | { type: 'open-view'; view: number }
+  | { type: 'close-view'; view: number }
+  | { type: 'from-view'; view: number; message: unknown }
+  | { type: 'reveal'; view: number; place: Place };
+
+export type FromWorker =
+  | { type: 'alive' }
+  | { type: 'unreadable'; message: string }
+  | { type: 'to-view'; view: number; message: unknown }
+  | { type: 'turns'; count: number; changed: [index: number, row: TurnRow][] };
+
+export const HEARTBEAT_MS = 500;

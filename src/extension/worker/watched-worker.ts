@@ -1,0 +1,63 @@
+/** A worker thread with a watchdog, which ends it when it falls silent or crashes. */
+import { Worker } from 'node:worker_threads';
+import { errorMessage } from '../../trace/json';
+import { HEARTBEAT_MS, type FromWorker, type ToWorker, type WorkerOptions } from './protocol';
+
+export interface WorkerSetup {
+  script: string;
+  timeoutSeconds(): number;
+}
+
+export interface WorkerEvents {
+  message(message: FromWorker): void;
+  /** The reason completes "The analysis …". */
+  lost(reason: string): void;
+}
+
+/** Past this the worker ends alone; with no limit it would take the extension host with it. */
+const HEAP_LIMIT_MB = 2048;
+
+export class WatchedWorker {
+  private readonly worker: Worker;
+  private readonly watchdog: NodeJS.Timeout;
+  /** Counted in beats, not read from the clock, so that a laptop's sleep is not taken for a hang. */
+  private missedBeats = 0;
+  private ended = false;
+
+  constructor(
+    setup: WorkerSetup,
+    options: WorkerOptions,
+    private readonly events: WorkerEvents,
+  ) {
+    this.worker = new Worker(setup.script, {
+      workerData: options,
+      resourceLimits: { maxOldGenerationSizeMb: HEAP_LIMIT_MB },
+    });
+    this.worker.on('message', (message: FromWorker) => {
+      this.missedBeats = 0;
+      if (!this.ended) events.message(message);
+    });
+    this.worker.on('error', (error) => this.lose(`failed (${errorMessage(error)})`));
+    this.worker.on('exit', (code) => this.lose(`ended with code ${code}`));
+    this.watchdog = setInterval(() => {
+      const seconds = setup.timeoutSeconds();
+      if (++this.missedBeats * HEARTBEAT_MS > seconds * 1000) this.lose(`was stuck for ${seconds} s`);
+    }, HEARTBEAT_MS);
+  }
+
+  post(message: ToWorker): void {
+    this.worker.postMessage(message);
+  }
+
+  end(): void {
+    this.ended = true;
+    clearInterval(this.watchdog);
+    void this.worker.terminate();
+  }
+
+  private lose(reason: string): void {
+    if (this.ended) return;
+    this.end();
+    this.events.lost(reason);
+  }
+}
