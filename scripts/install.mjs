@@ -23,9 +23,9 @@ function matchesLockfile() {
   if (!locked || !installed || Object.keys(installed).some((path) => !locked[path])) return false;
   return Object.entries(locked).every(([path, wanted]) => {
     if (path === '') return true;
-    // Packages for other platforms are locked, but optional.
-    if (!installed[path]) return wanted.optional === true;
-    return installed[path].version === wanted.version && existsSync(join(root, path, 'package.json'));
+    // An optional package is absent on other platforms, or where it failed to compile.
+    if (!installed[path] || !existsSync(join(root, path, 'package.json'))) return wanted.optional === true;
+    return installed[path].version === wanted.version;
   });
 }
 

@@ -1,0 +1,73 @@
+import { ESLint } from 'eslint';
+import tseslint from 'typescript-eslint';
+import { describe, expect, it } from 'vitest';
+import { ROOT } from '../../scripts/paths';
+
+// The files below do not exist, so the type checker cannot know them. The borders do not need it.
+const eslint = new ESLint({ cwd: ROOT, overrideConfig: tseslint.configs.disableTypeChecked });
+
+async function brokenRules(filePath, code) {
+  const [{ messages }] = await eslint.lintText(code, { filePath });
+  return messages.map((message) => message.ruleId ?? message.message);
+}
+
+const PURE = ['trace', 'wire', 'importers', 'dialects', 'grammar', 'rules', 'analysis', 'view', 'report'];
+const IMPURE = ['server', 'capture', 'transcript', 'cli', 'extension'];
+
+describe('the borders', () => {
+  it.each([
+    ...PURE.map((folder) => [`src/${folder}/a.ts`, "import 'node:fs';"]),
+    ...IMPURE.map((folder) => ['src/rules/a.ts', `import '../${folder}/b';`]),
+    ['src/wire/a.ts', "import 'fs/promises';"],
+    ['src/wire/a.ts', "export * from 'http';"],
+    ['src/wire/a.ts', "export { b } from '../trace/../server/b';"],
+    ['src/wire/deep/a.ts', "await import('../../capture/b');"],
+    ['src/wire/a.ts', "await import('node:' + 'fs');"],
+    ['src/wire/a.ts', "import fs = require('fs');"],
+    ['src/wire/a.ts', "export type A = import('node:http').Server;"],
+    ['src/capture/a.ts', "require('vscode');"],
+    ['src/cli/a.ts', "import 'vscode';"],
+    ['src/cli/a.ts', "import '../extension/main';"],
+    ['webview/a.tsx', "import '../src/analysis/types';"],
+    ['webview/a.tsx', "import '../src/viewer/b';"],
+    ['webview/a.tsx', "import 'node:path';"],
+    ['webview/a.tsx', "import '@vscode/webview-ui-toolkit/dist/button';"],
+    ['src/extension/a.ts', "import '@vscode/webview-ui-toolkit';"],
+  ])('refuse in %s: %s', async (file, code) => {
+    expect(await brokenRules(file, code)).toContain('tokenscope/borders');
+  });
+
+  it.each([
+    ...PURE.map((folder) => [`src/${folder}/a.ts`, 'export const a = fetch;']),
+    ['src/view/a.ts', 'export const a = globalThis.fetch;'],
+    ['src/view/a.ts', 'export const a = WebSocket;'],
+    ['src/view/a.ts', 'export const a = process.env;'],
+    ['webview/a.tsx', 'export const a = window.XMLHttpRequest;'],
+  ])('refuse in %s: %s', async (file, code) => {
+    expect(await brokenRules(file, code)).toContain('no-restricted-globals');
+  });
+
+  it.each([
+    ['src/rules/a.ts', "import '../trace/records'; import 'ajv'; import './server';"],
+    ['src/server/a.ts', "import 'node:http'; export const a = fetch;"],
+    ['src/extension/deep/a.ts', "import 'vscode'; import '../../capture/b';"],
+    ['webview/deep/a.tsx', "import '../../src/view/protocol'; import '../toolkit'; import 'preact';"],
+    ['webview/toolkit.tsx', "import '@vscode/webview-ui-toolkit';"],
+  ])('allow in %s: %s', async (file, code) => {
+    expect(await brokenRules(file, code)).toEqual([]);
+  });
+});
+
+describe('annotations', () => {
+  it('are required in source, where any is refused', async () => {
+    expect(await brokenRules('src/cli/a.ts', 'export function a(b: any) { return b; }')).toEqual([
+      '@typescript-eslint/explicit-function-return-type',
+      '@typescript-eslint/no-explicit-any',
+    ]);
+  });
+
+  it('are optional in tests, which are still linted', async () => {
+    const code = 'export function a(b) { debugger; return b; }';
+    expect(await brokenRules('test/a.test.ts', code)).toEqual(['no-debugger']);
+  });
+});
