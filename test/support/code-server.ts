@@ -78,13 +78,6 @@ export async function startCodeServer(options: { settings?: object; vsix?: strin
     userDataDir,
     stop: server.stop,
 
-    updateSettings(changes: object): void {
-      writeFileSync(
-        settingsFile,
-        JSON.stringify({ ...JSON.parse(readFileSync(settingsFile, 'utf8')), ...changes }),
-      );
-    },
-
     /** The logs of every extension host so far; a reload starts a new one. */
     hostLog(): string {
       const logs = join(userDataDir, 'logs');

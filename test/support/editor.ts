@@ -1,4 +1,4 @@
-import { expect, type FrameLocator, type Page } from '@playwright/test';
+import { expect, type FrameLocator, type Locator, type Page } from '@playwright/test';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { launchBrowser } from './browser';
@@ -6,9 +6,9 @@ import { startCodeServer } from './code-server';
 import { scratchDir } from './files';
 
 const THEMES = {
-  dark: { name: 'Default Dark Modern', className: 'vs-dark' },
-  light: { name: 'Default Light Modern', className: 'vs' },
-  'high-contrast': { name: 'Default High Contrast', className: 'hc-black' },
+  dark: { name: 'Dark Modern', className: 'vs-dark' },
+  light: { name: 'Light Modern', className: 'vs' },
+  'high-contrast': { name: 'Dark High Contrast', className: 'hc-black' },
 };
 const PATIENCE_MS = 60_000;
 const ATTEMPT_MS = 4_000;
@@ -38,18 +38,26 @@ export interface Editor {
   stop(): Promise<void>;
 }
 
-const quickInput = (page: Page) => page.locator('.quick-input-box input');
+const quickInput = (page: Page) => page.locator('.quick-input-box input:visible');
+
+function row(page: Page, label: string): Locator {
+  const title = page.locator('.label-name').getByText(label, { exact: true });
+  return page.locator('.quick-input-list .monaco-list-row').filter({ has: title }).first();
+}
+
+/** A command's question reuses the element of the palette, which may not have closed yet. */
+async function questionShown(page: Page): Promise<void> {
+  await expect(quickInput(page)).not.toHaveValue(/^>/, { timeout: PATIENCE_MS });
+}
 
 /** Chooses a row of the palette. A window that is still starting drops keys or lacks the row, so it tries again. */
 async function choose(page: Page, query: string, label: string): Promise<void> {
   const input = quickInput(page);
-  const title = page.locator('.label-name').getByText(label, { exact: true });
-  const row = page.locator('.quick-input-list .monaco-list-row').filter({ has: title }).first();
   await expect(async () => {
     if (await input.isVisible()) await input.press('Escape', { timeout: ATTEMPT_MS });
     await page.keyboard.press('F1');
     await input.fill(query, { timeout: ATTEMPT_MS });
-    await row.click({ timeout: ATTEMPT_MS });
+    await row(page, label).click({ timeout: ATTEMPT_MS });
   }, `Choosing "${label}" in the palette`).toPass({ timeout: PATIENCE_MS });
 }
 
@@ -90,9 +98,7 @@ export async function startEditor({ settings, files = {}, vsix }: EditorOptions 
     webview: () => page.frameLocator('iframe.webview.ready:visible').frameLocator('#active-frame'),
 
     async answer(text) {
-      // The palette that ran the command is the same element, and may not have closed yet.
-      await expect(quickInput(page)).toBeVisible({ timeout: PATIENCE_MS });
-      await expect(quickInput(page)).not.toHaveValue(/^>/, { timeout: PATIENCE_MS });
+      await questionShown(page);
       await quickInput(page).fill(text);
       await quickInput(page).press('Enter');
     },
@@ -100,16 +106,20 @@ export async function startEditor({ settings, files = {}, vsix }: EditorOptions 
     async openFile(name) {
       const label = name.split('/').at(-1)!;
       await choose(page, name, label);
-      await page.locator('.editor-group-container.active .tab.active').waitFor();
+      await page
+        .locator(`.tab.active[data-resource-name=${JSON.stringify(label)}]`)
+        .first()
+        .waitFor();
     },
 
     async setTheme(theme) {
       const { name, className } = THEMES[theme];
-      // A write that comes before the editor watches the file goes unseen.
-      await expect(async () => {
-        server.updateSettings({ 'workbench.colorTheme': name });
-        await page.locator(`.monaco-workbench.${className}`).waitFor({ timeout: ATTEMPT_MS });
-      }).toPass({ timeout: PATIENCE_MS });
+      await choose(page, '>Preferences: Color Theme', 'Preferences: Color Theme');
+      await questionShown(page);
+      await quickInput(page).fill(name);
+      await row(page, name).click();
+      await quickInput(page).waitFor({ state: 'hidden' });
+      await page.locator(`.monaco-workbench.${className}`).waitFor();
     },
 
     async reload() {
