@@ -15,7 +15,7 @@ export function escapeHtml(text: string): string {
 
 /** `head` and `body` are markup; the rest is text. */
 export function htmlDocument(parts: { title: string; policy: string; head: string; body: string }): string {
-  const policy = `default-src 'none'; base-uri 'none'; form-action 'none'; ${parts.policy}`;
+  const policy = `default-src 'none'; img-src data:; base-uri 'none'; form-action 'none'; ${parts.policy}`;
   return `<!DOCTYPE html>
 <html lang="en">
 <head>

@@ -1,0 +1,32 @@
+/** What the view keeps while it is hidden or reloaded. */
+import { asCount, asObject, asString } from '../trace/json';
+import type { Spot } from './model';
+import { asSpot } from './protocol';
+
+export interface ViewState {
+  /** The turn that the user picked; `null` follows the newest. */
+  picked: number | null;
+  /** The turn that the fields below are about. */
+  shown: number | null;
+  tab: string;
+  selection: Spot | null;
+  /** The user made the selection, so a finding must not take it away. */
+  selectedByUser: boolean;
+  /** What is at the top of the list. A row number would not survive a change of width. */
+  anchor: Spot | null;
+  following: boolean;
+}
+
+/** The state may come from another version, so whatever is not understood takes its default. */
+export function readViewState(saved: unknown): ViewState {
+  const fields = asObject(saved) ?? {};
+  return {
+    picked: asCount(fields.picked) ?? null,
+    shown: asCount(fields.shown) ?? null,
+    tab: asString(fields.tab) ?? 'flow',
+    selection: asSpot(fields.selection) ?? null,
+    selectedByUser: fields.selectedByUser === true,
+    anchor: asSpot(fields.anchor) ?? null,
+    following: fields.following === true,
+  };
+}

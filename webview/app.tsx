@@ -1,0 +1,38 @@
+import type { JSX } from 'preact';
+import { announcement, Findings } from './findings';
+import { Header } from './header';
+import { useRedraw } from './hooks';
+import { Icon } from './icon';
+import { Inspector } from './inspector';
+import type { Store } from './store';
+import { Strip } from './strip';
+import { Tabs } from './tabs';
+import { Sentence } from './text';
+
+export function App({ store }: { store: Store }): JSX.Element {
+  store.onChange = useRedraw();
+  const { overview, shown } = store;
+  const problem = overview?.problem ?? store.error;
+  return (
+    <main class="timeline">
+      {overview && <Header store={store} overview={overview} />}
+      {problem && (
+        <p class="problem" role="alert">
+          <Icon name="error" />
+          <Sentence text={problem} />
+        </p>
+      )}
+      {!overview && !problem && <p class="empty">Loading…</p>}
+      {overview?.turnCount === 0 && <p class="empty">No turns yet. The next request will appear here.</p>}
+      {shown && <Findings store={store} shown={shown} />}
+      {shown && <Strip store={store} shown={shown} />}
+      <div class="panes">
+        <Tabs store={store} />
+        {shown && <Inspector key={shown.index} store={store} shown={shown} />}
+      </div>
+      <div class="unseen" role="status" aria-live="polite">
+        {announcement(shown?.turn)}
+      </div>
+    </main>
+  );
+}

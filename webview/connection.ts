@@ -1,0 +1,51 @@
+import type { Answer, Ask, QueryName, ToView } from '../src/view/protocol';
+import type { Host } from './host';
+
+export interface HostEvents {
+  changed(): void;
+  reveal(turn: number, token: number | null): void;
+  failed(message: string): void;
+}
+
+/** Pairs queries with their answers. */
+export class Connection {
+  // An answer meant for the view before a reload must not match a query of this one.
+  private nextId = Math.floor(Math.random() * 2 ** 30);
+  private readonly waiting = new Map<number, (answer: unknown) => void>();
+
+  constructor(
+    private readonly host: Host,
+    private readonly events: HostEvents,
+  ) {
+    host.listen((message) => this.receive(message));
+  }
+
+  /** Gives `undefined` for an error, which goes to `failed`. */
+  ask<Name extends QueryName>(name: Name, ask: Ask<Name>): Promise<Answer<Name> | undefined> {
+    const id = this.nextId++;
+    return new Promise((resolve) => {
+      this.waiting.set(id, (answer) => resolve(answer as Answer<Name> | undefined));
+      this.host.post({ type: 'query', id, name, ask });
+    });
+  }
+
+  private receive(message: ToView): void {
+    switch (message.type) {
+      case 'changed':
+        return this.events.changed();
+      case 'reveal':
+        this.host.post({ type: 'revealed' });
+        return this.events.reveal(message.turn, message.token);
+      case 'answer':
+        return this.settle(message.id, message.answer);
+      case 'error':
+        this.events.failed(message.message);
+        if (message.id !== null) this.settle(message.id, undefined);
+    }
+  }
+
+  private settle(id: number, answer: unknown): void {
+    this.waiting.get(id)?.(answer);
+    this.waiting.delete(id);
+  }
+}

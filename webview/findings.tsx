@@ -1,0 +1,124 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { drawnText } from '../src/view/glyphs';
+import type { Cause, Finding, TurnOverview } from '../src/view/model';
+import { classes, counted } from './format';
+import { Icon } from './icon';
+import { isFault, spotOf, type Store } from './store';
+import { Sentence } from './text';
+import type { TabProps } from './token-list';
+
+const CAUSES: Record<Cause, string> = {
+  grammar: 'The grammar ruled out what the model wanted.',
+  sampler: 'The sampler picked an unlikely token.',
+  model: 'The model itself wanted this.',
+  parser: "The server's parser changed what the model wrote.",
+  client: 'The request or the client caused this.',
+  unknown: 'The evidence does not settle the cause.',
+};
+
+function Message({ finding, store }: { finding: Finding; store: Store }): JSX.Element {
+  const spot = spotOf(finding);
+  const sentence = <Sentence text={finding.message} />;
+  if (!spot) return <span class="message">{sentence}</span>;
+  return (
+    <button class="message" title="Show in the timeline" onClick={() => store.select(spot, 'center')}>
+      {sentence}
+    </button>
+  );
+}
+
+function Evidence({ finding }: { finding: Finding }): JSX.Element {
+  return (
+    <ul class="evidence">
+      {finding.evidence.map((line) => (
+        <li>
+          <Sentence text={line} />
+        </li>
+      ))}
+      <li class="quiet">Rule: {finding.rule}</li>
+    </ul>
+  );
+}
+
+function Headline({ finding, all, store }: { finding: Finding; all: Finding[]; store: Store }): JSX.Element {
+  const [open, setOpen] = useState(false);
+  const related = all.filter(({ under }) => under === finding.id);
+  return (
+    <li class={classes('finding', finding.severity)}>
+      <div class="headline">
+        <Icon name={finding.severity} label={finding.severity} />
+        <Message finding={finding} store={store} />
+        <span class="finding-actions">
+          <span class={`cause cause-${finding.cause}`} title={CAUSES[finding.cause]}>
+            Cause: {finding.cause}
+          </span>
+          <button class="link" aria-expanded={open} onClick={() => setOpen(!open)}>
+            <Icon name={open ? 'chevron-down' : 'chevron-right'} />
+            Evidence{related.length > 0 && ` and ${related.length} related`}
+          </button>
+        </span>
+      </div>
+      {open && <Evidence finding={finding} />}
+      {open &&
+        related.map((other) => (
+          <div class="related">
+            <div class="headline">
+              <Icon name={other.severity} label={other.severity} />
+              <Message finding={other} store={store} />
+            </div>
+            <Evidence finding={other} />
+          </div>
+        ))}
+    </li>
+  );
+}
+
+function calmLine({ status, flowRows }: TurnOverview): JSX.Element {
+  const passed = status.kind === 'ended' && flowRows > 0;
+  const rest = status.kind === 'live' ? 'so far' : passed ? 'in this turn' : 'in what was recorded';
+  return (
+    <p class="calm">
+      <Icon name={passed ? 'pass' : 'note'} />
+      No errors or warnings {rest}.
+    </p>
+  );
+}
+
+export function Findings({ store, shown: { turn, index } }: TabProps): JSX.Element {
+  const headlines = turn.findings.filter(({ under }) => under === null);
+  return (
+    <section class="findings" aria-label="Findings">
+      {!headlines.some(isFault) && calmLine(turn)}
+      {headlines.length > 0 && (
+        <ul>
+          {headlines.map((finding) => (
+            <Headline key={`${index} ${finding.id}`} finding={finding} all={turn.findings} store={store} />
+          ))}
+        </ul>
+      )}
+      {turn.findingsLeftOut > 0 && (
+        <p class="turn-note">
+          <Sentence
+            text={`${counted(turn.findingsLeftOut, 'more finding')}: \`tokenscope check\` lists all.`}
+          />
+        </p>
+      )}
+      {turn.notes.map((note) => (
+        <p class="turn-note">
+          <Icon name="note" label="note" />
+          <Sentence text={note.message} />
+        </p>
+      ))}
+    </section>
+  );
+}
+
+/** What a screen reader is told. It changes only with the findings, never with each token. */
+export function announcement(turn: TurnOverview | undefined): string {
+  const faults = turn?.findings.filter(isFault) ?? [];
+  const [first] = faults;
+  if (!first) return turn && turn.status.kind !== 'live' ? `${turn.status.text}. No errors or warnings.` : '';
+  const message = drawnText(first.message, true).replaceAll('`', '');
+  return `${counted(faults.length, 'finding')}. ${first.severity}: ${message} Cause: ${first.cause}.`;
+}

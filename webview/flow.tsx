@@ -1,0 +1,139 @@
+/** The turn as text, with token borders, a tint for probability and a band for each part of the reply. */
+import type { JSX } from 'preact';
+import { useMemo, useRef } from 'preact/hooks';
+import { drawnText } from '../src/view/glyphs';
+import type { Cell, FlowRow, Spot } from '../src/view/model';
+import { classes, counted, grouped, likelihood, percent, UNKNOWN } from './format';
+import { useResize } from './hooks';
+import type { Store } from './store';
+import { drawnRuns, textOf } from './text';
+import { TokenList, type TabProps } from './token-list';
+
+const PROBE_COLUMNS = 20;
+const SCROLLBAR_PIXELS = 18;
+/** So that dragging a split does not lay the turn out again at every pixel. */
+const COLUMN_STEP = 4;
+
+const idOf = (cell: Cell): string => `cell-${cell.token ?? 'text'}-${cell.start}`;
+const spotOf = (cell: Cell | undefined): Spot => ({ token: cell?.token ?? null, offset: cell?.start ?? 0 });
+
+function activeId(rows: FlowRow[], { token, offset }: Spot): string | undefined {
+  const owns = (cell: Cell): boolean =>
+    token === null ||
+    (cell.token !== null && token >= cell.token && token < cell.token + (cell.withheld || 1));
+  const cells = rows.flatMap((row) => row.cells.filter(owns));
+  const atOffset = cells.find(({ start, end }) => offset !== null && start <= offset && offset < end);
+  const active = atOffset ?? (token === null ? undefined : cells.find((cell) => cell.leads));
+  return active && idOf(active);
+}
+
+function describe(cell: Cell): string {
+  const text = cell.standIn === '∅' ? 'no text' : (cell.standIn ?? drawnText(textOf(cell.runs)));
+  const finding = cell.severity ? `, ${cell.severity}` : '';
+  if (cell.withheld > 0)
+    return `${counted(cell.withheld, 'token')} withheld${text && `, inferred text ${text}`}${finding}`;
+  if (cell.token === null) return `${text}${cell.inferred ? ', inferred' : ''}${finding}`;
+  return `${text}, token ${cell.token}, ID ${cell.id ?? UNKNOWN}, probability ${percent(cell.p)}${finding}`;
+}
+
+function drawCell(cell: Cell, active: boolean, store: Store): JSX.Element {
+  const kind = cell.withheld > 0 ? 'gap' : cell.token === null ? 'bare' : `token p-${likelihood(cell.p)}`;
+  const description = describe(cell);
+  return (
+    <span
+      id={idOf(cell)}
+      class={classes('cell', kind, cell.inferred && 'inferred', cell.severity && `flagged ${cell.severity}`)}
+      role="option"
+      aria-selected={active}
+      aria-label={description}
+      title={description}
+      data-token={cell.token ?? undefined}
+      onClick={() => store.select(spotOf(cell), null)}
+    >
+      {cell.leads && cell.withheld > 0 && <span class="gap-count">{grouped(cell.withheld)} withheld</span>}
+      {cell.standIn !== null && <span class="stand-in">{drawnText(cell.standIn)}</span>}
+      {drawnRuns(cell.runs)}
+    </span>
+  );
+}
+
+function Row(props: { row: FlowRow; activeId?: string; atTop: boolean; store: Store }): JSX.Element {
+  const { row, store } = props;
+  const active = row.cells.find((cell) => idOf(cell) === props.activeId);
+  const cells = useMemo(
+    () => <span class="cells">{row.cells.map((cell) => drawCell(cell, cell === active, store))}</span>,
+    [row, active],
+  );
+  const label = drawnText(row.label, true);
+  return (
+    <div
+      class={classes('flow-row', `band-${row.band}`, row.opens && 'opens')}
+      role="group"
+      aria-label={label}
+    >
+      <span class="gutter" aria-hidden title={label}>
+        {(row.opens || props.atTop) && label}
+      </span>
+      {cells}
+    </div>
+  );
+}
+
+export function Flow({ store, shown }: TabProps): JSX.Element {
+  const { connection } = store;
+  const scope = { turn: shown.index, columns: shown.columns };
+  if (shown.turn.flowRows === 0) {
+    const live = shown.turn.status.kind === 'live';
+    return (
+      <p class="empty">{live ? 'Waiting for the first token…' : 'The model wrote nothing in this turn.'}</p>
+    );
+  }
+  return (
+    <TokenList<FlowRow>
+      store={store}
+      shown={shown}
+      role="listbox"
+      label="Tokens"
+      count={shown.turn.flowRows}
+      scope={shown.columns}
+      fetchPage={(page) => connection.ask('flow', { ...scope, ...page })}
+      locate={(spot) => connection.ask('locate', { ...scope, spot })}
+      move={(spot, step) => connection.ask('move', { ...scope, spot, ...step })}
+      spotOf={(row) => spotOf(row.cells[0])}
+      activeId={activeId}
+      drawRow={(row, active, atTop) => <Row row={row} activeId={active} atTop={atTop} store={store} />}
+    />
+  );
+}
+
+/** An unseen row, which tells how many characters fit in one. */
+export function FlowRuler({ store }: { store: Store }): JSX.Element {
+  const room = useRef<HTMLSpanElement>(null);
+  const sample = useRef<HTMLSpanElement>(null);
+  useResize([room, sample], () => {
+    const character = (sample.current?.getBoundingClientRect().width ?? 0) / PROBE_COLUMNS;
+    if (character === 0) return;
+    const columns = ((room.current?.clientWidth ?? 0) - SCROLLBAR_PIXELS) / character;
+    store.setColumns(Math.max(1, Math.floor(columns / COLUMN_STEP)) * COLUMN_STEP);
+  });
+  return (
+    <div class="ruler" aria-hidden>
+      <span class="gutter" />
+      <span ref={room} class="cells">
+        <span ref={sample} style={{ width: `${PROBE_COLUMNS}ch`, flex: 'none' }} />
+      </span>
+    </div>
+  );
+}
+
+export function FlowLegend(): JSX.Element {
+  return (
+    <span class="legend" aria-hidden>
+      <span class="token p-likely">≥ 70%</span>
+      <span class="token p-unsure">≥ 20%</span>
+      <span class="token p-unlikely">&lt; 20%</span>
+      <span class="token p-unknown">unknown</span>
+      <span class="gap inferred">inferred</span>
+    </span>
+  );
+}

@@ -1,0 +1,107 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { drawnText } from '../src/view/glyphs';
+import type { Overview, TurnChoice, TurnOverview } from '../src/view/model';
+import { counted, grouped } from './format';
+import { useAnswer } from './hooks';
+import { Icon } from './icon';
+import type { Store } from './store';
+import { Button } from './toolkit';
+
+/** The list holds this many turns around the one on show. */
+const LISTED_TURNS = 200;
+
+function describeChoice({ index, title, faults, live }: TurnChoice): string {
+  const parts = [
+    title && drawnText(title.slice(0, 60), true),
+    faults > 0 && counted(faults, 'finding'),
+    live && 'live',
+  ];
+  return [`Turn ${index + 1}`, ...parts].filter(Boolean).join(' · ');
+}
+
+function TurnSwitcher({ store, index, count }: { store: Store; index: number; count: number }): JSX.Element {
+  const [opened, setOpened] = useState(0);
+  const first = Math.max(0, Math.min(index - LISTED_TURNS / 2, count - LISTED_TURNS));
+  const turn = store.shown?.turn;
+  const choices = useAnswer(
+    () => store.connection.ask('turns', { first, count: LISTED_TURNS }),
+    [index, count, opened, turn?.title, turn?.status.kind, turn?.findings.length],
+  );
+  return (
+    <nav class="turn-switcher" aria-label="Turns">
+      {store.state.picked !== null && (
+        <Button appearance="secondary" onClick={() => store.pickTurn(null)}>
+          Follow newest
+        </Button>
+      )}
+      <Button
+        appearance="icon"
+        label="Previous turn"
+        disabled={index === 0}
+        onClick={() => store.pickTurn(index - 1)}
+      >
+        <Icon name="chevron-left" />
+      </Button>
+      <select
+        aria-label="Turn"
+        onFocus={() => setOpened(opened + 1)}
+        onChange={(event) => store.pickTurn(Number(event.currentTarget.value))}
+      >
+        {choices?.map((choice) => (
+          <option
+            key={choice.index}
+            value={choice.index}
+            selected={choice.index === (store.state.picked ?? index)}
+          >
+            {describeChoice(choice)}
+          </option>
+        ))}
+      </select>
+      <span class="quiet">of {grouped(count)}</span>
+      <Button
+        appearance="icon"
+        label="Next turn"
+        disabled={index === count - 1}
+        onClick={() => store.pickTurn(index + 1)}
+      >
+        <Icon name="chevron-right" />
+      </Button>
+    </nav>
+  );
+}
+
+function factsOf(turn: TurnOverview): string[] {
+  const { tokenCount, withheldCount, tokensPerSecond } = turn;
+  const withheld = withheldCount > 0 ? ` (${grouped(withheldCount)} withheld)` : '';
+  const textOnly = turn.textInferred ? 'inferred text, no tokens' : 'text only, no tokens';
+  return [
+    tokenCount === 0 && turn.flowRows > 0 ? textOnly : counted(tokenCount, 'token') + withheld,
+    tokensPerSecond !== null &&
+      `${grouped(Number(tokensPerSecond.toFixed(tokensPerSecond < 10 ? 1 : 0)))} tok/s`,
+    turn.server,
+    turn.grammar,
+  ].filter((fact) => typeof fact === 'string');
+}
+
+export function Header({ store, overview }: { store: Store; overview: Overview }): JSX.Element {
+  const { turn, index, turnCount } = overview;
+  return (
+    <header class="header">
+      <div class="identity">
+        <h1>{drawnText(turn?.title ?? overview.title, true)}</h1>
+        {turn && (
+          <span class={`status ${turn.status.kind}`}>
+            {turn.status.kind !== 'ended' && <Icon name={turn.status.kind === 'live' ? 'live' : 'warning'} />}
+            {turn.status.text}
+          </span>
+        )}
+        {turn && factsOf(turn).map((fact) => <span class="fact">{drawnText(fact, true)}</span>)}
+      </div>
+      <div class="actions">
+        {index !== null && turnCount > 1 && <TurnSwitcher store={store} index={index} count={turnCount} />}
+      </div>
+      {turn?.label && <p class="label">{drawnText(turn.label, true)}</p>}
+    </header>
+  );
+}

@@ -1,0 +1,24 @@
+import type { JSX } from 'preact';
+
+/** Each has a rule in styles/icons.css. */
+export type IconName =
+  | 'error'
+  | 'warning'
+  | 'note'
+  | 'pass'
+  | 'chevron-left'
+  | 'chevron-right'
+  | 'chevron-down'
+  | 'arrow-down'
+  | 'copy'
+  | 'live';
+
+/** With no label it is decoration. */
+export function Icon({ name, label }: { name: IconName; label?: string }): JSX.Element {
+  const className = `icon icon-${name}`;
+  return label ? (
+    <span class={className} role="img" aria-label={label} />
+  ) : (
+    <span class={className} aria-hidden />
+  );
+}

@@ -1,0 +1,177 @@
+/** The view's state, and every action on it. */
+import type { Finding, Overview, Spot, TurnOverview } from '../src/view/model';
+import { readViewState, type ViewState } from '../src/view/view-state';
+import { Connection } from './connection';
+import type { Host } from './host';
+
+/** However fast tokens come, the view asks for news no more often than this. */
+const PULL_INTERVAL_MS = 50;
+
+export type Align = 'top' | 'center' | 'nearest';
+
+/** A request that the list scroll. */
+export interface Jump {
+  to: Spot | 'end';
+  align: Align;
+}
+
+/** The turn on show. A new object means that anything asked about it earlier may be stale. */
+export interface Shown {
+  index: number;
+  columns: number;
+  turn: TurnOverview;
+}
+
+export function isFault({ under, severity }: Finding): boolean {
+  return under === null && severity !== 'note';
+}
+
+export function spotOf({ token, range }: Finding): Spot | null {
+  return token === null && range === null ? null : { token, offset: range?.start ?? null };
+}
+
+export class Store {
+  readonly connection: Connection;
+  state: ViewState;
+  overview: Overview | null = null;
+  shown: Shown | null = null;
+  jump: Jump | null = null;
+  error: string | null = null;
+  onChange: () => void = () => undefined;
+
+  private columns: number | null = null;
+  private pulling = false;
+  private stale = false;
+  private revealed: { turn: number; token: number | null } | null = null;
+
+  constructor(private readonly host: Host) {
+    this.state = readViewState(host.load());
+    this.connection = new Connection(host, {
+      changed: () => void this.pull(),
+      reveal: (turn, token) => {
+        this.revealed = { turn, token };
+        this.pickTurn(turn);
+      },
+      failed: (message) => {
+        this.error = message;
+        this.onChange();
+      },
+    });
+  }
+
+  /** The first width completes the handshake: the host cannot lay out rows without it. */
+  setColumns(columns: number): void {
+    if (columns === this.columns) return;
+    const first = this.columns === null;
+    this.columns = columns;
+    if (first) this.host.post({ type: 'ready' });
+    else void this.pull();
+  }
+
+  /** `null` follows the newest turn. */
+  pickTurn(picked: number | null): void {
+    this.update({ picked });
+    void this.pull();
+  }
+
+  setTab(tab: string): void {
+    const { selection, following } = this.state;
+    if (selection && !following) this.jump = { to: selection, align: 'center' };
+    this.update({ tab });
+  }
+
+  /** Selecting also picks the turn, so that the agent's next reply does not take it away. */
+  select(selection: Spot, align: Align | null): void {
+    if (align) this.jump = { to: selection, align };
+    this.update({ selection, selectedByUser: true, following: false, picked: this.state.shown });
+  }
+
+  setFollowing(following: boolean): void {
+    if (following !== this.state.following) this.update({ following });
+  }
+
+  /** Nothing on screen depends on the anchor, so this does not render. */
+  setAnchor(anchor: Spot): void {
+    this.state = { ...this.state, anchor };
+    this.host.save(this.state);
+  }
+
+  finishJump(jump: Jump | null): void {
+    if (this.jump === jump) this.jump = null;
+  }
+
+  copy(text: string): void {
+    this.host.post({ type: 'command', command: 'copy', text });
+  }
+
+  private update(change: Partial<ViewState>): void {
+    this.state = { ...this.state, ...change };
+    this.host.save(this.state);
+    this.onChange();
+  }
+
+  private async pull(): Promise<void> {
+    this.stale = true;
+    if (this.pulling) return;
+    this.pulling = true;
+    while (this.stale && this.columns !== null) {
+      this.stale = false;
+      const { columns } = this;
+      const { picked } = this.state;
+      const overview = await this.connection.ask('overview', { turn: picked, columns });
+      if (picked !== this.state.picked) {
+        this.stale = true;
+        continue;
+      }
+      if (overview) this.show(overview, columns);
+      await new Promise((resolve) => setTimeout(resolve, PULL_INTERVAL_MS));
+    }
+    this.pulling = false;
+  }
+
+  private show(overview: Overview, columns: number): void {
+    const { index, turn } = overview;
+    const live = turn?.status.kind === 'live';
+    const state = { ...this.state };
+    if (index !== null && index !== state.shown) {
+      Object.assign(state, {
+        shown: index,
+        selection: null,
+        selectedByUser: false,
+        anchor: null,
+        following: live,
+      });
+      this.jump = null;
+    }
+    this.applyReveal(state, overview);
+
+    if (turn && !state.selectedByUser) {
+      state.selection = turn.findings.filter(isFault).map(spotOf).find(Boolean) ?? null;
+      const untouched = state.following ? !live : state.anchor === null;
+      if (state.selection && untouched) this.jump = { to: state.selection, align: 'center' };
+    }
+    if (turn && state.following && !live) {
+      state.following = false;
+      this.jump ??= { to: 'end', align: 'nearest' };
+    }
+
+    this.overview = overview;
+    this.shown = turn && index !== null ? { index, columns, turn } : null;
+    this.error = null;
+    this.update(state);
+  }
+
+  private applyReveal(state: ViewState, { index, turnCount }: Overview): void {
+    if (this.revealed?.turn !== index) return;
+    const { token } = this.revealed;
+    this.revealed = null;
+    if (token === null) {
+      if (index === turnCount - 1) state.picked = null;
+      return;
+    }
+    state.selection = { token, offset: null };
+    state.selectedByUser = true;
+    state.following = false;
+    this.jump = { to: state.selection, align: 'center' };
+  }
+}

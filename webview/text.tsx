@@ -1,0 +1,45 @@
+/** Text from a model, drawn so that nothing in it is invisible or can reorder what is around it. */
+import type { ComponentChildren, JSX } from 'preact';
+import { toGlyphs } from '../src/view/glyphs';
+import type { Run } from '../src/view/model';
+
+export function drawn(text: string, keepSpaces = false): ComponentChildren[] {
+  return toGlyphs(text, keepSpaces).flatMap(({ kind, text: glyph }) =>
+    kind === 'plain' ? glyph : <span class={`glyph-${kind}`}>{glyph}</span>,
+  );
+}
+
+export function drawnRuns(runs: Run[]): JSX.Element[] {
+  return runs.map(({ text, kind, mark }) =>
+    mark ? (
+      <mark class={`stray ${mark}`}>{drawn(text)}</mark>
+    ) : (
+      <span class={`span-${kind}`}>{drawn(text)}</span>
+    ),
+  );
+}
+
+export function textOf(runs: Run[]): string {
+  return runs.map((run) => run.text).join('');
+}
+
+export function Quoted({ text }: { text: string }): JSX.Element {
+  // A space between two words can be seen as it is.
+  const parts = text.split(/(?<=\S) (?=\S)/).map((part, index) => [index > 0 && ' ', drawn(part)]);
+  return <code>{parts}</code>;
+}
+
+/** Backticks quote the model's text. As in Markdown, a longer run of them can quote a backtick. */
+export function Sentence({ text }: { text: string }): JSX.Element {
+  const parts: ComponentChildren[] = [];
+  let done = 0;
+  for (const match of text.matchAll(/(?<!`)(`+)(?!`)(.*?[^`])\1(?!`)/gs)) {
+    parts.push(drawn(text.slice(done, match.index), true), <Quoted text={match[2] ?? ''} />);
+    done = match.index + match[0].length;
+  }
+  return <span class="sentence">{[...parts, drawn(text.slice(done), true)]}</span>;
+}
+
+export function Path({ steps }: { steps: string[] }): JSX.Element {
+  return <>{steps.map((step, index) => [index > 0 && ' › ', <bdi>{drawn(step, true)}</bdi>])}</>;
+}

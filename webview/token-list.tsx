@@ -1,0 +1,163 @@
+/** What Flow and Table share: paging, scrolling, following the stream, and the keys. */
+import type { ComponentChildren, JSX } from 'preact';
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import type { Spot } from '../src/view/model';
+import type { Page } from '../src/view/protocol';
+import { useRedraw } from './hooks';
+import { Icon } from './icon';
+import { PageCache } from './page-cache';
+import type { Jump, Shown, Store } from './store';
+import { Button } from './toolkit';
+import { useViewport } from './viewport';
+
+/** The same as `--row-height`. */
+const ROW_HEIGHT = 24;
+const FAR = 2 ** 30;
+
+export interface TabProps {
+  store: Store;
+  shown: Shown;
+}
+
+export interface Step {
+  rows: number;
+  cells: number;
+}
+
+interface Props<Row> extends TabProps {
+  role: 'listbox' | 'grid';
+  label: string;
+  count: number;
+  /** Changes when row numbers change their meaning. */
+  scope: unknown;
+  heading?: ComponentChildren;
+  fetchPage(page: Page): Promise<Row[] | undefined>;
+  locate(spot: Spot): Promise<number | undefined>;
+  move(from: Spot, step: Step): Promise<Spot | null | undefined>;
+  spotOf(row: Row): Spot;
+  /** The element's id for the selection, if it is among these rows. */
+  activeId(rows: Row[], selection: Spot): string | undefined;
+  drawRow(row: Row, activeId: string | undefined, atTop: boolean): ComponentChildren;
+}
+
+function stepFor(key: string, screen: number): Step | undefined {
+  if (key === 'ArrowLeft' || key === 'ArrowRight') return { rows: 0, cells: key === 'ArrowLeft' ? -1 : 1 };
+  const rows = { ArrowUp: -1, ArrowDown: 1, PageUp: -screen, PageDown: screen, Home: -FAR, End: FAR }[key];
+  return rows === undefined ? undefined : { rows, cells: 0 };
+}
+
+export function TokenList<Row>(props: Props<Row>): JSX.Element {
+  const { store, shown, count, scope } = props;
+  const { selection, following } = store.state;
+  const live = shown.turn.status.kind === 'live';
+  const list = useRef<HTMLDivElement>(null);
+  const redraw = useRedraw();
+  const cache = useMemo(() => new PageCache(props.fetchPage, redraw), [scope]);
+  const viewport = useViewport({
+    count,
+    rowHeight: ROW_HEIGHT,
+    stickToEnd: following,
+    onUserScroll: (atEnd) => store.setFollowing(live && atEnd),
+  });
+  const latest = useRef(viewport);
+  latest.current = viewport;
+
+  // Until the list stands where it should, its top row must not replace the saved one.
+  const placing = useRef({ serial: 0, done: false, cache: null as unknown }).current;
+  const { jump } = store;
+  useLayoutEffect(() => {
+    const { anchor } = store.state;
+    const fresh = placing.cache !== cache;
+    placing.cache = cache;
+    if (!jump && !fresh) return;
+    const target: Jump | null = jump ?? (anchor && !following ? { to: anchor, align: 'top' } : null);
+    const serial = ++placing.serial;
+    placing.done = target === null;
+    if (!target) return;
+    void Promise.resolve(target.to === 'end' ? count - 1 : props.locate(target.to)).then((row) => {
+      if (serial !== placing.serial) return;
+      placing.done = true;
+      store.finishJump(jump);
+      if (row !== undefined) latest.current.scrollToRow(row, target.align);
+    });
+  }, [jump, cache]);
+
+  useLayoutEffect(() => cache.want(viewport.first, viewport.end, shown));
+
+  const topRow = cache.row(viewport.topRow);
+  useLayoutEffect(() => {
+    if (topRow && placing.done) store.setAnchor(props.spotOf(topRow));
+  }, [topRow, placing.done]);
+
+  // Each key starts from where the one before it arrived.
+  const moves = useRef(Promise.resolve());
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.altKey) return;
+    if (event.key === 'Enter') document.getElementById('inspector')?.focus();
+    const step = stepFor(event.key, viewport.rowsPerScreen);
+    if (!step) return;
+    event.preventDefault();
+    const top = topRow ? props.spotOf(topRow) : { token: 0, offset: 0 };
+    moves.current = moves.current.then(async () => {
+      const from = store.state.selection;
+      const spot = from || Math.abs(step.rows) > 1 ? await props.move(from ?? top, step) : top;
+      if (spot && store.state.shown === shown.index) store.select(spot, 'nearest');
+    });
+  }
+
+  const indices = Array.from(
+    { length: Math.max(0, viewport.end - viewport.first) },
+    (_, n) => viewport.first + n,
+  );
+  const loaded = indices.flatMap((index) => cache.row(index) ?? []);
+  const activeId = selection ? props.activeId(loaded, selection) : undefined;
+  return (
+    <>
+      <div
+        ref={list}
+        class="token-list"
+        role={props.role}
+        tabIndex={0}
+        aria-label={props.label}
+        aria-rowcount={props.role === 'grid' ? count + 1 : undefined}
+        aria-activedescendant={activeId}
+        onKeyDown={onKeyDown}
+      >
+        {props.heading}
+        <div
+          ref={viewport.scroller}
+          class="scroller"
+          tabIndex={-1}
+          onFocus={() => list.current?.focus()}
+          onScroll={viewport.onScroll}
+        >
+          <div class="scrolled" style={{ height: `${viewport.height}px` }}>
+            <div style={{ transform: `translateY(${viewport.shift}px)` }}>
+              {indices.map((index) => {
+                const row = cache.row(index);
+                return (
+                  <div key={index} class="row-slot">
+                    {row && props.drawRow(row, activeId, index === viewport.topRow)}
+                  </div>
+                );
+              })}
+            </div>
+          </div>
+        </div>
+      </div>
+      {live && !following && (
+        <div class="follow">
+          <Button
+            appearance="primary"
+            onClick={() => {
+              store.setFollowing(true);
+              list.current?.focus();
+            }}
+          >
+            <Icon name="arrow-down" /> Follow the stream
+          </Button>
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,95 @@
+/** Scrolling over rows of one height. Virtual list libraries need an element as tall as all the rows, and browsers cap that. */
+import type { RefObject } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { useRedraw, useResize } from './hooks';
+import type { Align } from './store';
+
+/** Below every browser's cap, also when zoomed. Past it, a pixel of scrolling stands for several. */
+const MAX_HEIGHT = 6_000_000;
+const OVERSCAN_ROWS = 6;
+
+export interface Viewport {
+  scroller: RefObject<HTMLDivElement | null>;
+  /** The height of the scrolled element, and where in it the row `first` goes. */
+  height: number;
+  shift: number;
+  /** The rows to draw, from `first` to before `end`. */
+  first: number;
+  end: number;
+  topRow: number;
+  rowsPerScreen: number;
+  onScroll(): void;
+  scrollToRow(row: number, align: Align): void;
+}
+
+interface Options {
+  count: number;
+  rowHeight: number;
+  stickToEnd: boolean;
+  onUserScroll(atEnd: boolean): void;
+}
+
+export function useViewport({ count, rowHeight, stickToEnd, onUserScroll }: Options): Viewport {
+  const scroller = useRef<HTMLDivElement>(null);
+  const view = useRef({ top: 0, height: 0 }).current;
+  const redraw = useRedraw();
+  const fullHeight = count * rowHeight;
+  const height = Math.min(fullHeight, MAX_HEIGHT);
+  const maxTop = Math.max(0, height - view.height);
+  const scale = maxTop > 0 ? (fullHeight - view.height) / maxTop : 1;
+  const top = stickToEnd ? maxTop : Math.min(view.top, maxTop);
+  const offset = top * scale;
+
+  useResize([scroller], () => {
+    view.height = scroller.current?.clientHeight ?? 0;
+    redraw();
+  });
+
+  function moveTo(target: number): void {
+    if (!scroller.current) return;
+    scroller.current.scrollTop = target;
+    view.top = scroller.current.scrollTop;
+  }
+
+  /** A position that this code did not set, and that is not the browser's clamping, is the user's. */
+  function noticeScroll(): boolean {
+    const element = scroller.current;
+    if (!element) return false;
+    const limit = element.scrollHeight - element.clientHeight;
+    const byUser = Math.abs(element.scrollTop - Math.min(view.top, limit)) > 1;
+    const upwards = element.scrollTop < view.top;
+    view.top = element.scrollTop;
+    if (byUser) onUserScroll(!upwards && limit - element.scrollTop < rowHeight);
+    return byUser;
+  }
+
+  useLayoutEffect(() => {
+    // The scroll event comes a frame late, and new tokens must not undo the scrolling before it does.
+    if (stickToEnd && !noticeScroll()) moveTo(maxTop);
+  });
+
+  function scrollToRow(row: number, align: Align): void {
+    const rowTop = row * rowHeight;
+    const now = view.top * scale;
+    const inSight = Math.min(Math.max(now, rowTop + rowHeight - view.height), rowTop);
+    const centred = inSight === now ? now : rowTop - (view.height - rowHeight) / 2;
+    moveTo({ top: rowTop, nearest: inSight, center: centred }[align] / scale);
+    redraw();
+  }
+
+  const first = Math.max(0, Math.floor(offset / rowHeight) - OVERSCAN_ROWS);
+  return {
+    scroller,
+    height,
+    shift: top - offset + first * rowHeight,
+    first,
+    end: Math.min(count, Math.ceil((offset + view.height) / rowHeight) + OVERSCAN_ROWS),
+    topRow: Math.round(offset / rowHeight),
+    rowsPerScreen: Math.max(1, Math.floor(view.height / rowHeight) - 1),
+    scrollToRow,
+    onScroll(): void {
+      noticeScroll();
+      redraw();
+    },
+  };
+}
