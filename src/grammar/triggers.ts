@@ -1,13 +1,14 @@
 /** Watches the text for which a lazy grammar waits, and says what the grammar must then replay. */
 import { pieceBytes, pieceFromBytes, type Piece } from '../trace/piece';
 import type { GrammarTrigger } from '../trace/records';
-import { Budget, formatCount } from './budget';
+import { Budget, formatCount, GrammarProblem } from './budget';
 import { isLayout } from './implied';
 import { compilePatterns } from './regex/program';
 import { PatternSearch } from './regex/search';
 import { literalPattern, parsePattern, wholeText, type Pattern } from './regex/syntax';
 import type { GrammarToken } from './types';
 
+const MAX_TRIGGERS = 1_000;
 const MAX_TRIGGER_SIZE = 100_000;
 
 /** A token, or the part of it from the trigger on; or implied text. */
@@ -34,25 +35,20 @@ function patternsOf({ kind, value }: GrammarTrigger): Pattern[] {
   return source === anchored && topLevelChoice ? [wholeText(pattern), pattern] : [pattern];
 }
 
-/** Where the text holds the word but for its whitespace, spells the word as the trigger does. */
-function respell(text: string, word: string): string {
-  const solid = (source: string): number[] =>
-    source.split('').flatMap((char, at) => (isLayout(char) ? [] : [at]));
-  if (text.includes(word)) return text;
-  const offsets = solid(text);
-  const bareWord = solid(word)
-    .map((at) => word[at])
-    .join('');
-  const found = offsets
-    .map((at) => text[at])
-    .join('')
-    .indexOf(bareWord);
-  const [first, last] = [offsets[found], offsets[found + bareWord.length - 1]];
-  if (first === undefined || last === undefined) return text;
-  const rest = text.slice(last + 1);
-  // Whitespace that ends both the word and the text may still come, in the next token.
-  if (rest === '') return text.slice(0, first) + word.trimEnd();
-  return text.slice(0, first) + word + (word === word.trimEnd() ? rest : rest.trimStart());
+/** Where the text holds a word but for its whitespace, spells that word as the trigger does. */
+function respell(text: string, words: string[]): string {
+  if (words.length === 0 || words.some((word) => text.includes(word))) return text;
+  const bare = (source: string): string => source.replace(/[ \t\r\n]/g, '');
+  const bareText = bare(text);
+  const word = words.find((candidate) => bare(candidate) !== '' && bareText.includes(bare(candidate)));
+  if (word === undefined) return text;
+  const offsets = text.split('').flatMap((char, at) => (isLayout(char) ? [] : [at]));
+  const found = bareText.indexOf(bare(word));
+  const before = text.slice(0, offsets[found]);
+  const rest = text.slice((offsets[found + bare(word).length - 1] ?? 0) + 1);
+  // Whitespace that ends the word may still come, in the next token.
+  if (rest === '') return before + word.trimEnd();
+  return before + word + (word === word.trimEnd() ? rest : rest.trimStart());
 }
 
 export class TriggerWatch {
@@ -63,6 +59,9 @@ export class TriggerWatch {
   private held: (GrammarToken | string)[] = [];
 
   constructor(triggers: GrammarTrigger[]) {
+    if (triggers.length > MAX_TRIGGERS) {
+      throw new GrammarProblem(`The grammar has over ${formatCount(MAX_TRIGGERS)} triggers.`);
+    }
     const size = new Budget(
       MAX_TRIGGER_SIZE,
       `The triggers are too large: they expand to over ${formatCount(MAX_TRIGGER_SIZE)} elements.`,
@@ -92,9 +91,7 @@ export class TriggerWatch {
   implied(rebuilt: string | null): Sighting {
     if (rebuilt === null)
       return this.tokenTriggers.length > 0 || this.search?.hopeless === false ? 'unknown' : 'waiting';
-    const text = this.words.some((word) => rebuilt.includes(word))
-      ? rebuilt
-      : this.words.reduce(respell, rebuilt);
+    const text = respell(rebuilt, this.words);
     const tokenAt = this.tokenTriggers.reduce((first, { value }) => {
       const at = value ? text.indexOf(value) : -1;
       return at < 0 ? first : Math.min(first, at);
