@@ -33,7 +33,11 @@ class Parser {
   constructor(private readonly scanner: Scanner) {}
 
   parse(): Rule {
-    for (this.scanner.skipSpace(true); this.scanner.peek(); this.scanner.skipSpace(true)) this.definition();
+    this.scanner.skipSpace(true);
+    while (this.scanner.peek()) {
+      this.definition();
+      this.scanner.skipSpace(true);
+    }
     const missing = this.rules.find((rule) => rule.alternatives.length === 0);
     if (missing)
       throw new GrammarProblem(`The grammar uses the rule ${excerpt(missing.name)} but never defines it.`);
