@@ -17,8 +17,8 @@ import { Analyses } from './worker/analysis';
 
 const DEMO = 'media/demo/dot-prefix.tokens.jsonl';
 
-function command<Argument>(name: string, run: (argument?: Argument) => unknown): vscode.Disposable {
-  return vscode.commands.registerCommand(`tokenscope.${name}`, (argument?: Argument) =>
+function command(name: string, run: (argument: unknown) => unknown): vscode.Disposable {
+  return vscode.commands.registerCommand(`tokenscope.${name}`, (argument: unknown) =>
     reportErrors(() => run(argument)),
   );
 }
@@ -56,7 +56,7 @@ export function activate(context: vscode.ExtensionContext): void {
     command('sendRequest', () => sender.run()),
     command('openTranscript', (uri) => openTranscript(panels, uri)),
     command('openDemo', () => openFileTimeline(vscode.Uri.file(context.asAbsolutePath(DEMO)))),
-    command<TreeNode>('showTimeline', (row) => showTimeline(panels, tree, row)),
+    command('showTimeline', (row) => showTimeline(panels, tree, row as TreeNode | undefined)),
     connection.onDidChange(() =>
       vscode.commands.executeCommand('setContext', 'tokenscope.connected', connection.proxy !== null),
     ),

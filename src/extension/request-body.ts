@@ -21,7 +21,7 @@ export function checkRequest(text: string, name: string): void {
 }
 
 export function promptRequest(prompt: string): string {
-  return JSON.stringify({ messages: [{ role: 'user', content: prompt }], stream: true });
+  return JSON.stringify({ messages: [{ role: 'user', content: prompt }] });
 }
 
 export function modelOf(body: string): string | undefined {

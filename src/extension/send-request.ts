@@ -9,6 +9,7 @@ import type { Connection } from './connection/connection';
 import { pickModel, type Servers } from './connection/servers';
 import { plainText } from './plain-text';
 import { checkRequest, looksLikeRequest, modelOf, promptRequest, withModel } from './request-body';
+import { proxyCandidates } from './settings';
 import type { CapturePanels } from './timeline/capture-panels';
 
 interface OpenRequest extends vscode.QuickPickItem {
@@ -98,7 +99,14 @@ export class RequestSender {
         this.onCaptureChange();
       };
       try {
-        await sendRequest({ upstream, body, out: { dir }, signal: abort.signal, onStart });
+        await sendRequest({
+          upstream,
+          body,
+          out: { dir },
+          candidates: proxyCandidates(),
+          signal: abort.signal,
+          onStart,
+        });
       } catch (error) {
         if (!abort.signal.aborted) throw error;
       } finally {

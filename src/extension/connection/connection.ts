@@ -93,6 +93,7 @@ export class Connection implements vscode.Disposable {
       status.port,
       (event) => {
         if (event.type === 'problem') this.reportProblem(status, event.message);
+        else if (event.type === 'turn-ended' && status.problem !== null) void this.recheckProblem(status);
       },
       () => void this.lost(status),
     );
@@ -113,12 +114,21 @@ export class Connection implements vscode.Disposable {
     this.changed.fire();
   }
 
+  private async recheckProblem(status: ProxyStatus): Promise<void> {
+    if ((await proxyStatus(status.port))?.problem !== null) return;
+    status.problem = null;
+    this.changed.fire();
+  }
+
   private async lost(status: ProxyStatus): Promise<void> {
     if (this.proxy !== status) return;
     this.detach();
     if ((await readFile(this.stopMarker, 'utf8').catch(() => '')) === String(status.pid)) return;
     const running = await proxyStatus(status.port);
-    if (running !== null) return this.attach(running);
+    if (running !== null) {
+      this.attach(running);
+      return;
+    }
     notify(
       'error',
       `The proxy on port ${status.port} has stopped, so your agent cannot reach the server through it. Connect again to restart it. Recorded turns are kept.`,

@@ -1,6 +1,6 @@
 /** Asks the user for a server's address, key and model, each only when it is needed. */
 import * as vscode from 'vscode';
-import { normaliseAddress, ServerError, type Upstream } from '../../server/client';
+import { normaliseAddress, publicAddress, ServerError, type Upstream } from '../../server/client';
 import { probeServer, type ServerProbe } from '../../server/probe';
 import { asString, errorMessage } from '../../trace/json';
 import { plainText } from '../plain-text';
@@ -16,7 +16,11 @@ const LOOPBACK = ['127.0.0.1', 'localhost', '0.0.0.0'];
 
 function addressProblem(input: string, ownPort: number): string | null {
   try {
-    const { hostname, port } = new URL(normaliseAddress(input));
+    const address = normaliseAddress(input);
+    // The address is saved in the clear, and shows in the proxy's command line.
+    if (address !== publicAddress(address))
+      return 'Leave out the login and the query. If the server wants an API key, you will be asked for it.';
+    const { hostname, port } = new URL(address);
     if (!LOOPBACK.includes(hostname) || Number(port) !== ownPort) return null;
     return `Port ${ownPort} is for Tokenscope's own proxy. Enter llama-server's address, or change the setting tokenscope.proxy.port.`;
   } catch (error) {

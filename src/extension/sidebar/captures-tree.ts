@@ -14,7 +14,7 @@ export class CapturesTree implements vscode.TreeDataProvider<TreeNode>, vscode.D
   private readonly expanded = new Map<string, Lease>();
   /** The editor knows a row by its object, so a capture is refreshed through the one that it was given. */
   private shown = new Map<string, CaptureNode>();
-  private readonly subscriptions: vscode.Disposable[];
+  private readonly subscriptions: { dispose(): void }[];
 
   constructor(
     private readonly storage: string,

@@ -8,6 +8,10 @@ import type { CaptureNode, FindingNode, RangeNode, TreeNode, TurnNode } from './
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 const LABEL_LIMIT = 200;
 
+function item(label: string, rest: Partial<vscode.TreeItem>): vscode.TreeItem {
+  return Object.assign(new vscode.TreeItem(plainText(label, LABEL_LIMIT)), rest);
+}
+
 function joined(...parts: (string | false | null)[]): string {
   return plainText(parts.filter((part) => typeof part === 'string').join(' · '));
 }
@@ -26,36 +30,34 @@ function showing(node: TreeNode): vscode.Command {
 
 function captureItem({ path, turnCount, live }: CaptureNode): vscode.TreeItem {
   const { title, server } = describeCapture(path);
-  return {
+  return item(title, {
     id: path,
-    label: plainText(title),
     description: joined(live && 'recording', counted(turnCount, 'turn'), server),
     tooltip: plainText(path),
     iconPath: new vscode.ThemeIcon(live ? 'record' : 'archive'),
     collapsibleState: live ? Expanded : Collapsed,
     contextValue: 'capture',
-  };
+  });
 }
 
 function rangeItem({ path, first, rows }: RangeNode): vscode.TreeItem {
   const headlines = rows.flatMap(({ summary }) => summary?.headlines ?? []);
-  return {
+  return item(`Turns ${first + 1}–${first + rows.length}`, {
     id: `${path}\n${first}`,
-    label: `Turns ${first + 1}–${first + rows.length}`,
     description: joined(headlines.length > 0 && counted(headlines.length, 'finding')),
     iconPath: gravestIcon(headlines, 'list-flat'),
     collapsibleState: Collapsed,
-  };
+  });
 }
 
 function turnItem(node: TurnNode): vscode.TreeItem {
   const { file, summary } = node.row;
   const base = { id: `${node.path}\n${file}`, command: showing(node) };
   if (summary === null) {
-    return { ...base, label: `Turn ${node.index + 1}`, iconPath: new vscode.ThemeIcon('ellipsis') };
+    return item(`Turn ${node.index + 1}`, { ...base, iconPath: new vscode.ThemeIcon('ellipsis') });
   }
   const { title, headlines, live, tokenCount, tokensPerSecond, started } = summary;
-  const label = plainText(`${node.index + 1}. ${title}`, LABEL_LIMIT);
+  const label = `${node.index + 1}. ${title}`;
   const description = joined(
     headlines.length > 0 && counted(headlines.length, 'finding'),
     tokenCount > 0 && counted(tokenCount, 'token'),
@@ -65,25 +67,23 @@ function turnItem(node: TurnNode): vscode.TreeItem {
     started !== null && new Date(started).toLocaleString(),
     tokensPerSecond !== null && speedText(tokensPerSecond),
   );
-  return {
+  return item(label, {
     ...base,
-    label,
     description,
-    tooltip: [label, description, details].filter(Boolean).join('\n'),
+    tooltip: [plainText(label), description, details].filter(Boolean).join('\n'),
     iconPath: gravestIcon(headlines, live ? 'pulse' : 'check'),
     collapsibleState: headlines.length > 0 ? Expanded : None,
-  };
+  });
 }
 
 function findingItem(node: FindingNode): vscode.TreeItem {
   const { id, message, rule, severity, cause } = node.finding;
-  return {
+  return item(message, {
     id: `${node.path}\n${node.file}\n${id}`,
-    label: plainText(message, LABEL_LIMIT),
     tooltip: `${plainText(message)}\n${joined(severity, rule, `cause: ${cause}`)}`,
     iconPath: gravestIcon([node.finding], 'info'),
     command: showing(node),
-  };
+  });
 }
 
 export function treeItem(node: TreeNode): vscode.TreeItem {
@@ -97,6 +97,6 @@ export function treeItem(node: TreeNode): vscode.TreeItem {
     case 'finding':
       return findingItem(node);
     case 'message':
-      return { label: plainText(node.text), iconPath: new vscode.ThemeIcon('info') };
+      return item(node.text, { tooltip: plainText(node.text), iconPath: new vscode.ThemeIcon('info') });
   }
 }

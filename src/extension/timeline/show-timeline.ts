@@ -9,15 +9,14 @@ export async function showTimeline(panels: CapturePanels, tree: CapturesTree, ro
   // Focus stays on a turn or a finding, so that the keyboard can walk the list.
   switch (node?.kind) {
     case 'turn':
-      return panels.show(node.path, { turn: { file: node.row.file } }, true);
+      panels.show(node.path, { turn: { file: node.row.file } }, true);
+      break;
     case 'finding':
-      return panels.show(
-        node.path,
-        { turn: { file: node.file }, token: node.finding.token ?? undefined },
-        true,
-      );
+      panels.show(node.path, { turn: { file: node.file }, token: node.finding.token ?? undefined }, true);
+      break;
     case 'capture':
-      return panels.show(node.path, node.live ? { turn: 'newest' } : undefined);
+      panels.show(node.path, node.live ? { turn: 'newest' } : undefined);
+      break;
     default:
       notify('info', 'Nothing has been recorded yet.', {
         Connect: runCommand('connect'),
