@@ -1,9 +1,9 @@
 import type { RefObject } from 'preact';
-import { useEffect, useLayoutEffect, useReducer, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 
 export function useRedraw(): () => void {
-  const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
-  return redraw;
+  const [, redraw] = useState(0);
+  return () => redraw((count) => count + 1);
 }
 
 /** Calls `measure` at once, and whenever one of the elements changes size. */

@@ -36,10 +36,13 @@ export function pageHost(json: string): Host {
   const source = snapshotSource(JSON.parse(json) as Snapshot);
   const session = new TimelineSession(source, (message) => deliver(message));
   const key = `tokenscope ${location.pathname} ${json.length}`;
+  const copy = async (text: string): Promise<void> => navigator.clipboard.writeText(text);
+  const refuse = (): void =>
+    deliver({ type: 'error', id: null, message: 'The browser did not let this page copy.' });
   return {
     post(message): void {
       const command = readHostCommand(message);
-      if (command) void navigator.clipboard?.writeText(command.text);
+      if (command) copy(command.text).catch(refuse);
       else queueMicrotask(() => session.handle(message));
     },
     listen(listener): void {

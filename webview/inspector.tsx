@@ -87,7 +87,7 @@ function Details({
   onCopy,
 }: {
   inspection: Inspection;
-  onCopy(text: string): void;
+  onCopy: (text: string) => void;
 }): JSX.Element {
   const { token, place, tool, inferred } = inspection;
   return (

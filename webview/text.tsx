@@ -4,7 +4,7 @@ import { toGlyphs } from '../src/view/glyphs';
 import type { Run } from '../src/view/model';
 
 export function drawn(text: string, keepSpaces = false): ComponentChildren[] {
-  return toGlyphs(text, keepSpaces).flatMap(({ kind, text: glyph }) =>
+  return toGlyphs(text, keepSpaces).map(({ kind, text: glyph }) =>
     kind === 'plain' ? glyph : <span class={`glyph-${kind}`}>{glyph}</span>,
   );
 }
@@ -29,15 +29,12 @@ export function Quoted({ text }: { text: string }): JSX.Element {
   return <code>{parts}</code>;
 }
 
-/** Backticks quote the model's text. As in Markdown, a longer run of them can quote a backtick. */
+/** Backticks quote the model's text. */
 export function Sentence({ text }: { text: string }): JSX.Element {
-  const parts: ComponentChildren[] = [];
-  let done = 0;
-  for (const match of text.matchAll(/(?<!`)(`+)(?!`)(.*?[^`])\1(?!`)/gs)) {
-    parts.push(drawn(text.slice(done, match.index), true), <Quoted text={match[2] ?? ''} />);
-    done = match.index + match[0].length;
-  }
-  return <span class="sentence">{[...parts, drawn(text.slice(done), true)]}</span>;
+  const parts = text
+    .split(/`([^`]+)`/)
+    .map((part, index) => (index % 2 ? <Quoted text={part} /> : drawn(part, true)));
+  return <span class="sentence">{parts}</span>;
 }
 
 export function Path({ steps }: { steps: string[] }): JSX.Element {

@@ -31,13 +31,13 @@ interface Props<Row> extends TabProps {
   /** Changes when row numbers change their meaning. */
   scope: unknown;
   heading?: ComponentChildren;
-  fetchPage(page: Page): Promise<Row[] | undefined>;
-  locate(spot: Spot): Promise<number | undefined>;
-  move(from: Spot, step: Step): Promise<Spot | null | undefined>;
-  spotOf(row: Row): Spot;
+  fetchPage: (page: Page) => Promise<Row[] | undefined>;
+  locate: (spot: Spot) => Promise<number | undefined>;
+  move: (from: Spot, step: Step) => Promise<Spot | null | undefined>;
+  spotOf: (row: Row) => Spot;
   /** The element's id for the selection, if it is among these rows. */
-  activeId(rows: Row[], selection: Spot): string | undefined;
-  drawRow(row: Row, activeId: string | undefined, atTop: boolean): ComponentChildren;
+  activeId: (rows: Row[], selection: Spot) => string | undefined;
+  drawRow: (row: Row, activeId: string | undefined, atTop: boolean) => ComponentChildren;
 }
 
 function stepFor(key: string, screen: number): Step | undefined {
@@ -63,7 +63,10 @@ export function TokenList<Row>(props: Props<Row>): JSX.Element {
   latest.current = viewport;
 
   // Until the list stands where it should, its top row must not replace the saved one.
-  const placing = useRef({ serial: 0, done: false, cache: null as unknown }).current;
+  const placing = useRef<{ serial: number; done: boolean; cache?: unknown }>({
+    serial: 0,
+    done: false,
+  }).current;
   const { jump } = store;
   useLayoutEffect(() => {
     const { anchor } = store.state;

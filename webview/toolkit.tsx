@@ -9,7 +9,7 @@ interface ButtonProps {
   /** Needed where there is only an icon. */
   label?: string;
   disabled?: boolean;
-  onClick(): void;
+  onClick: () => void;
   children: ComponentChildren;
 }
 

@@ -18,15 +18,15 @@ export interface Viewport {
   end: number;
   topRow: number;
   rowsPerScreen: number;
-  onScroll(): void;
-  scrollToRow(row: number, align: Align): void;
+  onScroll: () => void;
+  scrollToRow: (row: number, align: Align) => void;
 }
 
 interface Options {
   count: number;
   rowHeight: number;
   stickToEnd: boolean;
-  onUserScroll(atEnd: boolean): void;
+  onUserScroll: (atEnd: boolean) => void;
 }
 
 export function useViewport({ count, rowHeight, stickToEnd, onUserScroll }: Options): Viewport {

@@ -15,8 +15,6 @@ const MAX_COLUMNS = 1000;
 /** What has been derived from the turn on show. */
 interface Derived {
   index: number;
-  /** Tells the turn from another that has taken its place in the source. */
-  identity: string;
   flow: FlowLayout | null;
   surprise: SurpriseProfile;
 }
@@ -97,7 +95,7 @@ export class TimelineSession {
     const index = Math.min(asCount(ask.turn) ?? Infinity, turnCount - 1);
     try {
       const turn = this.source.turn(index);
-      const { surprise } = this.derive(index, turn);
+      const { surprise } = this.derive(index);
       surprise.update(turn);
       return { ...empty, index, turn: describeTurn(turn, this.layOut(index, turn, ask).rowCount, surprise) };
     } catch (error) {
@@ -117,18 +115,14 @@ export class TimelineSession {
 
   private layOut(index: number, turn: AnalysedTurn, ask: JsonObject): FlowLayout {
     const columns = Math.min(Math.max(count(ask, 'columns'), MIN_COLUMNS), MAX_COLUMNS);
-    const derived = this.derive(index, turn);
+    const derived = this.derive(index);
     if (derived.flow?.columns === columns) derived.flow.update(turn);
     else derived.flow = new FlowLayout(turn, columns);
     return derived.flow;
   }
 
-  private derive(index: number, turn: AnalysedTurn): Derived {
-    // An ended turn is laid out once more, as its scanner may then settle spans far from the end.
-    const identity = `${turn.header?.started} ${turn.end ? turn.text.length : 'live'}`;
-    if (this.derived?.index !== index || this.derived.identity !== identity) {
-      this.derived = { index, identity, flow: null, surprise: new SurpriseProfile() };
-    }
+  private derive(index: number): Derived {
+    if (this.derived?.index !== index) this.derived = { index, flow: null, surprise: new SurpriseProfile() };
     return this.derived;
   }
 }
