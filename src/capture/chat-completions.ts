@@ -1,7 +1,7 @@
 /** What is added to a chat completion, and how it is taken back out. */
 import { randomInt } from 'node:crypto';
 import { isFixedSeed, RANDOM_SEED } from '../server/facts';
-import { asNumber, type JsonObject } from '../trace/json';
+import { asArray, asNumber, asObject, parseJson, type JsonObject } from '../trace/json';
 import type { NoteRecord, ServerRecord } from '../trace/records';
 import type { Endpoint, Plan, PlanContext } from './endpoint';
 import { CUT, editJson, type Edits } from './json-edit';
@@ -37,6 +37,16 @@ function needsSeed(request: JsonObject, { defaults }: ServerRecord): boolean {
   return defaults !== undefined && typeof seed === 'number' && !isFixedSeed(seed);
 }
 
+/** A stop string cut this chunk's token short: the text released lacks the end of the token's own piece. */
+function isCutByStop(json: string): boolean {
+  const choice = asObject(asArray(asObject(parseJson(json))?.choices)[0]);
+  const entry = asObject(asArray(asObject(choice?.logprobs)?.content)[0]);
+  const candidates = asArray(entry?.top_logprobs ?? entry?.top_probs).map(asObject);
+  const piece = asArray(candidates.find((candidate) => candidate?.id === entry?.id)?.bytes);
+  const released = asArray(entry?.bytes);
+  return piece.some((byte, index) => byte !== released[released.length - piece.length + index]);
+}
+
 function plan(request: JsonObject, { server, candidates, askVerbose }: PlanContext): Plan {
   const streamed = request.stream === true;
   const mainline = server.flavor === 'mainline';
@@ -53,13 +63,12 @@ function plan(request: JsonObject, { server, candidates, askVerbose }: PlanConte
   if (needsSeed(request, server)) added.seed = randomInt(1, 2 ** 31);
 
   const finalEdits = undo(added);
-  // The last chunk has `timings` of its own: the one that finishes, or the one with the usage.
   const partialEdits = 'timings_per_token' in added ? { ...finalEdits, timings: CUT } : finalEdits;
-  return {
-    added,
-    notes,
-    restore: (json) => editJson(json, streamed && UNFINISHED.test(json) ? partialEdits : finalEdits),
-  };
+  // The last chunk has `timings` unasked, and on mainline so has the one in which a stop string ends.
+  const mayStop = mainline && request.stop !== undefined;
+  const isPartial = (json: string): boolean =>
+    streamed && UNFINISHED.test(json) && !(mayStop && isCutByStop(json));
+  return { added, notes, restore: (json) => editJson(json, isPartial(json) ? partialEdits : finalEdits) };
 }
 
 function undo(added: JsonObject): Edits {

@@ -49,7 +49,12 @@ export function watchProxy(
     if (watching) onClose();
     watching = false;
   };
-  request.on('response', (reply) => reply.setEncoding('utf8').on('data', parser.feed).on('close', close));
+  request.on('response', (reply) =>
+    reply
+      .setEncoding('utf8')
+      .on('data', (chunk: string) => parser.feed(chunk))
+      .on('close', close),
+  );
   request.on('error', close).end();
   return () => {
     watching = false;

@@ -31,12 +31,15 @@ export class Control {
 
   async handle(path: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (!isLocalProgram(request)) {
-      return sendError(response, 403, 'permission_error', 'Only programs on this machine control the proxy.');
+      sendError(response, 403, 'permission_error', 'Only programs on this machine control the proxy.');
+      return;
     }
-    const route = `${request.method} ${path.slice(CONTROL_PREFIX.length)}`;
+    const route = `${request.method ?? ''} ${path.slice(CONTROL_PREFIX.length)}`;
     switch (route) {
-      case 'GET events':
-        return this.watch(response);
+      case 'GET events': {
+        this.watch(response);
+        return;
+      }
       case 'POST stop':
         await this.proxy.drain();
         response.once('close', () => void this.proxy.stop());
@@ -48,8 +51,10 @@ export class Control {
         break;
       case 'GET status':
         break;
-      default:
-        return sendError(response, 404, 'not_found_error', 'The proxy has no such route.');
+      default: {
+        sendError(response, 404, 'not_found_error', 'The proxy has no such route.');
+        return;
+      }
     }
     const { paused, problem } = this;
     sendJson(response, 200, { name: PROXY_NAME, ...this.proxy.describe(), paused, problem });

@@ -37,7 +37,7 @@ export function refusal({ headers }: IncomingMessage, allowed: Allowed): string 
     const embedded = headers['sec-fetch-site'] === 'cross-site' && headers['sec-fetch-dest'] !== 'document';
     return embedded ? "Tokenscope's proxy refuses requests from other sites." : undefined;
   }
-  const origins = [`http://${host}`, ...allowed.allowOrigins].map((each) => each.replace(/\/$/, ''));
+  const origins = [`http://${host ?? ''}`, ...allowed.allowOrigins].map((each) => each.replace(/\/$/, ''));
   if (origins.some((each) => each.toLowerCase() === origin.toLowerCase())) return undefined;
   return `Tokenscope's proxy refuses the origin ${origin}. Start it with --allow-origin to accept it.`;
 }

@@ -20,6 +20,10 @@ const CLOSE_ARRAY = 0x5d;
 const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
 
+const SCALAR = /[^,}\] \t\r\n]*/y;
+/** Skips what cannot change the depth, faster than a loop does. The bound keeps the pattern's stack small. */
+const FLAT_RUN = /(?:[^"{}[\]]+|"[^"\\]*"|\[[\d,]*\]){0,256}/y;
+
 /** One pass over the text. It follows the structure and does not validate what it skips. */
 class Editor {
   private at = 0;
@@ -99,21 +103,27 @@ class Editor {
 
   private skipValue(): void {
     const { text } = this;
-    let { at } = this;
-    for (let depth = 0; at < text.length;) {
-      const code = text.charCodeAt(at);
-      if (code === QUOTE) {
-        at = stringEnd(text, at + 1);
-        continue;
-      }
-      if (code === OPEN_OBJECT || code === OPEN_ARRAY) depth++;
-      else if (code === CLOSE_OBJECT || code === CLOSE_ARRAY) {
-        if (depth-- === 0) break;
-      } else if (depth === 0 && (code === COMMA || code <= 0x20)) break;
-      at++;
-    }
-    this.at = at;
+    const first = text.charCodeAt(this.at);
+    if (first === QUOTE) this.at = stringEnd(text, this.at + 1);
+    else if (first === OPEN_OBJECT || first === OPEN_ARRAY) this.at = containerEnd(text, this.at);
+    else this.at = matchEnd(SCALAR, text, this.at);
   }
+}
+
+function matchEnd(pattern: RegExp, text: string, from: number): number {
+  pattern.lastIndex = from;
+  return pattern.test(text) ? pattern.lastIndex : from;
+}
+
+function containerEnd(text: string, from: number): number {
+  let depth = 0;
+  for (let at = from; at < text.length; at = matchEnd(FLAT_RUN, text, at)) {
+    const code = text.charCodeAt(at++);
+    if (code === QUOTE) at = stringEnd(text, at);
+    else if (code === OPEN_OBJECT || code === OPEN_ARRAY) depth++;
+    else if ((code === CLOSE_OBJECT || code === CLOSE_ARRAY) && --depth === 0) return at;
+  }
+  throw new SyntaxError('An object or an array does not end.');
 }
 
 function stringEnd(text: string, from: number): number {

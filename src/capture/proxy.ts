@@ -134,7 +134,10 @@ export class RecordingProxy {
 
   private async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const refused = refusal(request, this.allowed);
-    if (refused !== undefined) return sendError(response, 403, 'permission_error', refused);
+    if (refused !== undefined) {
+      sendError(response, 403, 'permission_error', refused);
+      return;
+    }
     this.countRequests(1);
     response.once('close', () => this.countRequests(-1));
 
@@ -147,7 +150,10 @@ export class RecordingProxy {
     this.forwardings.add(forwarding);
     response.once('close', () => this.forwardings.delete(forwarding));
     const endpoint = request.method === 'POST' && !this.control.paused ? endpointAt(path) : undefined;
-    if (endpoint === undefined) return forwarding.pass();
+    if (endpoint === undefined) {
+      forwarding.pass();
+      return;
+    }
 
     const turn = forwarding.record(this.recorder, endpoint, path);
     this.turns.add(turn);

@@ -1,9 +1,9 @@
 /** Begins turns: learns what the server is, decides what to add, and opens the file. */
 import { setMaxListeners } from 'node:events';
-import type { Upstream } from '../server/client';
+import { describeFailure, type Upstream } from '../server/client';
 import { discoverGrammar, type Discovery } from '../server/discovery';
 import { readFacts, UNKNOWN_SERVER, type ServerFacts } from '../server/facts';
-import { asObject, asString, errorMessage, parseJson, type JsonObject } from '../trace/json';
+import { asObject, asString, parseJson, type JsonObject } from '../trace/json';
 import { header, type NoteRecord, type TraceRecord } from '../trace/records';
 import { CHAT_COMPLETIONS } from './chat-completions';
 import type { ProxyEvent } from './control-protocol';
@@ -28,7 +28,7 @@ export interface RecorderOptions {
   source: 'proxy' | 'send';
   out: Destination;
   candidates: number;
-  onEvent(event: ProxyEvent): void;
+  onEvent: (event: ProxyEvent) => void;
 }
 
 export interface TurnRequest {
@@ -50,8 +50,11 @@ export interface BegunTurn {
 
 export class Recorder {
   private readonly open = new Set<{ request: JsonObject; rivals: JsonObject[] }>();
-  /** Servers seen to answer without `__verbose`. Only there can one that comes be known to be ours. */
-  private readonly quietServers = new Set<string>();
+  /**
+   * Whether to ask a server for `__verbose`, by its identity. Not at first: one that comes can be known
+   * to be ours, and taken out, only where a turn has passed without.
+   */
+  private readonly askVerbose = new Map<string, boolean>();
   private readonly stopping = new AbortController();
 
   constructor(private readonly options: RecorderOptions) {
@@ -71,7 +74,7 @@ export class Recorder {
     const { facts, notes } = await this.learn(upstream, asString(parsed?.model));
     const identity = facts.identity ?? '';
 
-    const askVerbose = source === 'send' || this.quietServers.has(identity);
+    const askVerbose = source === 'send' || this.askVerbose.get(identity) === true;
     const plan = parsed ? endpoint.plan(parsed, { server: facts.server, candidates, askVerbose }) : UNCHANGED;
     const { added } = plan;
     const sent = parsed ? Buffer.from(setMembers(body.toString('latin1'), parsed, added), 'latin1') : body;
@@ -98,8 +101,10 @@ export class Recorder {
         startedAt,
         discover: (sawVerbose) => this.discover(discovery, sawVerbose),
         onAnswered: (sawVerbose) => {
-          if (!sawVerbose && identity !== '' && parsed?.verbose === undefined)
-            this.quietServers.add(identity);
+          if (sawVerbose || identity === '' || parsed?.verbose !== undefined) return;
+          // A build that ignores `verbose` is not asked again, so it can come back with -v.
+          if ('verbose' in added) this.askVerbose.set(identity, false);
+          else if (!this.askVerbose.has(identity)) this.askVerbose.set(identity, true);
         },
         onClosed: () => {
           this.open.delete(turn);
@@ -131,7 +136,7 @@ export class Recorder {
         notes: [],
       };
     } catch (error) {
-      const message = `The server did not say what it is, so only what suits every build was added. ${errorMessage(error)}`;
+      const message = `The server did not say what it is, so only what suits every build was added. ${describeFailure(error)}`;
       return { facts: UNKNOWN_SERVER, notes: [{ type: 'note', code: 'server-unknown', message }] };
     }
   }

@@ -20,11 +20,8 @@ export interface ReplyReader {
 const EMPTY = Buffer.alloc(0);
 const NOTHING: Output = { forAgent: EMPTY, frames: EMPTY };
 const DATA_LINE = /^data:(.*)/gm;
-const VERBOSE_KEY = /[{,]\s*"__verbose"\s*:/;
-
-function hasVerbose(json: string): boolean {
-  return json.includes('__verbose') && VERBOSE_KEY.test(json);
-}
+/** Inside a string the closing quote would be escaped, so this can only match a key. */
+const VERBOSE_KEY = /"__verbose"\s*:/;
 
 function output(forAgent: string, frames: string): Output {
   return { forAgent: Buffer.from(forAgent, 'latin1'), frames: Buffer.from(frames, 'latin1') };
@@ -66,7 +63,7 @@ export class StreamReader implements ReplyReader {
 
   private read(t: number, bytes: Buffer, closing: string): Output {
     const text = bytes.toString('latin1');
-    this.sawVerbose ||= hasVerbose(text);
+    this.sawVerbose ||= VERBOSE_KEY.test(text);
     const restored = text.replace(DATA_LINE, (_line, data: string) => `data:${this.plan.restore(data)}`);
     return output(restored, this.splitter.push(t, bytes, text + closing));
   }
@@ -87,7 +84,7 @@ export class BodyReader implements ReplyReader {
 
   end(t: number): Output {
     const text = Buffer.concat(this.chunks.splice(0)).toString('latin1');
-    this.sawVerbose ||= hasVerbose(text);
+    this.sawVerbose ||= VERBOSE_KEY.test(text);
     return text === '' ? NOTHING : output(this.plan.restore(text), frameLine(t, text));
   }
 }

@@ -20,6 +20,8 @@ export class ServerError extends Error {
   constructor(
     readonly kind: ServerErrorKind,
     message: string,
+    /** Of a refusal. */
+    readonly status?: number,
   ) {
     super(message);
   }
@@ -102,7 +104,13 @@ export function refusalError(upstream: Upstream, status: number, body: string): 
   if (status === 503 && /loading/i.test(reason)) {
     return new ServerError('loading', `${server} is still loading its model. Try again when it has loaded.`);
   }
-  return new ServerError('refused', `${server} refused the request (HTTP ${status}): ${reason}`);
+  return new ServerError('refused', `${server} refused the request (HTTP ${status}): ${reason}`, status);
+}
+
+/** For a trace: without the server's own words, as a gateway may quote the address or the key. */
+export function describeFailure(error: unknown): string {
+  const status = error instanceof ServerError ? error.status : undefined;
+  return status === undefined ? errorMessage(error) : `The server answered HTTP ${status}.`;
 }
 
 /** A GET, or a POST if there is a body. Gives `undefined` for an answer that is not JSON. */

@@ -1,8 +1,8 @@
 /** Finds a turn's grammar, settings and prompt with one look at `/slots`. */
-import { asObject, asString, errorMessage, type JsonObject } from '../trace/json';
+import { asObject, asString, type JsonObject } from '../trace/json';
 import type { TraceRecord } from '../trace/records';
 import { generationSettingsRecords } from '../wire/generation-settings';
-import { askJson, forModel, type Upstream } from './client';
+import { askJson, describeFailure, forModel, type Upstream } from './client';
 import type { ServerFacts } from './facts';
 import { findSlot, readSlots } from './slots';
 
@@ -20,10 +20,12 @@ export interface Discovery {
 export async function discoverGrammar(turn: Discovery, signal: AbortSignal): Promise<TraceRecord[]> {
   const { upstream, facts, request } = turn;
   const model = facts.router ? asString(request.model) : undefined;
-  const prompt = async (): Promise<string | undefined> =>
-    asString(
-      asObject(await askJson(upstream, forModel('/apply-template', model), signal, turn.body))?.prompt,
+  const prompt = async (rival?: JsonObject): Promise<string | undefined> => {
+    const body = rival === undefined ? turn.body : JSON.stringify(rival);
+    return asString(
+      asObject(await askJson(upstream, forModel('/apply-template', model), signal, body))?.prompt,
     );
+  };
   try {
     const slots = await readSlots(upstream, model, signal);
     const slot = await findSlot(slots, { ...turn, bosToken: facts.bosToken, prompt });
@@ -35,7 +37,7 @@ export async function discoverGrammar(turn: Discovery, signal: AbortSignal): Pro
     const message = 'No slot could be told to be this turn’s, so no grammar was taken from /slots.';
     return [{ type: 'note', code: 'slot-ambiguous', message }];
   } catch (error) {
-    const message = `The grammar could not be read from /slots. ${errorMessage(error)}`;
+    const message = `The grammar could not be read from /slots. ${describeFailure(error)}`;
     return [{ type: 'note', code: 'slots-unavailable', message }];
   }
 }

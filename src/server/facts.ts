@@ -50,8 +50,8 @@ async function askProps(upstream: Upstream, target: string, signal: AbortSignal)
     const props = asObject(await askJson(upstream, target, signal));
     if (props?.role === 'router' || props?.default_generation_settings !== undefined) return props;
   } catch (error) {
-    if (!(error instanceof ServerError) || error.kind !== 'refused') throw error;
-    if (/\(HTTP 5\d\d\)/.test(error.message)) throw error;
+    const noSuchRoute = error instanceof ServerError && error.kind === 'refused' && (error.status ?? 0) < 500;
+    if (!noSuchRoute) throw error;
     detail = ' (it has no /props)';
   }
   throw new ServerError(

@@ -31,8 +31,8 @@ export interface SlotClues {
   /** Requests with the same seed that ran at the same time, and so may have taken over the slot. */
   rivals: readonly JsonObject[];
   bosToken?: string;
-  /** The request after the template. Only asked for when it is needed. */
-  prompt(): Promise<string | undefined>;
+  /** The prompt that the template makes of this turn's request, or of a rival's. */
+  prompt(rival?: JsonObject): Promise<string | undefined>;
 }
 
 const ECHOED_NUMBERS = ['temperature', 'top_k', 'top_p', 'min_p'];
@@ -90,7 +90,10 @@ export async function findSlot(slots: Slot[], clues: SlotClues): Promise<Slot | 
   const prompt = await clues.prompt();
   const looksAlike = (rival: JsonObject): boolean =>
     !differ(rival, request, ['messages']) && differ(rival, request, GRAMMAR_FIELDS);
-  if (prompt === undefined || rivals.some(looksAlike)) return undefined;
+  if (prompt === undefined) return undefined;
+  for (const rival of rivals.filter(looksAlike)) {
+    if ((await clues.prompt(rival)) === prompt) return undefined;
+  }
   const fitting = slots.filter(
     (slot) => bare(slot.prompt ?? '', bosToken) === bare(prompt, bosToken) && !contradicts(slot, request),
   );
