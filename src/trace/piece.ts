@@ -4,14 +4,22 @@ import { asCount } from './json';
 export type Piece = string | readonly number[];
 
 const encoder = new TextEncoder();
-const strictDecoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
+const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
 
 export function pieceFromBytes(bytes: ArrayLike<number>): Piece {
-  try {
-    return strictDecoder.decode(Uint8Array.from(bytes));
-  } catch {
-    return Array.from(bytes);
-  }
+  const first = bytes[0] ?? 0;
+  // Lone bytes are common among candidates, and need no decoder.
+  if (bytes.length === 1) return first < 0x80 ? String.fromCharCode(first) : [first];
+  const raw = Uint8Array.from(bytes);
+  const text = decoder.decode(raw);
+  if (!text.includes('\uFFFD')) return text;
+  const again = encoder.encode(text);
+  return again.length === raw.length && again.every((byte, at) => byte === raw[at]) ? text : Array.from(raw);
+}
+
+export function samePiece(a: Piece | null, b: Piece | null): boolean {
+  if (a === null || b === null || typeof a === 'string' || typeof b === 'string') return a === b;
+  return a.length === b.length && a.every((byte, at) => byte === b[at]);
 }
 
 export function pieceBytes(piece: Piece): Uint8Array {

@@ -1,0 +1,116 @@
+import { PARSED_ONLY } from '../dialects/registry';
+import { runRules } from '../rules/run';
+import { asString } from '../trace/json';
+import type { GrammarRecord, TraceRecord } from '../trace/records';
+import { DialectChoice } from './dialect-choice';
+import { Evidence } from './evidence';
+import { GrammarWalk } from './grammar-walk';
+import { turnNotes } from './notes';
+import { Reading } from './reading';
+import { ColumnTokenTable } from './token-table';
+import type { AnalysedTurn } from './types';
+
+/** Shared by all turns, so that a turn which is read again never repeats an earlier `layout`. */
+let layouts = 0;
+
+/** Folds records into an analysed turn. Each stage takes in only what is new, live and in replay alike. */
+export class TurnAnalysis {
+  private readonly evidence = new Evidence();
+  private readonly dialects = new DialectChoice(this.evidence);
+  private reading: Reading | null = null;
+  private walked: { walk: GrammarWalk; grammar: GrammarRecord; layout: number } | null = null;
+  private layout = 0;
+  private seen = { revision: 0, vocabulary: 0, count: 0, raw: 0 };
+  private latest: AnalysedTurn | null = null;
+
+  get ended(): boolean {
+    return this.evidence.end !== null;
+  }
+
+  push(record: TraceRecord): void {
+    this.evidence.push(record);
+    this.latest = null;
+  }
+
+  result(): AnalysedTurn {
+    return (this.latest ??= this.analyse());
+  }
+
+  private analyse(): AnalysedTurn {
+    const { evidence } = this;
+    const { log, reply } = evidence;
+    const reading = this.currentReading();
+    const { spans, calls } = reading.advance(this.ended);
+    if (reading.revision !== this.seen.revision) this.layout = ++layouts;
+    this.seen = {
+      revision: reading.revision,
+      vocabulary: log.vocabulary.revision,
+      count: log.count,
+      raw: evidence.rawText.length,
+    };
+
+    const walk = this.currentWalk(reading);
+    const { finishReason } = reply.message;
+    walk?.advance(reading.text, reading.reasoning, finishReason !== null && finishReason !== 'length');
+    const turn: AnalysedTurn = {
+      header: evidence.header,
+      request: evidence.request,
+      server:
+        evidence.server ?? (reply.model ? { type: 'server', flavor: 'unknown', model: reply.model } : null),
+      settings: evidence.settings,
+      prompt: evidence.prompt,
+      grammar: evidence.grammar,
+      end: evidence.end,
+      tokensPerSecond: reply.tokensPerSecond,
+      dialect: reading.dialect?.id ?? PARSED_ONLY,
+      text: reading.text.text,
+      textInferred: !log.hasSightings && reading.text.hasImplied,
+      layout: this.layout,
+      tokens: new ColumnTokenTable(log, reading.text, walk ?? (evidence.mayHaveGrammar ? 'unknown' : 'none')),
+      spans,
+      calls,
+      message: reply.started ? reply.message : null,
+      findings: [],
+      notes: turnNotes(evidence, walk),
+    };
+    return { ...turn, findings: runRules({ turn, evidence, reading }) };
+  }
+
+  private currentReading(): Reading {
+    const { log, rawText } = this.evidence;
+    const firstChanged = log.takeFirstChanged();
+    const dialect = this.dialects.choose(firstChanged);
+    const { reading, seen } = this;
+    const grew = log.count !== seen.count;
+    const stillHolds =
+      reading?.dialect === dialect &&
+      firstChanged >= reading.text.count &&
+      !(grew && (reading.ended || (reading.text.tookRest && log.hasSightings))) &&
+      !(rawText.length !== seen.raw && (reading.ended || reading.text.hasImplied)) &&
+      !(reading.ended && log.vocabulary.revision !== seen.vocabulary);
+    if (stillHolds) return reading;
+    this.layout = ++layouts;
+    return (this.reading = new Reading(dialect, this.evidence));
+  }
+
+  private currentWalk({ dialect }: Reading): GrammarWalk | null {
+    const { grammar, log, server, settings } = this.evidence;
+    if (grammar === null) return null;
+    if (this.walked?.grammar !== grammar || this.walked.layout !== this.layout) {
+      const walk = new GrammarWalk(grammar, log, {
+        endTexts: new Set([...(dialect?.endOfTurn ?? []), server?.eosToken ?? '']),
+        sleepsInReasoning:
+          grammar.generationPrompt !== undefined || /^peg/.test(asString(settings.chat_format) ?? ''),
+        trustImplied: dialect !== null,
+      });
+      this.walked = { walk, grammar, layout: this.layout };
+    }
+    return this.walked.walk;
+  }
+}
+
+export function analyseRecords(records: Iterable<TraceRecord>): AnalysedTurn {
+  const analysis = new TurnAnalysis();
+  for (const record of records) analysis.push(record);
+  return analysis.result();
+}

@@ -1,0 +1,142 @@
+import type { TextRange } from '../dialects/types';
+import { GrammarTracker } from '../grammar/tracker';
+import type { GrammarPosition, GrammarState, GrammarToken } from '../grammar/types';
+import type { GrammarSpec } from '../trace/records';
+import { WITHHELD, type TokenLog } from './token-log';
+import type { TurnText } from './turn-text';
+
+export interface WalkOptions {
+  /** The text of tokens that end generation. */
+  endTexts: ReadonlySet<string>;
+  /** Recent builds keep a lazy grammar asleep inside reasoning. */
+  sleepsInReasoning: boolean;
+  /** Implied text has the model's own markers. Without a dialect it could miss a trigger. */
+  trustImplied: boolean;
+}
+
+/** Runs the grammar over a turn's tokens, and keeps where it stood before each. */
+export class GrammarWalk {
+  /** The token that the grammar forbids, where nothing that was implied leads up to it. */
+  violation: number | null = null;
+  /** From this position on, the state rests on implied text. */
+  firstInferred = Infinity;
+  /** Observed tokens contradicted the state that implied text had led to. */
+  misfit = false;
+  private readonly tracker: GrammarTracker;
+  private readonly positions: (GrammarPosition | null)[] = [];
+  /** Positions in a gap, or inside a character whose first bytes are unknown: no place, and no verdicts. */
+  private readonly unjudged = new Set<number>();
+  private readonly tokens = new Map<number, GrammarToken>();
+  private lastImplied = 0;
+  private offset = 0;
+  private rangeIndex = 0;
+  private inReasoning = false;
+
+  constructor(
+    spec: GrammarSpec,
+    private readonly log: TokenLog,
+    private readonly options: WalkOptions,
+  ) {
+    this.tracker = new GrammarTracker(spec);
+  }
+
+  get problem(): string | null {
+    return this.tracker.problem;
+  }
+
+  state(index: number): GrammarState {
+    if (this.violation !== null && index >= this.violation) return 'violated';
+    return this.positions[index]?.state ?? 'unknown';
+  }
+
+  /** `null` where candidates cannot be judged. */
+  position(index: number): GrammarPosition | null {
+    return this.unjudged.has(index) ? null : (this.positions[index] ?? null);
+  }
+
+  token(reference: number): GrammarToken {
+    const { id, piece } = this.log.vocabulary.entry(reference);
+    let token = this.tokens.get(reference);
+    if (token?.piece !== piece) {
+      token = { id, piece, endsGeneration: typeof piece === 'string' && this.options.endTexts.has(piece) };
+      this.tokens.set(reference, token);
+    }
+    return token;
+  }
+
+  /** `stoppedByModel` says that the last token, whatever its text, ended generation. */
+  advance(text: TurnText, reasoning: readonly TextRange[], stoppedByModel: boolean): void {
+    while (this.positions.length < text.count) {
+      const index = this.positions.length;
+      if (this.misfit) {
+        this.positions.push(null);
+        continue;
+      }
+      const gap = this.log.rowAt(index) === WITHHELD ? text.gapAt(index) : null;
+      if (gap === null) this.step(index, text, reasoning, stoppedByModel && index === text.count - 1);
+      else {
+        const before = this.tracker.position;
+        this.imply(text, reasoning, gap.end, true);
+        // Where the state changed inside the gap, nothing says at which of its tokens.
+        const steady = before.state === this.tracker.position.state;
+        for (let at = 0; at < gap.count; at++) {
+          this.unjudged.add(this.positions.length);
+          this.positions.push(steady || at === 0 ? before : null);
+        }
+      }
+    }
+  }
+
+  private step(index: number, text: TurnText, reasoning: readonly TextRange[], isLast: boolean): void {
+    const { log, tracker } = this;
+    const row = log.rowAt(index);
+    const end = text.ends.get(index);
+    this.imply(text, reasoning, text.starts.get(index), false);
+    this.followReasoning(reasoning);
+    const position = tracker.position;
+    this.positions.push(position);
+    let token = this.token(log.reference(row));
+    if (isLast && token.piece === null) token = { ...token, endsGeneration: true };
+
+    const lostStart = log.wholeCharacter(row) !== undefined && log.entry(log.rowAt(index - 1)).piece === null;
+    if (lostStart) this.unjudged.add(index);
+    if (lostStart || (token.piece === null && end > this.offset)) {
+      this.imply(text, reasoning, end, false);
+      return;
+    }
+    this.offset = end;
+    if (token.piece === null && log.wholeCharacter(log.rowAt(index + 1)) !== undefined) return;
+    tracker.accept(token);
+    if (tracker.position.state !== 'violated' || this.violation !== null) return;
+    if (this.firstInferred > index) this.violation = index;
+    else {
+      this.misfit = true;
+      this.positions.fill(null, this.lastImplied);
+    }
+  }
+
+  /** Carries the state over the text up to `end`, in parts, since reasoning can end inside it. */
+  private imply(text: TurnText, reasoning: readonly TextRange[], end: number, isGap: boolean): void {
+    if (end === this.offset && !isGap) return;
+    const index = this.positions.length;
+    this.firstInferred = Math.min(this.firstInferred, index);
+    this.lastImplied = index;
+    if (!this.options.trustImplied && end > this.offset) this.tracker.acceptImplied(null);
+    while (this.offset < end) {
+      const stop = Math.min(end, this.followReasoning(reasoning));
+      this.tracker.acceptImplied(text.text.slice(this.offset, stop));
+      this.offset = stop;
+    }
+  }
+
+  /** Tells the tracker whether the walk is inside reasoning, and gives the offset at which that next changes. */
+  private followReasoning(reasoning: readonly TextRange[]): number {
+    if (!this.options.sleepsInReasoning) return Infinity;
+    while ((reasoning[this.rangeIndex]?.end ?? Infinity) <= this.offset) this.rangeIndex++;
+    const { start, end } = reasoning[this.rangeIndex] ?? { start: Infinity, end: Infinity };
+    const inside = start <= this.offset;
+    if (inside !== this.inReasoning) this.tracker.setReasoning(inside);
+    this.inReasoning = inside;
+    return inside ? end : start;
+  }
+}

@@ -1,0 +1,58 @@
+/** What is not known about a turn, each with one line on how to get it. */
+import type { Evidence } from './evidence';
+import type { GrammarWalk } from './grammar-walk';
+import type { Note } from './types';
+
+export const SHOW_GRAMMAR_ADVICE =
+  'Start llama-server with LLAMA_SERVER_SLOTS_DEBUG=1 in its environment to show it.';
+
+function grammarNote(evidence: Evidence, walk: GrammarWalk | null): Note | null {
+  if (walk?.problem) return { code: 'grammar-unusable', message: walk.problem };
+  if (walk?.misfit) {
+    const message =
+      'The grammar state is unknown after a gap, because the tokens that follow do not fit the text that the message implies.';
+    return { code: 'grammar-misfit', message };
+  }
+  const explained = evidence.notes.some((note) => note.code.startsWith('grammar'));
+  if (walk || explained || !evidence.mayHaveGrammar || !evidence.end || !evidence.log.hasSightings)
+    return null;
+  return evidence.server?.flavor === 'mainline'
+    ? {
+        code: 'grammar-hidden',
+        message: `This server keeps its grammar to itself, so the grammar state is unknown. ${SHOW_GRAMMAR_ADVICE}`,
+      }
+    : {
+        code: 'grammar-missing',
+        message:
+          'The grammar is not in this transcript, so its state is unknown. Record the turn through Tokenscope to get it.',
+      };
+}
+
+function tokenNote({ log, reply, header, notes, rawText, end }: Evidence): Note | null {
+  if (reply.postSampling) {
+    const message =
+      "The request set post_sampling_probs, so these probabilities are the sampler's, not the model's own.";
+    return { code: 'post-sampling', message };
+  }
+  if (!log.positionsExact && reply.streamed && log.rowAt(log.count - 1) < 0) {
+    const message =
+      'The stream does not number its tokens, so positions after a gap are too low. Send timings_per_token: true to get them.';
+    return { code: 'positions-approximate', message };
+  }
+  const recorded = header?.source === 'proxy' || header?.source === 'send';
+  if (
+    log.hasSightings ||
+    !end ||
+    (recorded && notes.length > 0) ||
+    (reply.deltas.length === 0 && rawText === '')
+  )
+    return null;
+  const message =
+    'There is only text here, with no token IDs or probabilities. Record a streamed chat completion through Tokenscope to get them.';
+  return { code: 'text-only', message };
+}
+
+export function turnNotes(evidence: Evidence, walk: GrammarWalk | null): Note[] {
+  const derived = [tokenNote(evidence), grammarNote(evidence, walk)];
+  return [...evidence.notes, ...derived.filter((note) => note !== null)];
+}

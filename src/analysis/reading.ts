@@ -1,0 +1,76 @@
+import type { Dialect } from '../dialects/dialect';
+import { locateMessage, readClientCall } from '../dialects/locate';
+import { TurnScanner } from '../dialects/scanner';
+import type { Call, Scan, TextRange } from '../dialects/types';
+import { parseJson } from '../trace/json';
+import type { ClientCall } from '../wire/message';
+import type { Evidence } from './evidence';
+import { TurnText } from './turn-text';
+
+/** Whether a call in the text is the one that the client received. Bare text may have been given any type. */
+export function sameCall(written: Call, delivered: ClientCall): boolean {
+  const received = readClientCall(delivered).call;
+  const same = (a: unknown, b: unknown): boolean => {
+    if (typeof a === 'string' && typeof b !== 'string') return same(parseJson(a) ?? null, b);
+    if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return a === b;
+    const others = new Map<string, unknown>(Object.entries(b));
+    const members: [string, unknown][] = Object.entries(a);
+    return (
+      members.length === others.size &&
+      members.every(([key, value]) => others.has(key) && same(value, others.get(key)))
+    );
+  };
+  return written.name === received.name && same(written.arguments, received.arguments);
+}
+
+/** The turn's text and its spans under one dialect. It only moves forward, and is replaced when the past changes. */
+export class Reading {
+  readonly text: TurnText;
+  ended = false;
+  /** The calls are the client's, found in the text, and not what a dialect read from it. */
+  located = false;
+  private scanner: TurnScanner | null = null;
+
+  constructor(
+    readonly dialect: Dialect | null,
+    private readonly evidence: Evidence,
+  ) {
+    this.text = new TurnText(dialect, evidence.log, evidence.reply);
+  }
+
+  get revision(): number {
+    return (this.scanner?.revision ?? 0) + (this.located && this.ended ? 1 : 0);
+  }
+
+  get reasoning(): readonly TextRange[] {
+    return this.scanner?.reasoning ?? [];
+  }
+
+  advance(ended: boolean): Scan {
+    const { reply, rawText } = this.evidence;
+    if (!this.ended) {
+      const added = this.text.advance(ended, rawText);
+      if (this.dialect && added !== '')
+        (this.scanner ??= new TurnScanner(this.dialect, this.promptOpensReasoning())).push(added);
+      if (ended) this.scanner?.end();
+      this.ended = ended;
+    }
+    const scan = this.scanner?.result();
+    // What the client received is evidence, so it wins over a reading that rests on implied text.
+    const misread = (calls: Call[]): boolean =>
+      reply.message.calls.some(
+        (delivered, at) =>
+          !(calls[at] && sameCall(calls[at], delivered)) && !calls.some((call) => sameCall(call, delivered)),
+      );
+    this.located =
+      !scan || (ended && (this.text.hasImplied || scan.calls.length === 0) && misread(scan.calls));
+    return scan && !this.located ? scan : locateMessage(this.text.text, reply.started ? reply.message : null);
+  }
+
+  private promptOpensReasoning(): boolean {
+    const { prompt, reply } = this.evidence;
+    const opener = this.dialect?.reasoning.open ?? '';
+    if (opener === '' || this.text.text.trimStart().startsWith(opener.slice(0, 1))) return false;
+    return reply.deltas[0]?.kind === 'reasoning' || (prompt?.slice(-100).trimEnd().endsWith(opener) ?? false);
+  }
+}

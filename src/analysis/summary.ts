@@ -1,0 +1,32 @@
+import type { AnalysedTurn, Finding, TurnSummary } from './types';
+
+const TITLE_LENGTH = 60;
+
+function title({ calls, spans, text }: AnalysedTurn): string {
+  const names = [...new Set(calls.map((call) => call.name).filter(Boolean))];
+  const prose =
+    spans.find((span) => span.kind === 'content') ?? spans.find((span) => span.kind === 'reasoning');
+  const words =
+    names.join(', ') ||
+    (prose ? text.slice(prose.start, Math.min(prose.end, prose.start + 4 * TITLE_LENGTH)) : '');
+  const line = words.replace(/\s+/g, ' ').trim();
+  return line.length > TITLE_LENGTH ? `${line.slice(0, TITLE_LENGTH).toWellFormed()}…` : line || 'No output';
+}
+
+export function summarise(turn: AnalysedTurn): TurnSummary {
+  const summary = {
+    title: title(turn),
+    started: turn.header?.started ?? null,
+    tokenCount: turn.tokens.count,
+    tokensPerSecond: turn.tokensPerSecond,
+    live: turn.end === null,
+    findings: turn.findings,
+  };
+  // A slice of a string keeps the whole alive, and summaries outlive their turns.
+  return structuredClone(summary);
+}
+
+/** An error or a warning. */
+export function isFault(finding: Finding): boolean {
+  return finding.severity !== 'note';
+}

@@ -1,0 +1,14 @@
+import { createReadStream, statSync } from 'node:fs';
+import { TRACE_SUFFIX } from '../trace/records';
+import { Transcript } from '../transcript/transcript';
+
+/** A file, a capture folder, a pipe, or `-` for standard input, as it is now. */
+export async function openInput(path: string): Promise<Transcript> {
+  if (path === '-') return Transcript.fromStream('standard input', process.stdin);
+  if (statSync(path, { throwIfNoEntry: false })?.isFIFO())
+    return Transcript.fromStream(path, createReadStream(path));
+  const transcript = Transcript.open(path, { follow: false });
+  if (transcript.turnCount === 0)
+    throw new Error(`Cannot read ${path}. The folder holds no *${TRACE_SUFFIX} file.`);
+  return transcript;
+}

@@ -1,0 +1,25 @@
+import { Command, CommanderError } from 'commander';
+import { version } from '../../package.json';
+import { errorMessage } from '../trace/json';
+import { registerCheck } from './check';
+import { sentence } from './print';
+import { registerProxy } from './proxy';
+import { registerSend } from './send';
+import { registerView } from './view';
+
+const program = new Command('tokenscope')
+  .description("See a local model's tool calls token by token, and find out why one went wrong.")
+  .version(version)
+  .showHelpAfterError('(add --help for the usage)')
+  .exitOverride();
+
+for (const register of [registerProxy, registerSend, registerCheck, registerView]) register(program);
+
+// A reader that has seen enough, such as `head`, is no error.
+process.stdout.on('error', () => undefined);
+
+program.parseAsync().catch((error: unknown) => {
+  if (!(error instanceof CommanderError)) console.error(`tokenscope: ${sentence(errorMessage(error))}`);
+  // Commander exits 1 on bad usage, which here would mean findings.
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
+});

@@ -1,0 +1,78 @@
+/** Findings for people. Whatever comes from a file goes through `visible`, so it cannot steer the terminal. */
+import { styleText } from 'node:util';
+import { isFault, summarise } from '../analysis/summary';
+import type { AnalysedTurn, Finding, TurnSource } from '../analysis/types';
+import { pieceLabel } from '../trace/piece';
+import { percent, plural, quote, visible } from '../trace/quote';
+
+const COLOURS = { error: 'red', warning: 'yellow', note: 'blue' } as const;
+
+function paint(style: Parameters<typeof styleText>[0], text: string): string {
+  return process.stdout.isTTY && !process.env.NO_COLOR ? styleText(style, text) : text;
+}
+
+/** Keeps the backticks that mark outside text. */
+export function sentence(text: string): string {
+  return text
+    .split('`')
+    .map((part) => visible(`.${part}.`, 2000).slice(1, -1))
+    .join('`');
+}
+
+function findingLines(finding: Finding): string[] {
+  const place = finding.token === null ? '' : ` at token ${finding.token}`;
+  const kind = `${paint(COLOURS[finding.severity], finding.severity)} ${finding.rule}${place}`;
+  if (finding.under !== null) return [`      with ${kind}: ${sentence(finding.message)}`];
+  const value =
+    finding.emitted === null
+      ? []
+      : [
+          `emitted ${quote(finding.emitted, 100)}${finding.meant === null ? '' : `, probably meant ${quote(finding.meant, 100)}`}`,
+        ];
+  const details = isFault(finding) ? [...value, ...finding.evidence.map(sentence)] : [];
+  return [
+    `  ${kind}, cause: ${paint('bold', finding.cause)}`,
+    `    ${paint('bold', sentence(finding.message))}`,
+    ...details.map((line) => `      ${line}`),
+  ];
+}
+
+function* tokenLines({ tokens }: AnalysedTurn): Generator<string> {
+  for (let index = 0; index < tokens.count; index++) {
+    const { id, piece, p, origin, state } = tokens.at(index);
+    const columns = [
+      String(index).padStart(7),
+      String(id ?? '?').padStart(7),
+      (p === null ? '?' : percent(p)).padStart(6),
+      origin.padEnd(9),
+      state.padEnd(8),
+    ];
+    yield `${columns.join('  ')}  ${piece === null ? '?' : visible(pieceLabel(piece))}`;
+  }
+}
+
+export function printTurn(name: string, turn: AnalysedTurn, withTokens = false): void {
+  const facts = [
+    visible(summarise(turn).title),
+    turn.dialect,
+    ...(turn.tokens.count > 0 ? [plural(turn.tokens.count, 'token')] : []),
+  ];
+  const lines = [
+    `${paint('bold', visible(name, 200))}: ${facts.join(' · ')}`,
+    ...(turn.header?.label ? [`  ${paint('dim', visible(turn.header.label, 400))}`] : []),
+    ...(withTokens ? tokenLines(turn) : []),
+    ...turn.findings.flatMap(findingLines),
+    ...(turn.findings.some(isFault) ? [] : ['  No errors or warnings.']),
+    ...turn.notes.map((note) => `  ${paint('dim', sentence(note.message))}`),
+  ];
+  console.log(lines.join('\n'));
+}
+
+export function turnName(source: TurnSource, index: number): string {
+  return source.turnCount > 1 ? `${source.title}, turn ${index + 1}` : source.title;
+}
+
+export function printTurns(source: TurnSource): void {
+  for (let index = 0; index < source.turnCount; index++)
+    printTurn(turnName(source, index), source.turn(index));
+}

@@ -1,0 +1,45 @@
+/** The JSON of `check --json`. Its fields are a promise: add to them, and never rename or remove one. */
+import type { AnalysedTurn, TokenTable } from '../analysis/types';
+import type { JsonObject } from '../trace/json';
+import { pieceLabel } from '../trace/piece';
+
+function tokenJson(tokens: TokenTable, index: number): JsonObject {
+  const { id, piece, p, origin, rank, time, state, place, candidates, maskedMass, refusal, stateInferred } =
+    tokens.detail(index);
+  const listed = candidates.map((candidate) => ({
+    id: candidate.id,
+    text: candidate.piece && pieceLabel(candidate.piece),
+    p: candidate.p,
+    masked: candidate.masked,
+  }));
+  const grammar = place
+    ? {
+        state,
+        inferred: stateInferred,
+        rulePath: place.rulePath,
+        expected: place.expected,
+        maskedMass,
+        maskedBy: refusal?.rule ?? null,
+      }
+    : { state };
+  return { index, id, text: piece && pieceLabel(piece), p, origin, rank, time, grammar, candidates: listed };
+}
+
+/** In parts, since a million tokens are longer than a string can be. */
+export function* turnJson(file: string, turn: AnalysedTurn, withTokens: boolean): Generator<string> {
+  const json = JSON.stringify({
+    file,
+    dialect: turn.dialect,
+    calls: turn.calls.map((call) => ({ name: call.name, arguments: call.arguments })),
+    findings: turn.findings,
+    notes: turn.notes,
+  });
+  if (!withTokens) {
+    yield json;
+    return;
+  }
+  yield `${json.slice(0, -1)},"tokens":[`;
+  for (let index = 0; index < turn.tokens.count; index++)
+    yield (index > 0 ? ',' : '') + JSON.stringify(tokenJson(turn.tokens, index));
+  yield ']}';
+}

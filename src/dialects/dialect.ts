@@ -1,0 +1,54 @@
+import type { Markers, Scanning } from './cursor';
+import type { ScanState } from './scan-state';
+
+/** Text that a writer adds. `data` comes from the message; the rest is the dialect's layout. */
+export type Emit = (text: string, data: boolean) => void;
+
+/** Spells one call, from the JSON that a client receives bit by bit. */
+export interface CallWriter {
+  addArguments(json: string): void;
+  /** What would end the call from here. */
+  closing(): string;
+}
+
+/** How a family writes its calls. The files in `syntax/` make these from a short description. */
+export interface CallSyntax {
+  /** Where a call starts. */
+  openers: readonly string[];
+  /** Every other marker, such as those around a section of calls. */
+  markers: readonly string[];
+  /** Whether the opener at the cursor is followed by the start of a call, and is not just talked about. */
+  beginsCall(state: ScanState, opener: string): Scanning<boolean>;
+  /** Reads from the opener on. `resume` holds the markers at which to give up on a broken call. */
+  scan(state: ScanState, opener: string, resume: Markers): Scanning<void>;
+  /** Before the first call, between two, and after the last. */
+  layout: { before: string; between: string; after: string };
+  write(call: { name: string; id: string; index: number }, emit: Emit): CallWriter;
+}
+
+export interface Dialect {
+  id: string;
+  /** Matches the server's `chat_format`, on builds that name the family. */
+  chatFormat?: RegExp;
+  /** Matches text that only this family writes, in a reply or in a chat template. */
+  signature: RegExp;
+  reasoning: { open: string; close: string };
+  endOfTurn: readonly string[];
+  calls: CallSyntax;
+}
+
+export const THINK = { open: '<think>', close: '</think>' };
+
+/** Passes JSON arguments through. Servers send the first brace before the model has written it. */
+export function jsonWriter(emit: Emit, closer: string): CallWriter {
+  let opened = false;
+  return {
+    addArguments(json) {
+      const brace = !opened && json.startsWith('{') ? 1 : 0;
+      opened = true;
+      emit(json.slice(0, brace), false);
+      emit(json.slice(brace), true);
+    },
+    closing: () => (opened ? closer : `{}${closer}`),
+  };
+}

@@ -1,0 +1,51 @@
+import { createParser } from 'eventsource-parser';
+import { asObject, asString, parseJson } from '../trace/json';
+import { badLineNote } from '../trace/reader';
+import { header } from '../trace/records';
+import { isReplyFrame } from '../wire/frames';
+import type { Importer } from './importer';
+
+/** The output of `curl -N`. A new completion ID, or a frame after `[DONE]`, starts a new turn. */
+export const sseImporter: Importer = {
+  description: 'event streams saved with curl -N',
+  recognises: (head) => /^data: ?\{\s*"/m.test(head),
+  open(sink) {
+    let turn = -1;
+    let open = false;
+    let completionId: string | undefined;
+    let lineNumber = 0;
+    const closeTurn = (): void => {
+      if (open) sink(turn, { type: 'end', reason: 'complete' });
+      open = false;
+    };
+    const parser = createParser({
+      onEvent({ event, data }) {
+        if (data.trim() === '[DONE]') {
+          closeTurn();
+          return;
+        }
+        const json = parseJson(data);
+        if (!isReplyFrame(json)) {
+          if (open && json === undefined) sink(turn, badLineNote(lineNumber, 'its data is not JSON'));
+          return;
+        }
+        const id = asString(asObject(json)?.id) ?? completionId;
+        if (id !== completionId) closeTurn();
+        completionId = id;
+        if (!open) sink(++turn, header('import'));
+        open = true;
+        sink(turn, { type: 'frame', event, json });
+      },
+    });
+    return {
+      line(text, number) {
+        if (text !== '') lineNumber = number;
+        parser.feed(`${text}\n`);
+      },
+      end() {
+        parser.feed('\n');
+        closeTurn();
+      },
+    };
+  },
+};

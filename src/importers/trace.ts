@@ -1,0 +1,34 @@
+import { readTraceLine } from '../trace/reader';
+import type { Importer } from './importer';
+
+/** Traces that were joined into one file are read as a turn each. */
+export const traceImporter: Importer = {
+  description: 'Tokenscope traces',
+  recognises: (head) => /^\s*\{[^\n]*"format":\s*"tokenscope"/.test(head),
+  open(sink) {
+    let turn = -1;
+    let ended = false;
+    const closeTurn = (): void => {
+      if (turn >= 0 && !ended)
+        sink(turn, {
+          type: 'end',
+          reason: 'stopped',
+          message: 'The recording stops before the end of the turn.',
+        });
+    };
+    return {
+      line(text, number) {
+        const record = readTraceLine(text, number);
+        if (record === undefined) return;
+        if (record.type === 'header' || turn < 0) {
+          closeTurn();
+          turn++;
+          ended = false;
+        }
+        ended ||= record.type === 'end';
+        sink(turn, record);
+      },
+      end: closeTurn,
+    };
+  },
+};

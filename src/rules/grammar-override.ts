@@ -1,0 +1,67 @@
+import { firstWhere } from '../analysis/column';
+import type { AnalysedTurn, Token } from '../analysis/types';
+import { pathLabel } from '../dialects/values';
+import { percent, quote } from '../trace/quote';
+import type { Report, Rule, RuleContext } from './rule';
+import { explainChoice, type Choice } from './shared/choice';
+
+const MOST = 0.5;
+
+function touchedValue({ spans }: AnalysedTurn, token: Token): Pick<Report, 'call' | 'argument'> | null {
+  for (let at = firstWhere(spans.length, (index) => (spans[index]?.end ?? 0) > token.start); ; at++) {
+    const span = spans[at];
+    if (span === undefined || span.start >= token.end) return null;
+    if (span.kind === 'value') return { call: span.call, argument: pathLabel(span.path) };
+  }
+}
+
+function blocksEnd({ turn, reading }: RuleContext, { favourite }: Choice): boolean {
+  const { piece } = favourite;
+  return (
+    typeof piece === 'string' &&
+    (piece === turn.server?.eosToken || (reading.dialect?.endOfTurn.includes(piece) ?? false))
+  );
+}
+
+function overrides({ kind, token, favourite }: Choice): boolean {
+  return kind === 'overridden' ? favourite.p > MOST : kind === 'masked' && (token.maskedMass ?? 0) > MOST;
+}
+
+function capitalised(clause: string): string {
+  return clause.charAt(0).toUpperCase() + clause.slice(1);
+}
+
+export const grammarOverride: Rule = {
+  id: 'grammar-override',
+  *check(context) {
+    const { turn } = context;
+    for (let index = 0; index < turn.tokens.count; index++) {
+      const token = turn.tokens.at(index);
+      if (token.p === null || token.p > MOST || token.state === 'waiting' || token.state === 'none') continue;
+      // A grammar that is not shown is only suspected where tool grammars apply.
+      const call =
+        turn.spans[firstWhere(turn.spans.length, (at) => (turn.spans[at]?.end ?? 0) > token.start)];
+      if (token.state === 'unknown' && (call?.kind === 'reasoning' || call?.kind === 'content')) continue;
+      const choice = explainChoice(context, index);
+      if (choice === null || !overrides(choice)) continue;
+      const value = touchedValue(turn, token);
+      const ending = blocksEnd(context, choice);
+      const where = value ? ` in ${quote(value.argument ?? '')}` : '';
+      const mass = choice.token.maskedMass;
+      yield {
+        severity: value || ending ? 'warning' : 'note',
+        cause: choice.cause,
+        message: ending
+          ? `The turn was not allowed to end: ${choice.clause}`
+          : `${capitalised(choice.clause)}${where}`,
+        evidence: [
+          ...(mass ? [`Masked candidates held ${percent(mass)} of the probability.`] : []),
+          ...choice.evidence,
+        ],
+        token: index,
+        call: call?.call ?? null,
+        ...value,
+      };
+    }
+  },
+};

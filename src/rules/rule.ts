@@ -1,0 +1,19 @@
+import type { Evidence } from '../analysis/evidence';
+import type { Reading } from '../analysis/reading';
+import type { AnalysedTurn, Finding } from '../analysis/types';
+
+export interface RuleContext {
+  /** Has no findings yet. */
+  turn: AnalysedTurn;
+  evidence: Evidence;
+  reading: Reading;
+}
+
+/** A finding as a rule gives it. `token` and `tool` follow from `range` and `call` where it leaves them out. */
+export type Report = Pick<Finding, 'severity' | 'message'> & Partial<Omit<Finding, 'id' | 'rule' | 'under'>>;
+
+export interface Rule {
+  id: string;
+  /** Lazy, so that the runner can stop a rule that has said enough. */
+  check(context: RuleContext): Iterable<Report>;
+}

@@ -1,0 +1,67 @@
+import type { AnalysedTurn, Finding, Severity } from '../analysis/types';
+import { anomalousPrefix } from './anomalous-prefix';
+import { grammarOverride } from './grammar-override';
+import type { Report, Rule, RuleContext } from './rule';
+
+/** Where two findings are one fault, the earlier rule gives the headline. */
+export const RULES: readonly Rule[] = [anomalousPrefix, grammarOverride];
+
+const MAX_PER_RULE_AND_SEVERITY = 100;
+const GRAVITY: Readonly<Record<Severity, number>> = { error: 0, warning: 1, note: 2 };
+
+function complete(rule: Rule, report: Report, turn: AnalysedTurn): Finding {
+  const range = report.range ?? null;
+  const call = report.call ?? null;
+  const token = report.token ?? (range && turn.tokens.indexAt(range.start));
+  return {
+    id: `${rule.id}@${token ?? ''}:${call ?? ''}:${report.argument ?? ''}`,
+    rule: rule.id,
+    cause: 'unknown',
+    evidence: [],
+    tool: call === null ? null : (turn.calls[call]?.name ?? null),
+    argument: null,
+    emitted: null,
+    meant: null,
+    ...report,
+    token,
+    range,
+    call,
+    under: null,
+  };
+}
+
+function collect(context: RuleContext): Finding[] {
+  const findings = new Map<string, Finding>();
+  for (const rule of RULES) {
+    const counts = { error: 0, warning: 0, note: 0 };
+    for (const report of rule.check(context)) {
+      if (++counts[report.severity] > MAX_PER_RULE_AND_SEVERITY) {
+        if (report.severity === 'note') continue;
+        break;
+      }
+      const finding = complete(rule, report, context.turn);
+      while (findings.has(finding.id)) finding.id += '+';
+      findings.set(finding.id, finding);
+    }
+  }
+  return [...findings.values()];
+}
+
+function isPartOf(finding: Finding, headline: Finding): boolean {
+  return finding.token !== null && finding.token === headline.token && finding.rule !== headline.rule;
+}
+
+/** One fault is one headline, with the other findings that it explains after it. */
+function group(findings: Finding[]): Finding[] {
+  const groups: [Finding, ...Finding[]][] = [];
+  for (const finding of findings.sort((a, b) => GRAVITY[a.severity] - GRAVITY[b.severity])) {
+    const home = groups.find(([headline]) => isPartOf(finding, headline));
+    if (home) home.push({ ...finding, under: home[0].id });
+    else groups.push([finding]);
+  }
+  return groups.flat();
+}
+
+export function runRules(context: RuleContext): Finding[] {
+  return group(collect(context));
+}

@@ -1,0 +1,31 @@
+/** Outside text inside a sentence of ours. */
+
+const NAMED: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t', '`': 'ˋ' };
+const HIDDEN = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Cs}`]|(?! )\p{Zs}/gu;
+
+function codePointName(character: string): string {
+  return `<U+${(character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0')}>`;
+}
+
+/** One line in which nothing is invisible, and nothing can steer a terminal or end a code span. */
+export function visible(text: string, limit = 60): string {
+  const cut = text.length > limit ? `${text.slice(0, limit).toWellFormed()}…` : text;
+  return cut
+    .replace(HIDDEN, (character) => NAMED[character] ?? codePointName(character))
+    .replace(/^ +| +$/g, (spaces) => '␣'.repeat(spaces.length));
+}
+
+export function quote(text: string, limit?: number): string {
+  return text === '' ? 'nothing' : `\`${visible(text, limit)}\``;
+}
+
+export function percent(p: number): string {
+  const share = p * 100;
+  if (share > 0 && share < 0.1) return '<0.1%';
+  if (share > 99.5 && share < 99.95) return `${share.toFixed(1)}%`;
+  return `${share < 1 && share > 0 ? share.toFixed(1) : Math.round(share)}%`;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}

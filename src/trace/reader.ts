@@ -1,0 +1,32 @@
+import { checkRecord } from './check-record';
+import { parseJson } from './json';
+import { LineSplitter } from './lines';
+import { FORMAT_VERSION, type NoteRecord, type TraceRecord } from './records';
+
+export function badLineNote(number: number, why: string): NoteRecord {
+  return { type: 'note', code: 'bad-line', message: `Line ${number} was skipped: ${why}.` };
+}
+
+/** Gives nothing for a blank line or an unknown record, and a note for a damaged one. */
+export function readTraceLine(line: string, number: number): TraceRecord | undefined {
+  const record = checkRecord(parseJson(line));
+  if (record === 'unknown') return undefined;
+  if (record === 'invalid') return line.trim() ? badLineNote(number, 'it is not a whole record') : undefined;
+  if (record.type === 'header' && record.version > FORMAT_VERSION) {
+    throw new Error(
+      `This trace has format version ${record.version}, and this release reads up to ${FORMAT_VERSION}. Update Tokenscope.`,
+    );
+  }
+  return record;
+}
+
+/** A whole uncompressed trace. A torn last line is left out. */
+export function readTrace(bytes: Uint8Array): TraceRecord[] {
+  const records: TraceRecord[] = [];
+  const lines = new LineSplitter((line, number) => {
+    const record = readTraceLine(line, number);
+    if (record) records.push(record);
+  });
+  lines.push(new TextDecoder().decode(bytes));
+  return records;
+}

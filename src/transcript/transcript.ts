@@ -1,0 +1,174 @@
+import { statSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import { TurnAnalysis } from '../analysis/analyse';
+import { summarise } from '../analysis/summary';
+import type { AnalysedTurn, TurnSource, TurnSummary } from '../analysis/types';
+import { asObject, errorMessage } from '../trace/json';
+import { CaptureTurns } from './capture-turns';
+import { SourceFile, TurnReader } from './source-file';
+
+export interface OpenOptions {
+  /** Whether the file may still be growing. On by default. */
+  follow?: boolean;
+}
+
+/** One turn's place in a file or a folder. */
+interface Slot {
+  key: string;
+  path: string;
+  analysis(): TurnAnalysis | undefined;
+}
+
+interface Backing {
+  readonly count: number;
+  slot(index: number): Slot | undefined;
+  poll(): boolean;
+}
+
+const FILE_ERRORS: Readonly<Record<string, string>> = {
+  ENOENT: 'There is no such file or folder.',
+  EACCES: 'Permission is denied.',
+};
+
+function cannotRead(path: string, error: unknown): Error {
+  const why = FILE_ERRORS[String(asObject(error)?.code)] ?? errorMessage(error);
+  return new Error(`Cannot read ${path}. ${why}`, { cause: error });
+}
+
+function listBacking(
+  path: string,
+  source: { readonly turns: readonly TurnAnalysis[] },
+  poll: () => boolean,
+): Backing {
+  return {
+    get count() {
+      return source.turns.length;
+    },
+    slot: (index) => source.turns[index] && { key: String(index), path, analysis: () => source.turns[index] },
+    poll,
+  };
+}
+
+function captureBacking(capture: CaptureTurns): Backing {
+  return {
+    get count() {
+      return capture.entries.length;
+    },
+    slot(index) {
+      const entry = capture.entries[index];
+      return entry && { ...entry, analysis: () => capture.analysis(entry) };
+    },
+    poll: () => capture.poll(),
+  };
+}
+
+/** A file or a capture folder, opened for reading. Live view and replay both go through here. */
+export class Transcript implements TurnSource {
+  private constructor(
+    readonly title: string,
+    private readonly backing: Backing,
+    private readonly summaries = new Map<string, TurnSummary>(),
+  ) {}
+
+  static open(given: string, { follow = true }: OpenOptions = {}): Transcript {
+    const path = resolve(given);
+    const summaries: Transcript['summaries'] = new Map();
+    try {
+      if (statSync(path).isDirectory()) {
+        const capture = new CaptureTurns(path, follow, (key) => summaries.delete(key));
+        return new Transcript(basename(path), captureBacking(capture), summaries);
+      }
+      const file = new SourceFile(path, follow);
+      const poll = (): boolean => {
+        const changed = file.poll();
+        if (changed) summaries.clear();
+        return changed;
+      };
+      return new Transcript(basename(path), listBacking(path, file, poll), summaries);
+    } catch (error) {
+      throw cannotRead(given, error);
+    }
+  }
+
+  static async fromStream(title: string, chunks: AsyncIterable<Uint8Array>): Promise<Transcript> {
+    const reader = new TurnReader();
+    try {
+      for await (const chunk of chunks) reader.push(chunk);
+      reader.end();
+    } catch (error) {
+      throw cannotRead(title, error);
+    }
+    return new Transcript(
+      title,
+      listBacking(title, reader, () => false),
+    );
+  }
+
+  get turnCount(): number {
+    return this.backing.count;
+  }
+
+  turn(index: number): AnalysedTurn {
+    const slot = this.slot(index);
+    try {
+      // A file that the recorder has only just made has no record yet.
+      const turn = (slot.analysis() ?? new TurnAnalysis()).result();
+      if (!this.summaries.has(slot.key)) this.summaries.set(slot.key, summarise(turn));
+      return turn;
+    } catch (error) {
+      throw cannotRead(slot.path, error);
+    }
+  }
+
+  summary(index: number): TurnSummary | null {
+    return this.summaries.get(this.backing.slot(index)?.key ?? '') ?? null;
+  }
+
+  /** Analyses the newest turn that has no summary. False when there is none. */
+  summariseNext(): boolean {
+    let index = this.turnCount - 1;
+    while (index >= 0 && this.summary(index) !== null) index--;
+    if (index < 0) return false;
+    try {
+      this.turn(index);
+    } catch {
+      const summary = {
+        title: 'Cannot be read',
+        started: null,
+        tokenCount: 0,
+        tokensPerSecond: null,
+        live: false,
+        findings: [],
+      };
+      this.summaries.set(this.slot(index).key, summary);
+    }
+    return true;
+  }
+
+  /** Reads what was appended or added, and says whether anything was. A file that is gone keeps what it had. */
+  poll(): boolean {
+    try {
+      return this.backing.poll();
+    } catch {
+      return false;
+    }
+  }
+
+  fileOf(index: number): string {
+    return this.slot(index).path;
+  }
+
+  indexOfFile(path: string): number {
+    const wanted = resolve(path).replace(/\.gz$/, '');
+    for (let index = this.turnCount - 1; index >= 0; index--) {
+      if (this.fileOf(index).replace(/\.gz$/, '') === wanted) return index;
+    }
+    return -1;
+  }
+
+  private slot(index: number): Slot {
+    const slot = this.backing.slot(index);
+    if (slot === undefined) throw new Error(`${this.title} has no turn ${index + 1}.`);
+    return slot;
+  }
+}

@@ -1,0 +1,62 @@
+import type { Piece } from '../trace/piece';
+import type { CandidateRecord, TraceRecord } from '../trace/records';
+import type { JsonObject } from '../trace/json';
+import type { ClientMessage, Delta } from './message';
+
+export interface WireToken {
+  id: number | null;
+  /** The text released at this step, which is not always the token's piece. */
+  released: Piece | null;
+  logprob: number | null;
+  candidates: readonly CandidateRecord[];
+}
+
+export interface ReplySink {
+  /** `count` is the number of tokens generated up to and including this one, where the server says. */
+  token(token: WireToken, count: number | null, time: number | null): void;
+  /** The number of tokens in the whole reply. */
+  total(count: number): void;
+  /** Facts that frames carry beside the reply, such as the grammar. */
+  record(record: TraceRecord): void;
+  request(): JsonObject | undefined;
+}
+
+/** What the frames of any API add up to. Each API's reader writes into one of these. */
+export class Reply {
+  readonly message: ClientMessage = { reasoning: '', content: '', calls: [], finishReason: null };
+  readonly deltas: Delta[] = [];
+  readonly errors: string[] = [];
+  /** Any frame was understood. */
+  started = false;
+  streamed = false;
+  /** The probabilities are those after the sampler, not the model's own. */
+  postSampling = false;
+  tokensPerSecond: number | null = null;
+  model: string | null = null;
+  private readonly callOfKey = new Map<string | number, number>();
+
+  constructor(readonly sink: ReplySink) {}
+
+  addText(kind: 'reasoning' | 'content', text: string | undefined): void {
+    if (!text) return;
+    this.message[kind] += text;
+    this.deltas.push({ kind, text, call: -1 });
+  }
+
+  /** `key` is whatever the API uses to say which call a delta belongs to. */
+  addToCall(key: string | number, part: { id?: string; name?: string; arguments?: string }): void {
+    const known = this.callOfKey.get(key);
+    const index = known ?? this.message.calls.length;
+    const call = (this.message.calls[index] ??= { id: '', name: '', arguments: '' });
+    call.id ||= part.id ?? '';
+    if (part.name && part.name !== call.name) call.name += part.name;
+    if (known === undefined) {
+      this.callOfKey.set(key, index);
+      this.deltas.push({ kind: 'call', text: call.name, call: index });
+    }
+    if (part.arguments) {
+      call.arguments += part.arguments;
+      this.deltas.push({ kind: 'arguments', text: part.arguments, call: index });
+    }
+  }
+}
