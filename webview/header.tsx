@@ -96,7 +96,7 @@ export function Header({ store, overview }: { store: Store; overview: Overview }
             {turn.status.text}
           </span>
         )}
-        {turn && factsOf(turn).map((fact) => <span class="fact">{drawnText(fact, true)}</span>)}
+        {turn && factsOf(turn).map((fact) => <span>{drawnText(fact, true)}</span>)}
       </div>
       <div class="actions">
         {index !== null && turnCount > 1 && <TurnSwitcher store={store} index={index} count={turnCount} />}

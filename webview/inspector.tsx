@@ -10,8 +10,10 @@ import { drawn, drawnRuns, Path, Sentence, textOf } from './text';
 import type { TabProps } from './token-list';
 import { Button } from './toolkit';
 
-function Candidate({ candidate }: { candidate: CandidateView }): JSX.Element {
+/** `judged`: the grammar's verdict is known for others in the list, so saying nothing would read as allowed. */
+function Candidate({ candidate, judged }: { candidate: CandidateView; judged: boolean }): JSX.Element {
   const { text, id, p, chosen, masked } = candidate;
+  const verdict = [chosen && 'chosen', masked && 'masked'].filter(Boolean).join(', ');
   return (
     <tr class={classes(chosen && 'chosen', masked && 'masked')} title={`ID ${id ?? UNKNOWN}`}>
       <th scope="row">
@@ -21,13 +23,21 @@ function Candidate({ candidate }: { candidate: CandidateView }): JSX.Element {
         <span style={{ width: `${p * 100}%` }} />
       </td>
       <td class="number">{percent(p)}</td>
-      <td class="verdict">{[chosen && 'chosen', masked && 'masked'].filter(Boolean).join(', ')}</td>
+      <td class="verdict">
+        {verdict ||
+          (judged && masked === null && (
+            <span class="unknown" title="Whether the grammar masked it is unknown">
+              {UNKNOWN}
+            </span>
+          ))}
+      </td>
     </tr>
   );
 }
 
 function Candidates({ token }: { token: TokenInspection }): JSX.Element {
   const { candidates } = token;
+  const judged = candidates.some(({ masked }) => masked !== null);
   return (
     <>
       <h3>Candidates</h3>
@@ -37,17 +47,13 @@ function Candidates({ token }: { token: TokenInspection }): JSX.Element {
         <table class="candidates" aria-label="Candidates">
           <tbody>
             {candidates.map((candidate) => (
-              <Candidate candidate={candidate} />
+              <Candidate candidate={candidate} judged={judged} />
             ))}
           </tbody>
         </table>
       )}
-      {candidates.some(({ masked }) => masked === null) && (
-        <p class="quiet">
-          {candidates.every(({ masked }) => masked === null)
-            ? 'Whether the grammar masked any of these is unknown.'
-            : 'For some of these the grammar’s verdict is unknown.'}
-        </p>
+      {candidates.length > 0 && !judged && (
+        <p class="quiet">Whether the grammar masked any of these is unknown.</p>
       )}
     </>
   );

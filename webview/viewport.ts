@@ -69,6 +69,8 @@ export function useViewport({ count, rowHeight, stickToEnd, onUserScroll }: Opti
   });
 
   function scrollToRow(row: number, align: Align): void {
+    // A finding that came with this render may have taken room, and the observer has yet to say so.
+    view.height = scroller.current?.clientHeight ?? 0;
     const rowTop = row * rowHeight;
     const now = view.top * scale;
     const inSight = Math.min(Math.max(now, rowTop + rowHeight - view.height), rowTop);

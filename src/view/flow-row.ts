@@ -33,7 +33,7 @@ export interface FilledRow {
   next: Cursor;
 }
 
-const CELL_PADDING = 0.5;
+const CELL_PADDING = 0.75;
 const GAP_LABEL_COLUMNS = 15;
 const NEWLINE = 10;
 const ANSWER: Band = { kind: 'answer', call: null, argument: null };

@@ -1,0 +1,6 @@
+import { readFileSync } from 'node:fs';
+import { readTrace } from '../../src/trace/reader';
+
+export function demoRecords() {
+  return readTrace(readFileSync(new URL('../../media/demo/dot-prefix.tokens.jsonl', import.meta.url)));
+}

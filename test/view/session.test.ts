@@ -1,0 +1,116 @@
+import { describe, expect, it } from 'vitest';
+import type { TurnSource } from '../../src/analysis/types';
+import { webviewHtml } from '../../src/view/html';
+import { readHostCommand, type ToView } from '../../src/view/protocol';
+import { TimelineSession } from '../../src/view/session';
+import { snapshotSource, takeSnapshot } from '../../src/view/snapshot';
+import { demoRecords } from './demo';
+import { KIMI_CALL, sourceOf, tokenRecords, turnOf, words } from './turns';
+
+function open(source: TurnSource) {
+  const sent: ToView[] = [];
+  const session = new TimelineSession(source, (message) => sent.push(message));
+  function ask(name: string, fields: object) {
+    session.handle({ type: 'query', id: 7, name, ask: { turn: 0, columns: 80, ...fields } });
+    const reply = sent.pop()!;
+    return reply.type === 'answer' ? reply.answer : reply;
+  }
+  return { session, sent, ask };
+}
+
+const call = () => sourceOf(turnOf(tokenRecords(KIMI_CALL)));
+
+describe('a timeline session', () => {
+  it('is silent until the view is ready, and repeats a reveal until the view confirms it', () => {
+    const { session, sent } = open(call());
+    session.refresh();
+    session.reveal(0, 3);
+    expect(sent).toEqual([]);
+    session.handle({ type: 'ready' });
+    session.handle({ type: 'ready' });
+    session.handle({ type: 'revealed' });
+    session.handle({ type: 'ready' });
+    expect(sent.map(({ type }) => type)).toEqual(['reveal', 'changed', 'reveal', 'changed', 'changed']);
+  });
+
+  it('answers what it cannot understand with an error that names the cause', () => {
+    const { session, sent, ask } = open(call());
+    expect(ask('flow', { first: -1, count: 1 })).toMatchObject({
+      type: 'error',
+      id: 7,
+      message: expect.stringContaining(`"first"`),
+    });
+    expect(ask('table', { turn: 4, first: 0, count: 1 })).toMatchObject({ message: 'There is no turn 5.' });
+    expect(ask('constructor', {})).toMatchObject({ type: 'error' });
+    session.handle(null);
+    expect(sent).toMatchObject([{ type: 'error', id: null }]);
+  });
+
+  it('leaves commands to the host', () => {
+    const { session, sent } = open(call());
+    const copy = { type: 'command', command: 'copy', text: 'x' };
+    session.handle(copy);
+    expect(sent).toEqual([]);
+    expect([copy, { ...copy, text: 1 }, 'copy'].map(readHostCommand)).toEqual([copy, undefined, undefined]);
+  });
+
+  it('says why a turn cannot be read, live and in a snapshot, and still counts the turns', () => {
+    const broken = {
+      ...call(),
+      turn: () => {
+        throw new Error('Torn.');
+      },
+    };
+    for (const source of [broken, snapshotSource(takeSnapshot(broken))]) {
+      expect(open(source).ask('overview', {})).toMatchObject({ turnCount: 1, turn: null, problem: 'Torn.' });
+    }
+  });
+
+  it('bounds a page', () => {
+    expect(open(sourceOf(turnOf(words(2000)))).ask('table', { first: 0, count: 1e6 })).toHaveLength(512);
+  });
+
+  it('names the place of a token that straddles a border by its value', () => {
+    const { ask } = open(call());
+    const place = (piece: string) => ask('inspect', { spot: { token: KIMI_CALL.indexOf(piece) } });
+    expect(place('"ls')).toMatchObject({ tool: 'run', place: ['arguments', 'command', 'string'] });
+    expect(place('12')).toMatchObject({ place: ['arguments', 'env', 'N', 'literal'] });
+  });
+
+  it('shows unknown surprise as unknown', () => {
+    const overview = open(sourceOf(turnOf(tokenRecords(['a', null, 'b', 'c'])))).ask('overview', {});
+    expect(overview).toMatchObject({ turn: { withheldCount: 1, surprise: [0.03, null, 0.01, 1] } });
+  });
+
+  it('gives the same answers from a snapshot as from the analysis', () => {
+    const source = sourceOf(turnOf(demoRecords()));
+    const answers = ({ ask }: ReturnType<typeof open>) => [
+      ask('overview', {}),
+      ask('flow', { first: 0, count: 99 }),
+      ask('table', { first: 0, count: 99 }),
+      ...Array.from({ length: source.turn(0).tokens.count }, (_, token) =>
+        ask('inspect', { spot: { token } }),
+      ),
+    ];
+    const snapshot = JSON.parse(JSON.stringify(takeSnapshot(source)));
+    const sixDigits = (value: unknown) =>
+      JSON.parse(
+        JSON.stringify(value, (_, item) => (typeof item === 'number' ? +item.toPrecision(6) : item)),
+      );
+    expect(sixDigits(answers(open(snapshotSource(snapshot))))).toEqual(sixDigits(answers(open(source))));
+    expect(snapshot.turns[0].turn).toMatchObject({ request: null, prompt: null });
+  });
+});
+
+it('keeps a path as text in the webview’s document', () => {
+  const html = webviewHtml({
+    scriptUri: 's.js',
+    styleUri: 's.css',
+    nonce: 'n',
+    cspSource: "'self'",
+    path: '"><b>',
+  });
+  expect(html).toContain('data-path="&#34;&#62;&#60;b&#62;"');
+  expect(html).toContain("default-src 'none'");
+  expect(html).not.toContain('unsafe');
+});

@@ -1,0 +1,73 @@
+/** Turns for the timeline's tests, which go through the real analysis. */
+import { analyseRecords, TurnAnalysis } from '../../src/analysis/analyse';
+import type { AnalysedTurn, TurnSource } from '../../src/analysis/types';
+import type { Piece } from '../../src/trace/piece';
+import { header, type TraceRecord } from '../../src/trace/records';
+
+export const END: TraceRecord = { type: 'end', reason: 'complete' };
+
+/** A `null` leaves its position withheld. */
+export function tokenRecords(pieces: (Piece | null)[], first = 0): TraceRecord[] {
+  return pieces.flatMap((piece, at): TraceRecord[] => {
+    if (piece === null) return [];
+    const index = first + at;
+    const logprob = Math.log([0.98, 0.9, 0.99, 0.5, 0.95, 0.97, 0.1][index % 7]!);
+    return [{ type: 'token', origin: 'observed', index, id: index, piece, logprob, t: index * 20 }];
+  });
+}
+
+export function words(count: number, first = 0) {
+  return tokenRecords(
+    Array.from({ length: count }, (_, at) => ` w${(first + at) % 1000}`),
+    first,
+  );
+}
+
+export function turnOf(records: TraceRecord[]) {
+  return analyseRecords([header('import'), ...records, END]);
+}
+
+export function sourceOf(...turns: AnalysedTurn[]): TurnSource {
+  return { title: 'test', turnCount: turns.length, turn: (index) => turns[index]!, summary: () => null };
+}
+
+/** A capture that a test writes record by record. */
+export class GrowingSource implements TurnSource {
+  readonly title = 'test';
+  private readonly analyses: TurnAnalysis[] = [];
+
+  get turnCount() {
+    return this.analyses.length;
+  }
+
+  /** A header starts the next turn. */
+  push(records: TraceRecord[]) {
+    for (const record of records) {
+      if (record.type === 'header') this.analyses.push(new TurnAnalysis());
+      this.analyses.at(-1)!.push(record);
+    }
+  }
+
+  turn(index: number) {
+    return this.analyses[index]!.result();
+  }
+
+  summary() {
+    return null;
+  }
+}
+
+export const KIMI_CALL = [
+  ...[
+    '<think>',
+    'Plan',
+    ' it',
+    '</think>',
+    'Sure',
+    '.',
+    '<|tool_calls_section_begin|>',
+    '<|tool_call_begin|>',
+  ],
+  ...['functions', '.run', ':0', '<|tool_call_argument_begin|>', '{"', 'command', '":', '"ls', ' -l', '",'],
+  ...[' "', 'env', '":{"', 'N', '":', '12', '}}', '<|tool_call_end|>', '<|tool_calls_section_end|>'],
+];

@@ -1,0 +1,78 @@
+/** Opens the bundled timeline in Chromium, as a plain page or as an editor would host it. */
+import type { Browser, BrowserContextOptions } from '@playwright/test';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+import { buildBundle } from '../../scripts/bundles';
+import { DIST } from '../../scripts/paths';
+import type { TurnSource } from '../../src/analysis/types';
+import { webviewHtml } from '../../src/view/html';
+import { renderPage } from '../../src/view/page';
+import { TimelineSession } from '../../src/view/session';
+import { launchBrowser } from '../support/browser';
+import { scratchDir } from '../support/files';
+
+const EDITOR_API = `window.acquireVsCodeApi = () => ({
+  postMessage: (message) => void toHost(message),
+  getState: () => JSON.parse(sessionStorage.state ?? 'null'),
+  setState: (state) => void (sessionStorage.state = JSON.stringify(state)),
+});`;
+
+/** Call it inside a suite. An uncaught error or a request to the network fails the test. */
+export function useTimeline() {
+  let browser: Browser;
+  const problems: string[] = [];
+
+  beforeAll(async () => {
+    await buildBundle('webview');
+    browser = await launchBrowser();
+  });
+  afterEach(async () => {
+    await Promise.all(browser.contexts().map((context) => context.close()));
+    expect(problems.splice(0)).toEqual([]);
+  });
+  afterAll(() => browser.close());
+
+  async function prepare(html: string, options: BrowserContextOptions = {}) {
+    const file = join(scratchDir(), 'timeline.html');
+    writeFileSync(file, html);
+    const page = await browser.newPage({ viewport: { width: 1100, height: 640 }, ...options });
+    page.on('pageerror', (error) => problems.push(error.message));
+    page.on('request', (request) => /^(file|data):/.test(request.url()) || problems.push(request.url()));
+    return { page, url: pathToFileURL(file).href };
+  }
+
+  async function openPage(source: TurnSource, options?: BrowserContextOptions) {
+    const [script, style] = ['js', 'css'].map((type) => readFileSync(join(DIST, `webview.${type}`), 'utf8'));
+    const { page, url } = await prepare(
+      renderPage(source, { script: script!, style: style! }, 'abc'),
+      options,
+    );
+    await page.goto(url);
+    return page;
+  }
+
+  async function openHosted(source: TurnSource, options?: BrowserContextOptions) {
+    const uri = (name: string) => pathToFileURL(join(DIST, name)).href;
+    const assets = { scriptUri: uri('webview.js'), styleUri: uri('webview.css') };
+    const html = webviewHtml({ ...assets, nonce: 'abc', cspSource: 'file:', path: '/capture' });
+    const { page, url } = await prepare(html, options);
+    const received: unknown[] = [];
+    // As in the editor, a message to a view that is gone is lost.
+    const session = new TimelineSession(source, (message) => {
+      page
+        .evaluate((json) => window.postMessage(JSON.parse(json), '*'), JSON.stringify(message))
+        .catch(() => {});
+    });
+    await page.exposeFunction('toHost', (message: unknown) => {
+      received.push(message);
+      session.handle(message);
+    });
+    await page.addInitScript(EDITOR_API);
+    await page.goto(url);
+    return { page, session, received };
+  }
+
+  return { openPage, openHosted };
+}
