@@ -69,6 +69,8 @@ function turnItem(node: TurnNode): vscode.TreeItem {
   );
   return item(label, {
     ...base,
+    // The editor keeps a known row's state, so a turn that gains a finding would stay shut under its old ID.
+    id: headlines.length > 0 ? `${base.id}\n` : base.id,
     description,
     tooltip: [plainText(label), description, details].filter(Boolean).join('\n'),
     iconPath: gravestIcon(headlines, live ? 'pulse' : 'check'),

@@ -1,0 +1,129 @@
+import { once } from 'node:events';
+import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { afterEach, beforeAll, test } from 'vitest';
+import { proxyStatus } from '../../src/capture/control-client';
+import { cleanUpLater } from '../support/cleanup';
+import { freePort, scratchDir } from '../support/files';
+import { type LlamaServer, startLlamaServer } from '../support/llama-server';
+import { describeWith } from '../support/programs';
+import { scriptedModelFile, scriptedRequest } from '../support/scripted-model';
+import { expect, startWorkbench, type Workbench } from './workbench';
+
+const KEY = 'sesame-4711';
+
+/** For what a real server cannot be held at: it loads the scripted model in a moment. */
+async function serveError(port: number, status: number, message: string) {
+  const server = createServer((_, reply) =>
+    reply.writeHead(status).end(JSON.stringify({ error: { message } })),
+  );
+  await once(server.listen(port, '127.0.0.1'), 'listening');
+  return cleanUpLater(() => once(server.close(), 'close'));
+}
+
+describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'connecting and sending', () => {
+  let editor: Workbench;
+  let stock: LlamaServer;
+
+  const traces = () =>
+    readdirSync(editor.captures, { recursive: true, encoding: 'utf8' })
+      .filter((name) => name.endsWith('.tokens.jsonl'))
+      .sort()
+      .map((name) => readFileSync(join(editor.captures, name), 'utf8'));
+
+  async function sendPrompt(prompt: string) {
+    await editor.runCommand('Tokenscope: Send Request');
+    await editor.prompt('Send a');
+    if (await editor.page.getByText('Type a prompt').isVisible()) await editor.answer('Type a prompt');
+    await editor.prompt('Send a prompt');
+    await editor.answer(prompt);
+  }
+
+  beforeAll(async () => {
+    stock = await startLlamaServer({ build: 7423, script: 'prefers-compact' });
+    editor = await startWorkbench({ files: { 'request.json': JSON.stringify(scriptedRequest(), null, 2) } });
+  });
+  afterEach(() => editor.clearToasts());
+
+  test('a server that is down gets advice, and no proxy', async () => {
+    await editor.connect(`127.0.0.1:${await freePort()}`);
+    await expect(editor.toast('Cannot reach llama-server')).toContainText('Start it');
+    expect(await proxyStatus(editor.port)).toBeNull();
+  });
+
+  test('a server that is loading can be tried again, and its words never become a link', async () => {
+    const port = await freePort();
+    const stopLoading = await serveError(port, 503, 'Loading model');
+    await editor.connect(`127.0.0.1:${port}`);
+    await expect(editor.toast('still loading')).toBeVisible();
+
+    await stopLoading();
+    await serveError(port, 500, '[see](command:tokenscope.openDemo)');
+    await editor.toast('still loading').getByRole('button', { name: 'Try Again' }).click();
+    const message = editor.toast('HTTP 500').locator('.notification-list-item-message');
+    await expect(message).toContainText('[see]');
+    await expect(message.locator('a')).toHaveCount(0);
+  });
+
+  test('a port that another program holds names the setting', async () => {
+    const stop = await serveError(editor.port, 404, 'Not here');
+    await editor.connect(stock.url);
+    await expect(editor.toast(`Port ${editor.port} is in use`)).toContainText('tokenscope.proxy.port');
+    await stop();
+  });
+
+  test('Send Request runs the open JSON with no proxy', async () => {
+    await editor.openFile('request.json');
+    await editor.runCommand('Tokenscope: Send Request');
+    await editor.prompt('Send a request');
+    await editor.answer('request.json');
+    await editor.prompt('Send the request to');
+    await editor.answer(stock.url);
+    await expect(editor.timeline.stray).toHaveText('.');
+    expect(traces()).toEqual([expect.stringContaining('Throw away my local changes.')]);
+    expect(await proxyStatus(editor.port)).toBeNull();
+    await editor.closeEditors();
+  });
+
+  test('a stock server gets the setting that shows its grammar, and a killed proxy is reported', async () => {
+    await editor.connect(stock.url);
+    await expect(editor.toast('Connected')).toContainText('LLAMA_SERVER_SLOTS_DEBUG=1');
+    process.kill((await proxyStatus(editor.port))!.pid, 'SIGKILL');
+    await expect(editor.toast('has stopped')).toContainText('Connect again');
+    await expect(editor.status).toHaveText('Tokenscope');
+  });
+
+  test('a key is asked for until it is right, then remembered and never recorded', async () => {
+    const locked = await startLlamaServer({ build: 9222, script: 'prefers-space', args: ['--api-key', KEY] });
+    await editor.connect(locked.url);
+    await editor.prompt('wants an API key');
+    await editor.answer('wrong');
+    await editor.prompt('refused that API key');
+    await editor.answer(KEY);
+    await expect(editor.toast('Connected')).toContainText("with the server's API key");
+
+    await sendPrompt('Hello, locked server');
+    await expect.poll(() => traces().at(-1)).toMatch(/Hello, locked server.*"status":200.*"complete"/s);
+    await expect(editor.status).toContainText('tok/s');
+    expect(traces().join()).not.toContain(KEY);
+    await locked.stop();
+  });
+
+  test('a router is named as one, and the model is picked', async () => {
+    const models = scratchDir();
+    for (const name of ['alpha', 'beta'])
+      copyFileSync(scriptedModelFile('prefers-space'), join(models, `${name}.gguf`));
+    const router = await startLlamaServer({ build: 9222, args: ['--models-dir', models] });
+    await editor.connect(router.url);
+    await editor.prompt('router mode');
+    await editor.answer('beta');
+    await expect(editor.toast('Connected')).toContainText('a router with 2 models');
+    expect((await proxyStatus(editor.port))?.upstream).toBe(router.url);
+
+    await sendPrompt('Hello, router');
+    await editor.prompt('router mode');
+    await editor.answer('beta');
+    await expect.poll(() => traces().at(-1)).toMatch(/Hello, router.*beta.*"status":200.*"complete"/s);
+  });
+});

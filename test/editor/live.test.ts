@@ -1,0 +1,120 @@
+import { join } from 'node:path';
+import { beforeAll, test } from 'vitest';
+import { ROOT } from '../../scripts/paths';
+import { proxyStatus } from '../../src/capture/control-client';
+import { startLlamaServer } from '../support/llama-server';
+import { describeWith } from '../support/programs';
+import { type Relay, startRelay } from '../support/relay';
+import { expect, runAgent, startWorkbench, statusItem, type Workbench } from './workbench';
+
+const DOTTED = { command: '.git checkout -f' };
+
+// The tests are one sitting, in order, since each start of the editor is slow.
+describeWith(['code-server', 'chromium', 'llama-7423'], 'watching an agent on a real server', () => {
+  let editor: Workbench;
+  let relay: Relay;
+
+  beforeAll(async () => {
+    const server = await startLlamaServer({ build: 7423, script: 'prefers-compact', args: ['-v'] });
+    relay = await startRelay(server.url);
+    editor = await startWorkbench({ files: { 'notes.txt': 'Something else to look at.' } });
+  });
+
+  test('Connect says what it found, and offers the address', async () => {
+    await editor.connect(relay.url);
+    const toast = editor.toast('Connected');
+    await expect(toast).toContainText(/scripted.*mainline.*grammar is visible/);
+    await toast.getByRole('button', { name: 'Copy Address' }).click();
+    await expect.poll(editor.clipboard).toBe(editor.address);
+    await expect(editor.status).toContainText(`${new URL(relay.url).host} · 0 findings`);
+    await expect(editor.timeline.body).toContainText('No turns yet');
+  });
+
+  test('the timeline fills as the reply streams, marks the dot, and shows the grammar as its cause', async () => {
+    const { flow, stray, findings, inspector } = editor.timeline;
+    await editor.showSideBar();
+    relay.hold();
+    const agent = runAgent(editor.address);
+
+    relay.release(3);
+    await expect(flow).toContainText('Discard');
+    await expect(flow).not.toContainText('edits');
+    relay.release(3);
+    await expect(flow).toContainText('edits');
+    await expect(flow).not.toContainText('checkout');
+    expect((await proxyStatus(editor.port))?.activeTurns).toBe(1);
+
+    relay.release();
+    expect(await agent).toEqual(DOTTED);
+    await expect(flow).toContainText('checkout');
+    await expect(stray).toHaveText('.');
+    await expect(findings).toContainText('Cause: grammar');
+    const favourite = inspector
+      .getByRole('table', { name: 'Candidates' })
+      .getByRole('row')
+      .filter({ hasText: '97' });
+    await expect(favourite).toContainText(/"\s*97(\.0)?%\s*masked/);
+    await expect(inspector.getByRole('group', { name: 'Masking rule' })).toContainText(
+      /Rule \S*command-kv.* masked/,
+    );
+    await expect(editor.status).toContainText(/\d tok\/s · +1 finding/);
+    await expect(editor.row('stray')).toBeVisible();
+
+    if (process.env.TOKENSCOPE_SCREENSHOTS === '1') {
+      await editor.page.setViewportSize({ width: 1280, height: 680 });
+      await editor.page.mouse.move(0, 0);
+      await expect(editor.status).toBeInViewport();
+      await editor.page.screenshot({ path: join(ROOT, 'media', 'screenshots', 'timeline.png') });
+      await editor.page.setViewportSize({ width: 1440, height: 900 });
+    }
+  });
+
+  test('a hidden timeline comes back on the newest turn', async () => {
+    await editor.openFile('notes.txt');
+    await expect(editor.page.locator('iframe.webview:visible')).toHaveCount(0);
+    await runAgent(editor.address);
+    await expect(editor.status).toContainText('2 findings');
+    await editor.status.click();
+    await expect(editor.timeline.turn).toHaveValue('1');
+    await expect(editor.timeline.stray).toHaveText('.');
+  });
+
+  test('a finding in the side bar opens its place, even in a closed timeline', async () => {
+    await editor.closeEditors();
+    await editor.row('stray').last().click();
+    await expect(editor.timeline.turn).toHaveValue('0');
+    await expect(editor.timeline.inspector).toContainText('masked');
+  });
+
+  test('a reload in mid-turn leaves the agent alone, and the timeline returns', async () => {
+    const before = await proxyStatus(editor.port);
+    await editor.runCommand('Tokenscope: Show Timeline');
+    relay.hold();
+    const agent = runAgent(editor.address);
+    relay.release(3);
+    await expect(editor.timeline.turn).toHaveValue('2');
+
+    await editor.reload();
+    await expect(editor.timeline.flow).toContainText('Discard');
+    await expect(editor.timeline.flow).not.toContainText('checkout');
+    relay.release();
+    expect(await agent).toEqual(DOTTED);
+    await expect(editor.timeline.stray).toHaveText('.');
+    await expect(editor.status).toContainText('3 findings');
+    expect((await proxyStatus(editor.port))?.pid).toBe(before?.pid);
+  });
+
+  test('a second window attaches, and Disconnect ends the proxy for both with no alarm', async () => {
+    const second = await editor.page.context().browser()!.newPage();
+    await second.goto(editor.page.url());
+    await expect(statusItem(second)).toContainText('3 findings', { timeout: 90_000 });
+
+    await editor.runCommand('Tokenscope: Disconnect');
+    await expect(statusItem(second)).toHaveText('Tokenscope');
+    await expect(editor.toast('Disconnected')).toBeVisible();
+    expect(await proxyStatus(editor.port)).toBeNull();
+    await expect(editor.row('3 turns')).not.toContainText('recording');
+    await expect(second.getByText('has stopped')).toHaveCount(0);
+    expect(editor.hostLog()).not.toMatch(/\[error\].*\n.*tokenscope\.tokenscope/);
+  });
+});

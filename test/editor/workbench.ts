@@ -1,0 +1,105 @@
+import { expect as playwrightExpect, type Page } from '@playwright/test';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import OpenAI from 'openai';
+import { afterEach, vi } from 'vitest';
+import { ROOT } from '../../scripts/paths';
+import { stopProxy } from '../../src/capture/control-client';
+import { cleanUpLater } from '../support/cleanup';
+import { type Editor, type EditorOptions, startEditor } from '../support/editor';
+import { freePort, scratchDir } from '../support/files';
+import { scriptedRequest } from '../support/scripted-model';
+
+// A remote window reads settings of machine scope from this file alone, and needs them before it opens.
+vi.mock(import('../support/code-server'), async (importOriginal) => {
+  const { startCodeServer } = await importOriginal();
+  return {
+    async startCodeServer(options: Parameters<typeof startCodeServer>[0]) {
+      const server = await startCodeServer(options);
+      const folder = join(server.userDataDir, 'Machine');
+      mkdirSync(folder, { recursive: true });
+      writeFileSync(join(folder, 'settings.json'), JSON.stringify(options.settings));
+      return server;
+    },
+  };
+});
+
+export const expect = playwrightExpect.configure({ timeout: 20_000 });
+
+let openPage: Page | undefined;
+
+afterEach(async ({ task }) => {
+  if (task.result?.state !== 'fail') return;
+  await openPage?.screenshot({
+    path: join(ROOT, 'out', 'failures', `${task.name.replace(/\W+/g, '-')}.png`),
+  });
+});
+
+export const statusItem = (page: Page) => page.locator('[id="tokenscope.tokenscope.status"]');
+
+export type Workbench = Awaited<ReturnType<typeof startWorkbench>>;
+
+function parts(editor: Editor) {
+  const { page } = editor;
+  const toasts = page.locator('.notifications-toasts .notification-list-item');
+  const view = editor.webview();
+  return {
+    timeline: {
+      body: view.locator('body'),
+      header: view.locator('header'),
+      flow: view.getByRole('listbox'),
+      stray: view.getByRole('listbox').locator('mark.stray'),
+      findings: view.getByRole('region', { name: 'Findings' }),
+      inspector: view.getByRole('complementary', { name: 'Inspector' }),
+      turn: view.getByRole('combobox', { name: 'Turn' }),
+    },
+    status: statusItem(page),
+    sideBar: page.locator('.part.sidebar'),
+    toast: (text: string | RegExp) => toasts.filter({ hasText: text }).first(),
+    row: (text: string | RegExp) =>
+      page.locator('.part.sidebar').getByRole('treeitem').filter({ hasText: text }),
+    prompt: (title: string) => expect(page.locator('.quick-input-title')).toContainText(title),
+    clipboard: () => page.evaluate('navigator.clipboard.readText()'),
+    clearToasts: () => editor.runCommand('Notifications: Clear All Notifications'),
+    closeEditors: () => editor.runCommand('View: Close All Editors'),
+    showSideBar: () => editor.runCommand('Tokenscope: Focus on Captures View'),
+  };
+}
+
+/** An editor with a proxy port and a captures folder of its own. Its proxy is detached, so it is ended here. */
+export async function startWorkbench({ settings, files }: EditorOptions = {}) {
+  const [port, captures] = [await freePort(), scratchDir()];
+  cleanUpLater(() => stopProxy(port));
+  const editor = await startEditor({
+    files,
+    settings: { 'tokenscope.proxy.port': port, 'tokenscope.captures.folder': captures, ...settings },
+  });
+  openPage = editor.page;
+  const ui = parts(editor);
+  if (!existsSync(join(editor.userDataDir, 'Machine', 'settings.json')))
+    throw new Error('The editor has no port of its own.');
+  await expect(ui.status).toBeVisible({ timeout: 60_000 });
+  return {
+    ...editor,
+    ...ui,
+    port,
+    captures,
+    address: `http://127.0.0.1:${port}/v1`,
+    async connect(url: string) {
+      await editor.runCommand('Tokenscope: Connect');
+      await ui.prompt('Connect to llama-server');
+      await editor.answer(url);
+    },
+  };
+}
+
+/** The `openai` SDK as the agent. Gives the arguments of the call that it received. */
+export async function runAgent(baseURL: string, overrides = {}) {
+  const client = new OpenAI({ baseURL, apiKey: 'none', maxRetries: 0 });
+  const request: OpenAI.ChatCompletionCreateParamsStreaming = scriptedRequest(overrides);
+  let received = '';
+  for await (const chunk of await client.chat.completions.create(request)) {
+    received += chunk.choices[0]?.delta.tool_calls?.[0]?.function?.arguments ?? '';
+  }
+  return JSON.parse(received);
+}
