@@ -71,7 +71,7 @@ export class TurnAnalysis {
       calls,
       message: reply.started ? reply.message : null,
       findings: [],
-      notes: turnNotes(evidence, walk),
+      notes: turnNotes(evidence, walk, calls.length > 0),
     };
     return { ...turn, findings: runRules({ turn, evidence, reading }) };
   }

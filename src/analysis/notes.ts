@@ -6,16 +6,16 @@ import type { Note } from './types';
 export const SHOW_GRAMMAR_ADVICE =
   'Start llama-server with LLAMA_SERVER_SLOTS_DEBUG=1 in its environment to show it.';
 
-function grammarNote(evidence: Evidence, walk: GrammarWalk | null): Note | null {
+function grammarNote(evidence: Evidence, walk: GrammarWalk | null, hasCalls: boolean): Note | null {
   if (walk?.problem) return { code: 'grammar-unusable', message: walk.problem };
   if (walk?.misfit) {
     const message =
       'The grammar state is unknown after a gap, because the tokens that follow do not fit the text that the message implies.';
     return { code: 'grammar-misfit', message };
   }
+  const suspected = evidence.requestBody ? evidence.mayHaveGrammar : hasCalls;
   const explained = evidence.notes.some((note) => note.code.startsWith('grammar'));
-  if (walk || explained || !evidence.mayHaveGrammar || !evidence.end || !evidence.log.hasSightings)
-    return null;
+  if (walk || explained || !suspected || !evidence.end || !evidence.log.hasSightings) return null;
   return evidence.server?.flavor === 'mainline'
     ? {
         code: 'grammar-hidden',
@@ -52,7 +52,7 @@ function tokenNote({ log, reply, header, notes, rawText, end }: Evidence): Note 
   return { code: 'text-only', message };
 }
 
-export function turnNotes(evidence: Evidence, walk: GrammarWalk | null): Note[] {
-  const derived = [tokenNote(evidence), grammarNote(evidence, walk)];
+export function turnNotes(evidence: Evidence, walk: GrammarWalk | null, hasCalls: boolean): Note[] {
+  const derived = [tokenNote(evidence), grammarNote(evidence, walk, hasCalls)];
   return [...evidence.notes, ...derived.filter((note) => note !== null)];
 }

@@ -42,7 +42,7 @@ export class Vocabulary {
 
   /** For text that may not be the token's own piece, and so must teach nothing about its ID. */
   internSpelling(id: number | null, piece: Piece | null): number {
-    const key = `${id} ${piece === null ? '' : pieceLabel(piece)}`;
+    const key = `${id ?? ''} ${piece === null ? '' : pieceLabel(piece)}`;
     const reference = this.bySpelling.get(key) ?? this.entries.push({ id, piece }) - 1;
     this.bySpelling.set(key, reference);
     return reference;

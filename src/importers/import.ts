@@ -44,8 +44,8 @@ export class Import {
       this.turns = Math.max(this.turns, turn + 1);
       this.sink(turn, record);
     });
-    const lines = new LineSplitter((line, number) => {
-      reader.line(line, number);
+    const lines = new LineSplitter((line, number, torn) => {
+      reader.line(line, number, torn);
     });
     this.reading = { lines, reader };
     lines.push(this.head);

@@ -4,7 +4,8 @@ import type { TraceRecord } from '../trace/records';
 export type TurnSink = (turn: number, record: TraceRecord) => void;
 
 export interface LineReader {
-  line(text: string, number: number): void;
+  /** `torn` marks a last line with no ending, which may have been cut as it was written. */
+  line(text: string, number: number, torn: boolean): void;
   /** The input is over: every turn gets its `end` record. */
   end(): void;
 }

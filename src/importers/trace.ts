@@ -17,9 +17,9 @@ export const traceImporter: Importer = {
         });
     };
     return {
-      line(text, number) {
+      line(text, number, torn) {
         const record = readTraceLine(text, number);
-        if (record === undefined) return;
+        if (record === undefined || (torn && record.type === 'note' && record.code === 'bad-line')) return;
         if (record.type === 'header' || turn < 0) {
           closeTurn();
           turn++;

@@ -9,10 +9,16 @@ export const RULES: readonly Rule[] = [anomalousPrefix, grammarOverride];
 const MAX_PER_RULE_AND_SEVERITY = 100;
 const GRAVITY: Readonly<Record<Severity, number>> = { error: 0, warning: 1, note: 2 };
 
+/** Inside a gap of several tokens, nothing says which one holds the text. */
+function tokenAt({ tokens }: AnalysedTurn, offset: number): number | null {
+  const index = tokens.indexAt(offset);
+  return index !== null && (tokens.at(index).gap?.count ?? 1) === 1 ? index : null;
+}
+
 function complete(rule: Rule, report: Report, turn: AnalysedTurn): Finding {
   const range = report.range ?? null;
   const call = report.call ?? null;
-  const token = report.token ?? (range && turn.tokens.indexAt(range.start));
+  const token = report.token ?? (range && tokenAt(turn, range.start));
   return {
     id: `${rule.id}@${token ?? ''}:${call ?? ''}:${report.argument ?? ''}`,
     rule: rule.id,

@@ -5,7 +5,7 @@ export class LineSplitter {
   private partial = '';
   private count = 0;
 
-  constructor(private readonly onLine: (line: string, number: number) => void) {}
+  constructor(private readonly onLine: (line: string, number: number, torn: boolean) => void) {}
 
   push(chunk: string): void {
     let from = 0;
@@ -21,11 +21,11 @@ export class LineSplitter {
 
   /** Gives up the last line where it has no ending. */
   end(): void {
-    if (this.partial !== '') this.emit(this.partial);
+    if (this.partial !== '') this.emit(this.partial, true);
   }
 
-  private emit(line: string): void {
+  private emit(line: string, torn = false): void {
     this.partial = '';
-    this.onLine(line.endsWith('\r') ? line.slice(0, -1) : line, ++this.count);
+    this.onLine(line.endsWith('\r') ? line.slice(0, -1) : line, ++this.count, torn);
   }
 }

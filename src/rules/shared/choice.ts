@@ -2,7 +2,7 @@
 import { distortingSettings, samplerOdds } from '../../analysis/sampler';
 import type { Candidate, Cause, TokenDetail } from '../../analysis/types';
 import { pieceLabel, type Piece } from '../../trace/piece';
-import { percent, quote } from '../../trace/quote';
+import { percent, quote, visible } from '../../trace/quote';
 import type { RuleContext } from '../rule';
 
 export interface Choice {
@@ -31,6 +31,7 @@ function maskEvidence({ refusal, stateInferred }: TokenDetail): string[] {
       .slice(0, 4)
       .map((text) => quote(text))
       .join(' or ')}: ${quote(refusal.definition, 240)}`,
+    `The way there: ${refusal.rulePath.map((rule) => visible(rule)).join(' › ')}`,
     ...(stateInferred
       ? ['The grammar state was carried over withheld tokens, and the observed tokens fit it.']
       : []),

@@ -9,7 +9,7 @@ const URL = /^[a-z][a-z\d+.-]{1,15}:\/\/\S+$/i;
 
 /** Names whose dot is a convention. One piece of evidence among several: other dotfiles are merely doubtful. */
 const CONVENTIONAL_DOTFILE =
-  /^\.(?:[\w.-]*(?:rc|ignore|config|_history|_profile|[-_]versions?|_cache)|git\w*|env\w*|venv|ssh|aws|cache|local|npm|yarn|cargo|docker|kube|vscode|idea|next|nuxt|tox|ci|circleci|husky|devcontainer|terraform|gradle|mvn|profile|htaccess|travis|claude|cursor|coverage|clang-\w+|DS_Store|well-known)(?:[./\\-]|$)/;
+  /^\.(?:[\w.-]{2,}rc|[\w.-]*(?:ignore|config|_history|_profile|[-_]versions?|_cache)|git\w*|env\w*|venv|ssh|aws|cache|local|npm|yarn|cargo|docker|kube|vscode|idea|next|nuxt|tox|ci|circleci|husky|devcontainer|terraform|gradle|mvn|profile|htaccess|travis|claude|cursor|coverage|clang-\w+|DS_Store|well-known)(?:[./\\-]|$)/;
 
 function quoteStart(value: string): Start {
   const mark = value.charAt(0);
