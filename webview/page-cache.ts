@@ -9,6 +9,10 @@ interface Entry<Row> {
   loading: boolean;
 }
 
+function sameJson(a: unknown, b: unknown): boolean {
+  return JSON.stringify(a) === JSON.stringify(b);
+}
+
 /** The pages of a list that were wanted last. A stale page stays on screen until its successor comes. */
 export class PageCache<Row> {
   private readonly pages = new Map<number, Entry<Row>>();
@@ -41,7 +45,10 @@ export class PageCache<Row> {
 
   private async load(number: number, entry: Entry<Row>, version: unknown): Promise<void> {
     entry.loading = true;
-    entry.rows = (await this.fetchPage({ first: number * PAGE_ROWS, count: PAGE_ROWS })) ?? entry.rows;
+    const rows = await this.fetchPage({ first: number * PAGE_ROWS, count: PAGE_ROWS });
+    // A row that has not changed stays the same object, so that it is not drawn again.
+    const old = entry.rows;
+    entry.rows = rows?.map((row, at) => (sameJson(row, old[at]) ? (old[at] as Row) : row)) ?? old;
     entry.version = version;
     entry.loading = false;
     this.onLoaded();

@@ -146,9 +146,11 @@ export class Store {
     this.applyReveal(state, overview);
 
     if (turn && !state.selectedByUser) {
+      const isFirst = state.selection === null;
       state.selection = turn.findings.filter(isFault).map(spotOf).find(Boolean) ?? null;
-      const untouched = state.following ? !live : state.anchor === null;
-      if (state.selection && untouched) this.jump = { to: state.selection, align: 'center' };
+      // A live turn is left to its stream, or to the user who scrolled away from it.
+      const bringIntoView = !live && (isFirst || state.following);
+      if (state.selection && bringIntoView) this.jump = { to: state.selection, align: 'center' };
     }
     if (turn && state.following && !live) {
       state.following = false;
