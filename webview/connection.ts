@@ -3,7 +3,7 @@ import type { Host } from './host';
 
 export interface HostEvents {
   changed(): void;
-  reveal(turn: number, token: number | null): void;
+  reveal(turn: number | null, token: number | null): void;
   failed(message: string): void;
 }
 

@@ -42,14 +42,14 @@ export class Store {
   private columns: number | null = null;
   private pulling = false;
   private stale = false;
-  private revealed: { turn: number; token: number | null } | null = null;
+  private revealed: { turn: number | null; token: number } | null = null;
 
   constructor(private readonly host: Host) {
     this.state = readViewState(host.load());
     this.connection = new Connection(host, {
       changed: () => void this.pull(),
       reveal: (turn, token) => {
-        this.revealed = { turn, token };
+        this.revealed = token === null ? null : { turn, token };
         this.pickTurn(turn);
       },
       failed: (message) => {
@@ -163,14 +163,10 @@ export class Store {
     this.update(state);
   }
 
-  private applyReveal(state: ViewState, { index, turnCount }: Overview): void {
+  private applyReveal(state: ViewState, { index }: Overview): void {
     if (this.revealed?.turn !== index) return;
     const { token } = this.revealed;
     this.revealed = null;
-    if (token === null) {
-      if (index === turnCount - 1) state.picked = null;
-      return;
-    }
     state.selection = { token, offset: null };
     state.selectedByUser = true;
     state.following = false;

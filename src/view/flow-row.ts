@@ -74,9 +74,10 @@ function labelColumns(token: Token): number {
   return token.end > token.start ? 0 : (standInFor(token)?.length ?? 0) + 1;
 }
 
-/** Text with no token borders wraps after a space, if it has one. */
+/** Text with no token borders wraps after a space or between two markers, if it can. */
 function wordBorder(text: string, start: number, end: number): number {
-  return start + text.slice(start, end).lastIndexOf(' ') + 1;
+  const part = text.slice(start, end);
+  return start + Math.max(part.lastIndexOf(' '), part.lastIndexOf('><')) + 1;
 }
 
 export function atEnd(turn: AnalysedTurn, cursor: Pick<Cursor, 'token' | 'offset'>): boolean {

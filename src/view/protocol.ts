@@ -46,7 +46,8 @@ export type FromView =
 export type ToView =
   /** The answer to `ready`, and sent again whenever earlier answers may be stale. */
   | { type: 'changed' }
-  | { type: 'reveal'; turn: number; token: number | null }
+  /** A `turn` of `null` is the newest, and those after it. */
+  | { type: 'reveal'; turn: number | null; token: number | null }
   | { type: 'answer'; id: number; answer: Answer<QueryName> }
   | { type: 'error'; id: number | null; message: string };
 

@@ -72,7 +72,8 @@ export class TimelineSession {
 
   /** Shows a turn. The newest turn with no token leaves the view following later turns. */
   reveal(turn: number, token?: number): void {
-    this.pendingReveal = { type: 'reveal', turn, token: token ?? null };
+    const follows = token === undefined && turn === this.source.turnCount - 1;
+    this.pendingReveal = { type: 'reveal', turn: follows ? null : turn, token: token ?? null };
     if (this.ready) this.post(this.pendingReveal);
   }
 

@@ -80,6 +80,9 @@ describeWith(['chromium'], 'the timeline under a host', () => {
     await expect(list).toContainText('three');
     session.reveal(1, 0);
     await expect(list.getByRole('option', { selected: true })).toHaveText('two');
+    session.reveal(2);
+    addTurn('four');
+    await expect(list).toContainText('four');
   });
 
   it('comes back with its turn, tab, selection and scroll', async () => {
