@@ -33,7 +33,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const connection = new Connection(context);
   const servers = new Servers(context);
   const panels = new CapturePanels(assets, analyses);
-  const tree = new CapturesTree(context.globalStorageUri.fsPath, connection, analyses);
+  const tree = new CapturesTree(context.globalStorageUri.fsPath, connection, analyses, panels);
   const connecting = new ConnectCommands(connection, servers, panels);
   const sender = new RequestSender(connection, servers, panels, () => tree.refresh());
 

@@ -22,5 +22,5 @@ export function counted(count: number, noun: string): string {
 }
 
 export function speedText(tokensPerSecond: number): string {
-  return `${tokensPerSecond.toFixed(tokensPerSecond < 10 ? 1 : 0)} tok/s`;
+  return `${tokensPerSecond.toLocaleString('en-US', { maximumFractionDigits: tokensPerSecond < 10 ? 1 : 0 })} tok/s`;
 }

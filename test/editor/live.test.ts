@@ -61,8 +61,9 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'watching an agent on a 
     await expect(editor.row('stray')).toBeVisible();
 
     if (process.env.TOKENSCOPE_SCREENSHOTS === '1') {
-      await editor.page.setViewportSize({ width: 1280, height: 680 });
+      await editor.page.setViewportSize({ width: 1440, height: 680 });
       await editor.page.mouse.move(0, 0);
+      await expect(editor.page.locator('.statusbar')).not.toContainText('Copied');
       await expect(editor.status).toBeInViewport();
       await editor.page.screenshot({ path: join(ROOT, 'media', 'screenshots', 'timeline.png') });
       await editor.page.setViewportSize({ width: 1440, height: 900 });

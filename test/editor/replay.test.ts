@@ -30,6 +30,7 @@ describeWith(['code-server', 'chromium'], 'opening transcripts with no server', 
         'plain.tokens.jsonl': trace(),
         'packed.tokens.jsonl.gz': gzipSync(trace()),
         'saved.sse': stream(),
+        'empty.sse': '',
         'pasted.txt': stream(),
         'growing.tokens.jsonl': trace().slice(0, trace().indexOf('edits')),
         'broken.tokens.jsonl': new Uint8Array([0x1f, 0x8b, 1, 2, 3]),
@@ -108,6 +109,13 @@ describeWith(['code-server', 'chromium'], 'opening transcripts with no server', 
     writeFileSync(join(editor.folder, 'broken.tokens.jsonl'), trace());
     await editor.webview().getByRole('button', { name: 'Try again' }).click();
     await expect(editor.timeline.stray).toHaveText('.');
+  });
+
+  test('a file that was just written, and holds no transcript, does not wait for turns for ever', async () => {
+    await editor.closeEditors();
+    writeFileSync(join(editor.folder, 'empty.sse'), 'Not a stream.');
+    await editor.openFile('empty.sse');
+    await expect(editor.webview().getByRole('alert')).toContainText('Cannot read');
   });
 
   test('a capture of 1,000 turns lists its newest first, and opens at the one that is clicked', async () => {

@@ -62,7 +62,7 @@ function parts(editor: Editor) {
     clipboard: () => page.evaluate('navigator.clipboard.readText()'),
     clearToasts: () => editor.runCommand('Notifications: Clear All Notifications'),
     closeEditors: () => editor.runCommand('View: Close All Editors'),
-    showSideBar: () => editor.runCommand('Tokenscope: Focus on Captures View'),
+    showSideBar: () => editor.runCommand('Tokenscope: Focus on Tokenscope View'),
   };
 }
 

@@ -4,9 +4,11 @@ import { errorMessage } from '../../trace/json';
 import { listCaptures } from '../capture-folders';
 import type { Connection } from '../connection/connection';
 import { capturesRoot } from '../settings';
+import type { CapturePanels } from '../timeline/capture-panels';
 import type { Analyses, Lease } from '../worker/analysis';
 import { treeItem } from './items';
 import { captureChildren, findingNodes, turnNodes, type CaptureNode, type TreeNode } from './nodes';
+import { RowCommands } from './row-commands';
 
 export class CapturesTree implements vscode.TreeDataProvider<TreeNode>, vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<TreeNode | undefined>();
@@ -14,17 +16,22 @@ export class CapturesTree implements vscode.TreeDataProvider<TreeNode>, vscode.D
   private readonly expanded = new Map<string, Lease>();
   /** The editor knows a row by its object, so a capture is refreshed through the one that it was given. */
   private shown = new Map<string, CaptureNode>();
+  private readonly commands: RowCommands;
   private readonly subscriptions: { dispose(): void }[];
 
   constructor(
     private readonly storage: string,
     private readonly connection: Connection,
     private readonly analyses: Analyses,
+    panels: CapturePanels,
   ) {
+    // Focus stays on the row, so that the keyboard can walk the list.
+    this.commands = new RowCommands((path, place) => panels.show(path, place, true));
     const view = vscode.window.createTreeView('tokenscope.captures', { treeDataProvider: this });
     this.subscriptions = [
       view,
       this.changed,
+      this.commands,
       view.onDidCollapseElement(({ element }) => {
         if (element.kind === 'capture') this.release(element.path);
       }),
@@ -57,7 +64,9 @@ export class CapturesTree implements vscode.TreeDataProvider<TreeNode>, vscode.D
   }
 
   getTreeItem(node: TreeNode): vscode.TreeItem {
-    return treeItem(node);
+    const item = treeItem(node);
+    if (node.kind === 'turn' || node.kind === 'finding') item.command = this.commands.for(node);
+    return item;
   }
 
   getChildren(node?: TreeNode): TreeNode[] | Promise<TreeNode[]> {

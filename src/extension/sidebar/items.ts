@@ -1,4 +1,4 @@
-/** How each node of the side bar looks, and where a click on it leads. */
+/** How each node of the side bar looks. */
 import * as vscode from 'vscode';
 import { describeCapture } from '../capture-folders';
 import { counted, plainText, speedText } from '../plain-text';
@@ -22,10 +22,6 @@ function gravestIcon(headlines: readonly Headline[], otherwise: string): vscode.
   }
   if (headlines.length === 0) return new vscode.ThemeIcon(otherwise);
   return new vscode.ThemeIcon('warning', new vscode.ThemeColor('problemsWarningIcon.foreground'));
-}
-
-function showing(node: TreeNode): vscode.Command {
-  return { command: 'tokenscope.showTimeline', title: 'Show Timeline', arguments: [node] };
 }
 
 function captureItem({ path, turnCount, live }: CaptureNode): vscode.TreeItem {
@@ -52,28 +48,27 @@ function rangeItem({ path, first, rows }: RangeNode): vscode.TreeItem {
 
 function turnItem(node: TurnNode): vscode.TreeItem {
   const { file, summary } = node.row;
-  const base = { id: `${node.path}\n${file}`, command: showing(node) };
+  const id = `${node.path}\n${file}`;
   if (summary === null) {
-    return item(`Turn ${node.index + 1}`, { ...base, iconPath: new vscode.ThemeIcon('ellipsis') });
+    return item(`Turn ${node.index + 1}`, { id, iconPath: new vscode.ThemeIcon('ellipsis') });
   }
   const { title, headlines, live, tokenCount, tokensPerSecond, started } = summary;
   const label = `${node.index + 1}. ${title}`;
   const description = joined(
     headlines.length > 0 && counted(headlines.length, 'finding'),
     tokenCount > 0 && counted(tokenCount, 'token'),
-    live && 'unfinished',
+    live && 'live',
   );
   const details = joined(
     started !== null && new Date(started).toLocaleString(),
     tokensPerSecond !== null && speedText(tokensPerSecond),
   );
   return item(label, {
-    ...base,
     // The editor keeps a known row's state, so a turn that gains a finding would stay shut under its old ID.
-    id: headlines.length > 0 ? `${base.id}\n` : base.id,
+    id: headlines.length > 0 ? `${id}\n` : id,
     description,
     tooltip: [plainText(label), description, details].filter(Boolean).join('\n'),
-    iconPath: gravestIcon(headlines, live ? 'pulse' : 'check'),
+    iconPath: gravestIcon(headlines, live ? 'pulse' : tokenCount > 0 ? 'check' : 'circle-outline'),
     collapsibleState: headlines.length > 0 ? Expanded : None,
   });
 }
@@ -84,7 +79,6 @@ function findingItem(node: FindingNode): vscode.TreeItem {
     id: `${node.path}\n${node.file}\n${id}`,
     tooltip: `${plainText(message)}\n${joined(severity, rule, `cause: ${cause}`)}`,
     iconPath: gravestIcon([node.finding], 'info'),
-    command: showing(node),
   });
 }
 

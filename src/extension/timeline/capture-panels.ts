@@ -41,6 +41,7 @@ export class CapturePanels implements vscode.WebviewPanelSerializer {
 
   private adopt(panel: vscode.WebviewPanel, path: string): TimelinePanel {
     const timeline = new TimelinePanel(panel, path, this.assets, this.analyses);
+    panel.iconPath = vscode.Uri.joinPath(this.assets, '..', 'media', 'icons', 'timeline.svg');
     this.open.set(path, timeline);
     panel.onDidDispose(() => {
       if (this.open.get(path) === timeline) this.open.delete(path);

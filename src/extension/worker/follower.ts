@@ -1,6 +1,8 @@
 /** Follows one transcript as it grows, and serves its timelines. */
+import type { TurnSource } from '../../analysis/types';
 import type { Transcript } from '../../transcript/transcript';
 import { TimelineSession } from '../../view/session';
+import { describeCapture } from '../capture-folders';
 import type { FromWorker, Place, ToWorker } from './protocol';
 import { TurnList } from './turn-list';
 
@@ -12,6 +14,18 @@ const BUSY_MS = 3000;
 const REST_FACTOR = 3;
 const SUMMARY_SLICE_MS = 25;
 const LIST_INTERVAL_MS = 250;
+
+function withReadableTitle(transcript: Transcript): TurnSource {
+  const { title, server } = describeCapture(transcript.title);
+  return {
+    title: server === null ? transcript.title : `${server} · ${title}`,
+    get turnCount(): number {
+      return transcript.turnCount;
+    },
+    turn: (index) => transcript.turn(index),
+    summary: (index) => transcript.summary(index),
+  };
+}
 
 export class Follower {
   private readonly sessions = new Map<number, TimelineSession>();
@@ -39,7 +53,7 @@ export class Follower {
       case 'open-view':
         this.sessions.set(
           view,
-          new TimelineSession(this.transcript, (reply) =>
+          new TimelineSession(withReadableTitle(this.transcript), (reply) =>
             this.post({ type: 'to-view', view, message: reply }),
           ),
         );

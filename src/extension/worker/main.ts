@@ -5,6 +5,8 @@ import { Transcript } from '../../transcript/transcript';
 import { Follower } from './follower';
 import { HEARTBEAT_MS, type FromWorker, type ToWorker, type WorkerOptions } from './protocol';
 
+const RECHECK_MS = 2000;
+
 function post(message: FromWorker): void {
   parentPort?.postMessage(message);
 }
@@ -20,9 +22,14 @@ function open(path: string): Transcript | null {
 
 setInterval(() => post({ type: 'alive' }), HEARTBEAT_MS);
 
-const transcript = open((workerData as WorkerOptions).path);
+const { path } = workerData as WorkerOptions;
+const transcript = open(path);
 if (transcript !== null) {
   const follower = new Follower(transcript, post);
   parentPort?.on('message', (message: ToWorker) => follower.handle(message));
   follower.start();
+  // A fresh file may yet grow into a transcript. Once it is quiet, only opening it says why it is not one.
+  const recheck = setInterval(() => {
+    if (transcript.turnCount > 0 || open(path) === null) clearInterval(recheck);
+  }, RECHECK_MS);
 }
