@@ -1,9 +1,23 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { Gunzip } from 'fflate';
+import { asObject, errorMessage } from '../trace/json';
 
 const CHUNK_BYTES = 1 << 20;
 /** Small, because a chunk of gzip can stand for a thousand times its size. */
 const GZIP_CHUNK_BYTES = 1 << 14;
+
+function inflate(gunzip: Gunzip, bytes: Uint8Array): void {
+  try {
+    for (let at = 0; at < bytes.length; at += GZIP_CHUNK_BYTES) {
+      // A copy, because the inflater keeps what it has not used, and the caller's buffer is reused.
+      gunzip.push(new Uint8Array(bytes.subarray(at, at + GZIP_CHUNK_BYTES)));
+    }
+  } catch (error) {
+    // Only the inflater's own errors have a numeric code.
+    if (typeof asObject(error)?.code !== 'number') throw error;
+    throw new Error(`It starts as a gzip file, but is damaged (${errorMessage(error)}).`, { cause: error });
+  }
+}
 
 /** Passes bytes on, unpacking them first where they start as gzip does. */
 export function unpacking(onBytes: (bytes: Uint8Array) => void): (bytes: Uint8Array) => void {
@@ -11,9 +25,7 @@ export function unpacking(onBytes: (bytes: Uint8Array) => void): (bytes: Uint8Ar
   return (bytes) => {
     if (gunzip === undefined) gunzip = bytes[0] === 0x1f && bytes[1] === 0x8b ? new Gunzip(onBytes) : null;
     if (gunzip === null) onBytes(bytes);
-    else
-      for (let at = 0; at < bytes.length; at += GZIP_CHUNK_BYTES)
-        gunzip.push(bytes.slice(at, at + GZIP_CHUNK_BYTES));
+    else inflate(gunzip, bytes);
   };
 }
 

@@ -64,6 +64,9 @@ function captureBacking(capture: CaptureTurns): Backing {
 
 /** A file or a capture folder, opened for reading. Live view and replay both go through here. */
 export class Transcript implements TurnSource {
+  /** Why the last `poll` could not read on. */
+  problem: string | null = null;
+
   private constructor(
     readonly title: string,
     private readonly backing: Backing,
@@ -149,7 +152,8 @@ export class Transcript implements TurnSource {
   poll(): boolean {
     try {
       return this.backing.poll();
-    } catch {
+    } catch (error) {
+      this.problem = cannotRead(this.title, error).message;
       return false;
     }
   }

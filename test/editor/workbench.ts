@@ -2,27 +2,13 @@ import { expect as playwrightExpect, type Page } from '@playwright/test';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import OpenAI from 'openai';
-import { afterEach, vi } from 'vitest';
+import { afterEach } from 'vitest';
 import { ROOT } from '../../scripts/paths';
 import { stopProxy } from '../../src/capture/control-client';
 import { cleanUpLater } from '../support/cleanup';
 import { type Editor, type EditorOptions, startEditor } from '../support/editor';
 import { freePort, scratchDir } from '../support/files';
 import { scriptedRequest } from '../support/scripted-model';
-
-// A remote window reads settings of machine scope from this file alone, and needs them before it opens.
-vi.mock(import('../support/code-server'), async (importOriginal) => {
-  const { startCodeServer } = await importOriginal();
-  return {
-    async startCodeServer(options: Parameters<typeof startCodeServer>[0]) {
-      const server = await startCodeServer(options);
-      const folder = join(server.userDataDir, 'Machine');
-      mkdirSync(folder, { recursive: true });
-      writeFileSync(join(folder, 'settings.json'), JSON.stringify(options.settings));
-      return server;
-    },
-  };
-});
 
 export const expect = playwrightExpect.configure({ timeout: 20_000 });
 

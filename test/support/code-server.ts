@@ -45,9 +45,12 @@ export async function startCodeServer(options: { settings?: object; vsix?: strin
   const program = programPath('code-server');
   const home = scratchDir();
   const userDataDir = join(home, 'data');
-  const settingsFile = join(userDataDir, 'User', 'settings.json');
-  mkdirSync(dirname(settingsFile), { recursive: true });
-  writeFileSync(settingsFile, JSON.stringify({ ...QUIET_SETTINGS, ...options.settings }));
+  // A remote window reads settings of machine scope from the second file alone.
+  for (const scope of ['User', 'Machine']) {
+    mkdirSync(join(userDataDir, scope), { recursive: true });
+    const settings = { ...(scope === 'User' && QUIET_SETTINGS), ...options.settings };
+    writeFileSync(join(userDataDir, scope, 'settings.json'), JSON.stringify(settings));
+  }
 
   // Variables of an editor that runs the tests would send code-server to that editor.
   const inherited = Object.entries(process.env).filter(

@@ -28,8 +28,10 @@ if (transcript !== null) {
   const follower = new Follower(transcript, post);
   parentPort?.on('message', (message: ToWorker) => follower.handle(message));
   follower.start();
-  // A fresh file may yet grow into a transcript. Once it is quiet, only opening it says why it is not one.
+  // A fresh file may yet grow into a transcript. Only once it is quiet is it known not to be one.
   const recheck = setInterval(() => {
-    if (transcript.turnCount > 0 || open(path) === null) clearInterval(recheck);
+    const { turnCount, problem } = transcript;
+    if (turnCount === 0 && problem !== null) post({ type: 'unreadable', message: problem });
+    if (turnCount > 0 || problem !== null) clearInterval(recheck);
   }, RECHECK_MS);
 }
