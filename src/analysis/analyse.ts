@@ -2,6 +2,7 @@ import { PARSED_ONLY } from '../dialects/registry';
 import { runRules } from '../rules/run';
 import { asString } from '../trace/json';
 import type { GrammarRecord, TraceRecord } from '../trace/records';
+import { whyCannotAsk } from './askable';
 import { DialectChoice } from './dialect-choice';
 import { Evidence } from './evidence';
 import { GrammarWalk } from './grammar-walk';
@@ -49,6 +50,9 @@ export class TurnAnalysis {
       raw: evidence.rawText.length,
     };
 
+    if (evidence.gapReasons.size > 0) {
+      for (const gap of reading.text.gaps) gap.reason = evidence.gapReasons.get(gap.first) ?? null;
+    }
     const walk = this.currentWalk(reading);
     const { finishReason } = reply.message;
     walk?.advance(reading.text, reading.reasoning, finishReason !== null && finishReason !== 'length');
@@ -71,6 +75,9 @@ export class TurnAnalysis {
       calls,
       message: reply.started ? reply.message : null,
       findings: [],
+      experiments: evidence.experiments,
+      unknownTokens: log.countUnknown(),
+      cannotAsk: whyCannotAsk(evidence),
       notes: turnNotes(evidence, walk, calls.length > 0),
     };
     return { ...turn, findings: runRules({ turn, evidence, reading }) };

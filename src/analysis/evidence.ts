@@ -3,6 +3,7 @@ import { quote } from '../trace/quote';
 import {
   GRAMMAR_SOURCES,
   type EndRecord,
+  type ExperimentRecord,
   type FrameRecord,
   type GrammarRecord,
   type HeaderRecord,
@@ -34,6 +35,9 @@ export class Evidence {
   /** Frames that mean nothing in any API. */
   readonly garbage: string[] = [];
   readonly notes: Note[] = [];
+  readonly experiments: ExperimentRecord[] = [];
+  /** By a gap's first position. */
+  readonly gapReasons = new Map<number, string>();
   readonly log = new TokenLog();
   readonly reply: Reply = new Reply({
     token: (token, count, time) => {
@@ -110,6 +114,15 @@ export class Evidence {
         break;
       case 'note':
         if (this.notes.length < MAX_NOTES) this.notes.push({ code: record.code, message: record.message });
+        break;
+      case 'piece':
+        this.log.vocabulary.intern(record.id, record.piece);
+        break;
+      case 'gap':
+        this.gapReasons.set(record.index, record.reason);
+        break;
+      case 'experiment':
+        this.experiments.push(record);
         break;
       case 'end':
         this.end = record;

@@ -30,3 +30,13 @@ export function summarise(turn: AnalysedTurn): TurnSummary {
 export function isFault(finding: Finding): boolean {
   return finding.severity !== 'note';
 }
+
+/** The model wrote the fault at a known token, so asking the server again can show why. */
+export function isProvable(finding: Finding): boolean {
+  return (
+    finding.token !== null &&
+    finding.cause !== 'parser' &&
+    finding.cause !== 'client' &&
+    finding.rule !== 'server-error'
+  );
+}

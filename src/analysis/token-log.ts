@@ -87,6 +87,16 @@ export class TokenLog {
     return list;
   }
 
+  countUnknown(): number {
+    let unknown = 0;
+    for (let index = 0; index < this.count; index++) {
+      const row = this.rows.get(index);
+      const { id, piece } = this.entry(row);
+      if (id === null || piece === null || Number.isNaN(this.logprob(row))) unknown++;
+    }
+    return unknown;
+  }
+
   takeFirstChanged(): number {
     const index = this.firstChanged;
     this.firstChanged = Infinity;

@@ -3,7 +3,14 @@ import type { Call, Span, TextRange } from '../dialects/types';
 import type { GrammarPlace, GrammarState, Refusal } from '../grammar/types';
 import type { JsonObject } from '../trace/json';
 import type { Piece } from '../trace/piece';
-import type { EndRecord, GrammarRecord, HeaderRecord, RequestRecord, ServerRecord } from '../trace/records';
+import type {
+  EndRecord,
+  ExperimentRecord,
+  GrammarRecord,
+  HeaderRecord,
+  RequestRecord,
+  ServerRecord,
+} from '../trace/records';
 import type { ClientMessage } from '../wire/message';
 
 export type Origin = 'observed' | 'recovered' | 'withheld';
@@ -74,6 +81,8 @@ export interface Finding {
   rule: string;
   severity: Severity;
   cause: Cause;
+  /** An experiment settled the cause. */
+  proven: boolean;
   /** One plain sentence. Text between backticks comes from the model or the request. */
   message: string;
   evidence: string[];
@@ -122,6 +131,12 @@ export interface AnalysedTurn {
   /** The gravest first, each headline followed by what is grouped under it. */
   findings: readonly Finding[];
   notes: readonly Note[];
+  /** The oldest first. */
+  experiments: readonly ExperimentRecord[];
+  /** Positions whose ID, text or probability is not known, and that recovery could fill. */
+  unknownTokens: number;
+  /** Why a server cannot be asked about this turn; `null` if it can. */
+  cannotAsk: string | null;
 }
 
 /** Enough of a turn to list it. */

@@ -10,7 +10,8 @@ export interface RuleContext {
 }
 
 /** A finding as a rule gives it. `token` and `tool` follow from `range` and `call` where it leaves them out. */
-export type Report = Pick<Finding, 'severity' | 'message'> & Partial<Omit<Finding, 'id' | 'rule' | 'under'>>;
+export type Report = Pick<Finding, 'severity' | 'message'> &
+  Partial<Omit<Finding, 'id' | 'rule' | 'under' | 'proven'>>;
 
 export interface Rule {
   id: string;

@@ -1,10 +1,12 @@
+import { isProvable } from '../analysis/summary';
 import type { AnalysedTurn, Finding, Severity } from '../analysis/types';
 import { anomalousPrefix } from './anomalous-prefix';
 import { grammarOverride } from './grammar-override';
+import { grammarViolation } from './grammar-violation';
 import type { Report, Rule, RuleContext } from './rule';
 
 /** Where two findings are one fault, the earlier rule gives the headline. */
-export const RULES: readonly Rule[] = [anomalousPrefix, grammarOverride];
+export const RULES: readonly Rule[] = [anomalousPrefix, grammarViolation, grammarOverride];
 
 const MAX_PER_RULE_AND_SEVERITY = 100;
 const GRAVITY: Readonly<Record<Severity, number>> = { error: 0, warning: 1, note: 2 };
@@ -33,6 +35,27 @@ function complete(rule: Rule, report: Report, turn: AnalysedTurn): Finding {
     range,
     call,
     under: null,
+    proven: false,
+  };
+}
+
+/** A finding takes the cause that the latest experiment on its token has settled. */
+function withProof(finding: Finding, { experiments }: AnalysedTurn): Finding {
+  const proof = experiments.findLast(
+    ({ kind, findingToken }) => kind === 'proof' && findingToken === finding.token,
+  );
+  if (proof?.cause === undefined || proof.cause === 'unknown' || !isProvable(finding)) return finding;
+  const settled = proof.cause === 'grammar' ? 'by the grammar' : `by the ${proof.cause}`;
+  const message = finding.message.replace(
+    /, (?:probably by the grammar|by the grammar or a penalty)/,
+    ` ${settled}`,
+  );
+  return {
+    ...finding,
+    cause: proof.cause,
+    proven: true,
+    message,
+    evidence: [proof.summary, ...finding.evidence],
   };
 }
 
@@ -45,7 +68,7 @@ function collect(context: RuleContext): Finding[] {
         if (report.severity === 'note') continue;
         break;
       }
-      const finding = complete(rule, report, context.turn);
+      const finding = withProof(complete(rule, report, context.turn), context.turn);
       while (findings.has(finding.id)) finding.id += '+';
       findings.set(finding.id, finding);
     }

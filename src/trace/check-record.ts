@@ -1,5 +1,16 @@
 /** Turns a parsed line into a record, keeping only the fields that have the right type. */
-import { asArray, asCount, asNumber, asObject, asOneOf, asString, isDefined, type JsonObject } from './json';
+import {
+  asArray,
+  asBoolean,
+  isObject,
+  asCount,
+  asNumber,
+  asObject,
+  asOneOf,
+  asString,
+  isDefined,
+  type JsonObject,
+} from './json';
 import { asPiece } from './piece';
 import {
   END_REASONS,
@@ -7,7 +18,9 @@ import {
   SERVER_FLAVORS,
   TRACE_SOURCES,
   TRIGGER_KINDS,
+  VERDICTS,
   type CandidateRecord,
+  type ExperimentRun,
   type GrammarTrigger,
   type TraceRecord,
 } from './records';
@@ -36,6 +49,15 @@ function checkTrigger(value: unknown): GrammarTrigger | undefined {
     value: asString(trigger?.value) ?? '',
     token: asCount(trigger?.token),
   }));
+}
+
+function checkRun(run: JsonObject): ExperimentRun {
+  return {
+    label: asString(run.label) ?? '',
+    text: asString(run.text) ?? '',
+    faulty: asBoolean(run.faulty),
+    odds: asNumber(run.odds),
+  };
 }
 
 const CHECKERS: Checkers = {
@@ -104,6 +126,21 @@ const CHECKERS: Checkers = {
   prompt: (line) => when(asString(line.text), (text) => ({ type: 'prompt', text })),
   note: (line) =>
     when(asString(line.message), (message) => ({ type: 'note', code: asString(line.code) ?? '', message })),
+  piece: (line) => when(asCount(line.id), (id) => ({ type: 'piece', id, piece: asPiece(line.piece) ?? '' })),
+  gap: (line) =>
+    when(asCount(line.index), (index) => ({ type: 'gap', index, reason: asString(line.reason) ?? '' })),
+  experiment: (line) =>
+    when(asCount(line.token), (token) => ({
+      type: 'experiment',
+      kind: line.kind === 'proof' ? 'proof' : 'branch',
+      started: asString(line.started),
+      token,
+      lead: asString(line.lead) ?? '',
+      runs: asArray(line.runs).filter(isObject).map(checkRun),
+      summary: asString(line.summary) ?? '',
+      findingToken: asCount(line.findingToken),
+      cause: asOneOf(line.cause, VERDICTS),
+    })),
   end: (line) => ({
     type: 'end',
     t: asNumber(line.t),

@@ -125,6 +125,50 @@ export interface NoteRecord {
   message: string;
 }
 
+/** The text of a control token, which frames leave empty. */
+export interface PieceRecord {
+  type: 'piece';
+  id: number;
+  piece: Piece;
+}
+
+/** Why recovery left the gap that starts at `index` as it is. */
+export interface GapRecord {
+  type: 'gap';
+  index: number;
+  reason: string;
+}
+
+export const VERDICTS = ['grammar', 'sampler', 'model', 'unknown'] as const;
+
+/** One way on from the experiment's token. */
+export interface ExperimentRun {
+  label: string;
+  /** From that token on. */
+  text: string;
+  /** In a proof: whether this run has the fault, and the chance that a run of its kind has. */
+  faulty?: boolean;
+  odds?: number;
+}
+
+export interface ExperimentRecord {
+  type: 'experiment';
+  kind: 'proof' | 'branch';
+  /** ISO 8601. */
+  started?: string;
+  /** The position from which the runs go on. */
+  token: number;
+  /** The text just before it. */
+  lead: string;
+  /** What happened comes first. */
+  runs: ExperimentRun[];
+  /** Sentences, with outside text between backticks. */
+  summary: string;
+  /** In a proof: the position of the finding that it is about, and the verdict. */
+  findingToken?: number;
+  cause?: (typeof VERDICTS)[number];
+}
+
 export const END_REASONS = ['complete', 'client-left', 'server-lost', 'unreachable', 'stopped'] as const;
 export interface EndRecord {
   type: 'end';
@@ -145,6 +189,9 @@ export type TraceRecord =
   | SettingsRecord
   | PromptRecord
   | NoteRecord
+  | PieceRecord
+  | GapRecord
+  | ExperimentRecord
   | EndRecord;
 
 export function header(source: HeaderRecord['source'], extra: Partial<HeaderRecord> = {}): HeaderRecord {

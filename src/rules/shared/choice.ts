@@ -24,7 +24,7 @@ function withOdds({ piece, p }: Candidate): string {
   return `${quotePiece(piece)} (${percent(p)})`;
 }
 
-function maskEvidence({ refusal, stateInferred }: TokenDetail): string[] {
+export function maskEvidence({ refusal, stateInferred }: TokenDetail): string[] {
   if (refusal === null) return [];
   return [
     `The rule ${quote(refusal.rule)} wanted ${refusal.expected
