@@ -17,7 +17,10 @@ export interface ProxyStatus {
 }
 
 export type ProxyEvent =
-  { type: 'turn-started' | 'turn-ended'; file: string } | { type: 'problem'; message: string };
+  /** A request that makes the server generate has arrived, whether or not it will be recorded. */
+  | { type: 'request' }
+  | { type: 'turn-started' | 'turn-ended'; file: string }
+  | { type: 'problem'; message: string };
 
 export function readStatus(value: unknown): ProxyStatus | null {
   const status = asObject(value);
@@ -32,6 +35,7 @@ export function readStatus(value: unknown): ProxyStatus | null {
 
 export function readEvent(value: unknown): ProxyEvent | undefined {
   const event = asObject(value);
+  if (event?.type === 'request') return { type: 'request' };
   const [file, message] = [asString(event?.file), asString(event?.message)];
   if (event?.type === 'problem' && message !== undefined) return { type: 'problem', message };
   const type = asOneOf(event?.type, ['turn-started', 'turn-ended']);

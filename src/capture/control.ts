@@ -25,7 +25,7 @@ export class Control {
       this.problem = event.message;
       this.sinceProblem.clear();
     } else if (event.type === 'turn-started') this.sinceProblem.add(event.file);
-    else if (this.sinceProblem.delete(event.file)) this.problem = null;
+    else if (event.type === 'turn-ended' && this.sinceProblem.delete(event.file)) this.problem = null;
     for (const watcher of this.watchers) watcher.write(`data: ${JSON.stringify(event)}\n\n`);
   }
 

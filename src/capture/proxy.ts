@@ -26,6 +26,9 @@ export interface ProxyOptions extends Partial<Allowed> {
   onEvent?(event: ProxyEvent): void;
 }
 
+/** Every route that takes a slot, recorded or not. */
+const GENERATING =
+  /\/(completions?|messages|responses|infill|chat|embeddings?|rerank(ing)?|transcriptions)\/?$/;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export class RecordingProxy {
@@ -146,6 +149,7 @@ export class RecordingProxy {
     if (path.startsWith(CONTROL_PREFIX)) return this.control.handle(path, request, response);
     if (this.draining !== undefined) return void response.destroy();
 
+    if (request.method === 'POST' && GENERATING.test(path)) this.publish({ type: 'request' });
     const forwarding = new Forwarding(this.options.upstream, target, request, response);
     this.forwardings.add(forwarding);
     response.once('close', () => this.forwardings.delete(forwarding));
