@@ -1,15 +1,21 @@
 /**
  * Analysed turns as compact JSON, for the plain page. It holds what the timeline shows, and so leaves out
- * the request and the prompt. The same build writes and reads it, so it is no lasting format.
+ * the request. The same build writes and reads it, so it is no lasting format.
  */
 import type { AnalysedTurn, TurnSource, TurnSummary } from '../analysis/types';
 import { errorMessage } from '../trace/json';
+import { packPrompt, unpackPrompt, type PackedPrompt } from './packed-prompts';
 import { packTokens, unpackTokens, type PackedTokens } from './packed-tokens';
 
 export const SNAPSHOT_ELEMENT = 'snapshot';
 
 type PackedTurn =
-  | { turn: Omit<AnalysedTurn, 'tokens'>; tokens: PackedTokens; summary: TurnSummary | null }
+  | {
+      turn: Omit<AnalysedTurn, 'tokens'>;
+      tokens: PackedTokens;
+      prompt: PackedPrompt | null;
+      summary: TurnSummary | null;
+    }
   | { problem: string };
 
 export interface Snapshot {
@@ -17,14 +23,17 @@ export interface Snapshot {
   turns: PackedTurn[];
 }
 
-function packTurn(source: TurnSource, index: number): PackedTurn {
+function packTurn(source: TurnSource, index: number, last: { prompt: string }): PackedTurn {
   try {
     const turn = source.turn(index);
     const { header, grammar, end, tokensPerSecond, dialect, text, textInferred, spans, findings, notes } =
       turn;
-    return {
+    const { experiments, unknownTokens, cannotAsk } = turn;
+    const prompt = turn.prompt === null ? null : packPrompt(turn.prompt, last.prompt);
+    const packed: PackedTurn = {
       turn: {
         ...{ header, grammar, end, tokensPerSecond, dialect, text, textInferred, spans, findings, notes },
+        ...{ experiments, unknownTokens, cannotAsk },
         ...{ request: null, prompt: null, message: null, settings: {}, layout: 0 },
         server: turn.server && { ...turn.server, template: undefined, defaults: undefined },
         calls: turn.calls.map((call) => ({
@@ -34,19 +43,31 @@ function packTurn(source: TurnSource, index: number): PackedTurn {
         })),
       },
       tokens: packTokens(turn.tokens),
+      prompt,
       summary: source.summary(index),
     };
+    last.prompt = turn.prompt ?? last.prompt;
+    return packed;
   } catch (error) {
     return { problem: errorMessage(error) };
   }
 }
 
 export function takeSnapshot(source: TurnSource): Snapshot {
-  const turns = Array.from({ length: source.turnCount }, (_, index) => packTurn(source, index));
+  const last = { prompt: '' };
+  const turns = Array.from({ length: source.turnCount }, (_, index) => packTurn(source, index, last));
   return { title: source.title, turns };
 }
 
 export function snapshotSource({ title, turns }: Snapshot): TurnSource {
+  let unpacked = { index: -1, prompt: '' };
+  function promptOf(index: number): string {
+    if (unpacked.index !== index) {
+      const prompts = turns.slice(0, index + 1).flatMap((turn) => ('prompt' in turn && turn.prompt) || []);
+      unpacked = { index, prompt: unpackPrompt(prompts) };
+    }
+    return unpacked.prompt;
+  }
   return {
     title,
     turnCount: turns.length,
@@ -55,7 +76,12 @@ export function snapshotSource({ title, turns }: Snapshot): TurnSource {
       if ('problem' in packed) throw new Error(packed.problem);
       // Nothing more will come, so a turn that was still being written must not look live.
       const end = packed.turn.end ?? { type: 'end', reason: 'stopped' };
-      return { ...packed.turn, end, tokens: unpackTokens(packed.tokens) };
+      return {
+        ...packed.turn,
+        end,
+        prompt: packed.prompt && promptOf(index),
+        tokens: unpackTokens(packed.tokens),
+      };
     },
     summary(index): TurnSummary | null {
       const packed = turns[index];
