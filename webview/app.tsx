@@ -7,6 +7,7 @@ import { Inspector } from './inspector';
 import type { Store } from './store';
 import { Strip } from './strip';
 import { Tabs } from './tabs';
+import { TaskLine } from './task-line';
 import { Sentence } from './text';
 
 export function App({ store }: { store: Store }): JSX.Element {
@@ -25,6 +26,7 @@ export function App({ store }: { store: Store }): JSX.Element {
       {!overview && !problem && <p class="empty">Loading…</p>}
       {overview?.turnCount === 0 && <p class="empty">No turns yet. The next request will appear here.</p>}
       {shown && <Findings store={store} shown={shown} />}
+      <TaskLine store={store} />
       {shown && <Strip store={store} shown={shown} />}
       <div class="panes">
         <Tabs store={store} />

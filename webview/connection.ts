@@ -1,10 +1,13 @@
-import type { Answer, Ask, QueryName, ToView } from '../src/view/protocol';
+import type { HostState } from '../src/view/actions';
+import type { Answer, Ask, PaletteAction, QueryName, ToView } from '../src/view/protocol';
 import type { Host } from './host';
 
 export interface HostEvents {
   changed(): void;
   reveal(turn: number | null, token: number | null): void;
   failed(message: string): void;
+  hostChanged(state: HostState): void;
+  invoke(action: PaletteAction): void;
 }
 
 /** Pairs queries with their answers. */
@@ -36,6 +39,10 @@ export class Connection {
       case 'reveal':
         this.host.post({ type: 'revealed' });
         return this.events.reveal(message.turn, message.token);
+      case 'host':
+        return this.events.hostChanged(message.state);
+      case 'invoke':
+        return this.events.invoke(message.action);
       case 'answer':
         return this.settle(message.id, message.answer);
       case 'error':

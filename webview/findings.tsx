@@ -1,9 +1,12 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import { isProvable } from '../src/view/actions';
 import { drawnText } from '../src/view/glyphs';
 import type { Cause, Finding, TurnOverview } from '../src/view/model';
+import { ActionButton } from './action-button';
 import { classes, counted } from './format';
 import { Icon } from './icon';
+import { TurnRecovery } from './recovery';
 import { isFault, spotOf, type Store } from './store';
 import { Sentence } from './text';
 import type { TabProps } from './token-list';
@@ -41,6 +44,27 @@ function Evidence({ finding }: { finding: Finding }): JSX.Element {
   );
 }
 
+function Proof({ finding, store }: { finding: Finding; store: Store }): JSX.Element | null {
+  if (finding.proven) {
+    return (
+      <button class="link" onClick={() => store.showResult('experiments', finding.token)}>
+        Show proof
+      </button>
+    );
+  }
+  if (!isProvable(finding)) return null;
+  return (
+    <ActionButton
+      store={store}
+      action={{ name: 'prove', finding: finding.id }}
+      appearance={finding.severity === 'note' ? 'link' : 'primary'}
+      hint="Asks the server to continue from just before this token with no grammar. It uses the server's cache."
+    >
+      Prove it
+    </ActionButton>
+  );
+}
+
 function Headline({ finding, all, store }: { finding: Finding; all: Finding[]; store: Store }): JSX.Element {
   const [open, setOpen] = useState(false);
   const related = all.filter(({ under }) => under === finding.id);
@@ -52,7 +76,9 @@ function Headline({ finding, all, store }: { finding: Finding; all: Finding[]; s
         <span class="finding-actions">
           <span class={`cause cause-${finding.cause}`} title={CAUSES[finding.cause]}>
             Cause: {finding.cause}
+            {finding.proven && [', proven ', <Icon name="check" />]}
           </span>
+          <Proof finding={finding} store={store} />
           <button class="link" aria-expanded={open} onClick={() => setOpen(!open)}>
             <Icon name={open ? 'chevron-down' : 'chevron-right'} />
             Evidence{related.length > 0 && ` and ${related.length} related`}
@@ -85,7 +111,8 @@ function calmLine({ status, flowRows }: TurnOverview): JSX.Element {
   );
 }
 
-export function Findings({ store, shown: { turn, index } }: TabProps): JSX.Element {
+export function Findings({ store, shown }: TabProps): JSX.Element {
+  const { turn, index } = shown;
   const headlines = turn.findings.filter(({ under }) => under === null);
   return (
     <section class="findings" aria-label="Findings">
@@ -104,6 +131,7 @@ export function Findings({ store, shown: { turn, index } }: TabProps): JSX.Eleme
           />
         </p>
       )}
+      <TurnRecovery store={store} shown={shown} />
       {turn.notes.map((note) => (
         <p class="turn-note">
           <Icon name="note" label="note" />

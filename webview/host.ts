@@ -42,7 +42,7 @@ export function pageHost(json: string): Host {
   return {
     post(message): void {
       const command = readHostCommand(message);
-      if (command) copy(command.text).catch(refuse);
+      if (command?.command === 'copy') copy(command.text).catch(refuse);
       else queueMicrotask(() => session.handle(message));
     },
     listen(listener): void {

@@ -11,6 +11,11 @@ export type IconName =
   | 'chevron-down'
   | 'arrow-down'
   | 'copy'
+  | 'branch'
+  | 'beaker'
+  | 'check'
+  | 'close'
+  | 'loading'
   | 'live';
 
 /** With no label it is decoration. */

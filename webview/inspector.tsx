@@ -1,63 +1,17 @@
 /** Everything that is known about the selected token, and how it is known. */
 import type { JSX } from 'preact';
-import type { CandidateView, Inspection, TokenInspection } from '../src/view/model';
+import type { Inspection, TokenInspection } from '../src/view/model';
+import { Candidates } from './candidates';
 import { Fact } from './fact';
 import { classes, counted, duration, percent, UNKNOWN } from './format';
 import { GrammarFacts, MaskingRule } from './grammar-facts';
 import { useAnswer } from './hooks';
 import { Icon } from './icon';
-import { drawn, drawnRuns, Path, Sentence, textOf } from './text';
+import { GapRecovery } from './recovery';
+import type { Store } from './store';
+import { drawn, drawnRuns, Path, textOf } from './text';
 import type { TabProps } from './token-list';
 import { Button } from './toolkit';
-
-/** `judged`: the grammar's verdict is known for others in the list, so saying nothing would read as allowed. */
-function Candidate({ candidate, judged }: { candidate: CandidateView; judged: boolean }): JSX.Element {
-  const { text, id, p, chosen, masked } = candidate;
-  const verdict = [chosen && 'chosen', masked && 'masked'].filter(Boolean).join(', ');
-  return (
-    <tr class={classes(chosen && 'chosen', masked && 'masked')} title={`ID ${id ?? UNKNOWN}`}>
-      <th scope="row">
-        {text ? <code>{drawn(text)}</code> : <span class="unknown">no text, ID {id ?? UNKNOWN}</span>}
-      </th>
-      <td class="bar" aria-hidden>
-        <span style={{ width: `${p * 100}%` }} />
-      </td>
-      <td class="number">{percent(p)}</td>
-      <td class="verdict">
-        {verdict ||
-          (judged && masked === null && (
-            <span class="unknown" title="Whether the grammar masked it is unknown">
-              {UNKNOWN}
-            </span>
-          ))}
-      </td>
-    </tr>
-  );
-}
-
-function Candidates({ token }: { token: TokenInspection }): JSX.Element {
-  const { candidates } = token;
-  const judged = candidates.some(({ masked }) => masked !== null);
-  return (
-    <>
-      <h3>Candidates</h3>
-      {candidates.length === 0 ? (
-        <p class="unknown">Unknown: none were recorded at this position.</p>
-      ) : (
-        <table class="candidates" aria-label="Candidates">
-          <tbody>
-            {candidates.map((candidate) => (
-              <Candidate candidate={candidate} judged={judged} />
-            ))}
-          </tbody>
-        </table>
-      )}
-      {candidates.length > 0 && !judged && (
-        <p class="quiet">Whether the grammar masked any of these is unknown.</p>
-      )}
-    </>
-  );
-}
 
 function rankOf({ rank, candidates }: TokenInspection): string | number {
   return rank ?? (candidates.length > 0 ? `not in the top ${candidates.length}` : UNKNOWN);
@@ -88,13 +42,7 @@ function Subject({ inspection }: { inspection: Inspection }): JSX.Element {
   );
 }
 
-function Details({
-  inspection,
-  onCopy,
-}: {
-  inspection: Inspection;
-  onCopy: (text: string) => void;
-}): JSX.Element {
+function Details({ inspection, store }: { inspection: Inspection; store: Store }): JSX.Element {
   const { token, place, tool, inferred } = inspection;
   return (
     <>
@@ -104,7 +52,7 @@ function Details({
         <Button
           appearance="icon"
           label="Copy as JSON"
-          onClick={() => onCopy(JSON.stringify(inspection, null, 2))}
+          onClick={() => store.copy(JSON.stringify(inspection, null, 2))}
         >
           <Icon name="copy" />
         </Button>
@@ -125,18 +73,12 @@ function Details({
         {tool !== null && <Fact name="Tool">{drawn(tool, true)}</Fact>}
         {token && <Fact name="Origin">{originOf(token)}</Fact>}
       </dl>
-      {token?.gap && (
-        <p class="quiet">
-          <Sentence
-            text={token.gap.reason ?? 'The server counted these positions but did not send their tokens.'}
-          />
-        </p>
-      )}
+      {token?.gap && <GapRecovery store={store} gap={token.gap} />}
       {!token && (
         <p class="quiet">No tokens were recorded for this text, so IDs and probabilities are unknown.</p>
       )}
       {token && <MaskingRule token={token} />}
-      {token && <Candidates token={token} />}
+      {token && <Candidates store={store} token={token} />}
       {token && <GrammarFacts token={token} />}
     </>
   );
@@ -156,7 +98,7 @@ export function Inspector({ store, shown }: TabProps): JSX.Element {
       tabIndex={0}
       onKeyDown={({ key }) => key === 'Escape' && document.querySelector<HTMLElement>('.token-list')?.focus()}
     >
-      {inspection && selection && <Details inspection={inspection} onCopy={(text) => store.copy(text)} />}
+      {inspection && selection && <Details inspection={inspection} store={store} />}
       {!selection && <p class="empty">Select a token to see its candidates and its grammar state.</p>}
     </aside>
   );

@@ -1,6 +1,8 @@
 /** The view's state, and every action on it. */
+import type { Action, HostState } from '../src/view/actions';
 import type { Finding, Overview, Spot, TurnOverview } from '../src/view/model';
 import { readViewState, type ViewState } from '../src/view/view-state';
+import { actionFor } from './actions';
 import { Connection } from './connection';
 import type { Host } from './host';
 
@@ -37,6 +39,9 @@ export class Store {
   shown: Shown | null = null;
   jump: Jump | null = null;
   error: string | null = null;
+  hostState: HostState = { actions: [], tasks: [] };
+  /** The token whose proof the Experiments tab brings into view. With none it shows the newest. */
+  wantedProof: { token: number | null } = { token: null };
   onChange: () => void = () => undefined;
 
   private columns: number | null = null;
@@ -52,11 +57,24 @@ export class Store {
         this.revealed = token === null ? null : { turn, token };
         this.pickTurn(turn);
       },
+      hostChanged: (state) => {
+        this.hostState = state;
+        this.onChange();
+      },
+      invoke: (name) => {
+        const action = actionFor(this, name);
+        if (typeof action === 'string') host.post({ type: 'command', command: 'inform', text: action });
+        else this.act(action);
+      },
       failed: (message) => {
         this.error = message;
         this.onChange();
       },
     });
+  }
+
+  get task(): HostState['tasks'][number] | undefined {
+    return this.hostState.tasks.find(({ turn }) => turn === this.shown?.index);
   }
 
   /** The first width completes the handshake: the host cannot lay out rows without it. */
@@ -102,6 +120,23 @@ export class Store {
 
   copy(text: string): void {
     this.host.post({ type: 'command', command: 'copy', text });
+  }
+
+  /** It also picks the turn, so that the agent's next reply does not take the result away. */
+  act(action: Action): void {
+    if (!this.shown) return;
+    const turn = this.shown.index;
+    this.host.post({ type: 'command', command: 'act', turn, action });
+    if (action.name !== 'endTask') this.update({ picked: turn });
+  }
+
+  endTask(): void {
+    this.act({ name: 'endTask' });
+  }
+
+  showResult(tab: string, provenToken: number | null = null): void {
+    this.wantedProof = { token: provenToken };
+    this.setTab(tab);
   }
 
   private update(change: Partial<ViewState>): void {

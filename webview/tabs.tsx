@@ -1,5 +1,9 @@
 import type { ComponentType, JSX } from 'preact';
+import type { TurnOverview } from '../src/view/model';
+import { Experiments } from './experiments';
 import { Flow, FlowLegend, FlowRuler } from './flow';
+import { GrammarTab, TokenStepper } from './grammar-tab';
+import { PromptTab } from './prompt-tab';
 import type { Store } from './store';
 import { Table } from './table';
 import type { TabProps } from './token-list';
@@ -9,13 +13,17 @@ interface Tab {
   title: string;
   Panel: ComponentType<TabProps>;
   /** Shown at the far end of the tab bar. */
-  Aside?: ComponentType;
+  Aside?: ComponentType<TabProps>;
+  count?: (turn: TurnOverview) => number;
 }
 
 /** A new tab is one more entry here. */
 const TABS: [Tab, ...Tab[]] = [
   { id: 'flow', title: 'Flow', Panel: Flow, Aside: FlowLegend },
   { id: 'table', title: 'Table', Panel: Table, Aside: FlowLegend },
+  { id: 'grammar', title: 'Grammar', Panel: GrammarTab, Aside: TokenStepper },
+  { id: 'prompt', title: 'Prompt', Panel: PromptTab },
+  { id: 'experiments', title: 'Experiments', Panel: Experiments, count: (turn) => turn.experimentCount },
 ];
 
 export function Tabs({ store }: { store: Store }): JSX.Element {
@@ -47,10 +55,11 @@ export function Tabs({ store }: { store: Store }): JSX.Element {
                 onClick={() => store.setTab(tab.id)}
               >
                 {tab.title}
+                {Boolean(tab.count?.(shown.turn)) && <span class="count">{tab.count?.(shown.turn)}</span>}
               </button>
             ))}
           </div>
-          {current.Aside && <current.Aside />}
+          {current.Aside && <current.Aside store={store} shown={shown} />}
         </div>
       )}
       <FlowRuler store={store} />

@@ -2,6 +2,7 @@
 import type { Cause, Finding, Note, Origin, Severity } from '../analysis/types';
 import type { SpanKind } from '../dialects/types';
 import type { GrammarPlace, GrammarState, Refusal } from '../grammar/types';
+import type { ExperimentRecord, GrammarTrigger } from '../trace/records';
 
 export type { Cause, Finding, GrammarState, Note, Severity };
 
@@ -38,6 +39,9 @@ export interface TurnOverview {
   /** Findings past the most that are sent. */
   findingsLeftOut: number;
   notes: readonly Note[];
+  experimentCount: number;
+  unknownTokens: number;
+  cannotAsk: string | null;
 }
 
 export interface TurnChoice {
@@ -138,3 +142,35 @@ export interface TokenInspection {
   maskedMass: number | null;
   refusal: Refusal | null;
 }
+
+export type TextName = 'grammar' | 'prompt';
+
+export interface TextOutline {
+  /** `null` where the text is not known. */
+  length: number | null;
+  lineCount: number;
+  rowCount: number;
+  /** The first row that holds a mark. */
+  markedRow: number | null;
+  /** The grammar's state at the selected token, if there is one. */
+  state: GrammarState | null;
+}
+
+export interface TextRow {
+  /** From 1; `null` where the row continues a line. */
+  line: number | null;
+  parts: { text: string; marked: boolean }[];
+}
+
+export interface GrammarInfo {
+  /** `null` where the grammar is not known. */
+  origin: string | null;
+  /** The server said that the turn has none. */
+  empty: boolean;
+  lazy: boolean;
+  triggers: GrammarTrigger[];
+  triggerCount: number;
+  notes: Note[];
+}
+
+export type ExperimentView = ExperimentRecord & { index: number };

@@ -12,7 +12,7 @@ const SERVER_NAMES: Record<ServerRecord['flavor'], string> = {
   unknown: '',
 };
 
-const GRAMMAR_ORIGINS: Record<GrammarSource, string> = {
+export const GRAMMAR_ORIGINS: Record<GrammarSource, string> = {
   'earlier-turn': 'an earlier turn',
   request: 'the request',
   log: 'the log',
@@ -65,6 +65,9 @@ export function describeTurn(turn: AnalysedTurn, flowRows: number, surprise: Sur
     findings: turn.findings.slice(0, MAX_FINDINGS),
     findingsLeftOut: Math.max(0, turn.findings.length - MAX_FINDINGS),
     notes: turn.notes,
+    experimentCount: turn.experiments.length,
+    unknownTokens: turn.unknownTokens,
+    cannotAsk: turn.cannotAsk,
   };
 }
 

@@ -1,11 +1,30 @@
 /** The messages between the timeline and its host. The host owns the data, and the view asks for what it shows. */
 import { asCount, asObject, asString } from '../trace/json';
-import type { FlowRow, Inspection, Overview, Spot, TableRow, TurnChoice } from './model';
+import { readAction, type Action, type ActionName, type HostState } from './actions';
+import type {
+  ExperimentView,
+  GrammarInfo,
+  TextName,
+  TextOutline,
+  TextRow,
+  FlowRow,
+  Inspection,
+  Overview,
+  Spot,
+  TableRow,
+  TurnChoice,
+} from './model';
 
 /** Row numbers in Flow mean something only at a given width. */
 export interface FlowScope {
   turn: number;
   columns: number;
+}
+
+export interface TextScope extends FlowScope {
+  name: TextName;
+  /** The token whose place is marked. */
+  token: number | null;
 }
 
 export interface Page {
@@ -24,6 +43,11 @@ export interface Queries {
   locate: { ask: FlowScope & { spot: Spot }; answer: number };
   /** The spot that lies some rows or, if `rows` is 0, one cell away in Flow. */
   move: { ask: FlowScope & { spot: Spot; rows: number; cells: number }; answer: Spot | null };
+  outline: { ask: TextScope; answer: TextOutline };
+  textRows: { ask: TextScope & Page; answer: TextRow[] };
+  wholeText: { ask: TextScope; answer: string };
+  grammar: { ask: { turn: number }; answer: GrammarInfo };
+  experiments: { ask: { turn: number }; answer: ExperimentView[] };
 }
 
 export type QueryName = keyof Queries;
@@ -31,11 +55,12 @@ export type Ask<Name extends QueryName> = Queries[Name]['ask'];
 export type Answer<Name extends QueryName> = Queries[Name]['answer'];
 
 /** What only the host can do. */
-export interface HostCommand {
-  type: 'command';
-  command: 'copy';
-  text: string;
-}
+export type HostCommand = { type: 'command' } & (
+  { command: 'copy' | 'inform'; text: string } | { command: 'act'; turn: number; action: Action }
+);
+
+/** The actions that need nothing but the turn on show and the selection. */
+export type PaletteAction = Exclude<ActionName, 'branch' | 'endTask'>;
 
 export type FromView =
   | { type: 'ready' }
@@ -48,14 +73,21 @@ export type ToView =
   | { type: 'changed' }
   /** A `turn` of `null` is the newest, and those after it. */
   | { type: 'reveal'; turn: number | null; token: number | null }
+  /** Sent after `ready`, and on every change. A view that gets none is read-only. */
+  | { type: 'host'; state: HostState }
+  /** A command of the editor. Only the view knows which turn and finding it means. */
+  | { type: 'invoke'; action: PaletteAction }
   | { type: 'answer'; id: number; answer: Answer<QueryName> }
   | { type: 'error'; id: number | null; message: string };
 
 export function readHostCommand(message: unknown): HostCommand | undefined {
   const fields = asObject(message);
-  if (fields?.type !== 'command' || fields.command !== 'copy') return undefined;
+  if (fields?.type !== 'command') return undefined;
+  const { type, command } = fields;
   const text = asString(fields.text);
-  return text === undefined ? undefined : { type: 'command', command: 'copy', text };
+  if ((command === 'copy' || command === 'inform') && text !== undefined) return { type, command, text };
+  const [turn, action] = [asCount(fields.turn), readAction(fields.action)];
+  return command === 'act' && turn !== undefined && action ? { type, command, turn, action } : undefined;
 }
 
 export function asSpot(value: unknown): Spot | undefined {

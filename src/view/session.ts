@@ -1,11 +1,14 @@
 /** The host's side of one timeline. It does no work until the view asks, so a hidden view costs nothing. */
 import type { AnalysedTurn, TurnSource } from '../analysis/types';
-import { asCount, asNumber, asObject, errorMessage, type JsonObject } from '../trace/json';
+import { asCount, asNumber, asObject, asOneOf, errorMessage, type JsonObject } from '../trace/json';
+import { listExperiments } from './experiments';
 import { FlowLayout } from './flow-layout';
-import type { Overview, Spot } from './model';
+import type { Overview, Spot, TextName, TextOutline } from './model';
 import { describeChoice, describeTurn } from './overview';
 import { asSpot, type Answer, type QueryName, type ToView } from './protocol';
 import { SurpriseProfile } from './surprise';
+import { TextRows } from './text-rows';
+import { describeGrammarInfo, marksOf, TEXT_NAMES, textOf } from './texts';
 import { inspect, tableRows } from './tokens';
 
 const MAX_PAGE = 512;
@@ -17,6 +20,7 @@ interface Derived {
   index: number;
   flow: FlowLayout | null;
   surprise: SurpriseProfile;
+  text?: TextRows;
 }
 
 function need<T>(value: T | undefined, name: string): T {
@@ -28,6 +32,9 @@ const count = (ask: JsonObject, name: string): number => need(asCount(ask[name])
 const step = (ask: JsonObject, name: string): number => Math.trunc(need(asNumber(ask[name]), name));
 const spot = (ask: JsonObject): Spot => need(asSpot(ask.spot), 'spot');
 const pageSize = (ask: JsonObject): number => Math.min(count(ask, 'count'), MAX_PAGE);
+const width = (ask: JsonObject): number =>
+  Math.min(Math.max(count(ask, 'columns'), MIN_COLUMNS), MAX_COLUMNS);
+const textName = (ask: JsonObject): TextName => need(asOneOf(ask.name, TEXT_NAMES), 'name');
 
 export class TimelineSession {
   private ready = false;
@@ -47,6 +54,14 @@ export class TimelineSession {
     inspect: (ask) => inspect(this.turn(ask), spot(ask)),
     locate: (ask) => this.flow(ask).rowOf(spot(ask)),
     move: (ask) => this.flow(ask).move(spot(ask), step(ask, 'rows'), step(ask, 'cells')),
+    outline: (ask) => this.outline(ask),
+    textRows: (ask) => {
+      const marks = marksOf(this.turn(ask), textName(ask), asCount(ask.token));
+      return this.wrapped(ask).rows(count(ask, 'first'), pageSize(ask), marks);
+    },
+    wholeText: (ask) => textOf(this.turn(ask), textName(ask)) ?? '',
+    grammar: (ask) => describeGrammarInfo(this.turn(ask)),
+    experiments: (ask) => listExperiments(this.turn(ask)),
   };
 
   constructor(
@@ -104,6 +119,28 @@ export class TimelineSession {
     }
   }
 
+  private outline(ask: JsonObject): TextOutline {
+    const [turn, name, token] = [this.turn(ask), textName(ask), asCount(ask.token)];
+    const rows = this.wrapped(ask);
+    const [mark] = marksOf(turn, name, token);
+    return {
+      length: textOf(turn, name)?.length ?? null,
+      lineCount: rows.lineCount,
+      rowCount: rows.rowCount,
+      markedRow: mark ? rows.rowOf(mark.start) : null,
+      state: token !== undefined && token < turn.tokens.count ? turn.tokens.at(token).state : null,
+    };
+  }
+
+  private wrapped(ask: JsonObject): TextRows {
+    const text = textOf(this.turn(ask), textName(ask)) ?? '';
+    const derived = this.derive(count(ask, 'turn'));
+    if (derived.text?.text !== text || derived.text.columns !== width(ask)) {
+      derived.text = new TextRows(text, width(ask));
+    }
+    return derived.text;
+  }
+
   private turn(ask: JsonObject): AnalysedTurn {
     const index = count(ask, 'turn');
     if (index >= this.source.turnCount) throw new Error(`There is no turn ${index + 1}.`);
@@ -115,7 +152,7 @@ export class TimelineSession {
   }
 
   private layOut(index: number, turn: AnalysedTurn, ask: JsonObject): FlowLayout {
-    const columns = Math.min(Math.max(count(ask, 'columns'), MIN_COLUMNS), MAX_COLUMNS);
+    const columns = width(ask);
     const derived = this.derive(index);
     if (derived.flow?.columns === columns) derived.flow.update(turn);
     else derived.flow = new FlowLayout(turn, columns);

@@ -1,0 +1,47 @@
+/** What the view can ask its host to do to a turn, and what the host tells it in return. */
+import { asCount, asObject, asString, type JsonObject } from '../trace/json';
+
+export { isProvable } from '../analysis/summary';
+
+export type Action =
+  | { name: 'recover' }
+  /** With no finding it is the gravest that can be proven. */
+  | { name: 'prove'; finding?: string }
+  | { name: 'branch'; token: number; candidate: number }
+  | { name: 'attachGrammar' }
+  /** Cancels the turn's task or, once that is over, forgets its outcome. */
+  | { name: 'endTask' };
+
+export type ActionName = Action['name'];
+export type ActionOf<Name extends ActionName> = Extract<Action, { name: Name }>;
+
+/** An action that takes time. A turn has at most one. */
+export interface TaskState {
+  action: ActionName;
+  phase: 'running' | 'done' | 'failed' | 'gave-way';
+  message: string;
+  fraction: number | null;
+}
+
+export interface HostState {
+  /** The view offers only these, so a host with none is read-only. */
+  actions: ActionName[];
+  tasks: (TaskState & { turn: number })[];
+}
+
+const READERS: { [Name in ActionName]: (fields: JsonObject) => ActionOf<Name> | undefined } = {
+  recover: () => ({ name: 'recover' }),
+  prove: (fields) => ({ name: 'prove', finding: asString(fields.finding) }),
+  branch(fields) {
+    const [token, candidate] = [asCount(fields.token), asCount(fields.candidate)];
+    return token === undefined || candidate === undefined ? undefined : { name: 'branch', token, candidate };
+  },
+  attachGrammar: () => ({ name: 'attachGrammar' }),
+  endTask: () => ({ name: 'endTask' }),
+};
+
+export function readAction(value: unknown): Action | undefined {
+  const fields = asObject(value) ?? {};
+  const name = asString(fields.name) ?? '';
+  return Object.hasOwn(READERS, name) ? READERS[name as ActionName](fields) : undefined;
+}

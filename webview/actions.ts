@@ -1,0 +1,33 @@
+/** Which actions the view may offer for the turn on show. */
+import { isProvable, type Action, type ActionName } from '../src/view/actions';
+import type { PaletteAction } from '../src/view/protocol';
+import type { Store } from './store';
+
+export interface Offer {
+  /** Why it cannot be done just now. */
+  obstacle: string | null;
+}
+
+const ASKS_THE_SERVER: readonly ActionName[] = ['recover', 'prove', 'branch'];
+
+/** `null` where the host cannot do it at all. */
+export function offerOf(store: Store, name: ActionName): Offer | null {
+  const turn = store.shown?.turn;
+  if (!turn || !store.hostState.actions.includes(name)) return null;
+  if (turn.status.kind === 'live') return { obstacle: 'The turn is still running.' };
+  if (turn.cannotAsk !== null && ASKS_THE_SERVER.includes(name)) return { obstacle: turn.cannotAsk };
+  return { obstacle: store.task?.phase === 'running' ? 'Another task is running on this turn.' : null };
+}
+
+/** What a command of the editor's palette means here, or why it means nothing. */
+export function actionFor(store: Store, name: PaletteAction): Action | string {
+  const offer = offerOf(store, name);
+  const turn = store.shown?.turn;
+  if (!offer || !turn) return 'There is no turn to work on.';
+  if (offer.obstacle !== null) return offer.obstacle;
+  if (name === 'recover' && turn.unknownTokens === 0) return 'Every token of this turn is known already.';
+  if (name !== 'prove') return { name };
+  const provable = turn.findings.filter((finding) => finding.under === null && isProvable(finding));
+  const finding = provable.find(({ token }) => token === store.state.selection?.token) ?? provable[0];
+  return finding ? { name, finding: finding.id } : 'This turn has no finding that an experiment can prove.';
+}

@@ -1,0 +1,66 @@
+/** The progress of the turn's task, and then its outcome. */
+import type { JSX } from 'preact';
+import { useEffect } from 'preact/hooks';
+import type { ActionName, TaskState } from '../src/view/actions';
+import { Icon, type IconName } from './icon';
+import type { Store } from './store';
+import { Sentence } from './text';
+import { Button } from './toolkit';
+
+const TITLES: Partial<Record<ActionName, string>> = {
+  recover: 'Recovering tokens',
+  prove: 'Proving the cause',
+  branch: 'Branching',
+  attachGrammar: 'Attaching the grammar',
+};
+
+const ICONS: Record<TaskState['phase'], IconName> = {
+  running: 'loading',
+  done: 'pass',
+  failed: 'error',
+  'gave-way': 'note',
+};
+
+/** These show their result in a tab, and need no line to say that they are done. */
+const RESULT_TABS: Partial<Record<ActionName, string>> = {
+  prove: 'experiments',
+  branch: 'experiments',
+  attachGrammar: 'grammar',
+};
+
+export function TaskLine({ store }: { store: Store }): JSX.Element {
+  const { task } = store;
+  const resultTab = task?.phase === 'done' ? RESULT_TABS[task.action] : undefined;
+  useEffect(() => {
+    if (resultTab === undefined) return;
+    store.showResult(resultTab);
+    store.endTask();
+  }, [resultTab, task?.turn]);
+
+  const running = task?.phase === 'running';
+  return (
+    <section aria-label="Task" aria-live="polite">
+      {task && resultTab === undefined && (
+        <div class="task">
+          <Icon name={ICONS[task.phase]} />
+          <span class="task-text">
+            {running && <strong>{TITLES[task.action]}… </strong>}
+            <span aria-live={running ? 'off' : undefined}>
+              <Sentence text={task.message} />
+            </span>
+          </span>
+          {running ? (
+            <Button key="cancel" appearance="secondary" onClick={() => store.endTask()}>
+              Cancel
+            </Button>
+          ) : (
+            <Button key="dismiss" appearance="icon" label="Dismiss" onClick={() => store.endTask()}>
+              <Icon name="close" />
+            </Button>
+          )}
+          {running && task.fraction !== null && <progress aria-label="Progress" value={task.fraction} />}
+        </div>
+      )}
+    </section>
+  );
+}
