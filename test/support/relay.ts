@@ -9,12 +9,15 @@ export interface Relay {
   hold(): void;
   /** Lets that many more frames through, whether or not they have come yet. With no count, stops holding. */
   release(frames?: number): void;
+  /** Leaves new requests for this path unanswered, as a busy server would. `null` ends that. */
+  stall(path: string | null): void;
   stop(): Promise<void>;
 }
 
 /** Stands in front of a server, so that a test decides when each frame of a reply arrives. */
 export async function startRelay(upstreamUrl: string): Promise<Relay> {
   let allowance = Infinity;
+  let stalled: string | null = null;
   const flushers = new Set<() => void>();
 
   function meter(reply: IncomingMessage, response: ServerResponse): void {
@@ -44,6 +47,7 @@ export async function startRelay(upstreamUrl: string): Promise<Relay> {
 
   const server = createServer((incoming, response) => {
     const { method, headers, url: path = '/' } = incoming;
+    if (path === stalled) return;
     const outgoing = request(upstreamUrl, { method, headers, path, agent: false }, (reply) => {
       response.writeHead(reply.statusCode ?? 502, reply.headers).flushHeaders();
       const streamed = reply.headers['content-type']?.includes('text/event-stream');
@@ -64,6 +68,9 @@ export async function startRelay(upstreamUrl: string): Promise<Relay> {
     release(frames = Infinity) {
       allowance += frames;
       for (const flush of flushers) flush();
+    },
+    stall(path) {
+      stalled = path;
     },
     stop: cleanUpLater(async () => {
       const closed = once(server.close(), 'close');
