@@ -11,7 +11,10 @@ const NODE: BuildOptions = {
 };
 
 const BUNDLES = {
-  cli: { ...NODE, entryPoints: { cli: 'src/cli/main.ts' } },
+  cli: {
+    ...NODE,
+    entryPoints: { cli: 'src/cli/main.ts', 'recovery-worker': 'src/capture/recovery-worker.ts' },
+  },
   extension: { ...NODE, entryPoints: { extension: 'src/extension/main.ts' }, external: ['vscode'] },
   worker: { ...NODE, entryPoints: { worker: 'src/extension/worker/main.ts' } },
   webview: {

@@ -19,7 +19,13 @@ export interface Plan {
 }
 
 export interface Endpoint {
-  paths: readonly string[];
+  /** The first is the one that Tokenscope itself uses. */
+  paths: readonly [string, ...string[]];
+  /** The server turns a `converted` request into a chat request, and its reply has no tokens. */
+  kind: 'chat' | 'raw' | 'converted';
+  /** Whether its replies have `__verbose` on a server that shows it. */
+  hasVerbose?: boolean;
+  asChat?: (request: JsonObject) => JsonObject;
   plan(request: JsonObject, context: PlanContext): Plan;
   /** Whether this event's data ends a stream, so that an agent that hangs up now has missed nothing. */
   isLastEvent(data: string): boolean;

@@ -7,11 +7,13 @@ import { resolve } from 'node:path';
 import { publicAddress } from '../server/client';
 import { asObject, errorMessage } from '../trace/json';
 import { sendError, targetOf } from './agent';
+import { Completer, type Completion } from './completer';
 import { Control } from './control';
 import { CONTROL_PREFIX, type ProxyEvent } from './control-protocol';
+import { endpointAt } from './endpoints';
 import { Forwarding } from './forward';
 import { isLoopback, refusal, type Allowed } from './guard';
-import { DEFAULT_CANDIDATES, endpointAt, Recorder } from './recorder';
+import { DEFAULT_CANDIDATES, Recorder } from './recorder';
 import { makePrivateFolder } from './trace-file';
 
 export interface ProxyOptions extends Partial<Allowed> {
@@ -23,6 +25,8 @@ export interface ProxyOptions extends Partial<Allowed> {
   candidates?: number;
   /** Stop after this long with no request and no watcher. */
   idleExitMs?: number;
+  /** Recover each turn's withheld tokens while the agent is idle. */
+  complete?: Completion;
   onEvent?(event: ProxyEvent): void;
 }
 
@@ -38,6 +42,7 @@ export class RecordingProxy {
   private readonly server: Server;
   private readonly control: Control;
   private readonly recorder: Recorder;
+  private readonly completer?: Completer;
   private readonly allowed: Allowed;
   private readonly forwardings = new Set<Forwarding>();
   private readonly turns = new Set<Promise<void>>();
@@ -70,7 +75,14 @@ export class RecordingProxy {
       stop: () => this.stop(),
     });
     const onEvent = (event: ProxyEvent): void => this.publish(event);
-    this.recorder = new Recorder({ source: 'proxy', out: { dir: out }, candidates, onEvent });
+    this.completer = options.complete && new Completer(options.complete);
+    this.recorder = new Recorder({
+      source: 'proxy',
+      out: { dir: out },
+      candidates,
+      onEvent,
+      onRecoverable: (job) => this.completer?.add(job),
+    });
     this.server = createServer(
       { noDelay: true, requestTimeout: 0, keepAliveTimeout: 0 },
       (request, response) => {
@@ -104,7 +116,7 @@ export class RecordingProxy {
     this.server.close();
     for (const forwarding of this.forwardings) forwarding.end({ reason: 'stopped' });
     this.recorder.stop();
-    this.draining = Promise.allSettled(this.turns).then(() => undefined);
+    this.draining = Promise.allSettled([...this.turns, this.completer?.stop()]).then(() => undefined);
     return this.draining;
   }
 
@@ -149,7 +161,11 @@ export class RecordingProxy {
     if (path.startsWith(CONTROL_PREFIX)) return this.control.handle(path, request, response);
     if (this.draining !== undefined) return void response.destroy();
 
-    if (request.method === 'POST' && GENERATING.test(path)) this.publish({ type: 'request' });
+    if (request.method === 'POST' && GENERATING.test(path)) {
+      this.completer?.requestBegan();
+      response.once('close', () => this.completer?.requestEnded());
+      this.publish({ type: 'request' });
+    }
     const forwarding = new Forwarding(this.options.upstream, target, request, response);
     this.forwardings.add(forwarding);
     response.once('close', () => this.forwardings.delete(forwarding));

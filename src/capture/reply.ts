@@ -1,4 +1,5 @@
 /** Reads a reply once, for two ends: the bytes that the agent gets, and the frames of the trace. */
+import { asObject, parseJson, type JsonObject } from '../trace/json';
 import type { Endpoint, Plan } from './endpoint';
 import { frameLine, FrameSplitter } from './frames';
 
@@ -10,6 +11,8 @@ export interface Output {
 export interface ReplyReader {
   /** The reply had a `__verbose`, which holds the grammar. */
   readonly sawVerbose: boolean;
+  /** The settings, with the grammar, where a frame has shown them. */
+  readonly settings?: JsonObject;
   /** The stream's last event has come. */
   readonly sawLast: boolean;
   push(t: number, chunk: Buffer): Output;
@@ -23,6 +26,12 @@ const DATA_LINE = /^data:(.*)/gm;
 /** Inside a string the closing quote would be escaped, so this can only match a key. */
 const VERBOSE_KEY = /"__verbose"\s*:/;
 
+function settingsIn(data: string): JsonObject | undefined {
+  if (!data.includes('"generation_settings"')) return undefined;
+  const frame = asObject(parseJson(Buffer.from(data, 'latin1').toString()));
+  return asObject((asObject(frame?.__verbose) ?? frame)?.generation_settings);
+}
+
 function output(forAgent: string, frames: string): Output {
   return { forAgent: Buffer.from(forAgent, 'latin1'), frames: Buffer.from(frames, 'latin1') };
 }
@@ -31,6 +40,7 @@ function output(forAgent: string, frames: string): Output {
 export class StreamReader implements ReplyReader {
   sawVerbose = false;
   sawLast = false;
+  settings?: JsonObject;
   private held: Buffer[] = [];
   private readonly splitter: FrameSplitter;
 
@@ -40,6 +50,7 @@ export class StreamReader implements ReplyReader {
   ) {
     this.splitter = new FrameSplitter((data) => {
       this.sawLast = endpoint.isLastEvent(data);
+      this.settings ??= settingsIn(data);
     });
   }
 
@@ -73,6 +84,7 @@ export class StreamReader implements ReplyReader {
 export class BodyReader implements ReplyReader {
   sawVerbose = false;
   readonly sawLast = false;
+  settings?: JsonObject;
   private readonly chunks: Buffer[] = [];
 
   constructor(private readonly plan: Plan) {}
@@ -85,6 +97,7 @@ export class BodyReader implements ReplyReader {
   end(t: number): Output {
     const text = Buffer.concat(this.chunks.splice(0)).toString('latin1');
     this.sawVerbose ||= VERBOSE_KEY.test(text);
+    this.settings = settingsIn(text);
     return text === '' ? NOTHING : output(this.plan.restore(text), frameLine(t, text));
   }
 }

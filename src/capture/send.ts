@@ -1,7 +1,8 @@
 /** One request of Tokenscope's own, recorded as the proxy records an agent's. */
 import { refusalError, ServerError, type Upstream } from '../server/client';
 import { asArray, errorMessage, isObject } from '../trace/json';
-import { CHAT_COMPLETIONS } from './chat-completions';
+import type { Endpoint } from './endpoint';
+import { endpointFor } from './endpoints';
 import { Exchange, type Ending, type Receiver } from './exchange';
 import { CUT, editJson, setMembers } from './json-edit';
 import { DEFAULT_CANDIDATES, Recorder } from './recorder';
@@ -9,7 +10,7 @@ import type { Destination } from './trace-file';
 
 export interface SendOptions {
   upstream: Upstream;
-  /** A chat completion request. */
+  /** A request of any API that is recorded. Its members tell which. */
   body: string;
   out: Destination;
   candidates?: number;
@@ -18,9 +19,7 @@ export interface SendOptions {
   onStart?(file: string): void;
 }
 
-const PATH = '/v1/chat/completions';
-
-function asStreamed(body: string): string {
+function asStreamed(body: string): { text: string; endpoint: Endpoint } {
   const text = body.replace(/^\uFEFF/, '');
   let request: unknown;
   try {
@@ -28,12 +27,15 @@ function asStreamed(body: string): string {
   } catch (error) {
     throw new Error(`The request is not valid JSON: ${errorMessage(error)}`, { cause: error });
   }
-  if (!isObject(request)) throw new Error('The request must be a JSON object with "messages".');
+  if (!isObject(request))
+    throw new Error('The request must be a JSON object with "messages", "prompt" or "input".');
   const streamed = setMembers(text, request, { stream: true });
   // Every build refuses `logprobs` on a stream with tools. `n_probs` gives the same.
-  return asArray(request.tools).length > 0
-    ? editJson(streamed, { logprobs: CUT, top_logprobs: CUT })
-    : streamed;
+  const refused = asArray(request.tools).length > 0;
+  return {
+    text: refused ? editJson(streamed, { logprobs: CUT, top_logprobs: CUT }) : streamed,
+    endpoint: endpointFor(request),
+  };
 }
 
 /** Stands in for the agent, and keeps only what is needed to explain a failure. */
@@ -64,7 +66,8 @@ class Outcome implements Receiver {
 /** Gives the trace's file. If the server refuses or is down it throws a `ServerError`, and the trace stays. */
 export async function sendRequest(options: SendOptions): Promise<string> {
   const { upstream, out, signal, candidates = DEFAULT_CANDIDATES } = options;
-  const body = Buffer.from(asStreamed(options.body));
+  const { text, endpoint } = asStreamed(options.body);
+  const [path] = endpoint.paths;
   const written: { file?: string; problem?: string } = {};
   const recorder = new Recorder({
     source: 'send',
@@ -78,7 +81,7 @@ export async function sendRequest(options: SendOptions): Promise<string> {
     },
   });
   const outcome = new Outcome();
-  const turn = await recorder.begin({ upstream, endpoint: CHAT_COMPLETIONS, path: PATH, body }, outcome);
+  const turn = await recorder.begin({ upstream, endpoint, path, body: Buffer.from(text) }, outcome);
   if (written.file === undefined) throw new Error(written.problem);
 
   let exchange: Exchange | undefined;
@@ -89,7 +92,7 @@ export async function sendRequest(options: SendOptions): Promise<string> {
   try {
     signal?.throwIfAborted();
     const headers = { 'content-type': 'application/json' };
-    exchange = new Exchange(upstream, { method: 'POST', target: PATH, headers }, turn.receiver);
+    exchange = new Exchange(upstream, { method: 'POST', target: path, headers }, turn.receiver);
     exchange.request.end(turn.body);
   } catch (error) {
     const reason = signal?.aborted ? 'stopped' : 'unreachable';

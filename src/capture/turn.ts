@@ -1,10 +1,10 @@
 /** Stands between the server's reply and whoever asked for it, and writes the turn down as it passes. */
 import type { IncomingMessage } from 'node:http';
-import type { TraceRecord } from '../trace/records';
 import { UNCHANGED, type Endpoint, type Plan } from './endpoint';
 import type { Ending, Receiver } from './exchange';
 import { BodyReader, StreamReader, type ReplyReader } from './reply';
 import type { TraceFile } from './trace-file';
+import type { TurnFacts } from './turn-facts';
 
 export interface TurnSetup {
   file: TraceFile;
@@ -12,12 +12,11 @@ export interface TurnSetup {
   plan: Plan;
   /** By `performance.now()`. */
   startedAt: number;
-  /** Asks the server for what the reply leaves out. Called at most once, and never rejects. */
-  discover(sawVerbose: boolean): Promise<TraceRecord[]>;
+  facts: TurnFacts;
   /** A reply has come whole, with or without `__verbose`. */
   onAnswered(sawVerbose: boolean): void;
-  /** The file has its `end` and is closed. */
-  onClosed(): void;
+  /** The file has its `end` and is closed. `answered`: the server accepted the request and finished its reply. */
+  onClosed(answered: boolean): void;
 }
 
 export class TurnRecording implements Receiver {
@@ -67,25 +66,26 @@ export class TurnRecording implements Receiver {
 
     const missedNothing = reader?.sawLast === true && ending.reason !== 'server-lost';
     const recorded: Ending = missedNothing ? { reason: 'complete' } : ending;
-    if (recorded.reason === 'complete' && reader !== undefined && reply?.statusCode === 200) {
+    const answered = recorded.reason === 'complete' && reader !== undefined && reply?.statusCode === 200;
+    if (answered) {
+      if (reader.settings !== undefined) this.setup.facts.note(reader.settings);
       this.discoverOnce();
       if (reader.sawLast || reader instanceof BodyReader) this.setup.onAnswered(reader.sawVerbose);
     }
-    void this.close(t, recorded);
+    void this.close(t, recorded, answered);
   }
 
   private discoverOnce(): void {
     if (this.reply?.statusCode !== 200) return;
-    this.discovery ??= this.setup
-      .discover(this.reader?.sawVerbose === true)
-      .then((records) => this.setup.file.append(...records));
+    this.discovery ??= this.setup.facts.discover(this.reader?.sawVerbose === true);
   }
 
-  private async close(t: number, ending: Ending): Promise<void> {
+  private async close(t: number, ending: Ending, answered: boolean): Promise<void> {
     await this.discovery;
+    await this.setup.facts.finish(this.reader?.settings);
     this.setup.file.append({ type: 'end', t, ...ending });
     await this.setup.file.close();
-    this.setup.onClosed();
+    this.setup.onClosed(answered);
   }
 
   private now(): number {

@@ -1,6 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { RecordingProxy } from '../capture/proxy';
 import { DEFAULT_CANDIDATES } from '../capture/recorder';
+import { recoverInThread } from '../capture/recovery-thread';
 import { normaliseAddress, publicAddress } from '../server/client';
 
 interface ProxyFlags {
@@ -9,6 +10,7 @@ interface ProxyFlags {
   out: string;
   host: string;
   candidates: number;
+  complete?: boolean;
   idleExit?: number;
   allowHost?: string[];
   allowOrigin?: string[];
@@ -45,6 +47,9 @@ async function runProxy(flags: ProxyFlags): Promise<void> {
     host: flags.host,
     candidates: flags.candidates,
     idleExitMs: flags.idleExit === undefined ? undefined : flags.idleExit * 60_000,
+    complete: flags.complete
+      ? { recover: recoverInThread, onDone: (file, message) => process.stderr.write(`${file}: ${message}\n`) }
+      : undefined,
     allowHosts: flags.allowHost,
     allowOrigins: flags.allowOrigin,
     onEvent: (event) => {
@@ -67,6 +72,10 @@ export function registerProxy(program: Command): void {
     .requiredOption('--out <dir>', 'the folder for the turns')
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
     .option('--candidates <n>', 'candidates to record for each token', parseCandidates, DEFAULT_CANDIDATES)
+    .option(
+      '--complete',
+      "recover withheld tokens while the agent is idle; this uses the server's prompt cache, so the agent's next request may be slower",
+    )
     .option('--idle-exit <minutes>', 'end after this long with no traffic and no window', parseMinutes)
     .option('--allow-host <name>', 'accept this Host too (repeatable)', collect)
     .option('--allow-origin <origin>', 'accept this Origin too (repeatable)', collect)

@@ -5,7 +5,9 @@ import { header } from '../trace/records';
 import { isReplyFrame } from '../wire/frames';
 import type { Importer } from './importer';
 
-/** The output of `curl -N`. A new completion ID, or a frame after `[DONE]`, starts a new turn. */
+const OPENING_EVENTS: readonly unknown[] = ['message_start', 'response.created'];
+
+/** The output of `curl -N`. A new completion ID, an opening event or a frame after the last starts a new turn. */
 export const sseImporter: Importer = {
   description: 'event streams saved with curl -N',
   recognises: (head) => /^data: ?\{\s*"/m.test(head),
@@ -14,6 +16,8 @@ export const sseImporter: Importer = {
     let open = false;
     let completionId: string | undefined;
     let lineNumber = 0;
+    /** `/completion` has neither IDs nor `[DONE]`, only a last frame for each choice. */
+    let stopped = false;
     const closeTurn = (): void => {
       if (open) sink(turn, { type: 'end', reason: 'complete' });
       open = false;
@@ -29,8 +33,11 @@ export const sseImporter: Importer = {
           if (open && json === undefined) sink(turn, badLineNote(lineNumber, 'its data is not JSON'));
           return;
         }
-        const id = asString(asObject(json)?.id) ?? completionId;
-        if (id !== completionId) closeTurn();
+        const frame = asObject(json) ?? {};
+        const id = asString(frame.id) ?? completionId;
+        if (id !== completionId || OPENING_EVENTS.includes(frame.type) || (stopped && !frame.index))
+          closeTurn();
+        if (!frame.index) stopped = frame.stop === true;
         completionId = id;
         if (!open) sink(++turn, header('import'));
         open = true;

@@ -1,36 +1,52 @@
 /** Finds a turn's grammar, settings and prompt with one look at `/slots`. */
 import { asObject, asString, type JsonObject } from '../trace/json';
-import type { TraceRecord } from '../trace/records';
+import type { NoteRecord, TraceRecord } from '../trace/records';
 import { generationSettingsRecords } from '../wire/generation-settings';
-import { askJson, describeFailure, forModel, type Upstream } from './client';
-import type { ServerFacts } from './facts';
-import { findSlot, readSlots } from './slots';
+import { hasMedia } from './as-chat';
+import { askJson, describeFailure, forModel } from './client';
+import type { Asking } from './control-tokens';
+import { findSlot, type Slot } from './slots';
 
 export interface Discovery {
-  upstream: Upstream;
-  facts: ServerFacts;
-  /** The request as the server got it, parsed and in bytes. */
+  /** The request as the server runs it: a chat request, or a raw one. */
   request: JsonObject;
-  body: Buffer;
+  /** Its bytes. Absent where `request` is a conversion from another API. */
+  body?: Buffer;
+  bosToken?: string;
   uniqueSeed: boolean;
   rivals: readonly JsonObject[];
 }
 
-/** Never rejects: what went wrong becomes a note. */
-export async function discoverGrammar(turn: Discovery, signal: AbortSignal): Promise<TraceRecord[]> {
-  const { upstream, facts, request } = turn;
-  const model = facts.router ? asString(request.model) : undefined;
-  const prompt = async (rival?: JsonObject): Promise<string | undefined> => {
-    const body = rival === undefined ? turn.body : JSON.stringify(rival);
-    return asString(
-      asObject(await askJson(upstream, forModel('/apply-template', model), signal, body))?.prompt,
-    );
-  };
+const REBUILT_PROMPT: NoteRecord = {
+  type: 'note',
+  code: 'prompt-rebuilt',
+  message:
+    'The server does not show this turn’s prompt. The one here is its template applied to the same ' +
+    'conversation as a chat request, and may differ in details.',
+};
+
+async function promptOf(
+  request: JsonObject,
+  body: Buffer | undefined,
+  asking: Asking,
+): Promise<string | undefined> {
+  if (hasMedia(request)) return undefined;
+  if (request.messages === undefined) return asString(request.prompt);
+  const target = forModel('/apply-template', asking.model);
+  const answer = await askJson(asking.upstream, target, asking.signal, body ?? JSON.stringify(request));
+  return asString(asObject(answer)?.prompt);
+}
+
+async function fromSlots(
+  turn: Discovery,
+  look: Promise<Slot[]>,
+  prompt: (rival?: JsonObject) => Promise<string | undefined>,
+): Promise<TraceRecord[]> {
   try {
-    const slots = await readSlots(upstream, model, signal);
-    const slot = await findSlot(slots, { ...turn, bosToken: facts.bosToken, prompt });
+    const slots = await look;
+    const slot = await findSlot(slots, { ...turn, prompt });
     if (slot !== undefined) {
-      const records = generationSettingsRecords(slot.settings, 'slots', request);
+      const records = generationSettingsRecords(slot.settings, 'slots', turn.request);
       return slot.prompt === undefined ? records : [...records, { type: 'prompt', text: slot.prompt }];
     }
     if (slots.every(({ settings }) => settings.grammar === undefined)) return [];
@@ -40,4 +56,20 @@ export async function discoverGrammar(turn: Discovery, signal: AbortSignal): Pro
     const message = `The grammar could not be read from /slots. ${describeFailure(error)}`;
     return [{ type: 'note', code: 'slots-unavailable', message }];
   }
+}
+
+/** `look` is the answer of `/slots`. Never rejects: what went wrong becomes a note. */
+export async function discoverGrammar(
+  turn: Discovery,
+  look: Promise<Slot[]>,
+  asking: Asking,
+): Promise<TraceRecord[]> {
+  let own: Promise<string | undefined> | undefined;
+  const prompt = (rival?: JsonObject): Promise<string | undefined> =>
+    rival ? promptOf(rival, undefined, asking) : (own ??= promptOf(turn.request, turn.body, asking));
+  const records = await fromSlots(turn, look, prompt);
+  if (records.some(({ type }) => type === 'prompt')) return records;
+  const text = await prompt().catch(() => undefined);
+  if (text === undefined) return records;
+  return [...records, { type: 'prompt', text }, ...(turn.body === undefined ? [REBUILT_PROMPT] : [])];
 }

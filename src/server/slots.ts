@@ -36,7 +36,7 @@ export interface SlotClues {
 }
 
 const ECHOED_NUMBERS = ['temperature', 'top_k', 'top_p', 'min_p'];
-const GRAMMAR_FIELDS = [
+export const GRAMMAR_FIELDS = [
   'tools',
   'tool_choice',
   'parallel_tool_calls',
@@ -89,7 +89,7 @@ export async function findSlot(slots: Slot[], clues: SlotClues): Promise<Slot | 
 
   const prompt = await clues.prompt();
   const looksAlike = (rival: JsonObject): boolean =>
-    !differ(rival, request, ['messages']) && differ(rival, request, GRAMMAR_FIELDS);
+    !differ(rival, request, ['messages', 'prompt']) && differ(rival, request, GRAMMAR_FIELDS);
   if (prompt === undefined) return undefined;
   for (const rival of rivals.filter(looksAlike)) {
     if ((await clues.prompt(rival)) === prompt) return undefined;

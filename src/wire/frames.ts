@@ -2,25 +2,31 @@
 import { asArray, asObject, asString, isObject, parseJson, type JsonObject } from '../trace/json';
 import type { FrameRecord } from '../trace/records';
 import { readChatChunk, readChatWhole } from './chat';
+import { isCompletionFrame, readCompletion } from './completion';
+import { isMessagesFrame, readMessages } from './messages';
 import type { Reply } from './reply';
+import { isResponsesFrame, readResponses } from './responses';
 import { readSpeed } from './server-facts';
+import { readTextCompletion } from './text-completion';
 
 type FrameReader = (reply: Reply, frame: JsonObject, time: number | null) => void;
 
 function readError(reply: Reply, frame: JsonObject): void {
-  reply.errors.push(
-    asString(frame.error) ?? asString(asObject(frame.error)?.message) ?? JSON.stringify(frame.error),
-  );
+  const error = frame.error ?? frame;
+  reply.errors.push(asString(error) ?? asString(asObject(error)?.message) ?? JSON.stringify(error));
 }
 
 function readerFor(frame: JsonObject): FrameReader | undefined {
-  if (frame.error !== undefined && frame.error !== null) return readError;
+  if ((frame.error !== undefined && frame.error !== null) || frame.type === 'error') return readError;
   if (Array.isArray(frame.choices)) {
     const choice = asObject(asArray(frame.choices)[0]);
     if (choice === undefined || isObject(choice.delta)) return readChatChunk;
     if (isObject(choice.message)) return readChatWhole;
+    if (typeof choice.text === 'string') return readTextCompletion;
   }
-  return undefined;
+  if (isCompletionFrame(frame)) return readCompletion;
+  if (isMessagesFrame(frame)) return readMessages;
+  return isResponsesFrame(frame) ? readResponses : undefined;
 }
 
 /** Whether this is a reply, or a part of one, in any API that can be read. */
@@ -41,9 +47,11 @@ export function frameText(frame: FrameRecord): string | undefined {
 export function readFrame(reply: Reply, frame: FrameRecord): boolean {
   const text = frame.json === undefined ? frameText(frame) : undefined;
   if (text?.trim() === '[DONE]') return true;
-  const json = text === undefined ? frame.json : parseJson(text);
+  const data = text === undefined ? frame.json : parseJson(text);
+  // Several prompts or choices get a list of whole replies, of which the first is shown.
+  const json = asArray(data)[0] ?? data;
   if (!isObject(json)) return false;
-  const read = readerFor(json);
+  const read = frame.event === 'error' ? readError : readerFor(json);
   if (read === undefined) return false;
   reply.started = true;
   reply.model = asString(json.model) || reply.model;

@@ -43,7 +43,7 @@ function readEntry(entry: JsonObject): WireToken {
   };
 }
 
-export function readEntries(reply: Reply, entries: unknown): WireToken[] {
+export function readEntries(reply: Pick<Reply, 'postSampling'>, entries: unknown): WireToken[] {
   const objects = asArray(entries).filter(isObject);
   if (objects[0]?.top_probs !== undefined) reply.postSampling = true;
   return objects.map(readEntry);

@@ -5,6 +5,8 @@ import type { ClientMessage, Delta } from './message';
 
 export interface WireToken {
   id: number | null;
+  /** The token's own piece, where a frame gives that in place of an ID. */
+  piece?: Piece;
   /** The text released at this step, which is not always the token's piece. */
   released: Piece | null;
   logprob: number | null;
@@ -29,6 +31,8 @@ export class Reply {
   /** Any frame was understood. */
   started = false;
   streamed = false;
+  /** The content is the model's own text, which no server has parsed. */
+  raw = false;
   /** The probabilities are those after the sampler, not the model's own. */
   postSampling = false;
   tokensPerSecond: number | null = null;

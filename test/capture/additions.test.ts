@@ -89,3 +89,11 @@ it('stops asking a build that ignores verbose, so that its __verbose passes afte
   expect((await call(url, { stream: true })).text).toContain('__verbose');
   expect(server.chats().map(({ body }) => body.includes('verbose'))).toEqual([false, true, false]);
 });
+
+it('passes on a request that is nested too deeply to be edited', async () => {
+  const server = await fakeServer('b9222', answerEmpty);
+  const { url } = await proxyTo(server.url);
+  const body = `{"tools":${'['.repeat(100_000)}${']'.repeat(100_000)}}`;
+  expect((await call(url, Buffer.from(body))).status).toBe(200);
+  expect(server.chats()[0]!.body.toString()).toBe(body);
+});

@@ -70,7 +70,7 @@ describe('faults', () => {
     rmSync(out, { recursive: true });
     writeFileSync(out, '');
     expect((await call(url, STREAM)).text).toBe(EVENT);
-    expect(events).toMatchObject([{ type: 'problem' }]);
+    expect(events).toMatchObject([{ type: 'request' }, { type: 'problem' }]);
     expect((await proxyStatus(port))?.problem).toContain(out);
     rmSync(out);
     await call(url, STREAM);
@@ -139,7 +139,7 @@ describe('control', () => {
     expect((await turns(1))[0]!.at(-1).reason).toBe('stopped');
     expect((await reply).complete).toBe(false);
     await proxy.stopped;
-    await expect.poll(() => heard).toEqual(['turn-started', 'turn-ended', 'closed']);
+    await expect.poll(() => heard).toEqual(['request', 'turn-started', 'turn-ended', 'closed']);
     expect(await proxyStatus(port)).toBeNull();
   });
 

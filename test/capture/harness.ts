@@ -50,9 +50,9 @@ export async function fakeServer(name: string, reply: (response: ServerResponse,
   const server = createServer({ noDelay: true }, async (incoming, response) => {
     const seen = { url: incoming.url ?? '', headers: incoming.headers, body: await buffer(incoming) };
     state.seen.push(seen);
-    const route = /\/(props|slots|apply-template)(\?|$)/.exec(seen.url)?.[1];
+    const route = /\/(props|slots|apply-template|tokenize|detokenize)(\?|$)/.exec(seen.url)?.[1];
     if (route === undefined) reply(response, seen);
-    else if (state.name === '') response.writeHead(404).end();
+    else if (state.name === '' || route.endsWith('tokenize')) response.writeHead(404).end();
     else if (route !== 'apply-template') response.end(recording(state.name, `${route}.json`));
     else response.end(JSON.stringify(JSON.parse(recording(state.name, 'slots.json').toString())[0]));
   });
@@ -94,6 +94,8 @@ export const call = async (...args: Parameters<typeof open>) => readAll(await op
 export function steady(text: string): string {
   return text
     .replace(/"id":"(chatcmpl-\w+|\w{32})"/g, '"id":""')
+    .replace(/"(resp|rs|msg|fc|call)_\w{32}"/g, '""')
+    .replace(/"(created|completed)_at":\d+/g, '"at":0')
     .replace(/"created":\d+/g, '"created":0')
     .replace(/"timings":\{[^}]*\}/g, (timings) => timings.replace(/:[\d.e+-]+|:null/g, ':0'));
 }

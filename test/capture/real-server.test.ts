@@ -143,29 +143,3 @@ for (const build of [7423, 9222] as const) {
     });
   });
 }
-
-describeWith(['llama-9222'], 'several turns at once', () => {
-  const tool = (name: string) => ({
-    type: 'function',
-    function: { ...scriptedRequest().tools[0].function, name },
-  });
-
-  it.each([undefined, 1])('each gets its own frames and grammar, with seed %s', async (seed) => {
-    const server = await startLlamaServer({ build: 9222, script, env: SLOTS_DEBUG, args: ['-np', '4'] });
-    const { url, turns } = await proxyTo(server.url);
-    const names = ['alpha', 'beta', 'gamma', 'delta'];
-    await Promise.all(
-      names.map((name) => call(url, scriptedRequest({ seed, max_tokens: 60, tools: [tool(name)] }))),
-    );
-    const recorded = await turns(4);
-    for (const records of recorded) {
-      const ids = records.flatMap((record) => record.json?.id ?? []);
-      expect(new Set(ids).size).toBe(1);
-      const { name } = JSON.parse(ofType(records, 'request').body).tools[0].function;
-      const grammar = ofType(records, 'grammar');
-      if (grammar) expect(grammar.text).toContain(`"${name}"`);
-      else expect(ofType(records, 'note').code).toBe('slot-ambiguous');
-    }
-    expect(recorded.filter((records) => ofType(records, 'grammar')).length).toBeGreaterThan(0);
-  });
-});

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
-import { CHAT_COMPLETIONS } from '../../src/capture/chat-completions';
+import { CHAT_COMPLETIONS } from '../../src/capture/endpoints';
 import { StreamReader } from '../../src/capture/reply';
 import { fixture } from '../support/files';
 import { call, fakeServer, ofType, proxyTo, recording, SSE, steady } from './harness';
