@@ -1,4 +1,5 @@
 import { PARSED_ONLY } from '../dialects/registry';
+import type { RuleContext } from '../rules/rule';
 import { runRules } from '../rules/run';
 import { asString } from '../trace/json';
 import type { GrammarRecord, TraceRecord } from '../trace/records';
@@ -16,7 +17,7 @@ let layouts = 0;
 
 /** Folds records into an analysed turn. Each stage takes in only what is new, live and in replay alike. */
 export class TurnAnalysis {
-  private readonly evidence = new Evidence();
+  readonly evidence = new Evidence();
   private readonly dialects = new DialectChoice(this.evidence);
   private reading: Reading | null = null;
   private walked: { walk: GrammarWalk; grammar: GrammarRecord; layout: number } | null = null;
@@ -35,6 +36,12 @@ export class TurnAnalysis {
 
   result(): AnalysedTurn {
     return (this.latest ??= this.analyse());
+  }
+
+  /** For asking of this turn what a rule would. */
+  ruleContext(): RuleContext {
+    const turn = this.result();
+    return { turn, evidence: this.evidence, reading: this.currentReading() };
   }
 
   private analyse(): AnalysedTurn {

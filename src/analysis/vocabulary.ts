@@ -22,6 +22,11 @@ export class Vocabulary {
     return this.entry(this.byId.get(id) ?? -1).piece;
   }
 
+  /** Mostly control tokens. */
+  unspelledIds(): number[] {
+    return [...this.byId.keys()].filter((id) => this.pieceOf(id) === null);
+  }
+
   /** An empty piece counts as unknown: it is how servers show a control token. */
   intern(id: number | null, given: Piece | null): number {
     const piece = given === null || given.length === 0 ? null : given;

@@ -12,3 +12,12 @@ export async function openInput(path: string): Promise<Transcript> {
     throw new Error(`Cannot read ${path}. The folder holds no *${TRACE_SUFFIX} file.`);
   return transcript;
 }
+
+/** The file itself, or a capture's traces in time order. */
+export function filesOf(path: string): string[] {
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
+  const transcript = Transcript.open(path, { follow: false });
+  if (transcript.turnCount === 0)
+    throw new Error(`Cannot read ${path}. The folder holds no *${TRACE_SUFFIX} file.`);
+  return Array.from({ length: transcript.turnCount }, (_, index) => transcript.fileOf(index));
+}

@@ -3,7 +3,9 @@ import { version } from '../../package.json';
 import { errorMessage } from '../trace/json';
 import { registerCheck } from './check';
 import { sentence } from './print';
+import { registerProve } from './prove';
 import { registerProxy } from './proxy';
+import { registerRecover } from './recover';
 import { registerSend } from './send';
 import { registerView } from './view';
 
@@ -13,7 +15,15 @@ const program = new Command('tokenscope')
   .showHelpAfterError('(add --help for the usage)')
   .exitOverride();
 
-for (const register of [registerProxy, registerSend, registerCheck, registerView]) register(program);
+for (const register of [
+  registerProxy,
+  registerSend,
+  registerCheck,
+  registerView,
+  registerRecover,
+  registerProve,
+])
+  register(program);
 
 // A reader that has seen enough, such as `head`, is no error.
 process.stdout.on('error', () => undefined);

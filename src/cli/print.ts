@@ -7,7 +7,7 @@ import { percent, plural, quote, visible } from '../trace/quote';
 
 const COLOURS = { error: 'red', warning: 'yellow', note: 'blue' } as const;
 
-function paint(style: Parameters<typeof styleText>[0], text: string): string {
+export function paint(style: Parameters<typeof styleText>[0], text: string): string {
   return process.stdout.isTTY && !process.env.NO_COLOR ? styleText(style, text) : text;
 }
 

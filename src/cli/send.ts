@@ -1,18 +1,19 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { Option, type Command } from 'commander';
+import type { Command } from 'commander';
 import { DEFAULT_CANDIDATES } from '../capture/recorder';
 import { sendRequest } from '../capture/send';
-import { normaliseAddress } from '../server/client';
+import { recoverTurn } from '../experiments/tasks';
+import type { Work } from '../experiments/work';
 import { errorMessage } from '../trace/json';
 import { Transcript } from '../transcript/transcript';
-import { printTurns } from './print';
+import { printTurns, sentence } from './print';
+import { Progress } from './progress';
 import { parseCandidates } from './proxy';
+import { apiKeyOption, serverOf, upstreamOption, type ServerFlags } from './server-flags';
 
-interface SendFlags {
-  upstream: string;
+interface SendFlags extends ServerFlags {
   out: string;
-  apiKey?: string;
   candidates: number;
 }
 
@@ -30,29 +31,41 @@ async function readRequest(path: string, out: string): Promise<string> {
   return body;
 }
 
+async function recoverWhatCan(file: string, work: Work): Promise<string | null> {
+  if (work.signal.aborted || Transcript.open(file).turn(0).cannotAsk !== null) return null;
+  try {
+    return (await recoverTurn(file, work)).summary;
+  } catch (error) {
+    return `Withheld tokens were not recovered. ${errorMessage(error)}`;
+  }
+}
+
 async function runSend(path: string, flags: SendFlags): Promise<void> {
-  const upstream = { url: normaliseAddress(flags.upstream), apiKey: flags.apiKey };
+  const { upstream, signal } = serverOf(flags);
   const body = await readRequest(path, flags.out);
-  const interrupt = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => interrupt.abort());
   const file = await sendRequest({
     upstream,
     body,
     out: { file: flags.out },
     candidates: flags.candidates,
-    signal: interrupt.signal,
+    signal,
   });
+  const progress = new Progress();
+  const work = { upstream, signal, onProgress: progress.show };
+  // The turn is worth having without its withheld tokens, so a failure here is only a remark.
+  const recovery = await recoverWhatCan(file, work).finally(progress.clear);
   printTurns(Transcript.open(file));
+  if (recovery !== null) console.log(`  ${sentence(recovery)}`);
 }
 
 export function registerSend(program: Command): void {
   program
     .command('send')
-    .description('run one chat request with no agent, record it and print its findings')
-    .argument('<request>', 'a JSON file with a chat completion request, or - for stdin')
-    .requiredOption('--upstream <url>', "llama-server's address")
+    .description('run one request with no agent, recover its withheld tokens and print its findings')
+    .argument('<request>', 'a JSON file with the request, or - for stdin')
+    .addOption(upstreamOption())
     .requiredOption('--out <file>', 'the trace to write')
-    .addOption(new Option('--api-key <key>', "the server's API key").env('LLAMA_API_KEY'))
+    .addOption(apiKeyOption())
     .option('--candidates <n>', 'candidates to record for each token', parseCandidates, DEFAULT_CANDIDATES)
     .action(runSend);
 }

@@ -7,6 +7,10 @@ export const DIALECTS: readonly Dialect[] = [kimiK2, hermes];
 /** The name for a turn whose calls are known only as the server parsed them. */
 export const PARSED_ONLY = 'openai';
 
+export function dialectById(id: string): Dialect | undefined {
+  return DIALECTS.find((dialect) => dialect.id === id);
+}
+
 export function dialectOfChatFormat(format: string): Dialect | undefined {
   return DIALECTS.find((dialect) => dialect.chatFormat?.test(format));
 }

@@ -10,6 +10,7 @@ const HEAD_LENGTH = 1 << 20;
 
 /** Reads a file of any known form, recognised by its content, as its bytes arrive. */
 export class Import {
+  isTrace = false;
   private readonly decoder = new TextDecoder();
   private head = '';
   private reading: { lines: LineSplitter; reader: LineReader } | null = null;
@@ -40,6 +41,7 @@ export class Import {
       if (this.head.length > HEAD_LENGTH) throw this.refusal();
       return;
     }
+    this.isTrace = importer === traceImporter;
     const reader = importer.open((turn, record) => {
       this.turns = Math.max(this.turns, turn + 1);
       this.sink(turn, record);

@@ -24,7 +24,10 @@ export function requestRecord(body) {
 }
 
 export function toolOf(name, properties, extra = {}) {
-  return { type: 'function', function: { name, parameters: { type: 'object', properties, ...extra } } };
+  return {
+    type: 'function',
+    function: { name, description: '', parameters: { type: 'object', properties, ...extra } },
+  };
 }
 
 export function responseWith(message, finishReason = 'tool_calls') {

@@ -105,21 +105,28 @@ export function explainChoice(context: RuleContext, index: number): Choice | nul
 /** How far back a forced token can still explain what follows it. */
 const LOOK_BACK = 2;
 
-/** The choice behind the text at `offset`. A favourite that follows a forced token is not the model's free choice. */
+/** A favourite that follows a forced token is not the model's free choice. Gives that token, or else this one. */
+export function forcedStart(context: RuleContext, index: number): number {
+  if (explainChoice(context, index)?.kind !== 'favourite') return index;
+  for (let earlier = index - 1; earlier >= Math.max(0, index - LOOK_BACK); earlier--) {
+    const kind = explainChoice(context, earlier)?.kind;
+    if (kind === 'masked' || kind === 'overridden') return earlier;
+  }
+  return index;
+}
+
+/** The choice behind the text at `offset`. */
 export function explainText(context: RuleContext, offset: number): Choice | null {
   const index = context.turn.tokens.indexAt(offset);
   const choice = index === null ? null : explainChoice(context, index);
-  if (index === null || choice?.kind !== 'favourite') return choice;
-  for (let earlier = index - 1; earlier >= Math.max(0, index - LOOK_BACK); earlier--) {
-    const forced = explainChoice(context, earlier);
-    if (forced?.kind === 'masked' || forced?.kind === 'overridden') {
-      return {
-        ...choice,
-        cause: 'unknown',
-        clause: `just before it, ${forced.clause}`,
-        evidence: forced.evidence,
-      };
-    }
-  }
-  return choice;
+  if (index === null || choice === null) return null;
+  const start = forcedStart(context, index);
+  const forced = start === index ? null : explainChoice(context, start);
+  if (forced === null) return choice;
+  return {
+    ...choice,
+    cause: 'unknown',
+    clause: `just before it, ${forced.clause}`,
+    evidence: forced.evidence,
+  };
 }

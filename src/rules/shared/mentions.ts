@@ -67,6 +67,13 @@ export class Mentions {
     );
   }
 
+  /** Whether any message holds the value, whoever wrote it. */
+  anywhere(value: string): boolean {
+    return this.request.conversation.some(({ text }) =>
+      [...occurrences(text, value)].some((found) => standsAlone(found, value)),
+    );
+  }
+
   private independentTexts(value: string): string[] {
     const texts: string[] = [];
     const spelled = `"${JSON.stringify(value).slice(1, -1)}`;

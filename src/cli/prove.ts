@@ -1,0 +1,83 @@
+import type { Command } from 'commander';
+import { isFault } from '../analysis/summary';
+import type { Finding } from '../analysis/types';
+import { firstProvable, prove } from '../experiments/prove';
+import { Subject } from '../experiments/subject';
+import { TurnFile, type OpenTurn } from '../experiments/turn-file';
+import { errorMessage } from '../trace/json';
+import { percent, visible } from '../trace/quote';
+import type { ExperimentRecord } from '../trace/records';
+import { filesOf } from './input';
+import { paint, sentence } from './print';
+import { Progress } from './progress';
+import { apiKeyOption, serverOf, upstreamOption, type ServerFlags } from './server-flags';
+
+interface ProveFlags extends ServerFlags {
+  json?: boolean;
+  finding?: string;
+}
+
+interface Target {
+  file: TurnFile;
+  open: OpenTurn;
+  finding: Finding;
+}
+
+/** The first error or warning, or failing that the first note. */
+function findTarget(path: string, id: string | undefined): Target {
+  let fallback: Target | undefined;
+  for (const name of filesOf(path)) {
+    const file = new TurnFile(name);
+    for (const open of file.turns) {
+      const turn = open.analysis.result();
+      const finding = id === undefined ? firstProvable(turn) : turn.findings.find((found) => found.id === id);
+      if (finding && isFault(finding)) return { file, open, finding };
+      fallback ??= finding && { file, open, finding };
+    }
+  }
+  if (fallback) return fallback;
+  throw new Error(
+    id === undefined
+      ? `${path} has no finding that the model wrote, so there is nothing to prove.`
+      : `${path} has no finding with the ID ${id}. "check --json" lists them.`,
+  );
+}
+
+function printProof(finding: Finding, proof: ExperimentRecord): void {
+  const runs = proof.runs.flatMap(({ label, text, faulty, odds }) => [
+    `  ${label}: ${faulty ? 'has the fault' : 'no fault'}${odds === undefined ? '' : `, odds of the fault ${percent(odds)}`}`,
+    `    ${paint('dim', visible(proof.lead.slice(-24).toWellFormed(), 24))}${visible(text, 100)}`,
+  ]);
+  const verdict = `${paint('bold', `Cause: ${proof.cause ?? 'unknown'}.`)} ${sentence(proof.summary)}`;
+  console.log([sentence(finding.message), ...runs, verdict].join('\n'));
+}
+
+async function runProve(path: string, flags: ProveFlags): Promise<void> {
+  const progress = new Progress();
+  const work = { ...serverOf(flags), onProgress: progress.show };
+  const { file, open, finding } = findTarget(path, flags.finding);
+  const proof = await prove(new Subject(open, work), finding).finally(progress.clear);
+  const { cause, summary, token, lead, runs } = proof;
+  const proven = open.analysis
+    .result()
+    .findings.find((f) => f.rule === finding.rule && f.token === proof.findingToken);
+  if (flags.json) console.log(JSON.stringify({ cause, summary, finding: proven, token, lead, runs }));
+  else printProof(proven ?? finding, proof);
+  try {
+    if (file.isTrace) file.save();
+  } catch (error) {
+    console.error(`tokenscope: The proof was not saved. ${sentence(errorMessage(error))}`);
+  }
+}
+
+export function registerProve(program: Command): void {
+  program
+    .command('prove')
+    .description("settle the first finding's cause by asking the server again; this uses the server's cache")
+    .argument('<path>', 'a trace or a capture folder')
+    .addOption(upstreamOption())
+    .addOption(apiKeyOption())
+    .option('--finding <id>', 'another finding, by its ID in "check --json"')
+    .option('--json', 'print JSON')
+    .action(runProve);
+}

@@ -1,0 +1,76 @@
+/** Lets the model go on from a position, with no grammar. */
+import { NEUTRAL_SETTINGS } from '../analysis/sampler';
+import type { JsonObject } from '../trace/json';
+import { pieceBytes, pieceLabel } from '../trace/piece';
+import type { Subject } from './subject';
+
+const SCALAR_SETTING =
+  /^(?:seed|temperature|top_[kp]|top_n_sigma|min_p|min_keep|typical_p|tfs_z|ignore_eos|penalize_nl|repeat_last_n|(?:repeat|presence|frequency)_penalty|(?:dry|xtc|dynatemp|adaptive)_\w+|mirostat\w*)$/;
+const LIST_SETTINGS = ['samplers', 'dry_sequence_breakers', 'logit_bias'];
+const LONGEST_CHARACTER = 4;
+
+export const GREEDY: JsonObject = { ...NEUTRAL_SETTINGS, temperature: 0, ignore_eos: false };
+
+/** Lists are taken from the request, since servers report them in shapes that they do not accept. */
+export function ownSampler({ turn, evidence }: Subject): JsonObject {
+  const scalars = Object.entries(turn.settings).filter(
+    ([name, value]) => SCALAR_SETTING.test(name) && typeof value !== 'object',
+  );
+  // The fork keeps a bias for later requests, the agent's among them.
+  const lists = LIST_SETTINGS.filter((name) => name !== 'logit_bias' || turn.server?.flavor === 'mainline');
+  return Object.fromEntries([
+    ...scalars,
+    ...lists.map((name) => [name, evidence.requestBody?.[name]] as const),
+  ]);
+}
+
+/** The first token of the character that this token is part of. */
+export function characterStart({ turn: { tokens } }: Subject, index: number): number {
+  const continues = (at: number): boolean =>
+    ((pieceBytes(tokens.at(at).piece ?? '')[0] ?? 0) & 0xc0) === 0x80;
+  let start = index;
+  while (start > 0 && continues(start)) start--;
+  return start;
+}
+
+/** The text of `chosen`, which starts at a character, and of up to `length` tokens that the model adds. */
+export async function continueText(
+  subject: Subject,
+  ids: readonly number[],
+  chosen: readonly number[],
+  settings: JsonObject,
+  length: number,
+): Promise<string> {
+  const { model, evidence, dialect, turn } = subject;
+  const all = [...ids];
+  let bytes = Buffer.alloc(0);
+  const take = async (id: number): Promise<void> => {
+    all.push(id);
+    const piece = evidence.log.vocabulary.pieceOf(id) ?? (await model.spell(id));
+    bytes = Buffer.concat([bytes, pieceBytes(piece ?? '')]);
+  };
+  for (const id of chosen) await take(id);
+  // Servers refuse to go on from inside a character.
+  for (let step = 1; step < LONGEST_CHARACTER && bytes.toString().endsWith('\uFFFD'); step++) {
+    const [best] = await model.optionsAfter(all);
+    if (best) await take(best.id);
+  }
+  let text = bytes.toString();
+  if ([turn.server?.eosToken, ...(dialect?.endOfTurn ?? [])].includes(text)) return text;
+  for (const step of await model.complete(all, { ...settings, max_tokens: length, logprobs: 1 })) {
+    const id = step.tokens.at(-1)?.id ?? null;
+    text += step.text === '' && id !== null ? pieceLabel((await model.spell(id)) ?? '') : step.text;
+  }
+  return text;
+}
+
+/** What the turn holds around a position, for showing beside a continuation. */
+export function happened(
+  { turn: { tokens, text } }: Subject,
+  index: number,
+  length: number,
+): { lead: string; text: string } {
+  const { start } = tokens.at(index);
+  const { end } = tokens.at(Math.min(index + length, tokens.count) - 1);
+  return { lead: text.slice(Math.max(0, start - 60), start).toWellFormed(), text: text.slice(start, end) };
+}

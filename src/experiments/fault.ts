@@ -1,0 +1,83 @@
+/** A finding's fault as a test on any continuation, and its chance under a sampler. */
+import { distortingSettings, samplerOdds } from '../analysis/sampler';
+import type { AnalysedTurn, Finding } from '../analysis/types';
+import { ServerError } from '../server/client';
+import type { JsonObject } from '../trace/json';
+import { byteText } from './gap-fit';
+import { optionsOf, type Option } from './model';
+import type { Subject } from './subject';
+
+/** A long fault is judged by its start, since no long text is likely as a whole. */
+const FAULT_TOKENS = 4;
+const NEGLIGIBLE = 1e-4;
+const MAX_QUESTIONS = 40;
+
+export class Fault {
+  /** Between the experiment's start and the fault. Other whitespace there is the same fault. */
+  private readonly lead: string;
+  private readonly text: string;
+
+  constructor({ tokens, text }: AnalysedTurn, finding: Finding, start: number) {
+    const token = tokens.at(finding.token ?? start);
+    const last = tokens.at(Math.min(token.index + FAULT_TOKENS, tokens.count) - 1);
+    const range = finding.range && finding.range.end > finding.range.start ? finding.range : token;
+    const from = Math.max(range.start, token.start);
+    this.lead = byteText(text.slice(tokens.at(start).start, from)).replace(/[ \t\r\n]/g, '');
+    this.text = byteText(text.slice(from, Math.min(range.end, last.end)));
+  }
+
+  /** `null` while the bytes could go either way. */
+  judge(bytes: string): boolean | null {
+    let at = 0;
+    for (const character of this.lead) {
+      while (/[ \t\r\n]/.test(bytes.charAt(at))) at++;
+      if (at === bytes.length) return null;
+      if (bytes[at++] !== character) return false;
+    }
+    const rest = bytes.slice(at);
+    return rest.startsWith(this.text) ? true : this.text.startsWith(rest) ? null : false;
+  }
+}
+
+/** The sampler's own chances. Only the server knows them where penalties are on. */
+async function chances(subject: Subject, ids: number[], settings: JsonObject): Promise<[Option, number][]> {
+  const { model } = subject;
+  if (distortingSettings(settings).length > 0) {
+    const steps = await model
+      .complete(ids, { ...settings, max_tokens: 1, post_sampling_probs: true })
+      .catch((error: unknown) => {
+        if (error instanceof ServerError && error.kind === 'refused') return [];
+        throw error;
+      });
+    const step = steps.find(({ afterSampler }) => afterSampler);
+    if (step) return optionsOf(step.tokens[0]).map((option) => [option, Math.exp(option.logprob)]);
+  }
+  const options = await model.optionsAfter(ids);
+  const probabilities = options.map(({ logprob }) => Math.exp(logprob));
+  const odds = samplerOdds(probabilities, settings) ?? probabilities;
+  return options.map((option, rank) => [option, odds[rank] ?? 0]);
+}
+
+/** Sums the chances of all the ways to spell the fault after `ids`. */
+export async function faultOdds(
+  subject: Subject,
+  fault: Fault,
+  ids: number[],
+  settings: JsonObject,
+): Promise<number> {
+  const open = [{ ids, text: '', chance: 1 }];
+  let odds = 0;
+  for (let asked = 0; asked < MAX_QUESTIONS; asked++) {
+    const path = open.sort((a, b) => a.chance - b.chance).pop();
+    if (path === undefined) break;
+    for (const [{ id, piece }, share] of await chances(subject, path.ids, settings)) {
+      const chance = path.chance * share;
+      if (chance < NEGLIGIBLE) continue;
+      const text = path.text + byteText(piece.length > 0 ? piece : ((await subject.model.spell(id)) ?? ''));
+      const faulty = fault.judge(text);
+      if (faulty) odds += chance;
+      if (faulty === null) open.push({ ids: [...path.ids, id], text, chance });
+    }
+  }
+  return Math.min(1, Number(odds.toPrecision(4)));
+}

@@ -1,0 +1,80 @@
+/** Finds every plausible filling of one gap, the likeliest first, by asking the model token by token. */
+import { distortingSettings } from '../analysis/sampler';
+import { asNumber } from '../trace/json';
+import type { Piece } from '../trace/piece';
+import { GapFit } from './gap-fit';
+import type { Option } from './model';
+import type { Subject } from './subject';
+
+export interface FoundToken {
+  id: number;
+  piece: Piece | null;
+  control: boolean;
+  logprob: number;
+  options: Option[];
+}
+
+interface Path {
+  tokens: FoundToken[];
+  weight: number;
+}
+
+export type Filling = { tokens: FoundToken[] } | { failure: string };
+
+/** A second filling counts down to this share of the first one's weight. */
+const RIVAL = 1e-4;
+/** A grammar can force a token that the model finds unlikely. This much of that is not held against it. */
+const FORCING = 1e-3;
+/** Past this size, repeating the request is cheaper than a request for each token. */
+const MAX_GAP = 256;
+
+/** Each option's chance against the best one that the known text leaves. */
+function weigher({ turn, evidence }: Subject): (p: number, best: number, top: number) => number {
+  const temperature = asNumber(turn.settings.temperature) ?? 1;
+  // A cold sampler follows the model's favourite only where no grammar can mask it.
+  const cold = !evidence.mayHaveGrammar && distortingSettings(turn.settings).length === 0;
+  const sharpness = 1 / Math.max(temperature, cold ? 0.1 : 1);
+  return (p, best, top) => (p / Math.max(best, top * FORCING)) ** sharpness;
+}
+
+/** `ids` are all the tokens before the gap, and `end` is the first position after it. */
+export async function searchGap(subject: Subject, ids: readonly number[], end: number): Promise<Filling> {
+  const { model, turn } = subject;
+  const size = end - ids.length;
+  if (size > MAX_GAP) return { failure: 'It is too long to search' };
+  const fit = new GapFit(turn, subject.dialect, ids.length, end);
+  const weigh = weigher(subject);
+  const rival = distortingSettings(turn.settings).length > 0 ? RIVAL ** 2 : RIVAL;
+  const next = end < turn.tokens.count ? turn.tokens.detail(end) : null;
+  const open: Path[] = [{ tokens: [], weight: 1 }];
+  let found: Path | undefined;
+
+  for (let budget = 4 * size + 24; ; budget--) {
+    const path = open.sort((a, b) => a.weight - b.weight).pop();
+    const least = rival * (found?.weight ?? 1);
+    if (path === undefined || path.weight < least) break;
+    if (budget === 0) return { failure: 'Too many fillings are plausible' };
+    const after = (): Promise<Option[]> => model.optionsAfter([...ids, ...path.tokens.map(({ id }) => id)]);
+    if (path.tokens.length === size) {
+      if (next && !subject.agrees(next, await after())) continue;
+      if (found) return { failure: 'More than one filling is plausible' };
+      found = path;
+      continue;
+    }
+
+    const options = await after();
+    const top = Math.exp(options[0]?.logprob ?? 0);
+    let best = 0;
+    for (const { id, piece, logprob } of options) {
+      const weight = path.weight * weigh(Math.exp(logprob), Math.max(best, Math.exp(logprob)), top);
+      if (weight < rival * least) break;
+      const control = piece.length === 0;
+      const token = { id, piece: control ? await model.spell(id) : piece, control, logprob, options };
+      const tokens = [...path.tokens, token];
+      if (!(tokens.length === size ? fit.fits(tokens) : fit.allows(tokens))) continue;
+      best = Math.max(best, Math.exp(logprob));
+      open.push({ tokens, weight });
+    }
+  }
+  return found ?? { failure: 'No filling fits the known text' };
+}

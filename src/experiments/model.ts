@@ -1,0 +1,141 @@
+/** The model behind a server, asked from a turn's prompt onward. Prompts are IDs only, which every build takes. */
+import { text as readText } from 'node:stream/consumers';
+import type { IncomingMessage } from 'node:http';
+import { createParser } from 'eventsource-parser';
+import { askJson, downError, openRequest, refusalError, ServerError } from '../server/client';
+import { asArray, asCount, asObject, asString, isDefined, parseJson, type JsonObject } from '../trace/json';
+import type { Piece } from '../trace/piece';
+import { firstChoice } from '../wire/chat';
+import { readEntries } from '../wire/logprobs';
+import type { WireToken } from '../wire/reply';
+import type { Work } from './work';
+
+export interface Option {
+  id: number;
+  /** Empty for a control token. */
+  piece: Piece;
+  logprob: number;
+}
+
+/** The text and tokens of one streamed frame. */
+export interface Step {
+  text: string;
+  tokens: WireToken[];
+  afterSampler: boolean;
+}
+
+const OPTIONS = 40;
+/** Any token will do. This one is a whole character, so the server answers even inside another. */
+const ONE_PLAIN_TOKEN = { grammar: 'root ::= "A"', max_tokens: 1, temperature: 0 };
+
+export function optionsOf(token: WireToken | undefined): Option[] {
+  return (token?.candidates ?? [])
+    .flatMap(({ id, piece, logprob }) => (id === undefined ? [] : [{ id, piece, logprob }]))
+    .sort((a, b) => b.logprob - a.logprob);
+}
+
+export class Model {
+  /** The pieces that the server has spelled so far. */
+  readonly pieces = new Map<number, Piece | null>();
+  private readonly answers = new Map<string, Option[]>();
+  private prompt?: number[];
+
+  /** `body` is the turn's request as text, since a template shows the order of its keys. */
+  constructor(
+    private readonly work: Work,
+    private readonly body: string,
+    private readonly request: JsonObject,
+  ) {}
+
+  async post(path: string, body: string): Promise<unknown> {
+    const { upstream, signal } = this.work;
+    return askJson(upstream, path, signal, body).finally(() => signal.throwIfAborted());
+  }
+
+  async promptIds(): Promise<number[]> {
+    return (this.prompt ??= await this.tokenisePrompt());
+  }
+
+  /** The likeliest tokens after the reply's first tokens, before grammar and sampler. */
+  async optionsAfter(ids: readonly number[]): Promise<Option[]> {
+    const key = `${ids.length} ${ids.slice(-300).join()}`;
+    let options = this.answers.get(key);
+    if (options === undefined) {
+      const steps = await this.complete(ids, ONE_PLAIN_TOKEN);
+      options = optionsOf(steps.flatMap((step) => step.tokens)[0]);
+      if (options.length === 0)
+        throw new Error('The server gives no token probabilities on /v1/completions.');
+      for (const { id, piece } of options) if (piece.length > 0) this.pieces.set(id, piece);
+      this.answers.set(key, options);
+    }
+    return options;
+  }
+
+  /** `null` for part of a character that has not been seen among candidates. */
+  async spell(id: number): Promise<Piece | null> {
+    if (!this.pieces.has(id)) {
+      const text = asString((await this.ask('/detokenize', { tokens: [id] })).content);
+      this.pieces.set(id, text && !text.includes('\uFFFD') ? text : null);
+    }
+    return this.pieces.get(id) ?? null;
+  }
+
+  /** Streamed, since the fork fails on an unstreamed reply whose candidates hold part of a character. */
+  async complete(ids: readonly number[], settings: JsonObject): Promise<Step[]> {
+    const { model, lora } = this.request;
+    const prompt = [...(await this.promptIds()), ...ids];
+    const body = { model, lora, prompt, stream: true, cache_prompt: true, logprobs: OPTIONS, ...settings };
+    const steps: Step[] = [];
+    createParser({
+      onEvent: ({ data }) => {
+        const frame = asObject(parseJson(data)) ?? {};
+        if (frame.error !== undefined) throw refusalError(this.work.upstream, 500, data);
+        const choice = firstChoice(frame);
+        const seen = { postSampling: false };
+        const tokens = readEntries(seen, asObject(choice?.logprobs)?.content);
+        steps.push({ text: asString(choice?.text) ?? '', tokens, afterSampler: seen.postSampling });
+      },
+    }).feed(`${await this.stream(JSON.stringify(body))}\n\n`);
+    return steps;
+  }
+
+  private async stream(body: string): Promise<string> {
+    const { upstream, signal } = this.work;
+    const headers = { 'content-type': 'application/json' };
+    try {
+      const request = openRequest(upstream, { method: 'POST', target: '/v1/completions', headers, signal });
+      const reply = await new Promise<IncomingMessage>((resolve, reject) => {
+        request.on('response', resolve).on('error', reject).end(body);
+      });
+      const text = await readText(reply);
+      if (reply.statusCode !== 200) throw refusalError(upstream, reply.statusCode ?? 0, text);
+      return text;
+    } catch (error) {
+      signal.throwIfAborted();
+      throw error instanceof ServerError ? error : downError(upstream, error);
+    }
+  }
+
+  private async ask(path: string, fields: JsonObject): Promise<JsonObject> {
+    return asObject(await this.post(path, JSON.stringify({ model: this.request.model, ...fields }))) ?? {};
+  }
+
+  private async tokenisePrompt(): Promise<number[]> {
+    const prompt = this.request.prompt ?? asObject(await this.post('/apply-template', this.body))?.prompt;
+    const parts: readonly unknown[] = Array.isArray(prompt) ? prompt : [prompt];
+    if (parts.length > 1 && !parts.some((part) => typeof part === 'number'))
+      throw new Error('The request holds several prompts.');
+    const ids: unknown[][] = [];
+    for (const [at, part] of parts.entries()) {
+      if (typeof part !== 'string') ids.push([part].flat());
+      else
+        ids.push([
+          ...asArray((await this.ask('/tokenize', { content: part, add_special: at === 0 })).tokens),
+        ]);
+    }
+    const tokens = ids.flat().map(asCount);
+    if (tokens.length === 0 || !tokens.every(isDefined))
+      throw new Error("The server does not give the prompt's token IDs.");
+    return tokens;
+  }
+}

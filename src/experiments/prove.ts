@@ -1,0 +1,127 @@
+/** Settles a finding's cause by letting the model go on from just before it, with no grammar. */
+import { distortingSettings } from '../analysis/sampler';
+import { isFault, isProvable } from '../analysis/summary';
+import type { AnalysedTurn, Finding } from '../analysis/types';
+import { forcedStart } from '../rules/shared/choice';
+import { Mentions } from '../rules/shared/mentions';
+import { parseRequest } from '../rules/shared/request';
+import { percent, quote } from '../trace/quote';
+import type { ExperimentRecord } from '../trace/records';
+import { characterStart, continueText, GREEDY, happened, ownSampler } from './continue';
+import { Fault, faultOdds } from './fault';
+import { byteText } from './gap-fit';
+import { recoverBefore } from './recover';
+import type { Subject } from './subject';
+
+const RUN_TOKENS = 24;
+/** Below this chance, the fault is out of the sampler's reach. */
+const OUT_OF_REACH = 1e-3;
+/** From this chance on, the sampler explains the fault even where a hidden grammar may have helped. */
+const LIKELY = 0.05;
+
+/** The first headline that an experiment can be run on. Inside a gap, its token is known only after recovery. */
+export function firstProvable({ findings }: AnalysedTurn): Finding | undefined {
+  const provable = findings.filter((finding) =>
+    isProvable({ ...finding, token: finding.token ?? finding.range?.start ?? null }),
+  );
+  return provable.find(isFault) ?? provable[0];
+}
+
+type Verdict = Required<Pick<ExperimentRecord, 'cause' | 'summary'>>;
+
+function modelVerdict({ evidence }: Subject, { emitted }: Finding): Verdict {
+  const mentions = new Mentions(parseRequest(evidence.requestBody));
+  const held = emitted && (mentions.inEarlierCall(emitted) || mentions.anywhere(emitted));
+  const copied = held ? ` The conversation already holds ${quote(emitted)}, for the model to copy.` : '';
+  return {
+    cause: 'model',
+    summary: `The model writes the fault by itself: with no grammar, no penalties and temperature 0.${copied}`,
+  };
+}
+
+function samplerVerdict(subject: Subject, start: number, odds: number): Verdict {
+  const { turn, evidence } = subject;
+  const { candidates, state } = turn.tokens.detail(start);
+  const free = !evidence.mayHaveGrammar || state === 'none' || state === 'waiting';
+  const unmasked =
+    free || (candidates.length > 0 && candidates.every((c) => c.masked === false || c.p < OUT_OF_REACH));
+  const distorting = distortingSettings(turn.settings);
+  const unsent = distorting.includes('logit_bias') && ownSampler(subject).logit_bias === undefined;
+  const chance = `With no grammar, the turn's sampler gives the fault a chance of ${percent(odds)}`;
+  if (unsent)
+    return {
+      cause: 'unknown',
+      summary: `${chance}, but its logit_bias cannot be sent to this server safely.`,
+    };
+  if (odds < OUT_OF_REACH) {
+    return free
+      ? { cause: 'unknown', summary: 'The fault does not come again, and no grammar was at work there.' }
+      : {
+          cause: 'grammar',
+          summary: "Without the grammar the fault is out of the sampler's reach, so the grammar caused it.",
+        };
+  }
+  if (unmasked || (odds >= LIKELY && candidates[0]?.masked !== true)) {
+    const suspects = distorting.length > 0 ? ` These settings were on: ${distorting.join(', ')}.` : '';
+    return {
+      cause: 'sampler',
+      summary: `${chance}. With no penalties at temperature 0, the model does not write it.${suspects}`,
+    };
+  }
+  return {
+    cause: 'unknown',
+    summary: `${chance}. That is within its reach, and a grammar can make it far likelier, so either may be the cause.`,
+  };
+}
+
+/** Recovery can move a finding to its token, and so change its ID. */
+function findAgain({ findings }: AnalysedTurn, old: Finding): Finding | undefined {
+  const alike = findings.filter(
+    ({ rule, call, argument }) => rule === old.rule && call === old.call && argument === old.argument,
+  );
+  return alike.find(({ token }) => token === old.token) ?? alike[0];
+}
+
+export async function prove(subject: Subject, chosen: Finding): Promise<ExperimentRecord> {
+  const { work } = subject;
+  await recoverBefore(subject, chosen.token === null ? subject.turn.tokens.count : chosen.token + 1);
+  const { turn } = subject;
+  const finding = findAgain(turn, chosen);
+  if (finding === undefined) throw new Error('The finding is gone now that the withheld tokens are known.');
+  if (finding.token === null || !isProvable(finding))
+    throw new Error('The model did not write this fault at a known token, so there is nothing to ask it.');
+
+  const start = characterStart(subject, forcedStart(subject.open.analysis.ruleContext(), finding.token));
+  const ids = subject.idsBefore(start);
+  await subject.confirmServer(ids);
+  const fault = new Fault(turn, finding, start);
+  const length = RUN_TOKENS + finding.token - start;
+  const { lead, text } = happened(subject, start, length);
+  const runs: ExperimentRecord['runs'] = [{ label: 'What happened', text, faulty: true }];
+  const trials = [
+    { label: "No grammar, the turn's sampler", settings: ownSampler(subject) },
+    { label: 'No grammar, no penalties, temperature 0', settings: GREEDY },
+  ];
+  for (const [at, { label, settings }] of trials.entries()) {
+    work.onProgress?.(label, at / trials.length);
+    const odds = await faultOdds(subject, fault, ids, settings);
+    const written = await continueText(subject, ids, [], settings, length);
+    runs.push({ label, text: written, faulty: fault.judge(byteText(written)) === true, odds });
+  }
+  const [, own, greedy] = runs;
+  const verdict = greedy?.faulty
+    ? modelVerdict(subject, finding)
+    : samplerVerdict(subject, start, own?.odds ?? 0);
+  const record: ExperimentRecord = {
+    type: 'experiment',
+    kind: 'proof',
+    started: new Date().toISOString(),
+    token: start,
+    findingToken: finding.token,
+    lead,
+    runs,
+    ...verdict,
+  };
+  subject.open.add(record);
+  return record;
+}

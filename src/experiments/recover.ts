@@ -1,0 +1,171 @@
+/** Fills what the stream left out. `docs/experiments.md` gives the terms on which an answer is accepted. */
+import { analyseRecords } from '../analysis/analyse';
+import { plural } from '../trace/quote';
+import type { TokenRecord } from '../trace/records';
+import { searchGap, type FoundToken } from './gap-search';
+import type { Option } from './model';
+import { repeatTurn } from './repeat';
+import { repeatOpening } from './repeat-opening';
+import type { Subject } from './subject';
+
+export interface Recovery {
+  recovered: number;
+  remaining: number;
+  summary: string;
+}
+
+const KEPT_CANDIDATES = 10;
+const MAX_CONTROL_TOKENS = 200;
+const BEHIND_A_GAP = 'An earlier gap is not known, so the model cannot be asked from here.';
+
+function recordOf(index: number, token: Pick<FoundToken, 'id' | 'piece'>, options: Option[]): TokenRecord {
+  const { id, piece } = token;
+  const logprob = options.find((option) => option.id === id)?.logprob;
+  const candidates = options.slice(0, KEPT_CANDIDATES);
+  return { type: 'token', index, origin: 'recovered', id, piece: piece ?? undefined, logprob, candidates };
+}
+
+/** The runs of positions before `limit` that have no ID. */
+function gapsOf({ turn: { tokens } }: Subject, limit: number): { first: number; end: number }[] {
+  const gaps = [];
+  for (let first = 0; first < limit; first++) {
+    let end = first;
+    while (end < tokens.count && tokens.at(end).id === null) end++;
+    if (end > first) gaps.push({ first, end });
+    first = end;
+  }
+  return gaps;
+}
+
+function report({ work, turn }: Subject, index: number): void {
+  work.onProgress?.(`Recovering token ${index} of ${turn.tokens.count}`, index / turn.tokens.count);
+}
+
+/** Gives why it stopped, or `null` once every gap before `limit` is filled. */
+async function searchGaps(subject: Subject, limit: number): Promise<string | null> {
+  const found: TokenRecord[] = [];
+  const { tokens } = subject.turn;
+  const ids: number[] = [];
+  let failure = null;
+  for (const { first, end } of gapsOf(subject, limit)) {
+    while (ids.length < first) ids.push(tokens.at(ids.length).id ?? 0);
+    report(subject, first);
+    const filling = await searchGap(subject, ids, end);
+    if ('failure' in filling) {
+      failure = filling.failure;
+      break;
+    }
+    for (const token of filling.tokens) found.push(recordOf(ids.push(token.id) - 1, token, token.options));
+  }
+  if (breaksGrammar(subject, found)) return 'The filling that fits breaks the grammar';
+  subject.open.add(...found);
+  return failure;
+}
+
+/** The grammar may have forced a token that is too unlikely to be listed, in place of one that fits. */
+function breaksGrammar({ turn, open }: Subject, found: TokenRecord[]): boolean {
+  if (!turn.grammar?.text || found.length === 0) return false;
+  const { tokens } = analyseRecords([...open.records, ...found]);
+  return found.some(
+    ({ index }) =>
+      tokens.at(index).state === 'violated' && (index === 0 || tokens.at(index - 1).state !== 'violated'),
+  );
+}
+
+async function fillGaps(subject: Subject, limit: number): Promise<void> {
+  let failure = await searchGaps(subject, limit);
+  if (failure === null) return;
+  subject.work.onProgress?.('Repeating the request with its seed', null);
+  const repeat = await repeatTurn(subject);
+  if ('tokens' in repeat) {
+    for (const token of repeat.tokens) subject.open.add(token);
+    failure = await searchGaps(subject, limit);
+    if (failure === null) return;
+    for (const token of await repeatOpening(subject)) subject.open.add(token);
+    await fillProbabilities(subject, limit);
+    failure = await searchGaps(subject, limit);
+    if (failure === null) return;
+  }
+  const why = `${failure}, and ${'failure' in repeat ? repeat.failure : 'the repeated request leaves it out too'}.`;
+  gapsOf(subject, limit).forEach(({ first }, at) => {
+    const reason = at === 0 ? why : BEHIND_A_GAP;
+    if (subject.evidence.gapReasons.get(first) !== reason)
+      subject.open.add({ type: 'gap', index: first, reason });
+  });
+}
+
+/** For tokens that came with an ID alone, as speculative ones do. */
+async function fillProbabilities(subject: Subject, limit: number): Promise<void> {
+  const { tokens } = subject.turn;
+  const ids = subject.idsBefore(limit);
+  const found: TokenRecord[] = [];
+  for (const [index, id] of ids.entries()) {
+    if (tokens.at(index).p !== null || tokens.detail(index).candidates.length > 0) continue;
+    report(subject, index);
+    const options = await subject.model.optionsAfter(ids.slice(0, index));
+    const piece = (await subject.model.spell(id)) ?? tokens.at(index).piece;
+    found.push(recordOf(index, { id, piece }, options));
+  }
+  for (const record of found) subject.open.add(record);
+}
+
+/** Control tokens come with no text, and a token outside its own candidates with the text released at its step. */
+async function fillPieces(subject: Subject): Promise<void> {
+  const { evidence, open, model } = subject;
+  const { log } = evidence;
+  const { tokens } = subject.turn;
+  const chosen = Array.from({ length: tokens.count }, (_, index) => tokens.at(index));
+  for (const { index, id, piece, origin } of chosen) {
+    if (id === null || origin !== 'observed' || piece === null || log.vocabulary.pieceOf(id) !== null)
+      continue;
+    if (index === 0 || chosen[index - 1]?.origin !== 'recovered') continue;
+    const own = await model.spell(id);
+    if (own === null || own === piece) continue;
+    const { p, candidates } = tokens.detail(index);
+    const listed = candidates.map((c) => ({
+      id: c.id ?? undefined,
+      piece: c.piece ?? '',
+      logprob: Math.log(c.p),
+    }));
+    const logprob = p ? Math.log(p) : undefined;
+    open.add({ type: 'token', index, origin, id, piece: own, logprob, candidates: listed });
+  }
+  const unspelled = chosen.flatMap(({ id, piece }) => (id !== null && piece === null ? [id] : []));
+  for (const id of new Set([...unspelled, ...log.vocabulary.unspelledIds().slice(0, MAX_CONTROL_TOKENS)])) {
+    const piece = await model.spell(id);
+    if (piece !== null) open.add({ type: 'piece', id, piece });
+  }
+}
+
+/** Recovers the tokens before `limit`. */
+export async function recover(subject: Subject, limit = subject.turn.tokens.count): Promise<Recovery> {
+  const before = subject.turn.unknownTokens;
+  if (before > 0) {
+    const known = subject.idsBefore(limit);
+    const witness = known.findLastIndex((_, index) => subject.turn.tokens.at(index).p !== null);
+    if (witness !== -1) await subject.confirmServer(known.slice(0, witness));
+    await fillGaps(subject, limit);
+    await fillProbabilities(subject, limit);
+  }
+  await fillPieces(subject);
+  const remaining = subject.turn.unknownTokens;
+  const recovered = before - remaining;
+  const reason = subject.evidence.gapReasons.get(subject.idsBefore(limit).length) ?? '';
+  const summary =
+    before === 0
+      ? 'No token was withheld.'
+      : remaining === 0
+        ? `Recovered ${plural(recovered, 'token')}.`
+        : `Recovered ${recovered} of ${plural(before, 'token')}. ${reason}`.trim();
+  return { recovered, remaining, summary };
+}
+
+/** Throws unless every ID before `limit` is known afterwards. */
+export async function recoverBefore(subject: Subject, limit: number): Promise<void> {
+  if (subject.idsBefore(limit).length === limit) return;
+  await recover(subject, limit);
+  const known = subject.idsBefore(limit).length;
+  if (known === limit) return;
+  const reason = subject.evidence.gapReasons.get(known) ?? '';
+  throw new Error(`Token ${known} is withheld, so the model cannot go on from a later one. ${reason}`.trim());
+}

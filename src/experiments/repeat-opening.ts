@@ -1,0 +1,55 @@
+/**
+ * Even an unstreamed chat reply leaves out the first pieces of a split character. `/completion` lists every ID, but
+ * cannot have the tool grammar, so it repeats a turn only up to the first call, where a lazy grammar is still asleep.
+ */
+import { ServerError } from '../server/client';
+import { asArray, asCount, asObject } from '../trace/json';
+import type { TokenRecord } from '../trace/records';
+import { ownSampler } from './continue';
+import { isRepeatable } from './repeat';
+import type { Subject } from './subject';
+
+function unconstrainedLength({ turn, evidence }: Subject): number {
+  const { tool_choice: choice = 'auto', grammar, json_schema, response_format } = evidence.requestBody ?? {};
+  if ((choice !== 'auto' && choice !== 'none') || [grammar, json_schema, response_format].some(Boolean))
+    return 0;
+  const { tokens, calls } = turn;
+  let length = calls[0] ? (tokens.indexAt(calls[0].start) ?? 0) : tokens.count;
+  // The last token has to be a known one that ends a character.
+  while (
+    length > 0 &&
+    (tokens.at(length - 1).id === null || tokens.at(length - 1).start === tokens.at(length - 1).end)
+  )
+    length--;
+  return length;
+}
+
+export async function repeatOpening(subject: Subject): Promise<TokenRecord[]> {
+  const { turn, model, evidence } = subject;
+  const length = unconstrainedLength(subject);
+  if (
+    turn.server?.flavor !== 'mainline' ||
+    !isRepeatable(turn) ||
+    subject.idsBefore(length).length === length
+  )
+    return [];
+  const { model: name, lora } = evidence.requestBody ?? {};
+  const fields = {
+    model: name,
+    lora,
+    prompt: await model.promptIds(),
+    n_predict: length,
+    return_tokens: true,
+  };
+  const reply = await model
+    .post('/completion', JSON.stringify({ ...ownSampler(subject), ...fields }))
+    .catch((error: unknown) => {
+      if (error instanceof ServerError && error.kind === 'refused') return undefined;
+      throw error;
+    });
+  const ids = asArray(asObject(reply)?.tokens).map(asCount);
+  if (ids.length !== length || ids.some((id, index) => (turn.tokens.at(index).id ?? id) !== id)) return [];
+  return ids.flatMap((id, index): TokenRecord[] =>
+    turn.tokens.at(index).id === null ? [{ type: 'token', index, origin: 'recovered', id }] : [],
+  );
+}

@@ -1,0 +1,113 @@
+/** Runs the turn's request again with its seed, unstreamed, which withholds almost nothing. */
+import { Evidence } from '../analysis/evidence';
+import type { AnalysedTurn } from '../analysis/types';
+import { CUT, editJson, setMembers } from '../capture/json-edit';
+import { ServerError } from '../server/client';
+import { isFixedSeed } from '../server/facts';
+import { asNumber, asObject, parseJson, type JsonObject } from '../trace/json';
+import type { TokenRecord } from '../trace/records';
+import type { Subject } from './subject';
+
+const CANDIDATES = 10;
+const STREAM_FIELDS = [
+  'stream_options',
+  'logprobs',
+  'top_logprobs',
+  'post_sampling_probs',
+  'timings_per_token',
+];
+
+export type Repeat = { tokens: TokenRecord[] } | { failure: string };
+
+export function isRepeatable({ settings }: AnalysedTurn): boolean {
+  return isFixedSeed(settings.seed) || (asNumber(settings.temperature) ?? 1) <= 0;
+}
+
+async function runAgain({ turn, model, evidence }: Subject, keepStops: boolean): Promise<Evidence> {
+  const limits = ['max_tokens', 'max_completion_tokens', 'n_predict'];
+  const dropped = [...STREAM_FIELDS, ...(keepStops ? [] : ['stop', ...limits])];
+  const body = editJson(turn.request?.body ?? '{}', Object.fromEntries(dropped.map((key) => [key, CUT])));
+  const fields: JsonObject = {
+    stream: false,
+    n_probs: CANDIDATES,
+    verbose: true,
+    return_tokens: true,
+    ...(isFixedSeed(turn.settings.seed) && { seed: turn.settings.seed }),
+    ...(!keepStops && { max_tokens: turn.tokens.count }),
+  };
+  const path = evidence.requestBody?.prompt === undefined ? '/v1/chat/completions' : '/v1/completions';
+  const json = await model.post(path, setMembers(body, asObject(parseJson(body)) ?? {}, fields));
+  const again = new Evidence();
+  again.push({ type: 'frame', json });
+  return again;
+}
+
+/** Gives each token of the repeat its position in the turn, or `null` where the two differ. */
+function align({ turn, evidence }: Subject, { log }: Evidence): Map<number, number> | null {
+  const { count } = turn.tokens;
+  const seen = (index: number): number | null =>
+    index < count && turn.tokens.at(index).origin === 'observed' ? turn.tokens.at(index).id : null;
+  const rows = new Map<number, number>();
+  let index = 0;
+  for (let at = 0; at < log.count; at++) {
+    const row = log.rowAt(at);
+    const { id } = log.entry(row);
+    if (id === null) continue;
+    if (log.positionsExact) index = at;
+    else if (log.wholeCharacter(row) !== undefined || endsSplit(index, id)) {
+      // The first pieces of a split character have no entry, and only the turn says how many they are.
+      while (index < count && seen(index) === null) index++;
+    }
+    if (index >= count || (seen(index) ?? id) !== id) return null;
+    rows.set(index++, row);
+  }
+  for (let at = 0; at < count; at++) if (seen(at) !== null && !rows.has(at)) return null;
+  return rows;
+
+  function endsSplit(from: number, id: number): boolean {
+    let at = from;
+    while (at < count && seen(at) === null) at++;
+    return seen(at) === id && evidence.log.wholeCharacter(evidence.log.rowAt(at)) !== undefined;
+  }
+}
+
+async function recordsOf(subject: Subject, again: Evidence): Promise<TokenRecord[] | null> {
+  const { turn, model } = subject;
+  const { log, reply } = again;
+  const rows = log.count === turn.tokens.count ? align(subject, again) : null;
+  const sameTools =
+    turn.message?.calls.every(({ name }, at) => reply.message.calls[at]?.name === name) ?? true;
+  if (rows === null || !sameTools) return null;
+  const records: TokenRecord[] = [];
+  for (const [index, row] of rows) {
+    const { id } = log.entry(row);
+    if (id === null || turn.tokens.at(index).id === id) continue;
+    const candidates = log.candidates(row).map(({ reference, logprob }) => {
+      const entry = log.vocabulary.entry(reference);
+      return { id: entry.id ?? undefined, piece: entry.piece ?? '', logprob };
+    });
+    const piece = log.vocabulary.pieceOf(id) ?? (await model.spell(id)) ?? undefined;
+    const logprob = asNumber(log.logprob(row));
+    records.push({ type: 'token', index, origin: 'recovered', id, piece, logprob, candidates });
+  }
+  return records;
+}
+
+export async function repeatTurn(subject: Subject): Promise<Repeat> {
+  const { turn, evidence } = subject;
+  if (!isRepeatable(turn)) return { failure: 'the request has no seed to repeat it with' };
+  if (turn.server?.flavor === 'fork' && evidence.requestBody?.logit_bias !== undefined)
+    return { failure: "this server would keep a repeated request's logit_bias for later requests" };
+  let failure = 'the repeated request gave other tokens';
+  // Servers leave out the entries of a stop string, so the first try ends by length instead.
+  for (const keepStops of evidence.requestBody?.stop ? [false, true] : [false]) {
+    try {
+      const tokens = await recordsOf(subject, await runAgain(subject, keepStops));
+      if (tokens !== null) return { tokens };
+    } catch (error) {
+      if (!(error instanceof ServerError) || error.kind !== 'refused') throw error;
+      failure = `the server answered HTTP ${error.status ?? 500} to the repeated request`;
+    }
+  }
+  return { failure };
+}

@@ -1,0 +1,62 @@
+/** A turn together with the server that is asked about it. */
+import type { Evidence } from '../analysis/evidence';
+import type { AnalysedTurn, TokenDetail } from '../analysis/types';
+import { dialectById } from '../dialects/registry';
+import type { Dialect } from '../dialects/dialect';
+import { CUT, editJson } from '../capture/json-edit';
+import { Model, type Option } from './model';
+import type { OpenTurn } from './turn-file';
+import type { Work } from './work';
+
+const COMPARED_CANDIDATES = 3;
+
+export class Subject {
+  readonly model: Model;
+  readonly evidence: Evidence;
+
+  constructor(
+    readonly open: OpenTurn,
+    readonly work: Work,
+  ) {
+    const { cannotAsk, request } = this.turn;
+    if (cannotAsk !== null) throw new Error(cannotAsk);
+    this.evidence = open.analysis.evidence;
+    // `/apply-template` checks the whole request, and refuses `logprobs` on a stream with tools.
+    const body = editJson(request?.body ?? '{}', { logprobs: CUT, top_logprobs: CUT });
+    this.model = new Model(work, body, this.evidence.requestBody ?? {});
+  }
+
+  get turn(): AnalysedTurn {
+    return this.open.analysis.result();
+  }
+
+  get dialect(): Dialect | undefined {
+    return dialectById(this.turn.dialect);
+  }
+
+  /** The IDs before a position, as far as they are known without a break. */
+  idsBefore(end: number): number[] {
+    const { tokens } = this.turn;
+    const ids: number[] = [];
+    for (let id; ids.length < end && (id = tokens.at(ids.length).id) !== null;) ids.push(id);
+    return ids;
+  }
+
+  /** Whether the model's options at a token are those that were recorded, up to the noise of batching. */
+  agrees({ candidates }: TokenDetail, options: readonly Option[]): boolean {
+    if (this.evidence.reply.postSampling) return true;
+    return candidates.slice(0, COMPARED_CANDIDATES).every(({ id, p }) => {
+      const again = Math.exp(options.find((option) => option.id === id)?.logprob ?? -Infinity);
+      return id === null || Math.abs(p - again) <= 0.05 + 0.25 * Math.max(p, again);
+    });
+  }
+
+  /** Throws unless the server gives the recorded probabilities at the position after `ids`. */
+  async confirmServer(ids: readonly number[]): Promise<void> {
+    if (this.agrees(this.turn.tokens.detail(ids.length), await this.model.optionsAfter(ids))) return;
+    throw new Error(
+      `The server gives other probabilities for token ${ids.length} than the turn has. ` +
+        'Ask the server that made the turn, with the same model and template.',
+    );
+  }
+}

@@ -1,0 +1,57 @@
+/** What a user can ask of a finished trace. Each task adds its result to the file, or nothing if it fails. */
+import { GrammarTracker } from '../grammar/tracker';
+import type { ExperimentRecord } from '../trace/records';
+import { attachedGrammar } from './attach';
+import { branch } from './branch';
+import { firstProvable, prove } from './prove';
+import { recover, type Recovery } from './recover';
+import { Subject } from './subject';
+import { TurnFile } from './turn-file';
+import type { Work } from './work';
+
+async function onTrace<T>(path: string, work: Work, task: (subject: Subject) => Promise<T>): Promise<T> {
+  const file = new TurnFile(path);
+  const result = await task(new Subject(file.writableTurn(), work));
+  work.signal.throwIfAborted();
+  file.save();
+  return result;
+}
+
+export function recoverTurn(path: string, work: Work): Promise<Recovery> {
+  return onTrace(path, work, recover);
+}
+
+/** With no ID, it takes the first finding. */
+export function proveFinding(
+  path: string,
+  findingId: string | undefined,
+  work: Work,
+): Promise<ExperimentRecord> {
+  return onTrace(path, work, (subject) => {
+    const { turn } = subject;
+    const finding =
+      findingId === undefined ? firstProvable(turn) : turn.findings.find(({ id }) => id === findingId);
+    if (finding === undefined) throw new Error('The turn has no such finding to prove.');
+    return prove(subject, finding);
+  });
+}
+
+export function branchFrom(
+  path: string,
+  token: number,
+  candidateId: number,
+  work: Work,
+): Promise<ExperimentRecord> {
+  return onTrace(path, work, (subject) => branch(subject, token, candidateId));
+}
+
+export async function attachGrammar(path: string, gbnf: string): Promise<void> {
+  const file = new TurnFile(path);
+  const open = file.writableTurn();
+  const grammar = attachedGrammar(open.analysis, gbnf);
+  const { problem } = new GrammarTracker(grammar);
+  if (problem !== null) throw new Error(problem);
+  open.add(grammar);
+  file.save();
+  return Promise.resolve();
+}

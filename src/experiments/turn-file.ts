@@ -1,0 +1,80 @@
+/** A finished turn, and the way to add to its trace. */
+import { closeSync, constants, openSync, readFileSync, writeFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
+import { TurnAnalysis } from '../analysis/analyse';
+import { Import } from '../importers/import';
+import { errorMessage } from '../trace/json';
+import { recordLine, type TraceRecord } from '../trace/records';
+import { unpacking } from '../transcript/file-tail';
+
+export class OpenTurn {
+  readonly analysis = new TurnAnalysis();
+  readonly records: TraceRecord[] = [];
+  /** What has been learnt since the file was read. */
+  readonly added: TraceRecord[] = [];
+
+  add(...records: TraceRecord[]): void {
+    for (const record of records) {
+      this.added.push(record);
+      this.read(record);
+    }
+  }
+
+  read(record: TraceRecord): void {
+    this.records.push(record);
+    this.analysis.push(record);
+  }
+}
+
+export class TurnFile {
+  readonly turns: OpenTurn[] = [];
+  /** Other forms have no place for new records. */
+  readonly isTrace: boolean;
+  private readonly gzipped: boolean;
+  /** Its recorder has not written the end, and so may still be writing. */
+  private readonly running: boolean;
+
+  constructor(readonly path: string) {
+    const reader = new Import((turn, record) => {
+      (this.turns[turn] ??= new OpenTurn()).read(record);
+    });
+    try {
+      const bytes = readFileSync(path);
+      this.gzipped = bytes[0] === 0x1f && bytes[1] === 0x8b;
+      unpacking((unpacked) => reader.push(unpacked))(bytes);
+      this.isTrace = reader.isTrace && this.turns.length === 1;
+      this.running = this.turns.some(({ analysis }) => !analysis.ended);
+      reader.end();
+    } catch (error) {
+      throw new Error(`Cannot read ${path}. ${errorMessage(error)}`, { cause: error });
+    }
+  }
+
+  /** The one turn of a trace that may be added to. */
+  writableTurn(): OpenTurn {
+    const [turn] = this.turns;
+    if (turn === undefined || !this.isTrace)
+      throw new Error(`${this.path} is not the trace of one turn, so nothing can be added to it.`);
+    if (this.running)
+      throw new Error('The turn has no end: it is still running, or its recorder was killed.');
+    return turn;
+  }
+
+  /** One write in append mode, so that two windows cannot mix their lines. */
+  save(): void {
+    const { added } = this.writableTurn();
+    if (added.length === 0) return;
+    // The first newline ends a torn last line.
+    const lines = `\n${added.splice(0).map(recordLine).join('')}`;
+    try {
+      const descriptor = openSync(this.path, constants.O_WRONLY | constants.O_APPEND);
+      try {
+        writeFileSync(descriptor, this.gzipped ? gzipSync(lines) : lines);
+      } finally {
+        closeSync(descriptor);
+      }
+    } catch (error) {
+      throw new Error(`Cannot add to ${this.path}: ${errorMessage(error)}`, { cause: error });
+    }
+  }
+}

@@ -1,0 +1,138 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { sendRequest } from '../../src/capture/send';
+import { recoverTurn } from '../../src/experiments/tasks';
+import { runCli, startProxy } from '../support/cli';
+import { scratchDir } from '../support/files';
+import { startLlamaServer } from '../support/llama-server';
+import { describeWith } from '../support/programs';
+import { chain, loadScript, scriptedRequest } from '../support/scripted-model';
+import { readTurn, tokensOf } from '../support/turns';
+import { AMBIGUOUS_SCRIPTS, ambiguousRequest, trueIds } from './scripts';
+
+const VERBOSE = ['-v', '--log-disable'];
+/** Seeds for each dialect on each build. The figure in the manual takes 100. */
+const SEEDS = Number(process.env.TOKENSCOPE_RECOVERY_SEEDS ?? 12);
+
+const workOn = ({ url }, signal = new AbortController().signal) => ({ upstream: { url }, signal });
+const record = ({ url }, request) =>
+  sendRequest({ upstream: { url }, body: JSON.stringify(request), out: { dir: scratchDir() } });
+const idsOf = (file) => tokensOf(readTurn(file)).map((token) => token.id);
+
+for (const build of [7423, 9222] as const) {
+  describeWith([`llama-${build}`], `recovery on b${build}`, () => {
+    test('send gives all 29 IDs, their text and their probabilities on a stock server', async () => {
+      const [stock, verbose] = await Promise.all(
+        [[], VERBOSE].map((args) => startLlamaServer({ build, script: 'prefers-space', args })),
+      );
+      const out = join(scratchDir(), 'turn.tokens.jsonl');
+      const request = scriptedRequest({ temperature: 1, seed: 5 });
+      const sent = await runCli(['send', '-', '--upstream', stock.url, '--out', out], {
+        stdin: JSON.stringify(request),
+      });
+      expect(sent.stdout).toMatch(/Recovered 1\d tokens/);
+      const tokens = tokensOf(readTurn(out));
+      expect(tokens.map((token) => token.id)).toEqual(await trueIds(verbose.url, request));
+      expect(tokens).toHaveLength(29);
+      expect(tokens.filter((token) => token.p === null || token.piece === null)).toEqual([]);
+      expect(tokens[5]).toMatchObject({ origin: 'recovered', piece: [0xf0, 0x9f] });
+      expect(readTurn(out).text).toMatch(/🧹<\/think><\|tool_calls_section_begin\|>.*<\|im_end\|>$/u);
+    });
+
+    test.each(Object.keys(AMBIGUOUS_SCRIPTS))(
+      'no recovered token is wrong in ambiguous %s turns',
+      async (dialect) => {
+        const script = AMBIGUOUS_SCRIPTS[dialect]();
+        const [stock, verbose] = await Promise.all(
+          [[], VERBOSE].map((args) => startLlamaServer({ build, script, args })),
+        );
+        const total = { withheld: 0, recovered: 0, calls: 0 };
+        for (let seed = 1; seed <= SEEDS; seed++) {
+          const request = ambiguousRequest(seed);
+          const file = await record(stock, request);
+          const { recovered, remaining } = await recoverTurn(file, workOn(stock));
+          const truth = await trueIds(verbose.url, request);
+          expect(
+            idsOf(file).map((id, at) => id ?? truth[at]),
+            `seed ${seed}`,
+          ).toEqual(truth);
+          total.withheld += recovered + remaining;
+          total.recovered += recovered;
+          total.calls += readTurn(file).message.calls.length;
+        }
+        if (process.env.TOKENSCOPE_RECOVERY_SEEDS) console.log(`b${build} ${dialect}`, total);
+        expect(total.calls).toBeGreaterThan(SEEDS / 2);
+        expect(total.recovered / total.withheld).toBeGreaterThan(0.99);
+      },
+      600_000,
+    );
+  });
+}
+
+describeWith(['llama-9222'], 'the limits of recovery', () => {
+  test('an ambiguous gap stays, and says why, where the request has no seed', async () => {
+    const script = AMBIGUOUS_SCRIPTS['kimi-k2']();
+    delete script.next.functions['.list'];
+    const server = await startLlamaServer({ build: 9222, script });
+    const file = await record(server, { ...ambiguousRequest(1), stop: undefined });
+    writeFileSync(file, readFileSync(file, 'utf8').replace(/\\?"seed\\?":1,/g, ''));
+    const { remaining } = await recoverTurn(file, workOn(server));
+    expect(remaining).toBeGreaterThan(0);
+    const { gap } = tokensOf(readTurn(file)).find((token) => token.gap);
+    expect(gap.reason).toBe(
+      'More than one filling is plausible, and the request has no seed to repeat it with.',
+    );
+  });
+
+  test('a gzipped trace is added to, and a cancelled task or another model writes nothing', async () => {
+    const other = loadScript('prefers-space');
+    other.next['<think>'] = { Discard: 0.1, Drop: 0.9 };
+    other.next[' edits'] = { ' ': 0.5, f: 0.5 };
+    other.next[' local'] = { ' edits': 0.5, f: 0.5 };
+    const [server, stranger] = await Promise.all(
+      ['prefers-space', other].map((script) => startLlamaServer({ build: 9222, script })),
+    );
+    const file = await record(server, scriptedRequest());
+    const packed = gzipSync(readFileSync(file));
+    writeFileSync(file, packed);
+    const cancel = new AbortController();
+    const cancelled = recoverTurn(file, {
+      ...workOn(server, cancel.signal),
+      onProgress: () => cancel.abort(),
+    });
+    await expect(cancelled).rejects.toThrow(/abort/i);
+    await expect(recoverTurn(file, workOn(stranger))).rejects.toThrow('other probabilities');
+    expect(readFileSync(file)).toEqual(packed);
+    await recoverTurn(file, workOn(server));
+    expect(readTurn(file).unknownTokens).toBe(0);
+  });
+
+  test.each([true, false])('speculative tokens get their probabilities, with stream %s', async (stream) => {
+    const words = ['one', ' two', ' three', ' four', ' five', ' six.'];
+    const script = { ...loadScript('prefers-space'), next: chain('<|im_middle|>', ...words, 'one') };
+    script.next[' two'] = { ' three': 0.9, ' four': 0.1 };
+    const args = [
+      ...VERBOSE,
+      '--spec-type',
+      'ngram-simple',
+      '--spec-ngram-simple-size-n',
+      '3',
+      '--spec-ngram-simple-size-m',
+      '4',
+    ];
+    const server = await startLlamaServer({ build: 9222, script, args });
+    const request = scriptedRequest({ tools: undefined, max_tokens: 60, stream });
+    const proxy = await startProxy({ upstream: server.url });
+    await (
+      await fetch(`${proxy.url}/v1/chat/completions`, { method: 'POST', body: JSON.stringify(request) })
+    ).text();
+    const [file] = await proxy.waitForTurns(1);
+    expect(readTurn(file).unknownTokens).toBeGreaterThan(10);
+    expect(await recoverTurn(file, workOn(server))).toMatchObject({ remaining: 0 });
+    expect(idsOf(file)).toEqual(await trueIds(server.url, request));
+    const threes = tokensOf(readTurn(file)).filter((token) => token.piece === ' three');
+    expect(threes.map((token) => token.p)).toEqual(Array(10).fill(0.9));
+  });
+});
