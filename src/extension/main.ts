@@ -9,10 +9,12 @@ import { analysisTimeoutSeconds } from './settings';
 import { CapturesTree } from './sidebar/captures-tree';
 import type { TreeNode } from './sidebar/nodes';
 import { StatusBar } from './status-bar';
+import { TurnActions } from './tasks/turn-actions';
 import { CapturePanels } from './timeline/capture-panels';
 import { openFileTimeline, registerFileEditors } from './timeline/file-editor';
 import { openTranscript } from './timeline/open-transcript';
 import { showTimeline } from './timeline/show-timeline';
+import { Timelines } from './timeline/timelines';
 import { Analyses } from './worker/analysis';
 
 const DEMO = 'media/demo/dot-prefix.tokens.jsonl';
@@ -32,10 +34,17 @@ export function activate(context: vscode.ExtensionContext): void {
   });
   const connection = new Connection(context);
   const servers = new Servers(context);
-  const panels = new CapturePanels(assets, analyses);
+  const actions = new TurnActions(context, {
+    connection,
+    servers,
+    connect: (): Promise<void> => connecting.connect({ showCapture: false }),
+    openFile: openFileTimeline,
+  });
+  const timelines = new Timelines({ assets, analyses, actions });
+  const panels = new CapturePanels(timelines);
   const tree = new CapturesTree(context.globalStorageUri.fsPath, connection, analyses, panels);
   const connecting = new ConnectCommands(connection, servers, panels);
-  const sender = new RequestSender(connection, servers, panels, () => tree.refresh());
+  const sender = new RequestSender(connection, servers, panels, actions, () => tree.refresh());
 
   /** Another window may have connected or recorded meanwhile. A bad setting is left for Connect to report. */
   const catchUp = (): void => {
@@ -46,10 +55,11 @@ export function activate(context: vscode.ExtensionContext): void {
 
   context.subscriptions.push(
     connection,
+    actions,
     tree,
     new StatusBar(connection, analyses),
     panels.register(),
-    ...registerFileEditors(assets, analyses),
+    ...registerFileEditors(timelines),
     command('connect', () => connecting.connect()),
     command('disconnect', () => connecting.disconnect()),
     command('copyProxyAddress', () => connecting.copyProxyAddress()),
@@ -57,6 +67,9 @@ export function activate(context: vscode.ExtensionContext): void {
     command('openTranscript', (uri) => openTranscript(panels, uri)),
     command('openDemo', () => openFileTimeline(vscode.Uri.file(context.asAbsolutePath(DEMO)))),
     command('showTimeline', (row) => showTimeline(panels, tree, row as TreeNode | undefined)),
+    command('recover', () => timelines.invoke('recover')),
+    command('prove', () => timelines.invoke('prove')),
+    command('attachGrammar', () => timelines.invoke('attachGrammar')),
     connection.onDidChange(() =>
       vscode.commands.executeCommand('setContext', 'tokenscope.connected', connection.proxy !== null),
     ),
@@ -66,6 +79,7 @@ export function activate(context: vscode.ExtensionContext): void {
     }),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration('tokenscope')) catchUp();
+      if (change.affectsConfiguration('tokenscope.recoverAutomatically')) connecting.offerRestart();
     }),
   );
   catchUp();

@@ -17,6 +17,11 @@ export function plainText(text: string, limit = 1000): string {
   return short.replace(INVISIBLE, draw).replace(/([\]$])\(/g, `$1${ZERO_WIDTH_SPACE}(`);
 }
 
+/** Our sentences put outside text between backticks, which a label would show as they are. */
+export function withQuotationMarks(sentence: string): string {
+  return sentence.replace(/`([^`]+)`/g, '“$1”');
+}
+
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -10,6 +10,7 @@ import { pickModel, type Servers } from './connection/servers';
 import { plainText } from './plain-text';
 import { checkRequest, looksLikeRequest, modelOf, promptRequest, withModel } from './request-body';
 import { proxyCandidates } from './settings';
+import type { TurnActions } from './tasks/turn-actions';
 import type { CapturePanels } from './timeline/capture-panels';
 
 interface OpenRequest extends vscode.QuickPickItem {
@@ -67,6 +68,7 @@ export class RequestSender {
     private readonly connection: Connection,
     private readonly servers: Servers,
     private readonly panels: CapturePanels,
+    private readonly actions: TurnActions,
     private readonly onCaptureChange: () => void,
   ) {}
 
@@ -91,7 +93,7 @@ export class RequestSender {
   private async send(upstream: Upstream, body: string, dir: string): Promise<void> {
     const title = plainText(`Waiting for the reply from ${upstream.url}`);
     const progress = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
-    await vscode.window.withProgress(progress, async (_progress, cancellation) => {
+    const file = await vscode.window.withProgress(progress, async (_progress, cancellation) => {
       const abort = new AbortController();
       cancellation.onCancellationRequested(() => abort.abort());
       const onStart = (file: string): void => {
@@ -99,7 +101,7 @@ export class RequestSender {
         this.onCaptureChange();
       };
       try {
-        await sendRequest({
+        const sent = await sendRequest({
           upstream,
           body,
           out: { dir },
@@ -107,11 +109,14 @@ export class RequestSender {
           signal: abort.signal,
           onStart,
         });
+        return abort.signal.aborted ? null : sent;
       } catch (error) {
         if (!abort.signal.aborted) throw error;
+        return null;
       } finally {
         this.onCaptureChange();
       }
     });
+    if (file !== null) await this.actions.recoverSent(file, upstream);
   }
 }

@@ -35,6 +35,10 @@ export function proxyCandidates(): number {
   return readWhole('proxy.candidates', 1, 100);
 }
 
+export function recoversAutomatically(): boolean {
+  return read('recoverAutomatically') === true;
+}
+
 export function analysisTimeoutSeconds(): number {
   return Math.max(2, asCount(read('analysis.timeoutSeconds')) ?? 60);
 }

@@ -9,6 +9,7 @@ import { DIST } from '../../scripts/paths';
 import type { TurnSource } from '../../src/analysis/types';
 import { webviewHtml } from '../../src/view/html';
 import { renderPage } from '../../src/view/page';
+import type { ToView } from '../../src/view/protocol';
 import { TimelineSession } from '../../src/view/session';
 import { launchBrowser } from '../support/browser';
 import { scratchDir } from '../support/files';
@@ -71,7 +72,9 @@ export function useTimeline() {
     });
     await page.addInitScript(EDITOR_API);
     await page.goto(url);
-    return { page, session, received };
+    const tell = (message: ToView) =>
+      page.evaluate((sent) => window.postMessage(sent, '*'), message as object);
+    return { page, session, received, tell };
   }
 
   return { openPage, openHosted };

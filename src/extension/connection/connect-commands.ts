@@ -11,6 +11,10 @@ import type { Connection } from './connection';
 import { copyAddress, forwardingAction, proxyAddress } from './proxy-address';
 import { pickModel, probeWithProgress, type Reached, type Servers } from './servers';
 
+interface ConnectOptions {
+  showCapture: boolean;
+}
+
 /** What a router can do depends on the model, so one is looked at. The agent may still use any. */
 async function describeServer({ upstream, probe }: Reached): Promise<string> {
   if (!probe.router) return probe.summary;
@@ -36,9 +40,22 @@ export class ConnectCommands {
     private readonly panels: CapturePanels,
   ) {}
 
-  async connect(): Promise<void> {
+  async connect(options: ConnectOptions = { showCapture: true }): Promise<void> {
     const url = await this.servers.askAddress('Connect to llama-server');
-    if (url !== undefined) await this.connectTo(url);
+    if (url !== undefined) await this.connectTo(url, options);
+  }
+
+  /** For a setting that a proxy reads only when it starts. */
+  offerRestart(): void {
+    if (this.connection.proxy === null || !vscode.window.state.focused) return;
+    notify('info', 'The setting applies when the proxy starts. A restart begins a new capture.', {
+      'Restart the Proxy': async () => {
+        const running = await this.connection.find();
+        if (running === null || !(await mayStop(running))) return;
+        const proxy = await this.connection.start(running.upstream);
+        this.panels.show(proxy.out, { turn: 'newest' });
+      },
+    });
   }
 
   async disconnect(): Promise<void> {
@@ -56,18 +73,18 @@ export class ConnectCommands {
     notify('info', `Copied ${address}. Use it as your agent's base URL.`, forwardingAction(proxy.port));
   }
 
-  private async connectTo(url: string): Promise<void> {
+  private async connectTo(url: string, options: ConnectOptions): Promise<void> {
     const reached = await this.servers.reach(url).catch((error: unknown) => {
       if (!(error instanceof ServerError)) throw error;
       throw new ActionableError(error.message, {
-        'Try Again': () => this.connectTo(url),
-        'Change Address': () => this.connect(),
+        'Try Again': () => this.connectTo(url, options),
+        'Change Address': () => this.connect(options),
       });
     });
     const found = await describeServer(reached);
     const proxy = await this.proxyFor(url);
     if (proxy === null) return;
-    this.panels.show(proxy.out, { turn: 'newest' });
+    if (options.showCapture) this.panels.show(proxy.out, { turn: 'newest' });
     const address = proxyAddress(proxy.port);
     const withKey = reached.upstream.apiKey === undefined ? '' : ", with the server's API key";
     notify('info', `Connected. Point your agent at ${address}${withKey}. ${found}`, {

@@ -6,7 +6,7 @@ import { proxyStatus, stopProxy, watchProxy, type ProxyStatus } from '../../capt
 import { asCount, errorMessage } from '../../trace/json';
 import { createCapture } from '../capture-folders';
 import { ActionableError, notify, openSetting, runCommand, type Actions } from '../notify';
-import { capturesRoot, proxyCandidates, proxyPort } from '../settings';
+import { capturesRoot, proxyCandidates, proxyPort, recoversAutomatically } from '../settings';
 import { isPortTaken, launchProxy, waitForRelease } from './proxy-process';
 
 const LAST_PORT = 'lastProxyPort';
@@ -15,6 +15,9 @@ export class Connection implements vscode.Disposable {
   proxy: ProxyStatus | null = null;
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
+  private readonly agentRequest = new vscode.EventEmitter<void>();
+  /** A request that makes the server generate has reached the proxy. */
+  readonly onAgentRequest = this.agentRequest.event;
   private readonly storage: string;
   /** Names the proxy that was last stopped on purpose, so that other windows do not report a crash. */
   private readonly stopMarker: string;
@@ -48,7 +51,15 @@ export class Connection implements vscode.Disposable {
     const out = await this.newCapture(upstream);
     await this.stop();
     const cli = this.context.asAbsolutePath('dist/cli.js');
-    const launch = { cli, log: this.logFile(port), upstream, port, out, candidates };
+    const launch = {
+      cli,
+      log: this.logFile(port),
+      upstream,
+      port,
+      out,
+      candidates,
+      complete: recoversAutomatically(),
+    };
     const status = await launchProxy(launch).catch(async (error: unknown) => {
       await rmdir(out).catch(() => undefined);
       throw new ActionableError(errorMessage(error), this.showLog(port));
@@ -83,6 +94,7 @@ export class Connection implements vscode.Disposable {
     this.proxy = null;
     this.unwatch?.();
     this.changed.dispose();
+    this.agentRequest.dispose();
   }
 
   private attach(status: ProxyStatus): void {
@@ -92,7 +104,8 @@ export class Connection implements vscode.Disposable {
     this.unwatch = watchProxy(
       status.port,
       (event) => {
-        if (event.type === 'problem') this.reportProblem(status, event.message);
+        if (event.type === 'request') this.agentRequest.fire();
+        else if (event.type === 'problem') this.reportProblem(status, event.message);
         else if (event.type === 'turn-ended' && status.problem !== null) void this.recheckProblem(status);
       },
       () => void this.lost(status),

@@ -13,6 +13,7 @@ export interface ProxyLaunch {
   port: number;
   out: string;
   candidates: number;
+  complete: boolean;
 }
 
 const IDLE_EXIT_MINUTES = 60;
@@ -41,11 +42,13 @@ async function spawnDetached({
   port,
   out,
   candidates,
+  complete,
 }: ProxyLaunch): Promise<ChildProcess> {
   await mkdir(dirname(log), { recursive: true });
   const output = await open(log, 'w', 0o600);
   const flags = { upstream, port, out, candidates, 'idle-exit': IDLE_EXIT_MINUTES };
   const args = Object.entries(flags).flatMap(([name, value]) => [`--${name}`, String(value)]);
+  if (complete) args.push('--complete');
   try {
     return await new Promise((resolve, reject) => {
       const child = spawn(process.execPath, [cli, 'proxy', ...args], {

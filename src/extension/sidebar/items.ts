@@ -1,7 +1,7 @@
 /** How each node of the side bar looks. */
 import * as vscode from 'vscode';
 import { describeCapture } from '../capture-folders';
-import { counted, plainText, speedText } from '../plain-text';
+import { counted, plainText, speedText, withQuotationMarks } from '../plain-text';
 import type { Headline } from '../worker/protocol';
 import type { CaptureNode, FindingNode, RangeNode, TreeNode, TurnNode } from './nodes';
 
@@ -74,10 +74,11 @@ function turnItem(node: TurnNode): vscode.TreeItem {
 }
 
 function findingItem(node: FindingNode): vscode.TreeItem {
-  const { id, message, rule, severity, cause } = node.finding;
+  const { id, rule, severity, cause, proven } = node.finding;
+  const message = withQuotationMarks(node.finding.message);
   return item(message, {
     id: `${node.path}\n${node.file}\n${id}`,
-    tooltip: `${plainText(message)}\n${joined(severity, rule, `cause: ${cause}`)}`,
+    tooltip: `${plainText(message)}\n${joined(severity, rule, `cause: ${cause}`, proven && 'proven')}`,
     iconPath: gravestIcon([node.finding], 'info'),
   });
 }

@@ -3,19 +3,16 @@ import * as vscode from 'vscode';
 import { asObject, asString } from '../../trace/json';
 import { describeCapture } from '../capture-folders';
 import { plainText } from '../plain-text';
-import type { Analyses } from '../worker/analysis';
 import type { Place } from '../worker/protocol';
-import { TimelinePanel } from './timeline-panel';
+import type { TimelinePanel } from './timeline-panel';
+import type { Timelines } from './timelines';
 
 const VIEW_TYPE = 'tokenscope.capture';
 
 export class CapturePanels implements vscode.WebviewPanelSerializer {
   private readonly open = new Map<string, TimelinePanel>();
 
-  constructor(
-    private readonly assets: vscode.Uri,
-    private readonly analyses: Analyses,
-  ) {}
+  constructor(private readonly timelines: Timelines) {}
 
   register(): vscode.Disposable {
     return vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, this);
@@ -40,8 +37,14 @@ export class CapturePanels implements vscode.WebviewPanelSerializer {
   }
 
   private adopt(panel: vscode.WebviewPanel, path: string): TimelinePanel {
-    const timeline = new TimelinePanel(panel, path, this.assets, this.analyses);
-    panel.iconPath = vscode.Uri.joinPath(this.assets, '..', 'media', 'icons', 'timeline.svg');
+    const timeline = this.timelines.fill(panel, { path });
+    panel.iconPath = vscode.Uri.joinPath(
+      this.timelines.services.assets,
+      '..',
+      'media',
+      'icons',
+      'timeline.svg',
+    );
     this.open.set(path, timeline);
     panel.onDidDispose(() => {
       if (this.open.get(path) === timeline) this.open.delete(path);

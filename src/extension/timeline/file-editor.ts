@@ -3,8 +3,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, posix } from 'node:path';
 import * as vscode from 'vscode';
-import type { Analyses } from '../worker/analysis';
-import { TimelinePanel } from './timeline-panel';
+import type { Timelines } from './timelines';
 
 /** Two, because one editor cannot be the default for some files and an option for the rest. */
 const DEFAULT_EDITOR = 'tokenscope.timeline';
@@ -30,11 +29,11 @@ async function openDocument(uri: vscode.Uri): Promise<TranscriptDocument> {
   return { uri, path, dispose: () => void rm(folder, { recursive: true, force: true }) };
 }
 
-export function registerFileEditors(assets: vscode.Uri, analyses: Analyses): vscode.Disposable[] {
+export function registerFileEditors(timelines: Timelines): vscode.Disposable[] {
   const provider: vscode.CustomReadonlyEditorProvider<TranscriptDocument> = {
     openCustomDocument: openDocument,
     resolveCustomEditor(document, panel): void {
-      new TimelinePanel(panel, document.path, assets, analyses);
+      timelines.fill(panel, { path: document.path, temporary: document.uri.scheme !== 'file' });
     },
   };
   return [DEFAULT_EDITOR, ANY_FILE_EDITOR].map((editor) =>

@@ -1,29 +1,51 @@
 /** Joins a webview to the analysis of a path. It serves a file's editor and a capture's panel alike. */
 import { randomBytes } from 'node:crypto';
+import { resolve } from 'node:path';
 import * as vscode from 'vscode';
+import { asObject } from '../../trace/json';
 import { webviewHtml } from '../../view/html';
-import { readHostCommand } from '../../view/protocol';
-import { reportErrors } from '../notify';
+import { readHostCommand, type HostCommand, type PaletteAction, type ToView } from '../../view/protocol';
+import { notify, reportErrors } from '../notify';
+import type { Target } from '../tasks/protocol';
+import type { TurnActions } from '../tasks/turn-actions';
 import type { Analyses, Lease } from '../worker/analysis';
 import type { Place } from '../worker/protocol';
 import { problemPage } from './problem-page';
+
+export interface TimelineServices {
+  assets: vscode.Uri;
+  analyses: Analyses;
+  actions: TurnActions;
+}
+
+/** A file or a capture folder. */
+export interface Subject extends Pick<Target, 'temporary'> {
+  path: string;
+}
 
 export class TimelinePanel {
   private readonly lease: Lease;
 
   constructor(
     private readonly panel: vscode.WebviewPanel,
-    private readonly path: string,
-    private readonly assets: vscode.Uri,
-    analyses: Analyses,
+    private readonly subject: Subject,
+    private readonly services: TimelineServices,
   ) {
+    const { assets, analyses, actions } = services;
     panel.webview.options = { enableScripts: true, localResourceRoots: [assets] };
-    this.lease = analyses.lease(path, {
+    this.lease = analyses.lease(subject.path, {
+      changed: () => {
+        if (actions.board.list().length > 0) this.postHostState();
+      },
       reset: () => this.load(),
       toView: (message) => void panel.webview.postMessage(message),
     });
     panel.webview.onDidReceiveMessage((message: unknown) => this.receive(message));
-    panel.onDidDispose(() => this.lease.dispose());
+    const tasks = actions.onDidChange(() => this.postHostState());
+    panel.onDidDispose(() => {
+      tasks.dispose();
+      this.lease.dispose();
+    });
     this.load();
   }
 
@@ -33,12 +55,40 @@ export class TimelinePanel {
     if (place) this.lease.reveal(place);
   }
 
+  invoke(action: PaletteAction): void {
+    this.post({ type: 'invoke', action });
+  }
+
+  private post(message: ToView): void {
+    void this.panel.webview.postMessage(message);
+  }
+
+  private targetOf(turn: number): Target {
+    const { path, temporary } = this.subject;
+    const file = this.lease.analysis.turns?.[turn]?.file;
+    if (file === undefined) throw new Error(`Turn ${turn + 1} is still being read. Try again in a moment.`);
+    return { file, turn: file === resolve(path) ? turn : 0, temporary };
+  }
+
+  private postHostState(): void {
+    const { names, board } = this.services.actions;
+    const turns = this.lease.analysis.turns ?? [];
+    const tasks = board.list().flatMap(({ target, state }) => {
+      const turn =
+        target.file === resolve(this.subject.path)
+          ? target.turn
+          : turns.findIndex(({ file }) => file === target.file);
+      return turn < 0 ? [] : [{ ...state, turn }];
+    });
+    this.post({ type: 'host', state: { actions: names, tasks } });
+  }
+
   private load(): void {
     const { webview } = this.panel;
     const { problem } = this.lease.analysis;
     const nonce = randomBytes(16).toString('hex');
     const asset = (name: string): string =>
-      webview.asWebviewUri(vscode.Uri.joinPath(this.assets, name)).toString();
+      webview.asWebviewUri(vscode.Uri.joinPath(this.services.assets, name)).toString();
     webview.html =
       problem === null
         ? webviewHtml({
@@ -46,9 +96,9 @@ export class TimelinePanel {
             styleUri: asset('webview.css'),
             nonce,
             cspSource: webview.cspSource,
-            path: this.path,
+            path: this.subject.path,
           })
-        : problemPage(this.path, problem, nonce);
+        : problemPage(this.subject.path, problem, nonce);
   }
 
   private receive(message: unknown): void {
@@ -56,8 +106,16 @@ export class TimelinePanel {
       if (message === 'retry') this.lease.analysis.retry();
       return;
     }
+    if (asObject(message)?.type === 'ready') this.postHostState();
     const command = readHostCommand(message);
-    if (command) void reportErrors(() => vscode.env.clipboard.writeText(command.text));
+    if (command) void reportErrors(() => this.obey(command));
     else this.lease.fromView(message);
+  }
+
+  private async obey(command: HostCommand): Promise<void> {
+    if (command.command === 'act')
+      await this.services.actions.perform(command.action, this.targetOf(command.turn));
+    else if (command.command === 'copy') await vscode.env.clipboard.writeText(command.text);
+    else notify('info', command.text);
   }
 }

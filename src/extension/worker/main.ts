@@ -1,7 +1,8 @@
-/** The entry of dist/worker.js. All reading and analysis happens here, off the extension host's thread. */
+/** The entry of dist/worker.js. All reading, analysis and experiments happen here, off the extension host's thread. */
 import { parentPort, workerData } from 'node:worker_threads';
 import { errorMessage } from '../../trace/json';
 import { Transcript } from '../../transcript/transcript';
+import { performTask } from '../tasks/perform';
 import { Follower } from './follower';
 import { HEARTBEAT_MS, type FromWorker, type ToWorker, type WorkerOptions } from './protocol';
 
@@ -20,11 +21,10 @@ function open(path: string): Transcript | null {
   }
 }
 
-setInterval(() => post({ type: 'alive' }), HEARTBEAT_MS);
-
-const { path } = workerData as WorkerOptions;
-const transcript = open(path);
-if (transcript !== null) {
+function follow(path: string): void {
+  setInterval(() => post({ type: 'alive' }), HEARTBEAT_MS);
+  const transcript = open(path);
+  if (transcript === null) return;
   const follower = new Follower(transcript, post);
   parentPort?.on('message', (message: ToWorker) => follower.handle(message));
   follower.start();
@@ -35,3 +35,7 @@ if (transcript !== null) {
     if (turnCount > 0 || problem !== null) clearInterval(recheck);
   }, RECHECK_MS);
 }
+
+const options = workerData as WorkerOptions;
+if ('path' in options) follow(options.path);
+else if (parentPort) void performTask(options.task, parentPort);

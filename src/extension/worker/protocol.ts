@@ -1,9 +1,9 @@
 /** What the extension host and an analysis worker say to each other. One worker holds one transcript. */
 import type { Finding, TurnSummary } from '../../analysis/types';
+import type { TaskOptions } from '../tasks/protocol';
 
-export interface WorkerOptions {
-  path: string;
-}
+/** A transcript to follow, or a task to do. */
+export type WorkerOptions = { path: string } | { task: TaskOptions };
 
 /** A turn by its file, which stays right when others come and go, and perhaps a token in it. */
 export interface Place {
@@ -11,7 +11,7 @@ export interface Place {
   token?: number;
 }
 
-export type Headline = Pick<Finding, 'id' | 'rule' | 'severity' | 'cause' | 'message' | 'token'>;
+export type Headline = Pick<Finding, 'id' | 'rule' | 'severity' | 'cause' | 'proven' | 'message' | 'token'>;
 
 export interface TurnRow {
   file: string;

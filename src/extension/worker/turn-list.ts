@@ -9,11 +9,12 @@ function toRow(file: string, summary: TurnSummary | null): TurnRow {
   const { findings, ...rest } = summary;
   const headlines = findings
     .filter((finding) => finding.under === null && finding.severity !== 'note')
-    .map(({ id, rule, severity, cause, message, token }): Headline => ({
+    .map(({ id, rule, severity, cause, proven, message, token }): Headline => ({
       id,
       rule,
       severity,
       cause,
+      proven,
       message,
       token,
     }));

@@ -15,7 +15,7 @@ export interface WorkerEvents {
 }
 
 /** Past this the worker ends alone; with no limit it would take the extension host with it. */
-const HEAP_LIMIT_MB = 2048;
+export const HEAP_LIMIT_MB = 2048;
 
 export class WatchedWorker {
   private readonly worker: Worker;

@@ -1,0 +1,28 @@
+/** Every open timeline, and what they share. */
+import type * as vscode from 'vscode';
+import type { PaletteAction } from '../../view/protocol';
+import { notify, runCommand } from '../notify';
+import { TimelinePanel, type Subject, type TimelineServices } from './timeline-panel';
+
+export class Timelines {
+  private readonly open = new Map<vscode.WebviewPanel, TimelinePanel>();
+
+  constructor(readonly services: TimelineServices) {}
+
+  fill(panel: vscode.WebviewPanel, subject: Subject): TimelinePanel {
+    const timeline = new TimelinePanel(panel, subject, this.services);
+    this.open.set(panel, timeline);
+    panel.onDidDispose(() => this.open.delete(panel));
+    return timeline;
+  }
+
+  /** A command of the palette goes to the timeline in front. */
+  invoke(action: PaletteAction): void {
+    const panels = [...this.open.keys()];
+    const front = panels.find(({ active }) => active) ?? panels.find(({ visible }) => visible);
+    const timeline = front && this.open.get(front);
+    if (timeline) timeline.invoke(action);
+    else
+      notify('info', 'Open a turn in the timeline first.', { 'Show Timeline': runCommand('showTimeline') });
+  }
+}

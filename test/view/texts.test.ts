@@ -1,0 +1,58 @@
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { readHostCommand } from '../../src/view/protocol';
+import { snapshotSource, takeSnapshot } from '../../src/view/snapshot';
+import { TextRows } from '../../src/view/text-rows';
+import { sourceOf, turnOf } from './turns';
+
+const anyText = fc.string({ unit: fc.constantFrom('a', 'b', ' ', '\n', '\r', '漢', '😀'), size: 'medium' });
+
+it('wraps any text with nothing lost, and marks just what was asked', () => {
+  fc.assert(
+    fc.property(anyText, fc.nat(100), fc.nat(30), (text, start, length) => {
+      const wrapped = new TextRows(text, 16);
+      const rows = wrapped.rows(0, wrapped.rowCount, [{ start, end: start + length }]);
+      const parts = rows.flatMap((row) => row.parts);
+      const joined = (some: typeof parts) => some.map((part) => part.text).join('');
+      expect(joined(parts)).toBe(text);
+      expect(joined(parts.filter(({ marked }) => marked))).toBe(text.slice(start, start + length));
+      expect(rows.filter(({ line }) => line !== null)).toHaveLength(
+        text.match(/[^\n]*\n|[^\n]+/g)?.length ?? 0,
+      );
+      for (const row of rows) expect(joined(row.parts).length).toBeLessThanOrEqual(17);
+    }),
+  );
+});
+
+const throughPage = (prompts: (string | null)[]) =>
+  JSON.stringify(
+    takeSnapshot(sourceOf(...prompts.map((text) => turnOf(text === null ? [] : [{ type: 'prompt', text }])))),
+  );
+
+it('gives each turn of a page its own prompt', () => {
+  const prompt = fc.string({ unit: fc.constantFrom('a', '😀', '😁'), minLength: 1, maxLength: 6 });
+  fc.assert(
+    fc.property(fc.array(fc.option(prompt), { maxLength: 6 }), (prompts) => {
+      const source = snapshotSource(JSON.parse(throughPage(prompts)));
+      expect(prompts.map((_, index) => source.turn(index).prompt)).toEqual(prompts);
+    }),
+  );
+});
+
+it('stores a growing conversation once', () => {
+  const start = 'x'.repeat(100_000);
+  expect(throughPage([start, `${start}a`, `${start}ab`]).length).toBeLessThan(110_000);
+});
+
+it('takes from the view only actions that are whole and known', () => {
+  const read = (action: unknown) => readHostCommand({ type: 'command', command: 'act', turn: 0, action });
+  const branch = { name: 'branch', token: 3, candidate: 7 };
+  expect(read({ ...branch, upstream: 'elsewhere' })).toEqual({
+    type: 'command',
+    command: 'act',
+    turn: 0,
+    action: branch,
+  });
+  for (const bad of [{ ...branch, token: -1 }, { name: 'constructor' }, null])
+    expect(read(bad)).toBeUndefined();
+});
