@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import type { ServerResponse } from 'node:http';
-import { expect, it } from 'vitest';
+import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { expect, it, onTestFinished } from 'vitest';
 import type { RecoveryJob } from '../../src/capture/completer';
 import { startCli } from '../support/cli';
 import { freePort, scratchDir } from '../support/files';
@@ -46,17 +47,32 @@ it('gives way to a new request, and takes the turns up again in order when the a
 });
 
 describeWith(['llama-9222'], 'tokenscope proxy --complete', () => {
-  it("recovers a turn with the agent's key, and writes no key", async () => {
+  it("hangs up for the agent, then recovers each turn with the agent's key, and writes no key", async () => {
     const server = await startLlamaServer({
       build: 9222,
       script: 'prefers-space',
       args: ['--api-key', 'hunter2'],
     });
+    // Leaves recovery's first question unanswered, as a server would that is busy with a long prompt.
+    let stalled: IncomingMessage | undefined;
+    const relay = createServer((incoming, response) => {
+      const { method, headers, url: path } = incoming;
+      if (path?.startsWith('/v1/completions') && stalled === undefined) stalled = incoming.resume();
+      else {
+        const outgoing = request(server.url, { method, headers, path }, (reply) =>
+          reply.pipe(response.writeHead(reply.statusCode ?? 502, reply.headers)),
+        );
+        incoming.pipe(outgoing.on('error', () => response.destroy()));
+      }
+    });
+    await once(relay.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void relay.close().closeAllConnections());
+    const upstream = `http://127.0.0.1:${(relay.address() as AddressInfo).port}`;
     const port = String(await freePort());
     const proxy = await startCli([
       'proxy',
       '--upstream',
-      server.url,
+      upstream,
       '--port',
       port,
       '--out',
@@ -64,12 +80,19 @@ describeWith(['llama-9222'], 'tokenscope proxy --complete', () => {
       '--complete',
     ]);
     await proxy.waitFor('it listened', () => proxy.stdout().includes('Listening'));
-    await call(`http://127.0.0.1:${port}`, scriptedRequest(), {
-      headers: { authorization: 'Bearer hunter2' },
-    });
-    await proxy.waitFor('it recovered', () => proxy.stderr().includes('.tokens.jsonl: '));
-    const file = proxy.stdout().trim().split('\n').at(-1)!;
-    expect(readTurn(file).unknownTokens, proxy.stderr()).toBe(0);
-    expect(readFileSync(file, 'utf8')).not.toContain('hunter2');
+    const ask = () =>
+      call(`http://127.0.0.1:${port}`, scriptedRequest(), { headers: { authorization: 'Bearer hunter2' } });
+
+    await ask();
+    await proxy.waitFor('it asked again', () => stalled !== undefined);
+    await ask();
+    await proxy.waitFor('it hung up', () => stalled?.socket.destroyed === true);
+    await proxy.waitFor('it recovered both', () => proxy.stderr().split('.tokens.jsonl: ').length === 3);
+    const files = proxy.stdout().trim().split('\n').slice(2);
+    expect(
+      files.map((file) => readTurn(file).unknownTokens),
+      proxy.stderr(),
+    ).toEqual([0, 0]);
+    expect(files.map((file) => readFileSync(file, 'utf8')).join()).not.toContain('hunter2');
   });
 });
