@@ -1,7 +1,8 @@
 import type { TextRange } from '../dialects/types';
+import { END_TOKEN_TEXTS } from '../grammar/end-tokens';
 import { GrammarTracker } from '../grammar/tracker';
 import type { GrammarPosition, GrammarState, GrammarToken } from '../grammar/types';
-import type { GrammarSpec } from '../trace/records';
+import type { GrammarRecord } from '../trace/records';
 import { WITHHELD, type TokenLog } from './token-log';
 import type { TurnText } from './turn-text';
 
@@ -14,13 +15,16 @@ export interface WalkOptions {
   trustImplied: boolean;
 }
 
+const WRONG_GUESS =
+  "The grammar state is unknown, because this turn's tokens do not fit the grammar of an earlier turn, which stood in for its own.";
+
 /** Runs the grammar over a turn's tokens, and keeps where it stood before each. */
 export class GrammarWalk {
   /** The token that the grammar forbids, where nothing that was implied leads up to it. */
   violation: number | null = null;
   /** From this position on, the state rests on implied text. */
   firstInferred = Infinity;
-  /** Observed tokens contradicted the state that implied text had led to. */
+  /** Observed tokens contradicted a state that rested on a guess. */
   misfit = false;
   private readonly tracker: GrammarTracker;
   private readonly positions: (GrammarPosition | null)[] = [];
@@ -33,15 +37,15 @@ export class GrammarWalk {
   private inReasoning = false;
 
   constructor(
-    spec: GrammarSpec,
+    private readonly grammar: GrammarRecord,
     private readonly log: TokenLog,
     private readonly options: WalkOptions,
   ) {
-    this.tracker = new GrammarTracker(spec);
+    this.tracker = new GrammarTracker(grammar);
   }
 
   get problem(): string | null {
-    return this.tracker.problem;
+    return this.misfit && this.grammar.source === 'earlier-turn' ? WRONG_GUESS : this.tracker.problem;
   }
 
   state(index: number): GrammarState {
@@ -58,7 +62,9 @@ export class GrammarWalk {
     const { id, piece } = this.log.vocabulary.entry(reference);
     let token = this.tokens.get(reference);
     if (token?.piece !== piece) {
-      token = { id, piece, endsGeneration: typeof piece === 'string' && this.options.endTexts.has(piece) };
+      const endsGeneration =
+        typeof piece === 'string' && (END_TOKEN_TEXTS.has(piece) || this.options.endTexts.has(piece));
+      token = { id, piece, endsGeneration };
       this.tokens.set(reference, token);
     }
     return token;
@@ -78,7 +84,10 @@ export class GrammarWalk {
         const before = this.tracker.position;
         this.imply(text, reasoning, gap.end, true);
         // Where the state changed inside the gap, nothing says at which of its tokens.
-        const steady = before.state === this.tracker.position.state;
+        // Nor does the message account for the last tokens of a turn that was cut off, or that it has no text for.
+        const unaccounted = index + gap.count === text.count && (!stoppedByModel || gap.start === gap.end);
+        const steady =
+          before.state === 'none' || (before.state === this.tracker.position.state && !unaccounted);
         for (let at = 0; at < gap.count; at++) {
           this.unjudged.add(this.positions.length);
           this.positions.push(steady || at === 0 ? before : null);
@@ -93,13 +102,18 @@ export class GrammarWalk {
     const end = text.ends.get(index);
     this.imply(text, reasoning, text.starts.get(index), false);
     this.followReasoning(reasoning);
-    const position = tracker.position;
-    this.positions.push(position);
+    const { position } = tracker;
     let token = this.token(log.reference(row));
-    if (isLast && token.piece === null) token = { ...token, endsGeneration: true };
+    const asEnd = isLast ? { ...token, endsGeneration: true } : null;
+    if (asEnd && token.piece === null) token = asEnd;
+    else if (asEnd && position.verdict(token) === 'masked' && position.verdict(asEnd) === 'allowed') {
+      // A model can have end tokens that nothing names.
+      this.tokens.set(log.reference(row), (token = asEnd));
+    }
 
     const lostStart = log.wholeCharacter(row) !== undefined && log.entry(log.rowAt(index - 1)).piece === null;
     if (lostStart) this.unjudged.add(index);
+    this.positions.push(lostStart ? position : tracker.positionBefore(token));
     if (lostStart || (token.piece === null && end > this.offset)) {
       this.imply(text, reasoning, end, false);
       return;
@@ -108,10 +122,12 @@ export class GrammarWalk {
     if (token.piece === null && log.wholeCharacter(log.rowAt(index + 1)) !== undefined) return;
     tracker.accept(token);
     if (tracker.position.state !== 'violated' || this.violation !== null) return;
-    if (this.firstInferred > index) this.violation = index;
+    const guessed = this.grammar.source === 'earlier-turn';
+    // Without exact positions, tokens may have been withheld unnoticed.
+    if (!guessed && this.firstInferred > index && log.positionsExact) this.violation = index;
     else {
       this.misfit = true;
-      this.positions.fill(null, this.lastImplied);
+      this.positions.fill(null, guessed ? 0 : this.lastImplied);
     }
   }
 

@@ -9,6 +9,7 @@ const LAYOUT = [' ', '\n', '\t', '\r'];
 /** Places tried after the first refusal, besides a few for each character. */
 const REPAIR_ATTEMPTS = 2_000;
 const ATTEMPTS_PER_CHAR = 8;
+const MAX_ENDINGS = 48;
 /** The ID of text that is none of the tokens that the grammar names. */
 const OTHER_ID = -1;
 
@@ -30,6 +31,7 @@ interface Attempt {
 export class ImpliedReader {
   /** Token triggers are the only place where an ID comes with its text. */
   private readonly textOfId = new Map<number, string>();
+  private readonly padded = new WeakMap<MatchPosition, MatchPosition[]>();
 
   constructor(
     triggers: GrammarTrigger[],
@@ -84,6 +86,20 @@ export class ImpliedReader {
       round = edited;
     }
     return null;
+  }
+
+  /** The position itself, and those that more whitespace leads to. */
+  withMoreLayout(from: MatchPosition): MatchPosition[] {
+    const known = this.padded.get(from);
+    if (known) return known;
+    const found = new Set([from]);
+    for (const position of found) {
+      if (found.size >= MAX_ENDINGS) break;
+      for (const inserted of this.insertions({ at: 0, position })) found.add(inserted.position);
+    }
+    const positions = [...found];
+    this.padded.set(from, positions);
+    return positions;
   }
 
   private insertions({ at, position }: Attempt): Attempt[] {

@@ -5,6 +5,8 @@ import { Scanner } from './scanner';
 const MAX_LENGTH = 2_000_000;
 const MAX_ELEMENTS = 1_000_000;
 const MAX_NESTING = 500;
+/** llama.cpp takes a higher maximum for none, where it takes it at all. */
+const MAX_REPETITIONS = 2_000;
 
 type Bounds = [min: number, max: number];
 
@@ -129,7 +131,7 @@ class Parser {
     const max = scanner.take(',') ? (spacedNumber() ?? Infinity) : min;
     if (max < min) scanner.fail("a repetition's maximum is below its minimum");
     scanner.expect('}');
-    return [min, max];
+    return [min, min <= MAX_REPETITIONS && max > MAX_REPETITIONS ? Infinity : max];
   }
 
   /** `x{2,4}` becomes `x x (x (x |) |)`, and `x*` a rule that ends by calling itself. */

@@ -14,6 +14,21 @@ export const WAITING = fixedPosition('waiting', 'allowed');
 export const VIOLATED = fixedPosition('violated', 'unknown');
 export const UNKNOWN = fixedPosition('unknown', 'unknown');
 
+/** Stands at `likeliest`, but gives only the verdicts that all the `others` share. */
+export function oneOf(likeliest: GrammarPosition, others: readonly GrammarPosition[]): GrammarPosition {
+  if (others.length === 0) return likeliest;
+  const verdict = (token: GrammarToken): Verdict => {
+    const own = likeliest.verdict(token);
+    return others.every((other) => other.verdict(token) === own) ? own : 'unknown';
+  };
+  return {
+    state: likeliest.state,
+    place: () => likeliest.place(),
+    verdict,
+    refusal: (token) => (verdict(token) === 'masked' ? likeliest.refusal(token) : null),
+  };
+}
+
 export interface Transition {
   verdict: Verdict;
   next: MatchPosition | null | 'unknown';

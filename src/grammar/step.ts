@@ -69,10 +69,10 @@ export function stepToken(
     };
   }
   if (piece === null) return stepById(automaton, from, token, budget);
-  const isEmpty = piece.length === 0 || piece[0] === 0 || piece[0] === '\0';
-  const decoded = isEmpty ? null : decodePiece(piece, from.partial);
-  if (!decoded) return { verdict: 'masked', next: null, reached };
-  const { codes, partial } = decoded;
+  const decoded = decodePiece(piece, from.partial);
+  // Such a piece is always masked, yet a trigger can replay it, and it then counts as no text.
+  const unreadable = !decoded || piece.length === 0 || piece[0] === 0 || piece[0] === '\0';
+  const { codes, partial } = decoded ?? { codes: [], partial: NO_PARTIAL };
 
   let set: StackSet | null = from.set;
   let allowed = false;
@@ -94,7 +94,7 @@ export function stepToken(
       partial.missing === 0 ||
       set.stacks.some(({ element: { item } }) => item.kind === 'char' && matchesPartial(item, partial));
   }
-  const verdict = allowed ? 'allowed' : unsure ? 'unknown' : 'masked';
+  const verdict = unreadable ? 'masked' : allowed ? 'allowed' : unsure ? 'unknown' : 'masked';
 
   const whole = tryTerminals(from.set, token, budget);
   if (whole.unsure) return { verdict, next: 'unknown', reached };

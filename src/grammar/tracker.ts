@@ -4,8 +4,8 @@ import { STEPS_PER_CHAR, TOO_AMBIGUOUS } from './automaton';
 import { Budget, formatCount, GrammarProblem } from './budget';
 import { startOf } from './compile';
 import { ImpliedReader } from './implied';
-import { MatchPosition, NONE, UNKNOWN, VIOLATED, WAITING, type Transition } from './position';
-import { TriggerWatch, type Sighting } from './triggers';
+import { MatchPosition, NONE, oneOf, UNKNOWN, VIOLATED, WAITING, type Transition } from './position';
+import { TriggerWatch, type Replay, type Sighting } from './triggers';
 import type { GrammarPosition, GrammarToken } from './types';
 
 const STEPS_PER_TURN = 1_000_000;
@@ -14,6 +14,8 @@ export class GrammarTracker {
   /** While `watch` is set, this is the grammar's start. */
   private current: GrammarPosition = NONE;
   private watch: TriggerWatch | null = null;
+  /** Where an older build would stand, until the tokens show which kind of build this is. */
+  private rival: MatchPosition | null = null;
   private asleep = false;
   private failure: string | null = null;
   /** Implied text that no observed token has borne out yet. */
@@ -45,7 +47,28 @@ export class GrammarTracker {
 
   /** Before the next token. */
   get position(): GrammarPosition {
-    return (this.watch || this.asleep) && this.current instanceof MatchPosition ? WAITING : this.current;
+    if (!(this.current instanceof MatchPosition)) return this.current;
+    return this.watch || this.asleep ? WAITING : this.rival ? UNKNOWN : this.current;
+  }
+
+  /** `position`, given the token that comes next. Implied text may really have ended in any whitespace that lets it. */
+  positionBefore(token: GrammarToken): GrammarPosition {
+    const { position, unconfirmed, implied } = this;
+    if (!unconfirmed || !(position instanceof MatchPosition)) return position;
+    const fits = (ending: MatchPosition): boolean => ending.verdict(token) !== 'masked';
+    try {
+      const { from, text } = unconfirmed;
+      const likeliest = fits(position) ? position : implied.tolerant(from, text, token);
+      if (!likeliest) return UNKNOWN;
+      const bare = text === text.trimEnd() ? position : (implied.tolerant(from, text.trimEnd()) ?? position);
+      return oneOf(
+        likeliest,
+        implied.withMoreLayout(bare).filter((ending) => ending !== likeliest && fits(ending)),
+      );
+    } catch (error) {
+      this.giveUp(error);
+      return UNKNOWN;
+    }
   }
 
   /** A lazy grammar neither sees nor masks the tokens of reasoning, the closing marker included. */
@@ -58,7 +81,7 @@ export class GrammarTracker {
     if (this.asleep || !(current instanceof MatchPosition)) return;
     try {
       if (this.watch) this.wake(this.watch.token(token));
-      else this.current = this.after(current, token);
+      else this.settle(this.after(current, token), this.rival && this.after(this.rival, token));
     } catch (error) {
       this.giveUp(error);
     }
@@ -70,7 +93,7 @@ export class GrammarTracker {
     if (this.asleep || text === '' || !(current instanceof MatchPosition)) return;
     try {
       if (this.watch) this.wake(this.watch.implied(text));
-      else this.current = text === null ? UNKNOWN : this.afterImplied(current, text);
+      else this.current = text === null || this.rival ? UNKNOWN : this.afterImplied(current, text);
     } catch (error) {
       this.giveUp(error);
     }
@@ -104,16 +127,33 @@ export class GrammarTracker {
       this.current = UNKNOWN;
       return;
     }
-    const misfit = sighting.some((part) => typeof part === 'string') ? UNKNOWN : VIOLATED;
-    for (const part of sighting) {
-      const { current } = this;
-      if (!(current instanceof MatchPosition)) return;
+    // Only recent builds report a generation prompt.
+    const older = this.spec.generationPrompt === undefined ? sighting.older : undefined;
+    const rival = older ? this.replayed(older) : null;
+    const position = this.replayed(sighting.replay);
+    if (rival instanceof MatchPosition) this.unconfirmed = null;
+    this.settle(position, rival);
+  }
+
+  private replayed(parts: Replay[]): GrammarPosition {
+    const misfit = parts.some((part) => typeof part === 'string') ? UNKNOWN : VIOLATED;
+    let position = this.current;
+    for (const part of parts) {
+      if (!(position instanceof MatchPosition)) break;
       this.unconfirmed = null;
-      this.current =
+      position =
         typeof part === 'string'
-          ? this.afterImplied(current, part)
-          : (this.take(current.transitionOver(part.token, part.piece)) ?? misfit);
+          ? this.afterImplied(position, part)
+          : (this.take(position.transitionOver(part.token, part.piece)) ?? misfit);
     }
+    return position;
+  }
+
+  /** Of two readings, one that the tokens have refuted is dropped. */
+  private settle(position: GrammarPosition, rival: GrammarPosition | null): void {
+    const inDoubt = position instanceof MatchPosition && rival instanceof MatchPosition && position !== rival;
+    this.rival = inDoubt ? rival : null;
+    this.current = rival && !(position instanceof MatchPosition) && rival !== VIOLATED ? rival : position;
   }
 
   private giveUp(error: unknown): void {

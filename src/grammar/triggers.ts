@@ -4,7 +4,7 @@ import type { GrammarTrigger } from '../trace/records';
 import { Budget, formatCount, GrammarProblem } from './budget';
 import { isLayout } from './implied';
 import { compilePatterns } from './regex/program';
-import { PatternSearch } from './regex/search';
+import { PatternSearch, type Match } from './regex/search';
 import { literalPattern, parsePattern, wholeText, type Pattern } from './regex/syntax';
 import type { GrammarToken } from './types';
 
@@ -13,7 +13,12 @@ const MAX_TRIGGER_SIZE = 100_000;
 
 /** A token, or the part of it from the trigger on; or implied text. */
 export type Replay = { token: GrammarToken; piece: Piece } | string;
-export type Sighting = Replay[] | 'waiting' | 'unknown';
+/** `older` is what builds before 2026 replay, where that differs. */
+export interface Firing {
+  replay: Replay[];
+  older?: Replay[];
+}
+export type Sighting = Firing | 'waiting' | 'unknown';
 
 const bytesOfToken = new WeakMap<GrammarToken, Uint8Array>();
 
@@ -55,6 +60,8 @@ export class TriggerWatch {
   private readonly tokenTriggers: GrammarTrigger[];
   private readonly words: string[];
   private readonly search: PatternSearch | null;
+  /** For each pattern of the search, whether it is over the whole text. */
+  private readonly isFull: boolean[];
   /** The text in which a match may yet begin. */
   private held: (GrammarToken | string)[] = [];
 
@@ -69,7 +76,12 @@ export class TriggerWatch {
     for (const { value } of triggers) size.spend(value.length + 1);
     this.tokenTriggers = triggers.filter(({ kind }) => kind === 'token');
     this.words = triggers.filter(({ kind }) => kind === 'word').map(({ value }) => value);
-    const patterns = triggers.flatMap(patternsOf);
+    const parsed = triggers.map((trigger) => ({
+      full: trigger.kind === 'pattern-full',
+      patterns: patternsOf(trigger),
+    }));
+    const patterns = parsed.flatMap((trigger) => trigger.patterns);
+    this.isFull = parsed.flatMap((trigger) => trigger.patterns.map(() => trigger.full));
     this.search = patterns.length > 0 ? new PatternSearch(compilePatterns(patterns, size)) : null;
   }
 
@@ -79,7 +91,8 @@ export class TriggerWatch {
       const byId = token.id !== null && trigger.token !== undefined;
       if (byId ? token.id === trigger.token : token.piece === trigger.value) {
         const piece = token.piece || trigger.value;
-        return [{ token: { id: token.id ?? trigger.token ?? null, piece, endsGeneration: false }, piece }];
+        const id = token.id ?? trigger.token ?? null;
+        return { replay: [{ token: { id, piece, endsGeneration: false }, piece }] };
       }
       unsure ||= !byId;
     }
@@ -98,7 +111,9 @@ export class TriggerWatch {
     }, text.length);
     const sighting = this.feed(text.slice(0, tokenAt));
     if (tokenAt === text.length || sighting === 'unknown') return sighting;
-    return [...(sighting === 'waiting' ? [] : sighting), text.slice(tokenAt)];
+    const rest = text.slice(tokenAt);
+    if (sighting === 'waiting') return { replay: [rest] };
+    return { replay: [...sighting.replay, rest], older: sighting.older && [...sighting.older, rest] };
   }
 
   private feed(entry: GrammarToken | string): Sighting {
@@ -106,11 +121,23 @@ export class TriggerWatch {
     if (!search) return 'waiting';
     const matchedOnTheWay = search.feed(bytesOf(entry));
     this.held.push(entry);
-    if (search.matches) return this.replayFrom(search.locate(this.held.map(bytesOf)));
+    if (search.matches) return this.firing(search.locate(this.held.map(bytesOf)));
     // The server looks after each token, and implied text does not say where its tokens ended.
     if (matchedOnTheWay && typeof entry === 'string') return 'unknown';
     if (search.release()) this.held = [];
     return 'waiting';
+  }
+
+  /** Older builds try the full patterns first, and then all others as one group, which starts at the leftmost match. */
+  private firing(matches: Match[]): Firing {
+    const start = matches[0]?.groupStart ?? 0;
+    const olderStart =
+      matches.find(({ pattern }) => this.isFull[pattern])?.groupStart ??
+      matches.reduce((leftmost, match) => Math.min(leftmost, match.start), start);
+    return {
+      replay: this.replayFrom(start),
+      older: olderStart === start ? undefined : this.replayFrom(olderStart),
+    };
   }
 
   private replayFrom(start: number): Replay[] {

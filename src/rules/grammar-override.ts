@@ -1,11 +1,19 @@
 import { firstWhere } from '../analysis/column';
 import type { AnalysedTurn, Token } from '../analysis/types';
 import { pathLabel } from '../dialects/values';
+import { END_TOKEN_TEXTS } from '../grammar/end-tokens';
 import { percent, quote } from '../trace/quote';
+import type { GrammarSource } from '../trace/records';
 import type { Report, Rule, RuleContext } from './rule';
 import { explainChoice, type Choice } from './shared/choice';
 
 const MOST = 0.5;
+
+/** For a grammar that the server may not have used. */
+const DOUBTS: Partial<Record<GrammarSource, string>> = {
+  attached: 'This rests on the attached grammar, which may not be the one that the server used.',
+  'earlier-turn': 'This rests on the grammar of an earlier turn with the same tools.',
+};
 
 function touchedValue({ spans }: AnalysedTurn, token: Token): Pick<Report, 'call' | 'argument'> | null {
   for (let at = firstWhere(spans.length, (index) => (spans[index]?.end ?? 0) > token.start); ; at++) {
@@ -19,7 +27,9 @@ function blocksEnd({ turn, reading }: RuleContext, { favourite }: Choice): boole
   const { piece } = favourite;
   return (
     typeof piece === 'string' &&
-    (piece === turn.server?.eosToken || (reading.dialect?.endOfTurn.includes(piece) ?? false))
+    (END_TOKEN_TEXTS.has(piece) ||
+      piece === turn.server?.eosToken ||
+      (reading.dialect?.endOfTurn.includes(piece) ?? false))
   );
 }
 
@@ -37,6 +47,8 @@ export const grammarOverride: Rule = {
     const { turn } = context;
     for (let index = 0; index < turn.tokens.count; index++) {
       const token = turn.tokens.at(index);
+      // From a violation on, the grammar is not what chose the tokens.
+      if (token.state === 'violated') return;
       if (token.p === null || token.p > MOST || token.state === 'waiting' || token.state === 'none') continue;
       // A grammar that is not shown is only suspected where tool grammars apply.
       const call =
@@ -48,6 +60,7 @@ export const grammarOverride: Rule = {
       const ending = blocksEnd(context, choice);
       const where = value ? ` in ${quote(value.argument ?? '')}` : '';
       const mass = choice.token.maskedMass;
+      const doubt = choice.kind === 'masked' && turn.grammar ? DOUBTS[turn.grammar.source] : undefined;
       yield {
         severity: value || ending ? 'warning' : 'note',
         cause: choice.cause,
@@ -57,6 +70,7 @@ export const grammarOverride: Rule = {
         evidence: [
           ...(mass ? [`Masked candidates held ${percent(mass)} of the probability.`] : []),
           ...choice.evidence,
+          ...(doubt ? [doubt] : []),
         ],
         token: index,
         call: call?.call ?? null,

@@ -6,17 +6,17 @@ export const grammarViolation: Rule = {
   id: 'grammar-violation',
   *check({ turn: { tokens, grammar } }) {
     const index = firstWhere(tokens.count, (at) => tokens.at(at).state === 'violated');
-    // A grammar that is only assumed from an earlier turn proves nothing about this one.
-    if (index === tokens.count || grammar?.source === 'earlier-turn') return;
+    // No token is `violated` on the strength of implied text, a gap or an earlier turn's grammar.
+    if (index === tokens.count) return;
     const token = tokens.detail(index);
-    const suspect =
-      grammar?.source === 'attached'
-        ? 'The grammar was attached by hand: check that it is the one that the server used.'
-        : 'The server did not enforce its grammar here. ik_llama.cpp silently ignores one that it cannot parse.';
+    const attached = grammar?.source === 'attached';
+    const suspect = attached
+      ? 'The server may never have had this grammar: check that it is the one that the server used.'
+      : 'The server did not enforce its grammar here. ik_llama.cpp silently ignores one that it cannot parse.';
     yield {
       severity: 'error',
-      cause: grammar?.source === 'attached' ? 'unknown' : 'grammar',
-      message: `The server emitted ${quotePiece(token.piece)}, which its grammar forbids`,
+      cause: attached ? 'unknown' : 'grammar',
+      message: `The server emitted ${quotePiece(token.piece)}, which ${attached ? 'the attached' : 'its'} grammar forbids`,
       evidence: [...maskEvidence(token), suspect],
       token: index,
       range: { start: token.start, end: token.end },

@@ -90,7 +90,9 @@ it('fires and replays where a backtracking engine does', () => {
         continue;
       }
       const start = match.indices!.slice(1).find((span) => span && span[1] > span[0])?.[0] ?? match.index;
-      expect((sighting as { piece: string }[]).map((part) => part.piece).join('')).toBe(written.slice(start));
+      expect((sighting as { replay: { piece: string }[] }).replay.map((part) => part.piece).join('')).toBe(
+        written.slice(start),
+      );
       return;
     }
   });

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { GrammarTracker } from '../../src/grammar/tracker';
 import { eager, END, feed, lazy, token } from './helpers';
 
 const CALL = 'root ::= "<call>" "{" [0-9]+ "}"';
@@ -23,6 +24,22 @@ describe('triggers', () => {
       'waiting',
       'complete',
     ]);
+  });
+
+  it('keeps both readings where older builds replay more, until a token refutes one', () => {
+    const spec = { text: 'root ::= "ab" "1"+ "x" | "b" "1"+ "y"', lazy: true, triggers: [pattern('a(b)')] };
+    expect(feed(new GrammarTracker(spec), 'ab', '1', 'x')).toEqual(['unknown', 'unknown', 'complete']);
+    expect(feed(new GrammarTracker(spec), 'ab', '1', 'y')).toEqual(['unknown', 'unknown', 'complete']);
+    expect(feed(new GrammarTracker(spec), 'ab', 'z')).toEqual(['unknown', 'violated']);
+    const recent = new GrammarTracker({ ...spec, generationPrompt: '' });
+    expect(feed(recent, 'ab', '1', 'x')).toEqual(['active', 'active', 'violated']);
+    expect(feed(lazy('root ::= "b" "c"', word('b'), word('ab')), 'ab')).toEqual(['active']);
+    expect(feed(lazy('root ::= "ab" "c"', word('b'), word('ab')), 'ab')).toEqual(['active']);
+  });
+
+  it('knows named classes', () => {
+    const tracker = lazy('root ::= [0-9] .*', pattern('[[:digit:]][^[:space:][:punct:]]'));
+    expect(feed(tracker, '1 ', '2!', '3a')).toEqual(['waiting', 'waiting', 'active']);
   });
 
   it('holds a full pattern to the whole text', () => {
@@ -91,6 +108,18 @@ describe('implied text', () => {
   it('repairs its last whitespace by the token that follows', () => {
     expect(after(eager('root ::= "a b"'), 'a', 'b')).toEqual(['active', 'complete']);
     expect(after(eager('root ::= "a b"'), 'a ', ' b')).toEqual(['active', 'complete']);
+  });
+
+  it('gives no verdict that depends on the whitespace in which it ended', () => {
+    const verdicts = (next: string) => {
+      const tracker = eager('root ::= "a" " "? "b" | "a  c"');
+      tracker.acceptImplied('a');
+      const position = tracker.positionBefore(token(next));
+      return [next, ' b', 'x'].map((piece) => position.verdict(token(piece)));
+    };
+    expect(verdicts('b')).toEqual(['allowed', 'unknown', 'masked']);
+    expect(verdicts('c')).toEqual(['allowed', 'masked', 'masked']);
+    expect(verdicts('x')).toEqual(['unknown', 'unknown', 'unknown']);
   });
 
   it('gives unknown for a misfit, and violated only once a token has borne it out', () => {

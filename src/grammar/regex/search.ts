@@ -16,6 +16,22 @@ interface SearchState {
   next: (SearchState | undefined)[];
 }
 
+export interface Match {
+  pattern: number;
+  start: number;
+  /** Where the first group that is not empty starts, or else the match. */
+  groupStart: number;
+}
+
+function matchOf({ at, marks }: Thread): Match[] {
+  if (at.op !== 'match' || !marks) return [];
+  const start = marks[0] ?? 0;
+  const group = marks.find(
+    (offset, slot) => slot > 0 && slot % 2 === 0 && offset !== undefined && (marks[slot + 1] ?? 0) > offset,
+  );
+  return [{ pattern: at.pattern, start, groupStart: group ?? start }];
+}
+
 export class PatternSearch {
   private readonly budget = new Budget(
     RESERVE_STEPS,
@@ -61,8 +77,8 @@ export class PatternSearch {
     return this.current.idle;
   }
 
-  /** In the text since the last release: where the first matching pattern's first non-empty group starts, or else its match. */
-  locate(pieces: Uint8Array[]): number {
+  /** The matches in the text since the last release: by pattern, and then the preferred one first. */
+  locate(pieces: Uint8Array[]): Match[] {
     const site = { behind: this.origin, offset: 0, budget: this.budget };
     const fresh: Thread = { at: this.program, conditions: [], marks: [] };
     let threads = settle([fresh], site);
@@ -73,13 +89,10 @@ export class PatternSearch {
         threads = settle([...consume(threads, byte, site), fresh], site);
       }
     }
-    const rank = ({ at }: Thread): number => (at.op === 'match' ? at.pattern : Infinity);
-    const marks = threads.filter(matchesAtEnd).sort((a, b) => rank(a) - rank(b))[0]?.marks ?? [];
-    for (let slot = 2; slot < marks.length; slot += 2) {
-      const start = marks[slot];
-      if (start !== undefined && (marks[slot + 1] ?? 0) > start) return start;
-    }
-    return marks[0] ?? 0;
+    return threads
+      .filter(matchesAtEnd)
+      .flatMap(matchOf)
+      .sort((a, b) => a.pattern - b.pattern);
   }
 
   private follow(from: SearchState, byte: number): SearchState {

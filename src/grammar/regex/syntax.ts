@@ -33,6 +33,25 @@ const SHORTHANDS: Record<string, readonly CodeRange[]> = {
   s: spans('\t\r  '),
   w: WORD.ranges,
 };
+const NAMED_CLASSES = new Map(
+  Object.entries({
+    alnum: '09AZaz',
+    alpha: 'AZaz',
+    blank: '\t\t  ',
+    cntrl: '\0\x1f\x7f\x7f',
+    digit: '09',
+    graph: '!~',
+    lower: 'az',
+    print: ' ~',
+    punct: '!/:@[`{~',
+    space: '\t\r  ',
+    upper: 'AZ',
+    xdigit: '09AFaf',
+    d: '09',
+    s: '\t\r  ',
+    w: '09AZ__az',
+  }).map(([name, pairs]) => [name, spans(pairs)]),
+);
 const CONTROLS: Record<string, number> = { '0': 0, b: 8, t: 9, n: 10, v: 11, f: 12, r: 13 };
 const END: Pattern = { kind: 'lookahead', negated: true, body: { kind: 'byte', ranges: [], negated: true } };
 
@@ -118,7 +137,8 @@ class PatternParser {
 
   private group(depth: number): Pattern {
     const marker = this.take(/\?.?/y)?.[0];
-    if (marker && !['?:', '?=', '?!'].includes(marker)) this.unsupported(`(${marker}`);
+    if (marker && !['?:', '?=', '?!'].includes(marker))
+      this.fail(`uses (${marker}, which llama.cpp's regular expressions do not have`);
     const index = marker ? this.groups : ++this.groups;
     const body = this.choice(depth);
     if (!this.take(/\)/y)) this.fail('has an unmatched (');
@@ -131,8 +151,11 @@ class PatternParser {
     const negated = this.take(/\^/y) !== null;
     const ranges: CodeRange[] = [];
     while (!this.take(/\]/y)) {
-      if (this.take(/\[[:.=]/y)) this.unsupported('a POSIX class');
-      const low = this.member();
+      const name = this.take(/\[:(\w+):\]/y)?.[1];
+      if (name === undefined && this.take(/\[[:.=]/y))
+        this.unsupported('a collating element or an equivalence class');
+      const low =
+        name === undefined ? this.member() : (NAMED_CLASSES.get(name) ?? this.fail('names an unknown class'));
       if (typeof low !== 'number') {
         ranges.push(...low);
         continue;
@@ -151,7 +174,8 @@ class PatternParser {
     const escaped = this.take(/\\/y) !== null;
     const char = this.text[this.at++] ?? this.fail('ends in the middle of an escape or a class');
     if (!escaped) return char.charCodeAt(0);
-    if (/[1-9]/.test(char)) this.unsupported('a backreference');
+    if (/[1-9]/.test(char))
+      this.fail('uses a backreference, which Tokenscope cannot run: no engine does so in bounded time');
     if ('cux'.includes(char)) this.unsupported(`this form of \\${char}`);
     const ranges = SHORTHANDS[char.toLowerCase()];
     if (!ranges) return CONTROLS[char] ?? char.charCodeAt(0);
