@@ -7,16 +7,6 @@ import { Vocabulary, type VocabularyEntry } from './vocabulary';
 
 export const WITHHELD = -1;
 
-/** The shortest end of `text` that holds `byteCount` bytes, and how many bytes it has beyond them. */
-function endHolding(text: string, byteCount: number): { text: string; spare: number } {
-  let end = '';
-  for (const character of Array.from(text).reverse()) {
-    end = character + end;
-    if (pieceBytes(end).length >= byteCount) break;
-  }
-  return { text: end, spare: pieceBytes(end).length - byteCount };
-}
-
 /** The tokens as they were seen: a row for each sighting, and for each position its row or `WITHHELD`. */
 export class TokenLog {
   readonly vocabulary = new Vocabulary();
@@ -33,7 +23,7 @@ export class TokenLog {
   private readonly candidateEnds = new Column(Int32Array);
   private readonly candidateReferences = new Column(Int32Array);
   private readonly candidateLogprobs = new Column(Float32Array);
-  /** For the last token of a split character: the whole text, and how many bytes came before it. */
+  /** For the token that ends a run of split characters: the run's text, and how many bytes came before it. */
   private readonly splits = new Map<number, { text: string; spare: number }>();
   /** Text that the fork holds back while a stop string may be starting. */
   private unreleased = '';
@@ -77,6 +67,11 @@ export class TokenLog {
 
   wholeCharacter(row: number): string | undefined {
     return this.splits.get(row)?.text;
+  }
+
+  /** How much of a split character's text came before its last token. */
+  bytesBefore(row: number): number {
+    return this.splits.get(row)?.spare ?? 0;
   }
 
   candidates(row: number): { reference: number; logprob: number }[] {
@@ -163,14 +158,15 @@ export class TokenLog {
   }
 
   /** Candidates spell tokens exactly, while an entry's own text may be more or less than its piece. */
-  private identify({ id, released }: WireToken, row: number): number {
-    const piece: Piece | null = id === null ? null : this.vocabulary.pieceOf(id);
+  private identify({ id, released, piece: listed }: WireToken, row: number): number {
+    const piece: Piece | null = id === null ? (listed ?? null) : this.vocabulary.pieceOf(id);
     const held = this.unreleased;
     this.unreleased = released === '' && typeof piece === 'string' ? held + piece : '';
     if (piece !== null) {
       if (typeof piece !== 'string' && typeof released === 'string' && released !== '') {
-        const split = endHolding(released, piece.length);
-        if (split.spare > 0) this.splits.set(row, split);
+        const text = released.startsWith(held) ? released.slice(held.length) : released;
+        const spare = pieceBytes(text).length - piece.length;
+        if (spare > 0) this.splits.set(row, { text, spare });
       }
       return this.vocabulary.intern(id, piece);
     }

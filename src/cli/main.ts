@@ -28,7 +28,8 @@ for (const register of [
 // A reader that has seen enough, such as `head`, is no error.
 process.stdout.on('error', () => undefined);
 
-program.parseAsync().catch((error: unknown) => {
+// Under VS Code's own Electron, commander would otherwise guess another layout of the arguments.
+program.parseAsync(process.argv, { from: 'node' }).catch((error: unknown) => {
   if (!(error instanceof CommanderError)) console.error(`tokenscope: ${sentence(errorMessage(error))}`);
   // Commander exits 1 on bad usage, which here would mean findings.
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;

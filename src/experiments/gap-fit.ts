@@ -36,8 +36,7 @@ export class GapFit {
   private readonly stops: string[];
   private readonly implied: string;
   private readonly received: string[];
-  /** The pieces around the gap with which it shares a character, and the token after it. */
-  private readonly before: string = '';
+  /** The token after the gap, with which it may share a character. */
   private readonly after: string;
   private readonly ending: 'token' | 'stop' | 'cut';
   /** Without a dialect, the text between what the client received can be anything. */
@@ -47,11 +46,8 @@ export class GapFit {
   constructor(turn: AnalysedTurn, dialect: Dialect | undefined, first: number, end: number) {
     const { tokens, message, settings, text } = turn;
     const next = end < tokens.count ? tokens.at(end) : null;
-    let from = first;
-    for (; from > 0 && Array.isArray(tokens.at(from - 1).piece); from--)
-      this.before = byteText(tokens.at(from - 1).piece ?? '') + this.before;
     const range = {
-      start: tokens.at(from).start,
+      start: tokens.at(first).start,
       end: next?.piece ? next.end : (next?.start ?? text.length),
     };
     this.after = byteText(next?.piece ?? '');
@@ -116,7 +112,7 @@ export class GapFit {
   }
 
   private textOf(tokens: readonly Spelled[]): string {
-    return this.before + tokens.map(({ piece }) => byteText(piece ?? '')).join('');
+    return tokens.map(({ piece }) => byteText(piece ?? '')).join('');
   }
 
   private skeleton(text: string, tokens: readonly Spelled[]): string {

@@ -10,11 +10,17 @@ export interface FoundToken {
   id: number;
   piece: Piece | null;
   control: boolean;
-  logprob: number;
   options: Option[];
 }
 
+/** `end` is the first position after it. */
+export interface Gap {
+  first: number;
+  end: number;
+}
+
 interface Path {
+  whole: boolean;
   tokens: FoundToken[];
   weight: number;
 }
@@ -37,16 +43,21 @@ function weigher({ turn, evidence }: Subject): (p: number, best: number, top: nu
   return (p, best, top) => (p / Math.max(best, top * FORCING)) ** sharpness;
 }
 
-/** `ids` are all the tokens before the gap, and `end` is the first position after it. */
-export async function searchGap(subject: Subject, ids: readonly number[], end: number): Promise<Filling> {
+/** `ids` are all the tokens before the gap, which has from `fewest` to `size` tokens. */
+export async function searchGap(
+  subject: Subject,
+  ids: readonly number[],
+  { first, end }: Gap,
+  fewest = end - first,
+  size = fewest,
+): Promise<Filling> {
   const { model, turn } = subject;
-  const size = end - ids.length;
   if (size > MAX_GAP) return { failure: 'It is too long to search' };
-  const fit = new GapFit(turn, subject.dialect, ids.length, end);
+  const fit = new GapFit(turn, subject.dialect, first, end);
   const weigh = weigher(subject);
   const rival = distortingSettings(turn.settings).length > 0 ? RIVAL ** 2 : RIVAL;
   const next = end < turn.tokens.count ? turn.tokens.detail(end) : null;
-  const open: Path[] = [{ tokens: [], weight: 1 }];
+  const open: Path[] = [{ tokens: [], weight: 1, whole: false }];
   let found: Path | undefined;
 
   for (let budget = 4 * size + 24; ; budget--) {
@@ -55,7 +66,7 @@ export async function searchGap(subject: Subject, ids: readonly number[], end: n
     if (path === undefined || path.weight < least) break;
     if (budget === 0) return { failure: 'Too many fillings are plausible' };
     const after = (): Promise<Option[]> => model.optionsAfter([...ids, ...path.tokens.map(({ id }) => id)]);
-    if (path.tokens.length === size) {
+    if (path.whole) {
       if (next && !subject.agrees(next, await after())) continue;
       if (found) return { failure: 'More than one filling is plausible' };
       found = path;
@@ -69,11 +80,12 @@ export async function searchGap(subject: Subject, ids: readonly number[], end: n
       const weight = path.weight * weigh(Math.exp(logprob), Math.max(best, Math.exp(logprob)), top);
       if (weight < rival * least) break;
       const control = piece.length === 0;
-      const token = { id, piece: control ? await model.spell(id) : piece, control, logprob, options };
+      const token = { id, piece: control ? await model.spell(id) : piece, control, options };
       const tokens = [...path.tokens, token];
-      if (!(tokens.length === size ? fit.fits(tokens) : fit.allows(tokens))) continue;
+      const whole = tokens.length >= fewest && fit.fits(tokens);
+      if (!whole && !(tokens.length < size && fit.allows(tokens))) continue;
       best = Math.max(best, Math.exp(logprob));
-      open.push({ tokens, weight });
+      open.push({ tokens, weight, whole });
     }
   }
   return found ?? { failure: 'No filling fits the known text' };

@@ -2,11 +2,12 @@
 import { analyseRecords } from '../analysis/analyse';
 import { plural } from '../trace/quote';
 import type { TokenRecord } from '../trace/records';
-import { searchGap, type FoundToken } from './gap-search';
-import type { Option } from './model';
+import { searchGap, type Gap } from './gap-search';
+import { foundRecord, observedRecord } from './records';
 import { repeatTurn } from './repeat';
 import { repeatOpening } from './repeat-opening';
 import type { Subject } from './subject';
+import { searchUnnumbered } from './unnumbered';
 
 export interface Recovery {
   recovered: number;
@@ -14,19 +15,11 @@ export interface Recovery {
   summary: string;
 }
 
-const KEPT_CANDIDATES = 10;
 const MAX_CONTROL_TOKENS = 200;
 const BEHIND_A_GAP = 'An earlier gap is not known, so the model cannot be asked from here.';
 
-function recordOf(index: number, token: Pick<FoundToken, 'id' | 'piece'>, options: Option[]): TokenRecord {
-  const { id, piece } = token;
-  const logprob = options.find((option) => option.id === id)?.logprob;
-  const candidates = options.slice(0, KEPT_CANDIDATES);
-  return { type: 'token', index, origin: 'recovered', id, piece: piece ?? undefined, logprob, candidates };
-}
-
 /** The runs of positions before `limit` that have no ID. */
-function gapsOf({ turn: { tokens } }: Subject, limit: number): { first: number; end: number }[] {
+function gapsOf({ turn: { tokens } }: Subject, limit: number): Gap[] {
   const gaps = [];
   for (let first = 0; first < limit; first++) {
     let end = first;
@@ -47,18 +40,18 @@ async function searchGaps(subject: Subject, limit: number): Promise<string | nul
   const { tokens } = subject.turn;
   const ids: number[] = [];
   let failure = null;
-  for (const { first, end } of gapsOf(subject, limit)) {
-    while (ids.length < first) ids.push(tokens.at(ids.length).id ?? 0);
-    report(subject, first);
-    const filling = await searchGap(subject, ids, end);
+  for (const gap of gapsOf(subject, limit)) {
+    while (ids.length < gap.first) ids.push(tokens.at(ids.length).id ?? 0);
+    report(subject, gap.first);
+    const filling = await searchGap(subject, ids, gap);
     if ('failure' in filling) {
       failure = filling.failure;
       break;
     }
-    for (const token of filling.tokens) found.push(recordOf(ids.push(token.id) - 1, token, token.options));
+    for (const token of filling.tokens) found.push(foundRecord(ids.push(token.id) - 1, token));
   }
   if (breaksGrammar(subject, found)) return 'The filling that fits breaks the grammar';
-  subject.open.add(...found);
+  subject.open.add(found);
   return failure;
 }
 
@@ -72,21 +65,34 @@ function breaksGrammar({ turn, open }: Subject, found: TokenRecord[]): boolean {
   );
 }
 
-async function fillGaps(subject: Subject, limit: number): Promise<void> {
+/** Gives why a gap stays, or `null`. */
+async function fillNumbered(subject: Subject, limit: number): Promise<string | null> {
   let failure = await searchGaps(subject, limit);
-  if (failure === null) return;
+  if (failure === null) return null;
   subject.work.onProgress?.('Repeating the request with its seed', null);
   const repeat = await repeatTurn(subject);
-  if ('tokens' in repeat) {
-    for (const token of repeat.tokens) subject.open.add(token);
-    failure = await searchGaps(subject, limit);
-    if (failure === null) return;
-    for (const token of await repeatOpening(subject)) subject.open.add(token);
-    await fillProbabilities(subject, limit);
-    failure = await searchGaps(subject, limit);
-    if (failure === null) return;
-  }
-  const why = `${failure}, and ${'failure' in repeat ? repeat.failure : 'the repeated request leaves it out too'}.`;
+  if ('failure' in repeat) return `${failure}, and ${repeat.failure}.`;
+  subject.open.add(repeat.tokens);
+  if ((await searchGaps(subject, limit)) === null) return null;
+  subject.open.add(await repeatOpening(subject));
+  await fillProbabilities(subject, limit);
+  failure = await searchGaps(subject, limit);
+  return failure && `${failure}, and the repeated request leaves it out too.`;
+}
+
+async function fillUnnumbered(subject: Subject, gaps: Gap[]): Promise<string | null> {
+  const found = await searchUnnumbered(subject, gaps);
+  if (typeof found === 'string')
+    return `${found}, and an unstreamed reply does not give the sizes of its gaps.`;
+  subject.open.add(found);
+  return null;
+}
+
+async function fillGaps(subject: Subject, limit: number): Promise<void> {
+  const gaps = gapsOf(subject, subject.turn.tokens.count);
+  const numbered = subject.evidence.log.positionsExact || gaps.length < 2;
+  const why = await (numbered ? fillNumbered(subject, limit) : fillUnnumbered(subject, gaps));
+  if (why === null) return;
   gapsOf(subject, limit).forEach(({ first }, at) => {
     const reason = at === 0 ? why : BEHIND_A_GAP;
     if (subject.evidence.gapReasons.get(first) !== reason)
@@ -104,9 +110,9 @@ async function fillProbabilities(subject: Subject, limit: number): Promise<void>
     report(subject, index);
     const options = await subject.model.optionsAfter(ids.slice(0, index));
     const piece = (await subject.model.spell(id)) ?? tokens.at(index).piece;
-    found.push(recordOf(index, { id, piece }, options));
+    found.push(foundRecord(index, { id, piece, options }));
   }
-  for (const record of found) subject.open.add(record);
+  subject.open.add(found);
 }
 
 /** Control tokens come with no text, and a token outside its own candidates with the text released at its step. */
@@ -121,14 +127,7 @@ async function fillPieces(subject: Subject): Promise<void> {
     if (index === 0 || chosen[index - 1]?.origin !== 'recovered') continue;
     const own = await model.spell(id);
     if (own === null || own === piece) continue;
-    const { p, candidates } = tokens.detail(index);
-    const listed = candidates.map((c) => ({
-      id: c.id ?? undefined,
-      piece: c.piece ?? '',
-      logprob: Math.log(c.p),
-    }));
-    const logprob = p ? Math.log(p) : undefined;
-    open.add({ type: 'token', index, origin, id, piece: own, logprob, candidates: listed });
+    open.add({ ...observedRecord(index, tokens.detail(index)), piece: own });
   }
   const unspelled = chosen.flatMap(({ id, piece }) => (id !== null && piece === null ? [id] : []));
   for (const id of new Set([...unspelled, ...log.vocabulary.unspelledIds().slice(0, MAX_CONTROL_TOKENS)])) {

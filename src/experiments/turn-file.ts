@@ -13,8 +13,8 @@ export class OpenTurn {
   /** What has been learnt since the file was read. */
   readonly added: TraceRecord[] = [];
 
-  add(...records: TraceRecord[]): void {
-    for (const record of records) {
+  add(records: TraceRecord | TraceRecord[]): void {
+    for (const record of [records].flat()) {
       this.added.push(record);
       this.read(record);
     }
