@@ -16,7 +16,7 @@ export function offerOf(store: Store, name: ActionName): Offer | null {
   if (!turn || !store.hostState.actions.includes(name)) return null;
   if (turn.status.kind === 'live') return { obstacle: 'The turn is still running.' };
   if (turn.cannotAsk !== null && ASKS_THE_SERVER.includes(name)) return { obstacle: turn.cannotAsk };
-  return { obstacle: store.task?.phase === 'running' ? 'Another task is running on this turn.' : null };
+  return { obstacle: store.task?.phase === 'running' ? 'A task is running on this turn.' : null };
 }
 
 /** What a command of the editor's palette means here, or why it means nothing. */

@@ -1,18 +1,12 @@
 /** The turn as text, with token borders, a tint for probability and a band for each part of the reply. */
 import type { JSX } from 'preact';
-import { useMemo, useRef } from 'preact/hooks';
+import { useMemo } from 'preact/hooks';
 import { drawnText } from '../src/view/glyphs';
 import type { Cell, FlowRow, Spot } from '../src/view/model';
 import { classes, counted, grouped, likelihood, percent, UNKNOWN } from './format';
-import { useResize } from './hooks';
 import type { Store } from './store';
 import { drawnRuns, textOf } from './text';
 import { TokenList, type TabProps } from './token-list';
-
-const PROBE_COLUMNS = 20;
-const SCROLLBAR_PIXELS = 18;
-/** So that dragging a split does not lay the turn out again at every pixel. */
-const COLUMN_STEP = 4;
 
 const idOf = (cell: Cell): string => `cell-${cell.token ?? 'text'}-${cell.start}`;
 const spotOf = (cell: Cell | undefined): Spot => ({ token: cell?.token ?? null, offset: cell?.start ?? 0 });
@@ -103,26 +97,6 @@ export function Flow({ store, shown }: TabProps): JSX.Element {
       activeId={activeId}
       drawRow={(row, active, atTop) => <Row row={row} activeId={active} atTop={atTop} store={store} />}
     />
-  );
-}
-
-/** An unseen row, which tells how many characters fit in one. */
-export function FlowRuler({ store }: { store: Store }): JSX.Element {
-  const room = useRef<HTMLSpanElement>(null);
-  const sample = useRef<HTMLSpanElement>(null);
-  useResize([room, sample], () => {
-    const character = (sample.current?.getBoundingClientRect().width ?? 0) / PROBE_COLUMNS;
-    if (character === 0) return;
-    const columns = ((room.current?.clientWidth ?? 0) - SCROLLBAR_PIXELS) / character;
-    store.setColumns(Math.max(1, Math.floor(columns / COLUMN_STEP)) * COLUMN_STEP);
-  });
-  return (
-    <div class="ruler" aria-hidden>
-      <span class="gutter" />
-      <span ref={room} class="cells">
-        <span ref={sample} style={{ width: `${PROBE_COLUMNS}ch`, flex: 'none' }} />
-      </span>
-    </div>
   );
 }
 

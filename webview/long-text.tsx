@@ -15,6 +15,8 @@ import { useViewport } from './viewport';
 
 /** The same as the height of `.text-row`. */
 const ROW_HEIGHT = 20;
+/** The same as the indent of `.wrapped`. */
+const INDENT_COLUMNS = 2;
 
 export interface LongTextData {
   scope: TextScope;
@@ -23,11 +25,12 @@ export interface LongTextData {
 
 export function useLongText({ store, shown }: TabProps, name: TextName): LongTextData | undefined {
   const token = store.state.selection?.token ?? null;
+  const columns = Math.max(0, store.textColumns - INDENT_COLUMNS);
   return useAnswer(async () => {
-    const scope = { turn: shown.index, columns: shown.columns, name, token };
+    const scope = { turn: shown.index, columns, name, token };
     const outline = await store.connection.ask('outline', scope);
     return outline && { scope, outline };
-  }, [shown, token]);
+  }, [shown, token, columns]);
 }
 
 export function CopyText({ store, scope }: { store: Store; scope: TextScope }): JSX.Element {
@@ -52,7 +55,7 @@ function Row({ row }: { row: TextRow | undefined }): JSX.Element {
       <span class="line-number" aria-hidden>
         {row?.line}
       </span>
-      <span class="line">{parts}</span>
+      <span class={classes('line', row?.line === null && 'wrapped')}>{parts}</span>
     </div>
   );
 }

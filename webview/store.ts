@@ -42,6 +42,8 @@ export class Store {
   hostState: HostState = { actions: [], tasks: [] };
   /** The token whose proof the Experiments tab brings into view. With none it shows the newest. */
   wantedProof: { token: number | null } = { token: null };
+  /** The width of the Grammar and Prompt tabs, in characters. */
+  textColumns = 0;
   onChange: () => void = () => undefined;
 
   private columns: number | null = null;
@@ -84,6 +86,11 @@ export class Store {
     this.columns = columns;
     if (first) this.host.post({ type: 'ready' });
     else void this.pull();
+  }
+
+  setTextColumns(columns: number): void {
+    this.textColumns = columns;
+    this.onChange();
   }
 
   /** `null` follows the newest turn. */

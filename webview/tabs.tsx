@@ -1,9 +1,10 @@
 import type { ComponentType, JSX } from 'preact';
 import type { TurnOverview } from '../src/view/model';
 import { Experiments } from './experiments';
-import { Flow, FlowLegend, FlowRuler } from './flow';
+import { Flow, FlowLegend } from './flow';
 import { GrammarTab, TokenStepper } from './grammar-tab';
 import { PromptTab } from './prompt-tab';
+import { Ruler } from './ruler';
 import type { Store } from './store';
 import { Table } from './table';
 import type { TabProps } from './token-list';
@@ -62,7 +63,8 @@ export function Tabs({ store }: { store: Store }): JSX.Element {
           {current.Aside && <current.Aside store={store} shown={shown} />}
         </div>
       )}
-      <FlowRuler store={store} />
+      <Ruler gutter="gutter" onColumns={(columns) => store.setColumns(columns)} />
+      <Ruler gutter="line-number" onColumns={(columns) => store.setTextColumns(columns)} />
       {shown && (
         <div id="tab-panel" class="tab-panel" role="tabpanel" aria-labelledby={`tab-${current.id}`}>
           <current.Panel key={shown.index} store={store} shown={shown} />

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { plainText } from '../../src/extension/plain-text';
+import { plainText, withQuotationMarks } from '../../src/extension/plain-text';
 
 const visible = (text: string) => text.replaceAll('\u200b', '');
 
@@ -25,4 +25,8 @@ test('no mix of syntax gives a link, an icon or a second line', () => {
     fc.property(fc.string({ unit }), (text) => !/[\]$]\(|\n/.test(plainText(text))),
     { seed: 1, numRuns: 1000 },
   );
+});
+
+test('a label has quotation marks in place of backticks', () => {
+  expect(withQuotationMarks('`command` starts with `.`')).toBe('“command” starts with “.”');
 });
