@@ -23,7 +23,7 @@ const SHAPES = {
   'an unstreamed reply': { stream: false },
   'a turn cut in a name': { max_tokens: 17 },
   'a turn cut in a character': { max_tokens: 10 },
-  'a stop string in a value': { stop: ['out -'] },
+  'a stop string over two tokens': { stop: ['cal edi'] },
   'a stop string that never comes': { stop: [' checkout --'] },
   'parallel calls': { parallel_tool_calls: true },
   'no tools': { tools: undefined },
