@@ -112,7 +112,7 @@ export class GrammarWalk {
     }
 
     const lostStart = log.wholeCharacter(row) !== undefined && log.entry(log.rowAt(index - 1)).piece === null;
-    if (lostStart) this.unjudged.add(index);
+    if (lostStart || this.mayEndCharacter(index, token)) this.unjudged.add(index);
     this.positions.push(lostStart ? position : tracker.positionBefore(token));
     if (lostStart || (token.piece === null && end > this.offset)) {
       this.imply(text, reasoning, end, false);
@@ -129,6 +129,16 @@ export class GrammarWalk {
       this.misfit = true;
       this.positions.fill(null, guessed ? 0 : this.lastImplied);
     }
+  }
+
+  /** The end of a split character arrives with the whole character's text. Only a token's own candidates tell them apart. */
+  private mayEndCharacter(index: number, { id, piece }: GrammarToken): boolean {
+    const { log } = this;
+    const followsGap = !log.positionsExact || (index > 0 && log.rowAt(index - 1) === WITHHELD);
+    if (!followsGap || typeof piece !== 'string' || !/\P{ASCII}/u.test(piece)) return false;
+    return !log
+      .candidates(log.rowAt(index))
+      .some(({ reference }) => log.vocabulary.entry(reference).id === id);
   }
 
   /** Carries the state over the text up to `end`, in parts, since reasoning can end inside it. */

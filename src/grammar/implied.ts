@@ -67,6 +67,7 @@ export class ImpliedReader {
       const edited: Attempt[] = [];
       // The latest change comes first, being the nearest to the refusal.
       for (let attempt of round.reverse()) {
+        const earlier = edited.length;
         for (;;) {
           const { at, position } = attempt;
           const offsets = seen.get(position) ?? new Set();
@@ -77,6 +78,8 @@ export class ImpliedReader {
           const next = at < text.length ? this.advance(attempt, text) : null;
           if (next === 'unknown') break;
           const atLayout = isLayout(text.charAt(at));
+          // Only the last whitespace before a refusal is to blame. Changing more can make a call pass for free text.
+          if (atLayout && next && !isLayout(text.charAt(at - 1))) edited.length = earlier;
           if (atLayout || !next) edited.push(...this.insertions(attempt));
           if (atLayout) edited.push({ at: at + 1, position });
           if (!next) break;

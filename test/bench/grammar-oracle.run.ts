@@ -21,7 +21,8 @@ for (const build of [7423, 9222] as const) {
       console.log(`b${build}`);
       console.table(Object.fromEntries(rows));
       const disagreements = Object.values(tallies).flatMap((tally) => tally.disagreements);
-      expect(disagreements).toEqual([]);
+      for (const disagreement of disagreements) console.log(disagreement);
+      expect(disagreements.length).toBe(0);
       expect(tallies.eager.distinct + tallies.lazy.distinct + tallies.tools.distinct).toBeGreaterThan(10_000);
     });
   });

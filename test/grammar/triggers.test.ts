@@ -122,6 +122,11 @@ describe('implied text', () => {
     expect(verdicts('x')).toEqual(['unknown', 'unknown', 'unknown']);
   });
 
+  it('does not turn a call that misfits into free text', () => {
+    const grammar = 'root ::= "<c>\\n" "x 1" | "<c>" [^\\n]*';
+    expect(after(eager(grammar), '<c>\nx 2')).toEqual(['unknown']);
+  });
+
   it('gives unknown for a misfit, and violated only once a token has borne it out', () => {
     const grammar = 'root ::= "a" " "* "bc"';
     expect(after(eager(grammar), 'ax')).toEqual(['unknown']);
