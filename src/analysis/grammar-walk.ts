@@ -147,6 +147,7 @@ export class GrammarWalk {
     const index = this.positions.length;
     this.firstInferred = Math.min(this.firstInferred, index);
     this.lastImplied = index;
+    if (end === this.offset) this.tracker.acceptBlank();
     if (!this.options.trustImplied && end > this.offset) this.tracker.acceptImplied(null);
     while (this.offset < end) {
       const stop = Math.min(end, this.followReasoning(reasoning));

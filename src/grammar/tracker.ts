@@ -99,6 +99,12 @@ export class GrammarTracker {
     }
   }
 
+  /** Withheld tokens for which the message implies no text. They may have been whitespace, which parsers drop. */
+  acceptBlank(): void {
+    const { position } = this;
+    if (position instanceof MatchPosition) this.unconfirmed ??= { from: position, text: '' };
+  }
+
   private after(position: MatchPosition, token: GrammarToken): GrammarPosition {
     const { unconfirmed } = this;
     this.unconfirmed = null;

@@ -24,6 +24,12 @@ test('needs most of the probability to be masked, in one candidate or several', 
   expect(overrides([['7', { a: 0.4, b: 0.35, '7': 0.25 }]], grammarOf(DIGITS))).toHaveLength(1);
 });
 
+test('judges no candidate by a state that withheld whitespace may have changed', () => {
+  const steps = ['a', null, ['b', { ' b': 0.9, b: 0.1 }]];
+  const { candidates } = turnOf(steps, grammarOf('root ::= "a" " "? "b"')).tokens.detail(2);
+  expect(candidates.map(({ masked }) => masked)).toEqual([null, false]);
+});
+
 test('warns when the turn was not allowed to end', () => {
   expect(overrides(['4', ['.', { '<|im_end|>': 0.95, '.': 0.05 }]], grammarOf(DIGITS))).toMatchObject([
     { severity: 'warning', message: expect.stringContaining('not allowed to end') },
