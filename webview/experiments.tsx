@@ -77,7 +77,7 @@ export function Experiments({ store, shown }: TabProps): JSX.Element {
   );
   const { wantedProof } = store;
   useLayoutEffect(() => {
-    const proof = list.current?.querySelector<HTMLElement>(`[data-proves="${wantedProof.token}"]`);
+    const proof = list.current?.querySelector<HTMLElement>(`[data-proves="${wantedProof.token ?? ''}"]`);
     list.current?.scrollTo({ top: proof?.offsetTop ?? 0 });
   }, [experiments, wantedProof]);
 

@@ -45,9 +45,10 @@ export function CopyText({ store, scope }: { store: Store; scope: TextScope }): 
   );
 }
 
-function Row({ row }: { row: TextRow | undefined }): JSX.Element {
+function Row({ row, name }: { row: TextRow | undefined; name: TextName }): JSX.Element {
   const parts = row?.parts.map(({ text, marked }) => {
-    const content = drawn(text.replace(/\n$/, ''), true);
+    // In a prompt every newline counts, and the last would not be seen.
+    const content = drawn(name === 'prompt' ? text : text.replace(/\r?\n$/, ''), true);
     return marked ? <mark>{content}</mark> : content;
   });
   return (
@@ -95,7 +96,7 @@ export function LongText({ store, data }: { store: Store; data: LongTextData }):
       <div class="scrolled" style={{ height: `${viewport.height}px` }}>
         <div style={{ transform: `translateY(${viewport.shift}px)` }}>
           {Array.from({ length }, (_, nth) => (
-            <Row key={viewport.first + nth} row={cache.row(viewport.first + nth)} />
+            <Row name={scope.name} key={viewport.first + nth} row={cache.row(viewport.first + nth)} />
           ))}
         </div>
       </div>

@@ -35,6 +35,10 @@ export function TaskLine({ store }: { store: Store }): JSX.Element {
     if (resultTab === undefined) return;
     store.showResult(resultTab);
     store.endTask();
+    // The control that started the task was disabled meanwhile, and so lost the focus.
+    if (document.hasFocus() && document.activeElement === document.body) {
+      document.getElementById(`tab-${resultTab}`)?.focus();
+    }
   }, [resultTab, task?.turn]);
 
   const running = task?.phase === 'running';

@@ -5,7 +5,7 @@ import type { ExperimentView } from './model';
 const MAX_EXPERIMENTS = 100;
 const MAX_RUNS = 8;
 const MAX_TEXT = 2000;
-const MAX_LEAD = 60;
+const MAX_LEAD = 16;
 
 function head(text: string): string {
   return text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT).toWellFormed()}…` : text;

@@ -129,7 +129,7 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'asking a stock server a
     await screenshot('grammar-unknown');
     await button('Attach a .gbnf…').click();
     await editor.prompt('Attach a grammar');
-    await editor.answer(join(editor.folder, 'anything.gbnf'));
+    await editor.page.locator('.quick-input-list').getByText('anything.gbnf').click();
     await expect(view.getByRole('tabpanel')).toContainText('From an attached file');
     await expect(view.getByRole('document', { name: 'The ' })).toContainText('character ::= .');
 

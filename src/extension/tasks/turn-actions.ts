@@ -1,4 +1,5 @@
 /** What the editor does for each action of a timeline. */
+import { once } from 'node:events';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import type { Upstream } from '../../server/client';
@@ -93,9 +94,13 @@ export class TurnActions implements vscode.Disposable {
       bundled: context.asAbsolutePath('media'),
       copies: join(context.globalStorageUri.fsPath, 'copies'),
     };
-    const result = await this.board.run(target, name, async (control) =>
-      runInThread(script, { job: await prepare(), target, folders }, control),
-    );
+    const result = await this.board.run(target, name, async (control) => {
+      // Cancel must not wait for a server that is slow to answer the first question.
+      const cancelled = once(control.signal, 'abort').then(() => null);
+      const job = await Promise.race([prepare(), cancelled]);
+      if (job === null) throw new Error('The task was cancelled.');
+      return runInThread(script, { job, target, folders }, control);
+    });
     if (result === null || result.file === target.file) return;
     await this.setup.openFile(vscode.Uri.file(result.file));
     notify('info', 'The result is in a copy of the turn, which is now open. The original is unchanged.');
