@@ -8,6 +8,7 @@ import { DialectChoice } from './dialect-choice';
 import { Evidence } from './evidence';
 import { GrammarWalk } from './grammar-walk';
 import { turnNotes } from './notes';
+import type { AnalysisOptions } from './options';
 import { Reading } from './reading';
 import { ColumnTokenTable } from './token-table';
 import type { AnalysedTurn } from './types';
@@ -18,12 +19,16 @@ let layouts = 0;
 /** Folds records into an analysed turn. Each stage takes in only what is new, live and in replay alike. */
 export class TurnAnalysis {
   readonly evidence = new Evidence();
-  private readonly dialects = new DialectChoice(this.evidence);
+  private readonly dialects: DialectChoice;
   private reading: Reading | null = null;
   private walked: { walk: GrammarWalk; grammar: GrammarRecord; layout: number } | null = null;
   private layout = 0;
   private seen = { revision: 0, vocabulary: 0, count: 0, raw: 0 };
   private latest: AnalysedTurn | null = null;
+
+  constructor(private readonly options: AnalysisOptions = {}) {
+    this.dialects = new DialectChoice(this.evidence, options.dialect);
+  }
 
   get ended(): boolean {
     return this.evidence.end !== null;
@@ -87,7 +92,7 @@ export class TurnAnalysis {
       cannotAsk: whyCannotAsk(evidence),
       notes: turnNotes(evidence, walk, calls.length > 0),
     };
-    return { ...turn, findings: runRules({ turn, evidence, reading }) };
+    return { ...turn, findings: runRules({ turn, evidence, reading }, this.options) };
   }
 
   private currentReading(): Reading {
@@ -123,8 +128,8 @@ export class TurnAnalysis {
   }
 }
 
-export function analyseRecords(records: Iterable<TraceRecord>): AnalysedTurn {
-  const analysis = new TurnAnalysis();
+export function analyseRecords(records: Iterable<TraceRecord>, options?: AnalysisOptions): AnalysedTurn {
+  const analysis = new TurnAnalysis(options);
   for (const record of records) analysis.push(record);
   return analysis.result();
 }

@@ -1,5 +1,5 @@
 import type { Dialect } from '../dialects/dialect';
-import { dialectOfChatFormat, dialectOfText } from '../dialects/registry';
+import { dialectById, dialectOfChatFormat, dialectOfText } from '../dialects/registry';
 import { asString } from '../trace/json';
 import type { Evidence } from './evidence';
 
@@ -15,10 +15,14 @@ export class DialectChoice {
   private deltasRead = 0;
   private rawRead = 0;
 
-  constructor(private readonly evidence: Evidence) {}
+  constructor(
+    private readonly evidence: Evidence,
+    private readonly override?: string,
+  ) {}
 
   /** `firstChanged` is the first position whose token has changed since the last call. */
   choose(firstChanged: number): Dialect | null {
+    if (this.override !== undefined) return dialectById(this.override) ?? null;
     this.tokensRead = Math.min(this.tokensRead, firstChanged);
     const format = asString(this.evidence.settings.chat_format) ?? '';
     // `Generic` replaces the template's own form with JSON of the server's making.

@@ -42,6 +42,11 @@ export class Reading {
     return (this.scanner?.revision ?? 0) + (this.located && this.ended ? 1 : 0);
   }
 
+  /** The calls as the dialect read them, even where the client's are shown in their place. */
+  get written(): readonly Call[] {
+    return this.scanner?.result().calls ?? [];
+  }
+
   get reasoning(): readonly TextRange[] {
     return this.scanner?.reasoning ?? [];
   }

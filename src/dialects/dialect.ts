@@ -35,6 +35,8 @@ export interface Dialect {
   reasoning: { open: string; close: string };
   endOfTurn: readonly string[];
   calls: CallSyntax;
+  /** Where the model reads and writes call IDs of one form only. `model` matches the names of such models. */
+  callId?: { pattern: RegExp; example: string; model: RegExp };
 }
 
 export const THINK = { open: '<think>', close: '</think>' };

@@ -98,7 +98,8 @@ export async function repeatTurn(subject: Subject): Promise<Repeat> {
   if (!isRepeatable(turn)) return { failure: 'the request has no seed to repeat it with' };
   if (turn.server?.flavor === 'fork' && evidence.requestBody?.logit_bias !== undefined)
     return { failure: "this server would keep a repeated request's logit_bias for later requests" };
-  let failure = 'the repeated request gave other tokens';
+  let failure =
+    'the repeated request gave other tokens, as a server with another model, build or template would';
   // Servers leave out the entries of a stop string, so the first try ends by length instead.
   for (const keepStops of evidence.requestBody?.stop ? [false, true] : [false]) {
     try {

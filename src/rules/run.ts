@@ -1,15 +1,11 @@
+import type { AnalysisOptions } from '../analysis/options';
 import { isProvable } from '../analysis/summary';
-import type { AnalysedTurn, Finding, Severity } from '../analysis/types';
-import { anomalousPrefix } from './anomalous-prefix';
-import { grammarOverride } from './grammar-override';
-import { grammarViolation } from './grammar-violation';
+import type { AnalysedTurn, Finding } from '../analysis/types';
+import { group } from './group';
+import { RULES } from './registry';
 import type { Report, Rule, RuleContext } from './rule';
 
-/** Where two findings are one fault, the earlier rule gives the headline. */
-export const RULES: readonly Rule[] = [anomalousPrefix, grammarViolation, grammarOverride];
-
 const MAX_PER_RULE_AND_SEVERITY = 100;
-const GRAVITY: Readonly<Record<Severity, number>> = { error: 0, warning: 1, note: 2 };
 
 /** Inside a gap of several tokens, nothing says which one holds the text. */
 function tokenAt({ tokens }: AnalysedTurn, offset: number): number | null {
@@ -45,11 +41,14 @@ function withProof(finding: Finding, { experiments }: AnalysedTurn): Finding {
     ({ kind, findingToken }) => kind === 'proof' && findingToken === finding.token,
   );
   if (proof?.cause === undefined || proof.cause === 'unknown' || !isProvable(finding)) return finding;
-  const settled = proof.cause === 'grammar' ? 'by the grammar' : `by the ${proof.cause}`;
-  const message = finding.message.replace(
-    /, (?:probably by the grammar|by the grammar or a penalty)/,
-    ` ${settled}`,
-  );
+  // The clause after the dot gave the cause that the probabilities suggested, which the proof may overturn.
+  const overturned = finding.cause !== 'unknown' && finding.cause !== proof.cause;
+  const message = overturned
+    ? (finding.message.split(' · ')[0] ?? '')
+    : finding.message.replace(
+        /, (?:probably by the grammar|by the grammar or a penalty)/,
+        ` by the ${proof.cause}`,
+      );
   return {
     ...finding,
     cause: proof.cause,
@@ -59,9 +58,10 @@ function withProof(finding: Finding, { experiments }: AnalysedTurn): Finding {
   };
 }
 
-function collect(context: RuleContext): Finding[] {
+function collect(context: RuleContext, disabled: readonly string[]): Finding[] {
   const findings = new Map<string, Finding>();
   for (const rule of RULES) {
+    if (disabled.includes(rule.id)) continue;
     const counts = { error: 0, warning: 0, note: 0 };
     for (const report of rule.check(context)) {
       if (++counts[report.severity] > MAX_PER_RULE_AND_SEVERITY) {
@@ -76,21 +76,28 @@ function collect(context: RuleContext): Finding[] {
   return [...findings.values()];
 }
 
-function isPartOf(finding: Finding, headline: Finding): boolean {
-  return finding.token !== null && finding.token === headline.token && finding.rule !== headline.rule;
-}
-
-/** One fault is one headline, with the other findings that it explains after it. */
-function group(findings: Finding[]): Finding[] {
-  const groups: [Finding, ...Finding[]][] = [];
-  for (const finding of findings.sort((a, b) => GRAVITY[a.severity] - GRAVITY[b.severity])) {
-    const home = groups.find(([headline]) => isPartOf(finding, headline));
-    if (home) home.push({ ...finding, under: home[0].id });
-    else groups.push([finding]);
+export function runRules(
+  context: RuleContext,
+  { disabledRules = [], dismissed = [] }: AnalysisOptions,
+): Finding[] {
+  const findings = collect(context, disabledRules);
+  const isDismissed = (finding: Finding): boolean =>
+    dismissed.some(
+      ({ rule, tool, argument }) =>
+        rule === finding.rule && tool === finding.tool && argument === finding.argument,
+    );
+  const grouped = group(findings);
+  // What was said of the same value goes with a dismissed headline. Other consequences stand on their own.
+  const gone = new Map(grouped.filter(isDismissed).map((finding) => [finding.id, finding]));
+  if (gone.size === 0) return grouped;
+  for (const finding of grouped) {
+    const headline = gone.get(finding.under ?? '');
+    if (
+      headline &&
+      (finding.rule === 'grammar-override' ||
+        (finding.argument !== null && finding.argument === headline.argument))
+    )
+      gone.set(finding.id, finding);
   }
-  return groups.flat();
-}
-
-export function runRules(context: RuleContext): Finding[] {
-  return group(collect(context));
+  return group(findings.filter(({ id }) => !gone.has(id)));
 }

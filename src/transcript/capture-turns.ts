@@ -1,6 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TurnAnalysis } from '../analysis/analyse';
+import type { AnalysisOptions } from '../analysis/options';
 import { TRACE_SUFFIX } from '../trace/records';
 import { SourceFile } from './source-file';
 
@@ -27,13 +28,14 @@ export class CaptureTurns {
     private readonly folder: string,
     private readonly follow: boolean,
     private readonly onChange: (key: string) => void,
+    private readonly options?: AnalysisOptions,
   ) {
     this.list();
   }
 
   analysis(entry: Entry): TurnAnalysis | undefined {
     entry.size = statSync(entry.path).size;
-    const file = this.loaded.get(entry.key) ?? new SourceFile(entry.path, this.follow);
+    const file = this.loaded.get(entry.key) ?? new SourceFile(entry.path, this.follow, this.options);
     this.loaded.delete(entry.key);
     this.loaded.set(entry.key, file);
     const finished = [...this.loaded].filter(([, other]) => other.turns[0]?.ended);

@@ -1,4 +1,5 @@
 import { TurnAnalysis } from '../analysis/analyse';
+import type { AnalysisOptions } from '../analysis/options';
 import { Import } from '../importers/import';
 import { FileTail, unpacking } from './file-tail';
 
@@ -14,11 +15,13 @@ export class TurnReader {
   recorded = false;
   private readonly import = new Import((turn, record) => {
     if (record.type === 'header' && record.source !== 'import') this.recorded = true;
-    (this.turns[turn] ??= new TurnAnalysis()).push(record);
+    (this.turns[turn] ??= new TurnAnalysis(this.options)).push(record);
   });
   readonly push = unpacking((bytes) => {
     this.import.push(bytes);
   });
+
+  constructor(private readonly options?: AnalysisOptions) {}
 
   end(): void {
     this.import.end();
@@ -27,7 +30,7 @@ export class TurnReader {
 
 /** The turns of one file, kept up with it as it grows. */
 export class SourceFile {
-  private reader = new TurnReader();
+  private reader: TurnReader;
   private tail: FileTail;
   private finished = false;
 
@@ -35,7 +38,9 @@ export class SourceFile {
   constructor(
     readonly path: string,
     private readonly follow: boolean,
+    private readonly options?: AnalysisOptions,
   ) {
+    this.reader = new TurnReader(options);
     this.tail = new FileTail(path, this.reader.push);
     this.poll();
   }
@@ -48,7 +53,7 @@ export class SourceFile {
   poll(): boolean {
     const change = this.tail.read();
     if (change === 'replaced' || (change === 'grew' && this.finished)) {
-      this.reader = new TurnReader();
+      this.reader = new TurnReader(this.options);
       this.tail = new FileTail(this.path, this.reader.push);
       this.finished = false;
       this.poll();

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { TurnAnalysis } from '../analysis/analyse';
+import type { AnalysisOptions } from '../analysis/options';
 import { summarise } from '../analysis/summary';
 import type { AnalysedTurn, TurnSource, TurnSummary } from '../analysis/types';
 import { asObject, errorMessage } from '../trace/json';
@@ -10,6 +11,7 @@ import { SourceFile, TurnReader } from './source-file';
 export interface OpenOptions {
   /** Whether the file may still be growing. On by default. */
   follow?: boolean;
+  analysis?: AnalysisOptions;
 }
 
 /** One turn's place in a file or a folder. */
@@ -73,15 +75,15 @@ export class Transcript implements TurnSource {
     private readonly summaries = new Map<string, TurnSummary>(),
   ) {}
 
-  static open(given: string, { follow = true }: OpenOptions = {}): Transcript {
+  static open(given: string, { follow = true, analysis }: OpenOptions = {}): Transcript {
     const path = resolve(given);
     const summaries: Transcript['summaries'] = new Map();
     try {
       if (statSync(path).isDirectory()) {
-        const capture = new CaptureTurns(path, follow, (key) => summaries.delete(key));
+        const capture = new CaptureTurns(path, follow, (key) => summaries.delete(key), analysis);
         return new Transcript(basename(path), captureBacking(capture), summaries);
       }
-      const file = new SourceFile(path, follow);
+      const file = new SourceFile(path, follow, analysis);
       const poll = (): boolean => {
         const changed = file.poll();
         if (changed) summaries.clear();
@@ -93,8 +95,12 @@ export class Transcript implements TurnSource {
     }
   }
 
-  static async fromStream(title: string, chunks: AsyncIterable<Uint8Array>): Promise<Transcript> {
-    const reader = new TurnReader();
+  static async fromStream(
+    title: string,
+    chunks: AsyncIterable<Uint8Array>,
+    analysis?: AnalysisOptions,
+  ): Promise<Transcript> {
+    const reader = new TurnReader(analysis);
     try {
       for await (const chunk of chunks) reader.push(chunk);
       reader.end();

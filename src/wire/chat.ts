@@ -1,5 +1,6 @@
 /** `/v1/chat/completions`, streamed or whole. */
 import { asArray, asCount, asObject, asString, isObject, type JsonObject } from '../trace/json';
+import { checkCallDelta, OBJECT_ARGUMENTS } from './call-deltas';
 import { emitStreamed, emitWhole, readEntries, UNKNOWN_TOKEN } from './logprobs';
 import type { Reply } from './reply';
 import { generatedCount, readResult } from './server-facts';
@@ -23,6 +24,8 @@ function readMessage(reply: Reply, message: JsonObject): void {
     const name = asString(target?.name);
     const open = reply.message.calls.length;
     const streamKey = asCount(call?.index) ?? (name ? open : Math.max(open - 1, 0));
+    if (reply.streamed) checkCallDelta(reply, streamKey, call ?? {});
+    else if (isObject(target?.arguments) && reply.statedFinish) reply.breach(OBJECT_ARGUMENTS, position);
     reply.addToCall(reply.streamed ? streamKey : position, {
       id,
       name,
@@ -43,6 +46,8 @@ export function readChatChunk(reply: Reply, frame: JsonObject, time: number | nu
   }
   const deltasBefore = reply.deltas.length;
   readMessage(reply, asObject(choice.delta) ?? {});
+  if (reply.message.finishReason !== null && reply.deltas.length > deltasBefore)
+    reply.breach('Deltas come after the finish reason, where many clients have stopped reading');
   const finishReason = asString(choice.finish_reason);
   const tokens = readEntries(reply, asObject(choice.logprobs)?.content);
   // A token that has timings and no entry: a speculative one, or probabilities were not asked for.
@@ -50,6 +55,7 @@ export function readChatChunk(reply: Reply, frame: JsonObject, time: number | nu
   emitStreamed(reply, tokens.length === 0 && timed ? [UNKNOWN_TOKEN] : tokens, count, time);
   if (!finishReason) return;
   reply.message.finishReason = finishReason;
+  reply.statedFinish = true;
   if (count !== undefined) reply.sink.total(count);
   readResult(reply, asObject(frame.__verbose));
 }
@@ -59,6 +65,7 @@ export function readChatWhole(reply: Reply, frame: JsonObject): void {
   const verbose = asObject(frame.__verbose);
   const tokens = readEntries(reply, asObject(choice.logprobs)?.content);
   if (tokens.length > 0) emitWhole(reply, tokens, asArray(verbose?.tokens));
+  reply.statedFinish = typeof choice.finish_reason === 'string';
   readMessage(reply, asObject(choice.message) ?? {});
   reply.message.finishReason = asString(choice.finish_reason) ?? 'stop';
   const count = asArray(frame.choices).length === 1 ? generatedCount(frame) : undefined;

@@ -28,6 +28,10 @@ export class Reply {
   readonly message: ClientMessage = { reasoning: '', content: '', calls: [], finishReason: null };
   readonly deltas: Delta[] = [];
   readonly errors: string[] = [];
+  /** Deltas that clients assemble wrongly: each kind's sentence, and the first call that has it. */
+  readonly breaches = new Map<string, number | null>();
+  /** The finish reason is the server's word, and was not made up for a saved message that has none. */
+  statedFinish = false;
   /** Any frame was understood. */
   started = false;
   streamed = false;
@@ -40,6 +44,15 @@ export class Reply {
   private readonly callOfKey = new Map<string | number, number>();
 
   constructor(readonly sink: ReplySink) {}
+
+  breach(message: string, call: number | null = null): void {
+    if (!this.breaches.has(message)) this.breaches.set(message, call);
+  }
+
+  /** The index of the call that an API's key stands for. */
+  callOf(key: string | number): number | undefined {
+    return this.callOfKey.get(key);
+  }
 
   addText(kind: 'reasoning' | 'content', text: string | undefined): void {
     if (!text) return;

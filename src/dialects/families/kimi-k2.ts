@@ -7,6 +7,7 @@ export const kimiK2: Dialect = {
   signature: /<\|tool_calls?_section_(?:begin|end)\|>|<\|tool_call_(?:argument_)?begin\|>/,
   reasoning: THINK,
   endOfTurn: ['<|im_end|>'],
+  callId: { pattern: /^functions\.[^\s:]+:\d+$/, example: 'functions.NAME:0', model: /kimi.?k2/i },
   calls: headedJson({
     sectionOpen: ['<|tool_calls_section_begin|>', '<|tool_call_section_begin|>'],
     sectionClose: ['<|tool_calls_section_end|>', '<|tool_call_section_end|>'],

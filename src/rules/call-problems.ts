@@ -1,0 +1,64 @@
+/** The three rules that report what a scanner found wrong inside a call. */
+import type { Call, CallProblem } from '../dialects/types';
+import { pathLabel } from '../dialects/values';
+import { parseJson } from '../trace/json';
+import type { Report, Rule, RuleContext } from './rule';
+import { atText, callName, isCutOff } from './shared/calls';
+
+function* problemsOf(
+  context: RuleContext,
+  kind: CallProblem['kind'],
+): Generator<[Call, CallProblem, Report]> {
+  for (const [index, call] of context.turn.calls.entries()) {
+    const problems = call.problems.filter((problem) => problem.kind === kind);
+    // Later problems mostly follow from the first, except that each repeated key is its own.
+    for (const problem of kind === 'duplicate-key' ? problems : problems.slice(0, 1)) {
+      const message = `${callName(call)} ${problem.message}`;
+      yield [call, problem, { severity: 'error', message, call: index, ...atText(context, problem) }];
+    }
+  }
+}
+
+export const malformedCall: Rule = {
+  id: 'malformed-call',
+  *check(context) {
+    for (const [, , report] of problemsOf(context, 'malformed')) yield report;
+  },
+};
+
+export const invalidJson: Rule = {
+  id: 'invalid-json',
+  *check(context) {
+    for (const [, , report] of problemsOf(context, 'invalid-json')) yield report;
+    const { calls, message, end } = context.turn;
+    if (end === null || message?.finishReason !== 'tool_calls') return;
+    for (const [index, call] of calls.entries()) {
+      if (!isCutOff(call) || isJson(message.calls[index]?.arguments)) continue;
+      const range = { start: Math.max(call.start, call.end - 1), end: call.end };
+      yield {
+        severity: 'error',
+        message: `${callName(call)} reached the client as unfinished JSON`,
+        call: index,
+        range,
+      };
+    }
+  },
+};
+
+function isJson(text: string | undefined): boolean {
+  return text === undefined || parseJson(text) !== undefined;
+}
+
+export const duplicateKey: Rule = {
+  id: 'duplicate-key',
+  *check(context) {
+    for (const [call, problem, report] of problemsOf(context, 'duplicate-key')) {
+      const value = call.values.find(({ start }) => start >= problem.start);
+      const evidence = [
+        'Most clients keep the last value, and some refuse the call.',
+        ...(report.evidence ?? []),
+      ];
+      yield { ...report, severity: 'warning', argument: value ? pathLabel(value.path) : null, evidence };
+    }
+  },
+};

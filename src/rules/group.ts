@@ -1,0 +1,62 @@
+/** One fault is one headline, with its consequences under it. */
+import type { Finding, Severity } from '../analysis/types';
+
+const GRAVITY: Readonly<Record<Severity, number>> = { error: 0, warning: 1, note: 2 };
+/** How far before a fault a forced token still belongs to it. */
+const FORCED_REACH = 2;
+
+const OF_A_BROKEN_CALL = [
+  'truncated-call',
+  'unparsed-call',
+  'invalid-json',
+  'schema-violation',
+  'unknown-tool',
+  'leaked-marker',
+  'stream-protocol',
+  'server-error',
+];
+
+/** What each rule's fault brings about, in the same call or in the turn as a whole. */
+const CONSEQUENCES: Readonly<Record<string, readonly string[]>> = {
+  'grammar-violation': ['server-error', 'malformed-call', 'invalid-json'],
+  'malformed-call': OF_A_BROKEN_CALL,
+  'truncated-call': OF_A_BROKEN_CALL.filter((rule) => rule !== 'server-error'),
+  'invalid-json': OF_A_BROKEN_CALL,
+  'call-in-reasoning': ['unparsed-call', 'leaked-marker', 'stream-protocol'],
+  'unparsed-call': ['leaked-marker', 'stream-protocol'],
+  'parser-mismatch': ['schema-violation', 'unknown-tool', 'invalid-json'],
+  'leaked-marker': ['schema-violation', 'unknown-tool'],
+  'stream-protocol': ['unknown-tool', 'invalid-json', 'schema-violation', 'duplicate-key'],
+  'server-error': ['truncated-call', 'unparsed-call', 'stream-protocol'],
+  'broken-history': ['server-error'],
+  repetition: ['truncated-call'],
+};
+
+function explains(headline: Finding, finding: Finding): boolean {
+  if (finding.rule === headline.rule || (headline.severity === 'note' && finding.severity !== 'note'))
+    return false;
+  const sameCall = finding.call === headline.call;
+  const related =
+    sameCall || finding.call === null || headline.call === null || headline.rule === 'repetition';
+  if (related && CONSEQUENCES[headline.rule]?.includes(finding.rule)) return true;
+  if (sameCall && finding.argument !== null && finding.argument === headline.argument) return true;
+  if (finding.token === null || headline.token === null) return false;
+  const before = headline.token - finding.token;
+  return before === 0 || (finding.rule === 'grammar-override' && before > 0 && before <= FORCED_REACH);
+}
+
+/** `findings` come in the order of their rules, causes before consequences. */
+export function group(findings: readonly Finding[]): Finding[] {
+  const groups: [Finding, ...Finding[]][] = [];
+  for (const finding of findings) {
+    const home = groups.find((members) => members.some((member) => explains(member, finding)));
+    if (home === undefined) groups.push([finding]);
+    else {
+      // A headline stands for its group wherever faults are counted.
+      if (GRAVITY[finding.severity] < GRAVITY[home[0].severity])
+        home[0] = { ...home[0], severity: finding.severity };
+      home.push({ ...finding, under: home[0].id });
+    }
+  }
+  return groups.sort(([a], [b]) => GRAVITY[a.severity] - GRAVITY[b.severity]).flat();
+}
