@@ -2,11 +2,12 @@ import { once } from 'node:events';
 import type { Command } from 'commander';
 import { isFault } from '../analysis/summary';
 import { errorMessage } from '../trace/json';
+import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
 import { openInput } from './input';
 import { printTurn, sentence, turnName } from './print';
 import { turnJson } from './turn-json';
 
-interface CheckOptions {
+interface CheckOptions extends AnalysisFlags {
   json?: boolean;
   tokens?: boolean;
 }
@@ -24,7 +25,8 @@ async function write(parts: Iterable<string>): Promise<void> {
   process.stdout.write(batch);
 }
 
-async function check(paths: string[], { json = false, tokens = false }: CheckOptions): Promise<void> {
+async function check(paths: string[], flags: CheckOptions): Promise<void> {
+  const { json = false, tokens = false } = flags;
   let exitCode = 0;
   let written = 0;
   // An input that cannot be read costs only itself.
@@ -34,7 +36,7 @@ async function check(paths: string[], { json = false, tokens = false }: CheckOpt
     return null;
   };
   for (const path of paths) {
-    const transcript = await openInput(path).catch(unreadable);
+    const transcript = await openInput(path, analysisOf(flags)).catch(unreadable);
     for (let index = 0; transcript && index < transcript.turnCount; index++) {
       try {
         const turn = transcript.turn(index);
@@ -53,8 +55,7 @@ async function check(paths: string[], { json = false, tokens = false }: CheckOpt
 }
 
 export function registerCheck(program: Command): void {
-  program
-    .command('check')
+  withAnalysisFlags(program.command('check'))
     .description(
       'report findings; exits 0 with no error or warning, 1 with any, 2 if an input cannot be read',
     )

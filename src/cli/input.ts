@@ -1,13 +1,14 @@
 import { createReadStream, statSync } from 'node:fs';
+import type { AnalysisOptions } from '../analysis/options';
 import { TRACE_SUFFIX } from '../trace/records';
 import { Transcript } from '../transcript/transcript';
 
 /** A file, a capture folder, a pipe, or `-` for standard input, as it is now. */
-export async function openInput(path: string): Promise<Transcript> {
-  if (path === '-') return Transcript.fromStream('standard input', process.stdin);
+export async function openInput(path: string, analysis?: AnalysisOptions): Promise<Transcript> {
+  if (path === '-') return Transcript.fromStream('standard input', process.stdin, analysis);
   if (statSync(path, { throwIfNoEntry: false })?.isFIFO())
-    return Transcript.fromStream(path, createReadStream(path));
-  const transcript = Transcript.open(path, { follow: false });
+    return Transcript.fromStream(path, createReadStream(path), analysis);
+  const transcript = Transcript.open(path, { follow: false, analysis });
   if (transcript.turnCount === 0)
     throw new Error(`Cannot read ${path}. The folder holds no *${TRACE_SUFFIX} file.`);
   return transcript;

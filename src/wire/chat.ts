@@ -53,11 +53,12 @@ export function readChatChunk(reply: Reply, frame: JsonObject, time: number | nu
   // A token that has timings and no entry: a speculative one, or probabilities were not asked for.
   const timed = frame.timings !== undefined && !finishReason && reply.deltas.length > deltasBefore;
   emitStreamed(reply, tokens.length === 0 && timed ? [UNKNOWN_TOKEN] : tokens, count, time);
+  // b7423 puts it on the first of its last chunks, which is not always the finishing one.
+  readResult(reply, asObject(frame.__verbose));
   if (!finishReason) return;
   reply.message.finishReason = finishReason;
   reply.statedFinish = true;
   if (count !== undefined) reply.sink.total(count);
-  readResult(reply, asObject(frame.__verbose));
 }
 
 export function readChatWhole(reply: Reply, frame: JsonObject): void {
