@@ -1,0 +1,160 @@
+import { describe, expect, test } from 'vitest';
+import { BASH, chunk, delivered, hermesCall, outline, turnOf } from './harness';
+
+const request = { tools: [BASH] };
+const LS = { command: 'ls' };
+
+describe('leaked-marker in the answer', () => {
+  test.each([
+    ['Done.<|im_end|>', true],
+    ['I should list it.</think>Here it is.', true],
+    ['A turn ends with `<|im_end|>`.', false],
+    ['```\n<|im_start|>user\n```', false],
+    ['<think>Hm.</think>Use <s>old</s> #include <vector>, a <|> b.', false],
+  ])('%s', (content, leaked) =>
+    expect(outline({ message: { content } })).toEqual(leaked ? ['warning leaked-marker'] : []),
+  );
+
+  test('is none where the user brought the marker up', () => {
+    const messages = [{ role: 'user', content: 'What is <|im_end|> for?' }];
+    expect(outline({ request: { messages }, message: { content: 'With <|im_end|> a turn ends.' } })).toEqual(
+      [],
+    );
+  });
+});
+
+describe('repetition', () => {
+  const history = (results) =>
+    results.flatMap((content, at) => [
+      { role: 'assistant', tool_calls: [delivered('bash', LS, `c${at}`)] },
+      { role: 'tool', tool_call_id: `c${at}`, content },
+    ]);
+  const again = (results) => ({
+    request: { ...request, messages: history(results) },
+    message: { tool_calls: [delivered('bash', LS)] },
+  });
+  const write = (content) => ({ raw: hermesCall('write', { content }) });
+
+  test.each([
+    [
+      'a sentence to the limit',
+      { message: { content: 'Let me check that again. '.repeat(40) }, finish: 'length' },
+      true,
+    ],
+    ['a loop that ends', { message: { content: `${'Wait, no. '.repeat(60)}So be it.` } }, true],
+    ['whitespace to the limit', { message: { content: `a${'\n '.repeat(400)}` }, finish: 'length' }, true],
+    ['one call six times', { raw: hermesCall('bash', LS).repeat(6) }, true],
+    ['one call and result in every turn', again(['a', 'a', 'a']), true],
+    ['polling', again(['10%', '50%', '90%']), false],
+    ['three dice', { raw: hermesCall('roll', {}).repeat(3) }, false],
+    [
+      'a ruler and a table',
+      { message: { content: `${'='.repeat(120)}\n${'| --- '.repeat(30)}|\nDone.` } },
+      false,
+    ],
+    ['test data', write(`[${'0, '.repeat(500)}0]\n${'hello world\n'.repeat(100)}end`), false],
+  ])('%s', (_, parts, looped) => expect(outline(parts)).toEqual(looped ? ['warning repetition'] : []));
+
+  test('is the headline over the cut that it causes', () => {
+    const cut = { tool_calls: [delivered('bash', `{"command": "echo ${'again and '.repeat(50)}`)] };
+    expect(outline({ message: cut, finish: 'length' })).toEqual([
+      'error repetition',
+      '> error truncated-call',
+    ]);
+  });
+});
+
+describe('stream-protocol', () => {
+  const open = { index: 0, id: 'a', function: { name: 'bash', arguments: '' } };
+  const rest = { index: 0, function: { arguments: '{"command":"ls"}' } };
+  const stream = (deltas, finish = 'tool_calls') =>
+    turnOf({ frames: [...deltas.map((call) => chunk({ tool_calls: [call] })), chunk({}, finish)] }).findings;
+
+  test('a sound stream', () => expect(stream([open, rest])).toEqual([]));
+
+  test.each([
+    ['name comes again', [open, { ...rest, function: { ...rest.function, name: 'bash' } }]],
+    ['ID comes again', [open, { ...rest, id: 'a' }]],
+    ['different IDs share', [open, rest, { ...open, id: 'b' }, rest]],
+    ['has no `index`', [open, { function: rest.function }]],
+    [
+      'do not count up',
+      [
+        { ...open, index: 1 },
+        { ...rest, index: 1 },
+      ],
+    ],
+    ['has no ID', [{ ...open, id: undefined }, rest]],
+    ['as an object', [{ ...open, function: { name: 'bash', arguments: LS } }]],
+    ['Two calls have the ID', [open, rest, { ...open, index: 1 }, { ...rest, index: 1 }]],
+    ['the reply has no call', []],
+    ['finish reason `stop`', [open, rest], 'stop'],
+  ])('%s', (words, deltas, finish = undefined) => {
+    expect(stream(deltas, finish)[0]).toMatchObject({
+      rule: 'stream-protocol',
+      message: expect.stringContaining(words),
+    });
+  });
+});
+
+describe('server-error', () => {
+  const begun = chunk({
+    tool_calls: [{ index: 0, id: 'a', function: { name: 'bash', arguments: '{"command":"l' } }],
+  });
+  const error = (message) => ({ error: { message } });
+
+  test.each([
+    ['Failed to parse input at pos 3: x', 'parser'],
+    ['Failed to initialize samplers: failed to parse grammar', 'grammar'],
+    ['the request exceeds the available context size', 'client'],
+    ['out of memory', 'unknown'],
+  ])('%s', (message, cause) => {
+    expect(turnOf({ frames: [error(message)] }).findings).toMatchObject([{ rule: 'server-error', cause }]);
+  });
+
+  test('a crash is the headline over the call that it cut', () => {
+    const end = { type: 'end', reason: 'server-lost' };
+    expect(outline({ frames: [begun], end })).toEqual(['error server-error', '> warning truncated-call']);
+  });
+
+  test('a stream with no end is cut, unless the client left', () => {
+    const frames = [chunk({ content: 'Hello' })];
+    expect(outline({ frames })).toEqual(['warning server-error']);
+    expect(outline({ frames, end: { type: 'end', reason: 'client-left' } })).toEqual([]);
+  });
+
+  test("a gateway's page is one finding", () => {
+    const records = [
+      { type: 'response', status: 502 },
+      { type: 'frame', text: '<h1>Bad Gateway</h1>' },
+    ];
+    expect(turnOf({ records }).findings).toMatchObject([
+      { message: expect.stringMatching(/HTTP 502.*Bad Gateway/) },
+    ]);
+  });
+});
+
+describe('broken-history', () => {
+  const after = (call) => ({ ...request, messages: [{ role: 'assistant', tool_calls: [call] }] });
+  const KIMI =
+    '<|tool_call_begin|>functions.bash:1<|tool_call_argument_begin|>{"command": "ls"}<|tool_call_end|>';
+
+  test('a cut call that was sent back explains the refusal', () => {
+    const frames = [{ error: { message: 'Failed to parse tool call arguments as JSON' } }];
+    expect(outline({ request: after(delivered('bash', '{"comm')), frames })).toEqual([
+      'error broken-history',
+      '> error server-error',
+    ]);
+  });
+
+  test('a foreign ID is a warning only where the model sees it in a call', () => {
+    const seeing = (text) => ({
+      request: after(delivered('bash', LS, 'call_7')),
+      raw: KIMI,
+      records: [{ type: 'prompt', text }],
+    });
+    expect(outline(seeing('<|tool_call_begin|>call_7'))).toEqual(['warning broken-history']);
+    expect(outline(seeing('<|tool_call_begin|>functions.bash:0'))).toEqual(['note broken-history']);
+    expect(outline({ request: after(delivered('bash', LS, 'functions.bash:0')), raw: KIMI })).toEqual([]);
+  });
+});
