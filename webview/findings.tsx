@@ -1,9 +1,11 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { isProvable } from '../src/view/actions';
+import { adviceFor } from '../src/view/advice';
 import { drawnText } from '../src/view/glyphs';
 import type { Cause, Finding, TurnOverview } from '../src/view/model';
 import { ActionButton } from './action-button';
+import { HiddenFindings, HideFinding } from './choices';
 import { classes, counted } from './format';
 import { Icon } from './icon';
 import { TurnRecovery } from './recovery';
@@ -41,6 +43,16 @@ function Evidence({ finding }: { finding: Finding }): JSX.Element {
       ))}
       <li class="quiet">Rule: {finding.rule}</li>
     </ul>
+  );
+}
+
+function Advice({ finding, store }: { finding: Finding; store: Store }): JSX.Element {
+  const advice = adviceFor(finding.rule);
+  return (
+    <p class="advice">
+      {advice !== null && <Sentence text={`What to try: ${advice}`} />}
+      <HideFinding store={store} finding={finding} />
+    </p>
   );
 }
 
@@ -85,6 +97,7 @@ function Headline({ finding, all, store }: { finding: Finding; all: Finding[]; s
           </button>
         </span>
       </div>
+      {(open || isFault(finding)) && <Advice finding={finding} store={store} />}
       {open && <Evidence finding={finding} />}
       {open &&
         related.map((other) => (
@@ -93,6 +106,7 @@ function Headline({ finding, all, store }: { finding: Finding; all: Finding[]; s
               <Icon name={other.severity} label={other.severity} />
               <Message finding={other} store={store} />
             </div>
+            <Advice finding={other} store={store} />
             <Evidence finding={other} />
           </div>
         ))}
@@ -131,6 +145,7 @@ export function Findings({ store, shown }: TabProps): JSX.Element {
           />
         </p>
       )}
+      <HiddenFindings store={store} />
       <TurnRecovery store={store} shown={shown} />
       {turn.notes.map((note) => (
         <p class="turn-note">

@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { drawnText } from '../src/view/glyphs';
 import type { Overview, TurnChoice, TurnOverview } from '../src/view/model';
+import { DialectPicker } from './choices';
 import { counted, grouped } from './format';
 import { useAnswer } from './hooks';
 import { Icon } from './icon';
@@ -99,6 +100,7 @@ export function Header({ store, overview }: { store: Store; overview: Overview }
         {turn && factsOf(turn).map((fact) => <span>{drawnText(fact, true)}</span>)}
       </div>
       <div class="actions">
+        {turn && turn.flowRows > 0 && <DialectPicker store={store} dialect={turn.dialect} />}
         {index !== null && turnCount > 1 && <TurnSwitcher store={store} index={index} count={turnCount} />}
       </div>
       {turn?.label && <p class="label">{drawnText(turn.label, true)}</p>}

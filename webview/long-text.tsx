@@ -1,4 +1,4 @@
-/** A grammar or a prompt of any length, with line numbers. Only the rows on screen are fetched. */
+/** A text of any length, with line numbers. Only the rows on screen are fetched. */
 import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo } from 'preact/hooks';
 import type { TextName, TextOutline, TextRow } from '../src/view/model';
@@ -18,14 +18,28 @@ const ROW_HEIGHT = 20;
 /** The same as the indent of `.wrapped`. */
 const INDENT_COLUMNS = 2;
 
+/** A pane of "Raw beside parsed" has half of the width, less its own margin and scroll bar. */
+const SIDE_MARGIN_COLUMNS = 1;
+
+const TITLES: Record<TextName, string> = {
+  grammar: 'grammar',
+  prompt: 'prompt',
+  raw: "model's text",
+  parsed: "client's message",
+};
+
 export interface LongTextData {
   scope: TextScope;
   outline: TextOutline;
 }
 
 export function useLongText({ store, shown }: TabProps, name: TextName): LongTextData | undefined {
-  const token = store.state.selection?.token ?? null;
-  const columns = Math.max(0, store.textColumns - INDENT_COLUMNS);
+  const isSide = name === 'raw' || name === 'parsed';
+  const token = isSide ? null : (store.state.selection?.token ?? null);
+  const width = isSide
+    ? Math.floor(store.textColumns / 2) - SIDE_MARGIN_COLUMNS
+    : store.textColumns - INDENT_COLUMNS;
+  const columns = Math.max(0, width);
   return useAnswer(async () => {
     const scope = { turn: shown.index, columns, name, token };
     const outline = await store.connection.ask('outline', scope);
@@ -39,17 +53,19 @@ export function CopyText({ store, scope }: { store: Store; scope: TextScope }): 
     if (text !== undefined) store.copy(text);
   }
   return (
-    <Button appearance="icon" label={`Copy the ${scope.name}`} onClick={() => void copy()}>
+    <Button appearance="icon" label={`Copy the ${TITLES[scope.name]}`} onClick={() => void copy()}>
       <Icon name="copy" />
     </Button>
   );
 }
 
 function Row({ row, name }: { row: TextRow | undefined; name: TextName }): JSX.Element {
-  const parts = row?.parts.map(({ text, marked }) => {
-    // In a prompt every newline counts, and the last would not be seen.
-    const content = drawn(name === 'prompt' ? text : text.replace(/\r?\n$/, ''), true);
-    return marked ? <mark>{content}</mark> : content;
+  const parts = row?.parts.map(({ text, marked, look }) => {
+    if (look === 'break') return null;
+    // Outside a grammar every newline counts, and the last would not be seen.
+    const content = drawn(name !== 'grammar' ? text : text.replace(/\r?\n$/, ''), true);
+    const style = look && `look-${look}`;
+    return marked ? <mark class={style}>{content}</mark> : <span class={style}>{content}</span>;
   });
   return (
     <div class={classes('text-row', row?.parts.some(({ marked }) => marked) && 'current')}>
@@ -89,7 +105,7 @@ export function LongText({ store, data }: { store: Store; data: LongTextData }):
       ref={viewport.scroller}
       class="long-text"
       role="document"
-      aria-label={`The ${scope.name}`}
+      aria-label={`The ${TITLES[scope.name]}`}
       tabIndex={0}
       onScroll={viewport.onScroll}
     >

@@ -1,5 +1,6 @@
 /** The view's state, and every action on it. */
 import type { Action, HostState } from '../src/view/actions';
+import type { Choice } from '../src/view/choices';
 import type { Finding, Overview, Spot, TurnOverview } from '../src/view/model';
 import { readViewState, type ViewState } from '../src/view/view-state';
 import { actionFor } from './actions';
@@ -135,6 +136,10 @@ export class Store {
     const turn = this.shown.index;
     this.host.post({ type: 'command', command: 'act', turn, action });
     if (action.name !== 'endTask') this.update({ picked: turn });
+  }
+
+  choose(choice: Choice): void {
+    this.host.post({ type: 'command', command: 'choose', choice });
   }
 
   endTask(): void {

@@ -5,6 +5,7 @@ import { Flow, FlowLegend } from './flow';
 import { GrammarTab, TokenStepper } from './grammar-tab';
 import { PromptTab } from './prompt-tab';
 import { Ruler } from './ruler';
+import { SidesTab } from './sides-tab';
 import type { Store } from './store';
 import { Table } from './table';
 import type { TabProps } from './token-list';
@@ -22,6 +23,7 @@ interface Tab {
 const TABS: [Tab, ...Tab[]] = [
   { id: 'flow', title: 'Flow', Panel: Flow, Aside: FlowLegend },
   { id: 'table', title: 'Table', Panel: Table, Aside: FlowLegend },
+  { id: 'sides', title: 'Raw beside parsed', Panel: SidesTab },
   { id: 'grammar', title: 'Grammar', Panel: GrammarTab, Aside: TokenStepper },
   { id: 'prompt', title: 'Prompt', Panel: PromptTab },
   { id: 'experiments', title: 'Experiments', Panel: Experiments, count: (turn) => turn.experimentCount },

@@ -4,6 +4,7 @@ import { runRules } from '../rules/run';
 import { asString } from '../trace/json';
 import type { GrammarRecord, TraceRecord } from '../trace/records';
 import { whyCannotAsk } from './askable';
+import { describeDelivery } from './delivery';
 import { DialectChoice } from './dialect-choice';
 import { Evidence } from './evidence';
 import { GrammarWalk } from './grammar-walk';
@@ -11,7 +12,7 @@ import { turnNotes } from './notes';
 import type { AnalysisOptions } from './options';
 import { Reading } from './reading';
 import { ColumnTokenTable } from './token-table';
-import type { AnalysedTurn } from './types';
+import type { AnalysedTurn, Delivery } from './types';
 
 /** Shared by all turns, so that a turn which is read again never repeats an earlier `layout`. */
 let layouts = 0;
@@ -68,6 +69,7 @@ export class TurnAnalysis {
     const walk = this.currentWalk(reading);
     const { finishReason } = reply.message;
     walk?.advance(reading.text, reading.reasoning, finishReason !== null && finishReason !== 'length');
+    let delivery: Delivery | undefined;
     const turn: AnalysedTurn = {
       header: evidence.header,
       request: evidence.request,
@@ -86,6 +88,7 @@ export class TurnAnalysis {
       spans,
       calls,
       message: reply.started ? reply.message : null,
+      delivery: () => (delivery ??= describeDelivery({ turn, evidence, reading })),
       findings: [],
       experiments: evidence.experiments,
       unknownTokens: log.countUnknown(),

@@ -11,7 +11,7 @@ import type {
   RequestRecord,
   ServerRecord,
 } from '../trace/records';
-import type { ClientMessage } from '../wire/message';
+import type { ClientMessage, Delta } from '../wire/message';
 
 export type Origin = 'observed' | 'recovered' | 'withheld';
 
@@ -105,6 +105,37 @@ export interface Note {
   message: string;
 }
 
+export interface SentDelta extends Delta {
+  /** The token at which the server sent it, where that is known. */
+  token: number | null;
+}
+
+/** A range in one part of the client's message. An empty one is where something is missing. */
+export interface MessagePlace extends TextRange {
+  part: 'reasoning' | 'content' | 'name' | 'arguments';
+  call: number | null;
+}
+
+export interface Difference {
+  /** Like a finding's. */
+  message: string;
+  /** `null` where the model wrote nothing of the kind. */
+  written: TextRange | null;
+  /** `null` for a call that the client did not get in any form. */
+  received: MessagePlace | null;
+}
+
+export interface Delivery {
+  message: ClientMessage | null;
+  /** None where the reply was not streamed. */
+  deltas: SentDelta[];
+  /** The text that no token shows. A range is empty where nothing implies what was there. */
+  unseen: TextRange[];
+  /** How far the text and the message could be compared. */
+  comparison: 'full' | 'no-dialect' | 'unfinished' | 'not-parsed' | 'no-message' | 'no-text';
+  difference: Difference | null;
+}
+
 export interface AnalysedTurn {
   header: HeaderRecord | null;
   request: RequestRecord | null;
@@ -128,6 +159,8 @@ export interface AnalysedTurn {
   spans: readonly Span[];
   calls: readonly Call[];
   message: ClientMessage | null;
+  /** Dear the first time, since it reads the whole turn. */
+  delivery: () => Delivery;
   /** The gravest first, each headline followed by what is grouped under it. */
   findings: readonly Finding[];
   notes: readonly Note[];

@@ -58,7 +58,7 @@ async function searchGaps(subject: Subject, limit: number): Promise<string | nul
 /** The grammar may have forced a token that is too unlikely to be listed, in place of one that fits. */
 function breaksGrammar({ turn, open }: Subject, found: TokenRecord[]): boolean {
   if (!turn.grammar?.text || found.length === 0) return false;
-  const { tokens } = analyseRecords([...open.records, ...found]);
+  const { tokens } = analyseRecords([...open.records, ...found], open.options);
   return found.some(
     ({ index }) =>
       tokens.at(index).state === 'violated' && (index === 0 || tokens.at(index - 1).state !== 'violated'),

@@ -1,4 +1,5 @@
 /** What a user can ask of a finished trace. Each task adds its result to the file, or nothing if it fails. */
+import type { AnalysisOptions } from '../analysis/options';
 import { GrammarTracker } from '../grammar/tracker';
 import type { ExperimentRecord } from '../trace/records';
 import { attachedGrammar } from './attach';
@@ -10,7 +11,7 @@ import { TurnFile } from './turn-file';
 import type { Work } from './work';
 
 async function onTrace<T>(path: string, work: Work, task: (subject: Subject) => Promise<T>): Promise<T> {
-  const file = new TurnFile(path);
+  const file = new TurnFile(path, work.analysis);
   const result = await task(new Subject(file.writableTurn(), work));
   work.signal.throwIfAborted();
   file.save();
@@ -45,8 +46,8 @@ export function branchFrom(
   return onTrace(path, work, (subject) => branch(subject, token, candidateId));
 }
 
-export async function attachGrammar(path: string, gbnf: string): Promise<void> {
-  const file = new TurnFile(path);
+export async function attachGrammar(path: string, gbnf: string, options?: AnalysisOptions): Promise<void> {
+  const file = new TurnFile(path, options);
   const open = file.writableTurn();
   const grammar = attachedGrammar(open.analysis, gbnf);
   const { problem } = new GrammarTracker(grammar);

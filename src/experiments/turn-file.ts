@@ -2,16 +2,21 @@
 import { closeSync, constants, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { TurnAnalysis } from '../analysis/analyse';
+import type { AnalysisOptions } from '../analysis/options';
 import { Import } from '../importers/import';
 import { errorMessage } from '../trace/json';
 import { recordLine, type TraceRecord } from '../trace/records';
 import { unpacking } from '../transcript/file-tail';
 
 export class OpenTurn {
-  readonly analysis = new TurnAnalysis();
+  readonly analysis: TurnAnalysis;
   readonly records: TraceRecord[] = [];
   /** What has been learnt since the file was read. */
   readonly added: TraceRecord[] = [];
+
+  constructor(readonly options?: AnalysisOptions) {
+    this.analysis = new TurnAnalysis(options);
+  }
 
   add(records: TraceRecord | TraceRecord[]): void {
     for (const record of [records].flat()) {
@@ -34,9 +39,12 @@ export class TurnFile {
   /** Its recorder has not written the end, and so may still be writing. */
   private readonly running: boolean;
 
-  constructor(readonly path: string) {
+  constructor(
+    readonly path: string,
+    options?: AnalysisOptions,
+  ) {
     const reader = new Import((turn, record) => {
-      (this.turns[turn] ??= new OpenTurn()).read(record);
+      (this.turns[turn] ??= new OpenTurn(options)).read(record);
     });
     try {
       const bytes = readFileSync(path);

@@ -1,8 +1,11 @@
+import type { AnalysisOptions } from '../analysis/options';
 import type { Upstream } from '../server/client';
 
 /** What every task that asks the server again needs. */
 export interface Work {
   upstream: Upstream;
+  /** How the turn is read. */
+  analysis?: AnalysisOptions;
   signal: AbortSignal;
   /** `fraction` is `null` where the amount of work is not known. */
   onProgress?(message: string, fraction: number | null): void;

@@ -15,6 +15,7 @@ import { openFileTimeline, registerFileEditors } from './timeline/file-editor';
 import { openTranscript } from './timeline/open-transcript';
 import { showTimeline } from './timeline/show-timeline';
 import { Timelines } from './timeline/timelines';
+import { UserChoices } from './user-choices';
 import { Analyses } from './worker/analysis';
 
 const DEMO = 'media/demo/dot-prefix.tokens.jsonl';
@@ -27,9 +28,11 @@ function command(name: string, run: (argument: unknown) => unknown): vscode.Disp
 
 export function activate(context: vscode.ExtensionContext): void {
   const assets = vscode.Uri.joinPath(context.extensionUri, 'dist');
+  const choices = new UserChoices(context.globalState);
   const analyses = new Analyses({
     script: context.asAbsolutePath('dist/worker.js'),
     timeoutSeconds: analysisTimeoutSeconds,
+    optionsFor: (path) => choices.optionsFor(path),
     warn: (message) => notify('warning', message),
   });
   const connection = new Connection(context);
@@ -40,7 +43,7 @@ export function activate(context: vscode.ExtensionContext): void {
     connect: (): Promise<void> => connecting.connect({ showCapture: false }),
     openFile: openFileTimeline,
   });
-  const timelines = new Timelines({ assets, analyses, actions });
+  const timelines = new Timelines({ assets, analyses, actions, choices });
   const panels = new CapturePanels(timelines);
   const tree = new CapturesTree(context.globalStorageUri.fsPath, connection, analyses, panels);
   const connecting = new ConnectCommands(connection, servers, panels);
@@ -56,6 +59,8 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     connection,
     actions,
+    choices,
+    choices.onDidChange(() => analyses.applyOptions()),
     tree,
     new StatusBar(connection, analyses),
     panels.register(),

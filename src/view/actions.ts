@@ -1,5 +1,6 @@
 /** What the view can ask its host to do to a turn, and what the host tells it in return. */
 import { asCount, asObject, asString, type JsonObject } from '../trace/json';
+import type { Choices } from './choices';
 
 export { isProvable } from '../analysis/summary';
 
@@ -27,6 +28,7 @@ export interface HostState {
   /** The view offers only these, so a host with none is read-only. */
   actions: ActionName[];
   tasks: (TaskState & { turn: number })[];
+  choices?: Choices;
 }
 
 const READERS: { [Name in ActionName]: (fields: JsonObject) => ActionOf<Name> | undefined } = {

@@ -1,5 +1,5 @@
 /** What the timeline shows: plain data that survives `postMessage`. */
-import type { Cause, Finding, Note, Origin, Severity } from '../analysis/types';
+import type { Cause, Delivery, Finding, Note, Origin, SentDelta, Severity } from '../analysis/types';
 import type { SpanKind } from '../dialects/types';
 import type { GrammarPlace, GrammarState, Refusal } from '../grammar/types';
 import type { ExperimentRecord, GrammarTrigger } from '../trace/records';
@@ -30,6 +30,7 @@ export interface TurnOverview {
   tokensPerSecond: number | null;
   server: string | null;
   grammar: string;
+  dialect: string;
   status: { kind: 'live' | 'ended' | 'cut'; text: string };
   textInferred: boolean;
   flowRows: number;
@@ -143,7 +144,10 @@ export interface TokenInspection {
   refusal: Refusal | null;
 }
 
-export type TextName = 'grammar' | 'prompt';
+export type TextName = 'grammar' | 'prompt' | 'raw' | 'parsed';
+
+/** A `break` is a newline of the layout, and an `absence` is a label that stands where something is missing. */
+export type Look = 'difference' | 'absence' | 'implied' | 'heading' | 'break';
 
 export interface TextOutline {
   /** `null` where the text is not known. */
@@ -159,7 +163,7 @@ export interface TextOutline {
 export interface TextRow {
   /** From 1; `null` where the row continues a line. */
   line: number | null;
-  parts: { text: string; marked: boolean }[];
+  parts: { text: string; marked: boolean; look?: Look }[];
 }
 
 export interface GrammarInfo {
@@ -172,5 +176,18 @@ export interface GrammarInfo {
   triggerCount: number;
   notes: Note[];
 }
+
+export interface SidesInfo {
+  comparison: Delivery['comparison'];
+  difference: { message: string; spot: Spot | null } | null;
+  hasText: boolean;
+  hasMessage: boolean;
+  hasImplied: boolean;
+  /** Some tokens are missing, whether or not the message implies their text. */
+  hasUnseen: boolean;
+  deltaCount: number;
+}
+
+export type DeltaRow = SentDelta;
 
 export type ExperimentView = ExperimentRecord & { index: number };

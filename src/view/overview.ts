@@ -58,6 +58,7 @@ export function describeTurn(turn: AnalysedTurn, flowRows: number, surprise: Sur
     tokensPerSecond: turn.tokensPerSecond,
     server: describeServer(turn.server),
     grammar: describeGrammar(turn),
+    dialect: turn.dialect,
     status: describeStatus(turn.end),
     textInferred: turn.textInferred,
     flowRows,

@@ -1,7 +1,10 @@
 /** The messages between the timeline and its host. The host owns the data, and the view asks for what it shows. */
 import { asCount, asObject, asString } from '../trace/json';
 import { readAction, type Action, type ActionName, type HostState } from './actions';
+import { readChoice, type Choice } from './choices';
 import type {
+  DeltaRow,
+  SidesInfo,
   ExperimentView,
   GrammarInfo,
   TextName,
@@ -47,6 +50,8 @@ export interface Queries {
   textRows: { ask: TextScope & Page; answer: TextRow[] };
   wholeText: { ask: TextScope; answer: string };
   grammar: { ask: { turn: number }; answer: GrammarInfo };
+  sides: { ask: { turn: number }; answer: SidesInfo };
+  deltas: { ask: { turn: number } & Page; answer: DeltaRow[] };
   experiments: { ask: { turn: number }; answer: ExperimentView[] };
 }
 
@@ -56,7 +61,9 @@ export type Answer<Name extends QueryName> = Queries[Name]['answer'];
 
 /** What only the host can do. */
 export type HostCommand = { type: 'command' } & (
-  { command: 'copy' | 'inform'; text: string } | { command: 'act'; turn: number; action: Action }
+  | { command: 'copy' | 'inform'; text: string }
+  | { command: 'act'; turn: number; action: Action }
+  | { command: 'choose'; choice: Choice }
 );
 
 /** The actions that need nothing but the turn on show and the selection. */
@@ -86,6 +93,8 @@ export function readHostCommand(message: unknown): HostCommand | undefined {
   const { type, command } = fields;
   const text = asString(fields.text);
   if ((command === 'copy' || command === 'inform') && text !== undefined) return { type, command, text };
+  const choice = readChoice(fields.choice);
+  if (command === 'choose' && choice) return { type, command, choice };
   const [turn, action] = [asCount(fields.turn), readAction(fields.action)];
   return command === 'act' && turn !== undefined && action ? { type, command, turn, action } : undefined;
 }

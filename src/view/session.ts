@@ -6,8 +6,9 @@ import { FlowLayout } from './flow-layout';
 import type { Overview, Spot, TextName, TextOutline } from './model';
 import { describeChoice, describeTurn } from './overview';
 import { asSpot, type Answer, type QueryName, type ToView } from './protocol';
+import { deltaRows, describeSides } from './sides';
 import { SurpriseProfile } from './surprise';
-import { TextRows } from './text-rows';
+import { standsOut, TextRows } from './text-rows';
 import { describeGrammarInfo, marksOf, TEXT_NAMES, textOf } from './texts';
 import { inspect, tableRows } from './tokens';
 
@@ -20,7 +21,7 @@ interface Derived {
   index: number;
   flow: FlowLayout | null;
   surprise: SurpriseProfile;
-  text?: TextRows;
+  texts: Partial<Record<TextName, TextRows>>;
 }
 
 function need<T>(value: T | undefined, name: string): T {
@@ -59,8 +60,13 @@ export class TimelineSession {
       const marks = marksOf(this.turn(ask), textName(ask), asCount(ask.token));
       return this.wrapped(ask).rows(count(ask, 'first'), pageSize(ask), marks);
     },
-    wholeText: (ask) => textOf(this.turn(ask), textName(ask)) ?? '',
+    wholeText: (ask) =>
+      textName(ask) === 'parsed'
+        ? JSON.stringify(this.turn(ask).delivery().message, null, 2)
+        : (textOf(this.turn(ask), textName(ask)) ?? ''),
     grammar: (ask) => describeGrammarInfo(this.turn(ask)),
+    sides: (ask) => describeSides(this.turn(ask)),
+    deltas: (ask) => deltaRows(this.turn(ask), count(ask, 'first'), pageSize(ask)),
     experiments: (ask) => listExperiments(this.turn(ask)),
   };
 
@@ -122,7 +128,7 @@ export class TimelineSession {
   private outline(ask: JsonObject): TextOutline {
     const [turn, name, token] = [this.turn(ask), textName(ask), asCount(ask.token)];
     const rows = this.wrapped(ask);
-    const [mark] = marksOf(turn, name, token);
+    const mark = marksOf(turn, name, token).find(standsOut);
     return {
       length: textOf(turn, name)?.length ?? null,
       lineCount: rows.lineCount,
@@ -134,11 +140,10 @@ export class TimelineSession {
 
   private wrapped(ask: JsonObject): TextRows {
     const text = textOf(this.turn(ask), textName(ask)) ?? '';
-    const derived = this.derive(count(ask, 'turn'));
-    if (derived.text?.text !== text || derived.text.columns !== width(ask)) {
-      derived.text = new TextRows(text, width(ask));
-    }
-    return derived.text;
+    const { texts } = this.derive(count(ask, 'turn'));
+    const known = texts[textName(ask)];
+    if (known?.text === text && known.columns === width(ask)) return known;
+    return (texts[textName(ask)] = new TextRows(text, width(ask)));
   }
 
   private turn(ask: JsonObject): AnalysedTurn {
@@ -160,7 +165,8 @@ export class TimelineSession {
   }
 
   private derive(index: number): Derived {
-    if (this.derived?.index !== index) this.derived = { index, flow: null, surprise: new SurpriseProfile() };
+    if (this.derived?.index !== index)
+      this.derived = { index, flow: null, surprise: new SurpriseProfile(), texts: {} };
     return this.derived;
   }
 }

@@ -2,7 +2,7 @@
  * Analysed turns as compact JSON, for the plain page. It holds what the timeline shows, and so leaves out
  * the request. The same build writes and reads it, so it is no lasting format.
  */
-import type { AnalysedTurn, TurnSource, TurnSummary } from '../analysis/types';
+import type { AnalysedTurn, Delivery, TurnSource, TurnSummary } from '../analysis/types';
 import { errorMessage } from '../trace/json';
 import { packPrompt, unpackPrompt, type PackedPrompt } from './packed-prompts';
 import { packTokens, unpackTokens, type PackedTokens } from './packed-tokens';
@@ -11,7 +11,8 @@ export const SNAPSHOT_ELEMENT = 'snapshot';
 
 type PackedTurn =
   | {
-      turn: Omit<AnalysedTurn, 'tokens'>;
+      turn: Omit<AnalysedTurn, 'tokens' | 'delivery'>;
+      delivery: Delivery;
       tokens: PackedTokens;
       prompt: PackedPrompt | null;
       summary: TurnSummary | null;
@@ -42,6 +43,7 @@ function packTurn(source: TurnSource, index: number, last: { prompt: string }): 
           values: call.values.map((value) => ({ ...value, text: '', escapes: [] })),
         })),
       },
+      delivery: turn.delivery(),
       tokens: packTokens(turn.tokens),
       prompt,
       summary: source.summary(index),
@@ -80,6 +82,7 @@ export function snapshotSource({ title, turns }: Snapshot): TurnSource {
         ...packed.turn,
         end,
         prompt: packed.prompt && promptOf(index),
+        delivery: () => packed.delivery,
         tokens: unpackTokens(packed.tokens),
       };
     },

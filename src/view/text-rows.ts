@@ -2,10 +2,19 @@
 import type { TextRange } from '../dialects/types';
 import { lastWhere } from './bisect';
 import { columnsOf } from './glyphs';
-import type { TextRow } from './model';
+import type { Look, TextRow } from './model';
 
 const NEWLINE = 10;
 const SPACE = 32;
+
+export interface Mark extends TextRange {
+  look?: Look;
+}
+
+/** Whether it is a place to scroll to, and not only a style. */
+export function standsOut({ look }: Mark): boolean {
+  return look === undefined || look === 'difference' || look === 'absence';
+}
 
 export class TextRows {
   private readonly starts: number[] = [];
@@ -36,7 +45,8 @@ export class TextRows {
   }
 
   /** `marks` are in order of their starts. */
-  rows(first: number, count: number, marks: readonly TextRange[]): TextRow[] {
+  rows(first: number, count: number, allMarks: readonly Mark[]): TextRow[] {
+    const marks = allMarks.filter(({ end }) => end > (this.starts[first] ?? 0));
     return this.starts.slice(first, first + count).map((start, nth) => {
       const row = first + nth;
       const line = lastWhere(this.lineRows, (lineRow) => lineRow <= row);
@@ -45,19 +55,24 @@ export class TextRows {
     });
   }
 
-  private cut(start: number, end: number, marks: readonly TextRange[]): TextRow['parts'] {
+  private cut(start: number, end: number, marks: readonly Mark[]): TextRow['parts'] {
     const parts: TextRow['parts'] = [];
     let done = start;
-    const take = (to: number, marked: boolean): void => {
-      if (to > done) parts.push({ text: this.text.slice(done, to), marked });
+    const take = (to: number, mark?: Mark): void => {
+      if (to > done)
+        parts.push({
+          text: this.text.slice(done, to),
+          marked: mark ? standsOut(mark) : false,
+          look: mark?.look,
+        });
       done = Math.max(done, to);
     };
     for (const mark of marks) {
       if (mark.start >= end) break;
-      take(mark.start, false);
-      take(Math.min(mark.end, end), true);
+      take(mark.start);
+      take(Math.min(mark.end, end), mark);
     }
-    take(end, false);
+    take(end);
     return parts;
   }
 

@@ -1,20 +1,25 @@
-/** The turn's long texts, its grammar and its prompt, and the selected token's place in the grammar. */
+/** The turn's long texts, and what is marked in each. */
 import type { AnalysedTurn } from '../analysis/types';
-import type { TextRange } from '../dialects/types';
 import type { GrammarInfo, TextName } from './model';
 import { GRAMMAR_ORIGINS } from './overview';
+import { parsedSide, rawMarks } from './sides';
+import type { Mark } from './text-rows';
 
 const MAX_TRIGGERS = 50;
 const MAX_TRIGGER_LENGTH = 2000;
 
-export const TEXT_NAMES: readonly TextName[] = ['grammar', 'prompt'];
+export const TEXT_NAMES: readonly TextName[] = ['grammar', 'prompt', 'raw', 'parsed'];
 
 export function textOf(turn: AnalysedTurn, name: TextName): string | null {
+  if (name === 'raw') return turn.text;
+  if (name === 'parsed') return parsedSide(turn).text;
   return name === 'prompt' ? turn.prompt : (turn.grammar?.text ?? null);
 }
 
-/** The elements that could come next when the token was chosen, in the order of the text. */
-export function marksOf(turn: AnalysedTurn, name: TextName, token: number | undefined): TextRange[] {
+/** In a grammar, the elements that could come next when the token was chosen, in the order of the text. */
+export function marksOf(turn: AnalysedTurn, name: TextName, token: number | undefined): Mark[] {
+  if (name === 'raw') return rawMarks(turn);
+  if (name === 'parsed') return parsedSide(turn).marks;
   if (name !== 'grammar' || token === undefined || token >= turn.tokens.count) return [];
   const { place, refusal } = turn.tokens.detail(token);
   return [...((place ?? refusal)?.ranges ?? [])].sort((a, b) => a.start - b.start);

@@ -1,5 +1,6 @@
 /** How each node of the side bar looks. */
 import * as vscode from 'vscode';
+import { adviceFor } from '../../view/advice';
 import { describeCapture } from '../capture-folders';
 import { counted, plainText, speedText, withQuotationMarks } from '../plain-text';
 import type { Headline } from '../worker/protocol';
@@ -76,9 +77,16 @@ function turnItem(node: TurnNode): vscode.TreeItem {
 function findingItem(node: FindingNode): vscode.TreeItem {
   const { id, rule, severity, cause, proven } = node.finding;
   const message = withQuotationMarks(node.finding.message);
+  const advice = adviceFor(rule);
   return item(message, {
     id: `${node.path}\n${node.file}\n${id}`,
-    tooltip: `${plainText(message)}\n${joined(severity, rule, `cause: ${cause}`, proven && 'proven')}`,
+    tooltip: [
+      plainText(message),
+      joined(severity, rule, `cause: ${cause}`, proven && 'proven'),
+      advice !== null && `What to try: ${withQuotationMarks(advice)}`,
+    ]
+      .filter(Boolean)
+      .join('\n'),
     iconPath: gravestIcon([node.finding], 'info'),
   });
 }

@@ -14,7 +14,7 @@ function needsRecovery(file: string): boolean {
 
 async function doJob(job: Job, file: string, control: Omit<Work, 'upstream'>): Promise<string | null> {
   if (job.name === 'attachGrammar') {
-    await attachGrammar(file, job.gbnf);
+    await attachGrammar(file, job.gbnf, control.analysis);
     return 'The grammar is attached.';
   }
   const work = { ...control, upstream: job.upstream };
@@ -35,6 +35,7 @@ export async function performTask({ job, target, folders }: TaskOptions, port: M
   try {
     const file = writableTrace(target, folders);
     const summary = await doJob(job, file, {
+      analysis: target.analysis,
       signal: abort.signal,
       onProgress: (message, fraction) => post({ type: 'progress', message, fraction }),
     });

@@ -1,4 +1,5 @@
 /** What the extension host and a task's thread say to each other. One thread does one job. */
+import type { AnalysisOptions } from '../../analysis/options';
 import type { Upstream } from '../../server/client';
 import type { ActionOf } from '../../view/actions';
 
@@ -9,6 +10,8 @@ export interface Target {
   turn: number;
   /** The file stands in for one that is not on this disk, so what is written to it would be lost. */
   temporary?: boolean;
+  /** How the timeline reads it, so that a task sees the same findings. */
+  analysis?: AnalysisOptions;
 }
 
 export type Job =

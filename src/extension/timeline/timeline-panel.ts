@@ -8,6 +8,7 @@ import { readHostCommand, type HostCommand, type PaletteAction, type ToView } fr
 import { notify, reportErrors } from '../notify';
 import type { Target } from '../tasks/protocol';
 import type { TurnActions } from '../tasks/turn-actions';
+import type { UserChoices } from '../user-choices';
 import type { Analyses, Lease } from '../worker/analysis';
 import type { Place } from '../worker/protocol';
 import { problemPage } from './problem-page';
@@ -16,6 +17,7 @@ export interface TimelineServices {
   assets: vscode.Uri;
   analyses: Analyses;
   actions: TurnActions;
+  choices: UserChoices;
 }
 
 /** A file or a capture folder. */
@@ -31,7 +33,7 @@ export class TimelinePanel {
     private readonly subject: Subject,
     private readonly services: TimelineServices,
   ) {
-    const { assets, analyses, actions } = services;
+    const { assets, analyses, actions, choices } = services;
     panel.webview.options = { enableScripts: true, localResourceRoots: [assets] };
     this.lease = analyses.lease(subject.path, {
       changed: () => {
@@ -42,7 +44,9 @@ export class TimelinePanel {
     });
     panel.webview.onDidReceiveMessage((message: unknown) => this.receive(message));
     const tasks = actions.onDidChange(() => this.postHostState());
+    const chosen = choices.onDidChange(() => this.postHostState());
     panel.onDidDispose(() => {
+      chosen.dispose();
       tasks.dispose();
       this.lease.dispose();
     });
@@ -67,7 +71,12 @@ export class TimelinePanel {
     const { path, temporary } = this.subject;
     const file = this.lease.analysis.turns?.[turn]?.file;
     if (file === undefined) throw new Error(`Turn ${turn + 1} is still being read. Try again in a moment.`);
-    return { file, turn: file === resolve(path) ? turn : 0, temporary };
+    return {
+      file,
+      turn: file === resolve(path) ? turn : 0,
+      temporary,
+      analysis: this.lease.analysis.options,
+    };
   }
 
   private postHostState(): void {
@@ -80,7 +89,8 @@ export class TimelinePanel {
           : turns.findIndex(({ file }) => file === target.file);
       return turn < 0 ? [] : [{ ...state, turn }];
     });
-    this.post({ type: 'host', state: { actions: names, tasks } });
+    const choices = this.services.choices.of(this.subject.path);
+    this.post({ type: 'host', state: { actions: names, tasks, choices } });
   }
 
   private load(): void {
@@ -115,6 +125,8 @@ export class TimelinePanel {
   private async obey(command: HostCommand): Promise<void> {
     if (command.command === 'act')
       await this.services.actions.perform(command.action, this.targetOf(command.turn));
+    else if (command.command === 'choose')
+      await this.services.choices.choose(command.choice, this.subject.path);
     else if (command.command === 'copy') await vscode.env.clipboard.writeText(command.text);
     else notify('info', command.text);
   }

@@ -1,10 +1,13 @@
 /** The host's handle on the analysis of one file or capture. It outlives the workers that do the work. */
 import { basename } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import type { AnalysisOptions } from '../../analysis/options';
 import type { FromWorker, Place, ToWorker, TurnRow } from './protocol';
 import { WatchedWorker, type WorkerSetup } from './watched-worker';
 
 export interface AnalysisSetup extends WorkerSetup {
   warn(message: string): void;
+  optionsFor?(path: string): AnalysisOptions;
 }
 
 export interface AnalysisListener {
@@ -31,6 +34,7 @@ export class Analysis {
   turns: TurnRow[] | null = null;
   /** Why there is no analysis. */
   problem: string | null = null;
+  options: AnalysisOptions = {};
   private worker: WatchedWorker | null = null;
   private readonly listeners = new Map<number, AnalysisListener>();
   private nextView = 0;
@@ -60,6 +64,13 @@ export class Analysis {
     if (this.problem !== null) this.start();
   }
 
+  applyOptions(): void {
+    const analysis = this.setup.optionsFor?.(this.path) ?? {};
+    if (isDeepStrictEqual(analysis, this.options)) return;
+    this.options = analysis;
+    this.post({ type: 'reread', analysis });
+  }
+
   private post(message: ToWorker): void {
     this.worker?.post(message);
   }
@@ -74,9 +85,10 @@ export class Analysis {
 
   private start(): void {
     this.problem = null;
+    this.options = this.setup.optionsFor?.(this.path) ?? {};
     this.worker = new WatchedWorker(
       this.setup,
-      { path: this.path },
+      { path: this.path, analysis: this.options },
       { message: (message) => this.receive(message), lost: (reason) => this.recover(reason) },
     );
     for (const [view, listener] of this.listeners) {
@@ -130,6 +142,10 @@ export class Analyses {
   private readonly open = new Map<string, Analysis>();
 
   constructor(private readonly setup: AnalysisSetup) {}
+
+  applyOptions(): void {
+    for (const analysis of this.open.values()) analysis.applyOptions();
+  }
 
   lease(path: string, listener: AnalysisListener): Lease {
     const analysis = this.open.get(path) ?? new Analysis(path, this.setup, () => this.open.delete(path));

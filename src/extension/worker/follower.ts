@@ -15,15 +15,17 @@ const REST_FACTOR = 3;
 const SUMMARY_SLICE_MS = 25;
 const LIST_INTERVAL_MS = 250;
 
-function withReadableTitle(transcript: Transcript): TurnSource {
-  const { title, server } = describeCapture(transcript.title);
+/** It stays the same source when the transcript is read again. */
+function sourceOf(current: () => Transcript): TurnSource & Pick<Transcript, 'fileOf'> {
+  const { title, server } = describeCapture(current().title);
   return {
-    title: server === null ? transcript.title : `${server} · ${title}`,
+    title: server === null ? current().title : `${server} · ${title}`,
     get turnCount(): number {
-      return transcript.turnCount;
+      return current().turnCount;
     },
-    turn: (index) => transcript.turn(index),
-    summary: (index) => transcript.summary(index),
+    turn: (index) => current().turn(index),
+    summary: (index) => current().summary(index),
+    fileOf: (index) => current().fileOf(index),
   };
 }
 
@@ -35,10 +37,10 @@ export class Follower {
   private listIsStale = true;
 
   constructor(
-    private readonly transcript: Transcript,
+    public transcript: Transcript,
     private readonly post: (message: FromWorker) => void,
   ) {
-    this.list = new TurnList(transcript);
+    this.list = new TurnList(sourceOf(() => this.transcript));
   }
 
   start(): void {
@@ -47,14 +49,21 @@ export class Follower {
     setTimeout(() => this.step(), BUSY_POLL_MS);
   }
 
-  handle(message: ToWorker): void {
+  /** Takes the same transcript under other options. The timelines keep their place. */
+  replace(transcript: Transcript): void {
+    this.transcript = transcript;
+    this.refresh();
+  }
+
+  handle(message: Exclude<ToWorker, { type: 'reread' }>): void {
     const { view } = message;
     switch (message.type) {
       case 'open-view':
         this.sessions.set(
           view,
-          new TimelineSession(withReadableTitle(this.transcript), (reply) =>
-            this.post({ type: 'to-view', view, message: reply }),
+          new TimelineSession(
+            sourceOf(() => this.transcript),
+            (reply) => this.post({ type: 'to-view', view, message: reply }),
           ),
         );
         break;

@@ -1,5 +1,6 @@
 /** The entry of dist/worker.js. All reading, analysis and experiments happen here, off the extension host's thread. */
 import { parentPort, workerData } from 'node:worker_threads';
+import type { AnalysisOptions } from '../../analysis/options';
 import { errorMessage } from '../../trace/json';
 import { Transcript } from '../../transcript/transcript';
 import { performTask } from '../tasks/perform';
@@ -12,30 +13,34 @@ function post(message: FromWorker): void {
   parentPort?.postMessage(message);
 }
 
-function open(path: string): Transcript | null {
+function open(path: string, analysis?: AnalysisOptions): Transcript | null {
   try {
-    return Transcript.open(path);
+    return Transcript.open(path, { analysis });
   } catch (error) {
     post({ type: 'unreadable', message: errorMessage(error) });
     return null;
   }
 }
 
-function follow(path: string): void {
+function follow(path: string, analysis?: AnalysisOptions): void {
   setInterval(() => post({ type: 'alive' }), HEARTBEAT_MS);
-  const transcript = open(path);
+  const transcript = open(path, analysis);
   if (transcript === null) return;
   const follower = new Follower(transcript, post);
-  parentPort?.on('message', (message: ToWorker) => follower.handle(message));
+  parentPort?.on('message', (message: ToWorker) => {
+    if (message.type !== 'reread') return follower.handle(message);
+    const reread = open(path, message.analysis);
+    if (reread !== null) follower.replace(reread);
+  });
   follower.start();
   // A fresh file may yet grow into a transcript. Only once it is quiet is it known not to be one.
   const recheck = setInterval(() => {
-    const { turnCount, problem } = transcript;
+    const { turnCount, problem } = follower.transcript;
     if (turnCount === 0 && problem !== null) post({ type: 'unreadable', message: problem });
     if (turnCount > 0 || problem !== null) clearInterval(recheck);
   }, RECHECK_MS);
 }
 
 const options = workerData as WorkerOptions;
-if ('path' in options) follow(options.path);
+if ('path' in options) follow(options.path, options.analysis);
 else if (parentPort) void performTask(options.task, parentPort);

@@ -1,9 +1,10 @@
 /** What the extension host and an analysis worker say to each other. One worker holds one transcript. */
+import type { AnalysisOptions } from '../../analysis/options';
 import type { Finding, TurnSummary } from '../../analysis/types';
 import type { TaskOptions } from '../tasks/protocol';
 
 /** A transcript to follow, or a task to do. */
-export type WorkerOptions = { path: string } | { task: TaskOptions };
+export type WorkerOptions = { path: string; analysis?: AnalysisOptions } | { task: TaskOptions };
 
 /** A turn by its file, which stays right when others come and go, and perhaps a token in it. */
 export interface Place {
@@ -20,6 +21,7 @@ export interface TurnRow {
 }
 
 export type ToWorker =
+  | { type: 'reread'; analysis: AnalysisOptions }
   | { type: 'open-view'; view: number }
   | { type: 'close-view'; view: number }
   | { type: 'from-view'; view: number; message: unknown }

@@ -1,0 +1,37 @@
+/** What to try for each rule, in a line. docs/rules.md has the rest. */
+export const ADVICE: Readonly<Record<string, string>> = {
+  'altered-copy': 'Lower the temperature and switch off repetition penalties, which punish exact copies.',
+  'anomalous-prefix':
+    'See what the model preferred at this token. If the grammar masked it, compare with a newer server.',
+  'anomalous-suffix':
+    "See what the model preferred where the value should end, and check that the chat template is the model's own.",
+  'broken-history': "Make the client send back each call with the server's ID, followed by its result.",
+  'call-in-reasoning': 'Compare with a newer server, or switch thinking off for turns that offer tools.',
+  'double-encoded':
+    'If the model wrote a list or an object, the server made it a string: compare with a newer one.',
+  'duplicate-key': 'Check which of the values the client kept. A lower temperature makes repeats rarer.',
+  'grammar-override':
+    "Check that the chat template is the model's own, since the grammar follows its layout.",
+  'grammar-violation':
+    "Check that this grammar is the turn's own, and that its trigger matches the call's opening.",
+  'invalid-json':
+    'Start the server with `--jinja` and send the tools, so that a grammar holds the arguments.',
+  'leaked-marker':
+    "Check that the chat template is the model's own, and that the GGUF marks its control tokens.",
+  'malformed-call': 'Compare the call with the earlier calls in the Prompt tab: models copy their form.',
+  'parser-mismatch': "Open Raw beside parsed, and report the difference to the server's maintainers.",
+  repetition:
+    "Check that the tool's results reach the prompt, and use the sampler settings that the model asks for.",
+  'schema-violation':
+    "Check that the tool's schema is in the prompt, and that a grammar was active in the call.",
+  'server-error': "Read the server's log at this request.",
+  'stream-protocol': 'Read the deltas in Raw beside parsed, and compare with the same request unstreamed.',
+  'truncated-call': "Raise `max_tokens` or the server's context size, and check the request's stop strings.",
+  'unknown-tool':
+    'Check that the tools are in the prompt, and that no instruction names a tool that is not offered.',
+  'unparsed-call': "Start the server with `--jinja` and the model's own chat template, and send the tools.",
+};
+
+export function adviceFor(rule: string): string | null {
+  return Object.hasOwn(ADVICE, rule) ? (ADVICE[rule] ?? null) : null;
+}
