@@ -60,13 +60,15 @@ export const grammarOverride: Rule = {
       const ending = blocksEnd(context, choice);
       const where = value ? ` in ${quote(value.argument ?? '')}` : '';
       const mass = choice.token.maskedMass;
+      // A favourite below half does not explain the finding by itself.
+      const total = mass && choice.favourite.p <= MOST ? ` · ${percent(mass)} masked in all` : '';
       const doubt = choice.kind === 'masked' && turn.grammar ? DOUBTS[turn.grammar.source] : undefined;
       yield {
         severity: value || ending ? 'warning' : 'note',
         cause: choice.cause,
         message: ending
-          ? `The turn was not allowed to end: ${choice.clause}`
-          : `${capitalised(choice.clause)}${where}`,
+          ? `The turn was not allowed to end: ${choice.clause}${total}`
+          : `${capitalised(choice.clause)}${where}${total}`,
         evidence: [
           ...(mass ? [`Masked candidates held ${percent(mass)} of the probability.`] : []),
           ...choice.evidence,

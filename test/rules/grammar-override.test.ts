@@ -21,7 +21,9 @@ test('names the masked favourite and the rule', () => {
 
 test('needs most of the probability to be masked, in one candidate or several', () => {
   expect(overrides([['7', { a: 0.4, '7': 0.35, '8': 0.25 }]], grammarOf(DIGITS))).toEqual([]);
-  expect(overrides([['7', { a: 0.4, b: 0.35, '7': 0.25 }]], grammarOf(DIGITS))).toHaveLength(1);
+  expect(overrides([['7', { a: 0.4, b: 0.35, '7': 0.25 }]], grammarOf(DIGITS))).toMatchObject([
+    { message: "The grammar masked the model's choice `a` (40%) · 75% masked in all" },
+  ]);
 });
 
 test('judges no candidate by a state that withheld whitespace may have changed', () => {
