@@ -27,7 +27,7 @@ export function isCi(env: Environment = process.env): boolean {
   return !['', '0', 'false'].includes((env.CI ?? '').toLowerCase());
 }
 
-function cacheFolder(env: Environment, name: string): string {
+export function cacheFolder(env: Environment, name: string): string {
   return join(
     env.TOKENSCOPE_CACHE || join(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'tokenscope'),
     name,

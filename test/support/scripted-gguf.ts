@@ -1,4 +1,5 @@
-import { type GGUFTypedMetadata, GGUFValueType, serializeGgufMetadata } from '@huggingface/gguf';
+import { GGUFValueType } from '@huggingface/gguf';
+import { ALIGNMENT, count, ggufFile, type Tensor, text, TOKEN_TYPE } from './gguf-file';
 
 /** A model whose next token depends only on its last one. A piece such as `<0xF0><0x9F>` is those bytes. */
 export interface Script {
@@ -13,17 +14,9 @@ export interface Script {
   next: Record<string, Record<string, number>>;
 }
 
-interface Tensor {
-  name: string;
-  shape: number[];
-  data: Float32Array;
-}
-
-const TOKEN_TYPE = { normal: 1, control: 3, userDefined: 4, unused: 5 };
 /** The logit of every token that a row does not name. */
 const FLOOR = -24;
 const HEAD_WIDTH = 64;
-const ALIGNMENT = 32;
 
 /** GPT-2's printable stand-in for each byte. */
 function byteAlphabet(): string[] {
@@ -104,11 +97,9 @@ function buildTensors(script: Script, { texts, idOf }: Vocabulary, width: number
   ];
 }
 
-function metadata(script: Script, vocabulary: Vocabulary, width: number, tensorCount: number): Uint8Array {
-  const { ARRAY, BOOL, FLOAT32, INT32, STRING, UINT32, UINT64 } = GGUFValueType;
-  const count = (value: number) => ({ type: UINT32, value });
-  const text = (value: string) => ({ type: STRING, value });
-  const entries = {
+function metadata(script: Script, vocabulary: Vocabulary, width: number) {
+  const { ARRAY, BOOL, FLOAT32, INT32, STRING } = GGUFValueType;
+  return {
     'general.architecture': text('llama'),
     'general.name': text('scripted'),
     'llama.context_length': count(32768),
@@ -129,49 +120,11 @@ function metadata(script: Script, vocabulary: Vocabulary, width: number, tensorC
     'tokenizer.ggml.add_bos_token': { type: BOOL, value: false },
     'tokenizer.chat_template': text(script.template),
   };
-  const counts = {
-    version: count(3),
-    tensor_count: { type: UINT64, value: BigInt(tensorCount) },
-    kv_count: { type: UINT64, value: BigInt(Object.keys(entries).length) },
-  };
-  // No padding: the tensor table follows at once.
-  return serializeGgufMetadata({ ...counts, ...entries } as unknown as GGUFTypedMetadata, { alignment: 1 });
-}
-
-function littleEndian(size: 4 | 8, value: number): Buffer {
-  const bytes = Buffer.alloc(size);
-  bytes.writeUInt32LE(value);
-  return bytes;
-}
-
-function tensorTable(tensors: Tensor[]): Buffer[] {
-  const float32Type = littleEndian(4, 0);
-  let offset = 0;
-  return tensors.flatMap(({ name, shape, data }) => {
-    const label = Buffer.from(`${name}.weight`);
-    const start = littleEndian(8, offset);
-    offset += data.byteLength;
-    const sizes = shape.map((size) => littleEndian(8, size));
-    return [
-      littleEndian(8, label.length),
-      label,
-      littleEndian(4, shape.length),
-      ...sizes,
-      float32Type,
-      start,
-    ];
-  });
 }
 
 /** A tiny llama-architecture GGUF file that follows the script. */
 export function scriptedGguf(script: Script): Buffer {
   const vocabulary = buildVocabulary(script);
   const width = HEAD_WIDTH * Math.ceil((Object.keys(script.next).length + 1) / HEAD_WIDTH);
-  const tensors = buildTensors(script, vocabulary, width);
-  const header = Buffer.concat([
-    metadata(script, vocabulary, width, tensors.length),
-    ...tensorTable(tensors),
-  ]);
-  const padding = Buffer.alloc((ALIGNMENT - (header.length % ALIGNMENT)) % ALIGNMENT);
-  return Buffer.concat([header, padding, ...tensors.map(({ data }) => new Uint8Array(data.buffer))]);
+  return ggufFile(metadata(script, vocabulary, width), buildTensors(script, vocabulary, width));
 }

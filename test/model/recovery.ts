@@ -1,0 +1,43 @@
+/** Recovers turns, and compares the result with the IDs that a verbose server gives for the same seed. */
+import { cpSync, rmSync } from 'node:fs';
+import { vi } from 'vitest';
+import { filesOf } from '../../src/cli/input';
+import { Model } from '../../src/experiments/model';
+import { recoverTurn } from '../../src/experiments/tasks';
+import { trueIds } from '../experiments/scripts';
+import { readTurn, tokensOf } from '../support/turns';
+
+/** Each capture is recovered in a copy beside it, on the server at its `url`. */
+export async function checkRecovery(captures: { dir: string; url: string }[], verboseUrl: string) {
+  const requests = [vi.spyOn(Model.prototype, 'complete'), vi.spyOn(Model.prototype, 'post')];
+  const total = { turns: 0, withheld: 0, recovered: 0, compared: 0, requests: 0, wrong: [] as string[] };
+  for (const { dir, url } of captures) {
+    const copy = `${dir}-recovered`;
+    rmSync(copy, { recursive: true, force: true });
+    cpSync(dir, copy, { recursive: true });
+    for (const file of filesOf(copy)) {
+      const work = { upstream: { url }, signal: new AbortController().signal };
+      const { recovered, remaining } = await recoverTurn(file, work);
+      total.turns++;
+      total.withheld += recovered + remaining;
+      total.recovered += recovered;
+
+      const turn = readTurn(file);
+      const request = { ...JSON.parse(turn.request.body), stream_options: undefined };
+      const truth = await trueIds(verboseUrl, request);
+      const tokens = tokensOf(turn);
+      // Another batch size rounds differently, so a seed can take another path. That run proves nothing.
+      const samePath = tokens.every(({ origin, id, index }) => origin !== 'observed' || id === truth[index]);
+      if (!samePath) continue;
+      for (const { index, id } of tokens.filter(({ origin }) => origin === 'recovered')) {
+        total.compared++;
+        if (id !== truth[index]) total.wrong.push(`${file} #${index}: ${id}, not ${truth[index]}`);
+      }
+    }
+  }
+  for (const spy of requests) {
+    total.requests += spy.mock.calls.length;
+    spy.mockRestore();
+  }
+  return total;
+}
