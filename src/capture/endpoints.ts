@@ -1,7 +1,8 @@
 /** The APIs that are recorded. */
 import { messagesAsChat, responsesAsChat } from '../server/as-chat';
-import { asArray, asObject, asString, type JsonObject } from '../trace/json';
+import type { JsonObject } from '../trace/json';
 import type { NoteRecord } from '../trace/records';
+import { requestPath } from '../trace/request-path';
 import { additionsTo, openAiPlan, resultEdits, seedFor } from './additions';
 import { UNCHANGED, type Endpoint } from './endpoint';
 import { CUT, editJson } from './json-edit';
@@ -69,19 +70,7 @@ export function endpointAt(path: string): Endpoint | undefined {
   return ENDPOINTS.find((endpoint) => endpoint.paths.includes(path));
 }
 
-function isAnthropic({ system, stop_sequences, tools, messages }: JsonObject): boolean {
-  const blocks = asArray(messages).flatMap((message) => asArray(asObject(message)?.content));
-  return (
-    system !== undefined ||
-    stop_sequences !== undefined ||
-    asArray(tools).some((tool) => asObject(tool)?.input_schema !== undefined) ||
-    blocks.some((block) => ['tool_use', 'tool_result'].includes(asString(asObject(block)?.type) ?? ''))
-  );
-}
-
-/** The API that a request was written for. A prompt goes to the raw route that has IDs on every build. */
+/** The API that a request was written for. */
 export function endpointFor(request: JsonObject): Endpoint {
-  if (request.messages !== undefined) return isAnthropic(request) ? MESSAGES : CHAT_COMPLETIONS;
-  if (request.prompt !== undefined) return TEXT_COMPLETIONS;
-  return request.input === undefined ? CHAT_COMPLETIONS : RESPONSES;
+  return endpointAt(requestPath(request)) ?? CHAT_COMPLETIONS;
 }

@@ -1,62 +1,33 @@
 import { LineSplitter } from '../trace/lines';
-import type { Importer, LineReader, TurnSink } from './importer';
-import { sseImporter } from './sse';
+import { Decoder } from './decode';
+import type { TurnSink } from './importer';
+import { Recogniser } from './recognise';
 import { traceImporter } from './trace';
 
-const IMPORTERS: readonly Importer[] = [traceImporter, sseImporter];
-
-/** How much of a file may come before the part that shows what it is. */
-const HEAD_LENGTH = 1 << 20;
-
-/** Reads a file of any known form, recognised by its content, as its bytes arrive. */
+/** Reads a file of any known form as its bytes arrive: bytes → text → lines → the form's reader → records. */
 export class Import {
-  isTrace = false;
-  private readonly decoder = new TextDecoder();
-  private head = '';
-  private reading: { lines: LineSplitter; reader: LineReader } | null = null;
-  private turns = 0;
+  private readonly decoder = new Decoder();
+  private readonly recogniser: Recogniser;
+  private readonly lines = new LineSplitter((text, number, ending) => {
+    this.recogniser.line({ text, number, ending });
+  });
 
-  constructor(private readonly sink: TurnSink) {}
+  constructor(sink: TurnSink) {
+    this.recogniser = new Recogniser(sink);
+  }
+
+  get isTrace(): boolean {
+    return this.recogniser.importer === traceImporter;
+  }
 
   push(bytes: Uint8Array): void {
-    this.read(this.decoder.decode(bytes, { stream: true }));
+    this.lines.push(this.decoder.push(bytes));
   }
 
   /** Throws if the file held nothing that can be read. */
   end(): void {
-    this.read(this.decoder.decode());
-    this.reading?.lines.end();
-    this.reading?.reader.end();
-    if (this.turns === 0) throw this.refusal();
-  }
-
-  private read(text: string): void {
-    if (this.reading) {
-      this.reading.lines.push(text);
-      return;
-    }
-    this.head += text;
-    const importer = IMPORTERS.find((candidate) => candidate.recognises(this.head));
-    if (importer === undefined) {
-      if (this.head.length > HEAD_LENGTH) throw this.refusal();
-      return;
-    }
-    this.isTrace = importer === traceImporter;
-    const reader = importer.open((turn, record) => {
-      this.turns = Math.max(this.turns, turn + 1);
-      this.sink(turn, record);
-    });
-    const lines = new LineSplitter((line, number, torn) => {
-      reader.line(line, number, torn);
-    });
-    this.reading = { lines, reader };
-    lines.push(this.head);
-  }
-
-  private refusal(): Error {
-    const what = this.head.trim() === '' ? 'It is empty.' : 'Nothing in it is recognisable.';
-    return new Error(
-      `${what} Tokenscope opens ${IMPORTERS.map(({ description }) => description).join(', ')}.`,
-    );
+    this.lines.push(this.decoder.end());
+    this.lines.end();
+    this.recogniser.end();
   }
 }

@@ -3,17 +3,29 @@ import type { TraceRecord } from '../trace/records';
 /** Takes the records of a file's turns, which are numbered from 0 in the order of their first record. */
 export type TurnSink = (turn: number, record: TraceRecord) => void;
 
+export interface Line {
+  text: string;
+  /** In the file as it was saved, from 1. */
+  number: number;
+  /** As written. A last line with no newline may have been cut as it was written. */
+  ending: string;
+}
+
+/** A reader, or a stage that hands lines on to one. */
 export interface LineReader {
-  /** `torn` marks a last line with no ending, which may have been cut as it was written. */
-  line(text: string, number: number, torn: boolean): void;
+  line(line: Line): void;
   /** The input is over: every turn gets its `end` record. */
   end(): void;
 }
 
-export interface Importer {
+export interface Form {
+  /** Whether this line proves the form. `objects` are the JSON objects that end on it. */
+  recognises(line: string, objects?: readonly unknown[]): boolean;
+}
+
+export interface Importer extends Form {
   /** For the message that says what can be opened. */
   description: string;
-  /** Judges by the start of the text. */
-  recognises(head: string): boolean;
+  /** The reader gets every line, from the first. */
   open(sink: TurnSink): LineReader;
 }

@@ -4,7 +4,7 @@ import type { Importer } from './importer';
 /** Traces that were joined into one file are read as a turn each. */
 export const traceImporter: Importer = {
   description: 'Tokenscope traces',
-  recognises: (head) => /^\s*\{[^\n]*"format":\s*"tokenscope"/.test(head),
+  recognises: (line) => /^\s*\{[^\n]*"format":\s*"tokenscope"/.test(line),
   open(sink) {
     let turn = -1;
     let ended = false;
@@ -17,7 +17,8 @@ export const traceImporter: Importer = {
         });
     };
     return {
-      line(text, number, torn) {
+      line({ text, number, ending }) {
+        const torn = !ending.endsWith('\n');
         const record = readTraceLine(text, number);
         if (record === undefined || (torn && record.type === 'note' && record.code === 'bad-line')) return;
         if (record.type === 'header' || turn < 0) {

@@ -1,16 +1,16 @@
 import { MAX_LINE_BYTES } from './limits';
 
-/** Cuts text that arrives in chunks into lines, without their endings, and numbers them from 1. */
+/** Cuts text that arrives in chunks into lines, with their endings apart, and numbers them from 1. */
 export class LineSplitter {
   private partial = '';
   private count = 0;
 
-  constructor(private readonly onLine: (line: string, number: number, torn: boolean) => void) {}
+  constructor(private readonly onLine: (line: string, number: number, ending: string) => void) {}
 
   push(chunk: string): void {
     let from = 0;
     for (let at = chunk.indexOf('\n'); at !== -1; at = chunk.indexOf('\n', from)) {
-      this.emit(this.partial + chunk.slice(from, at));
+      this.emit(this.partial + chunk.slice(from, at), '\n');
       from = at + 1;
     }
     this.partial += chunk.slice(from);
@@ -21,11 +21,12 @@ export class LineSplitter {
 
   /** Gives up the last line where it has no ending. */
   end(): void {
-    if (this.partial !== '') this.emit(this.partial, true);
+    if (this.partial !== '') this.emit(this.partial, '');
   }
 
-  private emit(line: string, torn = false): void {
+  private emit(line: string, newline: string): void {
     this.partial = '';
-    this.onLine(line.endsWith('\r') ? line.slice(0, -1) : line, ++this.count, torn);
+    if (line.endsWith('\r')) this.onLine(line.slice(0, -1), ++this.count, `\r${newline}`);
+    else this.onLine(line, ++this.count, newline);
   }
 }

@@ -1,0 +1,54 @@
+/** Tells what a model wrote from text that only quotes or mentions its markers. */
+import type { Dialect } from '../dialects/dialect';
+import { DIALECTS, dialectOfText } from '../dialects/registry';
+import { scanText } from '../dialects/scanner';
+import { stringEnd } from './json/source';
+
+/** The opening quote of a JSON string: after a key, as an array's first element, or first on an indented line. */
+const STRING_START = /(?<=":\s?|":\s?\[|^\[|^[ \t]{1,80})"/gm;
+
+/** The text with every `<` and `[` inside a JSON string, and so every marker there, blanked. */
+function outsideJsonStrings(text: string): string {
+  const lines = text.split('\n').map((line) => {
+    let kept = '';
+    let from = 0;
+    STRING_START.lastIndex = 0;
+    for (let match = STRING_START.exec(line); match; match = STRING_START.exec(line)) {
+      const end = stringEnd(line, match.index) ?? line.length;
+      kept += line.slice(from, match.index) + line.slice(match.index, end).replace(/[<[]/g, '_');
+      STRING_START.lastIndex = from = end;
+    }
+    return kept + line.slice(from);
+  });
+  return lines.join('\n');
+}
+
+function framesTurn(text: string, { reasoning, endOfTurn }: Dialect): boolean {
+  return (
+    (reasoning.open !== '' && text.startsWith(reasoning.open)) ||
+    (reasoning.close !== '' && text.includes(`${reasoning.close}\n`)) ||
+    endOfTurn.some((marker) => text.endsWith(marker))
+  );
+}
+
+/** It has a family's calls or markers, or else the markers that start and end a turn with no call. */
+export function isModelText(whole: string): boolean {
+  const text = outsideJsonStrings(whole);
+  const dialect = dialectOfText(text);
+  if (dialect === undefined) return DIALECTS.some((family) => framesTurn(text.trim(), family));
+  const { calls, spans } = scanText(dialect, text);
+  return calls.length > 0 || spans.some(({ kind }) => kind === 'marker');
+}
+
+/** Whether the text stops inside a model's call or reasoning, so that what follows is the model's too. */
+export function isMidUtterance(before: string): boolean {
+  const text = outsideJsonStrings(before).trimStart();
+  const reasons = ({ reasoning: { open, close } }: Dialect): boolean =>
+    open !== '' && text.startsWith(open) && !text.includes(close);
+  if (DIALECTS.some(reasons)) return true;
+  const dialect = dialectOfText(text);
+  const call = dialect && scanText(dialect, text).calls.at(-1);
+  if (call === undefined || call.name === '' || call.closed) return false;
+  // Prose about a marker scans as a call too, but as a broken one.
+  return call.problems.every(({ kind }) => kind === 'duplicate-key') && call.end >= text.trimEnd().length;
+}

@@ -1,0 +1,18 @@
+import { asArray, asObject, asString, type JsonObject } from './json';
+
+function isAnthropic({ system, stop_sequences, tools, messages }: JsonObject): boolean {
+  const blocks = asArray(messages).flatMap((message) => asArray(asObject(message)?.content));
+  return (
+    system !== undefined ||
+    stop_sequences !== undefined ||
+    asArray(tools).some((tool) => asObject(tool)?.input_schema !== undefined) ||
+    blocks.some((block) => ['tool_use', 'tool_result'].includes(asString(asObject(block)?.type) ?? ''))
+  );
+}
+
+/** The route that a request was written for. A prompt goes to the raw route that has IDs on every build. */
+export function requestPath(request: JsonObject): string {
+  if (request.messages !== undefined) return isAnthropic(request) ? '/v1/messages' : '/v1/chat/completions';
+  if (request.prompt !== undefined) return '/v1/completions';
+  return request.input === undefined ? '/v1/chat/completions' : '/v1/responses';
+}
