@@ -4,6 +4,7 @@ import { TurnScanner } from '../dialects/scanner';
 import type { Call, Scan, TextRange } from '../dialects/types';
 import { parseJson } from '../trace/json';
 import type { ClientCall } from '../wire/message';
+import { offeredTools } from './dialect-choice';
 import type { Evidence } from './evidence';
 import { TurnText } from './turn-text';
 
@@ -12,6 +13,7 @@ export function sameCall(written: Call, delivered: ClientCall): boolean {
   const received = readClientCall(delivered).call;
   const same = (a: unknown, b: unknown): boolean => {
     if (typeof a === 'string' && typeof b !== 'string') return same(parseJson(a) ?? null, b);
+    if (typeof b === 'string' && typeof a !== 'string') return same(b, a);
     if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return a === b;
     const others = new Map<string, unknown>(Object.entries(b));
     const members: [string, unknown][] = Object.entries(a);
@@ -56,11 +58,20 @@ export class Reading {
     if (!this.ended) {
       const added = this.text.advance(ended, rawText);
       if (this.dialect && added !== '')
-        (this.scanner ??= new TurnScanner(this.dialect, this.promptOpensReasoning())).push(added);
+        (this.scanner ??= new TurnScanner(
+          this.dialect,
+          this.promptOpensReasoning(),
+          offeredTools(this.evidence),
+        )).push(added);
       if (ended) this.scanner?.end();
       this.ended = ended;
     }
     const scan = this.scanner?.result();
+    scan?.calls.forEach((call, at) => {
+      const delivered = reply.message.calls[at]?.name === call.name;
+      if (delivered && call.problems.length > 0)
+        call.problems = call.problems.filter((one) => !one.forgivable);
+    });
     // What the client received is evidence, so it wins over a reading that rests on implied text.
     const misread = (calls: Call[]): boolean =>
       reply.message.calls.some(

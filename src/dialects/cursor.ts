@@ -1,6 +1,9 @@
 /** Scanners are generators that yield when they run out of text, so each reads like a plain parser. */
 export type Scanning<T> = Generator<undefined, T, undefined>;
 
+/** Every look ahead is bounded, so scanning stays linear. */
+const MAX_LOOKAHEAD = 300;
+
 export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }
@@ -77,11 +80,51 @@ export class Cursor {
 
   /** The first character that is not whitespace, from `skip` characters ahead. */
   *peekPastSpace(skip = 0): Scanning<string> {
-    for (let ahead = skip; ahead < skip + 256; ahead++) {
+    for (let ahead = skip; ahead < skip + MAX_LOOKAHEAD; ahead++) {
       const next = (yield* this.peek(ahead + 1)).charAt(ahead);
       if (!/\s/.test(next)) return next;
     }
     return ' ';
+  }
+
+  /**
+   * Matches what is ahead without taking it. A NUL stands for the end of the text.
+   * `pattern` starts with `^`, and what it matches must still match with more text after it.
+   */
+  *lookAhead(pattern: RegExp, skip = 0): Scanning<RegExpExecArray | null> {
+    for (;;) {
+      const ahead = this.buffer.slice(this.at + skip, this.at + skip + MAX_LOOKAHEAD);
+      const full = ahead.length === MAX_LOOKAHEAD;
+      const match = pattern.exec(this.ended && !full ? `${ahead}\0` : ahead);
+      if (match || full || this.ended) return match;
+      yield;
+    }
+  }
+
+  /** The marker that follows `skip` characters and any whitespace. It is empty if the text ends before or inside one. */
+  *markerAhead(markers: Markers, skip: number): Scanning<{ marker: string; end: number } | null> {
+    let from = skip;
+    while (from < skip + MAX_LOOKAHEAD && /\s/.test((yield* this.peek(from + 1)).charAt(from))) from++;
+    while (!this.ended && markers.mayGrow(this.buffer, this.at + from)) yield;
+    const marker = markers.all.find((one) => this.buffer.startsWith(one, this.at + from));
+    if (marker !== undefined) return { marker, end: from + marker.length };
+    return markers.mayGrow(this.buffer, this.at + from)
+      ? { marker: '', end: this.buffer.length - this.at }
+      : null;
+  }
+
+  /** The text before the first of `stops`, not taken. `stop` is `null` at the end, or if none is near. */
+  *peekUntil(stops: Markers): Scanning<{ text: string; stop: string | null }> {
+    for (;;) {
+      const ahead = this.buffer.slice(this.at, this.at + MAX_LOOKAHEAD);
+      const found = stops.find(ahead, 0);
+      const final = this.ended || ahead.length === MAX_LOOKAHEAD;
+      if (found && (final || found.index < stops.safeEnd(ahead, 0))) {
+        return { text: ahead.slice(0, found.index), stop: found[0] };
+      }
+      if (final) return { text: ahead, stop: null };
+      yield;
+    }
   }
 
   /** The marker that stands here, not taken. */

@@ -15,8 +15,12 @@ export interface CallWriter {
 export interface CallSyntax {
   /** Where a call starts. */
   openers: readonly string[];
-  /** Every other marker, such as those around a section of calls. */
+  /** Openers that ordinary text holds too. They count only where `beginsCall` agrees. */
+  weakOpeners?: readonly string[];
+  /** Every other fixed text that a server's parser drops. Recovery needs the list to be complete. */
   markers: readonly string[];
+  /** Those of `markers` that are markers outside a call too. All of them, if this is left out. */
+  outerMarkers?: readonly string[];
   /** Whether the opener at the cursor is followed by the start of a call, and is not just talked about. */
   beginsCall(state: ScanState, opener: string): Scanning<boolean>;
   /** Reads from the opener on. `resume` holds the markers at which to give up on a broken call. */
@@ -30,13 +34,25 @@ export interface Dialect {
   id: string;
   /** Matches the server's `chat_format`, on builds that name the family. */
   chatFormat?: RegExp;
-  /** Matches text that only this family writes, in a reply or in a chat template. */
+  /** Matches the family's chat templates, once their `\n` and `\"` are unescaped. */
+  template: RegExp;
+  /** Matches the start of a call, as only this family writes it. */
   signature: RegExp;
-  reasoning: { open: string; close: string };
+  /** Matches a marker that points to this family where no call does. An end token is not enough. */
+  hint?: RegExp;
+  /** Matches a reply that starts with a call and no marker. Needs a `name` group. */
+  bareCall?: RegExp;
+  /** `closesAnyPart` says that the closer alone does not show that reasoning came before it. */
+  reasoning: { open: string; close: string; closesAnyPart?: boolean };
+  /** Markers around the answer, and between any two parts of a turn. */
+  content?: { open: string; close: string };
+  betweenParts?: string;
   endOfTurn: readonly string[];
   calls: CallSyntax;
   /** Where the model reads and writes call IDs of one form only. `model` matches the names of such models. */
   callId?: { pattern: RegExp; example: string; model: RegExp };
+  /** What differs for the family's templates that match `when`. */
+  variant?: { when: RegExp } & Partial<Pick<Dialect, 'calls' | 'callId'>>;
 }
 
 export const THINK = { open: '<think>', close: '</think>' };

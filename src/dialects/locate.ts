@@ -4,7 +4,8 @@ import type { ClientCall, ClientMessage } from '../wire/message';
 import type { Scanning } from './cursor';
 import { NO_PATH, ScanState } from './scan-state';
 import { scanJsonArguments } from './syntax/json';
-import type { ArgumentValue, Call, Scan, Span, TextRange } from './types';
+import type { Call, Scan, Span, TextRange } from './types';
+import { moveValue } from './values';
 
 function* scanDelivered(state: ScanState, call: Call): Scanning<void> {
   yield* state.skipSpace('syntax');
@@ -64,12 +65,6 @@ class Locator {
     this.add({ ...span, start, end: start + part.length });
     return { start, end: start + part.length };
   }
-}
-
-function moveValue(value: ArgumentValue, by: number): void {
-  value.start += by;
-  value.end += by;
-  value.escapes = value.escapes.map((offset, at) => (at % 2 === 1 ? offset + by : offset));
 }
 
 function locateCall(locator: Locator, delivered: ClientCall, index: number, finished: boolean): Call {

@@ -1,26 +1,79 @@
 import type { Dialect } from './dialect';
+import { commandR7b } from './families/command-r7b';
+import { deepseekDsml } from './families/deepseek-dsml';
+import { deepseekR1 } from './families/deepseek-r1';
+import { deepseekV31 } from './families/deepseek-v3.1';
+import { gemma4 } from './families/gemma4';
+import { glm } from './families/glm';
+import { granite } from './families/granite';
+import { harmony } from './families/harmony';
 import { hermes } from './families/hermes';
 import { kimiK2 } from './families/kimi-k2';
+import { lfm2 } from './families/lfm2';
+import { llama3 } from './families/llama3';
+import { minimaxM2 } from './families/minimax-m2';
+import { mistralArgs } from './families/mistral-args';
+import { mistralNemo } from './families/mistral-nemo';
+import { qwen3Xml } from './families/qwen3-xml';
+import { seedOss } from './families/seed-oss';
+import { Sightings } from './sightings';
 
-export const DIALECTS: readonly Dialect[] = [kimiK2, hermes];
+/** A template goes to the first family that matches it, so the more particular of two comes first. */
+export const DIALECTS: readonly Dialect[] = [
+  kimiK2,
+  qwen3Xml,
+  glm,
+  hermes,
+  deepseekDsml,
+  deepseekR1,
+  deepseekV31,
+  mistralArgs,
+  mistralNemo,
+  harmony,
+  minimaxM2,
+  gemma4,
+  lfm2,
+  seedOss,
+  commandR7b,
+  granite,
+  llama3,
+];
 
 /** The name for a turn whose calls are known only as the server parsed them. */
 export const PARSED_ONLY = 'openai';
+
+/** Formats in which the server has the model write something other than its template's form. */
+const SERVER_FORMATS = /^(?:Generic|LFM2 with JSON tools)/;
+
+/** Made once, since a reading is kept only while its dialect is the same object. */
+const VARIANTS = new Map(DIALECTS.map((dialect) => [dialect, { ...dialect, ...dialect.variant }]));
 
 export function dialectById(id: string): Dialect | undefined {
   return DIALECTS.find((dialect) => dialect.id === id);
 }
 
-export function dialectOfChatFormat(format: string): Dialect | undefined {
-  return DIALECTS.find((dialect) => dialect.chatFormat?.test(format));
+function unescaped(template: string): string {
+  return template.replace(/\\+(["n])/g, (_, letter) => (letter === 'n' ? '\n' : '"'));
 }
 
-/** The family whose signature comes first, since a later one may be quoted inside a call. */
+/** The family that a server's chat format names, or else its template. */
+export function dialectOfServer(format: string, template: string): Dialect | undefined {
+  if (SERVER_FORMATS.test(format)) return undefined;
+  const text = unescaped(template);
+  return (
+    DIALECTS.find((dialect) => dialect.chatFormat?.test(format)) ??
+    DIALECTS.find((dialect) => dialect.template.test(text))
+  );
+}
+
+/** The family in the layout that this template gives it. */
+export function variantFor(dialect: Dialect, template: string): Dialect {
+  return (dialect.variant?.when.test(unescaped(template)) ? VARIANTS.get(dialect) : undefined) ?? dialect;
+}
+
+/** The family whose call, or else whose marker, comes first in a whole text. */
 export function dialectOfText(text: string): Dialect | undefined {
-  let first: { dialect: Dialect; at: number } | undefined;
-  for (const dialect of DIALECTS) {
-    const at = text.search(dialect.signature);
-    if (at !== -1 && (first === undefined || at < first.at)) first = { dialect, at };
-  }
-  return first?.dialect;
+  const seen = new Sightings(DIALECTS);
+  seen.add(text);
+  return seen.bare(null) ?? seen.plain[0] ?? seen.quoted[0] ?? seen.hinted[0];
 }

@@ -1,5 +1,5 @@
 import { Cursor, type Markers, type Scanning } from './cursor';
-import type { ArgumentPath, ArgumentValue, Call, CallProblem, Span, SpanKind } from './types';
+import type { ArgumentPath, ArgumentValue, Call, CallProblem, Span, SpanKind, ToolSchemas } from './types';
 
 export const NO_PATH: ArgumentPath = [];
 const SPACE = /\s*/y;
@@ -13,6 +13,16 @@ export class ScanState {
   inReasoning = false;
   /** The call that is being read. */
   call: Call | null = null;
+  /** Prose has come since the start, the last marker or the last call. */
+  afterProse = false;
+  /** A marker has opened a section of calls, and none has closed it. */
+  inSection = false;
+
+  /** `tools` is `null` where the request is not known. */
+  constructor(
+    readonly tools: ToolSchemas | null = null,
+    readonly endOfTurn: readonly string[] = [],
+  ) {}
 
   /** Labels all that was taken since the last label. */
   label(kind: SpanKind, path: ArgumentPath = NO_PATH): void {
@@ -85,6 +95,21 @@ export class ScanState {
     if (this.call && this.call.problems.length < MAX_PROBLEMS_PER_CALL) {
       this.call.problems.push({ kind, message, start, end });
     }
+  }
+
+  /** A departure from the dialect that some servers accept. */
+  forgivable(message: string, start = this.cursor.offset, end = start + 1): void {
+    if (this.call && this.call.problems.length < MAX_PROBLEMS_PER_CALL) {
+      this.call.problems.push({ kind: 'malformed', message, start, end, forgivable: true });
+    }
+  }
+
+  /** Takes the tool's name, which stands here. */
+  takeName(call: Call, name: string): void {
+    const start = this.cursor.offset;
+    call.name = name;
+    call.nameRange = { start, end: start + name.length };
+    this.take(name.length, 'name');
   }
 }
 

@@ -1,7 +1,10 @@
 import { Markers, type Scanning } from './cursor';
 import type { Dialect } from './dialect';
 import { NO_PATH, ScanState } from './scan-state';
-import type { Scan, TextRange } from './types';
+import type { Scan, TextRange, ToolSchemas } from './types';
+
+/** What stands before a marker in the middle of a sentence. */
+const IN_SENTENCE = /[ `"'(]/;
 
 /** Reads a turn's raw text, chunk by chunk, into spans and calls. Where the chunks are cut changes nothing. */
 export class TurnScanner {
@@ -9,7 +12,7 @@ export class TurnScanner {
   revision = 0;
   /** From each opener to the end of its closer, calls included. An open one ends at `Infinity`. */
   readonly reasoning: TextRange[] = [];
-  private readonly state = new ScanState();
+  private readonly state: ScanState;
   private readonly run: Scanning<void>;
   private sawReasoningMarker = false;
 
@@ -17,7 +20,9 @@ export class TurnScanner {
   constructor(
     private readonly dialect: Dialect,
     startsInReasoning = false,
+    tools: ToolSchemas | null = null,
   ) {
+    this.state = new ScanState(tools, dialect.endOfTurn);
     this.state.inReasoning = startsInReasoning;
     if (startsInReasoning) this.reasoning.push({ start: 0, end: Infinity });
     this.run = this.scanTurn();
@@ -49,45 +54,47 @@ export class TurnScanner {
   private *scanTurn(): Scanning<void> {
     const { state } = this;
     const { reasoning, calls, endOfTurn } = this.dialect;
-    const markers = new Markers([
-      reasoning.open,
-      reasoning.close,
-      ...calls.openers,
-      ...calls.markers,
-      ...endOfTurn,
-    ]);
-    const labelProse = (): void => {
+    const { openers, weakOpeners = [], outerMarkers = calls.markers } = calls;
+    const resume = new Markers([reasoning.open, reasoning.close, ...openers, ...outerMarkers, ...endOfTurn]);
+    const markers = new Markers([...resume.all, ...weakOpeners]);
+    const labelProse = (text: string): void => {
+      state.afterProse ||= /\S/.test(text);
       state.label(this.proseKind());
     };
     for (;;) {
       const marker = yield* state.cursor.takeUntil(markers, labelProse);
       if (marker === null) return;
       if (yield* this.isTalkedAbout(marker)) {
-        state.take(marker.length, this.proseKind());
+        labelProse(state.cursor.take(marker.length));
         continue;
       }
-      if (calls.openers.includes(marker)) yield* calls.scan(state, marker, markers);
+      if (openers.includes(marker) || weakOpeners.includes(marker)) yield* calls.scan(state, marker, resume);
       else {
+        state.inSection = false;
         state.take(marker.length, 'marker');
         if (marker === reasoning.open || marker === reasoning.close)
           this.setReasoning(marker === reasoning.open);
       }
+      state.afterProse = false;
       yield* state.skipSpace('marker');
     }
   }
 
   private *isTalkedAbout(marker: string): Scanning<boolean> {
     const { state, dialect } = this;
-    const afterBacktick = state.cursor.previous === '`' && state.spans.at(-1)?.kind === this.proseKind();
+    const before = state.afterProse ? state.cursor.previous : '';
+    const afterBacktick = before === '`';
     if (afterBacktick && (yield* state.cursor.peek(marker.length + 1)).endsWith('`')) return true;
-    if (!dialect.calls.openers.includes(marker) || !(afterBacktick || state.inReasoning)) return false;
-    return !(yield* dialect.calls.beginsCall(state, marker));
+    const doubtful = dialect.calls.openers.includes(marker)
+      ? state.inReasoning || IN_SENTENCE.test(before)
+      : dialect.calls.weakOpeners?.includes(marker) === true;
+    return doubtful && !(yield* dialect.calls.beginsCall(state, marker));
   }
 
   private setReasoning(inside: boolean): void {
     const { state } = this;
     // A closer with no opener: the prompt had opened the reasoning, so all so far was inside it.
-    if (!inside && !state.inReasoning && !this.sawReasoningMarker) {
+    if (!inside && !state.inReasoning && !this.sawReasoningMarker && !this.dialect.reasoning.closesAnyPart) {
       for (const span of state.spans) if (span.kind === 'content') span.kind = 'reasoning';
       for (const call of state.calls) call.inReasoning = true;
       this.reasoning.push({ start: 0, end: Infinity });
@@ -101,8 +108,8 @@ export class TurnScanner {
   }
 }
 
-export function scanText(dialect: Dialect, text: string): Scan {
-  const scanner = new TurnScanner(dialect);
+export function scanText(dialect: Dialect, text: string, tools: ToolSchemas | null = null): Scan {
+  const scanner = new TurnScanner(dialect, false, tools);
   scanner.push(text);
   scanner.end();
   return scanner.result();

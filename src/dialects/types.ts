@@ -43,6 +43,8 @@ export interface CallProblem extends TextRange {
   kind: 'malformed' | 'invalid-json' | 'duplicate-key';
   /** Completes the sentence "The call …". */
   message: string;
+  /** Some servers accept this form, so it is no fault where the client got the call. */
+  forgivable?: boolean;
 }
 
 export interface Call extends TextRange {
@@ -56,6 +58,9 @@ export interface Call extends TextRange {
   inReasoning: boolean;
   problems: CallProblem[];
 }
+
+/** The JSON Schema of each tool that the request offers, by name. */
+export type ToolSchemas = ReadonlyMap<string, { schema: Readonly<Record<string, unknown>> | undefined }>;
 
 export interface Scan {
   spans: Span[];

@@ -18,3 +18,9 @@ export function pathLabel(path: ArgumentPath): string {
     .map((step, at) => (typeof step === 'number' ? `[${step}]` : at === 0 ? step : `.${step}`))
     .join('');
 }
+
+export function moveValue(value: ArgumentValue, by: number): void {
+  value.start += by;
+  value.end += by;
+  value.escapes = value.escapes.map((offset, at) => (at % 2 === 1 ? offset + by : offset));
+}

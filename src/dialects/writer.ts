@@ -2,7 +2,9 @@ import type { ClientMessage, Delta } from '../wire/message';
 import { jsonWriter, type CallWriter, type Dialect, type Emit } from './dialect';
 
 /** For an unknown family: the message's parts, a line each. */
-const PLAIN: Pick<Dialect, 'reasoning'> & { calls: Pick<Dialect['calls'], 'layout' | 'write'> } = {
+const PLAIN: Pick<Dialect, 'reasoning' | 'content' | 'betweenParts'> & {
+  calls: Pick<Dialect['calls'], 'layout' | 'write'>;
+} = {
   reasoning: { open: '', close: '\n' },
   calls: {
     layout: { before: '', between: '\n', after: '' },
@@ -58,10 +60,13 @@ export class MessageWriter {
   }
 
   private enter(part: 'reasoning' | 'content' | 'call'): void {
-    const { reasoning, calls } = this.form;
+    const { reasoning, content, betweenParts = '', calls } = this.form;
     const apart = this.form === PLAIN && (this.part === 'content' || this.part === 'call') ? '\n' : '';
-    const opener = { reasoning: reasoning.open, content: '', call: calls.layout.before }[part];
-    this.emit(this.closing() + apart + opener, false);
+    const opener = { reasoning: reasoning.open, content: content?.open ?? '', call: calls.layout.before }[
+      part
+    ];
+    const closer = this.part === 'content' ? (content?.close ?? '') : this.closing();
+    this.emit(closer + apart + (this.part === 'start' ? '' : betweenParts) + opener, false);
     this.part = part;
     this.call = null;
   }

@@ -4,7 +4,9 @@ import { headedJson } from '../syntax/headed-json';
 export const kimiK2: Dialect = {
   id: 'kimi-k2',
   chatFormat: /^Kimi K2/,
-  signature: /<\|tool_calls?_section_(?:begin|end)\|>|<\|tool_call_(?:argument_)?begin\|>/,
+  template: /<\|tool_calls?_section_begin\|>/,
+  signature: /<\|tool_call(?:s?_section)?_begin\|>\s*[\w.:-]+\s*<\|tool_call_argument_begin\|>/,
+  hint: /<\|tool_calls?_section_(?:begin|end)\|>|<\|tool_call_(?:argument_)?begin\|>/,
   reasoning: THINK,
   endOfTurn: ['<|im_end|>'],
   callId: { pattern: /^functions\.[^\s:]+:\d+$/, example: 'functions.NAME:0', model: /kimi.?k2/i },

@@ -15,26 +15,22 @@ export interface HeadedJson {
   /** Matches the start of a header. Needs the `d` flag and a `name` group, and may have an `id` group. */
   header: RegExp;
   writeHeader(call: { name: string; id: string; index: number }): { before: string; after: string };
+  /** Fixed text that a header may hold. */
+  headerParts?: readonly string[];
   argumentsOpen: string;
   callClose: readonly string[];
+  /** Layout around the arguments, and between two calls. */
+  padding?: string;
   between?: string;
 }
 
-const MAX_HEADER_LENGTH = 300;
+/** Another marker, or one word and then a marker, the arguments or the end. */
+const CALL_START = /^\s*(?:[\w.:-]+\s*)?[<[{\0]/;
 
 function* scanHeader(state: ScanState, call: Call, form: HeadedJson, stops: Markers): Scanning<boolean> {
   const { cursor } = state;
   // The header is looked at whole before any of it is taken, since its pattern says where the name is.
-  let header = '';
-  let stop: string | null = null;
-  while (header.length < MAX_HEADER_LENGTH && stop === null) {
-    const longer = yield* cursor.peek(header.length + 1);
-    if (longer === header) break;
-    stop = stops.all.find((marker) => longer.endsWith(marker)) ?? null;
-    header = longer;
-  }
-  header = header.slice(0, header.length - (stop?.length ?? 0));
-
+  const { text: header, stop } = yield* cursor.peekUntil(stops);
   const match = form.header.exec(header);
   const [nameStart, nameEnd] = match?.indices?.groups?.name ?? [0, 0];
   call.name = match?.groups?.name ?? '';
@@ -45,7 +41,11 @@ function* scanHeader(state: ScanState, call: Call, form: HeadedJson, stops: Mark
   state.take((match?.[0].length ?? 0) - nameEnd, 'marker');
 
   const rest = header.slice(match?.[0].length ?? 0);
-  const cutOff = stop === null && form.argumentsOpen.startsWith(rest.replace(/^:/, ''));
+  const cutOff =
+    stop === null &&
+    [form.argumentsOpen, ...(form.headerParts ?? [])].some((part) =>
+      part.startsWith(rest.replace(/^:/, '').trimStart()),
+    );
   if (!cutOff && (rest !== '' || stop !== form.argumentsOpen || call.name === '')) {
     const found = rest + (stop === form.argumentsOpen ? '' : (stop ?? ''));
     const wanted = call.name === '' ? "the tool's name" : quote(form.argumentsOpen);
@@ -62,16 +62,18 @@ function* scanHeader(state: ScanState, call: Call, form: HeadedJson, stops: Mark
 }
 
 export function headedJson(form: HeadedJson): CallSyntax {
-  const { sectionOpen = [], sectionClose = [], callOpen, callClose } = form;
+  const { sectionOpen = [], sectionClose = [], callOpen, callClose, padding = '' } = form;
   const closers = new Markers(callClose);
   const headerStops = new Markers([form.argumentsOpen, '{', callOpen, ...callClose, ...sectionClose]);
   const callOpeners = new Markers([callOpen]);
+  const markers = [...sectionClose, ...(form.headerParts ?? []), form.argumentsOpen, ...callClose];
 
   return {
     openers: [callOpen, ...sectionOpen],
-    markers: [...sectionClose, form.argumentsOpen, ...callClose],
+    markers,
+    outerMarkers: markers.filter((marker) => /^[<[]/.test(marker)),
     *beginsCall(state, opener) {
-      return /^[\w<]?$/.test(yield* state.cursor.peekPastSpace(opener.length));
+      return (yield* state.cursor.lookAhead(CALL_START, opener.length)) !== null;
     },
     *scan(state, opener, resume) {
       if (opener !== callOpen) {
@@ -82,7 +84,7 @@ export function headedJson(form: HeadedJson): CallSyntax {
       }
       const call = state.openCall();
       if ((yield* state.takeMarker(callOpeners)) === null) {
-        state.problem('malformed', `has no ${quote(callOpen)} before its name`);
+        state.forgivable(`has no ${quote(callOpen)} before its name`);
       }
       if (yield* scanHeader(state, call, form, headerStops)) {
         yield* state.skipSpace('marker');
@@ -96,8 +98,8 @@ export function headedJson(form: HeadedJson): CallSyntax {
       const { before, after } = form.writeHeader(call);
       emit(callOpen + before, false);
       emit(call.name, true);
-      emit(after + form.argumentsOpen, false);
-      return jsonWriter(emit, callClose[0] ?? '');
+      emit(after + form.argumentsOpen + padding, false);
+      return jsonWriter(emit, padding + (callClose[0] ?? ''));
     },
   };
 }

@@ -10,6 +10,13 @@ export interface JsonEnvelope {
   /** The first of each is the template's. */
   open: readonly string[];
   close: readonly string[];
+  /** Openers that prose uses too, each with its closer. `{` stands for none. */
+  unmarked?: Readonly<Record<string, string>>;
+  /** The family's other markers. */
+  markers?: readonly string[];
+  /** For a family that puts all calls in one JSON list: the brackets with their layout. */
+  list?: { open: string; close: string };
+  id?: { key: string; first: boolean; of(call: { id: string; index: number }): string };
   nameKey: string;
   argumentsKey: string;
   /** Layout inside the markers, and between two calls. */
@@ -17,6 +24,9 @@ export interface JsonEnvelope {
   between: string;
 }
 
+/** A call up to its first argument. A tool's definition starts alike, and goes on with a schema. */
+export const ENVELOPE_START =
+  /^\s*\{\s*(?:"type"\s*:\s*"function"\s*,\s*)?"name"\s*:\s*"(?<name>[\w.:-]+)"\s*,\s*"(?<key>arguments|parameters)"\s*:\s*\{\s*(?:[}\0]|"(?!type"|properties")[^"]*["\0]|"type"\s*:\s*(?:[^"\s]|"(?!object")[^"]*["\0]))/;
 const ARGUMENT_KEYS = ['arguments', 'parameters'];
 const ID_KEYS = ['id', 'tool_call_id'];
 
@@ -58,29 +68,78 @@ function* scanEnvelope(state: ScanState, call: Call, form: JsonEnvelope): Scanni
   return call.closed;
 }
 
+/** Reads one call after another, from inside the list's bracket through its closer. */
+function* scanList(state: ScanState, form: JsonEnvelope, closers: Markers, resume: Markers): Scanning<void> {
+  const ends = new Markers([']', ...closers.all, ...state.endOfTurn]);
+  state.take(1, 'marker');
+  yield* state.skipSpace('marker');
+  let whole = true;
+  while (whole && (yield* state.cursor.markerAhead(ends, 0)) === null) {
+    const previous = state.call;
+    state.closeCall();
+    whole = yield* scanEnvelope(state, state.openCall(), form);
+    if (!whole && previous && state.call?.start === state.cursor.offset) {
+      // What follows the last call is no call of its own.
+      state.calls.pop();
+      state.call = previous;
+      whole = true;
+      break;
+    }
+    yield* state.skipSpace('marker');
+    const next = whole ? yield* state.cursor.peek() : '';
+    if (next === '{') state.problem('invalid-json', 'has no comma between it and the next call');
+    if (next === ',') state.take(1, 'marker');
+    yield* state.skipSpace('marker');
+  }
+  const closed = whole && (yield* state.cursor.peek()) === ']';
+  if (closed) state.take(1, 'marker');
+  yield* scanCallEnd(state, closed ? closers : new Markers([...closers.all, ']']), resume, whole);
+}
+
+/** Whether an opener that prose also uses is followed by what can only be a call. */
+function* beginsUnmarkedCall(state: ScanState, opener: string, form: JsonEnvelope): Scanning<boolean> {
+  const tagged = opener.startsWith('<');
+  if (state.inReasoning || (!tagged && (state.afterProse || state.tools?.size === 0))) return false;
+  const found = yield* state.cursor.lookAhead(ENVELOPE_START, opener === '{' ? 0 : opener.length);
+  if (found?.groups?.key !== form.argumentsKey) return state.tools?.has(found?.groups?.name ?? '') ?? false;
+  return tagged || form.open.length === 0 || (state.tools?.has(found.groups.name ?? '') ?? true);
+}
+
 export function jsonEnvelope(form: JsonEnvelope): CallSyntax {
+  const { padding = '', list, id, unmarked = {} } = form;
   const closers = new Markers(form.close);
-  const padding = form.padding ?? '';
+  const [open, close] = [(form.open[0] ?? '') + padding, padding + (form.close[0] ?? '')];
   return {
     openers: form.open,
-    markers: form.close,
+    weakOpeners: Object.keys(unmarked),
+    markers: [...form.close, ...(form.markers ?? [])],
     *beginsCall(state, opener) {
-      return /^\{?$/.test(yield* state.cursor.peekPastSpace(opener.length));
+      if (!form.open.includes(opener)) return yield* beginsUnmarkedCall(state, opener, form);
+      return (list ? /^[[{]?$/ : /^\{?$/).test(yield* state.cursor.peekPastSpace(opener.length));
     },
     *scan(state, opener, resume) {
-      const call = state.openCall();
-      state.take(opener.length, 'marker');
+      const isList = (yield* state.cursor.peekPastSpace(opener.length)) === '[' && opener !== '{';
+      const call = isList ? null : state.openCall();
+      if (opener !== '{') state.take(opener.length, 'marker');
       yield* state.skipSpace('marker');
-      const whole = yield* scanEnvelope(state, call, form);
-      yield* scanCallEnd(state, closers, resume, whole);
+      const own = unmarked[opener];
+      const ends = own === undefined ? closers : new Markers(own === '' ? [] : [own, ...form.close]);
+      if (call) yield* scanCallEnd(state, ends, resume, yield* scanEnvelope(state, call, form));
+      else yield* scanList(state, form, ends, resume);
       state.closeCall();
+      if (opener === '{' && (yield* state.cursor.peek()) === ';') state.take(1, 'marker');
     },
-    layout: { before: '', between: form.between, after: '' },
+    layout: {
+      before: list ? open + list.open : '',
+      between: form.between,
+      after: list ? list.close + close : '',
+    },
     write(call, emit) {
-      emit(`${form.open[0] ?? ''}${padding}{"${form.nameKey}": "`, false);
+      const member = id ? `"${id.key}": ${JSON.stringify(id.of(call))}` : '';
+      emit(`${list ? '' : open}{${id?.first ? `${member}, ` : ''}"${form.nameKey}": "`, false);
       emit(JSON.stringify(call.name).slice(1, -1), true);
       emit(`", "${form.argumentsKey}": `, false);
-      return jsonWriter(emit, `}${padding}${form.close[0] ?? ''}`);
+      return jsonWriter(emit, `${id && !id.first ? `, ${member}` : ''}}${list ? '' : close}`);
     },
   };
 }
