@@ -12,7 +12,7 @@ const dialectName = (id: string): string => (id === 'openai' ? 'as the server pa
 
 export function DialectPicker({ store, dialect }: { store: Store; dialect: string }): JSX.Element {
   const { choices } = store.hostState;
-  if (!choices) return <span class="quiet">Dialect: {dialectName(dialect)}</span>;
+  if (!choices) return <span class="quiet">Dialect: {dialect === 'openai' ? 'none found' : dialect}</span>;
   const { dialects, dialectSetting, pickedDialect } = choices;
   const current = pickedDialect ?? dialectSetting;
   const pick = (id: string): void =>

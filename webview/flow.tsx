@@ -78,9 +78,7 @@ export function Flow({ store, shown }: TabProps): JSX.Element {
   const scope = { turn: shown.index, columns: shown.columns };
   if (shown.turn.flowRows === 0) {
     const live = shown.turn.status.kind === 'live';
-    return (
-      <p class="empty">{live ? 'Waiting for the first token…' : 'The model wrote nothing in this turn.'}</p>
-    );
+    return <p class="empty">{live ? 'Waiting for the first token…' : 'This turn has no output.'}</p>;
   }
   return (
     <TokenList<FlowRow>

@@ -1,6 +1,6 @@
 /** Everything that is known about the selected token, and how it is known. */
 import type { JSX } from 'preact';
-import type { Inspection, TokenInspection } from '../src/view/model';
+import type { Inspection, TokenInspection, TurnOverview } from '../src/view/model';
 import { Candidates } from './candidates';
 import { Fact } from './fact';
 import { classes, counted, duration, percent, UNKNOWN } from './format';
@@ -24,6 +24,11 @@ function timeOf({ time, delay }: TokenInspection): string {
 function originOf({ origin, gap }: TokenInspection): string {
   if (!gap || gap.count === 1) return origin;
   return `${origin}: ${counted(gap.count, 'token')}, #${gap.first} to #${gap.first + gap.count - 1}`;
+}
+
+function invitation({ tokenCount, withheldCount, flowRows }: TurnOverview): string {
+  if (tokenCount > withheldCount) return 'Select a token to see its candidates and its grammar state.';
+  return flowRows > 0 ? 'Select some text in Flow to see where it stands.' : 'There is nothing to inspect.';
 }
 
 function Subject({ inspection }: { inspection: Inspection }): JSX.Element {
@@ -99,7 +104,7 @@ export function Inspector({ store, shown }: TabProps): JSX.Element {
       onKeyDown={({ key }) => key === 'Escape' && document.querySelector<HTMLElement>('.token-list')?.focus()}
     >
       {inspection && selection && <Details inspection={inspection} store={store} />}
-      {!selection && <p class="empty">Select a token to see its candidates and its grammar state.</p>}
+      {!selection && <p class="empty">{invitation(shown.turn)}</p>}
     </aside>
   );
 }

@@ -35,7 +35,7 @@ function Verdict({ store, info, live }: { store: Store; info: SidesInfo; live: b
     <p class="calm sides-verdict">
       <Icon name="warning" />
       <span>
-        <b>First difference.</b> <Sentence text={difference.message} />{' '}
+        <b>First difference.</b> <Sentence text={`${difference.message}.`} />{' '}
         {spot && (
           <button class="link" onClick={() => store.select(spot, null)}>
             Inspect
@@ -86,7 +86,7 @@ export function SidesTab(props: TabProps): JSX.Element | null {
         <Side {...props} name="raw" title="The model wrote" missing={!info.hasText && noText}>
           {info.hasImplied && (
             <span class="look-implied" title="No token shows this text. It never counts as a difference.">
-              inferred text
+              italics are inferred
             </span>
           )}
         </Side>

@@ -24,7 +24,7 @@ function bars(surprise: (number | null)[], known: boolean): string {
 
 export function Strip({ store, shown: { turn } }: TabProps): JSX.Element | null {
   const { tokenCount, surprise } = turn;
-  if (tokenCount === 0) return null;
+  if (tokenCount === turn.withheldCount) return null;
   const selected = store.state.selection?.token ?? null;
   const faults = turn.findings
     .filter(isFault)

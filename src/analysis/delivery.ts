@@ -57,19 +57,19 @@ function comparisonOf(context: RuleContext): Delivery['comparison'] {
   if (evidence.reply.raw) return 'not-parsed';
   if (turn.textInferred || turn.text === '') return 'no-text';
   if (parsedMessage(context) === null) return 'unfinished';
-  return reading.dialect === null ? 'no-dialect' : 'full';
+  return reading.located ? 'no-dialect' : 'full';
 }
 
 export function describeDelivery(context: RuleContext): Delivery {
   const { message } = context.turn;
   const comparison = comparisonOf(context);
   const unseen = unseenRanges(context);
-  const comparable = message !== null && (comparison === 'full' || comparison === 'no-dialect');
+  const parsed = parsedMessage(context);
   return {
     message,
     comparison,
     unseen,
     deltas: sentDeltas(context),
-    difference: comparable ? firstDifference(context, message, unseen) : null,
+    difference: parsed && firstDifference(context, parsed, unseen),
   };
 }

@@ -70,13 +70,15 @@ export function firstDifference(
   message: ClientMessage,
   unseen: readonly TextRange[],
 ): Difference | null {
-  const isSeen = ({ written }: Difference): boolean =>
+  // A call that stands in the client's own text needs no token to show it.
+  const isSeen = ({ written, received }: Difference): boolean =>
+    received !== null ||
     !unseen.some(({ start, end }) => written !== null && start <= written.start && end >= written.end);
   const [mismatch] = parserMismatch.check(context);
   const found = [
     ...[...undeliveredCalls(context, message)].filter(isSeen),
     ...(mismatch ? [placeMismatch(context, message, mismatch)] : []),
-    ...proseDifferences(context, message, unseen),
+    ...(context.turn.text === '' ? [] : proseDifferences(context, message, unseen)),
   ];
   const offset = ({ written }: Difference): number => written?.start ?? context.turn.text.length;
   return found.sort((a, b) => offset(a) - offset(b))[0] ?? null;

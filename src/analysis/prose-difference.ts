@@ -19,9 +19,9 @@ function* visibleOffsets(text: string, ranges: readonly TextRange[]): Generator<
 }
 
 /** A few words from an offset on, in whole characters. */
-function excerpt(text: string, offset: number): TextRange {
+function excerpt(text: string, offset: number, end = text.length): TextRange {
   const start = /[\udc00-\udfff]/.test(text.charAt(offset)) ? offset - 1 : offset;
-  const line = text.slice(start, start + 2 * EXCERPT).split('\n')[0] ?? '';
+  const line = text.slice(start, Math.min(end, start + 2 * EXCERPT)).split('\n')[0] ?? '';
   return { start, end: start + Array.from(line).slice(0, EXCERPT).join('').trimEnd().length };
 }
 
@@ -72,7 +72,8 @@ export function* proseDifferences(
     // What the client has too much of may be a marker, which is in the text and not in its prose.
     const at = wrote ?? turn.text.indexOf(extraText ?? '', agreedTo);
     const isCall = wrote === undefined && turn.calls.length > message.calls.length;
-    const written = at === -1 || isCall ? null : excerpt(turn.text, at);
+    const written =
+      at === -1 || isCall ? null : excerpt(turn.text, at, ranges.find(({ end }) => end > at)?.end);
     const lost = wrote === undefined || !written ? null : quote(turn.text.slice(written.start, written.end));
     yield {
       message:

@@ -45,7 +45,8 @@ function layOut({ message, difference }: Delivery): MarkedText {
   for (const [index, call] of message.calls.entries()) {
     heading(`Call ${index + 1} `);
     addPart(call.name, 'name', index);
-    add(' ID ', 'heading');
+    add('\n', 'break');
+    add('ID ', 'heading');
     add(call.id || 'none', call.id ? undefined : 'heading');
     add('\n', 'break');
     addPart(call.arguments, 'arguments', index);

@@ -71,3 +71,19 @@ export const KIMI_CALL = [
   ...['functions', '.run', ':0', '<|tool_call_argument_begin|>', '{"', 'command', '":', '"ls', ' -l', '",'],
   ...[' "', 'env', '":{"', 'N', '":', '12', '}}', '<|tool_call_end|>', '<|tool_calls_section_end|>'],
 ];
+
+/** Every token is seen, and the server then says what it made of them. */
+export function parsedAs(
+  pieces: (Piece | null)[],
+  message: object,
+  finishReason = 'tool_calls',
+): TraceRecord[] {
+  const choice = { index: 0, finish_reason: finishReason, message: { role: 'assistant', ...message } };
+  return [...tokenRecords(pieces), { type: 'frame', json: { choices: [choice] } }];
+}
+
+/** What a server should make of `KIMI_CALL`, with these arguments. */
+export function kimiMessage(args = '{"command": "ls -l", "env": {"N": 12}}', name = 'run') {
+  const call = { id: 'functions.run:0', type: 'function', function: { name, arguments: args } };
+  return { reasoning_content: 'Plan it', content: 'Sure.', tool_calls: [call] };
+}
