@@ -35,7 +35,8 @@ function framesTurn(text: string, { reasoning, endOfTurn }: Dialect): boolean {
 export function isModelText(whole: string): boolean {
   const text = outsideJsonStrings(whole);
   const dialect = dialectOfText(text);
-  if (dialect === undefined) return DIALECTS.some((family) => framesTurn(text.trim(), family));
+  if (DIALECTS.some((family) => framesTurn(text.trim(), family))) return true;
+  if (dialect === undefined) return false;
   const { calls, spans } = scanText(dialect, text);
   return calls.length > 0 || spans.some(({ kind }) => kind === 'marker');
 }

@@ -1,0 +1,54 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { runCli } from './support/cli';
+import { fixture } from './support/files';
+
+/** Token dumps and logs have no reader, and must be refused by name and not misread as raw text. */
+const UNREAD = {
+  'broken-header-then-abort': 'token dump',
+  'clean-dot-git-directory': 'token dump',
+  'comma-before-url-ik-log': 'log',
+  'dot-git-token-dump': 'token dump',
+};
+
+const CASES = readdirSync(fixture('cases')).map((name) => ({
+  name,
+  input: fixture(
+    'cases',
+    name,
+    readdirSync(fixture('cases', name)).find((file) => file.startsWith('input.')),
+  ),
+  expected: JSON.parse(readFileSync(fixture('cases', name, 'expect.json'), 'utf8')),
+}));
+
+let turns;
+let complaints;
+beforeAll(async () => {
+  const { stdout, stderr } = await runCli(['check', '--json', ...CASES.map(({ input }) => input)]);
+  turns = JSON.parse(stdout).turns;
+  complaints = stderr.split('\n');
+});
+
+describe.each(CASES)('$name', ({ name, input, expected }) => {
+  const complaint = () => complaints.find((line) => line.includes(input));
+
+  if (name in UNREAD) {
+    test('is refused by name', () => {
+      expect(complaint()).toContain(`${UNREAD[name]}, which`);
+    });
+    return;
+  }
+
+  test('gives its dialect, calls and findings', () => {
+    expect(complaint()).toBeUndefined();
+    const own = turns.filter(({ file }) => file === input);
+    expect(own).toHaveLength(1);
+    const [{ dialect, calls, findings }] = own;
+    expect.soft(dialect).toBe(expected.dialect);
+    if (expected.calls) expect.soft(calls).toEqual(expected.calls);
+    expect.soft(findings.map(({ rule }) => rule)).toEqual(expect.arrayContaining(expected.findings));
+    const faults = findings.filter(({ severity }) => severity !== 'note').map(({ message }) => message);
+    if (expected.clean) expect(faults).toEqual([]);
+    else expect(faults).not.toEqual([]);
+  });
+});
