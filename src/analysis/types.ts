@@ -95,6 +95,8 @@ export interface Finding {
   argument: string | null;
   emitted: string | null;
   meant: string | null;
+  /** A value's stray start, by which findings in different calls count as one that recurs. */
+  stray?: string;
   /** The `id` of the headline that this is part of; `null` for a headline. */
   under: string | null;
 }

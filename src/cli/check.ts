@@ -1,10 +1,11 @@
-import { once } from 'node:events';
 import type { Command } from 'commander';
 import { isFault } from '../analysis/summary';
+import type { Finding } from '../analysis/types';
 import { errorMessage } from '../trace/json';
 import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
+import { HeldOutput } from './held-output';
 import { openInput } from './input';
-import { printTurn, sentence, turnName } from './print';
+import { sentence, turnName, turnText } from './print';
 import { turnJson } from './turn-json';
 
 interface CheckOptions extends AnalysisFlags {
@@ -12,23 +13,11 @@ interface CheckOptions extends AnalysisFlags {
   tokens?: boolean;
 }
 
-const WRITE_LENGTH = 1 << 16;
-
-async function write(parts: Iterable<string>): Promise<void> {
-  let batch = '';
-  for (const part of parts) {
-    batch += part;
-    if (batch.length < WRITE_LENGTH) continue;
-    if (!process.stdout.write(batch)) await once(process.stdout, 'drain');
-    batch = '';
-  }
-  process.stdout.write(batch);
-}
-
 async function check(paths: string[], flags: CheckOptions): Promise<void> {
   const { json = false, tokens = false } = flags;
   let exitCode = 0;
   let written = 0;
+  const output = new HeldOutput();
   // An input that cannot be read costs only itself.
   const unreadable = (error: unknown): null => {
     console.error(`tokenscope: ${sentence(errorMessage(error))}`);
@@ -41,16 +30,20 @@ async function check(paths: string[], flags: CheckOptions): Promise<void> {
       try {
         const turn = transcript.turn(index);
         if (turn.findings.some(isFault)) exitCode ||= 1;
-        if (json) {
-          await write([written++ === 0 ? '{"turns":[' : ',\n']);
-          await write(turnJson(transcript.fileOf(index), turn, tokens));
-        } else printTurn(turnName(transcript, index), turn, tokens);
+        const findings = (): readonly Finding[] => transcript.summary(index)?.findings ?? [];
+        const mayRecur = transcript.turnCount > 1 && turn.findings.some(({ stray }) => stray !== undefined);
+        if (json) await output.add([written++ === 0 ? '{"turns":[' : ',\n'], findings, false);
+        const parts = json
+          ? turnJson(transcript.fileOf(index), turn, tokens)
+          : turnText(turnName(transcript, index), turn, tokens);
+        await output.add(parts, findings, mayRecur);
       } catch (error) {
         unreadable(error);
       }
     }
+    await output.release();
   }
-  if (written > 0) await write([']}\n']);
+  if (written > 0) process.stdout.write(']}\n');
   process.exitCode = exitCode;
 }
 

@@ -4,6 +4,7 @@ import { isFault, summarise } from '../analysis/summary';
 import type { AnalysedTurn, Finding, TurnSource } from '../analysis/types';
 import { pieceLabel } from '../trace/piece';
 import { percent, plural, quote, visible } from '../trace/quote';
+import type { Part } from './held-output';
 
 const COLOURS = { error: 'red', warning: 'yellow', note: 'blue' } as const;
 
@@ -51,21 +52,25 @@ function* tokenLines({ tokens }: AnalysedTurn): Generator<string> {
   }
 }
 
-export function printTurn(name: string, turn: AnalysedTurn, withTokens = false): void {
+function findingsText(findings: readonly Finding[]): string {
+  const lines = [
+    ...findings.flatMap(findingLines),
+    ...(findings.some(isFault) ? [] : ['  No errors or warnings.']),
+  ];
+  return `${lines.join('\n')}\n`;
+}
+
+export function* turnText(name: string, turn: AnalysedTurn, withTokens = false): Generator<Part> {
   const facts = [
     visible(summarise(turn).title),
     turn.dialect,
     ...(turn.tokens.count > 0 ? [plural(turn.tokens.count, 'token')] : []),
   ];
-  const lines = [
-    `${paint('bold', visible(name, 200))}: ${facts.join(' · ')}`,
-    ...(turn.header?.label ? [`  ${paint('dim', visible(turn.header.label, 400))}`] : []),
-    ...(withTokens ? tokenLines(turn) : []),
-    ...turn.findings.flatMap(findingLines),
-    ...(turn.findings.some(isFault) ? [] : ['  No errors or warnings.']),
-    ...turn.notes.map((note) => `  ${paint('dim', sentence(note.message))}`),
-  ];
-  console.log(lines.join('\n'));
+  yield `${paint('bold', visible(name, 200))}: ${facts.join(' · ')}\n`;
+  if (turn.header?.label) yield `  ${paint('dim', visible(turn.header.label, 400))}\n`;
+  if (withTokens) for (const line of tokenLines(turn)) yield `${line}\n`;
+  yield findingsText;
+  for (const note of turn.notes) yield `  ${paint('dim', sentence(note.message))}\n`;
 }
 
 export function turnName(source: TurnSource, index: number): string {
@@ -73,6 +78,9 @@ export function turnName(source: TurnSource, index: number): string {
 }
 
 export function printTurns(source: TurnSource): void {
-  for (let index = 0; index < source.turnCount; index++)
-    printTurn(turnName(source, index), source.turn(index));
+  for (let index = 0; index < source.turnCount; index++) {
+    const turn = source.turn(index);
+    for (const part of turnText(turnName(source, index), turn))
+      process.stdout.write(typeof part === 'string' ? part : part(turn.findings));
+  }
 }

@@ -2,6 +2,7 @@
 import type { AnalysedTurn, TokenTable } from '../analysis/types';
 import type { JsonObject } from '../trace/json';
 import { pieceLabel } from '../trace/piece';
+import type { Part } from './held-output';
 
 function tokenJson(tokens: TokenTable, index: number): JsonObject {
   const { id, piece, p, origin, rank, time, state, place, candidates, maskedMass, refusal, stateInferred } =
@@ -25,20 +26,23 @@ function tokenJson(tokens: TokenTable, index: number): JsonObject {
   return { index, id, text: piece && pieceLabel(piece), p, origin, rank, time, grammar, candidates: listed };
 }
 
+const findingsJson: Part = (findings) => JSON.stringify(findings);
+
 /** In parts, since a million tokens are longer than a string can be. */
-export function* turnJson(file: string, turn: AnalysedTurn, withTokens: boolean): Generator<string> {
-  const json = JSON.stringify({
+export function* turnJson(file: string, turn: AnalysedTurn, withTokens: boolean): Generator<Part> {
+  const head = JSON.stringify({
     file,
     dialect: turn.dialect,
     calls: turn.calls.map((call) => ({ name: call.name, arguments: call.arguments })),
-    findings: turn.findings,
-    notes: turn.notes,
   });
+  yield `${head.slice(0, -1)},"findings":`;
+  yield findingsJson;
+  yield `,"notes":${JSON.stringify(turn.notes)}`;
   if (!withTokens) {
-    yield json;
+    yield '}';
     return;
   }
-  yield `${json.slice(0, -1)},"tokens":[`;
+  yield ',"tokens":[';
   for (let index = 0; index < turn.tokens.count; index++)
     yield (index > 0 ? ',' : '') + JSON.stringify(tokenJson(turn.tokens, index));
   yield ']}';

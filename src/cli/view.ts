@@ -10,6 +10,8 @@ async function view(path: string, flags: AnalysisFlags & { out: string }): Promi
   const { out } = flags;
   if (resolve(path) === resolve(out)) throw new Error('--out names the input, which would be lost.');
   const transcript = await openInput(path, analysisOf(flags));
+  // A finding says how often it recurs, so every turn is counted before the first is written.
+  while (transcript.turnCount > 1 && transcript.summariseNext());
   const asset = (name: string): string => readFileSync(join(__dirname, name), 'utf8');
   const assets = { script: asset('webview.js'), style: asset('webview.css') };
   writeFileSync(out, renderPage(transcript, assets, randomBytes(16).toString('hex')));

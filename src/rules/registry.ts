@@ -1,4 +1,6 @@
+import { alteredCopy } from './altered-copy';
 import { anomalousPrefix } from './anomalous-prefix';
+import { anomalousSuffix } from './anomalous-suffix';
 import { brokenHistory } from './broken-history';
 import { callInReasoning } from './call-in-reasoning';
 import { duplicateKey, invalidJson, malformedCall } from './call-problems';
@@ -33,6 +35,8 @@ export const RULES: readonly Rule[] = [
   leakedMarker,
   duplicateKey,
   anomalousPrefix,
+  anomalousSuffix,
+  alteredCopy,
   unknownTool,
   schemaViolation,
   grammarOverride,

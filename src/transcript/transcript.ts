@@ -2,11 +2,11 @@ import { statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { TurnAnalysis } from '../analysis/analyse';
 import type { AnalysisOptions } from '../analysis/options';
-import { summarise } from '../analysis/summary';
 import type { AnalysedTurn, TurnSource, TurnSummary } from '../analysis/types';
 import { asObject, errorMessage } from '../trace/json';
 import { CaptureTurns } from './capture-turns';
 import { SourceFile, TurnReader } from './source-file';
+import { Summaries } from './summaries';
 
 export interface OpenOptions {
   /** Whether the file may still be growing. On by default. */
@@ -72,15 +72,22 @@ export class Transcript implements TurnSource {
   private constructor(
     readonly title: string,
     private readonly backing: Backing,
-    private readonly summaries = new Map<string, TurnSummary>(),
+    private readonly summaries = new Summaries(),
   ) {}
 
   static open(given: string, { follow = true, analysis }: OpenOptions = {}): Transcript {
     const path = resolve(given);
-    const summaries: Transcript['summaries'] = new Map();
+    const summaries = new Summaries();
     try {
       if (statSync(path).isDirectory()) {
-        const capture = new CaptureTurns(path, follow, (key) => summaries.delete(key), analysis);
+        const capture = new CaptureTurns(
+          path,
+          follow,
+          (key) => {
+            summaries.delete(key);
+          },
+          analysis,
+        );
         return new Transcript(basename(path), captureBacking(capture), summaries);
       }
       const file = new SourceFile(path, follow, analysis);
@@ -122,34 +129,27 @@ export class Transcript implements TurnSource {
     try {
       // A file that the recorder has only just made has no record yet.
       const turn = (slot.analysis() ?? new TurnAnalysis()).result();
-      if (!this.summaries.has(slot.key)) this.summaries.set(slot.key, summarise(turn));
-      return turn;
+      if (!this.summaries.has(slot.key)) this.summaries.add(slot.key, turn);
+      return this.summaries.counted(turn, this.turnCount);
     } catch (error) {
       throw cannotRead(slot.path, error);
     }
   }
 
   summary(index: number): TurnSummary | null {
-    return this.summaries.get(this.backing.slot(index)?.key ?? '') ?? null;
+    const summary = this.summaries.get(this.backing.slot(index)?.key ?? '');
+    return summary ? this.summaries.counted(summary, this.turnCount) : null;
   }
 
   /** Analyses the newest turn that has no summary. False when there is none. */
   summariseNext(): boolean {
     let index = this.turnCount - 1;
-    while (index >= 0 && this.summary(index) !== null) index--;
+    while (index >= 0 && this.summaries.has(this.slot(index).key)) index--;
     if (index < 0) return false;
     try {
       this.turn(index);
     } catch {
-      const summary = {
-        title: 'Cannot be read',
-        started: null,
-        tokenCount: 0,
-        tokensPerSecond: null,
-        live: false,
-        findings: [],
-      };
-      this.summaries.set(this.slot(index).key, summary);
+      this.summaries.addUnreadable(this.slot(index).key);
     }
     return true;
   }

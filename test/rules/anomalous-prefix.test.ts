@@ -54,3 +54,50 @@ test('an earlier call, its error and a complaint excuse nothing', () => {
   ];
   expect(meantBy({ path: '.cache_v2' }, { messages })).toEqual(['llmcache_v2']);
 });
+
+test.each([
+  [{ path: '.config/app.yml' }, said('Open config/app.yml.'), 'config/app.yml'],
+  [{ path: '.tsconfig.json' }, undefined, 'tsconfig.json'],
+  [{ path: '.docker-compose.yml' }, said('Fix docker-compose.yml'), 'docker-compose.yml'],
+  [{ path: '.venv/bin/python' }, said('Use venv/bin/python'), 'venv/bin/python'],
+  [{ path: '.src/main.py' }, undefined, 'src/main.py'],
+  [{ path: './home/ann/a.txt' }, undefined, '/home/ann/a.txt'],
+  [{ path: '..gitignore' }, undefined, '.gitignore'],
+  [{ path: ':.env' }, undefined, '.env'],
+  [{ path: '.C:\\work\\a.cs' }, undefined, 'C:\\work\\a.cs'],
+  [{ path: '.文档/报告.md' }, said('请打开文档/报告.md'), '文档/报告.md'],
+  [{ path: '.отчёт.txt' }, said('Открой отчёт.txt'), 'отчёт.txt'],
+  [{ command: ['bash', '-lc', '.git status'] }, undefined, 'git status'],
+  [{ argv: ['.ls', '.a'] }, undefined, 'ls'],
+  [{ command: '.Get-ChildItem -Force' }, undefined, 'Get-ChildItem -Force'],
+  [{ command: '$ npm test' }, undefined, 'npm test'],
+  [{ command: '>dir' }, said('I typed\n>dir'), 'dir'],
+  [{ command: '.scripts/build.sh' }, said('Run scripts/build.sh'), 'scripts/build.sh'],
+  [{ city: '.Paris' }, said('Weather in Paris?'), 'Paris'],
+])('%j has a stray start of another kind', (args, request, meant) => {
+  expect(meantBy(args, request)).toEqual([meant]);
+});
+
+test.each([
+  [{ path: '.config/app.yml' }, said('Move config/app.yml into .config')],
+  [{ path: '.env' }, said('Read the env file.')],
+  [{ path: './src/a.ts' }, said('It is ${root}/src/a.ts')],
+  [{ path: '.cache' }, said('See lib/cache/index.ts')],
+  [{ command: ['ls', '-c', '.hidden'] }],
+  [{ name: "'s-Hertogenbosch" }, said("Go to 's-Hertogenbosch")],
+  [{ title: '\u200fשלום' }],
+])('%j is sound too', (args, request) => {
+  expect(meantBy(args, request)).toEqual([]);
+});
+
+test('a start that recurs counts against a doubtful value, and is counted', () => {
+  const earlier = (command) => ({
+    id: command,
+    function: { name: 'sh', arguments: JSON.stringify({ command }) },
+  });
+  const after = (...commands) => ({ messages: [{ role: 'assistant', tool_calls: commands.map(earlier) }] });
+  expect(meantBy({ path: '.notes' }, after('./a.sh', '. b.sh', 'pwd'))).toEqual([]);
+  expect(meantBy({ path: '.env' }, after('.ls', '.git log'))).toEqual([]);
+  const { findings } = parsedCallTurn('tool', { path: '.notes' }, after('.ls', '.git log', 'pwd'));
+  expect(findings[0].message).toBe('`path` starts with a stray `.` (3 of 4 calls in this conversation)');
+});

@@ -15,12 +15,12 @@ export interface Argument {
 /** By the last word of a name: `filePath` is a path, and `file_pattern` a pattern. */
 const ROLE_WORDS: readonly [Role, RegExp][] = [
   ['command', /^(?:commands?|cmds?|cmdline|commandline|shell|bash|exec|executable|program)$/],
-  ['path', /^(?:\w*paths?|files?|filenames?|dirs?|dirname|director(?:y|ies)|folders?|cwd|workdir)$/],
+  ['path', /^(?:\w*paths?|files?|filenames?|dirs?|dirname|director(?:y|ies)|folders?|cwd|workdir|pathname)$/],
   ['url', /^(?:urls?|uris?|href|links?|endpoint|website|webhook)$/],
   ['identifier', /^(?:ids?|uuid|sha|branch|slug|sku|repo|repository|namespace|username|hostname|host)$/],
   [
     'pattern',
-    /^(?:patterns?|regexp?|globs?|selectors?|quer(?:y|ies)|q|filters?|expr(?:ession)?|formula|jq|xpath|jsonpath|search|find|includes?|excludes?|ignores?|ext|extensions?|suffix|prefix|separator|delimiter|args?|argv|arguments|flags?|options?|format|version|constraint|operator|op)$/,
+    /^(?:patterns?|regexp?|globs?|selectors?|quer(?:y|ies)|q|filters?|expr(?:ession)?|formula|jq|xpath|jsonpath|search|find|includes?|excludes?|ignores?|ext|extensions?|suffix|prefix|separator|delimiter|args?|argv|arguments|flags?|options?|format|version|constraint|operator|op|locator|element|class|classname|tld|emoji|keys?|keystrokes?|password|token|secret|range|condition|term|keywords?)$/,
   ],
   [
     'text',
@@ -31,7 +31,7 @@ const NOT_A_SHELL = /sql|duckdb|vim|repl\b|debugger|gdb|lldb|irc|chat|bot\b|slas
 const NOT_A_FILE =
   /\b(?:json|x|jq|jmes|key|field|property|attribute|object|dot)[\s_-]?path|json pointer|selector|\bjq\b/i;
 
-function words(name: string): string[] {
+export function words(name: string): string[] {
   return name
     .replace(/([a-z\d])([A-Z])/g, '$1 $2')
     .toLowerCase()
@@ -73,6 +73,20 @@ function roleOfName(name: string): Role | undefined {
   return ROLE_WORDS.find(([, pattern]) => pattern.test(telling))?.[0];
 }
 
+/** Names that say nothing alone take their role from the tool: `input` of `bash`, `source` of `move_file`. */
+function roleOfTool(toolName: string, name: string): Role | undefined {
+  const tool = words(toolName).join(' ');
+  if (/^(?:input|script|code|line|run)$/.test(name) && /\b(?:bash|shell|powershell|pwsh)\b/.test(tool))
+    return 'command';
+  if (!/^(?:name|target|source|src|destination|dest|dst|from|to|location|address)$/.test(name))
+    return undefined;
+  if (/\b(?:move|copy|rename|mv|cp)\b.*\b(?:file|dir|directory|folder)|^(?:mv|cp|ls|cat|mkdir)$/.test(tool))
+    return 'path';
+  if (/^(?:read|open|delete|remove|list|view|stat) (?:files?|dir|directory|folder)$/.test(tool))
+    return 'path';
+  return /^(?:web ?fetch|fetch url|open url|curl)$/.test(tool) && name !== 'name' ? 'url' : undefined;
+}
+
 function roleOfDescription(description: string): Role | undefined {
   const opening = description.slice(0, 60);
   if (/\b(?:regex|regular expression|glob|pattern|selector|extension)\b/i.test(opening)) return 'pattern';
@@ -100,9 +114,11 @@ export function describeArgument(toolName: string, tool: Tool | undefined, path:
   const byFormat = schemas.some((schema) => schema.format === 'uri' || schema.format === 'url')
     ? 'url'
     : undefined;
-  let role = byFormat ?? roleOfName(name) ?? roleOfDescription(description) ?? 'other';
+  let role =
+    byFormat ?? roleOfTool(toolName, name) ?? roleOfName(name) ?? roleOfDescription(description) ?? 'other';
   // In an argv array only the first item is a program.
   const position = path.at(-1);
+  if (name === 'argv' && position === 0) role = 'command';
   if (role === 'command' && typeof position === 'number' && position > 0 && !name.endsWith('s'))
     role = 'pattern';
   if (role === 'command' && NOT_A_SHELL.test(`${words(toolName).join(' ')} ${description.slice(0, 40)}`))

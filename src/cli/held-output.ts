@@ -1,0 +1,46 @@
+import { once } from 'node:events';
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import type { Finding } from '../analysis/types';
+
+/** Text, or a turn's findings, which can only be worded once the turns after it have been counted. */
+export type Part = string | ((findings: readonly Finding[]) => string);
+
+const BATCH_LENGTH = 1 << 16;
+
+async function write(text: string | Buffer): Promise<void> {
+  if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+}
+
+/** Standard output that can wait for findings. What waits is compressed, since token lists run to gigabytes. */
+export class HeldOutput {
+  private held: (() => string | Buffer)[] = [];
+  private batch = '';
+
+  /** With `wait`, the findings are asked for at `release`, and everything after them is held until then. */
+  async add(parts: Iterable<Part>, findings: () => readonly Finding[], wait: boolean): Promise<void> {
+    for (const part of parts) {
+      if (typeof part === 'string') this.batch += part;
+      else if (!wait) this.batch += part(findings());
+      else {
+        await this.flush();
+        this.held.push(() => part(findings()));
+      }
+      if (this.batch.length >= BATCH_LENGTH) await this.flush();
+    }
+    await this.flush();
+  }
+
+  async release(): Promise<void> {
+    for (const text of this.held) await write(text());
+    this.held = [];
+  }
+
+  private async flush(): Promise<void> {
+    const { batch } = this;
+    this.batch = '';
+    if (this.held.length === 0) return write(batch);
+    // A copy, because a short result keeps the compressor's whole buffer alive.
+    const packed = new Uint8Array(deflateRawSync(batch, { level: 1 }));
+    this.held.push(() => inflateRawSync(packed));
+  }
+}
