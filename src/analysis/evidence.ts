@@ -1,4 +1,4 @@
-import { asArray, asObject, asString, parseJson, type JsonObject } from '../trace/json';
+import { asArray, asString, type JsonObject } from '../trace/json';
 import { quote } from '../trace/quote';
 import {
   GRAMMAR_SOURCES,
@@ -11,6 +11,7 @@ import {
   type ServerRecord,
   type TraceRecord,
 } from '../trace/records';
+import { parsedBody } from '../trace/request';
 import { frameText, readFrame } from '../wire/frames';
 import { Reply } from '../wire/reply';
 import { TokenLog } from './token-log';
@@ -89,7 +90,7 @@ export class Evidence {
         this.header = record;
         break;
       case 'request': {
-        const body = asObject(parseJson(record.body));
+        const body = parsedBody(record);
         this.request = record;
         this.requestBody = body && { ...body, ...record.added };
         break;

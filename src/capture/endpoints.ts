@@ -2,7 +2,7 @@
 import { messagesAsChat, responsesAsChat } from '../server/as-chat';
 import type { JsonObject } from '../trace/json';
 import type { NoteRecord } from '../trace/records';
-import { requestPath } from '../trace/request-path';
+import { requestPath } from '../trace/request';
 import { additionsTo, openAiPlan, resultEdits, seedFor } from './additions';
 import { UNCHANGED, type Endpoint } from './endpoint';
 import { CUT, editJson } from './json-edit';

@@ -15,6 +15,8 @@ export interface UnreadForm extends Form {
   quotesMarkers: boolean;
 }
 
+/** After a prefix, only the exact columns tell it from prose. */
+const DUMP_LINE = /^\s*token\s+\d+: '|(?<!because)\stoken[\t ][ \d]{5}\d: '/;
 const LOG_LINE =
   /(?:^|\s)(?:(?:srv|slot) {1,12}[\w()~]{1,12}: |(?:VERB|INFO|WARN| ERR) \[ {0,24}\w{1,40}\] |Grammar (?:still awaiting|triggered on) |Parsing input with format |common_chat_\w{1,40}: |Resampling because token |what\(\): )/;
 
@@ -23,7 +25,7 @@ export const UNREAD_FORMS: readonly UnreadForm[] = [
   {
     reason: 'It is a token dump, which this release cannot read.',
     quotesMarkers: true,
-    recognises: (line) => /(?:^|\s)token\s{1,8}\d+: '/.test(line) && !line.includes('Resampling'),
+    recognises: (line) => DUMP_LINE.test(line),
   },
   {
     reason: "It is a server's log, which this release cannot read.",

@@ -31,14 +31,19 @@ function framesTurn(text: string, { reasoning, endOfTurn }: Dialect): boolean {
   );
 }
 
-/** It has a family's calls or markers, or else the markers that start and end a turn with no call. */
+/** It has a call, or else is framed by a family's markers. One in the middle may be just talked about. */
 export function isModelText(whole: string): boolean {
-  const text = outsideJsonStrings(whole);
+  const text = outsideJsonStrings(whole).trim();
   const dialect = dialectOfText(text);
-  if (DIALECTS.some((family) => framesTurn(text.trim(), family))) return true;
+  if (DIALECTS.some((family) => framesTurn(text, family))) return true;
   if (dialect === undefined) return false;
   const { calls, spans } = scanText(dialect, text);
-  return calls.length > 0 || spans.some(({ kind }) => kind === 'marker');
+  return calls.length > 0 || spans[0]?.kind === 'marker' || spans.at(-1)?.kind === 'marker';
+}
+
+export function hasCall(text: string): boolean {
+  const dialect = dialectOfText(text);
+  return dialect !== undefined && scanText(dialect, text).calls.length > 0;
 }
 
 /** Whether the text stops inside a model's call or reasoning, so that what follows is the model's too. */

@@ -1,5 +1,5 @@
-import { dialectOfText } from '../dialects/registry';
 import type { Importer } from './importer';
+import { hasCall } from './model-text';
 import { TurnWriter } from './turn-writer';
 
 /** What a model wrote, byte for byte, as one turn. No single line proves it: `recognise.ts` falls back on it. */
@@ -17,9 +17,9 @@ export const rawTextImporter: Importer = {
         const turns = new TurnWriter(sink);
         turns.begin();
         turns.add({ type: 'text', text });
-        if (dialectOfText(text) === undefined) {
+        if (!hasCall(text)) {
           const message = "The text has no tool call in a known family's form, so no call was checked.";
-          turns.add({ type: 'note', code: 'no-dialect', message });
+          turns.add({ type: 'note', code: 'no-call', message });
         }
         turns.close();
       },

@@ -47,7 +47,7 @@ test('a marker in the prose before a stream or JSON does not make it raw text', 
 });
 
 test('text with no call opens if it has the markers of a turn, and says that no call was checked', () => {
-  expect(turnsOf('<think>\nHm.\n</think>\nHello.<|im_end|>\n')[0].notes[0].code).toBe('no-dialect');
+  expect(turnsOf('<think>\nHm.\n</think>\nHello.<|im_end|>\n')[0].notes[0].code).toBe('no-call');
 });
 
 const TOOL = { name: 'bash', parameters: { type: 'object' } };
@@ -56,6 +56,7 @@ test.each([
   ['white space', ' \n', 'It is empty'],
   ['prose', 'Buy milk.', 'Nothing in it'],
   ['prose about markers', 'Kimi opens a call with `<|tool_call_begin|>`.\n', 'Nothing in it'],
+  ['code with a marker', "const OPEN = '<|tool_calls_section_begin|>';", 'Nothing in it'],
   ['other JSON', pretty({ error: false, choices: ['a'], role: 'admin' }), 'Nothing in it'],
   ['other JSON with a marker', pretty({ note: KIMI, list: [KIMI] }), 'Nothing in it'],
   ['a list of tools', pretty([{ type: 'function', function: TOOL }]), 'Nothing in it'],

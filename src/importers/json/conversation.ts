@@ -1,13 +1,15 @@
 import { asObject } from '../../trace/json';
 import type { TraceRecord } from '../../trace/records';
+import { requestRecord } from '../../trace/request';
 import { messageRecords } from './message';
-import { requestRecord } from './pair';
 import { isAssistantMessage } from './shapes';
 import { elements, member, type Source } from './source';
 
 /** Messages in order. Each of the assistant's is a turn, whose request is what came before it. */
 export class Conversation {
-  private readonly history: Source[] = [];
+  private readonly history: unknown[] = [];
+  /** Joined with `+`, so that the turns' requests share it in memory. */
+  private historyText = '';
 
   /** The messages stand in a request between `before` and `after`, and `fields` is what that says. */
   constructor(
@@ -23,15 +25,16 @@ export class Conversation {
   /** Gives the records of the turn that the message is, if it is one. */
   add(message: Source): TraceRecord[] | undefined {
     const turn = isAssistantMessage(message.value) ? [this.request(), ...messageRecords(message)] : undefined;
-    this.history.push(message);
+    this.historyText += (this.isEmpty ? '' : ',') + message.text;
+    this.history.push(message.value);
     return turn;
   }
 
   private request(): TraceRecord {
-    const body = `${this.before}[${this.history.map(({ text }) => text).join(',')}]${this.after}`;
+    const body = `${this.before}[${this.historyText}]${this.after}`;
     return requestRecord(body, {
       ...asObject(this.fields),
-      messages: this.history.map(({ value }) => value),
+      messages: [...this.history],
     });
   }
 }

@@ -1,11 +1,12 @@
 import { asArray, asObject, isObject } from '../../trace/json';
 import { badLineNote } from '../../trace/reader';
 import type { TraceRecord } from '../../trace/records';
+import { requestRecord } from '../../trace/request';
 import type { Importer, TurnSink } from '../importer';
 import { StreamTurns } from '../stream-turns';
 import { TurnWriter } from '../turn-writer';
 import { Conversation, turnsOf } from './conversation';
-import { pairRecords, requestRecord, responseRecords } from './pair';
+import { pairRecords, responseRecords } from './pair';
 import {
   givesTurn,
   isAssistantMessage,

@@ -1,16 +1,12 @@
 /** `{request, response}`. Either may be JSON, the text of it, or an envelope with that as its `body`. */
 import { createParser } from 'eventsource-parser';
 import { asCount, asObject, parseJson } from '../../trace/json';
-import type { FrameRecord, RequestRecord, TraceRecord } from '../../trace/records';
-import { requestPath } from '../../trace/request-path';
+import type { FrameRecord, TraceRecord } from '../../trace/records';
+import { requestRecord } from '../../trace/request';
 import { isModelText } from '../model-text';
 import { messageRecords } from './message';
 import { givesTurn, isAssistantMessage, isChoice, isEventStream, isRequest } from './shapes';
 import { elements, member, sourceOf, type Source } from './source';
-
-export function requestRecord(body: string, parsed: unknown = parseJson(body)): RequestRecord {
-  return { type: 'request', path: requestPath(asObject(parsed) ?? {}), body };
-}
 
 function eventFrames(text: string): FrameRecord[] {
   const frames: FrameRecord[] = [];

@@ -1,4 +1,5 @@
-import { asArray, asObject, asString, type JsonObject } from './json';
+import { asArray, asObject, asString, parseJson, type JsonObject } from './json';
+import type { RequestRecord } from './records';
 
 function isAnthropic({ system, stop_sequences, tools, messages }: JsonObject): boolean {
   const blocks = asArray(messages).flatMap((message) => asArray(asObject(message)?.content));
@@ -15,4 +16,18 @@ export function requestPath(request: JsonObject): string {
   if (request.messages !== undefined) return isAnthropic(request) ? '/v1/messages' : '/v1/chat/completions';
   if (request.prompt !== undefined) return '/v1/completions';
   return request.input === undefined ? '/v1/chat/completions' : '/v1/responses';
+}
+
+/** The turns of a conversation share their history through these. Parsing each would take quadratic memory. */
+const parsedBodies = new WeakMap<RequestRecord, unknown>();
+
+/** The record of a saved request, which names no route. `parsed` is what `body` means. */
+export function requestRecord(body: string, parsed: unknown = parseJson(body)): RequestRecord {
+  const record: RequestRecord = { type: 'request', path: requestPath(asObject(parsed) ?? {}), body };
+  parsedBodies.set(record, parsed);
+  return record;
+}
+
+export function parsedBody(record: RequestRecord): JsonObject | undefined {
+  return asObject(parsedBodies.get(record) ?? parseJson(record.body));
 }
