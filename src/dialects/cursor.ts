@@ -11,16 +11,16 @@ export function escapeRegExp(text: string): string {
 /** Fixed strings to stop at. The longest wins where one begins another. */
 export class Markers {
   readonly all: readonly string[];
-  private readonly pattern: RegExp;
+  private pattern: RegExp | undefined;
   private readonly longest: number;
 
   constructor(markers: Iterable<string>) {
     this.all = [...new Set(markers)].filter(Boolean).sort((a, b) => b.length - a.length);
-    this.pattern = new RegExp(this.all.map(escapeRegExp).join('|') || '(?!)', 'g');
     this.longest = this.all[0]?.length ?? 0;
   }
 
   find(text: string, from: number): RegExpExecArray | null {
+    this.pattern ??= new RegExp(this.all.map(escapeRegExp).join('|') || '(?!)', 'g');
     this.pattern.lastIndex = from;
     return this.pattern.exec(text);
   }

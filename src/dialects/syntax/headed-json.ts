@@ -27,6 +27,11 @@ export interface HeadedJson {
 /** Another marker, or one word and then a marker, the arguments or the end. */
 const CALL_START = /^\s*(?:[\w.:-]+\s*)?[<[{\0]/;
 
+/** A code fence is a marker only in its place. */
+function isTag(marker: string): boolean {
+  return /^[<[]/.test(marker);
+}
+
 function* scanHeader(state: ScanState, call: Call, form: HeadedJson, stops: Markers): Scanning<boolean> {
   const { cursor } = state;
   // The header is looked at whole before any of it is taken, since its pattern says where the name is.
@@ -64,14 +69,20 @@ function* scanHeader(state: ScanState, call: Call, form: HeadedJson, stops: Mark
 export function headedJson(form: HeadedJson): CallSyntax {
   const { sectionOpen = [], sectionClose = [], callOpen, callClose, padding = '' } = form;
   const closers = new Markers(callClose);
-  const headerStops = new Markers([form.argumentsOpen, '{', callOpen, ...callClose, ...sectionClose]);
+  const headerStops = new Markers([
+    form.argumentsOpen,
+    '{',
+    callOpen,
+    ...callClose.filter(isTag),
+    ...sectionClose,
+  ]);
   const callOpeners = new Markers([callOpen]);
   const markers = [...sectionClose, ...(form.headerParts ?? []), form.argumentsOpen, ...callClose];
 
   return {
     openers: [callOpen, ...sectionOpen],
     markers,
-    outerMarkers: markers.filter((marker) => /^[<[]/.test(marker)),
+    outerMarkers: markers.filter(isTag),
     *beginsCall(state, opener) {
       return (yield* state.cursor.lookAhead(CALL_START, opener.length)) !== null;
     },
