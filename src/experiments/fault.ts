@@ -1,6 +1,6 @@
 /** A finding's fault as a test on any continuation, and its chance under a sampler. */
 import { distortingSettings, samplerOdds } from '../analysis/sampler';
-import type { AnalysedTurn, Finding } from '../analysis/types';
+import type { AnalysedTurn, Finding, TokenDetail } from '../analysis/types';
 import { ServerError } from '../server/client';
 import type { JsonObject } from '../trace/json';
 import { byteText } from './gap-fit';
@@ -11,6 +11,14 @@ import type { Subject } from './subject';
 const FAULT_TOKENS = 4;
 const NEGLIGIBLE = 1e-4;
 const MAX_QUESTIONS = 40;
+
+/** A favourite such as `}}` starts with the emitted `}`, so only the text after that tells the two apart. */
+function endOfFavourite({ candidates: [favourite], piece, start }: TokenDetail): number {
+  const wanted = favourite?.piece;
+  const longer =
+    typeof wanted === 'string' && typeof piece === 'string' && wanted !== piece && wanted.startsWith(piece);
+  return longer ? start + wanted.length : start;
+}
 
 export class Fault {
   /** Between the experiment's start and the fault. Other whitespace there is the same fault. */
@@ -23,7 +31,10 @@ export class Fault {
     const range = finding.range && finding.range.end > finding.range.start ? finding.range : token;
     const from = Math.max(range.start, token.start);
     this.lead = byteText(text.slice(tokens.at(start).start, from)).replace(/[ \t\r\n]/g, '');
-    this.text = byteText(text.slice(from, Math.min(range.end, last.end)));
+    // An override is the lack of the favourite. Any other fault, such as a stray dot, is in a longer token too.
+    const least = finding.rule === 'grammar-override' ? endOfFavourite(tokens.detail(token.index)) : from;
+    const end = Math.max(Math.min(range.end, last.end), least);
+    this.text = byteText(text.slice(from, end));
   }
 
   /** `null` while the bytes could go either way. */

@@ -2,7 +2,7 @@
 import { distortingSettings } from '../analysis/sampler';
 import { isFault, isProvable } from '../analysis/summary';
 import type { AnalysedTurn, Finding } from '../analysis/types';
-import { forcedStart } from '../rules/shared/choice';
+import { forcedStart, quotePiece } from '../rules/shared/choice';
 import { Mentions } from '../rules/shared/mentions';
 import { parseRequest } from '../rules/shared/request';
 import { percent, quote } from '../trace/quote';
@@ -74,6 +74,29 @@ function samplerVerdict(subject: Subject, start: number, odds: number): Verdict 
   };
 }
 
+/** Another batch size rounds differently, so two close candidates can change places. `null` if that decides nothing. */
+async function tieVerdict(
+  subject: Subject,
+  fault: Fault,
+  ids: number[],
+  greedyFaulty: boolean,
+): Promise<Verdict | null> {
+  if (subject.evidence.reply.postSampling) return null;
+  const [recorded] = subject.turn.tokens.detail(ids.length).candidates;
+  const [now] = await subject.model.optionsAfter(ids);
+  if (!recorded?.piece || !now || recorded.id === null || recorded.id === now.id) return null;
+  const mattered = greedyFaulty
+    ? !recorded.chosen && fault.judge(byteText(recorded.piece)) !== true
+    : recorded.chosen;
+  if (!mattered) return null;
+  return {
+    cause: 'unknown',
+    summary:
+      `The model is torn between ${quotePiece(recorded.piece)} and ${quotePiece(now.piece)}: ` +
+      'asked again, it ranks them the other way round, so temperature 0 settles nothing.',
+  };
+}
+
 /** Recovery can move a finding to its token, and so change its ID. */
 function findAgain({ findings }: AnalysedTurn, old: Finding): Finding | undefined {
   const alike = findings.filter(
@@ -109,9 +132,9 @@ export async function prove(subject: Subject, chosen: Finding): Promise<Experime
     runs.push({ label, text: written, faulty: fault.judge(byteText(written)) === true, odds });
   }
   const [, own, greedy] = runs;
-  const verdict = greedy?.faulty
-    ? modelVerdict(subject, finding)
-    : samplerVerdict(subject, start, own?.odds ?? 0);
+  const verdict =
+    (await tieVerdict(subject, fault, ids, greedy?.faulty === true)) ??
+    (greedy?.faulty ? modelVerdict(subject, finding) : samplerVerdict(subject, start, own?.odds ?? 0));
   const record: ExperimentRecord = {
     type: 'experiment',
     kind: 'proof',

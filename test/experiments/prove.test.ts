@@ -49,6 +49,26 @@ describeWith(['llama-7423'], 'the dot bug on b7423', () => {
     expect(stdout).toContain('Cause: unknown');
   });
 
+  test('is not put on the model where a near tie falls the other way when it is asked again', async () => {
+    const [server, rounded] = await Promise.all(
+      [0.51, 0.49].map((p) =>
+        startLlamaServer({ build: 7423, script: scriptWith({ '"': p, ' ".': 1 - p }), args: ['-v'] }),
+      ),
+    );
+    const file = await record(server, scriptedRequest());
+    const { stdout } = await runCli(['prove', file, '--upstream', rounded.url, '--json']);
+    expect(JSON.parse(stdout)).toMatchObject({ cause: 'unknown', summary: expect.stringContaining('torn') });
+    expect(readTurn(file).findings[0]).toMatchObject({ cause: 'grammar', proven: false });
+  });
+
+  test('a masked favourite that starts with the emitted token does not count as that token', async () => {
+    const script = scriptWith({ ' "': 1 });
+    script.next.f = { '"}}': 0.9, '"}': 0.1 };
+    const { proof, turn } = await proveOn({ build: 7423, script, args: ['-v'] });
+    expect(turn.findings).toMatchObject([{ rule: 'grammar-override', cause: 'grammar', proven: true }]);
+    expect(proof.runs.map((run) => run.faulty)).toEqual([true, false, false]);
+  });
+
   test('a branch goes on from the masked token, and from inside a character', async () => {
     const server = await startLlamaServer({ build: 7423, script: 'prefers-compact' });
     const file = await record(server, scriptedRequest());
