@@ -18,7 +18,12 @@ const asDialect = (value: unknown): string | undefined =>
   [AUTO_DIALECT, ...DIALECT_IDS].find((id) => id === value);
 
 /** Entries that are not understood stay as the user wrote them. */
-async function setListed(name: string, entry: unknown, listed: boolean, read: (item: unknown) => unknown) {
+async function setListed(
+  name: string,
+  entry: unknown,
+  listed: boolean,
+  read: (item: unknown) => unknown,
+): Promise<void> {
   const others = asArray(settings().get(name)).filter((item) => !isDeepStrictEqual(read(item), entry));
   const list = listed ? [...others, entry] : others;
   await settings().update(name, list.length > 0 ? list : undefined, vscode.ConfigurationTarget.Global);

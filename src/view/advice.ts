@@ -2,9 +2,8 @@
 export const ADVICE: Readonly<Record<string, string>> = {
   'altered-copy': 'Lower the temperature and switch off repetition penalties, which punish exact copies.',
   'anomalous-prefix':
-    'See what the model preferred at this token. If the grammar masked it, compare with a newer server.',
-  'anomalous-suffix':
-    "See what the model preferred where the value should end, and check that the chat template is the model's own.",
+    'See in a recorded turn whether the grammar masked the right token. If so, try a newer server.',
+  'anomalous-suffix': "Check that the chat template is the model's own, and compare with a newer server.",
   'broken-history': "Make the client send back each call with the server's ID, followed by its result.",
   'call-in-reasoning': 'Compare with a newer server, or switch thinking off for turns that offer tools.',
   'double-encoded':
