@@ -10,7 +10,15 @@ import { readTurn, tokensOf } from '../support/turns';
 /** Each capture is recovered in a copy beside it, on the server at its `url`. */
 export async function checkRecovery(captures: { dir: string; url: string }[], verboseUrl: string) {
   const requests = [vi.spyOn(Model.prototype, 'complete'), vi.spyOn(Model.prototype, 'post')];
-  const total = { turns: 0, withheld: 0, recovered: 0, compared: 0, requests: 0, wrong: [] as string[] };
+  const total = {
+    turns: 0,
+    whole: 0,
+    withheld: 0,
+    recovered: 0,
+    compared: 0,
+    requests: 0,
+    wrong: [] as string[],
+  };
   for (const { dir, url } of captures) {
     const copy = `${dir}-recovered`;
     rmSync(copy, { recursive: true, force: true });
@@ -19,6 +27,7 @@ export async function checkRecovery(captures: { dir: string; url: string }[], ve
       const work = { upstream: { url }, signal: new AbortController().signal };
       const { recovered, remaining } = await recoverTurn(file, work);
       total.turns++;
+      if (remaining === 0) total.whole++;
       total.withheld += recovered + remaining;
       total.recovered += recovered;
 
@@ -26,10 +35,11 @@ export async function checkRecovery(captures: { dir: string; url: string }[], ve
       const request = { ...JSON.parse(turn.request.body), stream_options: undefined };
       const truth = await trueIds(verboseUrl, request);
       const tokens = tokensOf(turn);
-      // Another batch size rounds differently, so a seed can take another path. That run proves nothing.
-      const samePath = tokens.every(({ origin, id, index }) => origin !== 'observed' || id === truth[index]);
-      if (!samePath) continue;
-      for (const { index, id } of tokens.filter(({ origin }) => origin === 'recovered')) {
+      // Another batch size rounds differently, so a seed can take another path. It counts only before that.
+      const observed = tokens.filter(({ origin }) => origin === 'observed');
+      const fork = observed.findIndex(({ id, index }) => id !== truth[index]);
+      const shared = fork === -1 ? tokens : tokens.slice(0, observed[fork - 1]?.index ?? 0);
+      for (const { index, id } of shared.filter(({ origin }) => origin === 'recovered')) {
         total.compared++;
         if (id !== truth[index]) total.wrong.push(`${file} #${index}: ${id}, not ${truth[index]}`);
       }
