@@ -82,6 +82,8 @@ test.each([
   [{ path: '.config/app.yml' }, said('Move config/app.yml into .config')],
   [{ path: '.env' }, said('Read the env file.')],
   [{ path: './src/a.ts' }, said('It is ${root}/src/a.ts')],
+  [{ path: './docs' }, said('Look in the /docs folder.')],
+  [{ path: './out' }, { messages: [{ role: 'tool', content: '/coverage\n/out\n' }] }],
   [{ path: '.cache' }, said('See lib/cache/index.ts')],
   [{ command: ['ls', '-c', '.hidden'] }],
   [{ name: "'s-Hertogenbosch" }, said("Go to 's-Hertogenbosch")],

@@ -70,8 +70,13 @@ export class Mentions {
       const calls = this.callsHolding(value);
       const ids = new Set(calls.map(({ source }) => (source.kind === 'call' ? source.id : '')));
       const first = calls[0]?.order ?? Infinity;
-      return mentions.filter(({ source, order }) => {
+      const containing = new Set(
+        mentions.flatMap(({ source }) => (source.kind === 'call' ? [source.id] : [])),
+      );
+      return mentions.filter((mention) => {
+        const { source, order } = mention;
         if (source.kind === 'call') return false;
+        if (source.kind === 'result' && containing.has(source.id) && isComplaint(mention)) return false;
         return source.kind === 'result'
           ? order < first || !ids.has(source.id)
           : order < first && source.role !== 'assistant';

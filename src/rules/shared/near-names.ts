@@ -19,7 +19,7 @@ export function skeleton(name: string): string {
   if (/^[ -~]*$/.test(lower)) return lower.replace(/[ _-]/g, '');
   return lower
     .normalize('NFKD')
-    .replace(/[\s\p{Cf}\p{Pd}_\u0300-\u036f]/gu, '')
+    .replace(/[\u0300-\u036f]|[\s\p{Cf}\p{Pd}_]/gu, '')
     .replace(/[^ -~]/g, (letter) => LOOKALIKES.get(letter) ?? letter);
 }
 

@@ -16,7 +16,7 @@ export interface Original {
 function isExact(mention: Mention, original: string, slip: Slip): boolean {
   if (slip === 'code' || slip === 'lookalike') return true;
   const marked = mention.source.kind === 'result' || isQuoted(mention) || /[/\\]/.test(original);
-  return marked || (slip !== 'case' && /^\S+(?:\.\w+$|[_-]\S)/.test(original));
+  return marked || (slip !== 'case' && /^\S+(?:\.\w+$|[_-]\S|[a-z][A-Z])/.test(original));
 }
 
 /** Spaces and invisible characters that were put in. This needs no index, and holds in any script. */

@@ -1,6 +1,6 @@
 /** How often the same stray start comes back, over a conversation or a capture. */
 import type { Finding } from '../../analysis/types';
-import { quote } from '../../trace/quote';
+import { plural, quote } from '../../trace/quote';
 
 /** From this many calls on, chance is no explanation. */
 const HABIT = 3;
@@ -36,8 +36,8 @@ export class Tally {
 
   /** Such as ` (7 of 9 calls in this capture)`; empty for a stray that came once. */
   phrase(stray: string, scope: string): string {
-    const [count, calls] = [this.count(stray), this.calls].map((number) => number.toLocaleString('en-US'));
-    return this.count(stray) < 2 ? '' : ` (${count} of ${calls} calls ${scope})`;
+    const count = this.count(stray);
+    return count < 2 ? '' : ` (${count.toLocaleString('en-US')} of ${plural(this.calls, 'call')} ${scope})`;
   }
 }
 

@@ -22,6 +22,10 @@ const FILE_WORD_BEFORE =
   /\b(?:files?|folders?|director(?:y|ies)|dir|path|contents?)(?: (?:in|of|under|inside|named|called|is))?:? (?:the )?$|\b(?:ls|cd|cat|list|open|read|inside|under) $/i;
 const FILE_WORD_AFTER = /^(?:\/| (?:file|folder|directory|dir)\b| ?(?:目录|文件|フォルダ|폴더))/i;
 
+/** People write `/src` for the folder at a project's root, and `./src` is then right. */
+const IN_A_PROJECT =
+  /^[/\\](?:src|docs?|build|dist|api|tests?|public|config|scripts|node_modules|components|assets|pages|target|vendor)(?:[/\\]|$)/;
+
 function inEnum(text: string, allowed: readonly string[]): StrayStart | null {
   if (allowed.includes(text)) return null;
   for (let length = 1; length <= MAX_PREFIX && !PLAIN.test(text.slice(length - 1)); length++) {
@@ -41,6 +45,9 @@ function countsAsName(role: Role, prefix: string, rest: string): (mention: Menti
     const signed = !isFile && /^[.:]$/.test(prefix) && /^(?:[a-z][a-z_.-]*\d?|[A-Z]+)$/.test(rest);
     return (mention) => !signed || (role === 'identifier' && isQuoted(mention));
   }
+  // A tool's `/out` is more often a route or a line of an ignore file than a path from the root.
+  if (/^[/\\]/.test(rest))
+    return ({ source }) => !IN_A_PROJECT.test(rest) && (source.kind === 'text' || /.[/\\]./.test(rest));
   const partOfLonger = ({ before }: Mention): boolean => /[/\\-]$/.test(before);
   if (dotted(prefix + rest) === 'usual')
     return (mention) => (/[/\\]./.test(rest) || isQuoted(mention)) && !partOfLonger(mention);
