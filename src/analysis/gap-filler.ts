@@ -82,7 +82,10 @@ export class GapFiller {
     const frontier = this.written.length;
     const dataEnd = this.written.slice(0, this.dataEnd).trimEnd().length;
     const exact = firstFit(text, token, Math.max(from, dataEnd - token.length), frontier);
-    if (exact !== -1) return text.slice(from, exact);
+    // Layout at the frontier fits any token that starts with whitespace, so a whole fit after it is the better one.
+    const onLayout = exact >= this.dataEnd && text.slice(exact, frontier).trim() === '';
+    const whole = onLayout ? text.indexOf(token, exact) : -1;
+    if (exact !== -1) return text.slice(from, Math.max(exact, whole));
 
     const bare = skeleton(text, Math.max(from, dataEnd - token.length - 8));
     const part = skeleton(token, 0).text;

@@ -57,12 +57,7 @@ export class Reading {
     const { reply, rawText } = this.evidence;
     if (!this.ended) {
       const added = this.text.advance(ended, rawText);
-      if (this.dialect && added !== '')
-        (this.scanner ??= new TurnScanner(
-          this.dialect,
-          this.promptOpensReasoning(),
-          offeredTools(this.evidence),
-        )).push(added);
+      if (this.dialect && added !== '') (this.scanner ??= this.newScanner(this.dialect)).push(added);
       if (ended) this.scanner?.end();
       this.ended = ended;
     }
@@ -81,6 +76,17 @@ export class Reading {
     this.located =
       !scan || (ended && (this.text.hasImplied || scan.calls.length === 0) && misread(scan.calls));
     return scan && !this.located ? scan : locateMessage(this.text.text, reply.started ? reply.message : null);
+  }
+
+  private newScanner(dialect: Dialect): TurnScanner {
+    // A fine-tune may keep a family's calls and end its turn with a token of its own.
+    const own = this.evidence.server?.eosToken;
+    const endOfTurn = own ? [...dialect.endOfTurn, own] : dialect.endOfTurn;
+    return new TurnScanner(
+      { ...dialect, endOfTurn },
+      this.promptOpensReasoning(),
+      offeredTools(this.evidence),
+    );
   }
 
   private promptOpensReasoning(): boolean {

@@ -141,3 +141,24 @@ test('the override wins over everything', () => {
     calls: [],
   });
 });
+
+test("the server's own end token is no stray text after a call", () => {
+  const turn = read(`<tool_call>${ENVELOPE}<eos>`, { ...HERMES_SERVER, eosToken: '<eos>' });
+  expect([callsOf(turn), problemsOf(turn)]).toEqual([[['run', { cmd: 'ls' }]], []]);
+});
+
+test('a prompt that has opened the reasoning puts a call inside it, with no closer to show that', () => {
+  const prompt = { type: 'prompt', text: '<|im_middle|><think>' };
+  expect(read(`Try ${KIMI}`, prompt).calls).toMatchObject([{ inReasoning: true }]);
+});
+
+test('a missing opener is no fault where the client got the call', () => {
+  const call = { id: 'c', type: 'function', function: { name: 'run', arguments: ARGS } };
+  const frame = { type: 'frame', json: responseWith({ tool_calls: [call] }) };
+  const turn = read(qwen('ls').replace('<tool_call>\n', ''), frame);
+  expect([turn.dialect, callsOf(turn), problemsOf(turn)]).toEqual([
+    'qwen3-xml',
+    [['run', { cmd: 'ls' }]],
+    [],
+  ]);
+});

@@ -20,7 +20,8 @@ export const mistralNemo: Dialect = {
     open: ['[TOOL_CALLS]'],
     close: [],
     list: { open: '[', close: ']' },
-    id: { key: 'id', first: false, of: ({ id }) => id },
+    // Servers put a longer ID of their own in the model's place, which would not fit the grammar.
+    id: { key: 'id', first: false, of: ({ id }) => id.slice(0, 9) },
     nameKey: 'name',
     argumentsKey: 'arguments',
     between: ', ',
