@@ -2,7 +2,7 @@
 import type { AnalysedTurn } from '../analysis/types';
 import type { Span } from '../dialects/types';
 import { lastWhere } from './bisect';
-import { atEnd, fillRow, type Band, type Cursor, type FilledRow, type Slot } from './flow-row';
+import { atEnd, fillRow, KEY_REACH, type Band, type Cursor, type FilledRow, type Slot } from './flow-row';
 import type { Cell, Finding, FlowRow, Spot } from './model';
 import { cutRuns, findingsNear, gravest, severityAt, standInFor } from './runs';
 
@@ -36,7 +36,7 @@ export class FlowLayout {
     this.layout = turn.layout;
 
     // One row further back, since what starts a row decides where the row before it ends.
-    const changed = this.firstChange();
+    const changed = Math.min(this.firstChange(), this.starts.at(-1)?.offset ?? 0) - KEY_REACH;
     const keep = Math.max(0, lastWhere(this.starts, ({ offset }) => offset < changed) - 1);
     let cursor = this.starts[keep] ?? START;
     this.starts.length = keep;

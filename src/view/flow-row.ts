@@ -36,6 +36,8 @@ export interface FilledRow {
 const CELL_PADDING = 0.75;
 const GAP_LABEL_COLUMNS = 15;
 const NEWLINE = 10;
+/** How far a row looks ahead for its key. */
+export const KEY_REACH = 32;
 const ANSWER: Band = { kind: 'answer', call: null, argument: null };
 
 /** Gives `current` itself while the band goes on. Punctuation stays with the argument before it. */
@@ -52,6 +54,14 @@ function bandOf(span: Span | undefined, current: Band | null): Band {
   } else if (span.kind !== 'name' && call !== null && current?.call === call) return current;
   const same = current?.kind === kind && current.call === call && current.argument === argument;
   return same ? current : { kind, call, argument };
+}
+
+/** A line such as `<parameter=path>` belongs to its key from the start, so that it is not cut in two. */
+function keyOfLine({ text, spans }: AnalysedTurn, spanIndex: number, offset: number): Span | undefined {
+  if (text.charCodeAt(offset - 1) !== NEWLINE || spans[spanIndex]?.kind !== 'syntax') return undefined;
+  const next = spans[spanIndex + 1];
+  const near = next?.kind === 'key' && next.start - offset <= KEY_REACH;
+  return near && !text.slice(offset, next.start).includes('\n') ? next : undefined;
 }
 
 /** How far the text fits in `room` columns. A line ends after its last newline. */
@@ -104,7 +114,8 @@ export function fillRow(turn: AnalysedTurn, from: Cursor, columns: number): Fill
     // A token is kept whole across spans; a gap or bare text is taken a span at a time.
     while ((spans[spanIndex]?.end ?? Infinity) <= offset) spanIndex++;
     const wanted = whole ? limit : Math.min(limit, spans[spanIndex]?.end ?? Infinity);
-    const nextBand = bandOf(wanted > offset ? mainSpan(spans, spanIndex, wanted) : undefined, band);
+    const span = keyOfLine(turn, spanIndex, offset) ?? mainSpan(spans, spanIndex, wanted);
+    const nextBand = bandOf(wanted > offset ? span : undefined, band);
     if (!first && nextBand !== band) break;
 
     const last = slots.at(-1);
