@@ -1,5 +1,5 @@
 /** Finds every plausible filling of one gap, the likeliest first, by asking the model token by token. */
-import { distortingSettings } from '../analysis/sampler';
+import { distortingSettings, samplerOdds } from '../analysis/sampler';
 import { asNumber } from '../trace/json';
 import type { Piece } from '../trace/piece';
 import { GapFit } from './gap-fit';
@@ -31,6 +31,8 @@ export type Filling = { tokens: FoundToken[] } | { failure: string };
 const RIVAL = 1e-4;
 /** A grammar can force a token that the model finds unlikely. This much of that is not held against it. */
 const FORCING = 1e-3;
+/** Asked again in another batch, a probability may be off by this factor. */
+const BATCH_NOISE = 1.5;
 /** Past this size, repeating the request is cheaper than a request for each token. */
 const MAX_GAP = 256;
 
@@ -41,6 +43,24 @@ function weigher({ turn, evidence }: Subject): (p: number, best: number, top: nu
   const cold = !evidence.mayHaveGrammar && distortingSettings(turn.settings).length === 0;
   const sharpness = 1 / Math.max(temperature, cold ? 0.1 : 1);
   return (p, best, top) => (p / Math.max(best, top * FORCING)) ** sharpness;
+}
+
+/**
+ * Whether the sampler could not have left `found` for `rival`. That holds only if no grammar masked `found`,
+ * which the caller checks where the grammar is known.
+ */
+function isOutOfReach({ turn, evidence }: Subject, first: number, found: Path, rival: Path): boolean {
+  const grammarKnown = turn.grammar
+    ? turn.grammar.source !== 'attached' && turn.tokens.at(first).state !== 'unknown'
+    : !evidence.mayHaveGrammar;
+  if (!grammarKnown || distortingSettings(turn.settings).length > 0) return false;
+  const fork = rival.tokens.findIndex(({ id }, at) => id !== found.tokens[at]?.id);
+  const [kept = 0, left = 1] = [found, rival].map(({ tokens }) => {
+    const token = tokens[fork];
+    return Math.exp(token?.options.find(({ id }) => id === token.id)?.logprob ?? NaN);
+  });
+  const [least, most] = [kept / BATCH_NOISE, left * BATCH_NOISE];
+  return least > most && samplerOdds([least, most], turn.settings)?.[1] === 0;
 }
 
 /** `ids` are all the tokens before the gap, which has from `fewest` to `size` tokens. */
@@ -60,11 +80,12 @@ export async function searchGap(
   const open: Path[] = [{ tokens: [], weight: 1, whole: false }];
   let found: Path | undefined;
 
-  for (let budget = 4 * size + 24; ; budget--) {
+  for (let budget = 4 * size + 24; ;) {
     const path = open.sort((a, b) => a.weight - b.weight).pop();
     const least = rival * (found?.weight ?? 1);
     if (path === undefined || path.weight < least) break;
-    if (budget === 0) return { failure: 'Too many fillings are plausible' };
+    if (found && isOutOfReach(subject, first, found, path)) continue;
+    if (budget-- === 0) return { failure: 'Too many fillings are plausible' };
     const after = (): Promise<Option[]> => model.optionsAfter([...ids, ...path.tokens.map(({ id }) => id)]);
     if (path.whole) {
       if (next && !subject.agrees(next, await after())) continue;

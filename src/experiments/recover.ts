@@ -71,8 +71,11 @@ async function fillNumbered(subject: Subject, limit: number): Promise<string | n
   if (failure === null) return null;
   subject.work.onProgress?.('Repeating the request with its seed', null);
   const repeat = await repeatTurn(subject);
-  if ('failure' in repeat) return `${failure}, and ${repeat.failure}.`;
   subject.open.add(repeat.tokens);
+  if (repeat.failure !== undefined) {
+    if (repeat.tokens.length > 0) failure = await searchGaps(subject, limit);
+    return failure && `${failure}, and ${repeat.failure}.`;
+  }
   if ((await searchGaps(subject, limit)) === null) return null;
   subject.open.add(await repeatOpening(subject));
   await fillProbabilities(subject, limit);

@@ -6,6 +6,7 @@ import { ServerError } from '../server/client';
 import { isFixedSeed } from '../server/facts';
 import { asNumber, asObject, parseJson, type JsonObject } from '../trace/json';
 import type { TokenRecord } from '../trace/records';
+import { GapFit } from './gap-fit';
 import type { Subject } from './subject';
 
 const CANDIDATES = 10;
@@ -17,7 +18,11 @@ const STREAM_FIELDS = [
   'timings_per_token',
 ];
 
-export type Repeat = { tokens: TokenRecord[] } | { failure: string };
+/** With a `failure`, the tokens are those from before the repeat went another way. */
+export interface Repeat {
+  tokens: TokenRecord[];
+  failure?: string;
+}
 
 export function isRepeatable({ settings }: AnalysedTurn): boolean {
   return isFixedSeed(settings.seed) || (asNumber(settings.temperature) ?? 1) <= 0;
@@ -71,13 +76,40 @@ function align({ turn, evidence }: Subject, { log }: Evidence): Map<number, numb
   }
 }
 
-async function recordsOf(subject: Subject, again: Evidence): Promise<TokenRecord[] | null> {
+/**
+ * Another batch size rounds differently, so a seed can take another path at any close choice. This gives the
+ * positions before that: up to the last observed token that matches, with every gap spelling what the client got.
+ */
+function alignOpening({ turn, evidence, dialect }: Subject, { log }: Evidence): Map<number, number> {
+  const rows = new Map<number, number>();
+  if (!log.positionsExact || !evidence.log.positionsExact) return rows;
+  let gap: number[] = [];
+  for (let index = 0; index < Math.min(log.count, turn.tokens.count); index++) {
+    const row = log.rowAt(index);
+    const known = turn.tokens.at(index).id;
+    if (known === null) {
+      gap.push(row);
+      continue;
+    }
+    if (log.entry(row).id !== known) break;
+    const first = index - gap.length;
+    const spelled = gap.map((at) => {
+      const { id } = log.entry(at);
+      return { piece: id === null ? null : log.vocabulary.pieceOf(id), control: false };
+    });
+    if (gap.length > 0 && !new GapFit(turn, dialect, first, index).fits(spelled)) break;
+    gap.forEach((at, offset) => rows.set(first + offset, at));
+    gap = [];
+  }
+  return rows;
+}
+
+async function recordsOf(
+  subject: Subject,
+  { log }: Evidence,
+  rows: Map<number, number>,
+): Promise<TokenRecord[]> {
   const { turn, model } = subject;
-  const { log, reply } = again;
-  const rows = log.count === turn.tokens.count ? align(subject, again) : null;
-  const sameTools =
-    turn.message?.calls.every(({ name }, at) => reply.message.calls[at]?.name === name) ?? true;
-  if (rows === null || !sameTools) return null;
   const records: TokenRecord[] = [];
   for (const [index, row] of rows) {
     const { id } = log.entry(row);
@@ -95,20 +127,27 @@ async function recordsOf(subject: Subject, again: Evidence): Promise<TokenRecord
 
 export async function repeatTurn(subject: Subject): Promise<Repeat> {
   const { turn, evidence } = subject;
-  if (!isRepeatable(turn)) return { failure: 'the request has no seed to repeat it with' };
+  if (!isRepeatable(turn)) return { tokens: [], failure: 'the request has no seed to repeat it with' };
   if (turn.server?.flavor === 'fork' && evidence.requestBody?.logit_bias !== undefined)
-    return { failure: "this server would keep a repeated request's logit_bias for later requests" };
-  let failure =
-    'the repeated request gave other tokens, as a server with another model, build or template would';
+    return {
+      tokens: [],
+      failure: "this server would keep a repeated request's logit_bias for later requests",
+    };
+  let failure = 'the repeated request gave other tokens, as a seed can when the cache or batch size differs';
+  let opening: TokenRecord[] = [];
   // Servers leave out the entries of a stop string, so the first try ends by length instead.
   for (const keepStops of evidence.requestBody?.stop ? [false, true] : [false]) {
     try {
-      const tokens = await recordsOf(subject, await runAgain(subject, keepStops));
-      if (tokens !== null) return { tokens };
+      const again = await runAgain(subject, keepStops);
+      const rows = again.log.count === turn.tokens.count ? align(subject, again) : null;
+      const sameTools =
+        turn.message?.calls.every(({ name }, at) => again.reply.message.calls[at]?.name === name) ?? true;
+      if (rows !== null && sameTools) return { tokens: await recordsOf(subject, again, rows) };
+      opening = await recordsOf(subject, again, alignOpening(subject, again));
     } catch (error) {
       if (!(error instanceof ServerError) || error.kind !== 'refused') throw error;
       failure = `the server answered HTTP ${error.status ?? 500} to the repeated request`;
     }
   }
-  return { failure };
+  return { tokens: opening, failure };
 }

@@ -21,6 +21,16 @@ const record = ({ url }, request) =>
   sendRequest({ upstream: { url }, body: JSON.stringify(request), out: { dir: scratchDir() } });
 const idsOf = (file) => tokensOf(readTurn(file)).map((token) => token.id);
 
+/** The tool's name has a second spelling of the same length, with this probability. */
+function twoSpellings(p) {
+  const script = loadScript('prefers-space');
+  script.next.functions = { '.execute': 1 - p, '.execute_c': p };
+  Object.assign(script.next, chain('.execute_c', 'ommand', ':'));
+  // No split character, so that an unstreamed reply has an entry for every token.
+  script.next[' edits'] = { '</think>': 1 };
+  return script;
+}
+
 for (const build of [7423, 9222] as const) {
   describeWith([`llama-${build}`], `recovery on b${build}`, () => {
     test('send gives all 29 IDs, their text and their probabilities on a stock server', async () => {
@@ -84,6 +94,41 @@ describeWith(['llama-9222'], 'the limits of recovery', () => {
     expect(gap.reason).toBe(
       'More than one filling is plausible, and the request has no seed to repeat it with.',
     );
+  });
+
+  test('a known grammar and min_p rule out an unlikely spelling, with no seed', async () => {
+    const script = twoSpellings(0.005);
+    const remainingOn = async (args) => {
+      const server = await startLlamaServer({ build: 9222, script, args });
+      const file = await record(server, scriptedRequest({ temperature: 0.7, seed: 1 }));
+      writeFileSync(
+        file,
+        readFileSync(file, 'utf8')
+          .replace(/\\?"seed\\?":1,?/g, '')
+          .replace(/,\}/g, '}'),
+      );
+      return (await recoverTurn(file, workOn(server))).remaining;
+    };
+    expect(await remainingOn(VERBOSE)).toBe(0);
+    expect(await remainingOn([])).toBeGreaterThan(0);
+  });
+
+  test('a repeat that takes another path still fills the gaps before that', async () => {
+    const [server, rounded] = await Promise.all(
+      [0.51, 0.49].map((p) => {
+        const script = twoSpellings(0.4);
+        script.next.git = { ' checkout': p, ' reset': 1 - p };
+        return startLlamaServer({
+          build: 9222,
+          script: { ...script, next: { ...script.next, ...chain(' reset', ' -') } },
+          args: VERBOSE,
+        });
+      }),
+    );
+    const request = scriptedRequest({ presence_penalty: 0.001 });
+    const file = await record(server, request);
+    expect(await recoverTurn(file, workOn(rounded))).toMatchObject({ remaining: 0 });
+    expect(idsOf(file)).toEqual(await trueIds(server.url, request));
   });
 
   test('a gzipped trace is added to, and a cancelled task or another model writes nothing', async () => {
