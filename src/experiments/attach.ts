@@ -13,7 +13,8 @@ export function attachedGrammar(analysis: TurnAnalysis, gbnf: string): GrammarRe
 
   const startsWith = (piece: string): boolean =>
     new GrammarTracker(eager).position.verdict({ id: null, piece, endsGeneration: false }) !== 'masked';
-  const openers = (dialectById(dialect)?.calls.openers ?? []).filter(startsWith);
+  const calls = dialectById(dialect)?.calls;
+  const openers = [...(calls?.openers ?? []), ...(calls?.weakOpeners ?? [])].filter(startsWith);
   if (openers.length === 0 || startsWith(written.slice(0, 8))) return eager;
   return {
     ...eager,

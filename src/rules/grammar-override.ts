@@ -45,6 +45,7 @@ export const grammarOverride: Rule = {
   id: 'grammar-override',
   *check(context) {
     const { turn } = context;
+    let blocked = false;
     for (let index = 0; index < turn.tokens.count; index++) {
       const token = turn.tokens.at(index);
       // From a violation on, the grammar is not what chose the tokens.
@@ -58,6 +59,9 @@ export const grammarOverride: Rule = {
       if (choice === null || !overrides(choice)) continue;
       const value = touchedValue(turn, token);
       const ending = blocksEnd(context, choice);
+      // A model that is not allowed to end goes on wanting to.
+      if (ending && blocked) continue;
+      blocked ||= ending;
       const where = value ? ` in ${quote(value.argument ?? '')}` : '';
       const mass = choice.token.maskedMass;
       // A favourite below half does not explain the finding by itself.

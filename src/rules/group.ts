@@ -32,14 +32,21 @@ const CONSEQUENCES: Readonly<Record<string, readonly string[]>> = {
   repetition: ['truncated-call'],
 };
 
+function bringsAbout(cause: Finding, finding: Finding): boolean {
+  const related =
+    finding.call === cause.call ||
+    finding.call === null ||
+    cause.call === null ||
+    cause.rule === 'repetition';
+  return related && cause.severity !== 'note' && (CONSEQUENCES[cause.rule]?.includes(finding.rule) ?? false);
+}
+
 function explains(headline: Finding, finding: Finding): boolean {
   if (finding.rule === headline.rule || (headline.severity === 'note' && finding.severity !== 'note'))
     return false;
-  const sameCall = finding.call === headline.call;
-  const related =
-    sameCall || finding.call === null || headline.call === null || headline.rule === 'repetition';
-  if (related && CONSEQUENCES[headline.rule]?.includes(finding.rule)) return true;
-  if (sameCall && finding.argument !== null && finding.argument === headline.argument) return true;
+  if (bringsAbout(headline, finding)) return true;
+  if (finding.call === headline.call && finding.argument !== null && finding.argument === headline.argument)
+    return true;
   if (finding.token === null || headline.token === null) return false;
   const before = headline.token - finding.token;
   return before === 0 || (finding.rule === 'grammar-override' && before > 0 && before <= FORCED_REACH);
@@ -50,13 +57,21 @@ export function group(findings: readonly Finding[]): Finding[] {
   const groups: [Finding, ...Finding[]][] = [];
   for (const finding of findings) {
     const home = groups.find((members) => members.some((member) => explains(member, finding)));
-    if (home === undefined) groups.push([finding]);
-    else {
-      // A headline stands for its group wherever faults are counted.
-      if (GRAVITY[finding.severity] < GRAVITY[home[0].severity])
-        home[0] = { ...home[0], severity: finding.severity };
-      home.push({ ...finding, under: home[0].id });
-    }
+    // Two rules can each be the other's cause, so a consequence can come first.
+    const effects = home ? undefined : groups.find(([headline]) => bringsAbout(finding, headline));
+    if (home) home.push(finding);
+    else if (effects) effects.unshift(finding);
+    else groups.push([finding]);
   }
-  return groups.sort(([a], [b]) => GRAVITY[a.severity] - GRAVITY[b.severity]).flat();
+  return groups
+    .map(([headline, ...rest]): [Finding, ...Finding[]] => {
+      // A headline stands for its group wherever faults are counted.
+      const { severity } = rest.reduce(
+        (a, b) => (GRAVITY[b.severity] < GRAVITY[a.severity] ? b : a),
+        headline,
+      );
+      return [{ ...headline, severity }, ...rest.map((finding) => ({ ...finding, under: headline.id }))];
+    })
+    .sort(([a], [b]) => GRAVITY[a.severity] - GRAVITY[b.severity])
+    .flat();
 }

@@ -136,6 +136,11 @@ export class Transcript implements TurnSource {
     }
   }
 
+  /** For work that needs the turn's evidence too. */
+  analysis(index: number): TurnAnalysis {
+    return this.slot(index).analysis() ?? new TurnAnalysis();
+  }
+
   summary(index: number): TurnSummary | null {
     const summary = this.summaries.get(this.backing.slot(index)?.key ?? '');
     return summary ? this.summaries.counted(summary, this.turnCount) : null;

@@ -38,6 +38,11 @@ describe('a call that did not reach the client whole', () => {
       [],
     ],
     [
+      'left in an answer that claims a call',
+      { request, message: { content: hermesCall('bash', LS) }, finish: 'tool_calls' },
+      ['error unparsed-call', '> warning stream-protocol'],
+    ],
+    [
       'inside reasoning',
       { request, message: { reasoning_content: hermesCall('bash', LS), content: '' } },
       ['error call-in-reasoning'],
