@@ -5,10 +5,7 @@ import { fixture } from './support/files';
 
 /** Token dumps and logs have no reader, and must be refused by name and not misread as raw text. */
 const UNREAD = {
-  'broken-header-then-abort': 'token dump',
-  'clean-dot-git-directory': 'token dump',
   'comma-before-url-ik-log': 'log',
-  'dot-git-token-dump': 'token dump',
 };
 
 const CASES = readdirSync(fixture('cases')).map((name) => ({

@@ -1,12 +1,19 @@
 import type { Form, Importer } from './importer';
 import { jsonImporter } from './json/importer';
 import { isRequest } from './json/shapes';
+import { dumpImporter } from './logs/dump';
 import { rawTextImporter } from './raw-text';
 import { sseImporter } from './sse';
 import { traceImporter } from './trace';
 
 /** Where one line proves several forms, the first wins. */
-export const IMPORTERS: readonly Importer[] = [traceImporter, sseImporter, jsonImporter, rawTextImporter];
+export const IMPORTERS: readonly Importer[] = [
+  traceImporter,
+  sseImporter,
+  jsonImporter,
+  dumpImporter,
+  rawTextImporter,
+];
 
 export interface UnreadForm extends Form {
   /** A sentence for the refusal. */
@@ -15,18 +22,11 @@ export interface UnreadForm extends Form {
   quotesMarkers: boolean;
 }
 
-/** After a prefix, only the exact columns tell it from prose. */
-const DUMP_LINE = /^\s*token\s+\d+: '|(?<!because)\stoken[\t ][ \d]{5}\d: '/;
 const LOG_LINE =
   /(?:^|\s)(?:(?:srv|slot) {1,12}[\w()~]{1,12}: |(?:VERB|INFO|WARN| ERR) \[ {0,24}\w{1,40}\] |Grammar (?:still awaiting|triggered on) |Parsing input with format |common_chat_\w{1,40}: |Resampling because token |what\(\): )/;
 
 /** Forms that give no turn, and are known so that the refusal can name them. */
 export const UNREAD_FORMS: readonly UnreadForm[] = [
-  {
-    reason: 'It is a token dump, which this release cannot read.',
-    quotesMarkers: true,
-    recognises: (line) => DUMP_LINE.test(line),
-  },
   {
     reason: "It is a server's log, which this release cannot read.",
     quotesMarkers: true,

@@ -1,0 +1,105 @@
+/** `token   4821: ' open'`, with nothing escaped. */
+import { END_TOKEN_TEXTS } from '../../grammar/end-tokens';
+import { badLineNote } from '../../trace/reader';
+import type { Importer, Line, LineReader } from '../importer';
+import { TurnWriter } from '../turn-writer';
+import { errorFrame, readErrorLine } from './error-lines';
+import { printedPiece } from './piece-text';
+
+/** After a prefix, only the exact columns tell it from prose. */
+const TOKEN_START = /^\s*token\s+(\d{1,9}): '|(?<!because)\stoken[\t ]([ \d]{5}\d): '/;
+const DAMAGED = /^\s*token\s+\d|^\s*[a-z]{0,5}\s*\d+: '.*'$/;
+const ELISION = /^\s*[[(<]?(?:\.{3,}|…|snip)[\])>]?\s*$/;
+/** No vocabulary has a piece of more lines. */
+const MAX_PIECE_LINES = 128;
+
+class DumpReader implements LineReader {
+  private index = 0;
+  private split = false;
+  /** A line that ends in a quote may yet start a piece such as `'\n`, so a token waits for the next line. */
+  private open: { id: number; text: string; line: number; lines: number } | undefined;
+  private afterEnd = false;
+  private newline = '\n';
+  /** Where the file's own lines end in CRLF, a carriage return is not part of a piece. */
+  private crlf = false;
+
+  constructor(private readonly turns: TurnWriter) {}
+
+  line({ text, number, ending }: Line): void {
+    const start = TOKEN_START.exec(text);
+    if (start) {
+      this.settle();
+      const rest = text.slice(start.index + start[0].length);
+      this.open = { id: Number(start[1] ?? start[2]), text: rest, line: number, lines: 1 };
+    } else if (this.open && this.continues(this.open.text, text)) {
+      this.open.text += this.newline + text;
+      if (++this.open.lines > MAX_PIECE_LINES) this.settle();
+    } else {
+      this.settle();
+      this.other(text, number);
+    }
+    if (/.'$/.test(text)) this.crlf = ending === '\r\n';
+    this.newline = this.crlf || !this.turns.isOpen ? '\n' : ending;
+  }
+
+  end(): void {
+    this.settle();
+    this.turns.close();
+  }
+
+  private continues(piece: string, line: string): boolean {
+    if (!/'[ \t]*$/.test(piece)) return !ELISION.test(line) && readErrorLine(line) === undefined;
+    return /^\s*'$/.test(line) || (line === '' && piece.endsWith("'"));
+  }
+
+  private settle(): void {
+    const { open } = this;
+    if (!open) return;
+    this.open = undefined;
+    if (this.afterEnd || !this.turns.isOpen) this.begin();
+    const printed = open.text.trimEnd();
+    if (!printed.endsWith("'")) {
+      this.turns.note(badLineNote(open.line, "its token's text has no closing quote"));
+      this.turns.add({ type: 'token', index: this.index++, origin: 'observed', id: open.id });
+      return;
+    }
+    const text = printed.slice(0, -1);
+    if (text.includes('\uFFFD') && !this.split) {
+      this.split = true;
+      const message = `Line ${open.line} has part of a character, whose bytes did not survive as text. It shows as \uFFFD.`;
+      this.turns.add({ type: 'note', code: 'split-character', message });
+    }
+    const piece = printedPiece(text);
+    this.turns.add({ type: 'token', index: this.index++, origin: 'observed', id: open.id, piece });
+    this.afterEnd = END_TOKEN_TEXTS.has(text);
+  }
+
+  private begin(): void {
+    this.turns.begin();
+    this.index = 0;
+    this.afterEnd = this.split = false;
+  }
+
+  private other(text: string, number: number): void {
+    const error = readErrorLine(text);
+    if (error) {
+      if (!this.turns.isOpen) return;
+      this.turns.add(errorFrame(error.message));
+      this.afterEnd = true;
+    } else if (ELISION.test(text)) {
+      if (!this.turns.isOpen || this.afterEnd) return;
+      const message = `Line ${number} leaves tokens out, so later positions are too low. Paste the whole dump to check all of it.`;
+      this.turns.add({ type: 'note', code: 'elided', message });
+      this.turns.add({ type: 'gap', index: this.index++, reason: 'The dump leaves out tokens here.' });
+    } else if (DAMAGED.test(text)) {
+      this.turns.note(badLineNote(number, 'it is not a whole token line'));
+      if (this.turns.isOpen) this.index++;
+    }
+  }
+}
+
+export const dumpImporter: Importer = {
+  description: 'token dumps',
+  recognises: (line) => TOKEN_START.test(line),
+  open: (sink) => new DumpReader(new TurnWriter(sink)),
+};
