@@ -82,7 +82,7 @@ function align({ turn, evidence }: Subject, { log }: Evidence): Map<number, numb
  */
 function alignOpening({ turn, evidence, dialect }: Subject, { log }: Evidence): Map<number, number> {
   const rows = new Map<number, number>();
-  if (!log.positionsExact || !evidence.log.positionsExact) return rows;
+  if (!evidence.log.positionsExact) return rows;
   let gap: number[] = [];
   for (let index = 0; index < Math.min(log.count, turn.tokens.count); index++) {
     const row = log.rowAt(index);

@@ -121,7 +121,7 @@ describeWith(['llama-9222'], 'the limits of recovery', () => {
         return startLlamaServer({
           build: 9222,
           script: { ...script, next: { ...script.next, ...chain(' reset', ' -') } },
-          args: VERBOSE,
+          args: p > 0.5 ? VERBOSE : [],
         });
       }),
     );
