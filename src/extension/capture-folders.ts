@@ -37,9 +37,13 @@ export function describeCapture(path: string): { title: string; server: string |
   };
 }
 
+export function isTurnFile(name: string): boolean {
+  return name.endsWith(TRACE_SUFFIX) || name.endsWith(`${TRACE_SUFFIX}.gz`);
+}
+
 async function countTurns(path: string): Promise<number> {
   const names = await readdir(path).catch(() => []);
-  return names.filter((name) => name.endsWith(TRACE_SUFFIX) || name.endsWith(`${TRACE_SUFFIX}.gz`)).length;
+  return names.filter(isTurnFile).length;
 }
 
 /** The newest first. A folder with no turns is left out. */

@@ -3,7 +3,8 @@ import * as vscode from 'vscode';
 import { ConnectCommands } from './connection/connect-commands';
 import { Connection } from './connection/connection';
 import { Servers } from './connection/servers';
-import { notify, reportErrors } from './notify';
+import { command, notify } from './notify';
+import { registerWaysIn } from './opening/register';
 import { RequestSender } from './send-request';
 import { analysisTimeoutSeconds } from './settings';
 import { CapturesTree } from './sidebar/captures-tree';
@@ -11,20 +12,11 @@ import type { TreeNode } from './sidebar/nodes';
 import { StatusBar } from './status-bar';
 import { TurnActions } from './tasks/turn-actions';
 import { CapturePanels } from './timeline/capture-panels';
-import { openFileTimeline, registerFileEditors } from './timeline/file-editor';
-import { openTranscript } from './timeline/open-transcript';
+import { openFileTimeline } from './timeline/file-editor';
 import { showTimeline } from './timeline/show-timeline';
 import { Timelines } from './timeline/timelines';
 import { UserChoices } from './user-choices';
 import { Analyses } from './worker/analysis';
-
-const DEMO = 'media/demo/dot-prefix.tokens.jsonl';
-
-function command(name: string, run: (argument: unknown) => unknown): vscode.Disposable {
-  return vscode.commands.registerCommand(`tokenscope.${name}`, (argument: unknown) =>
-    reportErrors(() => run(argument)),
-  );
-}
 
 export function activate(context: vscode.ExtensionContext): void {
   const assets = vscode.Uri.joinPath(context.extensionUri, 'dist');
@@ -64,13 +56,11 @@ export function activate(context: vscode.ExtensionContext): void {
     tree,
     new StatusBar(connection, analyses),
     panels.register(),
-    ...registerFileEditors(timelines),
+    ...registerWaysIn(context, timelines, panels, (recentShown) => tree.setAlone(!recentShown)),
     command('connect', () => connecting.connect()),
     command('disconnect', () => connecting.disconnect()),
     command('copyProxyAddress', () => connecting.copyProxyAddress()),
     command('sendRequest', () => sender.run()),
-    command('openTranscript', (uri) => openTranscript(panels, uri)),
-    command('openDemo', () => openFileTimeline(vscode.Uri.file(context.asAbsolutePath(DEMO)))),
     command('showTimeline', (row) => showTimeline(panels, tree, row as TreeNode | undefined)),
     command('recover', () => timelines.invoke('recover')),
     command('prove', () => timelines.invoke('prove')),

@@ -36,6 +36,13 @@ export async function reportErrors(work: () => unknown): Promise<void> {
   }
 }
 
+/** Registers a command whose errors are shown. */
+export function command(name: string, run: (argument: unknown) => unknown): vscode.Disposable {
+  return vscode.commands.registerCommand(`tokenscope.${name}`, (argument: unknown) =>
+    reportErrors(() => run(argument)),
+  );
+}
+
 export function runCommand(name: string): () => unknown {
   return () => vscode.commands.executeCommand(`tokenscope.${name}`);
 }

@@ -1,50 +1,28 @@
-/** The side bar. A capture is read only while its row is expanded. */
-import * as vscode from 'vscode';
+/** The side bar's view of what Tokenscope has recorded. */
 import { errorMessage } from '../../trace/json';
 import { listCaptures } from '../capture-folders';
 import type { Connection } from '../connection/connection';
 import { capturesRoot } from '../settings';
 import type { CapturePanels } from '../timeline/capture-panels';
-import type { Analyses, Lease } from '../worker/analysis';
-import { treeItem } from './items';
-import { captureChildren, findingNodes, turnNodes, type CaptureNode, type TreeNode } from './nodes';
-import { RowCommands } from './row-commands';
+import type { Analyses } from '../worker/analysis';
+import type { Place } from '../worker/protocol';
+import type { CaptureNode, TreeNode } from './nodes';
+import { TurnTree } from './turn-tree';
 
-export class CapturesTree implements vscode.TreeDataProvider<TreeNode>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<TreeNode | undefined>();
-  readonly onDidChangeTreeData = this.changed.event;
-  private readonly expanded = new Map<string, Lease>();
-  /** The editor knows a row by its object, so a capture is refreshed through the one that it was given. */
-  private shown = new Map<string, CaptureNode>();
-  private readonly commands: RowCommands;
-  private readonly subscriptions: { dispose(): void }[];
-
+export class CapturesTree extends TurnTree {
   constructor(
     private readonly storage: string,
     private readonly connection: Connection,
-    private readonly analyses: Analyses,
-    panels: CapturePanels,
+    analyses: Analyses,
+    private readonly panels: CapturePanels,
   ) {
-    // Focus stays on the row, so that the keyboard can walk the list.
-    this.commands = new RowCommands((path, place) => panels.show(path, place, true));
-    const view = vscode.window.createTreeView('tokenscope.captures', { treeDataProvider: this });
-    this.subscriptions = [
-      view,
-      this.changed,
-      this.commands,
-      view.onDidCollapseElement(({ element }) => {
-        if (element.kind === 'capture') this.release(element.path);
-      }),
-      view.onDidExpandElement(({ element }) => {
-        if (element.kind === 'capture') this.lease(element.path);
-      }),
-      view.onDidChangeVisibility(() => this.refresh()),
-      connection.onDidChange(() => this.refresh()),
-    ];
+    super('tokenscope.captures', analyses);
+    this.subscriptions.push(connection.onDidChange(() => this.refresh()));
   }
 
-  refresh(): void {
-    this.changed.fire(undefined);
+  /** Alone, the view shares the side bar's heading, where a second name would crowd out the buttons. */
+  setAlone(alone: boolean): void {
+    this.view.title = alone ? 'Tokenscope' : 'Captures';
   }
 
   /** The live capture first, then the newest. */
@@ -63,67 +41,20 @@ export class CapturesTree implements vscode.TreeDataProvider<TreeNode>, vscode.D
     ];
   }
 
-  getTreeItem(node: TreeNode): vscode.TreeItem {
-    const item = treeItem(node);
-    if (node.kind === 'turn' || node.kind === 'finding') item.command = this.commands.for(node);
-    return item;
-  }
-
-  getChildren(node?: TreeNode): TreeNode[] | Promise<TreeNode[]> {
-    switch (node?.kind) {
-      case undefined:
-        return this.roots();
-      case 'capture':
-        return this.turnsOf(node);
-      case 'range':
-        return turnNodes(node.path, node.first, node.rows);
-      case 'turn':
-        return findingNodes(node);
-      default:
-        return [];
-    }
-  }
-
-  dispose(): void {
-    for (const disposable of [...this.subscriptions, ...this.expanded.values()]) disposable.dispose();
-  }
-
-  private async roots(): Promise<TreeNode[]> {
+  protected async roots(): Promise<TreeNode[]> {
     try {
-      const captures = await this.captures();
-      this.shown = new Map(captures.map((capture) => [capture.path, capture]));
-      for (const path of this.expanded.keys()) if (!this.shown.has(path)) this.release(path);
-      return captures;
+      return await this.captures();
     } catch (error) {
       return [{ kind: 'message', text: `Captures cannot be listed. ${errorMessage(error)}` }];
     }
   }
 
-  private turnsOf({ path }: CaptureNode): TreeNode[] {
-    const { turns, problem } = this.lease(path).analysis;
-    if (problem !== null) return [{ kind: 'message', text: problem }];
-    if (turns === null) return [{ kind: 'message', text: 'Reading…' }];
-    if (turns.length === 0) return [{ kind: 'message', text: 'No requests yet' }];
-    return captureChildren(path, turns);
+  protected show(path: string, place?: Place): void {
+    this.panels.show(path, place, true);
   }
 
-  private lease(path: string): Lease {
-    const lease = this.expanded.get(path) ?? this.analyses.lease(path, { changed: () => this.update(path) });
-    this.expanded.set(path, lease);
-    return lease;
-  }
-
-  private update(path: string): void {
-    const node = this.shown.get(path);
-    if (node === undefined) return;
-    node.turnCount = this.expanded.get(path)?.analysis.turns?.length ?? node.turnCount;
-    this.changed.fire(node);
-  }
-
-  private release(path: string): void {
+  protected override release(path: string): void {
     // The live capture is analysed anyway, and its row's count must keep up.
-    if (path === this.connection.proxy?.out) return;
-    this.expanded.get(path)?.dispose();
-    this.expanded.delete(path);
+    if (path !== this.connection.proxy?.out) super.release(path);
   }
 }

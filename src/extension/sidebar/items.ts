@@ -4,10 +4,19 @@ import { adviceFor } from '../../view/advice';
 import { describeCapture } from '../capture-folders';
 import { counted, plainText, speedText, withQuotationMarks } from '../plain-text';
 import type { Headline } from '../worker/protocol';
-import type { CaptureNode, FindingNode, RangeNode, TreeNode, TurnNode } from './nodes';
+import {
+  turnOf,
+  type CaptureNode,
+  type FindingNode,
+  type RangeNode,
+  type RecentNode,
+  type TreeNode,
+  type TurnNode,
+} from './nodes';
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 const LABEL_LIMIT = 200;
+const RECENT_ICONS = { file: 'output', capture: 'archive', paste: 'clippy', elsewhere: 'link' };
 
 function item(label: string, rest: Partial<vscode.TreeItem>): vscode.TreeItem {
   return Object.assign(new vscode.TreeItem(plainText(label, LABEL_LIMIT)), rest);
@@ -37,6 +46,21 @@ function captureItem({ path, turnCount, live }: CaptureNode): vscode.TreeItem {
   });
 }
 
+function recentItem({ path, form, name, where }: RecentNode): vscode.TreeItem {
+  return item(form === 'capture' ? describeCapture(path).title : name, {
+    id: path,
+    description: plainText(where),
+    tooltip: plainText(path),
+    iconPath: new vscode.ThemeIcon(RECENT_ICONS[form]),
+    collapsibleState: form === 'elsewhere' ? None : Collapsed,
+    contextValue: 'recent',
+  });
+}
+
+function turnId(node: TurnNode | FindingNode): string {
+  return `${node.path}\nturn ${JSON.stringify(turnOf(node))}`;
+}
+
 function rangeItem({ path, first, rows }: RangeNode): vscode.TreeItem {
   const headlines = rows.flatMap(({ summary }) => summary?.headlines ?? []);
   return item(`Turns ${first + 1}–${first + rows.length}`, {
@@ -48,8 +72,8 @@ function rangeItem({ path, first, rows }: RangeNode): vscode.TreeItem {
 }
 
 function turnItem(node: TurnNode): vscode.TreeItem {
-  const { file, summary } = node.row;
-  const id = `${node.path}\n${file}`;
+  const { summary } = node.row;
+  const id = turnId(node);
   if (summary === null) {
     return item(`Turn ${node.index + 1}`, { id, iconPath: new vscode.ThemeIcon('ellipsis') });
   }
@@ -79,7 +103,7 @@ function findingItem(node: FindingNode): vscode.TreeItem {
   const message = withQuotationMarks(node.finding.message);
   const advice = adviceFor(rule);
   return item(message, {
-    id: `${node.path}\n${node.file}\n${id}`,
+    id: `${turnId(node)}\n${id}`,
     tooltip: [
       plainText(message),
       joined(severity, rule, `cause: ${cause}`, proven && 'proven'),
@@ -95,6 +119,8 @@ export function treeItem(node: TreeNode): vscode.TreeItem {
   switch (node.kind) {
     case 'capture':
       return captureItem(node);
+    case 'recent':
+      return recentItem(node);
     case 'range':
       return rangeItem(node);
     case 'turn':

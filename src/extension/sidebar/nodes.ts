@@ -1,11 +1,21 @@
 /** What the side bar's tree is made of, and how a long capture is folded into ranges. */
-import type { Headline, TurnRow } from '../worker/protocol';
+import type { Headline, Place, TurnRow } from '../worker/protocol';
 
 export interface CaptureNode {
   kind: 'capture';
   path: string;
   turnCount: number;
   live: boolean;
+}
+
+export interface RecentNode {
+  kind: 'recent';
+  /** The URI stands in for the path of a file that is elsewhere. */
+  path: string;
+  uri: string;
+  form: 'file' | 'capture' | 'paste' | 'elsewhere';
+  name: string;
+  where: string;
 }
 
 export interface RangeNode {
@@ -25,6 +35,7 @@ export interface TurnNode {
 export interface FindingNode {
   kind: 'finding';
   path: string;
+  index: number;
   file: string;
   finding: Headline;
 }
@@ -34,9 +45,20 @@ export interface MessageNode {
   text: string;
 }
 
-export type TreeNode = CaptureNode | RangeNode | TurnNode | FindingNode | MessageNode;
+export type RootNode = CaptureNode | RecentNode;
+export type TreeNode = RootNode | RangeNode | TurnNode | FindingNode | MessageNode;
 
 const RANGE_SIZE = 50;
+
+export function isRoot(node: TreeNode): node is RootNode {
+  return node.kind === 'capture' || node.kind === 'recent';
+}
+
+/** A capture's turn is known by its file, and a file's turn by its position. */
+export function turnOf(node: TurnNode | FindingNode): Place['turn'] {
+  const file = node.kind === 'turn' ? node.row.file : node.file;
+  return file === node.path ? node.index : { file };
+}
 
 /** The newest first. */
 export function turnNodes(path: string, first: number, rows: readonly TurnRow[]): TurnNode[] {
@@ -53,10 +75,11 @@ export function captureChildren(path: string, rows: readonly TurnRow[]): TreeNod
   return nodes;
 }
 
-export function findingNodes({ path, row }: TurnNode): FindingNode[] {
+export function findingNodes({ path, index, row }: TurnNode): FindingNode[] {
   return (row.summary?.headlines ?? []).map((finding) => ({
     kind: 'finding',
     path,
+    index,
     file: row.file,
     finding,
   }));

@@ -3,29 +3,40 @@
  * while it refreshes the tree, so with one shared command a click on a growing capture could fail.
  */
 import * as vscode from 'vscode';
+import { reportErrors } from '../notify';
 import type { Place } from '../worker/protocol';
-import type { FindingNode, TurnNode } from './nodes';
+import { turnOf, type FindingNode, type RecentNode, type TurnNode } from './nodes';
 
-function placeOf(node: TurnNode | FindingNode): Place {
-  if (node.kind === 'turn') return { turn: { file: node.row.file } };
-  return { turn: { file: node.file }, token: node.finding.token ?? undefined };
+type Clickable = TurnNode | FindingNode | RecentNode;
+
+function placeOf(node: Clickable): Place | undefined {
+  if (node.kind === 'recent') return undefined;
+  return {
+    turn: turnOf(node),
+    token: node.kind === 'finding' ? (node.finding.token ?? undefined) : undefined,
+  };
 }
 
 export class RowCommands {
   private readonly known = new Map<string, { command: string; registration: vscode.Disposable }>();
 
-  constructor(private readonly show: (path: string, place: Place) => void) {}
+  constructor(
+    private readonly view: string,
+    private readonly show: (path: string, place?: Place) => unknown,
+  ) {}
 
-  for(node: TurnNode | FindingNode): vscode.Command {
+  for(node: Clickable): vscode.Command {
     const { path } = node;
     const place = placeOf(node);
     const key = JSON.stringify([path, place]);
     let entry = this.known.get(key);
     if (entry === undefined) {
-      const command = `_tokenscope.showRow${this.known.size}`;
+      const command = `_${this.view}.showRow${this.known.size}`;
       entry = {
         command,
-        registration: vscode.commands.registerCommand(command, () => this.show(path, place)),
+        registration: vscode.commands.registerCommand(command, () =>
+          reportErrors(() => this.show(path, place)),
+        ),
       };
       this.known.set(key, entry);
     }

@@ -34,7 +34,9 @@ function readTurn({ file, turn }: Target): { records: TraceRecord[]; isOwnTrace:
   const ended = records.some(({ type }) => type === 'end');
   reader.end();
   if (records.length === 0) throw new Error(`${basename(file)} has no turn ${turn + 1}.`);
-  return { records, isOwnTrace: ended && !seen.otherTurns && traceImporter.recognises(seen.head ?? '') };
+  // Records appended to a trace that is quoted or indented might not be read as part of it.
+  const isBare = seen.head?.startsWith('{') === true && traceImporter.recognises(seen.head);
+  return { records, isOwnTrace: ended && !seen.otherTurns && isBare };
 }
 
 function mayWrite(file: string, bundled: string): boolean {

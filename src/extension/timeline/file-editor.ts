@@ -1,8 +1,9 @@
 /** The timeline as a read-only editor for one file. */
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join, posix } from 'node:path';
+import { posix } from 'node:path';
 import * as vscode from 'vscode';
+import { Mirror } from '../opening/mirror';
+import type { Pastes } from '../opening/pastes';
+import type { Subject } from './timeline-panel';
 import type { Timelines } from './timelines';
 
 /** Two, because one editor cannot be the default for some files and an option for the rest. */
@@ -11,29 +12,53 @@ const ANY_FILE_EDITOR = 'tokenscope.anyFile';
 const OPENS_BY_DEFAULT = /\.(tokens\.jsonl(\.gz)?|sse)$/;
 
 interface TranscriptDocument extends vscode.CustomDocument {
-  readonly path: string;
+  readonly subject: Subject & { uri: vscode.Uri };
 }
 
-export async function openFileTimeline(uri: vscode.Uri): Promise<void> {
+export async function openFileTimeline(
+  uri: vscode.Uri,
+  options?: vscode.TextDocumentShowOptions,
+): Promise<void> {
   const editor = OPENS_BY_DEFAULT.test(uri.path) ? DEFAULT_EDITOR : ANY_FILE_EDITOR;
-  await vscode.commands.executeCommand('vscode.openWith', uri, editor);
+  await vscode.commands.executeCommand('vscode.openWith', uri, editor, options);
 }
 
-/** The worker reads from disk, so a file that is elsewhere, such as in a commit, is copied there. */
-async function openDocument(uri: vscode.Uri): Promise<TranscriptDocument> {
-  if (uri.scheme === 'file') return { uri, path: uri.fsPath, dispose: () => undefined };
-  const bytes = await vscode.workspace.fs.readFile(uri);
-  const folder = await mkdtemp(join(tmpdir(), 'tokenscope-'));
-  const path = join(folder, posix.basename(uri.path).replace(/[^\w.-]/g, '_'));
-  await writeFile(path, bytes);
-  return { uri, path, dispose: () => void rm(folder, { recursive: true, force: true }) };
+async function openDocument(uri: vscode.Uri, pastes: Pastes): Promise<TranscriptDocument> {
+  if (uri.scheme === 'file') {
+    const subject = { uri, path: uri.fsPath, temporary: pastes.has(uri.fsPath) };
+    return { uri, subject, dispose: () => undefined };
+  }
+  const { fs } = vscode.workspace;
+  const mirror = await Mirror.open({
+    name: posix.basename(uri.path),
+    read: async () => fs.readFile(uri),
+    async version() {
+      const { mtime, size } = await fs.stat(uri);
+      return `${mtime} ${size}`;
+    },
+  });
+  return { uri, subject: { uri, path: mirror.path, temporary: true }, dispose: () => mirror.dispose() };
 }
 
-export function registerFileEditors(timelines: Timelines): vscode.Disposable[] {
+/** "Reopen With" on text that is in no file. */
+async function openUntitled(uri: vscode.Uri, pastes: Pastes, data?: Uint8Array): Promise<TranscriptDocument> {
+  const open = vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
+  const text = open?.getText() ?? new TextDecoder().decode(data);
+  const path = await pastes.save(text, posix.basename(uri.path));
+  return { ...(await openDocument(vscode.Uri.file(path), pastes)), uri };
+}
+
+export function registerFileEditors(
+  timelines: Timelines,
+  pastes: Pastes,
+  onOpen: (uri: vscode.Uri) => void,
+): vscode.Disposable[] {
   const provider: vscode.CustomReadonlyEditorProvider<TranscriptDocument> = {
-    openCustomDocument: openDocument,
-    resolveCustomEditor(document, panel): void {
-      timelines.fill(panel, { path: document.path, temporary: document.uri.scheme !== 'file' });
+    openCustomDocument: (uri, { untitledDocumentData }) =>
+      uri.scheme === 'untitled' ? openUntitled(uri, pastes, untitledDocumentData) : openDocument(uri, pastes),
+    resolveCustomEditor({ subject }, panel): void {
+      timelines.fill(panel, subject);
+      onOpen(subject.uri);
     },
   };
   return [DEFAULT_EDITOR, ANY_FILE_EDITOR].map((editor) =>

@@ -6,6 +6,7 @@ import { asObject } from '../../trace/json';
 import { webviewHtml } from '../../view/html';
 import { readHostCommand, type HostCommand, type PaletteAction, type ToView } from '../../view/protocol';
 import { notify, reportErrors } from '../notify';
+import { showText } from '../opening/show-text';
 import type { Target } from '../tasks/protocol';
 import type { TurnActions } from '../tasks/turn-actions';
 import type { UserChoices } from '../user-choices';
@@ -23,6 +24,8 @@ export interface TimelineServices {
 /** A file or a capture folder. */
 export interface Subject extends Pick<Target, 'temporary'> {
   path: string;
+  /** Where a file's text is. */
+  uri?: vscode.Uri;
 }
 
 export class TimelinePanel {
@@ -30,7 +33,7 @@ export class TimelinePanel {
 
   constructor(
     private readonly panel: vscode.WebviewPanel,
-    private readonly subject: Subject,
+    readonly subject: Subject,
     private readonly services: TimelineServices,
   ) {
     const { assets, analyses, actions, choices } = services;
@@ -56,7 +59,11 @@ export class TimelinePanel {
   show(place: Place | undefined, preserveFocus: boolean): void {
     this.panel.reveal(undefined, preserveFocus);
     this.lease.analysis.retry();
-    if (place) this.lease.reveal(place);
+    if (place) this.moveTo(place);
+  }
+
+  moveTo(place: Place): void {
+    this.lease.reveal(place);
   }
 
   invoke(action: PaletteAction): void {
@@ -95,7 +102,8 @@ export class TimelinePanel {
 
   private load(): void {
     const { webview } = this.panel;
-    const { problem } = this.lease.analysis;
+    const { problem, unreadable } = this.lease.analysis;
+    const { path, uri } = this.subject;
     const nonce = randomBytes(16).toString('hex');
     const asset = (name: string): string =>
       webview.asWebviewUri(vscode.Uri.joinPath(this.services.assets, name)).toString();
@@ -106,14 +114,15 @@ export class TimelinePanel {
             styleUri: asset('webview.css'),
             nonce,
             cspSource: webview.cspSource,
-            path: this.subject.path,
+            path,
           })
-        : problemPage(this.subject.path, problem, nonce);
+        : problemPage({ path, problem, watched: unreadable, hasText: uri !== undefined }, nonce);
   }
 
   private receive(message: unknown): void {
     if (this.lease.analysis.problem !== null) {
       if (message === 'retry') this.lease.analysis.retry();
+      if (message === 'text') void reportErrors(() => showText(this.subject.uri));
       return;
     }
     if (asObject(message)?.type === 'ready') this.postHostState();

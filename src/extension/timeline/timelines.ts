@@ -2,6 +2,7 @@
 import type * as vscode from 'vscode';
 import type { PaletteAction } from '../../view/protocol';
 import { notify, runCommand } from '../notify';
+import type { Place } from '../worker/protocol';
 import { TimelinePanel, type Subject, type TimelineServices } from './timeline-panel';
 
 export class Timelines {
@@ -14,6 +15,14 @@ export class Timelines {
     this.open.set(panel, timeline);
     panel.onDidDispose(() => this.open.delete(panel));
     return timeline;
+  }
+
+  /** Moves the visible timelines of a path. */
+  reveal(path: string, place: Place): void {
+    const all = [...this.open].filter(([, timeline]) => timeline.subject.path === path);
+    const visible = all.filter(([panel]) => panel.visible);
+    // The host may not have heard yet that one has come to the front.
+    for (const [, timeline] of visible.length > 0 ? visible : all) timeline.moveTo(place);
   }
 
   /** A command of the palette goes to the timeline in front. */

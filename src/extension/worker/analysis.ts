@@ -34,6 +34,8 @@ export class Analysis {
   turns: TurnRow[] | null = null;
   /** Why there is no analysis. */
   problem: string | null = null;
+  /** The problem lies in the file, not in its analysis. */
+  unreadable = false;
   options: AnalysisOptions = {};
   private worker: WatchedWorker | null = null;
   private readonly listeners = new Map<number, AnalysisListener>();
@@ -72,7 +74,7 @@ export class Analysis {
   }
 
   private post(message: ToWorker): void {
-    this.worker?.post(message);
+    if (this.problem === null) this.worker?.post(message);
   }
 
   private release(view: number): void {
@@ -84,7 +86,9 @@ export class Analysis {
   }
 
   private start(): void {
+    this.worker?.end();
     this.problem = null;
+    this.unreadable = false;
     this.options = this.setup.optionsFor?.(this.path) ?? {};
     this.worker = new WatchedWorker(
       this.setup,
@@ -99,7 +103,7 @@ export class Analysis {
 
   private receive(message: FromWorker): void {
     if (message.type === 'to-view') this.listeners.get(message.view)?.toView?.(message.message);
-    if (message.type === 'unreadable') this.giveUp(message.message);
+    if (message.type === 'unreadable') this.waitForTurns(message.message);
     if (message.type === 'turns') {
       const turns = (this.turns ??= []);
       turns.length = message.count;
@@ -120,6 +124,22 @@ export class Analysis {
       this.setup.warn(`${what} and has been restarted. Recording is not affected.`);
       this.start();
     }
+  }
+
+  /** Starts again by itself once the file has grown into a transcript, or has been mended. */
+  private waitForTurns(problem: string): void {
+    this.unreadable = true;
+    this.giveUp(problem);
+    this.worker = new WatchedWorker(
+      this.setup,
+      { path: this.path, analysis: this.options, awaited: true },
+      {
+        message: ({ type }) => {
+          if (type === 'readable') this.start();
+        },
+        lost: () => undefined,
+      },
+    );
   }
 
   private giveUp(problem: string): void {

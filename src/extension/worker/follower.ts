@@ -81,8 +81,13 @@ export class Follower {
   private reveal(view: number, { turn, token }: Place): void {
     // The place may be in a file that is newer than the last poll.
     if (this.transcript.poll()) this.refresh();
-    const index = turn === 'newest' ? this.transcript.turnCount - 1 : this.transcript.indexOfFile(turn.file);
+    const index = this.indexOf(turn);
     if (index >= 0) this.sessions.get(view)?.reveal(index, token);
+  }
+
+  private indexOf(turn: Place['turn']): number {
+    if (turn === 'newest') return this.transcript.turnCount - 1;
+    return typeof turn === 'number' ? turn : this.transcript.indexOfFile(turn.file);
   }
 
   private step(): void {

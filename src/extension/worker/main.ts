@@ -4,6 +4,7 @@ import type { AnalysisOptions } from '../../analysis/options';
 import { errorMessage } from '../../trace/json';
 import { Transcript } from '../../transcript/transcript';
 import { performTask } from '../tasks/perform';
+import { awaitTurns } from './await-turns';
 import { Follower } from './follower';
 import { HEARTBEAT_MS, type FromWorker, type ToWorker, type WorkerOptions } from './protocol';
 
@@ -23,7 +24,6 @@ function open(path: string, analysis?: AnalysisOptions): Transcript | null {
 }
 
 function follow(path: string, analysis?: AnalysisOptions): void {
-  setInterval(() => post({ type: 'alive' }), HEARTBEAT_MS);
   const transcript = open(path, analysis);
   if (transcript === null) return;
   const follower = new Follower(transcript, post);
@@ -42,5 +42,9 @@ function follow(path: string, analysis?: AnalysisOptions): void {
 }
 
 const options = workerData as WorkerOptions;
-if ('path' in options) follow(options.path, options.analysis);
-else if (parentPort) void performTask(options.task, parentPort);
+if ('path' in options) {
+  const { path, analysis, awaited } = options;
+  setInterval(() => post({ type: 'alive' }), HEARTBEAT_MS);
+  if (awaited) void awaitTurns(path, analysis).then(() => post({ type: 'readable' }));
+  else follow(path, analysis);
+} else if (parentPort) void performTask(options.task, parentPort);

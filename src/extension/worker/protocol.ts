@@ -3,12 +3,13 @@ import type { AnalysisOptions } from '../../analysis/options';
 import type { Finding, TurnSummary } from '../../analysis/types';
 import type { TaskOptions } from '../tasks/protocol';
 
-/** A transcript to follow, or a task to do. */
-export type WorkerOptions = { path: string; analysis?: AnalysisOptions } | { task: TaskOptions };
+/** A transcript to follow, an unreadable one to wait for, or a task to do. */
+export type WorkerOptions =
+  { path: string; awaited?: true; analysis?: AnalysisOptions } | { task: TaskOptions };
 
-/** A turn by its file, which stays right when others come and go, and perhaps a token in it. */
+/** A turn and perhaps a token in it. In a capture, a turn's file stays right when others come and go. */
 export interface Place {
-  turn: 'newest' | { file: string };
+  turn: 'newest' | number | { file: string };
   token?: number;
 }
 
@@ -30,6 +31,7 @@ export type ToWorker =
 export type FromWorker =
   | { type: 'alive' }
   | { type: 'unreadable'; message: string }
+  | { type: 'readable' }
   | { type: 'to-view'; view: number; message: unknown }
   | { type: 'turns'; count: number; changed: [index: number, row: TurnRow][] };
 

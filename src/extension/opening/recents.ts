@@ -1,0 +1,56 @@
+/** The transcripts that were opened last. */
+import * as vscode from 'vscode';
+import { asArray, asNumber, asObject, asString } from '../../trace/json';
+
+const KEY = 'recentTranscripts';
+const LIMIT = 15;
+
+interface Entry {
+  uri: string;
+  opened: number;
+}
+
+export class Recents implements vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changed.event;
+
+  constructor(private readonly memory: vscode.Memento) {}
+
+  list(): vscode.Uri[] {
+    return this.entries().map(({ uri }) => vscode.Uri.parse(uri));
+  }
+
+  /** A known one keeps its place, so that a row does not move away under the click that opens it. */
+  add(uri: vscode.Uri): void {
+    const entries = this.entries();
+    const known = entries.find((entry) => entry.uri === uri.toString());
+    if (known) known.opened = Date.now();
+    else entries.unshift({ uri: uri.toString(), opened: Date.now() });
+    const kept = [...entries].sort((a, b) => b.opened - a.opened).slice(0, LIMIT);
+    this.store(entries.filter((entry) => kept.includes(entry)));
+  }
+
+  remove(uri: vscode.Uri): void {
+    this.store(this.entries().filter((entry) => entry.uri !== uri.toString()));
+  }
+
+  clear(): void {
+    this.store([]);
+  }
+
+  dispose(): void {
+    this.changed.dispose();
+  }
+
+  private entries(): Entry[] {
+    return asArray(this.memory.get(KEY)).flatMap((item) => {
+      const uri = asString(asObject(item)?.uri);
+      return uri === undefined ? [] : { uri, opened: asNumber(asObject(item)?.opened) ?? 0 };
+    });
+  }
+
+  private store(entries: Entry[]): void {
+    void this.memory.update(KEY, entries);
+    this.changed.fire();
+  }
+}

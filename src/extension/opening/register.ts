@@ -1,0 +1,62 @@
+/** Builds every way into a saved transcript. */
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+import { command, notify, runCommand } from '../notify';
+import type { RecentNode } from '../sidebar/nodes';
+import { RecentTree } from '../sidebar/recent-tree';
+import type { CapturePanels } from '../timeline/capture-panels';
+import { openFileTimeline, registerFileEditors } from '../timeline/file-editor';
+import type { Timelines } from '../timeline/timelines';
+import { TextOpener } from './open-text';
+import { TranscriptOpener } from './open-transcript';
+import { Pastes } from './pastes';
+import { Recents } from './recents';
+import { showText, tabUri } from './show-text';
+
+const DEMO = 'media/demo/dot-prefix.tokens.jsonl';
+
+async function openDemo(demo: vscode.Uri): Promise<void> {
+  await openFileTimeline(demo);
+  notify(
+    'info',
+    'The red dot before “git” is the fault. Click it to see the token that the model wanted, then Grammar for the rule that masked it. Play replays the turn.',
+    { 'Connect to My Server': runCommand('connect'), 'Open a Transcript': runCommand('openTranscript') },
+  );
+}
+
+function filesInTabs(): string[] {
+  return vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.flatMap((tab) => tabUri(tab)?.fsPath ?? []));
+}
+
+export function registerWaysIn(
+  context: vscode.ExtensionContext,
+  timelines: Timelines,
+  panels: CapturePanels,
+  onRecentShown: (shown: boolean) => void,
+): vscode.Disposable[] {
+  const demo = vscode.Uri.file(context.asAbsolutePath(DEMO));
+  const pastes = new Pastes(join(context.globalStorageUri.fsPath, 'pastes'));
+  const recents = new Recents(context.globalState);
+  const text = new TextOpener(pastes, timelines.services.analyses);
+  const opener = new TranscriptOpener(panels, text, recents);
+  const opened = (uri: vscode.Uri): void => {
+    if (uri.toString() !== demo.toString()) recents.add(uri);
+    void pastes.touch(uri.fsPath);
+  };
+  // What cannot be removed now is tried again at the next start.
+  pastes.prune(filesInTabs()).catch(() => undefined);
+
+  return [
+    recents,
+    new RecentTree({ recents, pastes, timelines, panels, onShown: onRecentShown }),
+    ...registerFileEditors(timelines, pastes, opened),
+    command('openTranscript', (uri) => opener.run(uri)),
+    command('openFile', (uri) => opener.run(uri)),
+    command('openClipboard', () => text.clipboard()),
+    command('openSelection', () => text.selection()),
+    command('showText', showText),
+    command('openDemo', () => openDemo(demo)),
+    command('removeRecent', (row) => recents.remove(vscode.Uri.parse((row as RecentNode).uri))),
+    command('clearRecent', () => recents.clear()),
+  ];
+}
