@@ -16,7 +16,13 @@ const BUNDLES = {
     entryPoints: { cli: 'src/cli/main.ts', 'recovery-worker': 'src/capture/recovery-worker.ts' },
   },
   extension: { ...NODE, entryPoints: { extension: 'src/extension/main.ts' }, external: ['vscode'] },
-  worker: { ...NODE, entryPoints: { worker: 'src/extension/worker/main.ts' } },
+  worker: {
+    ...NODE,
+    entryPoints: {
+      worker: 'src/extension/worker/main.ts',
+      'compare-worker': 'src/extension/compare/worker.ts',
+    },
+  },
   webview: {
     entryPoints: { webview: 'webview/main.tsx' },
     platform: 'browser',

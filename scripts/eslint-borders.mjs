@@ -12,6 +12,7 @@ export const PURE_FOLDERS = [
   'rules',
   'analysis',
   'view',
+  'compare',
   'report',
 ].map((name) => `src/${name}`);
 

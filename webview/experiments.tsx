@@ -39,7 +39,7 @@ function Run({ run, lead }: { run: ExperimentView['runs'][number]; lead: string 
 
 function Experiment({ experiment, store }: { experiment: ExperimentView; store: Store }): JSX.Element {
   const { kind, token, cause, started, summary, runs, lead } = experiment;
-  const title = kind === 'proof' ? 'Proof' : 'Branch';
+  const title = { proof: 'Proof', branch: 'Branch', comparison: 'Comparison' }[kind];
   const time = new Date(started ?? NaN);
   return (
     <article class="experiment" aria-label={title} data-proves={experiment.findingToken}>

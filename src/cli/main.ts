@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { errorMessage } from '../trace/json';
 import { registerCheck } from './check';
+import { registerDiff } from './diff';
 import { sentence } from './print';
 import { registerProve } from './prove';
 import { registerProxy } from './proxy';
@@ -22,6 +23,7 @@ for (const register of [
   registerView,
   registerRecover,
   registerProve,
+  registerDiff,
 ])
   register(program);
 

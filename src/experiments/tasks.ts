@@ -56,3 +56,9 @@ export async function attachGrammar(path: string, gbnf: string, options?: Analys
   file.save();
   return Promise.resolve();
 }
+
+export function addExperiment(path: string, experiment: ExperimentRecord): void {
+  const file = new TurnFile(path);
+  file.writableTurn().add(experiment);
+  file.save();
+}

@@ -1,5 +1,6 @@
 /** The entry of dist/extension.js: builds the parts and registers the commands. */
 import * as vscode from 'vscode';
+import { CompareCommands } from './compare/commands';
 import { ConnectCommands } from './connection/connect-commands';
 import { Connection } from './connection/connection';
 import { Servers } from './connection/servers';
@@ -40,6 +41,12 @@ export function activate(context: vscode.ExtensionContext): void {
   const tree = new CapturesTree(context.globalStorageUri.fsPath, connection, analyses, panels);
   const connecting = new ConnectCommands(connection, servers, panels);
   const sender = new RequestSender(connection, servers, panels, actions, () => tree.refresh());
+  const comparing = new CompareCommands(context, {
+    connection,
+    servers,
+    optionsFor: (path) => choices.optionsFor(path),
+    onCaptureChange: () => tree.refresh(),
+  });
 
   /** Another window may have connected or recorded meanwhile. A bad setting is left for Connect to report. */
   const catchUp = (): void => {
@@ -62,6 +69,8 @@ export function activate(context: vscode.ExtensionContext): void {
     command('copyProxyAddress', () => connecting.copyProxyAddress()),
     command('sendRequest', () => sender.run()),
     command('showTimeline', (row) => showTimeline(panels, tree, row as TreeNode | undefined)),
+    command('compare', (turn) => comparing.compare(turn)),
+    command('runOnAnotherServer', (turn) => comparing.runElsewhere(turn)),
     command('recover', () => timelines.invoke('recover')),
     command('prove', () => timelines.invoke('prove')),
     command('attachGrammar', () => timelines.invoke('attachGrammar')),

@@ -14,6 +14,7 @@ import {
 import { asPiece } from './piece';
 import {
   END_REASONS,
+  EXPERIMENT_KINDS,
   GRAMMAR_SOURCES,
   SERVER_FLAVORS,
   TRACE_SOURCES,
@@ -132,7 +133,7 @@ const CHECKERS: Checkers = {
   experiment: (line) =>
     when(asCount(line.token), (token) => ({
       type: 'experiment',
-      kind: line.kind === 'proof' ? 'proof' : 'branch',
+      kind: asOneOf(line.kind, EXPERIMENT_KINDS) ?? 'branch',
       started: asString(line.started),
       token,
       lead: asString(line.lead) ?? '',

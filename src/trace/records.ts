@@ -27,6 +27,7 @@ export interface RequestRecord {
 }
 
 export const SERVER_FLAVORS = ['mainline', 'fork', 'unknown'] as const;
+export const SERVER_NAMES = { mainline: 'llama.cpp', fork: 'ik_llama.cpp', unknown: null } as const;
 export interface ServerRecord {
   type: 'server';
   flavor: (typeof SERVER_FLAVORS)[number];
@@ -139,6 +140,7 @@ export interface GapRecord {
   reason: string;
 }
 
+export const EXPERIMENT_KINDS = ['proof', 'branch', 'comparison'] as const;
 export const VERDICTS = ['grammar', 'sampler', 'model', 'unknown'] as const;
 
 /** One way on from the experiment's token. */
@@ -153,7 +155,7 @@ export interface ExperimentRun {
 
 export interface ExperimentRecord {
   type: 'experiment';
-  kind: 'proof' | 'branch';
+  kind: (typeof EXPERIMENT_KINDS)[number];
   /** ISO 8601. */
   started?: string;
   /** The position from which the runs go on. */

@@ -1,0 +1,80 @@
+import type { Command } from 'commander';
+import type { AnalysedTurn } from '../analysis/types';
+import { compareTurns, comparisonRecord } from '../compare/compare';
+import { rerunTurn } from '../experiments/rerun';
+import { addExperiment } from '../experiments/tasks';
+import { notableTurn } from '../transcript/notable-turn';
+import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
+import { openInput } from './input';
+import { comparisonText } from './print-comparison';
+import { Progress } from './progress';
+import { checkNotInput } from './same-file';
+import { apiKeyOption, serverOf, type ServerFlags } from './server-flags';
+import { parseTurnNumber } from './turn-number';
+
+interface DiffFlags extends AnalysisFlags, Partial<ServerFlags> {
+  turnA?: number;
+  turnB?: number;
+  out?: string;
+  save?: boolean;
+  json?: boolean;
+  exitCode?: boolean;
+}
+
+async function readSide(
+  path: string,
+  chosen: number | undefined,
+  flags: DiffFlags,
+): Promise<{ turn: AnalysedTurn; name: string; file: string }> {
+  const transcript = await openInput(path, analysisOf(flags));
+  const index = chosen ?? notableTurn(transcript);
+  const name = transcript.turnCount > 1 ? `${path}, turn ${index + 1}` : path;
+  return { turn: transcript.turn(index), name, file: transcript.fileOf(index) };
+}
+
+async function runElsewhere(
+  turn: AnalysedTurn,
+  file: string,
+  { upstream, apiKey, out }: DiffFlags,
+): Promise<string> {
+  if (upstream === undefined || out === undefined)
+    throw new Error('Give a second transcript, or --upstream and --out to run the request there.');
+  checkNotInput(out, file);
+  const progress = new Progress();
+  return rerunTurn(
+    turn,
+    { file: out },
+    { ...serverOf({ upstream, apiKey }), onProgress: progress.show },
+  ).finally(progress.clear);
+}
+
+async function runDiff(first: string, second: string | undefined, flags: DiffFlags): Promise<void> {
+  if (second !== undefined && flags.upstream !== undefined)
+    throw new Error('Give a second transcript or --upstream, and not both.');
+  const a = await readSide(first, flags.turnA, flags);
+  const b = await readSide(second ?? (await runElsewhere(a.turn, a.file, flags)), flags.turnB, flags);
+  const comparison = compareTurns({ a: a.turn, b: b.turn }, { a: a.name, b: b.name });
+  console.log(flags.json ? JSON.stringify(comparison) : comparisonText(comparison));
+  if (flags.save) addExperiment(a.file, comparisonRecord(comparison));
+  if (flags.exitCode && comparison.divergence !== null) process.exitCode = 1;
+}
+
+export function registerDiff(program: Command): void {
+  withAnalysisFlags(program.command('diff'))
+    .description('show where two turns part, and how their grammars, prompts and settings differ')
+    .argument('<a>', 'a file, a capture folder, or - for standard input')
+    .argument('[b]', 'another one')
+    .option(
+      '--turn-a <n>',
+      "A's turn, from 1 (default: the first with a fault, or else the last)",
+      parseTurnNumber,
+    )
+    .option('--turn-b <n>', "B's turn", parseTurnNumber)
+    .option('--upstream <url>', "in place of B, run A's request on this server")
+    .option('--out <file>', 'the trace to write for that run')
+    .addOption(apiKeyOption())
+    .option('--save', "keep the result in A's trace, for its bug report")
+    .option('--exit-code', 'exit 1 if the turns differ')
+    .option('--json', 'print JSON')
+    .action(runDiff);
+}

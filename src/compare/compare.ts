@@ -1,0 +1,129 @@
+import { NEUTRAL_SETTINGS } from '../analysis/sampler';
+import type { AnalysedTurn } from '../analysis/types';
+import { asString } from '../trace/json';
+import { quote } from '../trace/quote';
+import { SERVER_NAMES, type ExperimentRecord } from '../trace/records';
+import { alignTexts } from './align';
+import { divergenceAt } from './divergence';
+import { firstDifference, shareTokenizer } from './first-difference';
+import { differingRules } from './grammar-rules';
+import type { Comparison, Difference, Likeness, Pair } from './types';
+
+/** Those that bear on the choice of a token. */
+const SETTINGS = new RegExp(
+  `^(?:seed|temperature|top_.*|min_.*|samplers|repeat_last_n|dry_.*|xtc_.*|mirostat.*|logit_bias|ignore_eos|stop|max_tokens|n_predict|tool_choice|parallel_tool_calls|reasoning_.*|${Object.keys(NEUTRAL_SETTINGS).join('|')})$`,
+);
+
+function likeness(a: string | null | undefined, b: string | null | undefined): Likeness {
+  return typeof a !== 'string' || typeof b !== 'string' ? 'unknown' : a === b ? 'same' : 'different';
+}
+
+function settingsOf({ settings }: AnalysedTurn): Map<string, string> {
+  // Servers report 32-bit floats, in which 0.95 is 0.949999988079071.
+  const rounded = (_: string, value: unknown): unknown =>
+    typeof value === 'number' && !Number.isInteger(value) ? Number(value.toPrecision(6)) : value;
+  const known = Object.entries(settings).filter(
+    ([name, value]) => SETTINGS.test(name) && name !== 'top_logprobs' && value !== undefined,
+  );
+  return new Map(known.map(([name, value]) => [name, JSON.stringify(value, rounded).slice(0, 300)]));
+}
+
+function compareSettings(turns: Pair<AnalysedTurn>): Comparison['settings'] {
+  const [a, b] = [settingsOf(turns.a), settingsOf(turns.b)];
+  if (a.size === 0 || b.size === 0) return { likeness: 'unknown', differences: [] };
+  const differences = [...new Set([...a.keys(), ...b.keys()])]
+    .map((name) => ({ name, a: a.get(name) ?? null, b: b.get(name) ?? null }))
+    .filter((setting) => setting.a !== setting.b)
+    .sort(
+      (one, other) => Number(one.a === null || one.b === null) - Number(other.a === null || other.b === null),
+    );
+  return { likeness: differences.length > 0 ? 'different' : 'same', differences };
+}
+
+const FACTS: Readonly<Record<string, (turn: AnalysedTurn) => string | null | undefined>> = {
+  Server: ({ server }) => SERVER_NAMES[server?.flavor ?? 'unknown'],
+  Build: ({ server }) => server?.build,
+  Model: ({ server }) => server?.model,
+  'Chat format': ({ settings }) => asString(settings.chat_format),
+  Dialect: ({ dialect }) => dialect,
+  Grammar: ({ grammar }) => grammar && (grammar.text === '' ? 'none' : grammar.lazy ? 'lazy' : 'eager'),
+  Triggers: ({ grammar }) =>
+    grammar?.lazy
+      ? grammar.triggers
+          .map(({ value }) => value)
+          .join(' , ')
+          .slice(0, 300)
+      : null,
+};
+
+export function compareTurns(turns: Pair<AnalysedTurn>, names: Pair<string>): Comparison {
+  const { a, b } = turns;
+  const sameTokenizer = shareTokenizer(turns);
+  const places = firstDifference(turns, sameTokenizer);
+  const divergence = places && divergenceAt(turns, places);
+  const grammars = likeness(a.grammar?.text, b.grammar?.text);
+  const prompts = likeness(a.prompt, b.prompt);
+  const inForce = [divergence?.a.rule?.name, divergence?.b.rule?.name];
+  return {
+    names,
+    alignedBy: sameTokenizer ? 'tokens' : 'text',
+    divergence,
+    output: alignTexts({ a: a.text, b: b.text }),
+    grammar: {
+      likeness: grammars,
+      rules:
+        grammars === 'different'
+          ? differingRules({ a: a.grammar?.text ?? '', b: b.grammar?.text ?? '' }, inForce)
+          : [],
+    },
+    prompt: {
+      likeness: prompts,
+      hunks: prompts === 'different' ? alignTexts({ a: a.prompt ?? '', b: b.prompt ?? '' }) : [],
+    },
+    settings: compareSettings(turns),
+    facts: Object.entries(FACTS)
+      .map(([name, of]): Difference => ({ name, a: of(a) ?? null, b: of(b) ?? null }))
+      .filter((fact) => fact.a !== null || fact.b !== null),
+  };
+}
+
+/** One sentence, with outside text between backticks. */
+export function headline({ divergence }: Comparison): string {
+  if (divergence === null) return 'The two turns are the same, as far as their tokens are known.';
+  const { a, b } = divergence;
+  const place =
+    a.index === null
+      ? ''
+      : a.index === b.index || b.index === null
+        ? ` at token ${a.index}`
+        : ` at tokens ${a.index} and ${b.index}`;
+  return `They part${place}: A has ${quote(a.text)}, and B has ${quote(b.text)}.`;
+}
+
+/** What is kept with turn A, so that a bug report can cite it. File names stay out of it. */
+export function comparisonRecord(comparison: Comparison): ExperimentRecord {
+  const { divergence, facts } = comparison;
+  const label = (side: 'a' | 'b'): string =>
+    facts
+      .filter(({ name }) => name === 'Server' || name === 'Build')
+      .flatMap((fact) => fact[side] ?? [])
+      .join(' ');
+  const rules = (['a', 'b'] as const).flatMap((side) => {
+    const rule = divergence?.[side].rule;
+    return rule && comparison.grammar.likeness === 'different'
+      ? [`${side.toUpperCase()}'s rule: ${quote(rule.definition, 300)}`]
+      : [];
+  });
+  return {
+    type: 'experiment',
+    kind: 'comparison',
+    started: new Date().toISOString(),
+    token: divergence?.a.index ?? 0,
+    lead: divergence?.lead ?? '',
+    runs: [
+      { label: `A: this turn ${label('a')}`.trim(), text: divergence?.a.continuation ?? '' },
+      { label: `B: the other turn ${label('b')}`.trim(), text: divergence?.b.continuation ?? '' },
+    ],
+    summary: [headline(comparison), divergence?.explanation ?? [], ...rules].flat().join(' '),
+  };
+}

@@ -1,0 +1,132 @@
+/** Both sides at the first difference, and what their candidates say about it. */
+import { distortingSettings, samplerOdds } from '../analysis/sampler';
+import type { AnalysedTurn } from '../analysis/types';
+import { asNumber } from '../trace/json';
+import { pieceLabel } from '../trace/piece';
+import { percent, quote } from '../trace/quote';
+import type { Place } from './first-difference';
+import { ruleAt } from './grammar-rules';
+import type { ComparedCandidate, Divergence, Pair, Side } from './types';
+
+const CONTEXT = 80;
+const SIDES = [
+  ['a', 'b'],
+  ['b', 'a'],
+] as const;
+
+function sideOf(turn: AnalysedTurn, { offset, token: index }: Place): Side {
+  const token = index === null ? null : turn.tokens.detail(index);
+  const start = token?.piece ? token.start : offset;
+  const continuation = turn.text.slice(start, start + CONTEXT).toWellFormed();
+  return {
+    index: (token?.gap?.count ?? 1) === 1 ? index : null,
+    id: token?.id ?? null,
+    text: token?.piece ? pieceLabel(token.piece) : (/^\s*\S{0,16}/u.exec(continuation)?.[0] ?? ''),
+    p: token?.p ?? null,
+    candidates: (token?.candidates ?? []).map(({ piece, ...rest }) => ({
+      ...rest,
+      text: piece && pieceLabel(piece),
+    })),
+    state: token?.state ?? 'unknown',
+    rule: token && turn.grammar && ruleAt(token, turn.grammar.text),
+    continuation,
+  };
+}
+
+function among({ candidates }: Side, { text }: Side): ComparedCandidate | undefined {
+  return candidates.find((candidate) => candidate.text === text);
+}
+
+/** `null` where the settings or the candidates are not known. */
+function canPick(
+  { candidates }: Side,
+  candidate: ComparedCandidate | undefined,
+  { settings }: AnalysedTurn,
+): boolean | null {
+  const allowed = candidates.filter(({ masked }) => masked !== true);
+  const odds =
+    distortingSettings(settings).length > 0
+      ? null
+      : samplerOdds(
+          allowed.map(({ p }) => p),
+          settings,
+        );
+  if (odds === null || allowed.length === 0) return null;
+  return candidate !== undefined && (odds[allowed.indexOf(candidate)] ?? 0) > 0;
+}
+
+type Verdict = Pick<Divergence, 'cause' | 'mayBeSampling' | 'explanation'>;
+
+function byMask(sides: Pair<Side>): Verdict | null {
+  for (const [own, other] of SIDES) {
+    const wanted = among(sides[own], sides[other]);
+    const [favourite] = sides[own].candidates;
+    const masked = wanted?.masked
+      ? wanted
+      : favourite?.masked && !sides[other].candidates[0]?.masked
+        ? favourite
+        : null;
+    if (masked === null) continue;
+    const chosen = masked === wanted ? `which ${other.toUpperCase()} chose` : "the model's choice";
+    const explanation = `${own.toUpperCase()}'s grammar masked ${quote(masked.text ?? '')} (${percent(masked.p)}), ${chosen}. This is not sampling.`;
+    return { cause: 'grammar', mayBeSampling: false, explanation };
+  }
+  return null;
+}
+
+function judge(sides: Pair<Side>, turns: Pair<AnalysedTurn>): Verdict {
+  const verdict = (mayBeSampling: boolean, explanation: string): Verdict => ({
+    cause: 'unknown',
+    mayBeSampling,
+    explanation,
+  });
+  for (const [own] of SIDES) {
+    const side = sides[own];
+    const name = own.toUpperCase();
+    if (side.text === '') return verdict(false, `${name} stops there, and the other goes on.`);
+    const [favourite] = side.candidates;
+    const tied = (side.p ?? 0) > 0.99 * (favourite?.p ?? 0);
+    if (
+      favourite &&
+      !tied &&
+      canPick(
+        side,
+        side.candidates.find(({ chosen }) => chosen),
+        turns[own],
+      ) === false
+    )
+      return verdict(
+        false,
+        `${name}'s sampler could not have picked its token over ${quote(favourite.text ?? '')} (${percent(favourite.p)}), so it was overridden, probably by the grammar.`,
+      );
+  }
+  const reach = SIDES.map(([own, other]) => canPick(sides[own], among(sides[own], sides[other]), turns[own]));
+  if (reach.includes(true))
+    return verdict(
+      true,
+      "This may be just sampling: one side's sampler could have picked either token. Run both at temperature 0 to rule that out.",
+    );
+  const greedy = SIDES.every(([own]) => (asNumber(turns[own].settings.temperature) ?? 1) <= 0);
+  if (reach.includes(null) && !greedy)
+    return verdict(
+      true,
+      'This may be just sampling: the probabilities and sampler settings that would rule it out are not all known.',
+    );
+  const close = SIDES.every(
+    ([own, other]) => (among(sides[own], sides[other])?.p ?? 0) > 0.8 * (sides[own].p ?? 1),
+  );
+  return close
+    ? verdict(false, 'The two tokens are nearly tied, so rounding in the server can decide between them.')
+    : verdict(
+        false,
+        "This is not sampling: neither sampler could have picked the other's token. Look at the differences in model, prompt and grammar.",
+      );
+}
+
+export function divergenceAt(turns: Pair<AnalysedTurn>, places: Pair<Place>): Divergence {
+  const sides = { a: sideOf(turns.a, places.a), b: sideOf(turns.b, places.b) };
+  const token = places.a.token === null ? null : turns.a.tokens.at(places.a.token);
+  const start = token?.piece ? token.start : places.a.offset;
+  const lead = turns.a.text.slice(Math.max(0, start - CONTEXT), start).toWellFormed();
+  return { ...sides, lead, ...(byMask(sides) ?? judge(sides, turns)) };
+}

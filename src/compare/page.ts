@@ -1,0 +1,99 @@
+/** A comparison as a page with no script. */
+import { percent, visible } from '../trace/quote';
+import { toGlyphs } from '../view/glyphs';
+import { escapeHtml, htmlDocument } from '../view/html';
+import { headline } from './compare';
+import { COMPARISON_STYLE } from './page-style';
+import type { Comparison, Difference, Divergence, Hunk, Likeness, Side } from './types';
+
+class Markup {
+  constructor(readonly source: string) {}
+}
+type Part = Markup | string | number | Part[];
+
+function spell(part: Part): string {
+  if (Array.isArray(part)) return part.map(spell).join('');
+  return part instanceof Markup ? part.source : escapeHtml(String(part));
+}
+
+/** Whatever is put in stays text, unless it came from this tag too. */
+function markup(strings: TemplateStringsArray, ...parts: Part[]): Markup {
+  return new Markup(strings.map((text, at) => text + spell(parts[at] ?? '')).join(''));
+}
+
+function drawn(text: string, keepSpaces = false): Part {
+  return toGlyphs(text, keepSpaces).map(({ kind, text }) =>
+    kind === 'plain' ? text : markup`<span class="unseen">${text}</span>${text === '↵' ? '\n' : ''}`,
+  );
+}
+
+function sentence(text: string): Part {
+  return text.split('`').map((part, at) => (at % 2 === 1 ? markup`<code>${part}</code>` : part));
+}
+
+function sidePanel(label: string, side: Side, { lead }: Divergence): Markup {
+  const rows = side.candidates
+    .filter(({ chosen, p }) => chosen || p >= 0.001)
+    .map(
+      ({ text, id, p, chosen, masked }) => markup`<tr class="${masked ? 'masked' : chosen ? 'chosen' : ''}">
+<td><code>${text === null ? '?' : drawn(text)}</code></td><td class="number dim">${id ?? '?'}</td>
+<td><progress max="1" value="${p}" aria-hidden="true"></progress></td><td class="number">${percent(p)}</td>
+<td class="state">${chosen ? 'chosen' : masked ? 'masked' : ''}</td></tr>`,
+    );
+  const rest = side.continuation.startsWith(side.text) ? side.continuation.slice(side.text.length) : '';
+  return markup`<div><h3>${label}${side.index === null ? '' : `, token ${side.index}`} <span class="dim">· grammar ${side.state}</span></h3>
+<pre><span class="dim">${drawn(lead.slice(-28).toWellFormed(), true)}</span><mark class="${label}">${drawn(side.text)}</mark>${drawn(rest.slice(0, 28).toWellFormed(), true)}</pre>
+${rows.length > 0 ? markup`<table class="candidates" aria-label="Candidates of ${label}">${rows}</table>` : markup`<p class="dim">This side has no probabilities here.</p>`}
+${side.rule ? markup`<p class="dim">The rule in force</p><pre>${drawn(side.rule.definition, true)}</pre>` : ''}</div>`;
+}
+
+function aligned(hunks: Hunk[]): Markup {
+  const side = (key: 'a' | 'b'): Markup => {
+    const label = key.toUpperCase();
+    const parts = hunks.map((hunk) =>
+      hunk.same
+        ? drawn(hunk[key], true)
+        : markup`<mark class="${label}">${drawn(hunk[key], hunk[key].trim() !== '')}</mark>`,
+    );
+    return markup`<pre aria-label="${label}">${parts}</pre>`;
+  };
+  return markup`<div class="sides">${side('a')}${side('b')}</div>`;
+}
+
+function table(differences: Difference[], absent: string): Markup {
+  const cell = (value: string | null): Markup =>
+    value === null
+      ? markup`<td class="dim">${absent}</td>`
+      : markup`<td><code>${drawn(value, true)}</code></td>`;
+  const rows = differences.map(
+    ({ name, a, b }) => markup`<tr><th scope="row">${visible(name, 200)}</th>${cell(a)}${cell(b)}</tr>`,
+  );
+  return markup`<table class="pairs"><tr><td></td><th>A</th><th>B</th></tr>${rows}</table>`;
+}
+
+function section(title: string, likeness: Likeness, body: Markup, open: boolean): Markup {
+  if (likeness === 'different')
+    return markup`<details ${open ? 'open' : ''}><summary>${title} <span class="dim">· different</span></summary>${body}</details>`;
+  return markup`<p class="settled">${title} <span class="dim">· ${likeness === 'same' ? 'the same' : 'not known for both turns'}</span></p>`;
+}
+
+export function comparisonPage(comparison: Comparison, nonce: string): string {
+  const { names, divergence, alignedBy, output, grammar, prompt, settings, facts } = comparison;
+  const body = markup`<body><main>
+<h1>${sentence(headline(comparison))}</h1>
+${divergence ? markup`<p class="verdict">${sentence(divergence.explanation)}</p>` : ''}
+<div class="sides dim"><p>A: ${visible(names.a, 200)}</p><p>B: ${visible(names.b, 200)}</p></div>
+${divergence ? markup`<div class="sides">${sidePanel('A', divergence.a, divergence)}${sidePanel('B', divergence.b, divergence)}</div>` : ''}
+<details open><summary>Output <span class="dim">· aligned by ${alignedBy === 'text' ? 'text, as the turns share no token IDs' : 'tokens'}</span></summary>${aligned(output)}</details>
+<details open><summary>Servers</summary>${table(facts, 'unknown')}</details>
+${section('Sampler settings', settings.likeness, table(settings.differences, 'not given'), true)}
+${section('Prompt', prompt.likeness, aligned(prompt.hunks), true)}
+${section('Grammar', grammar.likeness, table(grammar.rules, 'no such rule'), grammar.rules.length <= 8)}
+</main></body>`;
+  return htmlDocument({
+    title: 'Comparison',
+    policy: `style-src 'nonce-${nonce}'`,
+    head: `<style nonce="${escapeHtml(nonce)}">${COMPARISON_STYLE}</style>`,
+    body: body.source,
+  });
+}

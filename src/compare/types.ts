@@ -1,0 +1,68 @@
+/** Two turns side by side. It is plain data, and the JSON of `diff --json`: add fields, and never rename one. */
+import type { GrammarState } from '../grammar/types';
+
+export interface Pair<T> {
+  a: T;
+  b: T;
+}
+
+export interface ComparedCandidate {
+  id: number | null;
+  text: string | null;
+  p: number;
+  chosen: boolean;
+  masked: boolean | null;
+}
+
+export interface GrammarRule {
+  name: string;
+  definition: string;
+}
+
+/** One turn at the first divergence. What is unknown is `null`. */
+export interface Side {
+  index: number | null;
+  id: number | null;
+  /** The token's text; with no token, the next few characters. Empty where the turn has ended. */
+  text: string;
+  p: number | null;
+  candidates: ComparedCandidate[];
+  state: GrammarState;
+  /** The rule that masked the likeliest masked candidate, or else the rule in force. */
+  rule: GrammarRule | null;
+  /** From the token on. */
+  continuation: string;
+}
+
+export interface Divergence extends Pair<Side> {
+  /** The text before it, in A. */
+  lead: string;
+  cause: 'grammar' | 'unknown';
+  mayBeSampling: boolean;
+  /** Sentences, with outside text between backticks. */
+  explanation: string;
+}
+
+/** A stretch that is the same on both sides, or differs. */
+export interface Hunk extends Pair<string> {
+  same: boolean;
+}
+
+export interface Difference extends Pair<string | null> {
+  name: string;
+}
+
+export type Likeness = 'same' | 'different' | 'unknown';
+
+export interface Comparison {
+  names: Pair<string>;
+  /** `text` where the tokenizers differ, or a turn has no token IDs. */
+  alignedBy: 'tokens' | 'text';
+  divergence: Divergence | null;
+  output: Hunk[];
+  grammar: { likeness: Likeness; rules: Difference[] };
+  prompt: { likeness: Likeness; hunks: Hunk[] };
+  settings: { likeness: Likeness; differences: Difference[] };
+  /** Server, build, model and the like, whether or not they differ. */
+  facts: Difference[];
+}

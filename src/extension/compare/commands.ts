@@ -1,0 +1,159 @@
+/** The commands "Compare Turns" and "Run on Another Server". */
+import { once } from 'node:events';
+import { basename, dirname } from 'node:path';
+import { Worker } from 'node:worker_threads';
+import * as vscode from 'vscode';
+import type { AnalysisOptions } from '../../analysis/options';
+import { asCount, asObject, asString } from '../../trace/json';
+import { describeCapture, listCaptures } from '../capture-folders';
+import type { Connection } from '../connection/connection';
+import { pickModel, type Servers } from '../connection/servers';
+import { plainText } from '../plain-text';
+import { capturesRoot } from '../settings';
+import { HEAP_LIMIT_MB } from '../worker/watched-worker';
+import type { CompareJob, CompareResults, TurnRef } from './protocol';
+
+export interface CompareSetup {
+  connection: Connection;
+  servers: Servers;
+  optionsFor(path: string): AnalysisOptions;
+  onCaptureChange(): void;
+}
+
+/** From the timeline or the side bar. */
+function givenTurn(argument: unknown): TurnRef | undefined {
+  const fields = asObject(argument);
+  const path = argument instanceof vscode.Uri ? argument.fsPath : asString(fields?.path);
+  return path === undefined ? undefined : { path, turn: asCount(fields?.turn ?? fields?.index) };
+}
+
+export class CompareCommands {
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly setup: CompareSetup,
+  ) {}
+
+  async compare(argument: unknown): Promise<void> {
+    const a = await this.chooseTurn('Compare: the first turn', givenTurn(argument));
+    const b = a && (await this.chooseTurn('Compare with', undefined, a.path));
+    if (a && b) await this.show(a, b);
+  }
+
+  async runElsewhere(argument: unknown): Promise<void> {
+    const { servers, connection } = this.setup;
+    const a = await this.chooseTurn('The turn to run again', givenTurn(argument));
+    const url = a && (await servers.askAddress('Run the request on another llama-server'));
+    if (a === undefined || url === undefined) return;
+    const { upstream, probe } = await servers.reach(url);
+    const model = probe.router ? await pickModel(probe.models, 'Pick the model for this request') : undefined;
+    if (probe.router && probe.models.length > 0 && model === undefined) return;
+    const job = { name: 'rerun', a, upstream, model, dir: await connection.newCapture(url) } as const;
+    const file = await this.run(`Running the request on ${url}`, job).finally(() =>
+      this.setup.onCaptureChange(),
+    );
+    if (file !== undefined) await this.show(a, { path: file });
+  }
+
+  private async show(a: TurnRef, b: TurnRef): Promise<void> {
+    const storage = this.context.globalStorageUri.fsPath;
+    const page = await this.run('Comparing the turns', {
+      name: 'compare',
+      a,
+      b,
+      ownFolders: [storage, capturesRoot(storage)],
+    });
+    if (page === undefined) return;
+    const options = { enableFindWidget: true, localResourceRoots: [] };
+    vscode.window.createWebviewPanel(
+      'tokenscope.comparison',
+      'Comparison',
+      vscode.ViewColumn.Active,
+      options,
+    ).webview.html = page;
+  }
+
+  private async chooseTurn(
+    title: string,
+    given: TurnRef | undefined,
+    near?: string,
+  ): Promise<TurnRef | undefined> {
+    const path = given?.path ?? (await this.choosePath(title, near));
+    if (path === undefined) return undefined;
+    const source = { path, analysis: this.setup.optionsFor(path) };
+    if (given?.turn !== undefined) return { ...source, turn: given.turn };
+    const turns = await this.run('Reading the turns', { name: 'list', of: source });
+    if (turns === undefined) return undefined;
+    if (turns.length <= 1) return source;
+    const items = turns.map(({ turn, label, detail }) => ({
+      turn,
+      label: plainText(label),
+      description: plainText(detail),
+    }));
+    const picked = await vscode.window.showQuickPick(items, { title, matchOnDescription: true });
+    return picked && { ...source, turn: picked.turn };
+  }
+
+  private async choosePath(title: string, near: string | undefined): Promise<string | undefined> {
+    const open = vscode.window.tabGroups.all
+      .flatMap(({ tabs }) => tabs)
+      .flatMap(({ input }) =>
+        input instanceof vscode.TabInputCustom && input.viewType.startsWith('tokenscope.')
+          ? [input.uri.fsPath]
+          : [],
+      );
+    const captures = await listCaptures(capturesRoot(this.context.globalStorageUri.fsPath));
+    const paths = new Set([
+      ...open.filter((path) => path !== near),
+      ...(near === undefined ? [] : [near]),
+      ...captures.map(({ path }) => path),
+    ]);
+    const items = [...paths].map((path) => {
+      const { title: label, server } = describeCapture(path);
+      return {
+        path,
+        label: plainText(label),
+        description: plainText(path === near ? 'the same transcript' : (server ?? basename(dirname(path)))),
+      };
+    });
+    const picked = await vscode.window.showQuickPick(
+      [...items, { path: undefined, label: '$(go-to-file) A file…' }],
+      { title },
+    );
+    if (picked?.path !== undefined || picked === undefined) return picked?.path;
+    const defaultUri = vscode.workspace.workspaceFolders?.[0]?.uri;
+    return (await vscode.window.showOpenDialog({ title, openLabel: 'Compare', defaultUri }))?.[0]?.fsPath;
+  }
+
+  /** Gives `undefined` if the user cancels. */
+  private async run<Job extends CompareJob>(
+    title: string,
+    job: Job,
+  ): Promise<CompareResults[Job['name']] | undefined> {
+    const progress = {
+      location: vscode.ProgressLocation.Notification,
+      title: plainText(title),
+      cancellable: true,
+    };
+    return vscode.window.withProgress(progress, async (_progress, cancellation) => {
+      const worker = new Worker(this.context.asAbsolutePath('dist/compare-worker.js'), {
+        workerData: job,
+        resourceLimits: { maxOldGenerationSizeMb: HEAP_LIMIT_MB },
+      });
+      const abort = new AbortController();
+      cancellation.onCancellationRequested(() => abort.abort());
+      try {
+        const [result] = (await once(worker, 'message', { signal: abort.signal })) as [
+          CompareResults[Job['name']],
+        ];
+        return result;
+      } catch (error) {
+        if (!abort.signal.aborted) throw error;
+        return undefined;
+      } finally {
+        // A cancelled run gets a moment to write the end of its trace.
+        worker.on('error', () => undefined).postMessage('cancel');
+        setTimeout(() => void worker.terminate(), abort.signal.aborted ? 1000 : 0);
+      }
+    });
+  }
+}

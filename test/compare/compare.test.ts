@@ -1,0 +1,111 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { ROOT } from '../../scripts/paths';
+import { analyseRecords } from '../../src/analysis/analyse';
+import { sendRequest } from '../../src/capture/send';
+import { compareTurns } from '../../src/compare/compare';
+import { comparisonPage } from '../../src/compare/page';
+import { runCli } from '../support/cli';
+import { fixture, scratchDir } from '../support/files';
+import { startLlamaServer } from '../support/llama-server';
+import { describeWith } from '../support/programs';
+import { scriptedRequest } from '../support/scripted-model';
+import { END, readTurn } from '../support/turns';
+
+const DEMO = join(ROOT, 'media', 'demo', 'dot-prefix.tokens.jsonl');
+const recording = (folder, name = 'chat-stream.sse') => fixture('recordings', folder, name);
+const compare = (a, b) => compareTurns({ a, b }, { a: 'a', b: 'b' });
+const dump = (pieces, firstId) =>
+  analyseRecords([
+    ...pieces.map((piece, index) => ({
+      type: 'token',
+      index,
+      origin: 'observed',
+      id: firstId + piece.length * 1000 + piece.charCodeAt(0),
+      piece,
+    })),
+    END,
+  ]);
+
+test("the fork's buggy turn against b9222's points at the tokens and the rule", async () => {
+  const { stdout, code } = await runCli(['diff', DEMO, recording('b9222-verbose'), '--json']);
+  const { divergence, grammar } = JSON.parse(stdout);
+  expect(code).toBe(0);
+  expect(divergence).toMatchObject({
+    cause: 'grammar',
+    mayBeSampling: false,
+    a: { index: 20, text: '".' },
+    b: { index: 20, text: ' "' },
+  });
+  expect(divergence.a.candidates[0]).toMatchObject({ text: ' "', masked: true });
+  expect(divergence.a.rule.definition).not.toBe(divergence.b.rule.definition);
+  expect(grammar.rules.slice(0, 2).map(({ name }) => name)).toEqual([
+    divergence.a.rule.name,
+    divergence.b.rule.name,
+  ]);
+  expect((await runCli(['diff', DEMO, recording('b9222'), '--exit-code'])).code).toBe(1);
+});
+
+test.each([
+  ['b9222', 'chat-stream.sse', 'ik-2026-08', 'chat-stream.sse'],
+  ['b9222', 'chat-stream.sse', 'b9222', 'chat-whole.json'],
+  ['b9222', 'chat-stream.sse', 'b9222', 'chat-plain.sse'],
+])('healthy turns do not diverge: %s/%s and %s/%s', (a, first, b, second) => {
+  expect(compare(readTurn(recording(a, first)), readTurn(recording(b, second))).divergence).toBeNull();
+});
+
+test('other tokenizers are aligned by text, and one tokenizer by tokens', () => {
+  const [a, b] = [
+    ['Hel', 'lo', ' wor', 'ld'],
+    ['Hello', ' w', 'ork'],
+  ];
+  expect(compare(dump(a, 0), dump(b, 7))).toMatchObject({
+    alignedBy: 'text',
+    divergence: { a: { index: 3, text: 'ld' }, b: { index: 2, text: 'ork' }, mayBeSampling: true },
+  });
+  expect(compare(dump(['So', ' hel', 'lo'], 0), dump(['So', ' hello'], 0))).toMatchObject({
+    alignedBy: 'tokens',
+    divergence: { a: { index: 1 } },
+  });
+  expect(compare(dump(['So', ' it'], 0), dump(['So'], 0)).divergence.explanation).toContain('B stops there');
+});
+
+test('outside text stays text in the page', () => {
+  const page = comparisonPage(compare(dump(['<img src=x>', '\u202E'], 0), dump(['<script>`<b>`'], 0)), 'n');
+  expect(page).not.toMatch(/<img|<script|<b>|\u202E/);
+  expect(page).toContain('&#60;img');
+});
+
+describeWith(['llama-7423', 'llama-9222'], 'one request on two servers', () => {
+  const record = ({ url }, request) =>
+    sendRequest({ upstream: { url }, body: JSON.stringify(request), out: { dir: scratchDir() } });
+
+  test('another seed may be just sampling, and another server is not', async () => {
+    const [old, recent] = await Promise.all([
+      startLlamaServer({ build: 7423, script: 'prefers-compact' }),
+      startLlamaServer({ build: 9222, script: 'prefers-compact' }),
+    ]);
+    const byWord = new Map();
+    for (let seed = 1; byWord.size < 2; seed++) {
+      const turn = readTurn(await record(recent, scriptedRequest({ temperature: 1, seed })));
+      byWord.set(turn.tokens.at(1).piece, turn);
+    }
+    const sampled = compare(...byWord.values());
+    expect(sampled.divergence).toMatchObject({ a: { index: 1 }, mayBeSampling: true });
+    expect(sampled.settings.differences.map(({ name }) => name)).toEqual(['seed']);
+
+    const file = await record(old, scriptedRequest());
+    const { stdout } = await runCli([
+      'diff',
+      file,
+      '--upstream',
+      recent.url,
+      '--out',
+      join(scratchDir(), 'b.tokens.jsonl'),
+      '--save',
+    ]);
+    expect(stdout).toContain('They part at token 20: A has `␣".`, and B has `"`.');
+    expect(stdout).toContain('overridden, probably by the grammar');
+    expect(readTurn(file).experiments).toMatchObject([{ kind: 'comparison', token: 20 }]);
+  });
+});
