@@ -38,14 +38,17 @@ describeWith(['code-server', 'chromium'], 'opening transcripts with no server', 
     });
   });
 
-  test('the empty side bar offers three ways in, and the demo shows the dot', async () => {
+  test('the empty side bar offers the ways in, and the demo shows the dot', async () => {
     await editor.page.getByRole('tab', { name: 'Tokenscope' }).click();
     const offers = editor.sideBar.locator('.welcome-view-content').getByRole('button');
-    await expect(offers).toHaveText(['Connect', 'Open a transcript', 'Try the demo']);
+    await expect(offers).toHaveText(['Connect', 'Open a transcript', 'Open the clipboard', 'Try the demo']);
     await offers.last().click();
     await expect(editor.timeline.stray).toHaveText('.');
     await expect(editor.timeline.findings).toContainText('Cause: grammar');
     await expect(editor.timeline.header).toContainText(/scripted model/i);
+    await expect(editor.toast('The red dot')).toBeVisible();
+    await editor.screenshot('demo');
+    await editor.clearToasts();
   });
 
   test("the timeline's copy button reaches the clipboard", async () => {
@@ -103,11 +106,10 @@ describeWith(['code-server', 'chromium'], 'opening transcripts with no server', 
     await expect(editor.timeline.stray).toHaveText('.');
   });
 
-  test('a file that cannot be read says why, and can be tried again', async () => {
+  test('a file that cannot be read says why, and opens once it is mended', async () => {
     await open('broken.tokens.jsonl');
     await expect(editor.webview().getByRole('alert')).toContainText(/gzip/i);
     writeFileSync(join(editor.folder, 'broken.tokens.jsonl'), trace());
-    await editor.webview().getByRole('button', { name: 'Try again' }).click();
     await expect(editor.timeline.stray).toHaveText('.');
   });
 

@@ -49,6 +49,10 @@ function parts(editor: Editor) {
     clearToasts: () => editor.runCommand('Notifications: Clear All Notifications'),
     closeEditors: () => editor.runCommand('View: Close All Editors'),
     showSideBar: () => editor.runCommand('Tokenscope: Focus on Tokenscope View'),
+    async screenshot(name: string) {
+      if (process.env.TOKENSCOPE_SCREENSHOTS !== '1') return;
+      await page.screenshot({ path: join(ROOT, 'out', 'screenshots', `${name}.png`) });
+    },
   };
 }
 

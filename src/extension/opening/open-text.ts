@@ -53,11 +53,13 @@ export class TextOpener {
     );
     try {
       const { problem, unreadable } = lease.analysis;
-      if (problem === null || !unreadable) return await openFileTimeline(vscode.Uri.file(path));
-      await this.pastes.discard(path);
-      throw new ActionableError(problem.split(path).join(subject), {
-        'Try the Demo': runCommand('openDemo'),
-      });
+      if (problem !== null && unreadable) {
+        await this.pastes.discard(path);
+        throw new ActionableError(problem.split(path).join(subject), {
+          'Try the Demo': runCommand('openDemo'),
+        });
+      }
+      await openFileTimeline(vscode.Uri.file(path));
     } finally {
       lease.dispose();
     }

@@ -13,7 +13,7 @@ function fileName(origin: string, now: Date): string {
   const safe = origin.replace(/[^\p{L}\p{N} ._()-]/gu, '_').replace(/^[. ]+/, '');
   const day = now.toLocaleDateString('en-US', { month: 'short', day: 'numeric' });
   const time = now.toTimeString().slice(0, 5).replace(':', '.');
-  return `${[...safe].slice(-NAME_LENGTH).join('')}, ${day} ${time}.txt`;
+  return `${Array.from(safe).slice(-NAME_LENGTH).join('')}, ${day} ${time}.txt`;
 }
 
 /** Each paste has a folder named after its content, whose time says when it was last opened. */

@@ -33,7 +33,7 @@ export function registerWaysIn(
   timelines: Timelines,
   panels: CapturePanels,
   onRecentShown: (shown: boolean) => void,
-): vscode.Disposable[] {
+): { dispose(): void }[] {
   const demo = vscode.Uri.file(context.asAbsolutePath(DEMO));
   const pastes = new Pastes(join(context.globalStorageUri.fsPath, 'pastes'));
   const recents = new Recents(context.globalState);

@@ -40,7 +40,10 @@ export class RecentTree extends TurnTree {
     const node = this.shown.get(path);
     if (node?.kind !== 'recent') return;
     if (place === undefined && node.form !== 'elsewhere') await this.view.reveal(node, { expand: true });
-    if (node.form === 'capture') return this.setup.panels.show(path, place, true);
+    if (node.form === 'capture') {
+      this.setup.panels.show(path, place, true);
+      return;
+    }
     await openFileTimeline(vscode.Uri.parse(node.uri), { preserveFocus: true });
     if (place) this.setup.timelines.reveal(path, place);
   }
