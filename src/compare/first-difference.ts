@@ -15,7 +15,7 @@ const SAMPLED_TOKENS = 300;
 export function shareTokenizer({ a, b }: Pair<AnalysedTurn>): boolean {
   const [first, second] = [a, b].map(({ tokens }) =>
     Array.from({ length: Math.min(tokens.count, SAMPLED_TOKENS) }, (_, index) => tokens.detail(index))
-      .flatMap((token) => (token.candidates.length > 0 ? token.candidates : [token]))
+      .flatMap((token) => [token, ...token.candidates].slice(token.candidates.length > 0 ? 1 : 0))
       .flatMap(({ id, piece }) => (id === null || piece === null ? [] : [[id, pieceLabel(piece)] as const])),
   );
   const pieces = new Map(first);

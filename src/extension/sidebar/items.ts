@@ -91,6 +91,7 @@ function turnItem(node: TurnNode): vscode.TreeItem {
   return item(label, {
     // The editor keeps a known row's state, so a turn that gains a finding would stay shut under its old ID.
     id: headlines.length > 0 ? `${id}\n` : id,
+    contextValue: 'turn',
     description,
     tooltip: [plainText(label), description, details].filter(Boolean).join('\n'),
     iconPath: gravestIcon(headlines, live ? 'pulse' : tokenCount > 0 ? 'check' : 'circle-outline'),
