@@ -15,6 +15,9 @@ export function offerOf(store: Store, name: ActionName): Offer | null {
   const turn = store.shown?.turn;
   if (!turn || !store.hostState.actions.includes(name)) return null;
   if (turn.status.kind === 'live') return { obstacle: 'The turn is still running.' };
+  if (name === 'compare') return { obstacle: null };
+  if (name === 'runElsewhere')
+    return { obstacle: turn.hasRequest ? null : 'This transcript has no request to send.' };
   if (turn.cannotAsk !== null && ASKS_THE_SERVER.includes(name)) return { obstacle: turn.cannotAsk };
   return { obstacle: store.task?.phase === 'running' ? 'A task is running on this turn.' : null };
 }

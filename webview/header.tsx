@@ -2,10 +2,12 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { drawnText } from '../src/view/glyphs';
 import type { Overview, TurnChoice, TurnOverview } from '../src/view/model';
+import { offerOf } from './actions';
 import { DialectPicker } from './choices';
 import { counted, grouped } from './format';
 import { useAnswer } from './hooks';
 import { Icon } from './icon';
+import { Menu } from './menu';
 import type { Store } from './store';
 import { Button } from './toolkit';
 
@@ -72,6 +74,19 @@ function TurnSwitcher({ store, index, count }: { store: Store; index: number; co
   );
 }
 
+const MORE_ACTIONS = [
+  { name: 'compare', title: 'Compare with…' },
+  { name: 'runElsewhere', title: 'Run on another server…' },
+] as const;
+
+function MoreActions({ store }: { store: Store }): JSX.Element | null {
+  const items = MORE_ACTIONS.flatMap(({ name, title }) => {
+    const offer = offerOf(store, name);
+    return offer ? { title, ...offer, run: () => store.act({ name }) } : [];
+  });
+  return items.length > 0 ? <Menu label="More actions" icon="ellipsis" items={items} /> : null;
+}
+
 function factsOf(turn: TurnOverview): string[] {
   const { tokenCount, withheldCount, tokensPerSecond } = turn;
   const withheld = withheldCount > 0 ? ` (${grouped(withheldCount)} withheld)` : '';
@@ -102,6 +117,7 @@ export function Header({ store, overview }: { store: Store; overview: Overview }
       <div class="actions">
         {turn && turn.flowRows > 0 && <DialectPicker store={store} dialect={turn.dialect} />}
         {index !== null && turnCount > 1 && <TurnSwitcher store={store} index={index} count={turnCount} />}
+        <MoreActions store={store} />
       </div>
       {turn?.label && <p class="label">{drawnText(turn.label, true)}</p>}
     </header>

@@ -11,6 +11,7 @@ export type IconName =
   | 'chevron-down'
   | 'arrow-down'
   | 'copy'
+  | 'ellipsis'
   | 'branch'
   | 'beaker'
   | 'check'

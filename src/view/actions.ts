@@ -10,6 +10,8 @@ export type Action =
   | { name: 'prove'; finding?: string }
   | { name: 'branch'; token: number; candidate: number }
   | { name: 'attachGrammar' }
+  | { name: 'compare' }
+  | { name: 'runElsewhere' }
   /** Cancels the turn's task or, once that is over, forgets its outcome. */
   | { name: 'endTask' };
 
@@ -39,6 +41,8 @@ const READERS: { [Name in ActionName]: (fields: JsonObject) => ActionOf<Name> | 
     return token === undefined || candidate === undefined ? undefined : { name: 'branch', token, candidate };
   },
   attachGrammar: () => ({ name: 'attachGrammar' }),
+  compare: () => ({ name: 'compare' }),
+  runElsewhere: () => ({ name: 'runElsewhere' }),
   endTask: () => ({ name: 'endTask' }),
 };
 

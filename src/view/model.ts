@@ -43,6 +43,7 @@ export interface TurnOverview {
   experimentCount: number;
   unknownTokens: number;
   cannotAsk: string | null;
+  hasRequest: boolean;
 }
 
 export interface TurnChoice {

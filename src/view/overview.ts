@@ -69,6 +69,7 @@ export function describeTurn(turn: AnalysedTurn, flowRows: number, surprise: Sur
     experimentCount: turn.experiments.length,
     unknownTokens: turn.unknownTokens,
     cannotAsk: turn.cannotAsk,
+    hasRequest: turn.request !== null,
   };
 }
 

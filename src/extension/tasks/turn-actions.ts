@@ -23,6 +23,10 @@ export interface ActionSetup {
 type Handlers = { [Name in ActionName]: (action: ActionOf<Name>, target: Target) => Promise<void> | void };
 type Question = ActionOf<'recover' | 'prove' | 'branch'>;
 
+async function runCommand(command: string, { file, turn }: Target): Promise<void> {
+  await vscode.commands.executeCommand(command, { path: file, turn });
+}
+
 export class TurnActions implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
@@ -38,6 +42,8 @@ export class TurnActions implements vscode.Disposable {
       const gbnf = await pickGrammar();
       if (gbnf !== undefined) await this.runJob(name, target, () => ({ name, gbnf }));
     },
+    compare: (_action, target) => runCommand('tokenscope.compare', target),
+    runElsewhere: (_action, target) => runCommand('tokenscope.runOnAnotherServer', target),
     endTask: (_action, target) => this.board.end(target),
   };
   readonly names = Object.keys(this.handlers) as ActionName[];
