@@ -14,6 +14,8 @@ export interface Line {
 /** A reader, or a stage that hands lines on to one. */
 export interface LineReader {
   line(line: Line): void;
+  /** The input has gone quiet, and may go on: give up whatever is only waiting for the next line. */
+  pause?(): void;
   /** The input is over: every turn gets its `end` record. */
   end(): void;
 }

@@ -19,6 +19,11 @@ export class LineSplitter {
     }
   }
 
+  /** The line that has no ending yet. */
+  get unfinished(): { text: string; number: number } {
+    return { text: this.partial, number: this.count + 1 };
+  }
+
   /** Gives up the last line where it has no ending. */
   end(): void {
     if (this.partial !== '') this.emit(this.partial, '');
