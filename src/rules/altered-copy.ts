@@ -30,6 +30,7 @@ const EXPLANATIONS: Readonly<Record<Slip, string>> = {
   case: 'They differ only in case.',
   separator: 'They differ only in how words are joined.',
   spelling: 'One word is misspelt.',
+  dot: 'The dot of a hidden name is missing.',
   code: 'A hash or an ID differs in a character or two.',
 };
 

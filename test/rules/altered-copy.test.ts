@@ -16,6 +16,8 @@ test.each([
     'In C:\\Users\\ann\\Documents',
     'C:\\Users\\ann\\Documents\\a.txt',
   ],
+  [{ path: 'gitignore' }, 'Show me .gitignore', '.gitignore'],
+  [{ path: 'github/workflows/ci.yml' }, 'Open `.github/workflows/ci.yml`', '.github/workflows/ci.yml'],
   [{ path: 'lib/user-store.py' }, 'Open lib/user_store.py', 'lib/user_store.py'],
   [{ path: 'src/app.tsx' }, 'Open src/App.tsx', 'src/App.tsx'],
   [{ path: 'src/m\u0430in.rs' }, 'Open src/main.rs', 'src/main.rs'],

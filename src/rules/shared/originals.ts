@@ -30,6 +30,13 @@ function tidied(text: string, mentions: Mentions): Original | null {
   return found ? { meant: found[0], slip: found[1], inLastPart: false } : null;
 }
 
+/** `gitignore` for `.gitignore`. A plain word may be a folder of its own, as `config` is beside `.config`. */
+function undotted(text: string, mentions: Mentions): Original | null {
+  const distinctive = /^[a-z][\w-]*(?:[./]\w|ignore$|rc$)/i.test(text);
+  const named = distinctive && mentions.byOthers(`.${text}`).length > 0;
+  return named ? { meant: `.${text}`, slip: 'dot', inLastPart: !text.includes('/') } : null;
+}
+
 function respelt(text: string, role: Role, request: ParsedRequest): Original | null {
   const mentions = mentionsOf(request);
   const parts = [...text.matchAll(/[^/\\:?&=#]+/g)];
@@ -68,7 +75,9 @@ export function originalOf(text: string, role: Role, request: ParsedRequest): Or
   const mentions = mentionsOf(request);
   if (mentions.byOthers(text).length > 0) return null;
   const spaced = role === 'other' ? null : tidied(text, mentions);
-  const original = spaced ?? (mentions.worked(text) ? null : respelt(text, role, request));
+  const changed = (): Original | null =>
+    (role === 'path' ? undotted(text, mentions) : null) ?? respelt(text, role, request);
+  const original = spaced ?? (mentions.worked(text) ? null : changed());
   // Once the original has been tried in vain, another spelling is a correction.
   return original && mentions.inEarlierCall(original.meant) && !mentions.worked(original.meant)
     ? null

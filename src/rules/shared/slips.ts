@@ -2,7 +2,7 @@
 import { distance } from 'fastest-levenshtein';
 import { skeleton } from './near-names';
 
-export type Slip = 'spacing' | 'lookalike' | 'case' | 'separator' | 'spelling' | 'code';
+export type Slip = 'spacing' | 'lookalike' | 'case' | 'separator' | 'spelling' | 'code' | 'dot';
 
 export interface Difference {
   start: number;
