@@ -1,16 +1,22 @@
+import { parseJson } from '../trace/json';
 import { LineSplitter } from '../trace/lines';
+import type { NoteRecord } from '../trace/records';
 import { Decoder } from './decode';
-import type { TurnSink } from './importer';
+import type { Line, TurnSink } from './importer';
 import { Recogniser } from './recognise';
 import { traceImporter } from './trace';
+import { bareLine } from './unwrap/lines';
 
 /** Reads a file of any known form as its bytes arrive: bytes → text → lines → the form's reader → records. */
 export class Import {
   private readonly decoder = new Decoder();
   private readonly recogniser: Recogniser;
   private readonly lines = new LineSplitter((text, number, ending) => {
-    this.recogniser.line({ text, number, ending });
+    this.line({ text, number, ending });
   });
+  private firstReplaced: number | undefined;
+  /** The part of a line that was read at a pause, before its newline came. */
+  private early: { number: number; length: number } | undefined;
 
   constructor(sink: TurnSink) {
     this.recogniser = new Recogniser(sink);
@@ -20,14 +26,51 @@ export class Import {
     return this.recogniser.importer === traceImporter;
   }
 
+  get isStreaming(): boolean {
+    return this.recogniser.isStreaming;
+  }
+
   push(bytes: Uint8Array): void {
     this.lines.push(this.decoder.push(bytes));
   }
 
-  /** Throws if the file held nothing that can be read. */
-  end(): void {
+  /** The input has gone quiet, and may go on. A reply that curl saved with no newline is read now. */
+  pause(): void {
+    this.lines.push(this.decoder.flush());
+    const { text, number } = this.lines.unfinished;
+    const rest = bareLine(this.unread(text, number)).replace(/^data: ?/, '');
+    if (rest === '[DONE]' || (rest.startsWith('{') && parseJson(rest) !== undefined)) {
+      this.line({ text, number, ending: '\n' });
+      this.early = { number, length: text.length };
+    }
+    this.recogniser.pause();
+  }
+
+  /** Throws if the file held nothing that can be read. `notes` say what is wrong with the file as a whole. */
+  end(notes: readonly NoteRecord[] = []): void {
     this.lines.push(this.decoder.end());
     this.lines.end();
-    this.recogniser.end();
+    const message = `The file has bytes that are not valid UTF-8. They show as \uFFFD, first on line ${this.firstReplaced}.`;
+    const isDamaged = this.decoder.damaged && this.firstReplaced !== undefined;
+    this.recogniser.end(isDamaged ? [...notes, { type: 'note', code: 'invalid-utf8', message }] : notes);
+  }
+
+  private unread(text: string, number: number): string {
+    return this.early?.number === number ? text.slice(this.early.length) : text;
+  }
+
+  private line({ text, number, ending }: Line): void {
+    if (text.includes('\uFFFD')) this.firstReplaced ??= number;
+    // A file with no line feed at all may end its lines with carriage returns.
+    const isWholeFile = number === 1 && !ending.endsWith('\n') && !text.startsWith('\r');
+    const parts = isWholeFile ? text.split('\r') : [];
+    if (parts.length < 3) this.recogniser.line({ text: this.unread(text, number), number, ending });
+    else
+      for (const [at, part] of parts.entries())
+        this.recogniser.line({
+          text: part,
+          number: at + 1,
+          ending: at + 1 < parts.length || ending ? '\n' : '',
+        });
   }
 }

@@ -2,6 +2,7 @@
 import type { Dialect } from '../dialects/dialect';
 import { DIALECTS, dialectOfText } from '../dialects/registry';
 import { scanText } from '../dialects/scanner';
+import type { TextRange } from '../dialects/types';
 import { stringEnd } from './json/source';
 
 /** The opening quote of a JSON string: after a key, as an array's first element, or first on an indented line. */
@@ -44,6 +45,39 @@ export function isModelText(whole: string): boolean {
 export function hasCall(text: string): boolean {
   const dialect = dialectOfText(text);
   return dialect !== undefined && scanText(dialect, text).calls.length > 0;
+}
+
+const MARKERS = [
+  ...new Set(
+    DIALECTS.flatMap(({ calls, reasoning, endOfTurn }) => [
+      ...calls.openers,
+      ...calls.markers,
+      reasoning.open,
+      reasoning.close,
+      ...endOfTurn,
+    ]).map((marker) => marker.trim()),
+  ),
+].filter((marker) => /^[<[].{2,}/.test(marker));
+const INLINE_CODE = /(?<!`)`[^`\n]{1,200}`(?!`)/g;
+
+/** Whether a line has a marker of any family, outside Markdown's inline code. */
+export function hasMarker(line: string): boolean {
+  if (!/[<[]/.test(line)) return false;
+  const text = line.replace(INLINE_CODE, '');
+  return MARKERS.some((marker) => text.includes(marker));
+}
+
+/** Whether it has more than the mention of a marker: the start of a call, or the frame of a turn. */
+export function showsTurn(prose: string): boolean {
+  const text = outsideJsonStrings(prose.replace(INLINE_CODE, '')).trim();
+  return DIALECTS.some(
+    (family) => family.signature.test(text) || framesTurn(`${text}\n`, family) || framesTurn(text, family),
+  );
+}
+
+export function valueRanges(text: string): TextRange[] {
+  const dialect = dialectOfText(text);
+  return dialect ? scanText(dialect, text).calls.flatMap(({ values }) => values) : [];
 }
 
 /** Whether the text stops inside a model's call or reasoning, so that what follows is the model's too. */

@@ -1,100 +1,115 @@
-/**
- * Finds a file's form, and hands all its lines to that form's reader. It judges whole lines in order, so
- * where the chunks were cut changes nothing.
- *
- * 1. The first line that proves a form decides.
- * 2. But if a model's call or reasoning is open there, the line is a quotation, and the file is raw text.
- * 3. With no such line, it is raw text if it has a model's markers outside JSON strings, logs and dumps.
- */
-import { IMPORTERS, UNREAD_FORMS, type UnreadForm } from './forms';
+/** Hands a file's lines, unwrapped, to the reader of their form. Each Markdown block may have its own. */
+import type { NoteRecord } from '../trace/records';
+import { IMPORTERS } from './forms';
+import { openWire } from './http/reader';
 import type { Importer, Line, LineReader, TurnSink } from './importer';
-import { ObjectSplitter } from './json/splitter';
-import { isMidUtterance, isModelText } from './model-text';
 import { rawTextImporter } from './raw-text';
-
-/** How much of a file may come before the part that shows what it is, apart from one long JSON object. */
-const HEAD_LENGTH = 16 * 2 ** 20;
-/** Holding a line takes memory even if it is empty. */
-const LINE_COST = 32;
+import { FormSearch, holdsModelText, type HeldLine, type Verdict } from './search';
+import { FencedBlock, fenceOf } from './unwrap/fences';
+import { bareLine, LineUnwrapper } from './unwrap/lines';
+import { withoutTerminalNoise } from './unwrap/terminal';
 
 export class Recogniser implements LineReader {
   importer: Importer | undefined;
   private reader: LineReader | undefined;
-  private hasTurns = false;
-  private head: Line[] = [];
-  private headLength = 0;
-  private unread: UnreadForm | undefined;
-  /** The JSON objects that end on the current line, and the line on which the first of them starts. */
-  private found: { objects: unknown[]; from: number } = { objects: [], from: Infinity };
-  private damage: string | undefined;
-  private readonly splitter = new ObjectSplitter({
-    object: ({ value }, line) => {
-      this.found.objects.push(value);
-      this.found.from = Math.min(this.found.from, line);
-    },
-    broken: (line, why) => {
-      this.damage ??= `The JSON that starts on line ${line} ${why}.`;
-    },
-  });
+  /** Absent while lines go straight to the reader. */
+  private search: FormSearch | undefined = new FormSearch();
+  private unwrapper: LineUnwrapper | undefined;
+  private block: FencedBlock | undefined;
+  private turnCount = 0;
 
   constructor(private readonly sink: TurnSink) {}
 
+  /** Whether turns come out as their lines go in, with no need to know where the file ends. */
+  get isStreaming(): boolean {
+    return this.search === undefined && this.importer !== rawTextImporter;
+  }
+
   line(line: Line): void {
-    if (this.reader) {
-      this.reader.line(line);
+    const { search } = this;
+    if (search) {
+      const verdict = search.add({ ...line, place: this.placeOf(line) });
+      if (verdict) this.start(verdict, search.lines);
+      else if (search.isFull) this.conclude(search);
+    } else if (this.block && this.placeOf(line) === 'fence') this.search = new FormSearch();
+    else this.reader?.line(this.unwrapper?.unwrap(line) ?? line);
+  }
+
+  pause(): void {
+    this.reader?.pause?.();
+  }
+
+  /** `notes` are about the whole file, and go to its last turn. */
+  end(notes: readonly NoteRecord[] = []): void {
+    if (this.search) this.conclude(this.search);
+    this.reader?.end();
+    if (this.turnCount === 0) throw this.refusal('It holds no reply of a model.');
+    for (const note of notes) this.sink(this.turnCount - 1, note);
+  }
+
+  private placeOf({ text }: Line): HeldLine['place'] {
+    const plain = withoutTerminalNoise(text);
+    if (this.block) {
+      if (!this.block.closesAt(plain)) return 'code';
+      this.block = undefined;
+      return 'fence';
+    }
+    const opener = fenceOf(plain);
+    if (opener) this.block = new FencedBlock(opener);
+    return opener ? 'fence' : 'prose';
+  }
+
+  private conclude(search: FormSearch): void {
+    const verdict = search.conclude();
+    if (verdict) this.start(verdict, search.lines);
+    else if (!this.reader) throw this.refusal(search.whyNothing);
+    else {
+      // A last block may be the rest of the one before it, or JSON that is cut off.
+      for (const line of search.lines)
+        if (line.place === 'code') this.reader.line(this.unwrapper?.unwrap(line) ?? line);
+      this.search = new FormSearch();
+    }
+  }
+
+  private start({ importer, proof }: Verdict, held: HeldLine[]): void {
+    this.search = undefined;
+    if (importer === rawTextImporter) {
+      // Its reader tells the model's fences from the paste's.
+      this.block = this.unwrapper = undefined;
+      this.feed(importer, held);
       return;
     }
-    this.head.push(line);
-    this.headLength += line.text.length + LINE_COST;
-    this.found = { objects: [], from: line.number };
-    this.splitter.line(line);
-    if (!this.judge(line.text) && this.headLength > HEAD_LENGTH && !this.splitter.inObject) this.fallBack();
+    const lines = proof.place === 'code' ? this.withoutProse(held, proof) : held;
+    const unwrapper = (this.unwrapper = new LineUnwrapper(importer, proof));
+    this.feed(
+      importer,
+      lines.map((line) => unwrapper.unwrap(line.place === 'fence' ? { ...line, text: '' } : line)),
+    );
   }
 
-  end(): void {
-    if (!this.reader) {
-      this.found = { objects: [], from: Infinity };
-      this.splitter.end();
-      if (!this.judge('')) this.fallBack();
+  /** Earlier blocks of raw text become turns of their own. */
+  private withoutProse(held: HeldLine[], proof: HeldLine): HeldLine[] {
+    const opener = held.findLastIndex(({ place, number }) => place === 'fence' && number < proof.number);
+    const earlier = held.slice(0, opener);
+    const isRaw = earlier.some(({ place }) => place === 'code') && holdsModelText(earlier);
+    if (isRaw) this.feed(rawTextImporter, earlier);
+    const isKept = ({ place, text }: HeldLine): boolean => place === 'code' || /^\s*\{/.test(bareLine(text));
+    return held.slice(isRaw ? opener : 0).filter(isKept);
+  }
+
+  private feed(importer: Importer, lines: readonly Line[]): void {
+    const goesOn =
+      importer === this.importer || (importer.open === openWire && this.importer?.open === openWire);
+    if (!goesOn) {
+      this.reader?.end();
+      const first = this.turnCount;
+      this.importer = importer;
+      this.reader = importer.open((turn, record) => {
+        this.turnCount = Math.max(this.turnCount, first + turn + 1);
+        this.sink(first + turn, record);
+      });
     }
-    this.reader?.end();
-    if (!this.hasTurns) throw this.refusal('It holds no reply of a model.');
-  }
-
-  /** True once the form is settled. */
-  private judge(text: string): boolean {
-    const { objects, from } = this.found;
-    const importer = IMPORTERS.find((form) => form.recognises(text, objects));
-    const unread =
-      importer || this.unread?.quotesMarkers
-        ? undefined
-        : UNREAD_FORMS.find((form) => form !== this.unread && form.recognises(text, objects));
-    if (!importer && !unread) return false;
-    const quoted = !this.unread?.quotesMarkers && isMidUtterance(this.textBefore(from));
-    const chosen = quoted ? rawTextImporter : importer;
-    if (chosen) this.start(chosen);
-    else this.unread = unread;
-    return chosen !== undefined;
-  }
-
-  private fallBack(): void {
-    const text = this.textBefore(Infinity);
-    if (!this.unread?.quotesMarkers && isModelText(text)) this.start(rawTextImporter);
-    else if (text.trim() === '') throw this.refusal('It is empty.');
-    else throw this.refusal(this.unread?.reason ?? `Nothing in it is recognisable. ${this.damage ?? ''}`);
-  }
-
-  private textBefore(number: number): string {
-    return this.head.map((line) => (line.number < number ? line.text + line.ending : '')).join('');
-  }
-
-  private start(importer: Importer): void {
-    this.importer = importer;
-    this.reader = importer.open((turn, record) => {
-      this.hasTurns = true;
-      this.sink(turn, record);
-    });
-    for (const line of this.head.splice(0)) this.reader.line(line);
+    for (const line of lines) this.reader?.line(line);
   }
 
   private refusal(why: string): Error {

@@ -55,6 +55,12 @@ export class ObjectSplitter implements LineReader {
     }
   }
 
+  /** What comes next is no part of anything before it. */
+  reset(): void {
+    this.end();
+    this.brokenIndent = undefined;
+  }
+
   private readWaiting(): void {
     for (let line = this.waiting.pop(); line; line = this.waiting.pop()) this.read(line);
   }

@@ -1,0 +1,108 @@
+/** Takes a command, HTTP headers, chunk sizes and curl's comments away from the bodies between them. */
+import type { Line } from '../importer';
+import { CurlCommand } from './curl-command';
+import { Packets } from './packets';
+
+export interface ExchangeSink {
+  request(body: string, line: number): void;
+  status(code: number): void;
+  body(line: Line): void;
+}
+
+const STATUS_LINE = /^\s*(?:< )?HTTP\/[123](?:\.\d)? (\d{3})\b/;
+const REQUEST_LINE = /^\s*(?:POST|GET|OPTIONS) \S+ HTTP\/[123]/;
+const HEADER = /^\s*(?:< )?(?!data:|event:)[\w-]{1,80}:(?: |$)/;
+const CHUNKED = /^\s*(?:< )?transfer-encoding: *chunked/i;
+const CHUNK_SIZE = /^\s*[\da-f]{1,8}$/i;
+const CURL_COMMENT = /^\s*(?:\* |<\s*$|Note: Unnecessary use)/;
+/** curl goes on where a body with no newline stops. */
+const TRAILING_COMMENT = /\}\* (?:Connection|Closing|Leftovers|shutting)[^"]*$/;
+/** Where a command's quote is never closed, these show that its reply has begun. */
+const REPLY_START = /^\s*(?:data: ?\{|event: \w|HTTP\/[123])/;
+
+/** Whether the line shows an exchange whose body may prove nothing by itself. */
+export function provesExchange(line: string): boolean {
+  return CHUNKED.test(line) || Number(STATUS_LINE.exec(line)?.[1]) >= 400;
+}
+
+export class Exchange {
+  private readonly packets = new Packets();
+  private command: { curl: CurlCommand; line: number } | undefined;
+  private inHeaders = false;
+  /** curl leaves the header in and takes the sizes out, so only the body's first line tells. */
+  private chunked: 'no' | 'maybe' | 'yes' = 'no';
+  /** In a chunked body, a line that goes on in the next chunk if a size follows it. */
+  private held: Line | undefined;
+  private afterSize = false;
+
+  constructor(private readonly sink: ExchangeSink) {}
+
+  line(saved: Line): void {
+    const line = this.packets.unwrap(saved);
+    if (line === undefined || this.readCommand(line) || this.readHeader(line.text)) return;
+    if (CURL_COMMENT.test(line.text)) return;
+    if (this.chunked === 'maybe' && line.text.trim() !== '')
+      this.chunked = CHUNK_SIZE.test(line.text) ? 'yes' : 'no';
+    if (this.chunked === 'yes') this.readChunked(line);
+    else {
+      const comment = TRAILING_COMMENT.exec(line.text.slice(-200))?.[0];
+      this.sink.body(comment ? { ...line, text: line.text.slice(0, 1 - comment.length) } : line);
+    }
+  }
+
+  end(): void {
+    this.endCommand();
+    this.release();
+  }
+
+  private readCommand({ text, number }: Line): boolean {
+    if (this.command && REPLY_START.test(text)) this.endCommand();
+    const start = this.command ? text : CurlCommand.argumentsIn(text);
+    if (start === undefined) return false;
+    this.release();
+    this.command ??= { curl: new CurlCommand(), line: number };
+    if (this.command.curl.add(start)) this.endCommand();
+    return true;
+  }
+
+  private endCommand(): void {
+    if (!this.command) return;
+    this.sink.request(this.command.curl.body ?? '', this.command.line);
+    this.command = undefined;
+  }
+
+  private readHeader(text: string): boolean {
+    const status = STATUS_LINE.exec(text)?.[1];
+    if (status !== undefined || REQUEST_LINE.test(text)) {
+      this.release();
+      this.inHeaders = true;
+      this.chunked = 'no';
+      if (Number(status) >= 200) this.sink.status(Number(status));
+      return true;
+    }
+    // The progress meter leaves blank lines among the headers, so only a body ends them.
+    if (!this.inHeaders || CURL_COMMENT.test(text)) return false;
+    if (CHUNKED.test(text)) this.chunked = 'maybe';
+    return (this.inHeaders = text.trim() === '' || HEADER.test(text));
+  }
+
+  private readChunked(line: Line): void {
+    const { held, afterSize } = this;
+    this.afterSize = !afterSize && CHUNK_SIZE.test(line.text);
+    if (this.afterSize) {
+      if (parseInt(line.text, 16) !== 0) return;
+      this.release();
+      this.chunked = 'no';
+      this.afterSize = false;
+    } else if (afterSize && held) this.held = { ...held, text: held.text + line.text };
+    else {
+      this.release();
+      this.held = line;
+    }
+  }
+
+  private release(): void {
+    if (this.held) this.sink.body(this.held);
+    this.held = undefined;
+  }
+}

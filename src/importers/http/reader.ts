@@ -1,0 +1,99 @@
+import { isObject, parseJson } from '../../trace/json';
+import { isReplyFrame } from '../../wire/frames';
+import type { Line, LineReader, TurnSink } from '../importer';
+import { sourceOf } from '../json/source';
+import { ObjectSplitter } from '../json/splitter';
+import { JsonTurns } from '../json/turns';
+import { Exchange, type ExchangeSink } from './exchange';
+
+/** `error:` is how older builds report a failure in mid-stream. */
+const FIELD = /^\s*(data|error|event|id|retry|): ?/;
+const MAX_DATA_LINES = 2000;
+
+/** Reads what went to and from a server: JSON and event streams in any mix, bare or as HTTP. */
+class WireReader implements LineReader, ExchangeSink {
+  private readonly exchange = new Exchange(this);
+  private readonly turns: JsonTurns;
+  private readonly splitter: ObjectSplitter;
+  private event: string | undefined;
+  /** Data that is not JSON yet, since an event may spread it over several lines. */
+  private data: Line[] = [];
+
+  constructor(sink: TurnSink) {
+    this.turns = new JsonTurns(sink);
+    this.splitter = new ObjectSplitter(this.turns);
+  }
+
+  line(line: Line): void {
+    this.exchange.line(line);
+  }
+
+  end(): void {
+    this.exchange.end();
+    this.endBody();
+    this.turns.end();
+  }
+
+  request(body: string, line: number): void {
+    this.endBody();
+    // Windows shells need the quotes inside a quoted argument escaped.
+    const sources = [body, body.replaceAll('\\"', '"')].map(sourceOf);
+    this.turns.command(sources.find(({ value }) => isObject(value)) ?? body, line);
+  }
+
+  status(code: number): void {
+    this.endBody();
+    this.turns.status(code);
+  }
+
+  body(line: Line): void {
+    const [field, name] = FIELD.exec(line.text) ?? [];
+    if (field === undefined) {
+      this.endData();
+      if (!this.turns.takesErrorPage(line.text, this.splitter.inObject)) this.splitter.line(line);
+      return;
+    }
+    this.splitter.reset();
+    const value = line.text.slice(field.length);
+    if (name === 'event') {
+      this.endData();
+      this.event = value.trim();
+    } else if (name === 'data' || name === 'error') {
+      if (name === 'error') this.event = name;
+      if (this.readData(value)) return;
+      if (this.data.push({ ...line, text: value }) >= MAX_DATA_LINES) this.endData();
+    }
+  }
+
+  /** A whole frame needs no blank line after it: pastes often lose those. */
+  private readData(text: string): boolean {
+    const done = text.trim() === '[DONE]';
+    const json = parseJson(text);
+    const frame = this.event === 'error' && isObject(json) && !isReplyFrame(json) ? { error: json } : json;
+    if (!done && !(isObject(frame) && (this.data.length === 0 || isReplyFrame(frame)))) return false;
+    const { event } = this;
+    this.endData();
+    this.event = undefined;
+    if (done) this.turns.done();
+    else if (isObject(frame) && isReplyFrame(frame)) this.turns.event(frame, event);
+    return true;
+  }
+
+  private endData(): void {
+    const lines = this.data.splice(0);
+    const [first] = lines;
+    const text = lines.map((line) => line.text).join('\n');
+    if (first === undefined || text.trim() === '' || this.readData(text)) return;
+    this.event = undefined;
+    this.turns.badData(first.number);
+  }
+
+  private endBody(): void {
+    this.endData();
+    this.splitter.reset();
+  }
+}
+
+export function openWire(sink: TurnSink): LineReader {
+  return new WireReader(sink);
+}

@@ -1,0 +1,160 @@
+import { asArray, asObject, isObject, type JsonObject } from '../../trace/json';
+import { badLineNote } from '../../trace/reader';
+import type { TraceRecord } from '../../trace/records';
+import { requestRecord } from '../../trace/request';
+import type { TurnSink } from '../importer';
+import { StreamTurns } from '../stream-turns';
+import { TurnWriter } from '../turn-writer';
+import { Conversation, turnsOf } from './conversation';
+import { pairRecords, responseRecords } from './pair';
+import { isAssistantMessage, isChoice, isFrame, isMessage, isPair, isRequest, isWholeReply } from './shapes';
+import type { Source } from './source';
+import type { ObjectSink } from './splitter';
+
+const MAX_ERROR_PAGE = 4000;
+
+/** Turns a run of JSON objects and events of any known shapes into turns. */
+export class JsonTurns implements ObjectSink {
+  private readonly turns: TurnWriter;
+  private readonly stream: StreamTurns;
+  private conversation = new Conversation();
+  /** It waits for the next object, which may be its reply. */
+  private request: { source: Source; line: number } | undefined;
+  /** An assistant message that nobody prompted. It is history only if somebody answers it. */
+  private greeting: Source | undefined;
+  private lastSkipped = -1;
+  /** What the command and the headers say of the reply that comes next. */
+  private preamble: TraceRecord[] = [];
+  private failure: { page: string } | undefined;
+
+  constructor(sink: TurnSink) {
+    this.turns = new TurnWriter(sink);
+    this.stream = new StreamTurns(this.turns);
+  }
+
+  object(source: Source, line: number): void {
+    const { value } = source;
+    const { greeting } = this;
+    const standsAlone = this.conversation.isEmpty && isAssistantMessage(value);
+    this.greeting = standsAlone ? source : undefined;
+    if (isMessage(value) && !standsAlone) {
+      this.flushRequest();
+      if (greeting) this.conversation.add(greeting);
+      const turn = this.conversation.add(source);
+      if (turn) this.turns.whole(turn);
+      return;
+    }
+    this.conversation = new Conversation();
+    if (isPair(value)) {
+      this.flushRequest();
+      this.turns.whole(pairRecords(source));
+    } else if (isAssistantMessage(value) || isChoice(value) || isFrame(value)) this.reply(source);
+    else if (this.failure && !isRequest(value)) this.failure.page += source.text.slice(0, MAX_ERROR_PAGE);
+    else {
+      this.flushFailure();
+      this.flushRequest();
+      if (isRequest(value)) this.request = { source, line };
+      else this.skip(line, 'its JSON is not a reply, a request with its response, or a conversation');
+      if (isAssistantMessage(asArray(asObject(value)?.messages).at(-1))) this.flushRequest();
+    }
+  }
+
+  broken(line: number, why: string): void {
+    this.flushRequest();
+    this.turns.note(badLineNote(line, `the JSON that starts there ${why}`));
+  }
+
+  border(): void {
+    this.greeting = undefined;
+    this.conversation = new Conversation();
+    this.turns.close();
+  }
+
+  other(line: number): void {
+    this.skip(line, 'it is not JSON');
+  }
+
+  /** A `curl` command, with its body as JSON or else as it was typed. */
+  command(body: Source | string, line: number): void {
+    this.end();
+    if (typeof body !== 'string') this.request = { source: body, line };
+    else if (body !== '') {
+      const why = body.startsWith('@') ? 'is in another file' : 'is not valid JSON';
+      const message = `The body of the curl command on line ${line} ${why}, so the reply was checked without its request.`;
+      this.preamble.push({ type: 'note', code: 'unread-request', message });
+    }
+  }
+
+  status(status: number): void {
+    this.flushFailure();
+    this.turns.close();
+    this.preamble = [
+      ...this.preamble.filter(({ type }) => type !== 'response'),
+      { type: 'response', status },
+    ];
+    if (status >= 400) this.failure = { page: '' };
+  }
+
+  /** A gateway answers a failure in HTML or plain text. */
+  takesErrorPage(text: string, inObject: boolean): boolean {
+    const { failure } = this;
+    if (!failure || inObject || /^\s*\{/.test(text)) return false;
+    if (failure.page.length < MAX_ERROR_PAGE) failure.page += `${text}\n`;
+    return true;
+  }
+
+  event(frame: JsonObject, event?: string): void {
+    const asked = this.takeAsked();
+    if (asked.length > 0) this.turns.close();
+    this.stream.add(frame, event, () => asked.forEach((record) => this.turns.add(record)));
+  }
+
+  done(): void {
+    this.turns.close();
+  }
+
+  badData(line: number): void {
+    this.turns.note(badLineNote(line, 'its data is not JSON'));
+  }
+
+  end(): void {
+    this.flushFailure();
+    this.flushRequest();
+    this.preamble = [];
+    this.turns.close();
+  }
+
+  private takeAsked(): TraceRecord[] {
+    const source = this.request?.source;
+    this.request = this.failure = undefined;
+    return [...(source ? [requestRecord(source.text, source.value)] : []), ...this.preamble.splice(0)];
+  }
+
+  private flushFailure(): void {
+    const text = this.failure?.page.trim();
+    if (text !== undefined) this.turns.whole([...this.takeAsked(), { type: 'frame', text }]);
+  }
+
+  private reply(source: Source): void {
+    const { value } = source;
+    if (!isObject(value) || !isFrame(value) || isWholeReply(value) || isAssistantMessage(value))
+      this.turns.whole([...this.takeAsked(), ...responseRecords(source)]);
+    else this.event(value);
+  }
+
+  /** No reply follows the request, so its turns are those of its history. */
+  private flushRequest(): void {
+    if (this.request === undefined) return;
+    const { source, line } = this.request;
+    this.request = undefined;
+    for (const turn of turnsOf(source)) this.turns.whole(turn);
+    if (!asArray(asObject(source.value)?.messages).some(isAssistantMessage))
+      this.skip(line, 'its request has no reply');
+  }
+
+  /** A run of such lines gets one note. */
+  private skip(line: number, why: string): void {
+    if (line > this.lastSkipped + 1) this.turns.note(badLineNote(line, why));
+    this.lastSkipped = line;
+  }
+}

@@ -1,0 +1,117 @@
+/**
+ * Looks for the line that shows a text's form. It judges whole lines in order, so where the chunks were cut
+ * changes nothing.
+ *
+ * 1. The first line that proves a form decides.
+ * 2. But if a model's call or reasoning is open there, the line is a quotation, and the text is raw.
+ * 3. An error's text decides only if nothing else does, since it is pasted beside all the others.
+ * 4. With no such line, it is raw text if it has a model's markers outside JSON strings.
+ */
+import { asObject } from '../trace/json';
+import { IMPORTERS, UNREAD_FORMS, type UnreadForm } from './forms';
+import type { Importer, Line } from './importer';
+import { ObjectSplitter } from './json/splitter';
+import { isMidUtterance, isModelText } from './model-text';
+import { LINE_COST, rawTextImporter } from './raw-text';
+import { bareLine } from './unwrap/lines';
+import { pastedTexts } from './unwrap/pasted-text';
+
+/** How much of a file may come before the part that shows what it is, apart from one long JSON object. */
+const HEAD_LENGTH = 16 * 2 ** 20;
+
+export interface HeldLine extends Line {
+  /** Its place in the Markdown, as far as that is known. */
+  place: 'prose' | 'fence' | 'code';
+}
+
+export interface Verdict {
+  importer: Importer;
+  proof: HeldLine;
+}
+
+export function holdsModelText(lines: Line[]): boolean {
+  return pastedTexts(lines).some(({ text }) => isModelText(text));
+}
+
+export class FormSearch {
+  readonly lines: HeldLine[] = [];
+  private length = 0;
+  private unread: UnreadForm | undefined;
+  private error: Verdict | undefined;
+  /** The JSON objects that end on the current line, and the line on which the first of them starts. */
+  private found: { objects: unknown[]; from: number } = { objects: [], from: Infinity };
+  private damage: string | undefined;
+  private readonly splitter = new ObjectSplitter({
+    object: ({ value }, line) => {
+      this.found.objects.push(value);
+      this.found.from = Math.min(this.found.from, line);
+    },
+    broken: (line, why) => {
+      this.damage ??= `The JSON that starts on line ${line} ${why}.`;
+    },
+  });
+
+  get isFull(): boolean {
+    return this.length > HEAD_LENGTH && !this.splitter.inObject;
+  }
+
+  /** For the refusal. */
+  get whyNothing(): string {
+    if (this.lines.every(({ text }) => text.trim() === '')) return 'It is empty.';
+    return this.unread?.reason ?? `Nothing in it is recognisable. ${this.damage ?? ''}`;
+  }
+
+  add(line: HeldLine): Verdict | undefined {
+    this.lines.push(line);
+    this.length += line.text.length + LINE_COST;
+    this.found = { objects: [], from: line.number };
+    const text = bareLine(line.text);
+    if (line.place === 'fence') this.splitter.reset();
+    else this.splitter.line({ ...line, text });
+    return this.judge(text, line);
+  }
+
+  /** No more lines come. */
+  conclude(): Verdict | undefined {
+    const proof = this.lines.at(-1);
+    if (proof === undefined) return undefined;
+    this.found = { objects: [], from: Infinity };
+    this.splitter.end();
+    const verdict = this.judge('', proof);
+    if (verdict) return verdict;
+    const { error } = this;
+    // An error may quote the model, so the text must be a model's without it.
+    const before = this.lines.filter(({ number }) => number < (error?.proof.number ?? Infinity));
+    const isBody = error !== undefined && /^\s*\{/.test(bareLine(error.proof.text));
+    const isRaw = !this.unread?.quotesMarkers && holdsModelText(isBody ? this.lines : before);
+    return isRaw ? { importer: rawTextImporter, proof } : error;
+  }
+
+  private judge(text: string, proof: HeldLine): Verdict | undefined {
+    const { objects, from } = this.found;
+    const importer = IMPORTERS.find((form) => form.recognises(text, objects));
+    const unread =
+      importer || this.unread?.quotesMarkers
+        ? undefined
+        : UNREAD_FORMS.find((form) => form !== this.unread && form.recognises(text, objects));
+    if (!importer && !unread) return undefined;
+    const isError = objects.length > 0 && objects.every(isErrorBody);
+    if (importer && isError) {
+      this.error ??= { importer, proof };
+      return undefined;
+    }
+    if (!this.unread?.quotesMarkers && this.isQuoted(from)) return { importer: rawTextImporter, proof };
+    this.unread = unread;
+    return importer && { importer, proof };
+  }
+
+  private isQuoted(from: number): boolean {
+    const before = this.lines.filter(({ number }) => number < from);
+    return isMidUtterance(pastedTexts(before).at(-1)?.text ?? '');
+  }
+}
+
+function isErrorBody(value: unknown): boolean {
+  const { error, request, response } = asObject(value) ?? {};
+  return Boolean(error) && request === undefined && response === undefined;
+}

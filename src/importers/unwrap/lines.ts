@@ -1,0 +1,50 @@
+import { jsonImporter } from '../json/importer';
+import type { Importer, Line } from '../importer';
+import { sseImporter } from '../sse';
+import { traceImporter } from '../trace';
+import { unwrap, withoutPrefixes, wrappingOf, type Wrapping } from './prefixes';
+import { withoutMeter, withoutTerminalNoise } from './terminal';
+
+/** JSON escapes its line breaks, so whatever looks like a prefix is one. */
+const ESCAPED_FORMS = [traceImporter, sseImporter, jsonImporter];
+/** A paste's first line may have lost its start, so the second one has a say too. */
+const LESSONS = 2;
+
+export function bareLine(text: string): string {
+  return withoutMeter(withoutPrefixes(withoutTerminalNoise(text)));
+}
+
+/**
+ * Unwraps one form's lines. Dumps and logs print a model's text unescaped, so they lose only the wrapping of
+ * their own first lines, and a clean file loses nothing.
+ */
+export class LineUnwrapper {
+  private wrapping: Wrapping = [];
+  private crlf = false;
+  private lessons = 0;
+  private readonly escaped: boolean;
+
+  /** `proof` is the line that proved the form. */
+  constructor(
+    private readonly importer: Importer,
+    proof: Line,
+  ) {
+    this.escaped = ESCAPED_FORMS.includes(importer);
+    this.learn(withoutTerminalNoise(proof.text), proof.ending);
+  }
+
+  unwrap({ text, number, ending }: Line): Line {
+    if (this.escaped) return { text: bareLine(text), number, ending };
+    const plain = withoutTerminalNoise(text);
+    if (this.lessons < LESSONS && this.importer.recognises(bareLine(plain).trimStart())) {
+      this.lessons++;
+      this.learn(plain, ending);
+    }
+    return { text: unwrap(plain, this.wrapping), number, ending: this.crlf && ending ? '\n' : ending };
+  }
+
+  private learn(text: string, ending: string): void {
+    this.wrapping = wrappingOf(text);
+    this.crlf = ending === '\r\n' && (this.lessons < LESSONS || this.crlf);
+  }
+}
