@@ -4,6 +4,7 @@ import { Header } from './header';
 import { useRedraw } from './hooks';
 import { Icon } from './icon';
 import { Inspector } from './inspector';
+import { PlayerBar } from './player-bar';
 import type { Store } from './store';
 import { Strip } from './strip';
 import { Tabs } from './tabs';
@@ -27,6 +28,7 @@ export function App({ store }: { store: Store }): JSX.Element {
       {overview?.turnCount === 0 && <p class="empty">No turns yet. The next request will appear here.</p>}
       {shown && <Findings store={store} shown={shown} />}
       <TaskLine store={store} />
+      {store.turnCount > 0 && <PlayerBar store={store} />}
       {shown && <Strip store={store} shown={shown} />}
       <div class="panes">
         <Tabs store={store} />

@@ -4,8 +4,8 @@ import { useMemo } from 'preact/hooks';
 import { drawnText } from '../src/view/glyphs';
 import type { Cell, FlowRow, Spot } from '../src/view/model';
 import { classes, counted, grouped, likelihood, percent, UNKNOWN } from './format';
-import type { Store } from './store';
-import { drawnRuns, textOf } from './text';
+import { markerOf, type Marker } from './marks';
+import { drawn, drawnRuns, textOf } from './text';
 import { TokenList, type TabProps } from './token-list';
 
 const idOf = (cell: Cell): string => `cell-${cell.token ?? 'text'}-${cell.start}`;
@@ -30,33 +30,80 @@ function describe(cell: Cell): string {
   return `${text}, token ${cell.token}, ID ${cell.id ?? UNKNOWN}, probability ${percent(cell.p)}${finding}`;
 }
 
-function drawCell(cell: Cell, active: boolean, store: Store): JSX.Element {
+/** A cell is marked as a whole or, where it has words, word by word. */
+function marksOf(cell: Cell, marker: Marker): string[] {
+  const { token, words, end } = cell;
+  if (words) {
+    return words.map((offset, nth) =>
+      marker({ token, offset }, { token, offset: (words[nth + 1] ?? end) - 1 }),
+    );
+  }
+  const last = token === null ? null : token + Math.max(0, cell.withheld - 1);
+  return [marker({ token, offset: null }, { token: last, offset: null })];
+}
+
+function drawnWords({ runs, start }: Cell, words: number[], marks: string[]): JSX.Element[] {
+  let runStart = start;
+  return drawnRuns(runs, (text) => {
+    const from = runStart;
+    runStart += text.length;
+    return words.map((word, nth) => {
+      const part = text.slice(Math.max(0, word - from), Math.max(0, (words[nth + 1] ?? Infinity) - from));
+      return (
+        part && (
+          <span class={classes('word', marks[nth])} data-offset={Math.max(word, start)}>
+            {drawn(part)}
+          </span>
+        )
+      );
+    });
+  });
+}
+
+function drawCell(cell: Cell, active: boolean, marks: string[]): JSX.Element {
   const kind = cell.withheld > 0 ? 'gap' : cell.token === null ? 'bare' : `token p-${likelihood(cell.p)}`;
   const description = describe(cell);
+  const flag = cell.severity && `flagged ${cell.severity}`;
   return (
     <span
       id={idOf(cell)}
-      class={classes('cell', kind, cell.inferred && 'inferred', cell.severity && `flagged ${cell.severity}`)}
+      class={classes(
+        'cell',
+        kind,
+        cell.inferred && 'inferred',
+        flag,
+        active && 'active',
+        !cell.words && marks[0],
+      )}
       role="option"
-      aria-selected={active}
+      aria-selected={active || marks.some((mark) => mark.includes('in-range'))}
       aria-label={description}
       title={description}
       data-token={cell.token ?? undefined}
-      onClick={() => store.select(spotOf(cell), null)}
+      data-offset={cell.start}
     >
-      {cell.leads && cell.withheld > 0 && <span class="gap-count">{grouped(cell.withheld)} withheld</span>}
+      {cell.leads && cell.withheld > 0 && (
+        <span class={classes('gap-count', cell.words && marks[0]?.includes('ahead') && 'ahead')}>
+          {grouped(cell.withheld)} withheld
+        </span>
+      )}
       {cell.standIn !== null && <span class="stand-in">{drawnText(cell.standIn)}</span>}
-      {drawnRuns(cell.runs)}
+      {cell.words ? drawnWords(cell, cell.words, marks) : drawnRuns(cell.runs)}
     </span>
   );
 }
 
-function Row(props: { row: FlowRow; activeId?: string; atTop: boolean; store: Store }): JSX.Element {
-  const { row, store } = props;
+function Row(props: { row: FlowRow; activeId?: string; atTop: boolean; marker: Marker }): JSX.Element {
+  const { row, marker } = props;
   const active = row.cells.find((cell) => idOf(cell) === props.activeId);
+  const marks = row.cells.map((cell) => marksOf(cell, marker));
   const cells = useMemo(
-    () => <span class="cells">{row.cells.map((cell) => drawCell(cell, cell === active, store))}</span>,
-    [row, active],
+    () => (
+      <span class="cells">
+        {row.cells.map((cell, nth) => drawCell(cell, cell === active, marks[nth] ?? []))}
+      </span>
+    ),
+    [row, active, marks.join()],
   );
   const label = drawnText(row.label, true);
   return (
@@ -76,6 +123,7 @@ function Row(props: { row: FlowRow; activeId?: string; atTop: boolean; store: St
 export function Flow({ store, shown }: TabProps): JSX.Element {
   const { connection } = store;
   const scope = { turn: shown.index, columns: shown.columns };
+  const marker = markerOf(store);
   if (shown.turn.flowRows === 0) {
     const live = shown.turn.status.kind === 'live';
     return <p class="empty">{live ? 'Waiting for the first token…' : 'This turn has no output.'}</p>;
@@ -93,7 +141,7 @@ export function Flow({ store, shown }: TabProps): JSX.Element {
       move={(spot, step) => connection.ask('move', { ...scope, spot, ...step })}
       spotOf={(row) => spotOf(row.cells[0])}
       activeId={activeId}
-      drawRow={(row, active, atTop) => <Row row={row} activeId={active} atTop={atTop} store={store} />}
+      drawRow={(row, active, atTop) => <Row row={row} activeId={active} atTop={atTop} marker={marker} />}
     />
   );
 }

@@ -9,7 +9,6 @@ import { CopyText, LongText, useLongText } from './long-text';
 import type { Store } from './store';
 import { drawn, Sentence } from './text';
 import type { TabProps } from './token-list';
-import { Button } from './toolkit';
 
 const NO_PLACE: Record<GrammarState, string> = {
   waiting: 'The grammar was still waiting for a trigger at this token.',
@@ -62,24 +61,6 @@ function Triggers({ info: { triggers, triggerCount } }: { info: GrammarInfo }): 
 }
 
 /** Flow is out of sight here, so the selection needs another way to move. */
-export function TokenStepper({ store, shown }: TabProps): JSX.Element | null {
-  const { tokenCount } = shown.turn;
-  const token = store.state.selection?.token ?? -1;
-  const step = (by: number): void => store.select({ token: token + by, offset: null }, null);
-  if (tokenCount === 0) return null;
-  return (
-    <span class="stepper">
-      <Button appearance="icon" label="Previous token" disabled={token <= 0} onClick={() => step(-1)}>
-        <Icon name="chevron-left" />
-      </Button>
-      <span class="quiet">{token < 0 ? 'No token' : `Token #${token}`}</span>
-      <Button appearance="icon" label="Next token" disabled={token >= tokenCount - 1} onClick={() => step(1)}>
-        <Icon name="chevron-right" />
-      </Button>
-    </span>
-  );
-}
-
 export function GrammarTab({ store, shown }: TabProps): JSX.Element | null {
   const info = useAnswer(() => store.connection.ask('grammar', { turn: shown.index }), [shown]);
   const data = useLongText({ store, shown }, 'grammar');

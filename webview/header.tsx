@@ -84,7 +84,11 @@ function MoreActions({ store }: { store: Store }): JSX.Element | null {
     const offer = offerOf(store, name);
     return offer ? { title, ...offer, run: () => store.act({ name }) } : [];
   });
-  return items.length > 0 ? <Menu label="More actions" icon="ellipsis" items={items} /> : null;
+  return items.length > 0 ? (
+    <Menu label="More actions" items={items}>
+      <Icon name="ellipsis" />
+    </Menu>
+  ) : null;
 }
 
 function factsOf(turn: TurnOverview): string[] {

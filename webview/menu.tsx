@@ -1,23 +1,34 @@
 /** A button that opens a short list of commands. */
-import type { JSX } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { Icon, type IconName } from './icon';
+import { Icon } from './icon';
 
 export interface MenuItem {
   title: string;
   keys?: string;
+  /** Set in a menu that picks one of its items. */
+  checked?: boolean;
   /** Why it cannot be chosen just now. */
   obstacle: string | null;
   run: () => void;
 }
 
-export function Menu(props: { label: string; icon: IconName; items: MenuItem[] }): JSX.Element {
-  const { label, icon, items } = props;
+export function Menu(props: { label: string; items: MenuItem[]; children: ComponentChildren }): JSX.Element {
+  const { label, items, children } = props;
   const [open, setOpen] = useState(false);
   const button = useRef<HTMLButtonElement>(null);
   const list = useRef<HTMLDivElement>(null);
   const entries = (): HTMLElement[] => [...(list.current?.querySelectorAll('button') ?? [])];
-  useLayoutEffect(() => entries()[0]?.focus(), [open]);
+  useLayoutEffect(
+    () =>
+      entries()[
+        Math.max(
+          0,
+          items.findIndex(({ checked }) => checked),
+        )
+      ]?.focus(),
+    [open],
+  );
 
   function close(): void {
     button.current?.focus();
@@ -53,13 +64,14 @@ export function Menu(props: { label: string; icon: IconName; items: MenuItem[] }
         aria-expanded={open}
         onClick={() => setOpen(!open)}
       >
-        <Icon name={icon} />
+        {children}
       </button>
       {open && (
         <div ref={list} class="popup" role="menu" aria-label={label} onKeyDown={onKeyDown}>
-          {items.map(({ title, keys, obstacle, run }) => (
+          {items.map(({ title, keys, checked, obstacle, run }) => (
             <button
-              role="menuitem"
+              role={checked === undefined ? 'menuitem' : 'menuitemradio'}
+              aria-checked={checked}
               tabIndex={-1}
               aria-label={title}
               aria-description={obstacle ?? undefined}
@@ -72,6 +84,7 @@ export function Menu(props: { label: string; icon: IconName; items: MenuItem[] }
               }}
             >
               <span>{title}</span>
+              {checked && <Icon name="check" />}
               {keys && <span class="keys">{keys}</span>}
               {obstacle !== null && <small>{obstacle}</small>}
             </button>

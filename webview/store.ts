@@ -5,10 +5,15 @@ import type { Finding, Overview, Spot, TurnOverview } from '../src/view/model';
 import { readViewState, type ViewState } from '../src/view/view-state';
 import { actionFor } from './actions';
 import { Connection } from './connection';
+import { Finder } from './finder';
 import type { Host } from './host';
+import { pause } from './pause';
+import { Player } from './player';
+import { Seeker } from './seeker';
 
 /** However fast tokens come, the view asks for news no more often than this. */
 const PULL_INTERVAL_MS = 50;
+const NOTICE_MS = 4000;
 
 export type Align = 'top' | 'center' | 'nearest';
 
@@ -25,6 +30,11 @@ export interface Shown {
   turn: TurnOverview;
 }
 
+export interface Position {
+  turn: number;
+  spot: Spot | null;
+}
+
 export function isFault({ under, severity }: Finding): boolean {
   return under === null && severity !== 'note';
 }
@@ -35,6 +45,9 @@ export function spotOf({ token, range }: Finding): Spot | null {
 
 export class Store {
   readonly connection: Connection;
+  readonly player = new Player(this);
+  readonly seeker = new Seeker(this);
+  readonly finder: Finder;
   state: ViewState;
   overview: Overview | null = null;
   shown: Shown | null = null;
@@ -45,20 +58,25 @@ export class Store {
   wantedProof: { token: number | null } = { token: null };
   /** The width of the Grammar and Prompt tabs, in characters. */
   textColumns = 0;
+  /** The outcome of the last command: for screen readers, and for a moment on screen. */
+  announcement = '';
+  notice: string | null = null;
   onChange: () => void = () => undefined;
 
   private columns: number | null = null;
   private pulling = false;
   private stale = false;
-  private revealed: { turn: number | null; token: number } | null = null;
+  private revealed: { turn: number | null; spot: Spot } | null = null;
+  private noticeTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(private readonly host: Host) {
     this.state = readViewState(host.load());
+    this.finder = new Finder(this);
     this.connection = new Connection(host, {
       changed: () => void this.pull(),
       reveal: (turn, token) => {
-        this.revealed = token === null ? null : { turn, token };
         this.pickTurn(turn);
+        this.revealed = token === null ? null : { turn, spot: { token, offset: null } };
       },
       hostChanged: (state) => {
         this.hostState = state;
@@ -80,6 +98,17 @@ export class Store {
     return this.hostState.tasks.find(({ turn }) => turn === this.shown?.index);
   }
 
+  get turnCount(): number {
+    return this.overview?.turnCount ?? 0;
+  }
+
+  /** Where the selection is, or is about to be once its turn has loaded. */
+  get position(): Position | null {
+    const { shown, selection } = this.state;
+    const turn = this.revealed?.turn ?? shown;
+    return turn === null ? null : { turn, spot: this.revealed?.spot ?? selection };
+  }
+
   /** The first width completes the handshake: the host cannot lay out rows without it. */
   setColumns(columns: number): void {
     if (columns === this.columns) return;
@@ -96,6 +125,9 @@ export class Store {
 
   /** `null` follows the newest turn. */
   pickTurn(picked: number | null): void {
+    this.player.leave();
+    this.seeker.cancel();
+    this.revealed = null;
     this.update({ picked });
     void this.pull();
   }
@@ -107,9 +139,39 @@ export class Store {
   }
 
   /** Selecting also picks the turn, so that the agent's next reply does not take it away. */
-  select(selection: Spot, align: Align | null): void {
-    if (align) this.jump = { to: selection, align };
-    this.update({ selection, selectedByUser: true, following: false, picked: this.state.shown });
+  select(selection: Spot, align: Align | null, rangeStart: Spot | null = null): void {
+    this.player.pause();
+    this.seeker.cancel();
+    this.place(selection, align, rangeStart);
+  }
+
+  extend(to: Spot, align: Align | null): void {
+    this.player.leave();
+    this.select(to, align, this.state.rangeStart ?? this.state.selection);
+  }
+
+  /** A move by the player or a search, to any turn. */
+  goTo(turn: number, spot: Spot): void {
+    this.notice = null;
+    if (turn === this.state.shown) return this.place(spot, 'center', null);
+    this.revealed = { turn, spot };
+    this.update({ picked: turn });
+    void this.pull();
+  }
+
+  announce(text: string): void {
+    this.announcement = text;
+    this.onChange();
+  }
+
+  notify(text: string, { spoken = true } = {}): void {
+    clearTimeout(this.noticeTimer);
+    this.noticeTimer = setTimeout(() => {
+      this.notice = null;
+      this.announce('');
+    }, NOTICE_MS);
+    this.notice = text;
+    this.announce(spoken ? text : this.announcement);
   }
 
   setFollowing(following: boolean): void {
@@ -151,10 +213,16 @@ export class Store {
     this.setTab(tab);
   }
 
-  private update(change: Partial<ViewState>): void {
+  update(change: Partial<ViewState>): void {
     this.state = { ...this.state, ...change };
     this.host.save(this.state);
     this.onChange();
+  }
+
+  private place(selection: Spot, align: Align | null, rangeStart: Spot | null): void {
+    this.revealed = null;
+    if (align) this.jump = { to: selection, align };
+    this.update({ selection, rangeStart, selectedByUser: true, following: false, picked: this.state.shown });
   }
 
   private async pull(): Promise<void> {
@@ -171,7 +239,7 @@ export class Store {
         continue;
       }
       if (overview) this.show(overview, columns);
-      await new Promise((resolve) => setTimeout(resolve, PULL_INTERVAL_MS));
+      await pause(PULL_INTERVAL_MS);
     }
     this.pulling = false;
   }
@@ -184,6 +252,7 @@ export class Store {
       Object.assign(state, {
         shown: index,
         selection: null,
+        rangeStart: null,
         selectedByUser: false,
         anchor: null,
         following: live,
@@ -208,13 +277,14 @@ export class Store {
     this.shown = turn && index !== null ? { index, columns, turn } : null;
     this.error = null;
     this.update(state);
+    this.finder.refresh();
   }
 
   private applyReveal(state: ViewState, { index }: Overview): void {
     if (this.revealed?.turn !== index) return;
-    const { token } = this.revealed;
+    state.selection = this.revealed.spot;
+    state.rangeStart = null;
     this.revealed = null;
-    state.selection = { token, offset: null };
     state.selectedByUser = true;
     state.following = false;
     this.jump = { to: state.selection, align: 'center' };

@@ -1,7 +1,9 @@
 /** Surprise over the whole turn, with the findings marked. */
 import type { JSX } from 'preact';
+import type { Spot } from '../src/view/model';
+import { classes } from './format';
 import { Icon } from './icon';
-import { isFault } from './store';
+import { isFault, spotOf } from './store';
 import type { TabProps } from './token-list';
 
 /** A bar is full at this many bits, which is a probability of 1.6%. */
@@ -23,41 +25,51 @@ function bars(surprise: (number | null)[], known: boolean): string {
 }
 
 export function Strip({ store, shown: { turn } }: TabProps): JSX.Element | null {
-  const { tokenCount, surprise } = turn;
-  if (tokenCount === turn.withheldCount) return null;
-  const selected = store.state.selection?.token ?? null;
-  const faults = turn.findings
-    .filter(isFault)
-    .flatMap(({ token, severity }) => (token === null ? [] : { token, severity }));
-  const left = (token: number): { left: string } => ({ left: `${((token + 0.5) / tokenCount) * 100}%` });
+  const { byWords, tokenCount } = turn;
+  // Where no token is known it runs over the characters.
+  const length = byWords ? turn.textLength : tokenCount;
+  if (length === 0) return null;
+  const surprise = byWords ? [null] : turn.surprise;
+  const placeOf = (spot: Spot | null): number | null => (byWords ? spot?.offset : spot?.token) ?? null;
+  const [selected, rangeStart] = [placeOf(store.state.selection), placeOf(store.state.rangeStart)];
+  const faults = turn.findings.filter(isFault).flatMap((finding) => {
+    const place = placeOf(spotOf(finding));
+    return place === null ? [] : { place, severity: finding.severity };
+  });
+  const share = (count: number): string => `${(count / length) * 100}%`;
+  const left = (place: number): { left: string } => ({ left: share(place + 0.5) });
+  const unit = byWords ? 'Character' : 'Token';
 
-  function select(token: number): void {
-    const inRange = Math.min(Math.max(token, 0), tokenCount - 1);
-    store.select({ token: inRange, offset: null }, 'center');
+  function select(place: number): void {
+    const inRange = Math.min(Math.max(place, 0), length - 1);
+    const spot = byWords
+      ? { token: tokenCount > 0 ? 0 : null, offset: inRange }
+      : { token: inRange, offset: null };
+    store.select(spot, 'center');
   }
 
   function point(event: PointerEvent, element: HTMLElement): void {
     const box = element.getBoundingClientRect();
-    const position = ((event.clientX - box.left) / box.width) * tokenCount;
-    const reach = (SNAP_PIXELS / box.width) * tokenCount;
+    const position = ((event.clientX - box.left) / box.width) * length;
+    const reach = (SNAP_PIXELS / box.width) * length;
     select(
-      faults.find(({ token }) => Math.abs(token + 0.5 - position) < reach)?.token ?? Math.floor(position),
+      faults.find(({ place }) => Math.abs(place + 0.5 - position) < reach)?.place ?? Math.floor(position),
     );
   }
 
   function onKeyDown(event: KeyboardEvent): void {
-    const page = Math.ceil(tokenCount / 10);
+    const page = Math.ceil(length / 10);
     const steps = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -page, PageUp: page };
-    const step = { ...steps, Home: -tokenCount, End: tokenCount }[event.key];
+    const step = { ...steps, Home: -length, End: length }[event.key];
     if (step === undefined || event.altKey) return;
     event.preventDefault();
-    select((store.state.selection?.token ?? 0) + step);
+    select((placeOf(store.state.selection) ?? 0) + step);
   }
 
   return (
-    <div class="strip">
+    <div class={classes('strip', byWords && 'plain')}>
       <span class="strip-title" aria-hidden>
-        Surprise
+        {byWords ? 'Position' : 'Surprise'}
       </span>
       <div
         class="strip-track"
@@ -65,10 +77,10 @@ export function Strip({ store, shown: { turn } }: TabProps): JSX.Element | null 
         tabIndex={0}
         aria-label="Position in the turn"
         aria-valuemin={0}
-        aria-valuemax={tokenCount - 1}
+        aria-valuemax={length - 1}
         aria-valuenow={selected ?? 0}
-        aria-valuetext={selected === null ? 'No token selected' : `Token ${selected}`}
-        title="The taller the bar, the less likely the token; dotted where unknown. Click or drag to move."
+        aria-valuetext={selected === null ? 'Nothing selected' : `${unit} ${selected}`}
+        title={`${byWords ? '' : 'The taller the bar, the less likely the token; dotted where unknown. '}Click or drag to move.`}
         onKeyDown={onKeyDown}
         onPointerDown={(event) => {
           if (event.button !== 0) return;
@@ -83,9 +95,21 @@ export function Strip({ store, shown: { turn } }: TabProps): JSX.Element | null 
           <path class="bars" d={bars(surprise, true)} />
           <path class="no-bars" d={bars(surprise, false)} />
         </svg>
-        {selected !== null && selected < tokenCount && <span class="strip-cursor" style={left(selected)} />}
-        {faults.map(({ token, severity }) => (
-          <span class="strip-finding" style={left(token)}>
+        {selected !== null && store.player.showsPlayhead && (
+          <span class="strip-ahead" style={{ left: share(selected + 1) }} />
+        )}
+        {selected !== null && rangeStart !== null && (
+          <span
+            class="strip-range"
+            style={{
+              left: share(Math.min(selected, rangeStart)),
+              width: share(Math.abs(selected - rangeStart) + 1),
+            }}
+          />
+        )}
+        {selected !== null && selected < length && <span class="strip-cursor" style={left(selected)} />}
+        {faults.map(({ place, severity }) => (
+          <span class="strip-finding" style={left(place)}>
             <Icon name={severity} />
           </span>
         ))}

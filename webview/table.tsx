@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import type { TableRow } from '../src/view/model';
 import { classes, duration, grouped, likelihood, percent, UNKNOWN } from './format';
 import { Icon } from './icon';
-import type { Store } from './store';
+import { markerOf } from './marks';
 import { drawn, drawnRuns, Path } from './text';
 import { TokenList, type TabProps } from './token-list';
 
@@ -31,7 +31,7 @@ function Heading(): JSX.Element {
   );
 }
 
-function drawRow(row: TableRow, active: boolean, store: Store): JSX.Element {
+function drawRow(row: TableRow, active: boolean, marks: string): JSX.Element {
   const { gap } = row;
   const cell = (name: keyof typeof COLUMNS, value: string | number | JSX.Element): JSX.Element => (
     <span role="gridcell" class={classes(`column-${name}`, value === UNKNOWN && 'unknown')}>
@@ -55,12 +55,11 @@ function drawRow(row: TableRow, active: boolean, store: Store): JSX.Element {
   return (
     <div
       id={idOf(row.index)}
-      class="table-row"
+      class={classes('table-row', active && 'active', marks)}
       role="row"
       aria-rowindex={row.index + 2}
-      aria-selected={active}
+      aria-selected={active || marks.includes('in-range')}
       data-token={row.index}
-      onClick={() => store.select({ token: row.index, offset: null }, null)}
     >
       {cell('position', position)}
       {cell('id', row.id ?? UNKNOWN)}
@@ -82,6 +81,7 @@ export function Table({ store, shown }: TabProps): JSX.Element {
       </p>
     );
   }
+  const marker = markerOf(store);
   const inRange = (index: number): number => Math.min(Math.max(index, 0), tokenCount - 1);
   return (
     <TokenList<TableRow>
@@ -101,7 +101,9 @@ export function Table({ store, shown }: TabProps): JSX.Element {
       activeId={(rows, { token }) =>
         rows.filter((row) => row.index === token).map((row) => idOf(row.index))[0]
       }
-      drawRow={(row, activeId) => drawRow(row, activeId === idOf(row.index), store)}
+      drawRow={(row, activeId) =>
+        drawRow(row, activeId === idOf(row.index), marker({ token: row.index, offset: null }))
+      }
     />
   );
 }

@@ -2,7 +2,7 @@ import type { ComponentType, JSX } from 'preact';
 import type { TurnOverview } from '../src/view/model';
 import { Experiments } from './experiments';
 import { Flow, FlowLegend } from './flow';
-import { GrammarTab, TokenStepper } from './grammar-tab';
+import { GrammarTab } from './grammar-tab';
 import { PromptTab } from './prompt-tab';
 import { Ruler } from './ruler';
 import { SidesTab } from './sides-tab';
@@ -24,7 +24,7 @@ const TABS: [Tab, ...Tab[]] = [
   { id: 'flow', title: 'Flow', Panel: Flow, Aside: FlowLegend },
   { id: 'table', title: 'Table', Panel: Table, Aside: FlowLegend },
   { id: 'sides', title: 'Raw beside parsed', Panel: SidesTab },
-  { id: 'grammar', title: 'Grammar', Panel: GrammarTab, Aside: TokenStepper },
+  { id: 'grammar', title: 'Grammar', Panel: GrammarTab },
   { id: 'prompt', title: 'Prompt', Panel: PromptTab },
   { id: 'experiments', title: 'Experiments', Panel: Experiments, count: (turn) => turn.experimentCount },
 ];

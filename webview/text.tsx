@@ -9,12 +9,12 @@ export function drawn(text: string, keepSpaces = false): ComponentChildren[] {
   );
 }
 
-export function drawnRuns(runs: Run[]): JSX.Element[] {
+export function drawnRuns(runs: Run[], draw: (text: string) => ComponentChildren = drawn): JSX.Element[] {
   return runs.map(({ text, kind, mark }) =>
     mark ? (
-      <mark class={`stray ${mark}`}>{drawn(text)}</mark>
+      <mark class={`stray ${mark}`}>{draw(text)}</mark>
     ) : (
-      <span class={`span-${kind}`}>{drawn(text)}</span>
+      <span class={`span-${kind}`}>{draw(text)}</span>
     ),
   );
 }

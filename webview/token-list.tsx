@@ -6,6 +6,7 @@ import type { Page } from '../src/view/protocol';
 import { useRedraw } from './hooks';
 import { Icon } from './icon';
 import { PageCache } from './page-cache';
+import { point } from './pointing';
 import type { Jump, Shown, Store } from './store';
 import { Button } from './toolkit';
 import { useViewport } from './viewport';
@@ -78,7 +79,8 @@ export function TokenList<Row>(props: Props<Row>): JSX.Element {
     placing.done = target === null;
     if (!target) return;
     void Promise.resolve(target.to === 'end' ? count - 1 : props.locate(target.to)).then((row) => {
-      if (serial !== placing.serial) return;
+      // While playing, a newer jump may always be under way, and waiting for the last would never scroll.
+      if (serial !== placing.serial && !store.player.playing) return;
       placing.done = true;
       store.finishJump(jump);
       if (row !== undefined) latest.current.scrollToRow(row, target.align);
@@ -103,9 +105,20 @@ export function TokenList<Row>(props: Props<Row>): JSX.Element {
     const top = topRow ? props.spotOf(topRow) : { token: 0, offset: 0 };
     moves.current = moves.current.then(async () => {
       const from = store.state.selection;
-      const spot = from || Math.abs(step.rows) > 1 ? await props.move(from ?? top, step) : top;
-      if (spot && store.state.shown === shown.index) store.select(spot, 'nearest');
+      const moveBy =
+        event.shiftKey && shown.turn.byWords && props.role === 'listbox' ? moveByWords : props.move;
+      const spot = from || Math.abs(step.rows) > 1 ? await moveBy(from ?? top, step) : top;
+      if (!spot || store.state.shown !== shown.index) return;
+      if (event.shiftKey) store.extend(spot, 'nearest');
+      else store.select(spot, 'nearest');
     });
+  }
+
+  function moveByWords(from: Spot, step: Step): Promise<Spot | null | undefined> {
+    const ask = (spot: Spot | null, direction: 1 | -1): Promise<Spot | null | undefined> =>
+      store.connection.ask('step', { turn: shown.index, from: spot, direction });
+    if (step.rows === FAR) return ask(null, -1);
+    return step.rows === 0 ? ask(from, step.cells < 0 ? -1 : 1) : props.move(from, step);
   }
 
   const indices = Array.from(
@@ -123,6 +136,7 @@ export function TokenList<Row>(props: Props<Row>): JSX.Element {
         tabIndex={0}
         aria-label={props.label}
         aria-rowcount={props.role === 'grid' ? count + 1 : undefined}
+        aria-multiselectable
         aria-activedescendant={activeId}
         onKeyDown={onKeyDown}
       >
@@ -133,6 +147,8 @@ export function TokenList<Row>(props: Props<Row>): JSX.Element {
           tabIndex={-1}
           onFocus={() => list.current?.focus()}
           onScroll={viewport.onScroll}
+          onMouseDown={(event) => point(store, event)}
+          onClick={(event) => point(store, event)}
         >
           <div class="scrolled" style={{ height: `${viewport.height}px` }}>
             <div style={{ transform: `translateY(${viewport.shift}px)` }}>

@@ -5,6 +5,7 @@ import { lastWhere } from './bisect';
 import { atEnd, fillRow, KEY_REACH, type Band, type Cursor, type FilledRow, type Slot } from './flow-row';
 import type { Cell, Finding, FlowRow, Spot } from './model';
 import { cutRuns, findingsNear, gravest, severityAt, standInFor } from './runs';
+import { wordStarts } from './words';
 
 const START: Cursor = { token: 0, offset: 0, band: null };
 /** A scanner may still change its mind about this many spans at the end. */
@@ -145,6 +146,7 @@ export class FlowLayout {
       standIn: token && standInFor(token),
       severity: gravest([...marks, token && leads ? severityAt(named, token.index, token.gap?.count) : null]),
       runs,
+      ...((!token || token.gap) && end > start && { words: wordStarts(this.turn, slot) }),
     };
   }
 }

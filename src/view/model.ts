@@ -44,6 +44,9 @@ export interface TurnOverview {
   unknownTokens: number;
   cannotAsk: string | null;
   hasRequest: boolean;
+  textLength: number;
+  /** No token is known, so the player and the selection go by words. */
+  byWords: boolean;
 }
 
 export interface TurnChoice {
@@ -83,6 +86,8 @@ export interface Cell {
   /** The gravest finding on it. */
   severity: Severity | null;
   runs: Run[];
+  /** Where its words start, if its token borders are unknown. The first may start on the row before. */
+  words?: number[];
 }
 
 /** Text cut at span borders and at the borders of findings. */

@@ -3,6 +3,7 @@ import type { AnalysedTurn, TurnSource } from '../analysis/types';
 import type { EndRecord, GrammarSource, ServerRecord } from '../trace/records';
 import type { TurnChoice, TurnOverview } from './model';
 import type { SurpriseProfile } from './surprise';
+import { goesByWords } from './words';
 
 const MAX_FINDINGS = 500;
 
@@ -69,6 +70,8 @@ export function describeTurn(turn: AnalysedTurn, flowRows: number, surprise: Sur
     experimentCount: turn.experiments.length,
     unknownTokens: turn.unknownTokens,
     cannotAsk: turn.cannotAsk,
+    textLength: turn.text.length,
+    byWords: goesByWords(turn),
     hasRequest: turn.request !== null,
   };
 }

@@ -2,6 +2,7 @@
 import { asCount, asObject, asString } from '../trace/json';
 import { readAction, type Action, type ActionName, type HostState } from './actions';
 import { readChoice, type Choice } from './choices';
+import type { Excerpt, ExcerptForm } from './excerpt';
 import type {
   DeltaRow,
   SidesInfo,
@@ -17,6 +18,8 @@ import type {
   TableRow,
   TurnChoice,
 } from './model';
+import type { Beat, Direction } from './playback';
+import type { Seek, Sought, TurnHits } from './search';
 
 /** Row numbers in Flow mean something only at a given width. */
 export interface FlowScope {
@@ -53,6 +56,13 @@ export interface Queries {
   sides: { ask: { turn: number }; answer: SidesInfo };
   deltas: { ask: { turn: number } & Page; answer: DeltaRow[] };
   experiments: { ask: { turn: number }; answer: ExperimentView[] };
+  step: { ask: { turn: number; from: Spot | null; direction: Direction }; answer: Spot | null };
+  beats: { ask: { turn: number; after: Spot | null; count: number }; answer: Beat[] };
+  /** A `search` is what the search box holds, and `null` looks for findings. */
+  seek: { ask: Seek & { search: string | null }; answer: Sought };
+  countHits: { ask: { search: string; first: number }; answer: (number | null)[] };
+  hits: { ask: { search: string; turn: number; near: Spot | null }; answer: TurnHits };
+  excerpt: { ask: { turn: number; from: Spot; to: Spot; form: ExcerptForm }; answer: Excerpt };
 }
 
 export type QueryName = keyof Queries;

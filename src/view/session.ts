@@ -1,11 +1,15 @@
 /** The host's side of one timeline. It does no work until the view asks, so a hidden view costs nothing. */
 import type { AnalysedTurn, TurnSource } from '../analysis/types';
-import { asCount, asNumber, asObject, asOneOf, errorMessage, type JsonObject } from '../trace/json';
+import { asCount, asNumber, asObject, asOneOf, asString, errorMessage, type JsonObject } from '../trace/json';
+import { EXCERPT_FORMS, excerptOf } from './excerpt';
 import { listExperiments } from './experiments';
 import { FlowLayout } from './flow-layout';
 import type { Overview, Spot, TextName, TextOutline } from './model';
 import { describeChoice, describeTurn } from './overview';
+import { beatsAfter, stepFrom, type Direction } from './playback';
 import { asSpot, type Answer, type QueryName, type ToView } from './protocol';
+import { countHits, hitsNear, seekHit } from './search';
+import { parseSearch, type Wanted } from './search-syntax';
 import { deltaRows, describeSides } from './sides';
 import { SurpriseProfile } from './surprise';
 import { standsOut, TextRows } from './text-rows';
@@ -36,6 +40,14 @@ const pageSize = (ask: JsonObject): number => Math.min(count(ask, 'count'), MAX_
 const width = (ask: JsonObject): number =>
   Math.min(Math.max(count(ask, 'columns'), MIN_COLUMNS), MAX_COLUMNS);
 const textName = (ask: JsonObject): TextName => need(asOneOf(ask.name, TEXT_NAMES), 'name');
+const direction = (ask: JsonObject): Direction => (step(ask, 'direction') < 0 ? -1 : 1);
+
+function wanted({ search }: JsonObject): Wanted {
+  const parsed =
+    search === null ? { kind: 'finding' as const } : parseSearch(need(asString(search), 'search'));
+  if (typeof parsed === 'string') throw new Error(parsed);
+  return parsed;
+}
 
 export class TimelineSession {
   private ready = false;
@@ -68,6 +80,23 @@ export class TimelineSession {
     sides: (ask) => describeSides(this.turn(ask)),
     deltas: (ask) => deltaRows(this.turn(ask), count(ask, 'first'), pageSize(ask)),
     experiments: (ask) => listExperiments(this.turn(ask)),
+    step: (ask) => stepFrom(this.turn(ask), asSpot(ask.from) ?? null, direction(ask)),
+    beats: (ask) => beatsAfter(this.turn(ask), asSpot(ask.after) ?? null, pageSize(ask)),
+    seek: (ask) =>
+      seekHit(this.source, wanted(ask), {
+        turn: count(ask, 'turn'),
+        from: asSpot(ask.from) ?? null,
+        direction: direction(ask),
+        inclusive: ask.inclusive === true,
+      }),
+    countHits: (ask) => countHits(this.source, wanted(ask), count(ask, 'first')),
+    hits: (ask) => hitsNear(this.turn(ask), wanted(ask), asSpot(ask.near) ?? null),
+    excerpt: (ask) =>
+      excerptOf(
+        this.turn(ask),
+        [need(asSpot(ask.from), 'from'), need(asSpot(ask.to), 'to')],
+        need(asOneOf(ask.form, EXCERPT_FORMS), 'form'),
+      ),
   };
 
   constructor(

@@ -81,7 +81,10 @@ export function snapshotSource({ title, turns }: Snapshot): TurnSource {
       return {
         ...packed.turn,
         end,
-        prompt: packed.prompt && promptOf(index),
+        // Unpacking reads every earlier prompt, which a search over all turns must not pay for.
+        get prompt() {
+          return packed.prompt && promptOf(index);
+        },
         delivery: () => packed.delivery,
         tokens: unpackTokens(packed.tokens),
       };

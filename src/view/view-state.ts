@@ -1,5 +1,5 @@
 /** What the view keeps while it is hidden or reloaded. */
-import { asCount, asObject, asString } from '../trace/json';
+import { asCount, asNumber, asObject, asString } from '../trace/json';
 import type { Spot } from './model';
 import { asSpot } from './protocol';
 
@@ -10,11 +10,15 @@ export interface ViewState {
   shown: number | null;
   tab: string;
   selection: Spot | null;
+  /** The other end of a selected range. */
+  rangeStart: Spot | null;
   /** The user made the selection, so a finding must not take it away. */
   selectedByUser: boolean;
   /** What is at the top of the list. A row number would not survive a change of width. */
   anchor: Spot | null;
   following: boolean;
+  speed: number;
+  search: string;
 }
 
 /** The state may come from another version, so whatever is not understood takes its default. */
@@ -25,8 +29,11 @@ export function readViewState(saved: unknown): ViewState {
     shown: asCount(fields.shown) ?? null,
     tab: asString(fields.tab) ?? 'flow',
     selection: asSpot(fields.selection) ?? null,
+    rangeStart: asSpot(fields.rangeStart) ?? null,
     selectedByUser: fields.selectedByUser === true,
     anchor: asSpot(fields.anchor) ?? null,
     following: fields.following === true,
+    speed: Math.max(0.1, asNumber(fields.speed) ?? 1),
+    search: asString(fields.search) ?? '',
   };
 }

@@ -1,0 +1,37 @@
+/** Copies the selection, and says what the copy lacks. */
+import type { ExcerptForm } from '../src/view/excerpt';
+import { counted, grouped } from './format';
+import type { Store } from './store';
+
+const UNKNOWN_TOKENS: Record<ExcerptForm, string> = {
+  text: 'withheld, with inferred text',
+  ids: 'unknown, as ?',
+  dump: 'unknown, left out as ...',
+};
+
+export function copyObstacle({ state, shown }: Store, form: ExcerptForm): string | null {
+  if (!state.selection || !shown) return 'Nothing is selected.';
+  return form !== 'text' && shown.turn.byWords ? 'This turn has no token IDs.' : null;
+}
+
+export async function copySelection(store: Store, form: ExcerptForm): Promise<void> {
+  const { selection: to, rangeStart, shown: turn } = store.state;
+  if (!to || turn === null) return store.notify('Nothing is selected.');
+  const excerpt = await store.connection.ask('excerpt', { turn, from: rangeStart ?? to, to, form });
+  if (!excerpt) return;
+  const { text, tokenCount, unknown } = excerpt;
+  if (text === '') {
+    return store.notify(`Nothing copied: the selection has no known ${form === 'text' ? 'text' : 'IDs'}.`);
+  }
+  store.copy(text);
+  const amount = tokenCount > 0 ? counted(tokenCount, 'token') : counted(text.length, 'character');
+  store.notify(`Copied ${amount}${unknown > 0 ? ` (${grouped(unknown)} ${UNKNOWN_TOKENS[form]})` : ''}.`);
+}
+
+export function selectAll(store: Store): void {
+  const { tokenCount = 0, textLength = 0 } = store.shown?.turn ?? {};
+  if (tokenCount + textLength === 0) return;
+  const hasTokens = tokenCount > 0;
+  store.select({ token: hasTokens ? 0 : null, offset: 0 }, null);
+  store.extend({ token: hasTokens ? tokenCount - 1 : null, offset: Math.max(0, textLength - 1) }, null);
+}

@@ -1,0 +1,131 @@
+/** The state of the search box: what is looked for, how many there are, and which are in the turn on show. */
+import type { Direction } from '../src/view/playback';
+import type { Hit, TurnHits } from '../src/view/search';
+import { parseSearch } from '../src/view/search-syntax';
+import { compareSpots } from '../src/view/spots';
+import { pause } from './pause';
+import type { Store } from './store';
+
+const TYPING_MS = 150;
+const RECOUNT_MS = 300;
+
+interface Search {
+  text: string;
+  /** For each turn so far; `null` where it cannot be read. */
+  counts: (number | null)[];
+  near: (TurnHits & { turn: number }) | null;
+  moved: boolean;
+  working: boolean;
+  stale: boolean;
+}
+
+export interface Tally {
+  total: number;
+  /** From 1; `null` where the selection is not on a match. */
+  current: number | null;
+  counting: boolean;
+  unreadable: number;
+}
+
+const sum = (counts: Search['counts']): number =>
+  counts.reduce<number>((all, count) => all + (count ?? 0), 0);
+
+export class Finder {
+  private search: Search | null = null;
+
+  constructor(private readonly store: Store) {
+    this.begin(store.state.search);
+  }
+
+  get problem(): string | null {
+    const { search } = this.store.state;
+    const wanted = search === '' ? null : parseSearch(search);
+    return typeof wanted === 'string' ? wanted : null;
+  }
+
+  get hits(): readonly Hit[] {
+    const near = this.search?.near;
+    return near && near.turn === this.store.shown?.index ? near.hits : [];
+  }
+
+  get currentHit(): Hit | undefined {
+    const { selection } = this.store.state;
+    return selection ? this.hits.find(({ from }) => compareSpots(from, selection) === 0) : undefined;
+  }
+
+  get tally(): Tally | null {
+    if (!this.search) return null;
+    const { counts, near } = this.search;
+    const hit = this.currentHit;
+    const placed = near && hit && near.turn < counts.length;
+    return {
+      total: sum(counts),
+      current: placed ? sum(counts.slice(0, near.turn)) + near.skipped + this.hits.indexOf(hit) + 1 : null,
+      counting: counts.length === 0 || counts.length < this.store.turnCount,
+      unreadable: counts.filter((count) => count === null).length,
+    };
+  }
+
+  type(text: string): void {
+    this.store.seeker.cancel();
+    const search = this.begin(text);
+    this.store.update({ search: text });
+    void pause(TYPING_MS).then(() => {
+      if (search && search === this.search && !search.moved) this.next(1);
+    });
+  }
+
+  /** The first move of a search may stay where it is, so that typing on does not skip a match. */
+  next(direction: Direction): void {
+    const { search } = this;
+    if (!search) return;
+    this.store.seeker.seek(search.text, direction, !search.moved, () => {
+      const { near } = search;
+      if (near && near.total > near.hits.length) this.refresh();
+    });
+    if (!search.moved) this.refresh();
+    search.moved = true;
+  }
+
+  /** The turn on show changed, or the capture grew. */
+  refresh(): void {
+    if (!this.search) return;
+    this.search.stale = true;
+    if (!this.search.working) void this.work(this.search);
+  }
+
+  private begin(text: string): Search | null {
+    const fresh = { text, counts: [], near: null, moved: false, working: false, stale: false };
+    return (this.search = typeof parseSearch(text) === 'string' ? null : fresh);
+  }
+
+  private async work(search: Search): Promise<void> {
+    const { store } = this;
+    search.working = true;
+    while (search === this.search && search.stale) {
+      // The last turn that was counted may have grown since.
+      let first = Math.max(0, search.counts.length - 1);
+      do {
+        if (search.stale) await this.mark(search);
+        const counts = await store.connection.ask('countHits', { search: search.text, first });
+        if (!counts?.length) break;
+        search.counts.splice(first, counts.length, ...counts);
+        first += counts.length;
+        store.onChange();
+        await pause(0);
+      } while (search === this.search && first < store.turnCount);
+      if (search.stale && store.shown?.turn.status.kind === 'live') await pause(RECOUNT_MS);
+    }
+    search.working = false;
+  }
+
+  private async mark(search: Search): Promise<void> {
+    const { shown, state, connection } = this.store;
+    search.stale = false;
+    if (!shown) return;
+    const turn = shown.index;
+    const hits = await connection.ask('hits', { search: search.text, turn, near: state.selection });
+    search.near = hits ? { ...hits, turn } : null;
+    if (hits && turn < search.counts.length) search.counts[turn] = hits.total;
+  }
+}

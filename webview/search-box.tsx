@@ -1,0 +1,94 @@
+import type { JSX } from 'preact';
+import { useRef } from 'preact/hooks';
+import { SEARCH_FORMS } from '../src/view/search-syntax';
+import type { Tally } from './finder';
+import { classes, counted, grouped } from './format';
+import { COMMAND_KEY, SEARCH_BOX } from './shortcuts';
+import type { Store } from './store';
+import { ToolButton } from './tool-button';
+
+function describe({ total, current, counting }: Tally): string {
+  if (total === 0) return counting ? 'Searching…' : 'No results';
+  if (current !== null) return `${grouped(current)} of ${grouped(total)}${counting ? '+' : ''}`;
+  return counting ? `${grouped(total)}+ results` : counted(total, 'result');
+}
+
+export function SearchBox({ store }: { store: Store }): JSX.Element {
+  const { finder } = store;
+  const { tally, problem } = finder;
+  const text = store.state.search;
+  const box = useRef<HTMLInputElement>(null);
+  const unreadable = tally?.unreadable ? `${counted(tally.unreadable, 'turn')} could not be read.` : null;
+  const remark = problem ?? unreadable;
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.isComposing) return;
+    if (event.key === 'Enter') finder.next(event.shiftKey ? -1 : 1);
+    else if (event.key === 'Escape') {
+      finder.type('');
+      box.current?.blur();
+      document.querySelector<HTMLElement>('.token-list')?.focus();
+    } else return;
+    event.preventDefault();
+  }
+
+  return (
+    <div class="search" role="search">
+      <div class="search-field">
+        <input
+          ref={box}
+          id={SEARCH_BOX}
+          type="search"
+          aria-label="Search"
+          aria-describedby="search-help"
+          aria-invalid={problem !== null}
+          title={`Search every turn (${COMMAND_KEY}F)`}
+          placeholder="Search text, id:, tool:, p<"
+          autocomplete="off"
+          spellcheck={false}
+          value={text}
+          onInput={(event) => finder.type(event.currentTarget.value)}
+          onKeyDown={onKeyDown}
+        />
+        <span
+          class={classes('tally', tally?.total === 0 && !tally.counting && 'none')}
+          aria-live="polite"
+          aria-busy={tally?.counting}
+        >
+          {tally && describe(tally)}
+        </span>
+        {/* A click in it must leave the focus in the box. */}
+        <div
+          id="search-help"
+          class="popup"
+          hidden={text !== '' && !remark}
+          onMouseDown={(event) => event.preventDefault()}
+        >
+          {remark ? (
+            <p role="alert">{remark}</p>
+          ) : (
+            SEARCH_FORMS.map(({ prefix, example, meaning }) => (
+              <button tabIndex={-1} onClick={() => finder.type(prefix)}>
+                <span>{meaning}</span> <span class="example">{example}</span>
+              </button>
+            ))
+          )}
+        </div>
+      </div>
+      <ToolButton
+        label="Previous match"
+        keys="Shift+F3"
+        icon="arrow-up"
+        disabled={!tally?.total}
+        onClick={() => finder.next(-1)}
+      />
+      <ToolButton
+        label="Next match"
+        keys="F3"
+        icon="arrow-down"
+        disabled={!tally?.total}
+        onClick={() => finder.next(1)}
+      />
+    </div>
+  );
+}
