@@ -3,11 +3,6 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { runCli } from './support/cli';
 import { fixture } from './support/files';
 
-/** Token dumps and logs have no reader, and must be refused by name and not misread as raw text. */
-const UNREAD = {
-  'comma-before-url-ik-log': 'log',
-};
-
 const CASES = readdirSync(fixture('cases')).map((name) => ({
   name,
   input: fixture(
@@ -26,15 +21,8 @@ beforeAll(async () => {
   complaints = stderr.split('\n');
 });
 
-describe.each(CASES)('$name', ({ name, input, expected }) => {
+describe.each(CASES)('$name', ({ input, expected }) => {
   const complaint = () => complaints.find((line) => line.includes(input));
-
-  if (name in UNREAD) {
-    test('is refused by name', () => {
-      expect(complaint()).toContain(`${UNREAD[name]}, which`);
-    });
-    return;
-  }
 
   test('gives its dialect, calls and findings', () => {
     expect(complaint()).toBeUndefined();

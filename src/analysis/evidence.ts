@@ -13,6 +13,7 @@ import {
 } from '../trace/records';
 import { parsedBody } from '../trace/request';
 import { frameText, readFrame } from '../wire/frames';
+import { quotedOutput } from '../wire/quoted-output';
 import { Reply } from '../wire/reply';
 import { TokenLog } from './token-log';
 import type { Note } from './types';
@@ -127,6 +128,7 @@ export class Evidence {
         break;
       case 'end':
         this.end = record;
+        this.takeQuotedOutput();
         break;
     }
   }
@@ -135,6 +137,15 @@ export class Evidence {
     if (!readFrame(this.reply, frame) && this.garbage.length < MAX_NOTES) {
       this.garbage.push(quote(frameText(frame) ?? JSON.stringify(frame.json ?? null), 200));
     }
+  }
+
+  /** Where an error is all that came, what it quotes stands for the model's output. */
+  private takeQuotedOutput(): void {
+    const { reply } = this;
+    if (this.log.hasSightings || this.rawText !== '' || reply.deltas.length > 0) return;
+    const quoted = reply.errors.map(quotedOutput).find((output) => output !== undefined);
+    if (quoted?.tool !== undefined) reply.addToCall(0, { name: quoted.tool, arguments: quoted.text });
+    else if (quoted) this.rawText = quoted.text;
   }
 
   private addGrammar(grammar: GrammarRecord): void {

@@ -39,9 +39,15 @@ function tokenNote({ log, reply, header, notes, rawText, end }: Evidence): Note 
       'The stream does not number its tokens, so positions after a gap are too low. Send timings_per_token: true to get them.';
     return { code: 'positions-approximate', message };
   }
+  if (log.listed && !log.hasProbabilities && end) {
+    const message =
+      'These tokens come with no probabilities. Record the turn through Tokenscope, or add n_probs to the request of a server that runs with -v, to get them.';
+    return { code: 'no-probabilities', message };
+  }
   const recorded = header?.source === 'proxy' || header?.source === 'send';
   if (
     log.hasSightings ||
+    notes.some(({ code }) => code === 'error-only') ||
     !end ||
     (recorded && notes.length > 0) ||
     (reply.deltas.length === 0 && rawText === '')

@@ -12,6 +12,11 @@ export class TokenLog {
   readonly vocabulary = new Vocabulary();
   /** False once a token has come with no position, so that gaps before it may have gone unnoticed. */
   positionsExact = true;
+  /** A log or a dump lists the tokens, so frames add none. */
+  listed = false;
+  hasProbabilities = false;
+  /** By position: the token that the server says the grammar refused there. */
+  readonly refusals = new Map<number, number>();
   /** The first position that has changed since the last `takeFirstChanged`. */
   private firstChanged = Infinity;
   private rows = new Column(Int32Array);
@@ -99,6 +104,7 @@ export class TokenLog {
   }
 
   addFromWire(token: WireToken, count: number | null, time: number | null, deltaCount: number): void {
+    if (this.listed) return;
     const row = this.references.length;
     this.addCandidates(token.candidates);
     this.addRow(this.identify(token, row), token.logprob, time, deltaCount, false);
@@ -117,6 +123,12 @@ export class TokenLog {
   addRecord(token: TokenRecord, deltaCount: number): void {
     const replaced = this.rowAt(token.index);
     const isNew = token.index >= this.count;
+    const kept = replaced !== WITHHELD ? this.deltaCount(replaced) : isNew ? deltaCount : 0;
+    // A log's chunks come early or late, so only the chunk that brings a token's probability places its deltas.
+    const placed = replaced === WITHHELD ? 0 : kept || (token.logprob === undefined ? 0 : deltaCount);
+    this.listed ||= token.listed === true;
+    if (token.refused)
+      this.refusals.set(token.index, this.vocabulary.intern(token.refused.id, token.refused.piece));
     this.padTo(token.index + 1);
     this.rows.set(token.index, this.references.length);
     this.firstChanged = Math.min(this.firstChanged, token.index);
@@ -125,7 +137,7 @@ export class TokenLog {
       this.vocabulary.intern(token.id ?? null, token.piece ?? null),
       token.logprob ?? null,
       token.t ?? (replaced === WITHHELD ? null : this.time(replaced)),
-      replaced !== WITHHELD ? this.deltaCount(replaced) : isNew ? deltaCount : 0,
+      token.listed ? placed : kept,
       token.origin === 'recovered',
     );
   }
@@ -193,6 +205,7 @@ export class TokenLog {
   ): void {
     this.references.push(reference);
     this.logprobs.push(logprob ?? NaN);
+    this.hasProbabilities ||= logprob !== null;
     this.times.push(time ?? NaN);
     this.deltaCounts.push(deltaCount);
     this.recovered.push(recovered ? 1 : 0);

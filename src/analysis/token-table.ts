@@ -52,11 +52,14 @@ export class ColumnTokenTable implements TokenTable {
     const walk = typeof this.walk === 'string' ? null : this.walk;
     const position = walk?.position(index) ?? null;
     const listed = row === WITHHELD ? [] : this.log.candidates(row).sort((a, b) => b.logprob - a.logprob);
+    const logged = this.log.refusals.get(index);
+    const resampled = logged === undefined ? undefined : this.log.vocabulary.entry(logged);
     const candidates = listed.map(({ reference, logprob }): Candidate => {
       const { id, piece } = this.log.vocabulary.entry(reference);
       const chosen = id === null ? samePiece(piece, token.piece) : id === token.id;
       const judged = chosen ? this.log.reference(row) : reference;
-      const verdict = walk && position ? position.verdict(walk.token(judged)) : 'unknown';
+      const verdict =
+        id === resampled?.id ? 'masked' : walk && position ? position.verdict(walk.token(judged)) : 'unknown';
       const masked = token.state === 'none' ? false : verdict === 'unknown' ? null : verdict === 'masked';
       return { id, piece: chosen ? (piece ?? token.piece) : piece, p: probability(logprob), chosen, masked };
     });
@@ -64,13 +67,14 @@ export class ColumnTokenTable implements TokenTable {
     const refused =
       walk?.violation === index
         ? this.log.reference(row)
-        : listed[candidates.findIndex((c) => c.masked)]?.reference;
+        : (listed[candidates.findIndex((c) => c.masked)]?.reference ?? logged);
     const rank = candidates.findIndex((candidate) => candidate.chosen) + 1;
     const maskedMass = candidates.reduce((sum, { masked, p }) => (masked ? sum + p : sum), 0);
     return {
       ...token,
       rank: rank === 0 ? null : rank,
       candidates,
+      ...(resampled && { refused: { ...resampled } }),
       place,
       maskedMass: place && candidates.length > 0 ? Math.min(1, maskedMass) : null,
       refusal: walk && position && refused !== undefined ? position.refusal(walk.token(refused)) : null,

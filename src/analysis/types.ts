@@ -58,6 +58,8 @@ export interface TokenDetail extends Token {
   maskedMass: number | null;
   /** Why the likeliest masked candidate is masked or, in a violation, the token itself. */
   refusal: Refusal | null;
+  /** The token that the server's log says was sampled here first, and refused by the grammar. */
+  refused?: Pick<Candidate, 'id' | 'piece'>;
   /** The state was carried over implied text. */
   stateInferred: boolean;
 }

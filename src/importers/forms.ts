@@ -2,6 +2,7 @@ import type { Form, Importer } from './importer';
 import { jsonImporter } from './json/importer';
 import { isRequest } from './json/shapes';
 import { dumpImporter } from './logs/dump';
+import { errorTextImporter, logImporter } from './logs/log';
 import { rawTextImporter } from './raw-text';
 import { sseImporter } from './sse';
 import { traceImporter } from './trace';
@@ -12,6 +13,8 @@ export const IMPORTERS: readonly Importer[] = [
   sseImporter,
   jsonImporter,
   dumpImporter,
+  logImporter,
+  errorTextImporter,
   rawTextImporter,
 ];
 
@@ -22,15 +25,13 @@ export interface UnreadForm extends Form {
   quotesMarkers: boolean;
 }
 
-const LOG_LINE =
-  /(?:^|\s)(?:(?:srv|slot) {1,12}[\w()~]{1,12}: |(?:VERB|INFO|WARN| ERR) \[ {0,24}\w{1,40}\] |Grammar (?:still awaiting|triggered on) |Parsing input with format |common_chat_\w{1,40}: |Resampling because token |what\(\): )/;
-
 /** Forms that give no turn, and are known so that the refusal can name them. */
 export const UNREAD_FORMS: readonly UnreadForm[] = [
   {
-    reason: "It is a server's log, which this release cannot read.",
+    reason:
+      'It is ik_llama.cpp\'s llama.log. Each "Resampling because" line is a token that the model chose and the grammar masked, but it names no turn or position. Start the server with -v and open its output, which has the tokens and the grammar.',
     quotesMarkers: true,
-    recognises: (line) => LOG_LINE.test(line),
+    recognises: (line) => /^(?:\[\d+\] )?Resampling because token \d/.test(line),
   },
   {
     reason: 'It holds a request and no reply. Send it to a server with Tokenscope to record one.',

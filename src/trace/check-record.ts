@@ -112,6 +112,11 @@ const CHECKERS: Checkers = {
       piece: asPiece(line.piece),
       logprob: asNumber(line.logprob),
       candidates: asArray(line.candidates).map(checkCandidate).filter(isDefined),
+      listed: asBoolean(line.listed),
+      refused: when(asCount(asObject(line.refused)?.id), (id) => ({
+        id,
+        piece: asPiece(asObject(line.refused)?.piece) ?? '',
+      })),
     })),
   text: (line) => when(asString(line.text), (text) => ({ type: 'text', text })),
   grammar: (line) =>

@@ -75,6 +75,10 @@ export interface TokenRecord {
   piece?: Piece;
   logprob?: number;
   candidates?: CandidateRecord[];
+  /** It comes from a list of every token, such as a log, so the turn's frames add none. */
+  listed?: boolean;
+  /** The token that the server says it sampled here first, and the grammar refused. */
+  refused?: { id: number; piece: Piece };
 }
 
 /** Raw model text whose tokens are not known. Several are joined. */

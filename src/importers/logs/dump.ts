@@ -4,7 +4,8 @@ import { badLineNote } from '../../trace/reader';
 import type { Importer, Line, LineReader } from '../importer';
 import { TurnWriter } from '../turn-writer';
 import { errorFrame, readErrorLine } from './error-lines';
-import { printedPiece } from './piece-text';
+import { closedPiece, continuesPiece, printedPiece, refusedToken, splitCharacterNote } from './piece-text';
+import { isSpoilt } from './split-characters';
 
 /** After a prefix, only the exact columns tell it from prose. */
 const TOKEN_START = /^\s*token\s+(\d{1,9}): '|(?<!because)\stoken[\t ]([ \d]{5}\d): '/;
@@ -16,6 +17,7 @@ const MAX_PIECE_LINES = 128;
 class DumpReader implements LineReader {
   private index = 0;
   private split = false;
+  private refused: ReturnType<typeof refusedToken>;
   /** A line that ends in a quote may yet start a piece such as `'\n`, so a token waits for the next line. */
   private open: { id: number; text: string; line: number; lines: number } | undefined;
   private afterEnd = false;
@@ -48,8 +50,7 @@ class DumpReader implements LineReader {
   }
 
   private continues(piece: string, line: string): boolean {
-    if (!/'[ \t]*$/.test(piece)) return !ELISION.test(line) && readErrorLine(line) === undefined;
-    return /^\s*'$/.test(line) || (line === '' && piece.endsWith("'"));
+    return continuesPiece(piece, line) && !ELISION.test(line) && readErrorLine(line) === undefined;
   }
 
   private settle(): void {
@@ -57,21 +58,23 @@ class DumpReader implements LineReader {
     if (!open) return;
     this.open = undefined;
     if (this.afterEnd || !this.turns.isOpen) this.begin();
-    const printed = open.text.trimEnd();
-    if (!printed.endsWith("'")) {
-      this.turns.note(badLineNote(open.line, "its token's text has no closing quote"));
-      this.turns.add({ type: 'token', index: this.index++, origin: 'observed', id: open.id });
-      return;
-    }
-    const text = printed.slice(0, -1);
-    if (text.includes('\uFFFD') && !this.split) {
-      this.split = true;
-      const message = `Line ${open.line} has part of a character, whose bytes did not survive as text. It shows as \uFFFD.`;
-      this.turns.add({ type: 'note', code: 'split-character', message });
-    }
-    const piece = printedPiece(text);
-    this.turns.add({ type: 'token', index: this.index++, origin: 'observed', id: open.id, piece });
-    this.afterEnd = END_TOKEN_TEXTS.has(text);
+    const text = closedPiece(open.text);
+    if (text === undefined) this.turns.note(badLineNote(open.line, "its token's text has no closing quote"));
+    if (isSpoilt(text) && !this.split) this.turns.add(splitCharacterNote(open.line));
+    this.split ||= isSpoilt(text);
+    const piece = text === undefined ? undefined : printedPiece(text);
+    const { refused } = this;
+    this.refused = undefined;
+    this.turns.add({
+      type: 'token',
+      index: this.index++,
+      origin: 'observed',
+      listed: true,
+      id: open.id,
+      piece,
+      refused,
+    });
+    this.afterEnd = END_TOKEN_TEXTS.has(text ?? '');
   }
 
   private begin(): void {
@@ -82,6 +85,7 @@ class DumpReader implements LineReader {
 
   private other(text: string, number: number): void {
     const error = readErrorLine(text);
+    this.refused = refusedToken(text) ?? this.refused;
     if (error) {
       if (!this.turns.isOpen) return;
       this.turns.add(errorFrame(error.message));
@@ -100,6 +104,6 @@ class DumpReader implements LineReader {
 
 export const dumpImporter: Importer = {
   description: 'token dumps',
-  recognises: (line) => TOKEN_START.test(line),
+  recognises: (line) => !/^\s*["{]/.test(line) && TOKEN_START.test(line),
   open: (sink) => new DumpReader(new TurnWriter(sink)),
 };

@@ -1,11 +1,13 @@
 /** The wordings in which servers and agents report a failed tool call. */
 import { asObject, asString, parseJson } from '../../trace/json';
-import type { FrameRecord } from '../../trace/records';
+import type { FrameRecord, NoteRecord } from '../../trace/records';
 
 export interface ErrorLine {
   message: string;
   /** The process died, and every turn with it. */
-  fatal: boolean;
+  fatal?: boolean;
+  /** It quotes text, which may go on over the next lines. */
+  open?: boolean;
 }
 
 const ABORT =
@@ -30,6 +32,7 @@ const WORDINGS = new RegExp(
 );
 const OLLAMA =
   /level=(?:WARN|ERROR) .*?msg="([^"]*(?:tool|pars)[^"]*)"(?: .*?\berror=("(?:[^"\\]|\\.)*"|\S+))?/;
+const GOES_ON = /at pos \d+: |output: |Invalid diff: '|raw='|Text: |Value: |accepting piece: $/;
 const JSON_ERROR = /\{\s*"(?:error|code|message)"\s*:/;
 /** An error is short, or says what it is early. */
 const SEARCHED = 2000;
@@ -42,19 +45,50 @@ function jsonMessage(line: string): string | undefined {
   return asString(json?.error) ?? asString((asObject(json?.error) ?? json)?.message);
 }
 
+/** Where a wording follows other words, they end as a label does. Otherwise it is part of a sentence. */
+const LABEL_END = /(?:^|[:=\]|>)-]|\bError|\bERROR|[^\p{ASCII}])\s*["']?$/u;
+
+/** A wording that was copied out of a JSON string keeps its escapes. */
+function unescaped(before: string, text: string): string | undefined {
+  if (!before.endsWith('"')) return undefined;
+  const body = /^(?:[^"\\]+|\\["\\/bfnrt]|\\u[\da-f]{4}){0,100000}/i.exec(text)?.[0];
+  return asString(parseJson(`"${body ?? ''}"`));
+}
+
 export function readErrorLine(line: string): ErrorLine | undefined {
   const head = line.slice(0, SEARCHED);
   const abort = /what\(\)|terminat|GGML_ASSERT|fatal error/.test(head) ? ABORT.exec(head) : null;
-  if (abort) return { message: (abort[1] ?? abort[2] ?? abort[3] ?? '') + line.slice(SEARCHED), fatal: true };
+  if (abort) {
+    const message = line.slice(line.indexOf(abort[1] ?? abort[2] ?? abort[3] ?? '', abort.index)).trim();
+    return { message, fatal: true, open: GOES_ON.test(head) };
+  }
   const ollama = head.includes('level=') ? OLLAMA.exec(head) : null;
   if (ollama) {
     const [, what = '', why] = ollama;
-    return { message: why ? `${what}: ${asString(parseJson(why)) ?? why}` : what, fatal: false };
+    return { message: why ? `${what}: ${asString(parseJson(why)) ?? why}` : what };
   }
   const start = head.search(WORDINGS);
-  const message = JSON_ERROR.test(head) ? jsonMessage(line) : undefined;
-  if (message !== undefined) return { message, fatal: false };
-  return start < 0 ? undefined : { message: line.slice(start), fatal: false };
+  const reported = start >= 0 || /^(?:got exception|Error|\[?ERROR)/.test(head);
+  const message = reported && JSON_ERROR.test(head) ? jsonMessage(line) : undefined;
+  if (message !== undefined) return { message };
+  const before = line.slice(0, Math.max(start, 0));
+  if (start < 0 || !LABEL_END.test(before)) return undefined;
+  const quoted = unescaped(before, line.slice(start));
+  return quoted ? { message: quoted } : { message: line.slice(start).trim(), open: GOES_ON.test(head) };
+}
+
+const AGENT_WORDING =
+  /^(?:Invalid input for tool|The \S+ tool was|Model tried to call|failed to parse function)/;
+
+/** Where to get the rest of the turn, which an error alone does not have. */
+export function reporterNote(message: string, verbose: boolean): NoteRecord | undefined {
+  if (verbose) return undefined;
+  const what = AGENT_WORDING.test(message)
+    ? 'The agent, not the server, reported this error, on a call that it had received.'
+    : 'An error shows only part of its turn.';
+  const advice =
+    'For the request and every token, record the turn through Tokenscope, or start llama-server with -v.';
+  return { type: 'note', code: 'error-only', message: `${what} ${advice}` };
 }
 
 export function errorFrame(message: string): FrameRecord {

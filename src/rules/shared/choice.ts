@@ -47,11 +47,31 @@ function isOutOfReach({ candidates, rank, p }: TokenDetail, context: RuleContext
   return !tied && samplerOdds(probabilities, context.turn.settings)?.[own] === 0;
 }
 
-/** `null` where the model's own probabilities for the position are not known. */
+/** The server's own word that the grammar refused a sampled token, whose probability may not be known. */
+function loggedRefusal(token: TokenDetail): Choice | null {
+  if (token.refused === undefined) return null;
+  const listed = token.candidates.find(({ id }) => id === token.refused?.id);
+  const favourite = listed ?? { ...token.refused, p: NaN, chosen: false, masked: true };
+  const wanted = quotePiece(favourite.piece);
+  const logged = `The server's log says that it sampled ${wanted}, which the grammar refused, and then emitted ${quotePiece(token.piece)}.`;
+  const clause = `the grammar masked the model's choice ${listed ? withOdds(listed) : wanted}`;
+  return {
+    kind: 'masked',
+    cause: 'grammar',
+    token,
+    favourite,
+    clause,
+    evidence: [logged, ...maskEvidence(token)],
+  };
+}
+
+/** `null` where neither the model's own probabilities nor a log says what it wanted at the position. */
 export function explainChoice(context: RuleContext, index: number): Choice | null {
   const token = context.turn.tokens.detail(index);
   const favourite = token.candidates[0];
-  if (favourite === undefined || token.p === null || context.evidence.reply.postSampling) return null;
+  if (favourite === undefined || token.p === null || context.evidence.reply.postSampling)
+    return loggedRefusal(token);
+  if (token.refused && !favourite.masked) return loggedRefusal(token);
   const base = { token, favourite };
   const emitted = `The server emitted ${quotePiece(token.piece)}, to which the model gave ${percent(token.p)}.`;
 

@@ -1,0 +1,68 @@
+/** What a paste holds when it has no token lines: the text that the parser saw, or a reply beside the log. */
+import { isObject, parseJson } from '../../trace/json';
+import type { Importer, Line } from '../importer';
+import { hasCall } from '../model-text';
+import { PARSING_ENTRY, type Entry } from './entries';
+import type { Task } from './task';
+import type { Tasks } from './tasks';
+
+const MAX_OTHER_LENGTH = 4 * 2 ** 20;
+
+export class Excerpt {
+  private parsed: { task: Task; text: string } | undefined;
+  private readonly others: Line[] = [];
+  private otherLength = 0;
+
+  constructor(private readonly tasks: Tasks) {}
+
+  /** The parser is given the whole text again after each token. False for any other entry. */
+  read({ text: entry, line }: Entry): boolean {
+    const start = PARSING_ENTRY.exec(entry)?.[0];
+    if (start !== undefined) {
+      const text = entry.slice(start.length);
+      if (this.parsed?.text.startsWith(text) && this.parsed.task.at.release === undefined) return true;
+      if (!this.parsed || !text.startsWith(this.parsed.text) || this.parsed.task.ended) {
+        if (this.parsed) this.tasks.retire(this.parsed.task);
+        this.parsed = { task: this.tasks.create(), text: '' };
+      }
+      const { parsed } = this;
+      parsed.task.add({ type: 'text', text: text.slice(parsed.text.length) });
+      parsed.text = text;
+      return true;
+    }
+    const message = entry.startsWith('Parsed message: ')
+      ? parseJson(entry.slice(entry.indexOf(':') + 1))
+      : null;
+    if (!isObject(message)) return false;
+    const task = this.parsed?.task ?? this.tasks.create();
+    if (!this.parsed) task.add({ type: 'frame', json: { choices: [{ message }] } });
+    task.release(line);
+    return true;
+  }
+
+  keep({ text, line }: Entry): void {
+    this.otherLength += text.length + 32;
+    if (this.otherLength < MAX_OTHER_LENGTH) this.others.push({ text, number: line, ending: '\n' });
+  }
+
+  /** Model text beside an error is what the error is about. */
+  addModelText(): void {
+    const text = this.others.map((line) => line.text).join('\n');
+    const [failed] = this.tasks.where((task) => task.error !== undefined && !hasCall(task.error));
+    if (failed && !this.parsed && !/\{[%{]/.test(text) && hasCall(text)) failed.add({ type: 'text', text });
+  }
+
+  /** Hands the lines that are not the log's to the readers of other forms, until one finds a turn. */
+  readOthers(importers: readonly Importer[]): void {
+    const before = this.tasks.turnCount;
+    for (const importer of importers) {
+      const reader = importer.open(this.tasks.laterTurns());
+      for (const line of this.others) {
+        reader.line(line);
+        if (line.text.startsWith('data:')) reader.line({ ...line, text: '' });
+      }
+      reader.end();
+      if (this.tasks.turnCount > before) return;
+    }
+  }
+}

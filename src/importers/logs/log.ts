@@ -1,0 +1,100 @@
+/** The logs of llama.cpp and ik_llama.cpp, and error text, which is a log of one entry. */
+import type { Importer, Line, LineReader, TurnSink } from '../importer';
+import { jsonImporter } from '../json/importer';
+import { sseImporter } from '../sse';
+import { dumpImporter } from './dump';
+import { EntryJoiner, startsEntry, type Entry } from './entries';
+import { readErrorLine, reporterNote } from './error-lines';
+import { Excerpt } from './excerpt';
+import { ForkEntries } from './fork';
+import { FORK_LINE } from './fork-line';
+import { MainlineEntries } from './mainline';
+import { ServerLog } from './server-log';
+
+const NO_TOKENS =
+  "It is a server's log with no token, reply or error in it. Start llama-server with -v to log every token, and send the request again.";
+/** Entries that repeat a model's or a user's text, in which an error's wording is only a quotation. */
+const QUOTING =
+  /^(?:Pars(?:ing|ed) |Partial parse|Matched tool|converted request|launching slot|Grammar |Failed to parse up to)/;
+
+class LogReader implements LineReader {
+  private readonly log: ServerLog;
+  private readonly mainline: MainlineEntries;
+  private readonly fork: ForkEntries;
+  private readonly excerpt: Excerpt;
+  private readonly joiner = new EntryJoiner((entry) => {
+    this.entry(entry);
+  });
+  /** People get a dump by adding a line to the server, so it comes inside a log. */
+  private dump: LineReader | undefined;
+  private verbose = false;
+  private lastLine = 0;
+
+  constructor(sink: TurnSink) {
+    this.log = new ServerLog(sink);
+    this.mainline = new MainlineEntries(this.log);
+    this.fork = new ForkEntries(this.log);
+    this.excerpt = new Excerpt(this.log.tasks);
+  }
+
+  line(line: Line): void {
+    this.lastLine = line.number;
+    if (!this.dump && !this.log.hasTokens && dumpImporter.recognises(line.text)) {
+      this.joiner.flush();
+      this.log.traffic.finish(line.number);
+      this.dump = dumpImporter.open(this.log.tasks.laterTurns());
+    }
+    (this.dump ?? this.joiner).line(line);
+  }
+
+  end(): void {
+    const { log, excerpt } = this;
+    this.dump?.end();
+    if (this.dump) return;
+    this.joiner.flush();
+    if (!log.hasTokens) excerpt.addModelText();
+    log.end(this.lastLine);
+    if (!log.hasTokens) excerpt.readOthers([sseImporter, jsonImporter]);
+    if (log.tasks.turnCount === 0) throw new Error(NO_TOKENS);
+  }
+
+  private entry(entry: Entry): void {
+    const { log } = this;
+    const { text, line } = entry;
+    if (FORK_LINE.test(text)) {
+      this.fork.read(entry);
+      return;
+    }
+    if (log.parameters.read(text, line) || log.readSampling(entry) || this.mainline.read(entry)) return;
+    // The first token's text may be parsed before its line is logged.
+    this.verbose ||= log.hasTokens || text.startsWith('sending result for task');
+    if ((!this.verbose && this.excerpt.read(entry)) || QUOTING.test(text)) return;
+    const error = readErrorLine(text);
+    if (error === undefined) {
+      if (!this.verbose && !entry.headed) this.excerpt.keep(entry);
+    } else if (error.fatal) log.traffic.abort(error.message, line);
+    else {
+      // A request that fails while it is read is never posted.
+      if (text.startsWith('got exception')) log.parameters.claim();
+      const task = log.traffic.error(error.message, line);
+      const note = reporterNote(error.message, this.verbose);
+      if (note && task) task.add(note);
+    }
+  }
+}
+
+export const logImporter: Importer = {
+  description: 'logs of llama-server and ik_llama.cpp',
+  recognises: (line) =>
+    /^(?:\w+: )?build:? \d+ \(\w+\) with /.test(line) ||
+    (startsEntry(line) && !/^(?:"|Grammar: (?![\w-]+ ::=)|Chat format|(?:\[\d+\] )?Resampling)/.test(line)),
+  open: (sink) => new LogReader(sink),
+};
+
+export const errorTextImporter: Importer = {
+  description: 'error text of llama-server, Ollama, opencode and Codex',
+  // A line that starts as JSON is part of a document, which may only quote an error.
+  recognises: (line) =>
+    !/^\s*(?:"|\[?\s*\{(?!\s*"error")|\[\s*$)/.test(line) && readErrorLine(line) !== undefined,
+  open: (sink) => new LogReader(sink),
+};
