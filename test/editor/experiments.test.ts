@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, test } from 'vitest';
-import { ROOT } from '../../scripts/paths';
 import { sendRequest } from '../../src/capture/send';
 import { scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
@@ -18,11 +17,6 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'asking a stock server a
   const button = (name: string | RegExp) => editor.webview().getByRole('button', { name });
   const task = () => editor.webview().getByRole('region', { name: 'Task' });
   const experiment = (name: string) => editor.webview().getByRole('article', { name });
-
-  async function screenshot(name: string) {
-    if (process.env.TOKENSCOPE_SCREENSHOTS !== '1') return;
-    await editor.page.screenshot({ path: join(ROOT, 'out', 'screenshots', `${name}.png`) });
-  }
 
   beforeAll(async () => {
     const server = await startLlamaServer({ build: 7423, script: 'prefers-compact' });
@@ -58,7 +52,7 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'asking a stock server a
       editor.webview().getByRole('document', { name: 'The ' }).locator('mark').first(),
     ).toBeInViewport();
     await editor.clearToasts();
-    await screenshot('grammar');
+    await editor.screenshot('grammar');
     await editor.closeEditors();
   });
 
@@ -70,12 +64,12 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'asking a stock server a
     await expect(editor.row('stray')).not.toContainText('`');
     await editor.timeline.flow.getByText('withheld').first().click();
     await expect(button(/^Recover$/)).toBeVisible();
-    await screenshot('gap');
+    await editor.screenshot('gap');
 
     relay.stall('/v1/completions');
     await button(/^Recover$/).click();
     await expect(task()).toContainText('Recovering tokens');
-    await screenshot('progress');
+    await editor.screenshot('progress');
     await button('Cancel').click();
     await expect(task()).toBeEmpty();
 
@@ -94,7 +88,7 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'asking a stock server a
     await expect(editor.timeline.flow).not.toContainText('withheld');
     await expect(editor.timeline.header).toContainText('29 tokens');
     await expect(editor.timeline.inspector).toContainText('recovered');
-    await screenshot('recovered');
+    await editor.screenshot('recovered');
   });
 
   test('a proof blames the grammar that the server hides', async () => {
@@ -113,20 +107,20 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'asking a stock server a
       .first()
       .press('Enter');
     await expect(experiment('Branch').getByRole('listitem').last()).toContainText('"git checkout');
-    await screenshot('experiments-dark');
+    await editor.screenshot('experiments-dark');
 
     const capture = join(editor.captures, readdirSync(editor.captures)[0]!);
     const trace = readFileSync(join(capture, readdirSync(capture).sort()[0]!), 'utf8');
     expect(trace.match(/"type":"experiment"/g)).toHaveLength(2);
     await editor.setTheme('light');
-    await screenshot('experiments-light');
+    await editor.screenshot('experiments-light');
   });
 
   test('a grammar can be attached, and the prompt is shown', async () => {
     const view = editor.webview();
     await view.getByRole('tab', { name: 'Grammar' }).click();
     await expect(view.getByRole('tabpanel')).toContainText('The grammar is unknown');
-    await screenshot('grammar-unknown');
+    await editor.screenshot('grammar-unknown');
     await button('Attach a .gbnf…').click();
     await editor.prompt('Attach a grammar');
     await editor.page.locator('.quick-input-list').getByText('anything.gbnf').click();
@@ -137,7 +131,7 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'asking a stock server a
     await expect(view.getByRole('document', { name: 'The ' })).toContainText(
       scriptedRequest().messages.at(-1).content,
     );
-    await screenshot('prompt');
+    await editor.screenshot('prompt');
   });
 
   test('Send Request recovers by itself', async () => {

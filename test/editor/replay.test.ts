@@ -1,7 +1,7 @@
-import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { beforeAll, test } from 'vitest';
+import { beforeAll, describe, test } from 'vitest';
 import { ROOT } from '../../scripts/paths';
 import { fixture } from '../support/files';
 import { describeWith } from '../support/programs';
@@ -84,11 +84,6 @@ describeWith(['code-server', 'chromium'], 'opening transcripts with no server', 
     },
   );
 
-  test('a file comes back after a reload', async () => {
-    await editor.reload();
-    await expect(editor.timeline.stray).toHaveText('.');
-  });
-
   test('Open Transcript takes a file of any name', async () => {
     await editor.closeEditors();
     await editor.runCommand('Tokenscope: Open Transcript');
@@ -118,6 +113,54 @@ describeWith(['code-server', 'chromium'], 'opening transcripts with no server', 
     writeFileSync(join(editor.folder, 'empty.sse'), 'Not a stream.');
     await editor.openFile('empty.sse');
     await expect(editor.webview().getByRole('alert')).toContainText('Cannot read');
+  });
+
+  describe("the user's choices", () => {
+    const button = (name: string) => editor.timeline.findings.getByRole('button', { name }).first();
+    const finding = () => editor.row('stray');
+
+    beforeAll(async () => {
+      await editor.closeEditors();
+      const capture = join(editor.captures, 'saved');
+      mkdirSync(capture);
+      copyFileSync(
+        join(ROOT, 'media', 'demo', 'dot-prefix.tokens.jsonl'),
+        join(capture, '0001.tokens.jsonl'),
+      );
+      await editor.page.getByRole('tab', { name: 'Explorer' }).click();
+      await editor.showSideBar();
+      await editor.row(/^saved1 turn/).click();
+      await finding().click();
+    });
+
+    test('a dismissed finding leaves the timeline and the side bar, and Undo brings it back', async () => {
+      await button('Dismiss for this tool and argument').click();
+      await expect(editor.timeline.findings).toContainText('No errors or warnings');
+      await expect(finding()).toHaveCount(0);
+      await editor.toast('is dismissed').getByRole('button', { name: 'Undo' }).click();
+      await expect(editor.timeline.stray).toHaveText('.');
+      await expect(finding()).toBeVisible();
+    });
+
+    test('a rule that is off can be switched on from the timeline', async () => {
+      await button('Switch off this rule').click();
+      await expect(finding()).toHaveCount(0);
+      await button('1 rule switched off').click();
+      await button('Switch on').click();
+      await expect(finding()).toBeVisible();
+      await expect(editor.timeline.findings).not.toContainText('switched off');
+    });
+
+    test('a picked dialect is how the transcript is read, also after a reload', async () => {
+      const picker = editor.timeline.header.getByRole('combobox', { name: 'Dialect' });
+      await expect(editor.timeline.flow).toContainText('<|tool_call_begin|>');
+      await picker.selectOption('hermes');
+      await expect(editor.timeline.flow).toContainText('<tool_call>');
+      await editor.reload();
+      await expect(picker).toHaveValue('hermes');
+      await picker.selectOption('auto');
+      await expect(picker).toContainText('auto (kimi-k2)');
+    });
   });
 
   test('a capture of 1,000 turns lists its newest first, and opens at the one that is clicked', async () => {
