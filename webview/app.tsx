@@ -17,6 +17,8 @@ export function App({ store }: { store: Store }): JSX.Element {
   const problem = overview?.problem ?? store.error;
   return (
     <main class="timeline">
+      {/* It comes first, so that its buttons stay under the pointer from turn to turn. */}
+      {store.turnCount > 0 && <PlayerBar store={store} />}
       {overview && <Header store={store} overview={overview} />}
       {problem && (
         <p class="problem" role="alert">
@@ -28,7 +30,6 @@ export function App({ store }: { store: Store }): JSX.Element {
       {overview?.turnCount === 0 && <p class="empty">No turns yet. The next request will appear here.</p>}
       {shown && <Findings store={store} shown={shown} />}
       <TaskLine store={store} />
-      {store.turnCount > 0 && <PlayerBar store={store} />}
       {shown && <Strip store={store} shown={shown} />}
       <div class="panes">
         <Tabs store={store} />

@@ -16,12 +16,16 @@ export function copyObstacle({ state, shown }: Store, form: ExcerptForm): string
 
 export async function copySelection(store: Store, form: ExcerptForm): Promise<void> {
   const { selection: to, rangeStart, shown: turn } = store.state;
-  if (!to || turn === null) return store.notify('Nothing is selected.');
+  if (!to || turn === null) {
+    store.notify('Nothing is selected.');
+    return;
+  }
   const excerpt = await store.connection.ask('excerpt', { turn, from: rangeStart ?? to, to, form });
   if (!excerpt) return;
   const { text, tokenCount, unknown } = excerpt;
   if (text === '') {
-    return store.notify(`Nothing copied: the selection has no known ${form === 'text' ? 'text' : 'IDs'}.`);
+    store.notify(`Nothing copied: the selection has no known ${form === 'text' ? 'text' : 'IDs'}.`);
+    return;
   }
   store.copy(text);
   const amount = tokenCount > 0 ? counted(tokenCount, 'token') : counted(text.length, 'character');

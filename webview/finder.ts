@@ -106,7 +106,7 @@ export class Finder {
       // The last turn that was counted may have grown since.
       let first = Math.max(0, search.counts.length - 1);
       do {
-        if (search.stale) await this.mark(search);
+        await this.mark(search);
         const counts = await store.connection.ask('countHits', { search: search.text, first });
         if (!counts?.length) break;
         search.counts.splice(first, counts.length, ...counts);
@@ -114,15 +114,16 @@ export class Finder {
         store.onChange();
         await pause(0);
       } while (search === this.search && first < store.turnCount);
-      if (search.stale && store.shown?.turn.status.kind === 'live') await pause(RECOUNT_MS);
+      if (store.shown?.turn.status.kind === 'live') await pause(RECOUNT_MS);
     }
     search.working = false;
   }
 
   private async mark(search: Search): Promise<void> {
     const { shown, state, connection } = this.store;
+    const { stale } = search;
     search.stale = false;
-    if (!shown) return;
+    if (!shown || !stale) return;
     const turn = shown.index;
     const hits = await connection.ask('hits', { search: search.text, turn, near: state.selection });
     search.near = hits ? { ...hits, turn } : null;

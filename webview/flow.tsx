@@ -83,7 +83,7 @@ function drawCell(cell: Cell, active: boolean, marks: string[]): JSX.Element {
       data-offset={cell.start}
     >
       {cell.leads && cell.withheld > 0 && (
-        <span class={classes('gap-count', cell.words && marks[0]?.includes('ahead') && 'ahead')}>
+        <span class={classes('gap-count', cell.words && marks[0]?.match(/ahead|in-range/g)?.join(' '))}>
           {grouped(cell.withheld)} withheld
         </span>
       )}

@@ -61,6 +61,7 @@ export class Store {
   /** The outcome of the last command: for screen readers, and for a moment on screen. */
   announcement = '';
   notice: string | null = null;
+  listHadFocus = false;
   onChange: () => void = () => undefined;
 
   private columns: number | null = null;

@@ -60,6 +60,14 @@ export function TokenList<Row>(props: Props<Row>): JSX.Element {
     stickToEnd: following,
     onUserScroll: (atEnd) => store.setFollowing(live && atEnd),
   });
+  // Each turn has a list of its own, and the keys must go on working in the next.
+  useLayoutEffect(() => {
+    const element = list.current;
+    if (store.listHadFocus && document.activeElement === document.body) element?.focus();
+    return () => {
+      store.listHadFocus = document.hasFocus() && document.activeElement === element;
+    };
+  }, []);
   const latest = useRef(viewport);
   latest.current = viewport;
 

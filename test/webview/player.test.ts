@@ -46,6 +46,7 @@ describeWith(['chromium'], 'the player', () => {
     await page.getByRole('listbox', { name: 'Tokens' }).press('Space');
     await expect(title(page)).toHaveText('Token #4');
     await expect(button(page, 'Play')).toBeVisible();
+    await expect(page.getByRole('listbox', { name: 'Tokens' })).toBeFocused();
     await page.getByRole('slider').press('Home');
     for (const key of [',', ',']) await page.keyboard.press(key);
     await expect(page.locator('.word.here')).toHaveText('two␣');
