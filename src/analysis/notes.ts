@@ -60,5 +60,7 @@ function tokenNote({ log, reply, header, notes, rawText, end }: Evidence): Note 
 
 export function turnNotes(evidence: Evidence, walk: GrammarWalk | null, hasCalls: boolean): Note[] {
   const derived = [tokenNote(evidence), grammarNote(evidence, walk, hasCalls)];
-  return [...evidence.notes, ...derived.filter((note) => note !== null)];
+  // Part of a character is no damage in a list of tokens, whose reader says where it could not mend one.
+  const given = evidence.notes.filter(({ code }) => code !== 'invalid-utf8' || !evidence.log.listed);
+  return [...given, ...derived.filter((note) => note !== null)];
 }

@@ -64,7 +64,6 @@ test.each([
   ['cut JSON with a marker', lines(response(KIMI)).slice(0, -30), 'line 1 is cut off'],
   ['deep JSON', '{"a":'.repeat(5000), 'nested more than'],
   ['a request', pretty({ messages: [user(KIMI)], tools: [TOOL] }), 'a request and no reply'],
-  ['a log', `srv  update_chat_: Parsing chat message: Well.\n${KIMI}\n`, "a server's log"],
   ['a stream of something else', 'data: {"price": 3}\n\n', 'no reply of a model'],
 ])('%s is refused, with what can be opened', (_, text, why) => {
   expect(attempt(text)).toContain(why);

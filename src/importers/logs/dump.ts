@@ -2,9 +2,17 @@
 import { END_TOKEN_TEXTS } from '../../grammar/end-tokens';
 import { badLineNote } from '../../trace/reader';
 import type { Importer, Line, LineReader } from '../importer';
+import { hasCall } from '../model-text';
 import { TurnWriter } from '../turn-writer';
 import { errorFrame, readErrorLine } from './error-lines';
-import { closedPiece, continuesPiece, printedPiece, refusedToken, splitCharacterNote } from './piece-text';
+import {
+  closedPiece,
+  continuesPiece,
+  midTurnNote,
+  printedPiece,
+  refusedToken,
+  splitCharacterNote,
+} from './piece-text';
 import { isSpoilt } from './split-characters';
 
 /** After a prefix, only the exact columns tell it from prose. */
@@ -13,10 +21,14 @@ const DAMAGED = /^\s*token\s+\d|^\s*[a-z]{0,5}\s*\d+: '.*'$/;
 const ELISION = /^\s*[[(<]?(?:\.{3,}|…|snip)[\])>]?\s*$/;
 /** No vocabulary has a piece of more lines. */
 const MAX_PIECE_LINES = 128;
+const MAX_OPENING = 2 ** 16;
+const CALL_CLOSER = /<\/(?:[\w:|｜]*(?:call|invoke)s?|function)>|call[_▁]end/;
 
 class DumpReader implements LineReader {
   private index = 0;
   private split = false;
+  /** The first turn's text. */
+  private opening: string | undefined = '';
   private refused: ReturnType<typeof refusedToken>;
   /** A line that ends in a quote may yet start a piece such as `'\n`, so a token waits for the next line. */
   private open: { id: number; text: string; line: number; lines: number } | undefined;
@@ -44,8 +56,13 @@ class DumpReader implements LineReader {
     this.newline = this.crlf || !this.turns.isOpen ? '\n' : ending;
   }
 
+  pause(): void {
+    if (this.open && closedPiece(this.open.text) !== undefined) this.settle();
+  }
+
   end(): void {
     this.settle();
+    this.checkOpening();
     this.turns.close();
   }
 
@@ -74,10 +91,20 @@ class DumpReader implements LineReader {
       piece,
       refused,
     });
+    if (this.opening !== undefined && this.opening.length < MAX_OPENING) this.opening += text ?? '';
     this.afterEnd = END_TOKEN_TEXTS.has(text ?? '');
   }
 
+  /** A dump has no positions, so only a call's closer with no call shows that its start is missing. */
+  private checkOpening(): void {
+    const { opening } = this;
+    this.opening = undefined;
+    if (opening && CALL_CLOSER.test(opening) && !hasCall(opening))
+      this.turns.add(midTurnNote('The dump seems to start inside a call'));
+  }
+
   private begin(): void {
+    if (this.turns.isOpen) this.checkOpening();
     this.turns.begin();
     this.index = 0;
     this.afterEnd = this.split = false;

@@ -2,7 +2,7 @@
 import type { Line } from '../importer';
 import { readErrorLine } from './error-lines';
 import { FORK_LINE } from './fork-line';
-import { continuesPiece } from './piece-text';
+import { closedPiece, continuesPiece } from './piece-text';
 
 export interface Entry {
   /** Without the time, level, source and function. */
@@ -88,6 +88,14 @@ export class EntryJoiner {
     if (text === '') this.flush();
   }
 
+  /** A token or an error may be the last thing that a server writes. Any other entry can wait. */
+  pause(): void {
+    const text = this.open?.entry.text ?? '';
+    const token = TOKEN_ENTRY.exec(text)?.[0];
+    if (token ? closedPiece(text.slice(token.length)) !== undefined : readErrorLine(text)?.fatal)
+      this.flush();
+  }
+
   flush(): void {
     const { open } = this;
     this.open = undefined;
@@ -104,7 +112,7 @@ export class EntryJoiner {
     const text = GLUED.exec(message)?.[0] ?? message;
     const entry: Entry = { text, line, headed: stamp !== null || source !== null };
     if (stamp?.[1] !== undefined) {
-      entry.time = Number(stamp[1]) * 60_000 + Number(`${stamp[2]}${stamp[3]}.${stamp[4]}`);
+      entry.time = Number(stamp[1]) * 60_000 + Number(stamp.slice(2).join('')) / 1000;
     }
     if (source?.[1] !== undefined) entry.slot = Number(source[1]);
     if (Number(source?.[2]) >= 0) entry.task = Number(source?.[2]);

@@ -50,7 +50,11 @@ const LABEL_END = /(?:^|[:=\]|>)-]|\bError|\bERROR|[^\p{ASCII}])\s*["']?$/u;
 
 /** A wording that was copied out of a JSON string keeps its escapes. */
 function unescaped(before: string, text: string): string | undefined {
-  if (!before.endsWith('"')) return undefined;
+  if (!before.endsWith('"')) {
+    return /^[^"]*>\\n/.test(text)
+      ? text.replace(/\\["\\nt]/g, (escape) => asString(parseJson(`"${escape}"`)) ?? '')
+      : undefined;
+  }
   const body = /^(?:[^"\\]+|\\["\\/bfnrt]|\\u[\da-f]{4}){0,100000}/i.exec(text)?.[0];
   return asString(parseJson(`"${body ?? ''}"`));
 }

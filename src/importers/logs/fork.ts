@@ -59,7 +59,7 @@ export class ForkEntries {
     } else if (prompt !== undefined) log.task(id, entry).add({ type: 'prompt', text: prompt });
     else if (error !== undefined) {
       log.parameters.clear();
-      log.traffic.error(error, line, undefined, log.task(id, entry));
+      log.traffic.failures.add(error, line, undefined, log.task(id, entry));
     }
   }
 }

@@ -47,6 +47,13 @@ class LogReader implements LineReader {
     (this.dump ?? this.joiner).line(line);
   }
 
+  pause(): void {
+    this.dump?.pause?.();
+    this.joiner.pause();
+    this.log.traffic.failures.expire(Infinity);
+    for (const task of this.log.tasks.where(({ at }) => at.release !== undefined)) task.end();
+  }
+
   end(): void {
     const { log, excerpt } = this;
     this.dump?.end();
@@ -72,13 +79,15 @@ class LogReader implements LineReader {
     const error = readErrorLine(text);
     if (error === undefined) {
       if (!this.verbose && !entry.headed) this.excerpt.keep(entry);
-    } else if (error.fatal) log.traffic.abort(error.message, line);
-    else {
+    } else if (error.fatal && log.hasTokens) log.traffic.abort(error.message, line);
+    // The turn that goes on without its grammar says why.
+    else if (!(log.hasTokens && error.message.startsWith('error parsing grammar'))) {
       // A request that fails while it is read is never posted.
       if (text.startsWith('got exception')) log.parameters.claim();
-      const task = log.traffic.error(error.message, line);
+      const task = log.traffic.failures.add(error.message, line);
       const note = reporterNote(error.message, this.verbose);
       if (note && task) task.add(note);
+      log.traffic.settle(line);
     }
   }
 }

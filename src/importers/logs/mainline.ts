@@ -64,7 +64,7 @@ export class MainlineEntries {
     const { log } = this;
     const { text, line } = entry;
     const [, posted, removed, cancelled, failed, error = ''] =
-      /^(?:new task, id = (\d+)\/|remove task (\d+) from|cancel task, id_task = (\d+)|task id = (\d+), error: (.*))/s.exec(
+      /^(?:new task, id = (\d+)\/\d+, front = 0|remove task (\d+) from|cancel task, id_task = (\d+)|task id = (\d+), error: (.*))/s.exec(
         text,
       ) ?? [];
     const known = log.tasks.find(Number(removed ?? cancelled));
@@ -73,8 +73,8 @@ export class MainlineEntries {
       this.posted.add(task);
       log.claimParameters(task);
     } else if (failed !== undefined)
-      log.traffic.error(error.trim(), line, undefined, log.task(Number(failed), entry));
-    else if (known && cancelled !== undefined) known.cancelled = true;
+      log.traffic.failures.add(error.trim(), line, undefined, log.task(Number(failed), entry));
+    else if (known && cancelled !== undefined) log.traffic.failures.cancel(known);
     else if (known) {
       known.at.removal ??= line;
       log.traffic.settle(line);
@@ -111,7 +111,7 @@ export class MainlineEntries {
     const build = BUILD.exec(text);
     const model = MODEL.exec(text);
     const [, kind, id, piece] = END_TOKEN.exec(text) ?? [];
-    if (build) log.restart(`b${build[1]}-${build[2]}`, line);
+    if (build) log.restart(`b${build.slice(1).join('-')}`, line);
     // A draft model is loaded after the main one.
     else if (model) log.describe({ model: log.tasks.server.model ?? model[1] ?? model[2] });
     else if (piece !== undefined) {

@@ -32,3 +32,8 @@ export function splitCharacterNote(line: number): NoteRecord {
   const message = `Line ${line} has part of a character, whose bytes did not survive as text. It shows as \uFFFD.`;
   return { type: 'note', code: 'split-character', message };
 }
+
+export function midTurnNote(what: string): NoteRecord {
+  const message = `${what}, so a call that began earlier cannot be checked, and its closing marker may look stray. Copy from the turn's first token.`;
+  return { type: 'note', code: 'starts-mid-turn', message };
+}

@@ -64,8 +64,9 @@ export class ReplyStream {
   add(json: JsonObject, event: string | undefined, line: number): void {
     const frame: FrameRecord = { type: 'frame', event, json };
     this.entries = [];
+    const before = this.reply.deltas.length;
     readFrame(this.reply, frame);
-    const deltas = this.reply.deltas.splice(0);
+    const deltas = this.reply.deltas.slice(before);
     const result = asObject(json.__verbose) ?? (json.stop === true ? json : undefined);
     this.ended ||= this.reply.message.finishReason !== null;
     const text = deltas.map((delta) => delta.text).join('');
@@ -122,7 +123,9 @@ export class ReplyStream {
       let found;
       if (typeof value === 'string') {
         found = task.text.indexOf(value, fit.offset);
-        if (found >= 0) fit.offset = found;
+        // A parser may repeat text, or give it in another order.
+        if (found < 0) found = task.text.indexOf(value);
+        else fit.offset = found;
       } else {
         for (found = fit.token; found < count && task.tokens[found]?.id !== value;) found++;
         if (found < count) fit.token = found + 1;

@@ -1,9 +1,9 @@
 import { asObject, asString, type JsonObject } from '../../trace/json';
 import { MAX_TOKENS_PER_TURN } from '../../trace/limits';
-import type { EndRecord, GrammarRecord, GrammarTrigger, TokenRecord, TraceRecord } from '../../trace/records';
+import type { GrammarRecord, GrammarTrigger, TokenRecord, TraceRecord } from '../../trace/records';
 import type { WireToken } from '../../wire/reply';
 import { errorFrame } from './error-lines';
-import { splitCharacterNote } from './piece-text';
+import { midTurnNote, splitCharacterNote } from './piece-text';
 import type { Chunk } from './reply-stream';
 import { isSpoilt, mendPieces } from './split-characters';
 
@@ -44,6 +44,10 @@ export class Task {
 
   get isTurn(): boolean {
     return this.write !== undefined;
+  }
+
+  get hasRun(): boolean {
+    return (this.at.launch ?? this.at.token) !== undefined;
   }
 
   add(record: TraceRecord): void {
@@ -100,14 +104,15 @@ export class Task {
     this.placeBatch();
   }
 
-  end(reason?: EndRecord['reason']): void {
+  end(): void {
     this.placeBatch();
+    this.mend();
     if (this.ended || !this.write) return;
     this.ended = true;
-    this.mend();
+    this.noteLosses();
     const over = this.at.release !== undefined || this.error !== undefined || this.tokens.length === 0;
     if (this.replyEnded || (over && !this.hasReply && !this.cancelled) || this.error !== undefined) {
-      this.add({ type: 'end', reason: reason ?? 'complete' });
+      this.add({ type: 'end', reason: 'complete' });
     } else if (this.cancelled) this.add({ type: 'end', reason: 'client-left' });
     else this.add({ type: 'end', reason: 'stopped', message: 'The log stops before the end of the turn.' });
   }
@@ -158,7 +163,12 @@ export class Task {
       const token = this.tokens[index];
       if (token) this.put({ ...token, piece });
     }
-    if (this.tokens.some((token) => isSpoilt(token?.piece)) && !this.replyText.includes('\uFFFD'))
-      this.add(splitCharacterNote(this.spoiltAt));
+  }
+
+  private noteLosses(): void {
+    const spoilt = this.tokens.some((token) => isSpoilt(token?.piece)) && !this.replyText.includes('\uFFFD');
+    if (spoilt && this.spoiltAt !== undefined) this.add(splitCharacterNote(this.spoiltAt));
+    const first = this.tokens.findIndex((token) => token !== undefined);
+    if (first > 0) this.add(midTurnNote(`The log starts at token ${first + 1} of this turn`));
   }
 }

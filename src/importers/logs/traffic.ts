@@ -1,32 +1,30 @@
 /** Gives a log's requests, chunks, responses and errors, none of which names a task, to their tasks. */
 import { asObject, asString, isObject, parseJson, type JsonObject } from '../../trace/json';
 import { badLineNote } from '../../trace/reader';
-import type { RequestRecord } from '../../trace/records';
 import { requestRecord } from '../../trace/request';
 import { isReplyFrame } from '../../wire/frames';
-import { quotedOutput } from '../../wire/quoted-output';
+import { Failures } from './failures';
 import { LooseRequest, settleRequests } from './loose-request';
 import { completionId, ReplyStream } from './reply-stream';
 import type { Task } from './task';
 import type { Tasks } from './tasks';
 
 const GENERATING_PATH = /\/(?:completions?|messages|responses|infill|chat)$/;
-/** Errors that come of what the model wrote, and so belong to a task that ran. */
-const OF_OUTPUT = /parse input|Invalid diff|unparsed|does not match|grammar stack|type_error\.316/;
 /** How long a finished task waits for its request and reply. */
 const WAIT = { lines: 20_000, tasks: 64 };
-const NEARBY_LINES = 200;
 
 function errorOf(json: JsonObject): string | undefined {
   return asString(json.error) ?? asString(asObject(json.error)?.message);
 }
 
 export class Traffic {
+  readonly failures: Failures;
   private readonly streams = new Map<string | symbol, ReplyStream>();
   private requests: LooseRequest[] = [];
-  private lastError: { task: Task; line: number } | undefined;
 
-  constructor(private readonly tasks: Tasks) {}
+  constructor(private readonly tasks: Tasks) {
+    this.failures = new Failures(tasks);
+  }
 
   /** One or more server-sent events. */
   chunk(text: string, line: number): void {
@@ -37,8 +35,8 @@ export class Traffic {
       const json = parseJson(row.slice(row.indexOf(' ')));
       if (!isObject(json)) this.tasks.note(badLineNote(line, 'its chunk is not JSON'));
       else if (row.startsWith('error') || event === 'error')
-        this.error(errorOf({ error: json.error ?? json }) ?? row, line);
-      else if (errorOf(json) !== undefined) this.error(errorOf(json) ?? '', line);
+        this.failures.addStreamed(errorOf({ error: json.error ?? json }) ?? row, line);
+      else if (errorOf(json) !== undefined) this.failures.addStreamed(errorOf(json) ?? '', line);
       else if (isReplyFrame(json)) this.streamOf(json).add(json, event, line);
     }
     this.settle(line, false);
@@ -60,7 +58,7 @@ export class Traffic {
     const request = asks ? { ...requestRecord(body ?? '', parsed), ...(path && { path }) } : undefined;
     const error = reply && errorOf(reply);
     if (error !== undefined) {
-      if (request ?? path) this.error(error, line, request);
+      if (request ?? path) this.failures.add(error, line, request);
     } else if (reply && isReplyFrame(reply)) {
       const stream = new ReplyStream(this.unanswered(), true);
       stream.request = request;
@@ -70,38 +68,14 @@ export class Traffic {
       const late = this.tasks.server.flavor === 'fork';
       const mayBe = ({ at, cancelled }: Task): boolean =>
         late ? at.release !== undefined || cancelled : at.removal === undefined || parsed?.stream !== true;
-      const candidates = this.tasks.where((task) => this.hasRun(task) && !task.hasRequest && mayBe(task));
+      const candidates = this.tasks.where((task) => task.hasRun && !task.hasRequest && mayBe(task));
       this.requests.push(new LooseRequest(request, line, candidates));
     }
     this.settle(line);
   }
 
-  /** Gives the task that failed, unless it was known to have failed so. */
-  error(message: string, line: number, request?: RequestRecord, owner?: Task): Task | undefined {
-    const { lastError } = this;
-    const near = lastError && line - lastError.line < NEARBY_LINES ? lastError.task : undefined;
-    const again = near?.error === message && !(request && near.hasRequest) ? near : undefined;
-    const task = owner ?? again ?? this.culprit(message, line) ?? this.tasks.create();
-    if (request && !task.hasRequest) task.add(request);
-    const isNew = task.error !== message;
-    task.fail(message);
-    if (!this.hasRun(task)) task.release(line);
-    this.lastError = { task, line };
-    if (this.tasks.open.size > 2 * WAIT.tasks) this.settle(line);
-    return isNew ? task : undefined;
-  }
-
-  /** The process died, and took every running task with it. */
   abort(message: string, line: number): void {
-    const running = this.tasks.where((task) => this.hasRun(task) && task.at.release === undefined);
-    const shown = running.filter((task) => task.isTurn);
-    const culprit = this.culprit(message, line);
-    for (const task of shown.length > 0 ? shown : [culprit ?? this.tasks.create()]) {
-      task.fail(message);
-      if (shown.length < 2) continue;
-      const text = `${shown.length} turns were running when the server died, and the log does not say which one caused it.`;
-      task.add({ type: 'note', code: 'shared-abort', message: text });
-    }
+    this.failures.abort(message, line);
     this.finish(line);
   }
 
@@ -110,13 +84,14 @@ export class Traffic {
     const streams = [...this.streams];
     while (streams.filter(([, stream]) => stream.settle()).length > 0);
     if (!withRequests) return;
+    this.failures.expire(line);
     this.requests = settleRequests(this.requests);
     const over = this.tasks.where(({ at }) => (at.release ?? at.removal) !== undefined);
     over.forEach((task, rank) => {
-      if (task.replyEnded) task.end();
+      if (task.replyEnded || (task.cancelled && task.error !== undefined && task.hasReply)) task.end();
       const waited = line - (task.at.release ?? task.at.removal ?? line) > WAIT.lines;
       const wanted = this.requests.some(({ candidates }) => candidates.includes(task));
-      const idle = !this.hasRun(task) && !task.isTurn;
+      const idle = !task.hasRun && !task.isTurn;
       if ((task.ended && task.hasRequest) || idle || (waited && !wanted) || over.length - rank > WAIT.tasks)
         this.retire(task);
     });
@@ -130,6 +105,7 @@ export class Traffic {
 
   /** The log is over, or its server is. */
   finish(line: number): void {
+    this.failures.expire(Infinity);
     this.settle(line);
     for (const task of this.tasks.open) this.retire(task);
     for (const [key, stream] of this.streams) this.drop(key, stream);
@@ -155,25 +131,8 @@ export class Traffic {
     );
   }
 
-  private hasRun({ at }: Task): boolean {
-    return (at.launch ?? at.token) !== undefined;
-  }
-
   private unanswered(): Task[] {
-    return this.tasks.where((task) => this.hasRun(task) && !task.hasReply && task.error === undefined);
-  }
-
-  private culprit(message: string, line: number): Task | undefined {
-    if (!OF_OUTPUT.test(message)) return undefined;
-    const quoted = quotedOutput(message)?.text.trim().slice(0, 200) ?? '';
-    const [task, ...others] = this.tasks.where(
-      (one) =>
-        (this.hasRun(one) || one.isTurn) &&
-        !one.replyEnded &&
-        line - (one.at.release ?? line) < NEARBY_LINES &&
-        (one.text === '' ? one.error === undefined : one.text.includes(quoted.replace(/\P{ASCII}.*/su, ''))),
-    );
-    return others.length === 0 ? task : undefined;
+    return this.tasks.where((task) => task.hasRun && !task.hasReply && task.error === undefined);
   }
 
   private streamOf(json: JsonObject): ReplyStream {

@@ -1,0 +1,83 @@
+/** Gives a log's errors to the tasks that failed. */
+import type { RequestRecord } from '../../trace/records';
+import { quotedOutput } from '../../wire/quoted-output';
+import type { Task } from './task';
+import type { Tasks } from './tasks';
+
+/** Errors that come of what the model wrote, and so belong to a task that ran. */
+const OF_OUTPUT = /parse input|Invalid diff|unparsed|does not match|grammar stack|type_error\.316/;
+const NEARBY_LINES = 200;
+const CANCEL_LINES = 5000;
+
+export class Failures {
+  private lastError: { task: Task; line: number } | undefined;
+  /** Errors that ended a stream. The server cancels that stream's task next, and so names it. */
+  private streamed: { message: string; line: number; likeliest: Task | undefined }[] = [];
+
+  constructor(private readonly tasks: Tasks) {}
+
+  /** Gives the task that failed, unless this error only repeats the last. */
+  add(message: string, line: number, request?: RequestRecord, owner?: Task): Task | undefined {
+    const { lastError } = this;
+    const near = lastError && line - lastError.line < NEARBY_LINES ? lastError.task : undefined;
+    // The parser's warning comes just before the error that it throws.
+    const same =
+      near?.error === message || (near?.error?.startsWith('unparsed') && message.includes('does not match'));
+    const again = near && same && !(request && near.hasRequest) ? near : undefined;
+    const task = owner ?? again ?? this.culprit(message, line) ?? this.tasks.create();
+    if (request && !task.hasRequest) task.add(request);
+    const isNew = task.error !== message;
+    task.fail(message);
+    if (!task.hasRun) task.release(line);
+    this.lastError = { task, line };
+    return isNew && task !== again ? task : undefined;
+  }
+
+  addStreamed(message: string, line: number): void {
+    const known = this.lastError?.task.error === message && line - this.lastError.line < NEARBY_LINES;
+    if (!known) this.streamed.push({ message, line, likeliest: this.culprit(message, line) });
+  }
+
+  cancel(task: Task): void {
+    task.cancelled = true;
+    const [first] = this.streamed;
+    if (!first || task.error !== undefined || this.streamed.some(({ message }) => message !== first.message))
+      return;
+    this.streamed.shift();
+    task.fail(first.message);
+  }
+
+  /** Stops waiting for cancellations that should have come by this line. */
+  expire(line: number): void {
+    const stale = this.streamed.filter((error) => line - error.line > CANCEL_LINES);
+    this.streamed = this.streamed.slice(stale.length);
+    for (const { message, line: at, likeliest } of stale)
+      this.add(message, at, undefined, likeliest ?? this.tasks.create());
+  }
+
+  /** The process died, and took every running task with it. */
+  abort(message: string, line: number): void {
+    const running = this.tasks.where((task) => task.hasRun && task.at.release === undefined);
+    const shown = running.filter((task) => task.isTurn);
+    const culprit = this.culprit(message, line);
+    for (const task of shown.length > 0 ? shown : [culprit ?? this.tasks.create()]) {
+      task.fail(message);
+      if (shown.length < 2) continue;
+      const text = `${shown.length} turns were running when the server died, and the log does not say which one caused it.`;
+      task.add({ type: 'note', code: 'shared-abort', message: text });
+    }
+  }
+
+  private culprit(message: string, line: number): Task | undefined {
+    if (!OF_OUTPUT.test(message)) return undefined;
+    const quoted = quotedOutput(message)?.text.trim().slice(0, 200) ?? '';
+    const [task, ...others] = this.tasks.where(
+      (one) =>
+        (one.hasRun || one.isTurn) &&
+        !one.replyEnded &&
+        line - (one.at.release ?? line) < NEARBY_LINES &&
+        (one.text === '' ? one.error === undefined : one.text.includes(quoted.replace(/\P{ASCII}.*/su, ''))),
+    );
+    return others.length === 0 ? task : undefined;
+  }
+}
