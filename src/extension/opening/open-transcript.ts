@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { TRACE_SUFFIX } from '../../trace/records';
 import { isTurnFile } from '../capture-folders';
+import { ActionableError, runCommand } from '../notify';
 import { plainText } from '../plain-text';
 import type { CapturePanels } from '../timeline/capture-panels';
 import { openFileTimeline } from '../timeline/file-editor';
@@ -70,8 +71,9 @@ export class TranscriptOpener {
     // An empty folder may be one that a proxy is about to fill.
     const names = (await vscode.workspace.fs.readDirectory(uri)).map(([name]) => name);
     if (names.some((name) => !name.startsWith('.')) && !names.some(isTurnFile)) {
-      throw new Error(
+      throw new ActionableError(
         `${posix.basename(uri.path)} is not a capture: it has no ${TRACE_SUFFIX} files. Open one of its files, or the folder that holds the traces.`,
+        { 'Open a Transcript': runCommand('openTranscript') },
       );
     }
     this.panels.show(uri.fsPath);

@@ -19,7 +19,7 @@ async function openDemo(demo: vscode.Uri): Promise<void> {
   await openFileTimeline(demo);
   notify(
     'info',
-    'The red dot before “git” is the fault. Click it to see the token that the model wanted, then Grammar for the rule that masked it. Play replays the turn.',
+    'The red dot before “git” is the fault, and the candidates show the token that the model wanted there. Click the Grammar tab for the rule that masked it, or ▷ to replay the turn.',
     { 'Connect to My Server': runCommand('connect'), 'Open a Transcript': runCommand('openTranscript') },
   );
 }

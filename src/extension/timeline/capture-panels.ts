@@ -38,13 +38,6 @@ export class CapturePanels implements vscode.WebviewPanelSerializer {
 
   private adopt(panel: vscode.WebviewPanel, path: string): TimelinePanel {
     const timeline = this.timelines.fill(panel, { path });
-    panel.iconPath = vscode.Uri.joinPath(
-      this.timelines.services.assets,
-      '..',
-      'media',
-      'icons',
-      'timeline.svg',
-    );
     this.open.set(path, timeline);
     panel.onDidDispose(() => {
       if (this.open.get(path) === timeline) this.open.delete(path);

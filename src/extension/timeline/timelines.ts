@@ -1,5 +1,5 @@
 /** Every open timeline, and what they share. */
-import type * as vscode from 'vscode';
+import * as vscode from 'vscode';
 import type { PaletteAction } from '../../view/protocol';
 import { notify, runCommand } from '../notify';
 import type { Place } from '../worker/protocol';
@@ -12,6 +12,7 @@ export class Timelines {
 
   fill(panel: vscode.WebviewPanel, subject: Subject): TimelinePanel {
     const timeline = new TimelinePanel(panel, subject, this.services);
+    panel.iconPath = vscode.Uri.joinPath(this.services.assets, '..', 'media', 'icons', 'timeline.svg');
     this.open.set(panel, timeline);
     panel.onDidDispose(() => this.open.delete(panel));
     return timeline;
