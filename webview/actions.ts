@@ -1,5 +1,5 @@
 /** Which actions the view may offer for the turn on show. */
-import { isProvable, type Action, type ActionName } from '../src/view/actions';
+import { isProvable, NO_REQUEST, type Action, type ActionName } from '../src/view/actions';
 import type { PaletteAction } from '../src/view/protocol';
 import type { Store } from './store';
 
@@ -16,8 +16,7 @@ export function offerOf(store: Store, name: ActionName): Offer | null {
   if (!turn || !store.hostState.actions.includes(name)) return null;
   if (turn.status.kind === 'live') return { obstacle: 'The turn is still running.' };
   if (name === 'compare') return { obstacle: null };
-  if (name === 'runElsewhere')
-    return { obstacle: turn.hasRequest ? null : 'This transcript has no request to send.' };
+  if (name === 'runElsewhere') return { obstacle: turn.cannotAsk === NO_REQUEST ? NO_REQUEST : null };
   if (turn.cannotAsk !== null && ASKS_THE_SERVER.includes(name)) return { obstacle: turn.cannotAsk };
   return { obstacle: store.task?.phase === 'running' ? 'A task is running on this turn.' : null };
 }

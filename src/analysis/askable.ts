@@ -1,6 +1,8 @@
 import { asArray, asNumber, asObject, type JsonObject } from '../trace/json';
 import type { Evidence } from './evidence';
 
+export const NO_REQUEST = 'The transcript does not hold the request.';
+
 function hasMedia(body: JsonObject): boolean {
   const parts = asArray(body.messages).flatMap((message) => asArray(asObject(message)?.content));
   return (
@@ -13,7 +15,7 @@ function hasMedia(body: JsonObject): boolean {
 /** Recovery and experiments continue from the prompt's and the reply's token IDs, so they need both. */
 export function whyCannotAsk({ requestBody: body, end, log, reply }: Evidence): string | null {
   if (end === null) return 'The turn is still running.';
-  if (body === undefined) return 'The transcript does not hold the request.';
+  if (body === undefined) return NO_REQUEST;
   if (hasMedia(body)) return 'The request has images or audio, which cannot be given as token IDs.';
   if ((asNumber(body.n ?? body.n_cmpl) ?? 1) > 1) return 'The request asks for several choices.';
   if (!log.hasSightings) return 'The reply has no token IDs to continue from.';

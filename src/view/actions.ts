@@ -2,6 +2,7 @@
 import { asCount, asObject, asString, type JsonObject } from '../trace/json';
 import type { Choices } from './choices';
 
+export { NO_REQUEST } from '../analysis/askable';
 export { isProvable } from '../analysis/summary';
 
 export type Action =

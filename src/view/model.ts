@@ -43,7 +43,6 @@ export interface TurnOverview {
   experimentCount: number;
   unknownTokens: number;
   cannotAsk: string | null;
-  hasRequest: boolean;
   textLength: number;
   /** No token is known, so the player and the selection go by words. */
   byWords: boolean;

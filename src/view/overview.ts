@@ -72,7 +72,6 @@ export function describeTurn(turn: AnalysedTurn, flowRows: number, surprise: Sur
     cannotAsk: turn.cannotAsk,
     textLength: turn.text.length,
     byWords: goesByWords(turn),
-    hasRequest: turn.request !== null,
   };
 }
 
