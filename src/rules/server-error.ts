@@ -34,7 +34,12 @@ export const serverError: Rule = {
     if (error !== undefined) {
       const [, cause = refused && status < 500 ? 'client' : 'unknown', meaning] =
         KNOWN_ERRORS.find(([pattern]) => pattern.test(error)) ?? [];
-      const what = refused ? `The server answered HTTP ${status}` : 'The server failed';
+      // Pasted error text may be a client's own.
+      const failed =
+        turn.header?.source === 'import' && !reply.streamed
+          ? 'The turn ended in an error'
+          : 'The server failed';
+      const what = refused ? `The server answered HTTP ${status}` : failed;
       yield {
         ...base,
         cause,
