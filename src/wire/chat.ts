@@ -7,7 +7,7 @@ import { generatedCount, readResult } from './server-facts';
 
 /** With `n` above 1, only the first choice is shown. */
 export function firstChoice(frame: JsonObject): JsonObject | undefined {
-  return asObject(asArray(frame.choices).find((choice) => isObject(choice) && !choice.index));
+  return asObject(asArray(frame.choices).find((choice) => isObject(choice) && !Number(choice.index)));
 }
 
 function argumentsText(value: unknown): string | undefined {

@@ -14,7 +14,7 @@ export const glm: Dialect = {
   chatFormat: /^GLM/,
   template: /<arg_key>/,
   signature: /<tool_call>\s*[\w.:-]+\s*(?:<arg_key>|<\/tool_call>)/,
-  hint: /<\/arg_key>\s*<arg_value>/,
+  hint: /<\/arg_key>\s*<arg_value>|(?:^|\n)<tool_call>\n?[\w.:-]+\s*$/,
   reasoning: THINK,
   endOfTurn: ['<|observation|>', '<|user|>', '<|endoftext|>'],
   calls: tagged(FORM),

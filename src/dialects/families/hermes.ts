@@ -1,5 +1,5 @@
 import { THINK, type Dialect } from '../dialect';
-import { jsonEnvelope } from '../syntax/json-envelope';
+import { ENVELOPE_START, jsonEnvelope } from '../syntax/json-envelope';
 
 /** What older servers also accept around a call. */
 const OTHER_TAGS = ['tool', 'tools', 'response', 'json', 'xml', 'JSON'];
@@ -9,6 +9,7 @@ export const hermes: Dialect = {
   chatFormat: /^(?:Hermes 2 Pro|Xiaomi MiMo)/,
   template: /<tool_call>[^<]{0,200}?\{\s*['"]|<tool_call>\s*\{/,
   signature: /<tool_call>\s*\{|<(?:function_call|tools?)>\s*\{\s*"name"\s*:\s*"[\w.:-]+"\s*,\s*"arguments"/,
+  bareCall: new RegExp(ENVELOPE_START.source.replace('|parameters', '')),
   reasoning: THINK,
   endOfTurn: ['<|im_end|>', '<|end_of_text|>'],
   calls: jsonEnvelope({
