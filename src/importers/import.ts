@@ -5,6 +5,7 @@ import { Decoder } from './decode';
 import type { Line, TurnSink } from './importer';
 import { Recogniser } from './recognise';
 import { traceImporter } from './trace';
+import { CurlSplice } from './unwrap/curl-splice';
 import { bareLine } from './unwrap/lines';
 
 /** Reads a file of any known form as its bytes arrive: bytes → text → lines → the form's reader → records. */
@@ -14,6 +15,7 @@ export class Import {
   private readonly lines = new LineSplitter((text, number, ending) => {
     this.line({ text, number, ending });
   });
+  private readonly splice = new CurlSplice((line) => this.recogniser.line(line));
   private firstReplaced: number | undefined;
   /** The part of a line that was read at a pause, before its newline came. */
   private early: { number: number; length: number } | undefined;
@@ -36,13 +38,14 @@ export class Import {
 
   /** The input has gone quiet, and may go on. A reply that curl saved with no newline is read now. */
   pause(): void {
+    if (this.isTrace) return;
     this.lines.push(this.decoder.flush());
     const { text, number } = this.lines.unfinished;
     const rest = bareLine(this.unread(text, number)).replace(/^data: ?/, '');
     if (rest === '[DONE]' || (rest.startsWith('{') && parseJson(rest) !== undefined)) {
       this.line({ text, number, ending: '\n' });
       this.early = { number, length: text.length };
-    }
+    } else if (rest !== '') return;
     this.recogniser.pause();
   }
 
@@ -50,7 +53,8 @@ export class Import {
   end(notes: readonly NoteRecord[] = []): void {
     this.lines.push(this.decoder.end());
     this.lines.end();
-    const message = `The file has bytes that are not valid UTF-8. They show as \uFFFD, first on line ${this.firstReplaced}.`;
+    this.splice.end();
+    const message = `The file has bytes that are not valid UTF-8. They show as \uFFFD, first on line ${this.firstReplaced ?? 0}.`;
     const isDamaged = this.decoder.damaged && this.firstReplaced !== undefined;
     this.recogniser.end(isDamaged ? [...notes, { type: 'note', code: 'invalid-utf8', message }] : notes);
   }
@@ -64,10 +68,10 @@ export class Import {
     // A file with no line feed at all may end its lines with carriage returns.
     const isWholeFile = number === 1 && !ending.endsWith('\n') && !text.startsWith('\r');
     const parts = isWholeFile ? text.split('\r') : [];
-    if (parts.length < 3) this.recogniser.line({ text: this.unread(text, number), number, ending });
+    if (parts.length < 3) this.splice.line({ text: this.unread(text, number), number, ending });
     else
       for (const [at, part] of parts.entries())
-        this.recogniser.line({
+        this.splice.line({
           text: part,
           number: at + 1,
           ending: at + 1 < parts.length || ending ? '\n' : '',

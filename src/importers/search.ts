@@ -4,7 +4,7 @@
  *
  * 1. The first line that proves a form decides.
  * 2. But if a model's call or reasoning is open there, the line is a quotation, and the text is raw.
- * 3. An error's text decides only if nothing else does, since it is pasted beside all the others.
+ * 3. An error body decides only if nothing else does, since it is pasted beside all the others.
  * 4. With no such line, it is raw text if it has a model's markers outside JSON strings.
  */
 import { asObject } from '../trace/json';
@@ -13,7 +13,7 @@ import type { Importer, Line } from './importer';
 import { ObjectSplitter } from './json/splitter';
 import { isMidUtterance, isModelText } from './model-text';
 import { LINE_COST, rawTextImporter } from './raw-text';
-import { bareLine } from './unwrap/lines';
+import { bareLine, proves } from './unwrap/lines';
 import { pastedTexts } from './unwrap/pasted-text';
 
 /** How much of a file may come before the part that shows what it is, apart from one long JSON object. */
@@ -79,21 +79,17 @@ export class FormSearch {
     this.splitter.end();
     const verdict = this.judge('', proof);
     if (verdict) return verdict;
-    const { error } = this;
-    // An error may quote the model, so the text must be a model's without it.
-    const before = this.lines.filter(({ number }) => number < (error?.proof.number ?? Infinity));
-    const isBody = error !== undefined && /^\s*\{/.test(bareLine(error.proof.text));
-    const isRaw = !this.unread?.quotesMarkers && holdsModelText(isBody ? this.lines : before);
-    return isRaw ? { importer: rawTextImporter, proof } : error;
+    const isRaw = !this.unread?.quotesMarkers && holdsModelText(this.lines);
+    return isRaw ? { importer: rawTextImporter, proof } : this.error;
   }
 
   private judge(text: string, proof: HeldLine): Verdict | undefined {
     const { objects, from } = this.found;
-    const importer = IMPORTERS.find((form) => form.recognises(text, objects));
+    const importer = IMPORTERS.find((form) => proves(form, text, objects));
     const unread =
       importer || this.unread?.quotesMarkers
         ? undefined
-        : UNREAD_FORMS.find((form) => form !== this.unread && form.recognises(text, objects));
+        : UNREAD_FORMS.find((form) => form !== this.unread && proves(form, text, objects));
     if (!importer && !unread) return undefined;
     const isError = objects.length > 0 && objects.every(isErrorBody);
     if (importer && isError) {

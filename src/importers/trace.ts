@@ -1,5 +1,8 @@
 import { readTraceLine } from '../trace/reader';
+import type { NoteRecord } from '../trace/records';
 import type { Importer } from './importer';
+
+const MAX_EARLY_NOTES = 20;
 
 /** Traces that were joined into one file are read as a turn each. */
 export const traceImporter: Importer = {
@@ -8,6 +11,7 @@ export const traceImporter: Importer = {
   open(sink) {
     let turn = -1;
     let ended = false;
+    const earlyNotes: NoteRecord[] = [];
     const closeTurn = (): void => {
       if (turn >= 0 && !ended)
         sink(turn, {
@@ -21,13 +25,18 @@ export const traceImporter: Importer = {
         const torn = !ending.endsWith('\n');
         const record = readTraceLine(text, number);
         if (record === undefined || (torn && record.type === 'note' && record.code === 'bad-line')) return;
+        // Prose before a trace is no turn.
+        if (turn < 0 && record.type === 'note') {
+          if (earlyNotes.length < MAX_EARLY_NOTES) earlyNotes.push(record);
+          return;
+        }
         if (record.type === 'header' || turn < 0) {
           closeTurn();
           turn++;
           ended = false;
         }
         ended ||= record.type === 'end';
-        sink(turn, record);
+        for (const each of [record, ...earlyNotes.splice(0)]) sink(turn, each);
       },
       end: closeTurn,
     };

@@ -1,4 +1,5 @@
 /** Takes a command, HTTP headers, chunk sizes and curl's comments away from the bodies between them. */
+import { parseJson } from '../../trace/json';
 import type { Line } from '../importer';
 import { CurlCommand } from './curl-command';
 import { Packets } from './packets';
@@ -15,8 +16,6 @@ const HEADER = /^\s*(?:< )?(?!data:|event:)[\w-]{1,80}:(?: |$)/;
 const CHUNKED = /^\s*(?:< )?transfer-encoding: *chunked/i;
 const CHUNK_SIZE = /^\s*[\da-f]{1,8}$/i;
 const CURL_COMMENT = /^\s*(?:\* |<\s*$|Note: Unnecessary use)/;
-/** curl goes on where a body with no newline stops. */
-const TRAILING_COMMENT = /\}\* (?:Connection|Closing|Leftovers|shutting)[^"]*$/;
 /** Where a command's quote is never closed, these show that its reply has begun. */
 const REPLY_START = /^\s*(?:data: ?\{|event: \w|HTTP\/[123])/;
 
@@ -44,10 +43,11 @@ export class Exchange {
     if (this.chunked === 'maybe' && line.text.trim() !== '')
       this.chunked = CHUNK_SIZE.test(line.text) ? 'yes' : 'no';
     if (this.chunked === 'yes') this.readChunked(line);
-    else {
-      const comment = TRAILING_COMMENT.exec(line.text.slice(-200))?.[0];
-      this.sink.body(comment ? { ...line, text: line.text.slice(0, 1 - comment.length) } : line);
-    }
+    else this.sink.body(line);
+  }
+
+  pause(): void {
+    if (this.held && parseJson(this.held.text) !== undefined) this.release();
   }
 
   end(): void {
@@ -88,13 +88,15 @@ export class Exchange {
 
   private readChunked(line: Line): void {
     const { held, afterSize } = this;
-    this.afterSize = !afterSize && CHUNK_SIZE.test(line.text);
+    // A chunk may end in text such as `da`, but only a size follows a CRLF, where those have survived.
+    const mayBeSize = !afterSize && (!held || held.ending === line.ending || line.ending === '');
+    this.afterSize = mayBeSize && CHUNK_SIZE.test(line.text);
     if (this.afterSize) {
       if (parseInt(line.text, 16) !== 0) return;
       this.release();
       this.chunked = 'no';
       this.afterSize = false;
-    } else if (afterSize && held) this.held = { ...held, text: held.text + line.text };
+    } else if (afterSize && held) this.held = { ...line, number: held.number, text: held.text + line.text };
     else {
       this.release();
       this.held = line;

@@ -28,6 +28,10 @@ class WireReader implements LineReader, ExchangeSink {
     this.exchange.line(line);
   }
 
+  pause(): void {
+    this.exchange.pause();
+  }
+
   end(): void {
     this.exchange.end();
     this.endBody();

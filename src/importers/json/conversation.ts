@@ -5,6 +5,13 @@ import { messageRecords } from './message';
 import { isAssistantMessage } from './shapes';
 import { elements, member, type Source } from './source';
 
+const sharing = new WeakSet<TraceRecord>();
+
+/** Whether the record is a request that costs little memory as it is, and much as a copy. */
+export function sharesHistory(record: TraceRecord): boolean {
+  return record.type === 'request' && sharing.has(record);
+}
+
 /** Messages in order. Each of the assistant's is a turn, whose request is what came before it. */
 export class Conversation {
   private readonly history: unknown[] = [];
@@ -32,10 +39,12 @@ export class Conversation {
 
   private request(): TraceRecord {
     const body = `${this.before}[${this.historyText}]${this.after}`;
-    return requestRecord(body, {
+    const record = requestRecord(body, {
       ...asObject(this.fields),
       messages: [...this.history],
     });
+    sharing.add(record);
+    return record;
   }
 }
 

@@ -23,6 +23,8 @@ export class JsonTurns implements ObjectSink {
   /** An assistant message that nobody prompted. It is history only if somebody answers it. */
   private greeting: Source | undefined;
   private lastSkipped = -1;
+  /** Between events, a bracket is the rest of a broken line, and ends nothing. */
+  private inEventStream = false;
   /** What the command and the headers say of the reply that comes next. */
   private preamble: TraceRecord[] = [];
   private failure: { page: string } | undefined;
@@ -67,7 +69,7 @@ export class JsonTurns implements ObjectSink {
   border(): void {
     this.greeting = undefined;
     this.conversation = new Conversation();
-    this.turns.close();
+    if (!this.inEventStream) this.turns.close();
   }
 
   other(line: number): void {
@@ -103,7 +105,12 @@ export class JsonTurns implements ObjectSink {
     return true;
   }
 
-  event(frame: JsonObject, event?: string): void {
+  event(frame: JsonObject, event: string | undefined): void {
+    this.inEventStream = true;
+    this.addFrame(frame, event);
+  }
+
+  private addFrame(frame: JsonObject, event?: string): void {
     const asked = this.takeAsked();
     if (asked.length > 0) this.turns.close();
     this.stream.add(frame, event, () => asked.forEach((record) => this.turns.add(record)));
@@ -136,10 +143,11 @@ export class JsonTurns implements ObjectSink {
   }
 
   private reply(source: Source): void {
+    this.inEventStream = false;
     const { value } = source;
     if (!isObject(value) || !isFrame(value) || isWholeReply(value) || isAssistantMessage(value))
       this.turns.whole([...this.takeAsked(), ...responseRecords(source)]);
-    else this.event(value);
+    else this.addFrame(value);
   }
 
   /** No reply follows the request, so its turns are those of its history. */

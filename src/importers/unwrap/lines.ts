@@ -1,5 +1,5 @@
 import { jsonImporter } from '../json/importer';
-import type { Importer, Line } from '../importer';
+import type { Form, Importer, Line } from '../importer';
 import { sseImporter } from '../sse';
 import { traceImporter } from '../trace';
 import { unwrap, withoutPrefixes, wrappingOf, type Wrapping } from './prefixes';
@@ -9,6 +9,12 @@ import { withoutMeter, withoutTerminalNoise } from './terminal';
 const ESCAPED_FORMS = [traceImporter, sseImporter, jsonImporter];
 /** A paste's first line may have lost its start, so the second one has a say too. */
 const LESSONS = 2;
+/** The servers indent these lines themselves. */
+const OWN_INDENT = / {2}(?=what\(\): )| (?=ERR \[)/;
+
+export function proves(form: Form, line: string, objects?: readonly unknown[]): boolean {
+  return form.recognises(line, objects) || (/^\s/.test(line) && form.recognises(line.trimStart(), objects));
+}
 
 export function bareLine(text: string): string {
   return withoutMeter(withoutPrefixes(withoutTerminalNoise(text)));
@@ -36,7 +42,7 @@ export class LineUnwrapper {
   unwrap({ text, number, ending }: Line): Line {
     if (this.escaped) return { text: bareLine(text), number, ending };
     const plain = withoutTerminalNoise(text);
-    if (this.lessons < LESSONS && this.importer.recognises(bareLine(plain).trimStart())) {
+    if (this.lessons < LESSONS && proves(this.importer, bareLine(plain))) {
       this.lessons++;
       this.learn(plain, ending);
     }
@@ -44,7 +50,7 @@ export class LineUnwrapper {
   }
 
   private learn(text: string, ending: string): void {
-    this.wrapping = wrappingOf(text);
+    this.wrapping = wrappingOf(text.replace(OWN_INDENT, ''));
     this.crlf = ending === '\r\n' && (this.lessons < LESSONS || this.crlf);
   }
 }

@@ -17,7 +17,8 @@ export interface PastedText {
 /** Each look at a fence reads the text before it. */
 const MAX_FENCE_CHECKS = 200;
 const LONE_MARKER = /^\s*<[^<>]+>\s*$/;
-const MARKUP_LINE = /^\s*(?:<\/?(?:details|pre|code)\b[^>]*>\s*|<summary>.*<\/summary>\s*)+$/;
+const MARKUP_LINE =
+  /^\s*(?=<)(?:<\/?(?:details|pre|code)\b[^>]*>\s*){0,4}(?:<summary>.{0,300}<\/summary>\s*)?$/;
 
 const join = (lines: readonly Line[]): string => lines.map(({ text, ending }) => text + ending).join('');
 const isBlank = ({ text }: Line): boolean => text.trim() === '';
@@ -39,13 +40,32 @@ function withoutColours(lines: Line[], doubts: string[]): Line[] {
 }
 
 function withUnixEndings(lines: Line[], doubts: string[]): Line[] {
-  if (lines.some(({ ending }) => ending === '\n') || !lines.some(({ ending }) => ending === '\r\n'))
-    return lines;
+  const crlf = lines.filter(({ ending }) => ending === '\r\n');
+  // A model may write CRLF in a file's content, but not between its markers.
+  const isSaved =
+    crlf.some(({ text }) => LONE_MARKER.test(text) && hasMarker(text)) ||
+    lines.every(({ ending }) => ending !== '\n');
+  if (crlf.length === 0 || !isSaved) return lines;
   const unix = lines.map((line) => ({ ...line, ending: line.ending && '\n' }));
   const text = join(unix);
   if (valueRanges(text).some(({ start, end }) => text.slice(start, end).includes('\n')))
-    doubts.push('Every line ends in CRLF, so line breaks inside arguments were read as LF too.');
+    doubts.push('The text was saved with CRLF, so line breaks inside arguments were read as LF too.');
   return unix;
+}
+
+/** A terminal pads the lines that are copied from it. */
+function withoutPadding(lines: Line[], doubts: string[]): Line[] {
+  const full = lines.filter((line) => line.ending !== '' && !isBlank(line));
+  if (
+    full.length < 2 ||
+    !full.every(({ text }) => text.endsWith(' ')) ||
+    !full.some(({ text }) => LONE_MARKER.test(text))
+  )
+    return lines;
+  doubts.push(
+    'Every line ends in spaces, which were dropped. Any that the model wrote there went with them.',
+  );
+  return lines.map((line) => ({ ...line, text: line.text.trimEnd() }));
 }
 
 /** The run of lines that are wrapped like the first marker's, if it has all the markers. */
@@ -134,7 +154,9 @@ function withoutMarkup(lines: Line[]): Line[] {
 /** One text for each fenced block of a model's, or else one for the whole. */
 export function pastedTexts(saved: Line[]): PastedText[] {
   const doubts: string[] = [];
-  const lines = withUnixEndings(withoutColours(saved, doubts), doubts);
+  const lines = withoutPadding(withUnixEndings(withoutColours(saved, doubts), doubts), doubts);
+  if (lines.some(({ text }) => /\S\u00a0/.test(text)))
+    doubts.push('The text has no-break spaces. They were kept, though a web page may have put them there.');
   const blocks = fencedTexts(lines);
   const texts = blocks.length > 0 ? blocks : [withoutWrapping(withoutMarkup(lines))];
   return texts.map((text) => ({ text: join(text), doubts }));
