@@ -3,6 +3,7 @@ import { isFault } from '../analysis/summary';
 import type { Finding } from '../analysis/types';
 import { errorMessage } from '../trace/json';
 import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
+import { follow } from './follow';
 import { HeldOutput } from './held-output';
 import { openInput } from './input';
 import { sentence, turnName, turnText } from './print';
@@ -11,10 +12,12 @@ import { turnJson } from './turn-json';
 interface CheckOptions extends AnalysisFlags {
   json?: boolean;
   tokens?: boolean;
+  follow?: boolean;
 }
 
 async function check(paths: string[], flags: CheckOptions): Promise<void> {
   const { json = false, tokens = false } = flags;
+  if (flags.follow) return follow(paths, { json, tokens }, analysisOf(flags));
   let exitCode = 0;
   let written = 0;
   const output = new HeldOutput();
@@ -55,5 +58,6 @@ export function registerCheck(program: Command): void {
     .argument('<path...>', 'files, capture folders, or - for standard input')
     .option('--json', 'print JSON')
     .option('--tokens', 'list every token too')
+    .option('--follow', 'keep reading, and print each turn as it ends; with --json, one line each')
     .action(check);
 }

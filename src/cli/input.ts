@@ -1,13 +1,20 @@
 import { createReadStream, statSync } from 'node:fs';
+import type { Readable } from 'node:stream';
 import type { AnalysisOptions } from '../analysis/options';
 import { TRACE_SUFFIX } from '../trace/records';
 import { Transcript } from '../transcript/transcript';
 
+export function pipeAt(path: string): { title: string; stream: Readable } | undefined {
+  if (path === '-') return { title: 'standard input', stream: process.stdin };
+  const stats = statSync(path, { throwIfNoEntry: false });
+  const isPipe = stats !== undefined && !stats.isFile() && !stats.isDirectory();
+  return isPipe ? { title: path, stream: createReadStream(path) } : undefined;
+}
+
 /** A file, a capture folder, a pipe, or `-` for standard input, as it is now. */
 export async function openInput(path: string, analysis?: AnalysisOptions): Promise<Transcript> {
-  if (path === '-') return Transcript.fromStream('standard input', process.stdin, analysis);
-  if (statSync(path, { throwIfNoEntry: false })?.isFIFO())
-    return Transcript.fromStream(path, createReadStream(path), analysis);
+  const pipe = pipeAt(path);
+  if (pipe) return Transcript.fromStream(pipe.title, pipe.stream, { analysis });
   const transcript = Transcript.open(path, { follow: false, analysis });
   if (transcript.turnCount === 0)
     throw new Error(`Cannot read ${path}. The folder holds no *${TRACE_SUFFIX} file.`);

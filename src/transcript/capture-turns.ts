@@ -35,12 +35,16 @@ export class CaptureTurns {
 
   analysis(entry: Entry): TurnAnalysis | undefined {
     entry.size = statSync(entry.path).size;
-    const file = this.loaded.get(entry.key) ?? new SourceFile(entry.path, this.follow, this.options);
+    const file =
+      this.loaded.get(entry.key) ??
+      new SourceFile(entry.path, { follow: this.follow, analysis: this.options });
     this.loaded.delete(entry.key);
     this.loaded.set(entry.key, file);
-    const finished = [...this.loaded].filter(([, other]) => other.turns[0]?.ended);
+    const finished = [...this.loaded].filter(
+      ([, other]) => other.reader.count > 0 && other.reader.hasEnded(0),
+    );
     for (const [key] of finished.slice(0, -LOADED_TURNS)) this.loaded.delete(key);
-    return file.turns[0];
+    return file.reader.analysis(0);
   }
 
   poll(): boolean {

@@ -1,32 +1,18 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import { Gunzip } from 'fflate';
-import { asObject, errorMessage } from '../trace/json';
+import { Unpacker } from './unpack';
 
 const CHUNK_BYTES = 1 << 20;
-/** Small, because a chunk of gzip can stand for a thousand times its size. */
-const GZIP_CHUNK_BYTES = 1 << 14;
-
-function inflate(gunzip: Gunzip, bytes: Uint8Array): void {
-  try {
-    for (let at = 0; at < bytes.length; at += GZIP_CHUNK_BYTES) {
-      // A copy, because the inflater keeps what it has not used, and the caller's buffer is reused.
-      gunzip.push(new Uint8Array(bytes.subarray(at, at + GZIP_CHUNK_BYTES)));
-    }
-  } catch (error) {
-    // Only the inflater's own errors have a numeric code.
-    if (typeof asObject(error)?.code !== 'number') throw error;
-    throw new Error(`It starts as a gzip file, but is damaged (${errorMessage(error)}).`, { cause: error });
-  }
-}
+const REMEMBERED_BYTES = 1024;
 
 /** Passes bytes on, unpacking them first where they start as gzip does. */
 export function unpacking(onBytes: (bytes: Uint8Array) => void): (bytes: Uint8Array) => void {
-  let gunzip: Gunzip | null | undefined;
-  return (bytes) => {
-    if (gunzip === undefined) gunzip = bytes[0] === 0x1f && bytes[1] === 0x8b ? new Gunzip(onBytes) : null;
-    if (gunzip === null) onBytes(bytes);
-    else inflate(gunzip, bytes);
-  };
+  const unpacker = new Unpacker(onBytes);
+  return (bytes) => unpacker.push(bytes);
+}
+
+function bytesAt(descriptor: number, position: number, length: number): Buffer {
+  const bytes = Buffer.alloc(length);
+  return bytes.subarray(0, readSync(descriptor, bytes, 0, length, position));
 }
 
 /** Reads a file from where the last reading stopped. */
@@ -34,6 +20,8 @@ export class FileTail {
   modified = 0;
   private position = 0;
   private identity: number | null = null;
+  /** The two ends of what was read. They show a file that was written anew, and is as long or longer. */
+  private ends: Buffer = Buffer.alloc(0);
 
   constructor(
     private readonly path: string,
@@ -46,6 +34,8 @@ export class FileTail {
     try {
       const { size, ino, mtimeMs } = fstatSync(descriptor);
       if (size < this.position || (this.identity ?? ino) !== ino) return 'replaced';
+      const touched = size !== this.position || mtimeMs !== this.modified;
+      if (touched && !this.readEnds(descriptor).equals(this.ends)) return 'replaced';
       this.identity = ino;
       this.modified = mtimeMs;
       if (size === this.position) return 'unchanged';
@@ -54,11 +44,20 @@ export class FileTail {
         const length = readSync(descriptor, chunk, 0, chunk.length, this.position);
         if (length === 0) break;
         this.position += length;
+        this.ends = this.readEnds(descriptor);
         this.onBytes(chunk.subarray(0, length));
       }
       return 'grew';
     } finally {
       closeSync(descriptor);
     }
+  }
+
+  private readEnds(descriptor: number): Buffer {
+    const length = Math.min(REMEMBERED_BYTES, this.position);
+    return Buffer.concat([
+      bytesAt(descriptor, 0, length),
+      bytesAt(descriptor, this.position - length, length),
+    ]);
   }
 }

@@ -1,70 +1,88 @@
-import { TurnAnalysis } from '../analysis/analyse';
 import type { AnalysisOptions } from '../analysis/options';
-import { Import } from '../importers/import';
-import { FileTail, unpacking } from './file-tail';
+import { FileTail } from './file-tail';
+import { TurnReader } from './turn-reader';
 
-/** A file that has not grown for this long is taken as finished, until it grows again. */
+/** A file that has not grown for this long is shown as finished, until it grows again. */
 const QUIET_MS = 3000;
 /** A recorder can be silent for as long as a large model reads its prompt, and says when a turn is over. */
 const QUIET_RECORDING_MS = 2 * 60 * 60 * 1000;
 
-/** The turns in some bytes. */
-export class TurnReader {
-  readonly turns: TurnAnalysis[] = [];
-  /** A recorder wrote these, and may append to them after their end. */
-  recorded = false;
-  private readonly import = new Import((turn, record) => {
-    if (record.type === 'header' && record.source !== 'import') this.recorded = true;
-    (this.turns[turn] ??= new TurnAnalysis(this.options)).push(record);
-  });
-  readonly push = unpacking((bytes) => {
-    this.import.push(bytes);
-  });
-
-  constructor(private readonly options?: AnalysisOptions) {}
-
-  end(): void {
-    this.import.end();
-  }
+export interface FileOptions {
+  /** Whether the file may still be growing. On by default. */
+  follow?: boolean;
+  /** The file is known to be in the making, so having no turn yet is no error. */
+  wait?: boolean;
+  quietMs?: number;
+  analysis?: AnalysisOptions;
 }
 
 /** The turns of one file, kept up with it as it grows. */
 export class SourceFile {
-  private reader: TurnReader;
+  /** A new one whenever the file is read from its start. */
+  reader: TurnReader;
+  /** How often it was emptied or swapped for another. */
+  replacements = 0;
   private tail: FileTail;
-  private finished = false;
+  private state: 'reading' | 'paused' | 'ended' = 'reading';
+  /** Most files never grow, and get their true end. One that has grown is only paused, so that it is not read twice. */
+  private grows = false;
 
-  /** With `follow` off, the file is taken as it is now. */
+  /** `onChange` gets the index of each turn that changes, or nothing when all do. */
   constructor(
     readonly path: string,
-    private readonly follow: boolean,
-    private readonly options?: AnalysisOptions,
+    private readonly options: FileOptions,
+    private readonly onChange?: (index?: number) => void,
   ) {
-    this.reader = new TurnReader(options);
-    this.tail = new FileTail(path, this.reader.push);
-    this.poll();
-  }
-
-  get turns(): readonly TurnAnalysis[] {
-    return this.reader.turns;
+    this.reader = new TurnReader(options.analysis, onChange);
+    this.tail = this.newTail();
+    this.settle(this.tail.read() === 'grew');
   }
 
   /** True if anything changed. */
   poll(): boolean {
-    const change = this.tail.read();
-    if (change === 'replaced' || (change === 'grew' && this.finished)) {
-      this.reader = new TurnReader(this.options);
-      this.tail = new FileTail(this.path, this.reader.push);
-      this.finished = false;
-      this.poll();
+    let change = this.tail.read();
+    if (change === 'replaced') this.replacements++;
+    if (change !== 'unchanged') this.grows = change === 'grew';
+    if (change === 'replaced' || (change === 'grew' && this.state === 'ended')) {
+      this.reader = new TurnReader(this.options.analysis, this.onChange);
+      this.tail = this.newTail();
+      this.state = 'reading';
+      this.onChange?.();
+      this.tail.read();
+      change = 'grew';
+    }
+    return this.settle(change === 'grew');
+  }
+
+  /** Takes what has been read as the whole file. */
+  finish(): void {
+    if (this.state === 'ended') return;
+    this.state = 'ended';
+    this.reader.end();
+  }
+
+  private newTail(): FileTail {
+    return new FileTail(this.path, (bytes) => {
+      if (this.state !== 'ended') this.reader.push(bytes);
+    });
+  }
+
+  private settle(grew: boolean): boolean {
+    const { follow = true, wait = false, quietMs = QUIET_MS } = this.options;
+    const { reader } = this;
+    if (grew) this.state = 'reading';
+    const quiet = Date.now() - this.tail.modified > (reader.recorded ? QUIET_RECORDING_MS : quietMs);
+    if (this.state !== 'reading' || (follow && (!quiet || reader.isWholeTrace))) return grew;
+    if (this.grows && reader.pause()) {
+      this.state = 'paused';
       return true;
     }
-    const { recorded, turns } = this.reader;
-    const quiet = Date.now() - this.tail.modified > (recorded ? QUIET_RECORDING_MS : QUIET_MS);
-    const closedByRecorder = recorded && turns.every((turn) => turn.ended);
-    if (this.finished || closedByRecorder || (this.follow && !quiet)) return change === 'grew';
-    this.finished = true;
-    this.reader.end();
+    try {
+      this.finish();
+    } catch (error) {
+      // A log that was just rotated, or whose server has had no request, has no turn yet.
+      if (!wait || reader.count > 0) throw error;
+    }
     return true;
   }
 }

@@ -1,30 +1,30 @@
 import { statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { TurnAnalysis } from '../analysis/analyse';
-import type { AnalysisOptions } from '../analysis/options';
 import type { AnalysedTurn, TurnSource, TurnSummary } from '../analysis/types';
 import { asObject, errorMessage } from '../trace/json';
 import { CaptureTurns } from './capture-turns';
-import { SourceFile, TurnReader } from './source-file';
+import { SourceFile, type FileOptions } from './source-file';
 import { Summaries } from './summaries';
+import { TurnReader } from './turn-reader';
 
-export interface OpenOptions {
-  /** Whether the file may still be growing. On by default. */
-  follow?: boolean;
-  analysis?: AnalysisOptions;
-}
+export type OpenOptions = FileOptions;
 
 /** One turn's place in a file or a folder. */
 interface Slot {
   key: string;
   path: string;
   analysis(): TurnAnalysis | undefined;
+  /** Where that is known with no analysis. */
+  ended?: boolean;
 }
 
 interface Backing {
   readonly count: number;
   slot(index: number): Slot | undefined;
   poll(): boolean;
+  readonly replacements?: number;
+  finish?(): void;
 }
 
 const FILE_ERRORS: Readonly<Record<string, string>> = {
@@ -37,18 +37,33 @@ function cannotRead(path: string, error: unknown): Error {
   return new Error(`Cannot read ${path}. ${why}`, { cause: error });
 }
 
-function listBacking(
-  path: string,
-  source: { readonly turns: readonly TurnAnalysis[] },
-  poll: () => boolean,
-): Backing {
+type TurnList = Pick<SourceFile, 'reader' | 'poll' | 'finish' | 'replacements'>;
+
+function listBacking(path: string, source: TurnList): Backing {
   return {
     get count() {
-      return source.turns.length;
+      return source.reader.count;
     },
-    slot: (index) => source.turns[index] && { key: String(index), path, analysis: () => source.turns[index] },
-    poll,
+    get replacements() {
+      return source.replacements;
+    },
+    slot(index) {
+      const { reader } = source;
+      if (!(index >= 0 && index < reader.count)) return undefined;
+      return {
+        key: String(index),
+        path,
+        analysis: () => reader.analysis(index),
+        ended: reader.hasEnded(index),
+      };
+    },
+    poll: () => source.poll(),
+    finish: () => source.finish(),
   };
+}
+
+function forgetting(summaries: Summaries): (index?: number) => void {
+  return (index) => (index === undefined ? summaries.clear() : summaries.delete(String(index)));
 }
 
 function captureBacking(capture: CaptureTurns): Backing {
@@ -72,10 +87,11 @@ export class Transcript implements TurnSource {
   private constructor(
     readonly title: string,
     private readonly backing: Backing,
-    private readonly summaries = new Summaries(),
+    private readonly summaries: Summaries,
   ) {}
 
-  static open(given: string, { follow = true, analysis }: OpenOptions = {}): Transcript {
+  static open(given: string, options: OpenOptions = {}): Transcript {
+    const { follow = true, analysis } = options;
     const path = resolve(given);
     const summaries = new Summaries();
     try {
@@ -90,34 +106,51 @@ export class Transcript implements TurnSource {
         );
         return new Transcript(basename(path), captureBacking(capture), summaries);
       }
-      const file = new SourceFile(path, follow, analysis);
-      const poll = (): boolean => {
-        const changed = file.poll();
-        if (changed) summaries.clear();
-        return changed;
-      };
-      return new Transcript(basename(path), listBacking(path, file, poll), summaries);
+      const file = new SourceFile(path, options, forgetting(summaries));
+      return new Transcript(basename(path), listBacking(path, file), summaries);
     } catch (error) {
       throw cannotRead(given, error);
     }
   }
 
+  /** `onProgress` is called after each chunk and each quiet spell, with what there is so far. */
   static async fromStream(
     title: string,
     chunks: AsyncIterable<Uint8Array>,
-    analysis?: AnalysisOptions,
+    { analysis, quietMs }: OpenOptions = {},
+    onProgress?: (transcript: Transcript) => void,
   ): Promise<Transcript> {
-    const reader = new TurnReader(analysis);
+    const summaries = new Summaries();
+    const reader = new TurnReader(analysis, forgetting(summaries));
+    const source = { reader, replacements: 0, poll: () => false, finish: () => reader.end() };
+    const transcript = new Transcript(title, listBacking(title, source), summaries);
+    const pause = (): void => {
+      try {
+        reader.pause();
+      } catch (error) {
+        transcript.problem = cannotRead(title, error).message;
+      }
+      onProgress?.(transcript);
+    };
+    const quiet = quietMs === undefined ? undefined : setTimeout(pause, quietMs);
     try {
-      for await (const chunk of chunks) reader.push(chunk);
+      for await (const chunk of chunks) {
+        reader.push(chunk);
+        quiet?.refresh();
+        onProgress?.(transcript);
+      }
       reader.end();
     } catch (error) {
       throw cannotRead(title, error);
+    } finally {
+      clearTimeout(quiet);
     }
-    return new Transcript(
-      title,
-      listBacking(title, reader, () => false),
-    );
+    return transcript;
+  }
+
+  /** How often the file was emptied or swapped for another, so that its turns began anew. */
+  get replacements(): number {
+    return this.backing.replacements ?? 0;
   }
 
   get turnCount(): number {
@@ -141,6 +174,24 @@ export class Transcript implements TurnSource {
     return this.slot(index).analysis() ?? new TurnAnalysis();
   }
 
+  /** Whether the turn is as it was when it was last analysed. */
+  isUnchanged(index: number): boolean {
+    return this.summaries.has(this.slot(index).key);
+  }
+
+  hasEnded(index: number): boolean {
+    return this.slot(index).ended ?? !(this.summary(index)?.live ?? this.turn(index).end === null);
+  }
+
+  /** Stops following a file, and takes what it holds as the whole. */
+  finish(): void {
+    try {
+      this.backing.finish?.();
+    } catch (error) {
+      throw cannotRead(this.title, error);
+    }
+  }
+
   summary(index: number): TurnSummary | null {
     const summary = this.summaries.get(this.backing.slot(index)?.key ?? '');
     return summary ? this.summaries.counted(summary, this.turnCount) : null;
@@ -162,7 +213,9 @@ export class Transcript implements TurnSource {
   /** Reads what was appended or added, and says whether anything was. A file that is gone keeps what it had. */
   poll(): boolean {
     try {
-      return this.backing.poll();
+      const changed = this.backing.poll();
+      if (changed) this.problem = null;
+      return changed;
     } catch (error) {
       this.problem = cannotRead(this.title, error).message;
       return false;

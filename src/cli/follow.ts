@@ -1,0 +1,129 @@
+/** `check --follow`. It runs until Ctrl+C, or until every pipe has closed. */
+import { createHash } from 'node:crypto';
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { AnalysisOptions } from '../analysis/options';
+import { isFault } from '../analysis/summary';
+import { errorMessage } from '../trace/json';
+import { Transcript } from '../transcript/transcript';
+import { openInput, pipeAt } from './input';
+import { sentence, turnText } from './print';
+import { turnJson } from './turn-json';
+
+const POLL_MS = 150;
+/** Longer than the editor's, since what is printed cannot be taken back and a large model is slow. */
+const QUIET_MS = 10_000;
+
+interface Format {
+  json: boolean;
+  tokens: boolean;
+}
+
+function complain(message: string): void {
+  console.error(`tokenscope: ${sentence(message)}`);
+}
+
+/** Prints each ended turn once, and again only if more of it comes. */
+class TurnPrinter {
+  sawFault = false;
+  private readonly printed = new Map<string, string>();
+  private replacements = 0;
+
+  constructor(private readonly format: Format) {}
+
+  print(transcript: Transcript): void {
+    if (transcript.replacements !== this.replacements) {
+      this.replacements = transcript.replacements;
+      this.printed.clear();
+      complain(`${transcript.title} was emptied or replaced, and is read from its start.`);
+    }
+    let [file, first] = ['', 0];
+    for (let index = 0; index < transcript.turnCount; index++) {
+      // A capture's turns are known by their files, since deleting an old one renumbers the rest.
+      if (transcript.fileOf(index) !== file) [file, first] = [transcript.fileOf(index), index];
+      const key = `${file.replace(/\.gz$/, '')}:${index - first}`;
+      if (this.printed.has(key) && transcript.isUnchanged(index)) continue;
+      try {
+        if (transcript.hasEnded(index)) this.printTurn(transcript, index, key);
+      } catch (error) {
+        if (!this.printed.has(key)) complain(errorMessage(error));
+        this.printed.set(key, '');
+      }
+    }
+  }
+
+  private printTurn(transcript: Transcript, index: number, key: string): void {
+    const turn = transcript.turn(index);
+    const content = JSON.stringify([turn.text, turn.tokens.count, turn.findings.map(({ rule }) => rule)]);
+    const digest = createHash('sha256').update(content).digest('base64');
+    if (this.printed.get(key) === digest) return;
+    const name = `${transcript.title}, turn ${index + 1}${this.printed.has(key) ? ' (again)' : ''}`;
+    this.printed.set(key, digest);
+    this.sawFault ||= turn.findings.some(isFault);
+    const { json, tokens } = this.format;
+    const parts = json
+      ? [...turnJson(transcript.fileOf(index), turn, tokens), '\n']
+      : turnText(name, turn, tokens);
+    for (const part of parts) process.stdout.write(typeof part === 'string' ? part : part(turn.findings));
+  }
+}
+
+async function* until(signal: AbortSignal, stream: Readable): AsyncGenerator<Uint8Array> {
+  signal.addEventListener('abort', () => stream.destroy());
+  try {
+    yield* stream as AsyncIterable<Uint8Array>;
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  }
+}
+
+async function followOne(
+  path: string,
+  printer: TurnPrinter,
+  analysis: AnalysisOptions,
+  signal: AbortSignal,
+): Promise<void> {
+  const options = { analysis, quietMs: QUIET_MS, wait: true };
+  const print = (transcript: Transcript): void => printer.print(transcript);
+  const pipe = pipeAt(path);
+  if (pipe) {
+    print(await Transcript.fromStream(pipe.title, until(signal, pipe.stream), options, print));
+    return;
+  }
+
+  const transcript = Transcript.open(path, options);
+  complain(`Following ${path}. Ctrl+C stops.`);
+  print(transcript);
+  let problem: string | null = null;
+  for (let last = false; !last;) {
+    await sleep(POLL_MS);
+    last = signal.aborted;
+    if (transcript.poll()) print(transcript);
+    if (transcript.problem !== null && transcript.problem !== problem) complain(transcript.problem);
+    problem = transcript.problem;
+  }
+  // This gives the reason that there is nothing to report.
+  if (transcript.turnCount === 0 && transcript.replacements === 0) await openInput(path);
+  if (transcript.turnCount > 0) transcript.finish();
+  print(transcript);
+}
+
+export async function follow(paths: string[], format: Format, analysis: AnalysisOptions): Promise<void> {
+  const stop = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
+  // Whoever read the output, such as `head`, has left.
+  process.stdout.once('error', () => stop.abort());
+  const codes = await Promise.all(
+    paths.map(async (path) => {
+      const printer = new TurnPrinter(format);
+      try {
+        await followOne(path, printer, analysis, stop.signal);
+        return printer.sawFault ? 1 : 0;
+      } catch (error) {
+        complain(errorMessage(error));
+        return 2;
+      }
+    }),
+  );
+  process.exitCode = Math.max(...codes);
+}
