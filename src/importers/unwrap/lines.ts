@@ -13,7 +13,10 @@ const LESSONS = 2;
 const OWN_INDENT = / {2}(?=what\(\): )| (?=ERR \[)/;
 
 export function proves(form: Form, line: string, objects?: readonly unknown[]): boolean {
-  return form.recognises(line, objects) || (/^\s/.test(line) && form.recognises(line.trimStart(), objects));
+  const trimmed = line.trimStart();
+  if (form.recognises(trimmed, objects)) return true;
+  // One space may be the form's own. More would only make its patterns backtrack.
+  return trimmed !== line && form.recognises(` ${trimmed}`, objects);
 }
 
 export function bareLine(text: string): string {
