@@ -61,7 +61,7 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'watching an agent on a 
     await expect(editor.row('stray')).toBeVisible();
 
     if (process.env.TOKENSCOPE_SCREENSHOTS === '1') {
-      await editor.page.setViewportSize({ width: 1580, height: 720 });
+      await editor.page.setViewportSize({ width: 1640, height: 720 });
       await editor.page.mouse.move(0, 0);
       await expect(editor.page.locator('.statusbar')).not.toContainText('Copied');
       await expect(editor.status).toBeInViewport();
