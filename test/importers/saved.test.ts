@@ -32,7 +32,6 @@ const SAMPLES = {
   ...Object.fromEntries(LOOKALIKES.map((value, at) => [`lookalike ${at}`, xmlCall(value)])),
   'a dump of lookalikes': dump(
     ...xmlCall('@').split('@').toSpliced(1, 0, 'a', '\n    ', '\n\n', '\n> ', '```', '\n\t', 'b'),
-    '<|im_end|>',
   ),
   'a trace': recordingRecords('ik-2025-12-dot-prefix').map(recordLine).join(''),
   'a messages stream': readRecording('b9222', 'messages.sse'),

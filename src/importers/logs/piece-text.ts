@@ -12,7 +12,7 @@ export function printedPiece(text: string): Piece {
 
 /** `piece` is what follows the opening quote so far. One that ends in a quote may yet be a piece such as `'\n`. */
 export function continuesPiece(piece: string, line: string): boolean {
-  return !/'[ \t]*$/.test(piece) || /^\s*'$/.test(line) || line === '';
+  return !/'\s*$/.test(piece) || /^\s*'$/.test(line) || line === '';
 }
 
 /** The text between a piece's quotes, given what follows the opening one. */
