@@ -7,6 +7,7 @@ import { whyCannotAsk } from './askable';
 import { describeDelivery } from './delivery';
 import { DialectChoice } from './dialect-choice';
 import { Evidence } from './evidence';
+import { exportedFindings, exportedNotes } from './exported';
 import { GrammarWalk } from './grammar-walk';
 import { turnNotes } from './notes';
 import type { AnalysisOptions } from './options';
@@ -27,7 +28,7 @@ export class TurnAnalysis {
   private seen = { revision: 0, vocabulary: 0, count: 0, raw: 0 };
   private latest: AnalysedTurn | null = null;
 
-  constructor(private readonly options: AnalysisOptions = {}) {
+  constructor(readonly options: AnalysisOptions = {}) {
     this.dialects = new DialectChoice(this.evidence, options.dialect);
   }
 
@@ -95,6 +96,13 @@ export class TurnAnalysis {
       cannotAsk: whyCannotAsk(evidence),
       notes: turnNotes(evidence, walk, calls.length > 0),
     };
+    const { exported } = evidence;
+    if (exported)
+      return {
+        ...turn,
+        findings: exportedFindings(exported, turn),
+        notes: [...exportedNotes(exported), ...turn.notes],
+      };
     return { ...turn, findings: runRules({ turn, evidence, reading }, this.options) };
   }
 

@@ -36,8 +36,8 @@ export class DialectChoice {
   /** `firstChanged` is the first position whose token has changed since the last call. */
   choose(firstChanged: number): Dialect | null {
     const template = this.evidence.server?.template ?? '';
-    const family =
-      this.override === undefined ? this.detect(template, firstChanged) : dialectById(this.override);
+    const override = this.override ?? this.evidence.exported?.chosenDialect;
+    const family = override === undefined ? this.detect(template, firstChanged) : dialectById(override);
     if (family === undefined) return null;
     if (this.chosen?.family !== family || this.chosen.template !== template) {
       this.chosen = { family, template, variant: variantFor(family, template) };

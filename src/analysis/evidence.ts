@@ -1,3 +1,4 @@
+import type { FindingsRecord, ReplyRecord } from '../trace/export-records';
 import { asArray, asString, type JsonObject } from '../trace/json';
 import { quote } from '../trace/quote';
 import {
@@ -38,6 +39,8 @@ export class Evidence {
   readonly garbage: string[] = [];
   readonly notes: Note[] = [];
   readonly experiments: ExperimentRecord[] = [];
+  /** In a report: the findings as they were exported. */
+  exported: FindingsRecord | null = null;
   /** By a gap's first position. */
   readonly gapReasons = new Map<number, string>();
   readonly log = new TokenLog();
@@ -126,6 +129,15 @@ export class Evidence {
       case 'experiment':
         this.experiments.push(record);
         break;
+      case 'delta':
+        this.reply.addDelta(record);
+        break;
+      case 'reply':
+        this.addReply(record);
+        break;
+      case 'findings':
+        this.exported = record;
+        break;
       case 'end':
         this.end = record;
         this.takeQuotedOutput();
@@ -146,6 +158,18 @@ export class Evidence {
     const quoted = reply.errors.map(quotedOutput).find((output) => output !== undefined);
     if (quoted?.tool !== undefined) reply.addToCall(0, { name: quoted.tool, arguments: quoted.text });
     else if (quoted) this.rawText = quoted.text;
+  }
+
+  private addReply(record: ReplyRecord): void {
+    const { reply, log } = this;
+    const { streamed, raw, postSampling, statedFinish, parsed, tokensPerSecond = null } = record;
+    Object.assign(reply, { streamed, raw, postSampling, statedFinish, tokensPerSecond, started: parsed });
+    reply.message.finishReason = record.finishReason ?? null;
+    reply.errors.push(...record.errors.slice(0, MAX_NOTES));
+    this.garbage.push(...record.garbage.slice(0, MAX_NOTES));
+    for (const { message, call } of record.breaches) reply.breach(message, call);
+    log.setTotal(record.count);
+    log.positionsExact = record.numbered;
   }
 
   private addGrammar(grammar: GrammarRecord): void {

@@ -69,3 +69,15 @@ export function samplerOdds(probabilities: readonly number[], settings: JsonObje
   }
   return normalised(weights, rest);
 }
+
+/** The value by which llama-server means "pick a seed at random", as it prints it. */
+export const RANDOM_SEED = 0xffffffff;
+
+export function isFixedSeed(seed: unknown): seed is number {
+  return typeof seed === 'number' && seed !== -1 && seed !== RANDOM_SEED;
+}
+
+/** Whether the same request should give the same tokens again. */
+export function isRepeatable(settings: JsonObject): boolean {
+  return isFixedSeed(settings.seed) || (asNumber(settings.temperature) ?? 1) <= 0;
+}

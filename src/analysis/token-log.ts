@@ -133,8 +133,14 @@ export class TokenLog {
     this.rows.set(token.index, this.references.length);
     this.firstChanged = Math.min(this.firstChanged, token.index);
     this.addCandidates(token.candidates ?? []);
+    if (token.completes !== undefined) {
+      const spare = pieceBytes(token.completes).length - pieceBytes(token.piece ?? '').length;
+      this.splits.set(this.references.length, { text: token.completes, spare });
+    }
     this.addRow(
-      this.vocabulary.intern(token.id ?? null, token.piece ?? null),
+      token.redacted
+        ? this.vocabulary.internSpelling(null, token.piece ?? '')
+        : this.vocabulary.intern(token.id ?? null, token.piece ?? null),
       token.logprob ?? null,
       token.t ?? (replaced === WITHHELD ? null : this.time(replaced)),
       token.listed ? placed : kept,

@@ -22,6 +22,10 @@ export class Vocabulary {
     return this.entry(this.byId.get(id) ?? -1).piece;
   }
 
+  texts(): string[] {
+    return this.entries.flatMap(({ piece }) => (typeof piece === 'string' ? [piece] : []));
+  }
+
   /** Mostly control tokens. */
   unspelledIds(): number[] {
     return [...this.byId.keys()].filter((id) => this.pieceOf(id) === null);
@@ -47,7 +51,7 @@ export class Vocabulary {
 
   /** For text that may not be the token's own piece, and so must teach nothing about its ID. */
   internSpelling(id: number | null, piece: Piece | null): number {
-    const key = `${id ?? ''} ${piece === null ? '' : pieceLabel(piece)}`;
+    const key = `${id ?? ''} ${piece === null ? '' : `=${pieceLabel(piece)}`}`;
     const reference = this.bySpelling.get(key) ?? this.entries.push({ id, piece }) - 1;
     this.bySpelling.set(key, reference);
     return reference;

@@ -1,10 +1,10 @@
 /** What is added to a request of an API that can show tokens, and what is needed to take it back out. */
 import { randomInt } from 'node:crypto';
-import { isFixedSeed, RANDOM_SEED } from '../server/facts';
+import { isFixedSeed, RANDOM_SEED } from '../analysis/sampler';
 import { asArray, asNumber, type JsonObject } from '../trace/json';
 import type { NoteRecord, ServerRecord } from '../trace/records';
 import type { Plan, PlanContext } from './endpoint';
-import { CUT, editJson, type Edits } from './json-edit';
+import { CUT, editJson, type Edits } from '../trace/json-edit';
 import { stopWatcher } from './stop-strings';
 
 const FORK_UNSTREAMED: NoteRecord = {

@@ -5,7 +5,7 @@ import type { NoteRecord } from '../trace/records';
 import { requestPath } from '../trace/request';
 import { additionsTo, openAiPlan, resultEdits, seedFor } from './additions';
 import { UNCHANGED, type Endpoint } from './endpoint';
-import { CUT, editJson } from './json-edit';
+import { CUT, editJson } from '../trace/json-edit';
 
 const isDone = (data: string): boolean => data === '[DONE]';
 

@@ -9,7 +9,7 @@ import type { ProxyEvent } from './control-protocol';
 import { UNCHANGED, type Endpoint } from './endpoint';
 import type { Receiver } from './exchange';
 import { Inquiries } from './inquiries';
-import { CUT, editJson, setMembers } from './json-edit';
+import { CUT, editJson, setMembers } from '../trace/json-edit';
 import { TraceFile, type Destination } from './trace-file';
 import { TurnRecording } from './turn';
 import { TurnFacts } from './turn-facts';

@@ -4,7 +4,7 @@ import { asArray, errorMessage, isObject } from '../trace/json';
 import type { Endpoint } from './endpoint';
 import { endpointFor } from './endpoints';
 import { Exchange, type Ending, type Receiver } from './exchange';
-import { CUT, editJson, setMembers } from './json-edit';
+import { CUT, editJson, setMembers } from '../trace/json-edit';
 import { DEFAULT_CANDIDATES, Recorder } from './recorder';
 import type { Destination } from './trace-file';
 

@@ -7,6 +7,7 @@ import { sentence } from './print';
 import { registerProve } from './prove';
 import { registerProxy } from './proxy';
 import { registerRecover } from './recover';
+import { registerReport } from './report';
 import { registerSend } from './send';
 import { registerView } from './view';
 
@@ -24,6 +25,7 @@ for (const register of [
   registerRecover,
   registerProve,
   registerDiff,
+  registerReport,
 ])
   register(program);
 

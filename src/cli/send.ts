@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { DEFAULT_CANDIDATES } from '../capture/recorder';
@@ -10,6 +10,7 @@ import { Transcript } from '../transcript/transcript';
 import { printTurns, sentence } from './print';
 import { Progress } from './progress';
 import { parseCandidates } from './proxy';
+import { checkNotInput } from './same-file';
 import { apiKeyOption, serverOf, upstreamOption, type ServerFlags } from './server-flags';
 
 interface SendFlags extends ServerFlags {
@@ -25,9 +26,7 @@ async function readRequest(path: string, out: string): Promise<string> {
   } catch (error) {
     throw new Error(`Cannot read the request ${path}: ${errorMessage(error)}`, { cause: error });
   }
-  if (existsSync(out) && realpathSync(out) === realpathSync(path)) {
-    throw new Error('--out names the request itself. Give the trace a file of its own.');
-  }
+  checkNotInput(out, path);
   return body;
 }
 

@@ -2,11 +2,11 @@
  * Even an unstreamed chat reply leaves out the first pieces of a split character. `/completion` lists every ID, but
  * cannot have the tool grammar, so it repeats a turn only up to the first call, where a lazy grammar is still asleep.
  */
+import { isRepeatable } from '../analysis/sampler';
 import { ServerError } from '../server/client';
 import { asArray, asCount, asObject } from '../trace/json';
 import type { TokenRecord } from '../trace/records';
 import { ownSampler } from './continue';
-import { isRepeatable } from './repeat';
 import type { Subject } from './subject';
 
 function unconstrainedLength({ turn, evidence }: Subject): number {
@@ -29,7 +29,7 @@ export async function repeatOpening(subject: Subject): Promise<TokenRecord[]> {
   const length = unconstrainedLength(subject);
   if (
     turn.server?.flavor !== 'mainline' ||
-    !isRepeatable(turn) ||
+    !isRepeatable(turn.settings) ||
     subject.idsBefore(length).length === length
   )
     return [];

@@ -1,9 +1,9 @@
 /** Runs the turn's request again with its seed, unstreamed, which withholds almost nothing. */
 import { Evidence } from '../analysis/evidence';
 import type { AnalysedTurn } from '../analysis/types';
-import { CUT, editJson, setMembers } from '../capture/json-edit';
+import { CUT, editJson, setMembers } from '../trace/json-edit';
 import { ServerError } from '../server/client';
-import { isFixedSeed } from '../server/facts';
+import { isFixedSeed, isRepeatable } from '../analysis/sampler';
 import { asNumber, asObject, parseJson, type JsonObject } from '../trace/json';
 import type { TokenRecord } from '../trace/records';
 import { GapFit } from './gap-fit';
@@ -22,10 +22,6 @@ const STREAM_FIELDS = [
 export interface Repeat {
   tokens: TokenRecord[];
   failure?: string;
-}
-
-export function isRepeatable({ settings }: AnalysedTurn): boolean {
-  return isFixedSeed(settings.seed) || (asNumber(settings.temperature) ?? 1) <= 0;
 }
 
 async function runAgain({ turn, model, evidence }: Subject, keepStops: boolean): Promise<Evidence> {
@@ -127,7 +123,8 @@ async function recordsOf(
 
 export async function repeatTurn(subject: Subject): Promise<Repeat> {
   const { turn, evidence } = subject;
-  if (!isRepeatable(turn)) return { tokens: [], failure: 'the request has no seed to repeat it with' };
+  if (!isRepeatable(turn.settings))
+    return { tokens: [], failure: 'the request has no seed to repeat it with' };
   if (turn.server?.flavor === 'fork' && evidence.requestBody?.logit_bias !== undefined)
     return {
       tokens: [],

@@ -1,9 +1,9 @@
 /** A turn's request on another server, with the same seed. */
 import type { AnalysedTurn } from '../analysis/types';
-import { setMembers } from '../capture/json-edit';
+import { setMembers } from '../trace/json-edit';
 import { sendRequest } from '../capture/send';
 import type { Destination } from '../capture/trace-file';
-import { isFixedSeed } from '../server/facts';
+import { isFixedSeed } from '../analysis/sampler';
 import { asObject, parseJson } from '../trace/json';
 import { recoverTurn } from './tasks';
 import type { Work } from './work';

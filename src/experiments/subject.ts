@@ -3,7 +3,7 @@ import type { Evidence } from '../analysis/evidence';
 import type { AnalysedTurn, TokenDetail } from '../analysis/types';
 import { dialectById } from '../dialects/registry';
 import type { Dialect } from '../dialects/dialect';
-import { CUT, editJson } from '../capture/json-edit';
+import { CUT, editJson } from '../trace/json-edit';
 import { Model, type Option } from './model';
 import type { OpenTurn } from './turn-file';
 import type { Work } from './work';

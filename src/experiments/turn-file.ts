@@ -7,6 +7,7 @@ import { Import } from '../importers/import';
 import { errorMessage } from '../trace/json';
 import { recordLine, type TraceRecord } from '../trace/records';
 import { unpacking } from '../transcript/file-tail';
+import { isZip } from '../transcript/unzip';
 
 export class OpenTurn {
   readonly analysis: TurnAnalysis;
@@ -50,7 +51,7 @@ export class TurnFile {
       const bytes = readFileSync(path);
       this.gzipped = bytes[0] === 0x1f && bytes[1] === 0x8b;
       unpacking((unpacked) => reader.push(unpacked))(bytes);
-      this.isTrace = reader.isTrace && this.turns.length === 1;
+      this.isTrace = reader.isTrace && this.turns.length === 1 && !isZip(bytes);
       this.running = this.turns.some(({ analysis }) => !analysis.ended);
       reader.end();
     } catch (error) {

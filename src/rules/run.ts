@@ -36,7 +36,7 @@ function complete(rule: Rule, report: Report, turn: AnalysedTurn): Finding {
 }
 
 /** A finding takes the cause that the latest experiment on its token has settled. */
-function withProof(finding: Finding, { experiments }: AnalysedTurn): Finding {
+export function withProof(finding: Finding, { experiments }: AnalysedTurn): Finding {
   const proof = experiments.findLast(
     ({ kind, findingToken }) => kind === 'proof' && findingToken === finding.token,
   );

@@ -14,13 +14,6 @@ export interface ServerFacts {
 
 export const UNKNOWN_SERVER: ServerFacts = { server: { type: 'server', flavor: 'unknown' }, router: false };
 
-/** The value by which llama-server means "pick a seed at random", as it prints it. */
-export const RANDOM_SEED = 0xffffffff;
-
-export function isFixedSeed(seed: unknown): seed is number {
-  return typeof seed === 'number' && seed !== -1 && seed !== RANDOM_SEED;
-}
-
 function readProps(props: JsonObject, router: boolean): ServerFacts {
   const settings = asObject(props.default_generation_settings);
   const build = asString(props.build_info);

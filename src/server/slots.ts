@@ -1,7 +1,7 @@
 /** `/slots` names no completion, so the slot that ran a turn has to be recognised. */
 import { asArray, asObject, asString, isDefined, type JsonObject } from '../trace/json';
 import { askJson, forModel, type Upstream } from './client';
-import { isFixedSeed } from './facts';
+import { isFixedSeed } from '../analysis/sampler';
 
 export interface Slot {
   settings: JsonObject;

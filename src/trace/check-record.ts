@@ -1,4 +1,5 @@
 /** Turns a parsed line into a record, keeping only the fields that have the right type. */
+import { checkDelta, checkFindings, checkReply } from './export-records';
 import {
   asArray,
   asBoolean,
@@ -112,6 +113,8 @@ const CHECKERS: Checkers = {
       piece: asPiece(line.piece),
       logprob: asNumber(line.logprob),
       candidates: asArray(line.candidates).map(checkCandidate).filter(isDefined),
+      completes: asString(line.completes),
+      redacted: asBoolean(line.redacted),
       listed: asBoolean(line.listed),
       refused: when(asCount(asObject(line.refused)?.id), (id) => ({
         id,
@@ -147,6 +150,9 @@ const CHECKERS: Checkers = {
       findingToken: asCount(line.findingToken),
       cause: asOneOf(line.cause, VERDICTS),
     })),
+  delta: checkDelta,
+  reply: checkReply,
+  findings: checkFindings,
   end: (line) => ({
     type: 'end',
     t: asNumber(line.t),

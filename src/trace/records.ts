@@ -1,4 +1,5 @@
 /** The records of a trace. `docs/trace-format.md` is their specification, and a promise for good. */
+import type { DeltaRecord, FindingsRecord, ReplyRecord } from './export-records';
 import type { JsonObject } from './json';
 import type { Piece } from './piece';
 
@@ -75,6 +76,10 @@ export interface TokenRecord {
   piece?: Piece;
   logprob?: number;
   candidates?: CandidateRecord[];
+  /** For the last token of a split character: the text that it completes. */
+  completes?: string;
+  /** The piece is what redaction left of it, which may be nothing. */
+  redacted?: boolean;
   /** It comes from a list of every token, such as a log, so the turn's frames add none. */
   listed?: boolean;
   /** The token that the server says it sampled here first, and the grammar refused. */
@@ -198,6 +203,9 @@ export type TraceRecord =
   | PieceRecord
   | GapRecord
   | ExperimentRecord
+  | DeltaRecord
+  | ReplyRecord
+  | FindingsRecord
   | EndRecord;
 
 export function header(source: HeaderRecord['source'], extra: Partial<HeaderRecord> = {}): HeaderRecord {

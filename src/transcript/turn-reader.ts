@@ -11,7 +11,7 @@ const LOADED_TURNS = 8;
 const CUT_GZIP: NoteRecord = {
   type: 'note',
   code: 'cut-gzip',
-  message: 'The gzip file is cut short, so whatever came after this is missing.',
+  message: 'The compressed file is cut short, so whatever came after this is missing.',
 };
 
 /** The turns in some bytes. Each is analysed when it is asked for. */
@@ -82,7 +82,7 @@ export class TurnReader {
       this.import.end(isWhole ? [] : [CUT_GZIP]);
     } catch (error) {
       if (isWhole) throw error;
-      throw new Error(`The gzip file is cut short. ${errorMessage(error)}`, { cause: error });
+      throw new Error(`The compressed file is cut short. ${errorMessage(error)}`, { cause: error });
     }
   }
 

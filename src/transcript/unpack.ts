@@ -1,5 +1,6 @@
 import { Gunzip } from 'fflate';
 import { asObject, errorMessage } from '../trace/json';
+import { isZip, ReportUnzip } from './unzip';
 
 /** Small, because a chunk of gzip can stand for a thousand times its size. */
 const CHUNK_BYTES = 1 << 12;
@@ -8,12 +9,14 @@ const MAX_RATIO = 200;
 const FREE_BYTES = 16 * 2 ** 20;
 const GZIP_ID = [0x1f, 0x8b];
 
+type Inflater = Gunzip | ReportUnzip;
+
 /** Only the inflater's own errors have a numeric code. */
 const isInflaterError = (error: unknown): boolean => typeof asObject(error)?.code === 'number';
 
-/** Passes bytes on, unpacking them first where they start as gzip does. */
+/** Passes bytes on, unpacking them first where they start as gzip or a zip does. */
 export class Unpacker {
-  private gunzip: Gunzip | null | undefined;
+  private inflater: Inflater | null | undefined;
   private packed = 0;
   private unpacked = 0;
 
@@ -21,18 +24,19 @@ export class Unpacker {
 
   push(bytes: Uint8Array): void {
     if (bytes.length === 0) return;
-    if (this.gunzip === undefined) {
+    if (this.inflater === undefined) {
       const isGzip = bytes.subarray(0, GZIP_ID.length).every((byte, at) => byte === GZIP_ID[at]);
-      this.gunzip = isGzip ? new Gunzip((chunk) => this.pass(chunk)) : null;
+      const pass = (chunk: Uint8Array): void => this.pass(chunk);
+      this.inflater = isGzip ? new Gunzip(pass) : isZip(bytes) ? new ReportUnzip(pass) : null;
     }
-    if (this.gunzip === null) this.onBytes(bytes);
-    else this.inflate(this.gunzip, bytes);
+    if (this.inflater === null) this.onBytes(bytes);
+    else this.inflate(this.inflater, bytes);
   }
 
-  /** False if the gzip data stops short. */
+  /** False if the packed data stops short. */
   end(): boolean {
     try {
-      this.gunzip?.push(new Uint8Array(), true);
+      this.inflater?.push(new Uint8Array(), true);
       return true;
     } catch (error) {
       if (!isInflaterError(error)) throw error;
@@ -50,17 +54,20 @@ export class Unpacker {
     this.onBytes(chunk);
   }
 
-  private inflate(gunzip: Gunzip, bytes: Uint8Array): void {
+  private inflate(inflater: Inflater, bytes: Uint8Array): void {
     try {
       for (let at = 0; at < bytes.length; at += CHUNK_BYTES) {
         // A copy, because the inflater keeps what it has not used, and the caller's buffer is reused.
         const chunk = new Uint8Array(bytes.subarray(at, at + CHUNK_BYTES));
         this.packed += chunk.length;
-        gunzip.push(chunk);
+        inflater.push(chunk);
       }
     } catch (error) {
       if (!isInflaterError(error)) throw error;
-      throw new Error(`It starts as a gzip file, but is damaged (${errorMessage(error)}).`, { cause: error });
+      throw new Error(
+        `It starts as a ${inflater instanceof Gunzip ? 'gzip' : 'zip'} file, but is damaged (${errorMessage(error)}).`,
+        { cause: error },
+      );
     }
   }
 }

@@ -1,3 +1,4 @@
+import type { DeltaRecord } from '../trace/export-records';
 import type { Piece } from '../trace/piece';
 import type { CandidateRecord, TraceRecord } from '../trace/records';
 import type { JsonObject } from '../trace/json';
@@ -52,6 +53,16 @@ export class Reply {
   /** The index of the call that an API's key stands for. */
   callOf(key: string | number): number | undefined {
     return this.callOfKey.get(key);
+  }
+
+  /** For a message that an export has stored delta by delta. */
+  addDelta({ kind, text, call = 0, id }: DeltaRecord): void {
+    if (kind === 'call') this.addToCall(call, { id, name: text });
+    // Redaction can empty a delta, and each must stay for its token.
+    else if (text === '')
+      this.deltas.push({ kind, text, call: kind === 'arguments' ? (this.callOf(call) ?? -1) : -1 });
+    else if (kind === 'arguments') this.addToCall(call, { arguments: text });
+    else this.addText(kind, text);
   }
 
   addText(kind: 'reasoning' | 'content', text: string | undefined): void {

@@ -31,7 +31,8 @@ export async function startCli(
   args: string[],
   { stdin, env, cwd }: CliOptions = {},
 ): Promise<StartedProcess> {
-  if (!process.env.TOKENSCOPE_BUILT) await (built ??= buildBundle('cli'));
+  if (!process.env.TOKENSCOPE_BUILT)
+    await (built ??= Promise.all([buildBundle('cli'), buildBundle('webview')]));
   const cli = startProcess(process.execPath, [CLI, ...args], { env: { ...process.env, ...env }, cwd });
   cli.child.stdin.end(stdin);
   return cli;

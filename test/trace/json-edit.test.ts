@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { CUT, editJson, setMembers } from '../../src/capture/json-edit';
+import { CUT, editJson, setMembers } from '../../src/trace/json-edit';
 
 const objects = fc.dictionary(fc.constantFrom('a', 'b', 'c', 'a"', 'constructor'), fc.jsonValue());
 const indents = fc.constantFrom(0, 2);

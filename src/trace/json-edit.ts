@@ -2,7 +2,7 @@
  * Edits JSON as text, so that every byte outside an edit survives: key order, the spelling of numbers,
  * whitespace and, if the text was decoded as latin1, invalid UTF-8.
  */
-import type { JsonObject } from '../trace/json';
+import type { JsonObject } from './json';
 
 export const CUT = null;
 

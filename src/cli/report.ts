@@ -1,0 +1,79 @@
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import { buildReport, type Report } from '../report/report';
+import { plural, visible } from '../trace/quote';
+import { notableTurn } from '../transcript/notable-turn';
+import { saveReport, surroundings } from '../transcript/report-file';
+import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
+import { copyToClipboard } from './clipboard';
+import { openInput } from './input';
+import { sentence } from './print';
+import { checkNotInput } from './same-file';
+import { parseTurnNumber } from './turn-number';
+
+interface ReportFlags extends AnalysisFlags {
+  out: string;
+  turn?: number;
+  finding?: string;
+  pattern?: string[];
+  keep?: string[];
+  redaction: boolean;
+  conversation: boolean;
+  clipboard: boolean;
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** Enough to recognise, and too little to use, since terminals are logged and shared. */
+function hint(secret: string): string {
+  return `${visible(secret.slice(0, Math.min(4, secret.length / 4)).toWellFormed())}… (${plural(secret.length, 'character')})`;
+}
+
+function describe(
+  { files, replacements, warnings, missing, forms }: Report,
+  out: string,
+  copied: boolean,
+): string[] {
+  return [
+    `Wrote ${visible(out, 1000)}. Nothing was uploaded.`,
+    ...files.map(({ name, text }) => `  ${name.padEnd(20)}${plural(Buffer.byteLength(text), 'byte')}`),
+    replacements.length > 0 ? 'Replaced:' : 'Nothing was replaced.',
+    ...replacements.map(({ placeholder, text }) => `  ${placeholder.padEnd(26)}${hint(text)}`),
+    ...warnings.map(sentence),
+    ...(missing.length > 0 ? [`Missing: ${missing.join('; ')}.`] : []),
+    `The issue's text is ${copied ? 'on the clipboard, and ' : ''}in report.md. Read it, add your own account, and attach the zip:`,
+    ...forms.slice(0, 1).map(({ url }) => `  ${url.replace(/&(?:info|what-happened)=.*/, '')}`),
+  ];
+}
+
+async function runReport(path: string, flags: ReportFlags): Promise<void> {
+  checkNotInput(flags.out, path);
+  const transcript = await openInput(path, analysisOf(flags));
+  const index =
+    flags.turn ??
+    notableTurn(transcript, flags.finding === undefined ? undefined : ({ id }) => id === flags.finding);
+  const turn = transcript.turn(index);
+  const { finding: findingId, redaction: redact, conversation, pattern: patterns, keep } = flags;
+  const options = { findingId, redact, conversation, patterns, keep };
+  const report = await buildReport(transcript.analysis(index), turn, options, surroundings(__dirname));
+  saveReport(report, flags.out);
+  const copied = flags.clipboard && process.stdout.isTTY && copyToClipboard(report.issueText);
+  console.log(describe(report, resolve(flags.out), copied).join('\n'));
+}
+
+export function registerReport(program: Command): void {
+  withAnalysisFlags(program.command('report'))
+    .description('write a redacted bug report that a maintainer can run; nothing is uploaded')
+    .argument('<path>', 'a file, a capture folder, or - for standard input')
+    .requiredOption('--out <file>', 'the .zip file to write')
+    .option('--turn <n>', 'the turn, from 1 (default: the first with an error or a warning)', parseTurnNumber)
+    .option('--finding <id>', 'the finding, by its ID in "check --json"')
+    .option('--pattern <regex>', 'more to redact; repeatable', collect)
+    .option('--keep <text>', 'a text that is no secret; repeatable', collect)
+    .option('--no-conversation', 'leave the conversation out')
+    .option('--no-redaction', 'replace only what --pattern matches')
+    .option('--no-clipboard', "do not copy the issue's text")
+    .action(runReport);
+}

@@ -1,0 +1,45 @@
+import { distortingSettings } from '../analysis/sampler';
+import type { AnalysedTurn } from '../analysis/types';
+import { asString } from '../trace/json';
+import { SERVER_NAMES } from '../trace/records';
+import type { KnownSecrets } from './redaction/find-secrets';
+
+/** Where the report is made, which need not be where the server ran. */
+export interface Machine extends Pick<KnownSecrets, 'userName' | 'hostName' | 'homeFolder'> {
+  os: string;
+  /** Tokenscope's. */
+  version: string;
+}
+
+const MAIN_SETTINGS = ['seed', 'temperature', 'top_k', 'top_p', 'min_p', 'tool_choice', 'max_tokens', 'stop'];
+
+function samplerLine({ settings }: AnalysedTurn): string | null {
+  const shown = [...MAIN_SETTINGS, ...distortingSettings(settings)].flatMap((name) => {
+    const value = settings[name];
+    if (value === undefined || (Array.isArray(value) && value.length === 0)) return [];
+    // Servers report 32-bit floats, in which 0.95 is 0.949999988079071.
+    const rounded =
+      typeof value === 'number' && !Number.isInteger(value) ? Number(value.toPrecision(6)) : value;
+    return [`${name}=${JSON.stringify(rounded)}`];
+  });
+  return shown.join(' ') || null;
+}
+
+export function environmentOf(turn: AnalysedTurn, machine: Machine): [name: string, value: string | null][] {
+  const { server, settings, grammar, request, header } = turn;
+  const grammarLine =
+    grammar && (grammar.text === '' ? 'none' : `${grammar.lazy ? 'lazy' : 'eager'}, from ${grammar.source}`);
+  const label: [string, string][] = header?.label ? [['Note', header.label]] : [];
+  return [
+    ['Server', SERVER_NAMES[server?.flavor ?? 'unknown']],
+    ['Build', server?.build ?? null],
+    ['Model', server?.model ?? null],
+    ['Chat format', asString(settings.chat_format) ?? null],
+    ['Dialect', turn.dialect],
+    ['Endpoint', request?.path || null],
+    ['Grammar', grammarLine],
+    ['Sampler', samplerLine(turn)],
+    ["Reporter's OS", machine.os],
+    ...label,
+  ];
+}

@@ -1,0 +1,56 @@
+import type { AnalysedTurn } from '../analysis/types';
+import { CUT, editJson, setMembers } from '../trace/json-edit';
+import { asArray, asObject, parseJson } from '../trace/json';
+import type { RequestRecord } from '../trace/records';
+import type { Redactor } from './redaction/redactor';
+
+export interface ExportOptions {
+  redact: boolean;
+  conversation: boolean;
+}
+
+const CONVERSATION_FIELDS = [
+  'messages',
+  'system',
+  'instructions',
+  'input',
+  'prompt',
+  'input_prefix',
+  'input_suffix',
+  'input_extra',
+  'prediction',
+];
+/** Some clients put who they are, or even their key, into the body. */
+const IDENTITY_FIELDS = ['user', 'metadata', 'safety_identifier', 'prompt_cache_key', 'api_key', 'apiKey'];
+
+export function droppedFields({ redact, conversation }: ExportOptions): string[] {
+  return [...(redact ? IDENTITY_FIELDS : []), ...(conversation ? [] : CONVERSATION_FIELDS)];
+}
+
+function without(body: string, fields: string[]): string {
+  return editJson(body, Object.fromEntries(fields.map((field) => [field, CUT])));
+}
+
+export function exportRequest(
+  turn: AnalysedTurn,
+  redactor: Redactor,
+  options: ExportOptions,
+): RequestRecord | null {
+  const { request, prompt } = turn;
+  const parsed = asObject(parseJson(request?.body ?? ''));
+  if (request === null) return null;
+  const path = redactor.text(request.path);
+  if (parsed === undefined)
+    return { ...request, path, body: options.conversation ? redactor.text(request.body) : '' };
+  let { body } = request;
+  if (
+    options.redact &&
+    asArray(parsed.prompt)
+      .flat()
+      .some((part) => typeof part === 'number')
+  ) {
+    // Token IDs cannot be searched for secrets.
+    body = prompt === null ? without(body, ['prompt']) : setMembers(body, parsed, { prompt });
+  }
+  return { ...request, path, body: redactor.json(without(body, droppedFields(options))) };
+}

@@ -1,0 +1,141 @@
+/** A turn as records with no raw frames, so that nothing in it escapes redaction. */
+import type { Evidence } from '../analysis/evidence';
+import type { AnalysedTurn } from '../analysis/types';
+import { asObject, parseJson, type JsonObject } from '../trace/json';
+import { header, type ExperimentRecord, type TraceRecord } from '../trace/records';
+import { droppedFields, exportRequest, type ExportOptions } from './export-request';
+import { exportTokens } from './export-tokens';
+import { Omission } from './omission';
+import { cutPieces, type Redactor } from './redaction/redactor';
+
+/** Every text in which a secret can be recognised. */
+export function* textsOf(turn: AnalysedTurn, evidence: Evidence): Generator<string> {
+  const {
+    request,
+    server,
+    settings,
+    prompt,
+    grammar,
+    header: opening,
+    end,
+    notes,
+    experiments,
+    message,
+  } = turn;
+  const { reply, rawText, garbage, log } = evidence;
+  yield* [
+    request?.body ?? '',
+    prompt ?? '',
+    turn.text,
+    rawText,
+    grammar?.text ?? '',
+    message?.reasoning ?? '',
+    message?.content ?? '',
+  ];
+  yield (message?.calls ?? []).map((call) => call.arguments).join('\n');
+  // Tag dialects put a value on a line of its own, away from the name that gives it away.
+  yield turn.calls
+    .flatMap(({ values }) => values.map(({ path, text }) => `${path.at(-1) ?? ''}: ${JSON.stringify(text)}`))
+    .join('\n');
+  yield JSON.stringify([server, settings, opening, end, notes, experiments, reply.errors, garbage]);
+  yield log.vocabulary.texts().join('\n');
+}
+
+function exportExperiment(
+  experiment: ExperimentRecord,
+  redactor: Redactor,
+  conversation: boolean,
+): ExperimentRecord {
+  // Their ends are cut anywhere, so short stretches of a secret count too.
+  const joined = experiment.runs.map(({ text }) => redactor.pieces([experiment.lead, text], true));
+  return {
+    ...experiment,
+    lead: conversation ? (joined[0]?.[0] ?? '') : '',
+    runs: experiment.runs.map((run, at) => ({
+      ...run,
+      label: redactor.text(run.label),
+      text: conversation ? (joined[at]?.[1] ?? '') : '',
+    })),
+    summary: redactor.sentence(experiment.summary),
+  };
+}
+
+export function exportTrace(
+  turn: AnalysedTurn,
+  evidence: Evidence,
+  redactor: Redactor,
+  options: ExportOptions,
+): TraceRecord[] {
+  const { server, grammar, prompt, end } = turn;
+  const { reply, status, rawText, log } = evidence;
+  const { text, sentence } = redactor;
+  const optional = (value: string | undefined): string | undefined => value && text(value);
+  const object = (value: JsonObject | undefined): JsonObject =>
+    asObject(parseJson(redactor.json(JSON.stringify(value ?? {})))) ?? {};
+  const omission = new Omission(turn, !options.conversation, reply.raw);
+  const request = exportRequest(turn, redactor, options);
+  const records: TraceRecord[] = [
+    header('export', { started: turn.header?.started, label: optional(turn.header?.label) }),
+  ];
+
+  if (request) records.push(request);
+  if (server) {
+    const { model, build, template, eosToken, defaults } = server;
+    records.push({
+      ...server,
+      model: optional(model),
+      build: optional(build),
+      template: optional(template),
+      eosToken: optional(eosToken),
+      defaults: defaults && object(defaults),
+    });
+  }
+  if (status !== null) records.push({ type: 'response', status });
+  const dropped = droppedFields(options);
+  const settings = Object.entries(turn.settings).filter(([name]) => !dropped.includes(name));
+  records.push({ type: 'settings', values: object(Object.fromEntries(settings)) });
+  if (grammar) {
+    const triggers = grammar.triggers.map((trigger) => ({ ...trigger, value: text(trigger.value) }));
+    records.push({
+      ...grammar,
+      text: text(grammar.text),
+      triggers,
+      generationPrompt: optional(grammar.generationPrompt),
+    });
+  }
+  if (prompt !== null && options.conversation) records.push({ type: 'prompt', text: text(prompt) });
+  for (const record of exportTokens(turn, evidence, redactor, omission)) records.push(record);
+  if (rawText !== '' && !log.hasSightings) {
+    const [left] = cutPieces(
+      rawText,
+      [{ start: 0, end: rawText.length }],
+      redactor.cuts(rawText, false, omission.cuts),
+      redactor.placeholderOf,
+    );
+    records.push({ type: 'text', text: left ?? rawText });
+  }
+  records.push({
+    type: 'reply',
+    ...{ parsed: reply.started, streamed: reply.streamed, raw: reply.raw, postSampling: reply.postSampling },
+    ...{
+      count: log.count,
+      numbered: log.positionsExact,
+      tokensPerSecond: reply.tokensPerSecond ?? undefined,
+    },
+    ...{ finishReason: optional(reply.message.finishReason ?? undefined), statedFinish: reply.statedFinish },
+    errors: reply.errors.map(text),
+    garbage: evidence.garbage.map(sentence),
+    breaches: [...reply.breaches].map(([message, call]) => ({
+      message: text(message),
+      call: call ?? undefined,
+    })),
+  });
+  for (const note of evidence.notes)
+    records.push({ type: 'note', code: note.code, message: sentence(note.message) });
+  for (const [index, reason] of evidence.gapReasons)
+    records.push({ type: 'gap', index, reason: sentence(reason) });
+  for (const experiment of turn.experiments)
+    records.push(exportExperiment(experiment, redactor, options.conversation));
+  records.push({ type: 'end', t: end?.t, reason: end?.reason ?? 'stopped', message: optional(end?.message) });
+  return records;
+}

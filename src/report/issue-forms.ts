@@ -1,0 +1,54 @@
+/** Addresses that open a tracker's bug form with its text fields filled in. */
+import type { AnalysedTurn, Finding } from '../analysis/types';
+import { visible } from '../trace/quote';
+
+export interface IssueForm {
+  project: string;
+  url: string;
+}
+
+/** GitHub answers 414 to a long address, and sooner to one that passes through its sign-in. */
+const MAX_URL_LENGTH = 6000;
+const PASTE =
+  '(This is only the start. Replace it with the whole report from the clipboard, and attach the zip.)';
+
+function address(
+  repository: string,
+  fields: Record<string, string | undefined>,
+  textField: string,
+  sections: string[],
+): string {
+  const given = Object.entries(fields).flatMap(([name, value]) =>
+    value ? [[name, value.slice(0, 200).toWellFormed()]] : [],
+  );
+  const spell = (text: string): string =>
+    `https://github.com/${repository}/issues/new?${[...given, [textField, text.toWellFormed()]].map((pair) => pair.map(encodeURIComponent).join('=')).join('&')}`;
+  for (let count = sections.length; count > 0; count--) {
+    const text = sections.slice(0, count).join('\n\n');
+    const url = spell(count === sections.length ? text : `${text}\n\n${PASTE}`);
+    if (url.length <= MAX_URL_LENGTH) return url;
+  }
+  return spell(PASTE);
+}
+
+/** The tracker of the turn's own server comes first. */
+export function issueForms(
+  { server }: AnalysedTurn,
+  finding: Finding | undefined,
+  sections: string[],
+): IssueForm[] {
+  const title = visible(finding?.message.replaceAll('`', "'") ?? 'wrong tool call', 120);
+  const version = server?.build;
+  const mainline = {
+    template: '011-bug-results.yml',
+    title: `Eval bug: ${title}`,
+    version,
+    model: server?.model,
+  };
+  const fork = { template: '02-bug-medium.yml', title: `Bug: ${title}`, version };
+  const forms = [
+    { project: 'llama.cpp', url: address('ggml-org/llama.cpp', mainline, 'info', sections) },
+    { project: 'ik_llama.cpp', url: address('ikawrakow/ik_llama.cpp', fork, 'what-happened', sections) },
+  ];
+  return server?.flavor === 'fork' ? forms.reverse() : forms;
+}

@@ -1,0 +1,52 @@
+/** A secret can be escaped several times over: arguments are JSON inside JSON, and a grammar quotes that again. */
+import { firstWhere } from '../../analysis/column';
+
+export interface Layer {
+  text: string;
+  /** Where an offset of `text` is in the outermost text. */
+  origin: (offset: number) => number;
+}
+
+const ESCAPE = /\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|["'\\/bfnrt])|%[2-7][\da-fA-F]/g;
+const NAMED: Readonly<Record<string, string>> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' };
+const MAX_LAYERS = 4;
+
+function decodeEscape(escape: string): string {
+  if (escape.startsWith('%')) return String.fromCharCode(parseInt(escape.slice(1), 16));
+  if (escape.length > 2) return String.fromCharCode(parseInt(escape.slice(2), 16));
+  return NAMED[escape.charAt(1)] ?? escape.charAt(1);
+}
+
+function peel({ text, origin }: Layer): Layer | null {
+  const ends: number[] = [];
+  const shifts: number[] = [];
+  let shift = 0;
+  const decoded = text.replace(ESCAPE, (escape: string, at: number) => {
+    ends.push(at - shift + 1);
+    shifts.push((shift += escape.length - 1));
+    return decodeEscape(escape);
+  });
+  if (shift === 0) return null;
+  const shiftAt = (offset: number): number =>
+    shifts[firstWhere(ends.length, (at) => (ends[at] ?? 0) > offset) - 1] ?? 0;
+  return { text: decoded, origin: (offset) => origin(offset + shiftAt(offset)) };
+}
+
+/** The text as it is, then with each level of escapes decoded. */
+export function* layersOf(text: string): Generator<Layer> {
+  let layer: Layer | null = { text, origin: (offset) => offset };
+  for (let depth = 0; layer !== null && depth < MAX_LAYERS; depth++, layer = peel(layer)) yield layer;
+}
+
+/** How much of an escape stands before `offset`, where that falls inside one. */
+export function escapeBefore(text: string, offset: number): number {
+  for (let back = 1; back <= Math.min(5, offset); back++) {
+    const start = offset - back;
+    if (text[start] !== '\\') continue;
+    let slashes = 1;
+    while (text[start - slashes] === '\\' && slashes < 64) slashes++;
+    const length = /^\\(?:u[\da-fA-F]{4}|["\\/bfnrt])/.exec(text.slice(start, start + 6))?.[0].length ?? 0;
+    return slashes % 2 === 1 && length > back ? back : 0;
+  }
+  return 0;
+}

@@ -1,0 +1,102 @@
+import { lintSource } from '@secretlint/core';
+import { rules } from '@secretlint/secretlint-rule-preset-recommend';
+import { asString, errorMessage, isDefined } from '../../trace/json';
+import { quote } from '../../trace/quote';
+import { escapeBefore, layersOf } from './escapes';
+import { isCommonName, isStandIn, PATTERNS, type SecretKind } from './patterns';
+
+export interface Secret {
+  kind: SecretKind;
+  text: string;
+}
+
+/** What is known to be private before any text is read. */
+export interface KnownSecrets {
+  userName?: string;
+  hostName?: string;
+  homeFolder?: string;
+  /** Replaced as they are. */
+  texts?: readonly string[];
+  /** Regular expressions. */
+  patterns?: readonly string[];
+}
+
+/** With the library's comment rule, a line in a model's output could switch the search off. */
+const LIBRARY_RULES = rules
+  .filter(({ meta }) => !meta.id.includes('filter'))
+  .map((rule) => ({ id: rule.meta.id, rule }));
+const PLACEHOLDER = /REDACTED_[A-Z_]+\d/;
+
+async function byLibrary(content: string): Promise<Secret[]> {
+  const source = { content, filePath: 'turn.txt', ext: '.txt', contentType: 'text' } as const;
+  const { messages } = await lintSource({
+    source,
+    options: { config: { rules: LIBRARY_RULES }, noPhysicFilePath: true },
+  });
+  return messages.flatMap(({ ruleId, range, data }): Secret[] => {
+    // Its private keys come with their header lines, and ours without.
+    if (ruleId.endsWith('privatekey')) return [];
+    const named = Object.values(data ?? {})
+      .map(asString)
+      .filter(isDefined)
+      .filter((text) => content.includes(text));
+    // Some of its patterns run on to the next space, through the end of a JSON string.
+    const texts = (named.length > 0 ? named : [content.slice(...range)]).map((text) =>
+      text.replace(/["'\\][^]*/, ''),
+    );
+    return texts.filter((text) => text.length > 5).map((text) => ({ kind: 'key', text }));
+  });
+}
+
+function* byPatterns(text: string, patterns: readonly [SecretKind, RegExp][]): Generator<Secret> {
+  for (const [kind, pattern] of patterns) {
+    for (const match of text.matchAll(pattern)) {
+      const [whole, ...groups] = match;
+      const found = kind === 'custom' ? whole : (groups.find(Boolean) ?? whole);
+      // The next layer has it without the escape's letter.
+      if (kind === 'e-mail' && escapeBefore(text, match.index) > 0) continue;
+      if (kind === 'home') yield { kind, text: whole };
+      if (kind === 'home' || kind === 'user' || kind === 'host') {
+        if (!isCommonName(found)) yield { kind: kind === 'host' ? kind : 'user', text: found };
+      } else if (kind !== 'password' || !isStandIn(found)) {
+        yield { kind, text: kind === 'password' && whole.endsWith('.') ? found.replace(/\.$/, '') : found };
+      }
+    }
+  }
+}
+
+function compile(source: string): [SecretKind, RegExp] {
+  try {
+    return ['custom', new RegExp(source, 'g')];
+  } catch (error) {
+    throw new Error(`The redaction pattern ${quote(source)} is not valid. ${errorMessage(error)}`, {
+      cause: error,
+    });
+  }
+}
+
+function* ofMachine({ userName, hostName, homeFolder, texts = [] }: KnownSecrets): Generator<Secret> {
+  for (const text of texts) yield { kind: 'custom', text };
+  if (homeFolder && homeFolder.length > 3) yield { kind: 'home', text: homeFolder };
+  if (userName && !isCommonName(userName)) yield { kind: 'user', text: userName };
+  for (const text of hostName ? [hostName, hostName.replace(/\..*/, '')] : [])
+    if (!isCommonName(text)) yield { kind: 'host', text };
+}
+
+export async function findSecrets(texts: Iterable<string>, known: KnownSecrets): Promise<Secret[]> {
+  const patterns = [...(known.patterns ?? []).map(compile), ...PATTERNS];
+  const found = new Map<string, Secret>();
+  const add = (secrets: Iterable<Secret>): void => {
+    for (const secret of secrets)
+      if (secret.text.trim() !== '' && !found.has(secret.text) && !PLACEHOLDER.test(secret.text))
+        found.set(secret.text, secret);
+  };
+  add(ofMachine(known));
+  for (const whole of new Set(texts)) {
+    for (const { text } of layersOf(whole)) {
+      add(byPatterns(text, patterns));
+      add(await byLibrary(text));
+    }
+  }
+  return [...found.values()];
+}

@@ -1,0 +1,193 @@
+/** `report.md`: measured facts only. llama.cpp wants the account from the reporter, not from a program. */
+import { isFault } from '../analysis/summary';
+import type { AnalysedTurn, Finding, TokenDetail } from '../analysis/types';
+import { rulesOf } from '../compare/grammar-rules';
+import { pieceLabel, type Piece } from '../trace/piece';
+import { percent, plural } from '../trace/quote';
+import type { ExperimentRecord } from '../trace/records';
+import { environmentOf, type Machine } from './environment';
+import { block, cell, code, sentence, table } from './markdown';
+
+export interface ReportFacts {
+  turn: AnalysedTurn;
+  finding: Finding | undefined;
+  machine: Machine;
+  files: string[];
+  missing: string[];
+  warnings: string[];
+  redactions: number;
+}
+
+/** GitHub takes 65,536 characters, and the reporter needs room too. */
+const MAX_BYTES = 50_000;
+const TOKENS_BEFORE = 8;
+const TOKENS_AFTER = 6;
+const TEXT_AROUND = 400;
+
+function findingSection(finding: Finding, { findings }: AnalysedTurn): string[] {
+  const place = finding.token === null ? '' : ` at token ${finding.token}`;
+  const values = [
+    ...(finding.emitted === null ? [] : ['Emitted:', block(finding.emitted, 1000)]),
+    ...(finding.meant === null ? [] : ['Probably meant:', block(finding.meant, 1000)]),
+  ];
+  const consequences = findings
+    .filter(({ under }) => under === finding.id)
+    .map(({ message }) => `With it: ${message}`);
+  return [
+    '### Finding',
+    `**${sentence(finding.message)}**`,
+    `Rule ${code(finding.rule)}, ${finding.severity}${place}. Cause: **${finding.cause}**${finding.proven ? ', proven by experiment' : ''}.`,
+    ...values,
+    [...finding.evidence.slice(0, 10), ...consequences.slice(0, 5)]
+      .map((line) => `- ${sentence(line)}`)
+      .join('\n'),
+  ];
+}
+
+function pieceCell(piece: Piece | null): string {
+  return piece === null ? '?' : cell(pieceLabel(piece));
+}
+
+function tokenRow(token: TokenDetail, marked: boolean): string[] {
+  const others = token.candidates.filter(({ chosen, p }) => !chosen && p >= 0.001).slice(0, 3);
+  return [
+    marked ? `**${token.index}** ◀` : String(token.index),
+    String(token.id ?? '?'),
+    token.origin === 'withheld' ? 'withheld' : pieceCell(token.piece),
+    token.p === null ? '?' : percent(token.p),
+    token.state,
+    others
+      .map(
+        ({ piece, id, p, masked }) =>
+          `${pieceCell(piece)} (${id ?? '?'}) ${percent(p)}${masked ? ' **masked**' : ''}`,
+      )
+      .join(', '),
+  ];
+}
+
+function tokenSection({ tokens, grammar }: AnalysedTurn, at: number | null): string[] {
+  if (tokens.count === 0) return [];
+  const middle = Math.min(at ?? Infinity, tokens.count - 1);
+  const first = Math.max(0, middle - TOKENS_BEFORE);
+  const rows = Array.from({ length: Math.min(tokens.count, middle + TOKENS_AFTER + 1) - first }, (_, row) =>
+    tokenRow(tokens.detail(first + row), first + row === at),
+  );
+  const { refusal, place } = tokens.detail(middle);
+  const path = refusal?.rulePath ?? place?.rulePath ?? [];
+  const rules = rulesOf(grammar?.text ?? '');
+  // The innermost rule is often a building block, and the fault is in the one that uses it.
+  const definitions = [...new Set(path.slice(-2))].flatMap((name) => rules.get(name)?.slice(0, 900) ?? []);
+  return [
+    '### Tokens',
+    table(['Position', 'ID', 'Text', 'Probability', 'Grammar', 'Other candidates (ID)'], rows),
+    ...(at !== null && path.length > 0
+      ? ['### Grammar rule', `At token ${at}: ${code(path.join(' › '), 600)}`]
+      : []),
+    ...(at !== null && definitions.length > 0 ? [block(definitions.join('\n'), 2000, 'gbnf')] : []),
+  ];
+}
+
+function outputSection({ text, textInferred }: AnalysedTurn, finding: Finding | undefined): string[] {
+  if (text === '') return [];
+  const start = Math.max(
+    0,
+    Math.min(finding?.range?.start ?? Infinity, text.length - TEXT_AROUND) - TEXT_AROUND,
+  );
+  const title = textInferred ? '### Output, rebuilt from the parsed message' : '### Output';
+  return [
+    title,
+    block(
+      (start > 0 ? '…' : '') + text.slice(start, start + 2 * TEXT_AROUND + 1).toWellFormed(),
+      2 * TEXT_AROUND + 1,
+    ),
+  ];
+}
+
+function experimentSection({ kind, token, runs, summary, cause }: ExperimentRecord): string[] {
+  const title = { proof: `Proof: ${cause ?? 'unknown'}`, branch: 'Branch', comparison: 'Comparison' }[kind];
+  const rows = runs
+    .slice(0, 4)
+    .map(({ label, text, faulty, odds }) => [
+      sentence(label.replaceAll('`', '')),
+      text === '' ? '' : cell(text, 80),
+      ...(kind === 'proof' ? [faulty ? 'yes' : 'no', odds === undefined ? '' : percent(odds)] : []),
+    ]);
+  return [
+    `### ${title}`,
+    sentence(summary),
+    table(['Run', `From token ${token}`, ...(kind === 'proof' ? ['Fault', 'Odds of the fault'] : [])], rows),
+  ];
+}
+
+function list(title: string, lines: string[]): string[] {
+  return lines.length === 0 ? [] : [`### ${title}`, lines.map((line) => `- ${line}`).join('\n')];
+}
+
+export function reportSections({
+  turn,
+  finding,
+  machine,
+  files,
+  missing,
+  warnings,
+  redactions,
+}: ReportFacts): string[] {
+  const others = turn.findings.filter((other) => isFault(other) && other.under === null && other !== finding);
+  const latest = (kind: ExperimentRecord['kind']): ExperimentRecord[] =>
+    turn.experiments
+      .filter(
+        (one) => one.kind === kind && (kind !== 'proof' || !finding || one.findingToken === finding.token),
+      )
+      .slice(-1);
+  const redaction =
+    redactions > 0
+      ? ` ${plural(redactions, 'private value')} ${redactions === 1 ? 'is' : 'are'} replaced by \`REDACTED_…\`.`
+      : '';
+  const reproduce = files.includes('reproduce.sh')
+    ? [
+        '### To reproduce',
+        'Unpack the attached zip. The script needs only curl, and never runs the tool call.',
+        block('sh reproduce.sh http://127.0.0.1:8080', 100, 'sh'),
+      ]
+    : [];
+  const sections = [
+    [
+      '### What happened',
+      '> **Your own account goes here:** what you were doing, what you expected, and how often it happens.',
+    ],
+    finding
+      ? findingSection(finding, turn)
+      : ['### Finding', 'Tokenscope reports no error or warning in this turn.'],
+    tokenSection(turn, finding?.token ?? (finding?.range ? turn.tokens.indexAt(finding.range.start) : null)),
+    ...[...latest('proof'), ...latest('comparison')].map(experimentSection),
+    outputSection(turn, finding),
+    list('Other findings', [
+      ...others.slice(0, 8).map(({ rule, message }) => `${code(rule)}: ${sentence(message)}`),
+      ...(others.length > 8 ? [`and ${others.length - 8} more`] : []),
+    ]),
+    [
+      '### Environment',
+      table(
+        ['', ''],
+        environmentOf(turn, machine).map(([name, value]) => [
+          name,
+          value === null ? 'unknown' : cell(value, 600),
+        ]),
+      ),
+    ],
+    reproduce,
+    list(
+      'Limits of this report',
+      [...warnings, ...missing.map((what) => `Missing: ${what}.`)].slice(0, 20).map(sentence),
+    ),
+    [
+      `Measured by Tokenscope ${machine.version}. The zip holds ${files.map((name) => code(name)).join(', ')}.${redaction}`,
+    ],
+  ].map((lines) => lines.filter(Boolean).join('\n\n'));
+  // Each part is bounded, but text that is all invisible characters grows eightfold. Whole sections go, so no fence is left open.
+  let room = MAX_BYTES;
+  return sections.filter((section) => {
+    const size = new TextEncoder().encode(section).length + 2;
+    return section !== '' && size <= room && (room -= size) >= 0;
+  });
+}

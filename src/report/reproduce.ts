@@ -1,0 +1,45 @@
+/** `request.json` and `reproduce.sh`. Nothing from the model or the request goes into the script. */
+import { isFixedSeed } from '../analysis/sampler';
+import type { AnalysedTurn, Finding } from '../analysis/types';
+import { asObject, parseJson } from '../trace/json';
+import { CUT, editJson, setMembers } from '../trace/json-edit';
+
+const ROUTES = /^(?:\/v1)?\/(?:chat\/completions|completions?|messages|responses)$/;
+/** Faults that may lie in the stream itself. */
+const OF_THE_STREAM = ['stream-protocol', 'server-error', 'parser-mismatch'];
+
+/** The request as it was sent, with its seed. Unstreamed where that shows the same fault, so that the call can be read whole. */
+export function reproducingRequest(
+  { request, settings }: AnalysedTurn,
+  finding: Finding | undefined,
+): string | null {
+  const body = asObject(parseJson(request?.body ?? ''));
+  if (request === null || body === undefined || (body.messages ?? body.prompt ?? body.input) === undefined)
+    return null;
+  const keepStream =
+    body.stream !== true ||
+    (finding !== undefined && (finding.cause === 'parser' || OF_THE_STREAM.includes(finding.rule)));
+  const seed = isFixedSeed(settings.seed) ? { seed: settings.seed } : {};
+  const seeded = setMembers(request.body, body, { ...seed, ...(!keepStream && { stream: false }) });
+  // The fork fails on an unstreamed request for probabilities.
+  return keepStream
+    ? seeded
+    : editJson(seeded, { stream_options: CUT, n_probs: CUT, timings_per_token: CUT });
+}
+
+export function reproducingScript({ request }: AnalysedTurn): string {
+  const route = ROUTES.exec(request?.path ?? '')?.[0] ?? '/v1/chat/completions';
+  return `#!/bin/sh
+# Sends request.json to llama-server and prints the reply. It never runs the tool call.
+# Usage: sh reproduce.sh [ADDRESS]. If the server wants a key, set LLAMA_API_KEY.
+set -eu
+server=\${1:-http://127.0.0.1:8080}
+server=\${server%/}
+case $0 in */*) here=\${0%/*} ;; *) here=. ;; esac
+set --
+if [ -n "\${LLAMA_API_KEY:-}" ]; then set -- --header "Authorization: Bearer $LLAMA_API_KEY"; fi
+curl --silent --show-error --no-buffer --header 'Content-Type: application/json' "$@" \\
+  --data-binary "@$here/request.json" --url "\${server%/v1}${route}"
+echo
+`;
+}

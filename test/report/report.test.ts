@@ -1,0 +1,142 @@
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import MarkdownIt from 'markdown-it';
+import { describe, expect, test } from 'vitest';
+import { analyseRecords } from '../../src/analysis/analyse';
+import { sendRequest } from '../../src/capture/send';
+import { readTrace } from '../../src/trace/reader';
+import { Transcript } from '../../src/transcript/transcript';
+import { runCli } from '../support/cli';
+import { fixture, scratchDir } from '../support/files';
+import { startLlamaServer } from '../support/llama-server';
+import { describeWith } from '../support/programs';
+import { scriptedRequest } from '../support/scripted-model';
+import { readTurn, tokensOf } from '../support/turns';
+import { kimiSteps, reportOf, streamedTurn, unzipFile, vocabulary } from './harness';
+
+const inFolders = (top, pattern) =>
+  readdirSync(fixture(top), { recursive: true })
+    .filter((name) => pattern.test(name))
+    .map((name) => join(top, name));
+
+describe('an export reads as its source does', () => {
+  const shape = (turn) => ({
+    ...{ text: turn.text, spans: turn.spans, message: turn.message, dialect: turn.dialect },
+    tokens: tokensOf(turn),
+    findings: turn.findings.map((finding) => ({ ...finding, id: null, under: finding.under !== null })),
+  });
+  test.each([...inFolders('recordings', /\.sse$|server\.log$/), ...inFolders('cases', /input\./)])(
+    '%s',
+    async (name) => {
+      const transcript = Transcript.open(fixture(name), { follow: false });
+      const report = await reportOf(transcript.analysis(0), { redact: false });
+      const reopened = analyseRecords(readTrace(Buffer.from(report.file['turn.tokens.jsonl'])));
+      expect(shape(reopened)).toEqual(shape(transcript.analysis(0).result()));
+      expect(reopened.notes.map(({ code }) => code)).not.toContain('not-recomputable');
+    },
+  );
+});
+
+const HOSTILE = [
+  '</script><img src=x>',
+  '```\n# h',
+  'a|b\\|c',
+  '$(touch x)',
+  '\u202Egnp.exe',
+  '@someone [a](https://example.org)',
+  '`',
+];
+
+function hostileTurn(pieces = HOSTILE) {
+  const args = ['{"command":"', '.git ', ...pieces.map((piece) => JSON.stringify(piece).slice(1, -1)), '"}'];
+  const analysis = streamedTurn({
+    request: { model: HOSTILE.join(), messages: [{ role: 'user', content: HOSTILE.join() }] },
+    steps: kimiSteps(HOSTILE, args),
+    idOf: vocabulary().idOf,
+    candidatesAt: () => HOSTILE,
+    records: [{ type: 'server', flavor: 'fork', model: HOSTILE.join(), build: HOSTILE[2] }],
+  });
+  analysis.push({ ...analysis.result().request, path: '/$(touch x)' });
+  return analysis;
+}
+
+test('hostile output stays text in the Markdown, the page and the script', async () => {
+  const { issueText, file } = await reportOf(hostileTurn(), { redact: false });
+  const html = new MarkdownIt({ html: true, linkify: true }).render(issueText);
+  const tags = new Set([...html.matchAll(/<(\w+)/g)].map(([, tag]) => tag));
+  expect([...tags].sort()).toEqual(
+    'blockquote code h3 li p pre strong table tbody td th thead tr ul'.split(' '),
+  );
+  const tokenRows = /<h3>Tokens[^]*?<\/table>/.exec(html)[0].split('<tr>').slice(2);
+  for (const row of tokenRows.filter((cells) => !cells.includes('withheld')))
+    expect(row).toContain('<code>a|b\\|c</code>');
+  expect(html.replace(/<code[^]*?<\/code>/g, '')).not.toContain('@someone');
+  expect(issueText).not.toContain('\u202E');
+  expect(file['timeline.html'].match(/<\/script/g)).toHaveLength(2);
+  expect(file['reproduce.sh']).not.toContain('touch');
+});
+
+test("the text and the form's address fit GitHub's limits whatever the turn's length", async () => {
+  const { issueText, forms } = await reportOf(hostileTurn(Array(3000).fill('\u200B漢'.repeat(30))));
+  expect(Buffer.byteLength(issueText)).toBeLessThan(65_536);
+  expect(issueText).toContain('### Environment');
+  const url = new URL(forms[0].url);
+  expect(url.href.length).toBeLessThanOrEqual(6000);
+  expect(url.pathname).toBe('/ikawrakow/ik_llama.cpp/issues/new');
+  expect([...url.searchParams.keys()]).toEqual(['template', 'title', 'version', 'what-happened']);
+});
+
+test('a report from a dump has what is known, lists what is missing, and opens again', async () => {
+  const out = join(scratchDir(), 'report.zip');
+  const dump = fixture('cases', 'dot-git-token-dump', 'input.txt');
+  expect((await runCli(['report', dump, '--out', out])).stdout).toContain('Missing: the request');
+  const files = unzipFile(out);
+  expect(Object.keys(files)).toEqual(['report.md', 'turn.tokens.jsonl', 'timeline.html']);
+  expect(files['report.md']).toMatch(/\| 6082 \| `"\.` \|[^]*Missing: probabilities/);
+  const again = await runCli(['check', out, '--json']);
+  expect(JSON.parse(again.stdout).turns[0].findings[0]).toMatchObject({
+    rule: 'anomalous-prefix',
+    token: 17,
+  });
+  expect(await runCli(['report', out, '--out', out])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('names the input'),
+  });
+  writeFileSync(out, readFileSync(out).subarray(0, 900));
+  expect(await runCli(['check', out])).toMatchObject({ code: 2, stderr: expect.stringContaining('zip') });
+});
+
+describeWith(['llama-7423'], 'reproduce.sh on b7423', () => {
+  test('a turn with default sampling comes again through its seed, with the dot or without', async () => {
+    const server = await startLlamaServer({
+      build: 7423,
+      script: 'prefers-compact',
+      args: ['--api-key', 'k'],
+    });
+    const body = JSON.stringify(scriptedRequest({ temperature: undefined }));
+    const byCommand = new Map();
+    while (byCommand.size < 2) {
+      const file = await sendRequest({
+        upstream: { url: server.url, apiKey: 'k' },
+        body,
+        out: { dir: scratchDir() },
+      });
+      byCommand.set(readTurn(file).calls[0].arguments.command, file);
+    }
+    for (const [command, trace] of byCommand) {
+      const folder = scratchDir();
+      await runCli(['report', trace, '--out', join(folder, 'r.zip')]);
+      for (const [name, text] of Object.entries(unzipFile(join(folder, 'r.zip'))))
+        writeFileSync(join(folder, name), text);
+      for (let run = 0; run < 8; run++) {
+        const reply = execFileSync('sh', [join(folder, 'reproduce.sh'), `${server.url}/v1/`], {
+          env: { ...process.env, LLAMA_API_KEY: 'k' },
+        });
+        expect(JSON.parse(JSON.parse(reply).choices[0].message.tool_calls[0].function.arguments)).toEqual({
+          command,
+        });
+      }
+    }
+  });
+});
