@@ -23,7 +23,11 @@ describeWith(['llama-7423'], 'asking again about a turn that Tokenscope did not 
       body: JSON.stringify(request),
     });
     saved.pair = JSON.stringify({ request, response: await reply.text() });
-    await vi.waitUntil(() => /request: +\{/.test(server.log()), 20_000);
+    // The log lags behind the reply.
+    await vi.waitUntil(
+      () => /request: +\{.*\n/.test(server.log()) && server.log().includes('total time'),
+      20_000,
+    );
     saved.log = server.log();
   });
 
