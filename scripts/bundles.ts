@@ -21,10 +21,11 @@ const BUNDLES = {
     entryPoints: {
       worker: 'src/extension/worker/main.ts',
       'compare-worker': 'src/extension/compare/worker.ts',
+      'report-worker': 'src/extension/report/worker.ts',
     },
   },
   webview: {
-    entryPoints: { webview: 'webview/main.tsx' },
+    entryPoints: { webview: 'webview/main.tsx', 'report-preview': 'webview/report/main.tsx' },
     platform: 'browser',
     format: 'iife',
     target: 'es2022',

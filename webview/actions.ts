@@ -8,6 +8,9 @@ export interface Offer {
   obstacle: string | null;
 }
 
+export const EXPORT_HINT =
+  'Writes a redacted zip, copies the issue’s text and shows both. Nothing is uploaded.';
+
 const ASKS_THE_SERVER: readonly ActionName[] = ['recover', 'prove', 'branch'];
 
 /** `null` where the host cannot do it at all. */
@@ -15,7 +18,7 @@ export function offerOf(store: Store, name: ActionName): Offer | null {
   const turn = store.shown?.turn;
   if (!turn || !store.hostState.actions.includes(name)) return null;
   if (turn.status.kind === 'live') return { obstacle: 'The turn is still running.' };
-  if (name === 'compare') return { obstacle: null };
+  if (name === 'compare' || name === 'exportReport') return { obstacle: null };
   if (name === 'runElsewhere') return { obstacle: turn.cannotAsk === NO_REQUEST ? NO_REQUEST : null };
   if (turn.cannotAsk !== null && ASKS_THE_SERVER.includes(name)) return { obstacle: turn.cannotAsk };
   return { obstacle: store.task?.phase === 'running' ? 'A task is running on this turn.' : null };
@@ -28,6 +31,13 @@ export function actionFor(store: Store, name: PaletteAction): Action | string {
   if (!offer || !turn) return 'There is no turn to work on.';
   if (offer.obstacle !== null) return offer.obstacle;
   if (name === 'recover' && turn.unknownTokens === 0) return 'Every token of this turn is known already.';
+  if (name === 'exportReport') {
+    const selected = store.state.selection?.token ?? undefined;
+    return {
+      name,
+      finding: turn.findings.find(({ token, under }) => under === null && token === selected)?.id,
+    };
+  }
   if (name !== 'prove') return { name };
   const provable = turn.findings.filter((finding) => finding.under === null && isProvable(finding));
   const finding = provable.find(({ token }) => token === store.state.selection?.token) ?? provable[0];

@@ -5,6 +5,7 @@ import { adviceFor } from '../src/view/advice';
 import { drawnText } from '../src/view/glyphs';
 import type { Cause, Finding, TurnOverview } from '../src/view/model';
 import { ActionButton } from './action-button';
+import { EXPORT_HINT } from './actions';
 import { HiddenFindings, HideFinding } from './choices';
 import { classes, counted } from './format';
 import { Icon } from './icon';
@@ -91,6 +92,14 @@ function Headline({ finding, all, store }: { finding: Finding; all: Finding[]; s
             {finding.proven && [', proven ', <Icon name="check" />]}
           </span>
           <Proof finding={finding} store={store} />
+          <ActionButton
+            store={store}
+            action={{ name: 'exportReport', finding: finding.id }}
+            appearance="link"
+            hint={EXPORT_HINT}
+          >
+            Export report
+          </ActionButton>
           <button class="link" aria-expanded={open} onClick={() => setOpen(!open)}>
             <Icon name={open ? 'chevron-down' : 'chevron-right'} />
             Evidence{related.length > 0 && ` and ${related.length} related`}

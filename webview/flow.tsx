@@ -1,12 +1,17 @@
 /** The turn as text, with token borders, a tint for probability and a band for each part of the reply. */
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { drawnText } from '../src/view/glyphs';
+import { drawnText, REDACTED_STAND_IN } from '../src/view/glyphs';
 import type { Cell, FlowRow, Spot } from '../src/view/model';
 import { classes, counted, grouped, likelihood, percent, UNKNOWN } from './format';
 import { markerOf, type Marker } from './marks';
 import { drawn, drawnRuns, textOf } from './text';
 import { TokenList, type TabProps } from './token-list';
+
+const SPOKEN = new Map<string | null, string>([
+  ['∅', 'no text'],
+  [REDACTED_STAND_IN, 'redacted'],
+]);
 
 const idOf = (cell: Cell): string => `cell-${cell.token ?? 'text'}-${cell.start}`;
 const spotOf = (cell: Cell | undefined): Spot => ({ token: cell?.token ?? null, offset: cell?.start ?? 0 });
@@ -22,7 +27,7 @@ function activeId(rows: FlowRow[], { token, offset }: Spot): string | undefined 
 }
 
 function describe(cell: Cell): string {
-  const text = cell.standIn === '∅' ? 'no text' : (cell.standIn ?? drawnText(textOf(cell.runs)));
+  const text = SPOKEN.get(cell.standIn) ?? cell.standIn ?? drawnText(textOf(cell.runs));
   const finding = cell.severity ? `, ${cell.severity}` : '';
   if (cell.withheld > 0)
     return `${counted(cell.withheld, 'token')} withheld${text && `, inferred text ${text}`}${finding}`;

@@ -27,9 +27,19 @@ function Alternatives({ items }: { items: string[] }): JSX.Element {
   );
 }
 
+export function RefusedToken({ token: { refused } }: { token: TokenInspection }): JSX.Element | null {
+  if (!refused) return null;
+  return (
+    <p class="refusal decisive" role="group" aria-label="Refused token">
+      The server’s log says that {refused.text ? <Quoted text={refused.text} /> : 'another token'}
+      {refused.id !== null && ` (ID ${refused.id})`} was sampled here first, and that the grammar refused it.
+    </p>
+  );
+}
+
 /** The rule that refused the likeliest masked candidate or, in a violation, the token itself. */
 export function MaskingRule({ token }: { token: TokenInspection }): JSX.Element | null {
-  const { refusal, candidates, state } = token;
+  const { refusal, refused, candidates, state } = token;
   if (!refusal) return null;
   const violated = state === 'violated';
   const masked = candidates.find((candidate) => candidate.masked);
@@ -43,7 +53,11 @@ export function MaskingRule({ token }: { token: TokenInspection }): JSX.Element 
       <p>
         Rule <Quoted text={refusal.rule} />{' '}
         {violated || !masked ? (
-          'forbids this token.'
+          refused && !violated ? (
+            'forbids the refused token.'
+          ) : (
+            'forbids this token.'
+          )
         ) : (
           <>
             masked {favourite && 'the model’s favourite, '}

@@ -2,7 +2,8 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { drawnText } from '../src/view/glyphs';
 import type { Overview, TurnChoice, TurnOverview } from '../src/view/model';
-import { offerOf } from './actions';
+import { ActionButton } from './action-button';
+import { EXPORT_HINT, offerOf } from './actions';
 import { DialectPicker } from './choices';
 import { counted, grouped } from './format';
 import { useAnswer } from './hooks';
@@ -121,6 +122,9 @@ export function Header({ store, overview }: { store: Store; overview: Overview }
       <div class="actions">
         {turn && turn.flowRows > 0 && <DialectPicker store={store} dialect={turn.dialect} />}
         {index !== null && turnCount > 1 && <TurnSwitcher store={store} index={index} count={turnCount} />}
+        <ActionButton store={store} action={{ name: 'exportReport' }} hint={EXPORT_HINT}>
+          Export report
+        </ActionButton>
         <MoreActions store={store} />
       </div>
       {turn?.label && <p class="label">{drawnText(turn.label, true)}</p>}

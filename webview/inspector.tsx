@@ -4,7 +4,7 @@ import type { Inspection, TokenInspection, TurnOverview } from '../src/view/mode
 import { Candidates } from './candidates';
 import { Fact } from './fact';
 import { classes, counted, duration, percent, UNKNOWN } from './format';
-import { GrammarFacts, MaskingRule } from './grammar-facts';
+import { GrammarFacts, MaskingRule, RefusedToken } from './grammar-facts';
 import { useAnswer } from './hooks';
 import { Icon } from './icon';
 import { GapRecovery } from './recovery';
@@ -41,7 +41,9 @@ function Subject({ inspection }: { inspection: Inspection }): JSX.Element {
       {runs.length > 0 && inferred && <span class="tag">inferred</span>}
       {spelledOtherwise && <code class="stand-in">{drawn(piece)}</code>}
       {runs.length === 0 && !spelledOtherwise && (
-        <span class="unknown">{piece === null ? 'text unknown' : 'no text'}</span>
+        <span class="unknown">
+          {piece === null ? 'text unknown' : token?.redacted ? 'redacted' : 'no text'}
+        </span>
       )}
     </p>
   );
@@ -62,7 +64,12 @@ function Details({ inspection, store }: { inspection: Inspection; store: Store }
           <Icon name="copy" />
         </Button>
       </div>
-      {token && (
+      {token?.redacted && (
+        <p class="quiet">
+          This token held private text, so the report has no ID, probability or candidates for it.
+        </p>
+      )}
+      {token && !token.redacted && (
         <dl class="figures">
           <Fact name="ID">{token.id ?? UNKNOWN}</Fact>
           <Fact name="Probability">{percent(token.p)}</Fact>
@@ -82,8 +89,9 @@ function Details({ inspection, store }: { inspection: Inspection; store: Store }
       {!token && (
         <p class="quiet">No tokens were recorded for this text, so IDs and probabilities are unknown.</p>
       )}
+      {token && <RefusedToken token={token} />}
       {token && <MaskingRule token={token} />}
-      {token && <Candidates store={store} token={token} />}
+      {token && !token.redacted && <Candidates store={store} token={token} />}
       {token && <GrammarFacts token={token} />}
     </>
   );

@@ -15,6 +15,7 @@ export class TokenLog {
   /** A log or a dump lists the tokens, so frames add none. */
   listed = false;
   hasProbabilities = false;
+  readonly redactedRows = new Set<number>();
   /** By position: the token that the server says the grammar refused there. */
   readonly refusals = new Map<number, number>();
   /** The first position that has changed since the last `takeFirstChanged`. */
@@ -129,6 +130,7 @@ export class TokenLog {
     this.listed ||= token.listed === true;
     if (token.refused)
       this.refusals.set(token.index, this.vocabulary.intern(token.refused.id, token.refused.piece));
+    if (token.redacted) this.redactedRows.add(this.references.length);
     this.padTo(token.index + 1);
     this.rows.set(token.index, this.references.length);
     this.firstChanged = Math.min(this.firstChanged, token.index);

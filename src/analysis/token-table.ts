@@ -43,6 +43,7 @@ export class ColumnTokenTable implements TokenTable {
       end: text.ends.get(index),
       state: typeof walk === 'string' ? walk : walk.state(index),
       gap: withheld ? text.gapAt(index) : null,
+      ...(log.redactedRows.has(row) && { redacted: true }),
     };
   }
 

@@ -46,6 +46,8 @@ export interface Token extends TextRange {
   state: GrammarState;
   /** Set on each token of a gap. The gap's first token holds its range, and the others are empty. */
   gap: Gap | null;
+  /** A report took out its ID and probability. Its piece is what is left of its text, or a placeholder. */
+  redacted?: true;
 }
 
 export interface TokenDetail extends Token {

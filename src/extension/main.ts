@@ -6,6 +6,7 @@ import { Connection } from './connection/connection';
 import { Servers } from './connection/servers';
 import { command, notify } from './notify';
 import { registerWaysIn } from './opening/register';
+import { isExportableRow, ReportExporter } from './report/export-report';
 import { RequestSender } from './send-request';
 import { analysisTimeoutSeconds } from './settings';
 import { CapturesTree } from './sidebar/captures-tree';
@@ -30,11 +31,13 @@ export function activate(context: vscode.ExtensionContext): void {
   });
   const connection = new Connection(context);
   const servers = new Servers(context);
+  const reports = new ReportExporter(context);
   const actions = new TurnActions(context, {
     connection,
     servers,
     connect: (): Promise<void> => connecting.connect({ showCapture: false }),
     openFile: openFileTimeline,
+    exportReport: (target, finding) => reports.export(target, finding),
   });
   const timelines = new Timelines({ assets, analyses, actions, choices });
   const panels = new CapturePanels(timelines);
@@ -71,6 +74,11 @@ export function activate(context: vscode.ExtensionContext): void {
     command('showTimeline', (row) => showTimeline(panels, tree, row as TreeNode | undefined)),
     command('compare', (turn) => comparing.compare(turn)),
     command('runOnAnotherServer', (turn) => comparing.runElsewhere(turn)),
+    command('exportReport', (row) =>
+      isExportableRow(row)
+        ? reports.exportRow(row, choices.optionsFor(row.path))
+        : timelines.invoke('exportReport'),
+    ),
     command('recover', () => timelines.invoke('recover')),
     command('prove', () => timelines.invoke('prove')),
     command('attachGrammar', () => timelines.invoke('attachGrammar')),

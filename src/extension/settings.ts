@@ -2,7 +2,7 @@
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import * as vscode from 'vscode';
-import { asCount, asString } from '../trace/json';
+import { asCount, asString, errorMessage } from '../trace/json';
 import { ActionableError, openSetting } from './notify';
 
 function read(name: string): unknown {
@@ -43,9 +43,32 @@ export function analysisTimeoutSeconds(): number {
   return Math.max(2, asCount(read('analysis.timeoutSeconds')) ?? 60);
 }
 
-export function capturesRoot(storage: string): string {
-  const folder = (asString(read('captures.folder')) ?? '').trim().replace(/^~(?=$|[\\/])/, homedir);
-  if (folder === '') return join(storage, 'captures');
-  if (!isAbsolute(folder)) throw invalid('captures.folder', 'an absolute path, or start with ~');
+function readFolder(name: string, otherwise: string): string {
+  const folder = (asString(read(name)) ?? '').trim().replace(/^~(?=$|[\\/])/, homedir);
+  if (folder === '') return otherwise;
+  if (!isAbsolute(folder)) throw invalid(name, 'an absolute path, or start with ~');
   return resolve(folder);
+}
+
+export function capturesRoot(storage: string): string {
+  return readFolder('captures.folder', join(storage, 'captures'));
+}
+
+export function reportsFolder(storage: string): string {
+  return readFolder('reports.folder', join(storage, 'reports'));
+}
+
+/** A bad entry is never skipped, since the report would then hold what it was meant to hide. */
+export function redactionPatterns(): string[] {
+  const name = 'redactionPatterns';
+  const list = read(name);
+  if (!Array.isArray(list) || !list.every((entry): entry is string => typeof entry === 'string')) {
+    throw invalid(name, 'a list of regular expressions, each a string');
+  }
+  try {
+    for (const source of list) new RegExp(source);
+  } catch (error) {
+    throw invalid(name, `a list of regular expressions, so no report was written. ${errorMessage(error)}`);
+  }
+  return list;
 }

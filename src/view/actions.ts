@@ -13,6 +13,8 @@ export type Action =
   | { name: 'attachGrammar' }
   | { name: 'compare' }
   | { name: 'runElsewhere' }
+  /** With no finding it is about the first error or warning. */
+  | { name: 'exportReport'; finding?: string }
   /** Cancels the turn's task or, once that is over, forgets its outcome. */
   | { name: 'endTask' };
 
@@ -44,6 +46,7 @@ const READERS: { [Name in ActionName]: (fields: JsonObject) => ActionOf<Name> | 
   attachGrammar: () => ({ name: 'attachGrammar' }),
   compare: () => ({ name: 'compare' }),
   runElsewhere: () => ({ name: 'runElsewhere' }),
+  exportReport: (fields) => ({ name: 'exportReport', finding: asString(fields.finding) }),
   endTask: () => ({ name: 'endTask' }),
 };
 

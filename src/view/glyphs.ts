@@ -6,6 +6,9 @@ export interface Glyphs {
   kind: 'plain' | 'blank' | 'code';
 }
 
+/** For a token whose whole text went into an earlier token's placeholder. */
+export const REDACTED_STAND_IN = '░';
+
 const BLANKS: Record<string, string> = { ' ': '␣', '\n': '↵', '\t': '→' };
 const UNSEEN = /[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/u;
 const EACH_UNSEEN = new RegExp(UNSEEN, 'gu');

@@ -147,6 +147,9 @@ export interface TokenInspection {
   grammarPlace: GrammarPlace | null;
   maskedMass: number | null;
   refusal: Refusal | null;
+  /** What the server's log says was sampled here first, and refused by the grammar. */
+  refused?: { id: number | null; text: string | null };
+  redacted?: true;
 }
 
 export type TextName = 'grammar' | 'prompt' | 'raw' | 'parsed';

@@ -3,8 +3,8 @@ import type { Candidate, Gap, Token, TokenDetail, TokenTable } from '../analysis
 import type { GrammarPlace, Refusal } from '../grammar/types';
 import { lastWhere } from './bisect';
 
-type Word = Pick<Token, 'id' | 'piece'>;
-type Status = Pick<TokenDetail, 'origin' | 'state' | 'stateInferred' | 'rank'>;
+type Word = Pick<Token, 'id' | 'piece' | 'redacted'>;
+type Status = Pick<TokenDetail, 'origin' | 'state' | 'stateInferred' | 'rank' | 'refused'>;
 type Choice = Omit<Candidate, 'p'>;
 
 type Row = [
@@ -61,12 +61,12 @@ export function packTokens(tokens: TokenTable): PackedTokens {
   const refusals = new Pool<Refusal>();
   const rows = Array.from({ length: tokens.count }, (_, index): Row => {
     const token = tokens.detail(index);
-    const { id, piece, origin, state, stateInferred, rank } = token;
+    const { id, piece, origin, state, stateInferred, rank, redacted, refused } = token;
     return [
       token.start,
       token.end - token.start,
-      words.add({ id, piece }),
-      statuses.add({ origin, state, stateInferred, rank }),
+      words.add({ id, piece, redacted }),
+      statuses.add({ origin, state, stateInferred, rank, refused }),
       token.p === null ? null : rounded(token.p),
       token.time,
       gaps.add(token.gap),
@@ -98,7 +98,7 @@ export function unpackTokens(packed: PackedTokens): TokenTable {
 
   function at(index: number): Token {
     const [start, length, word, status, p, time, gap] = entry(rows, index);
-    const { id, piece } = entry(packed.words, word);
+    const { id, piece, redacted } = entry(packed.words, word);
     const { origin, state } = entry(packed.statuses, status);
     return {
       index,
@@ -111,6 +111,7 @@ export function unpackTokens(packed: PackedTokens): TokenTable {
       p,
       time,
       gap: packed.gaps[gap] ?? null,
+      ...(redacted && { redacted }),
     };
   }
 

@@ -2,6 +2,7 @@
 import type { AnalysedTurn, Finding, Severity, Token } from '../analysis/types';
 import type { TextRange } from '../dialects/types';
 import { pieceLabel } from '../trace/piece';
+import { REDACTED_STAND_IN } from './glyphs';
 import type { Run } from './model';
 import { spanIndexAt } from './places';
 
@@ -66,5 +67,6 @@ export function cutShortRuns(turn: AnalysedTurn, range: TextRange, findings: rea
 /** What to show for a token that has no share of the text. */
 export function standInFor(token: Token): string | null {
   if (token.gap || token.end > token.start) return null;
+  if (token.redacted) return REDACTED_STAND_IN;
   return (token.piece === null ? '' : pieceLabel(token.piece)) || '∅';
 }

@@ -27,6 +27,7 @@ export function tableRows(turn: AnalysedTurn, first: number, count: number): Tab
 }
 
 function inspectToken(turn: AnalysedTurn, token: TokenDetail): TokenInspection {
+  const { refused, redacted } = token;
   const before = token.index > 0 ? turn.tokens.at(token.index - 1).time : null;
   return {
     index: token.index,
@@ -47,6 +48,10 @@ function inspectToken(turn: AnalysedTurn, token: TokenDetail): TokenInspection {
     grammarPlace: token.place,
     maskedMass: token.maskedMass,
     refusal: token.refusal,
+    ...(refused && {
+      refused: { id: refused.id, text: refused.piece === null ? null : pieceLabel(refused.piece) },
+    }),
+    ...(redacted && { redacted }),
   };
 }
 

@@ -46,10 +46,11 @@ export function useTimeline() {
 
   async function openPage(source: TurnSource, options?: BrowserContextOptions) {
     const [script, style] = ['js', 'css'].map((type) => readFileSync(join(DIST, `webview.${type}`), 'utf8'));
-    const { page, url } = await prepare(
-      renderPage(source, { script: script!, style: style! }, 'abc'),
-      options,
-    );
+    return openHtml(renderPage(source, { script: script!, style: style! }, 'abc'), options);
+  }
+
+  async function openHtml(html: string, options?: BrowserContextOptions) {
+    const { page, url } = await prepare(html, options);
     await page.goto(url);
     return page;
   }
@@ -77,5 +78,5 @@ export function useTimeline() {
     return { page, session, received, tell };
   }
 
-  return { openPage, openHosted };
+  return { openPage, openHtml, openHosted };
 }

@@ -113,6 +113,7 @@ function findingItem(node: FindingNode): vscode.TreeItem {
       .filter(Boolean)
       .join('\n'),
     iconPath: gravestIcon([node.finding], 'info'),
+    contextValue: 'finding',
   });
 }
 

@@ -18,6 +18,7 @@ export interface ActionSetup {
   /** Asks for a server, and leaves the timeline in front. */
   connect(): Promise<void>;
   openFile(uri: vscode.Uri): Promise<void>;
+  exportReport(target: Target, finding: string | undefined): Promise<void>;
 }
 
 type Handlers = { [Name in ActionName]: (action: ActionOf<Name>, target: Target) => Promise<void> | void };
@@ -44,6 +45,7 @@ export class TurnActions implements vscode.Disposable {
     },
     compare: (_action, target) => runCommand('tokenscope.compare', target),
     runElsewhere: (_action, target) => runCommand('tokenscope.runOnAnotherServer', target),
+    exportReport: ({ finding }, target) => this.setup.exportReport(target, finding),
     endTask: (_action, target) => this.board.end(target),
   };
   readonly names = Object.keys(this.handlers) as ActionName[];

@@ -18,7 +18,7 @@ import type { Folders, Target } from './protocol';
 
 const HEAD_BYTES = 4096;
 
-function readTurn({ file, turn }: Target): { records: TraceRecord[]; isOwnTrace: boolean } {
+export function readTurn({ file, turn }: Target): { records: TraceRecord[]; isOwnTrace: boolean } {
   const records: TraceRecord[] = [];
   const seen: { otherTurns: boolean; head?: string } = { otherTurns: false };
   const reader = new Import((index, record) => {

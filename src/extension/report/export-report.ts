@@ -1,0 +1,72 @@
+/** "Export report": the zip, the clipboard and the preview, with no question first. */
+import { resolve } from 'node:path';
+import * as vscode from 'vscode';
+import type { AnalysisOptions } from '../../analysis/options';
+import { asObject } from '../../trace/json';
+import { NO_EDITS, type ReportEdits } from '../../view/report-preview';
+import { redactionPatterns, reportsFolder } from '../settings';
+import type { FindingNode, TurnNode } from '../sidebar/nodes';
+import type { Target } from '../tasks/protocol';
+import { buildInThread } from './build-thread';
+import { ReportPreview } from './preview';
+import type { BuiltReport } from './protocol';
+import { createZip } from './zip-file';
+
+export function isExportableRow(argument: unknown): argument is TurnNode | FindingNode {
+  const kind = asObject(argument)?.kind;
+  return kind === 'turn' || kind === 'finding';
+}
+
+export class ReportExporter {
+  /** So that a double click makes one report. */
+  private readonly running = new Set<string>();
+
+  constructor(private readonly context: vscode.ExtensionContext) {}
+
+  exportRow(row: TurnNode | FindingNode, analysis: AnalysisOptions): Promise<void> {
+    const [file, findingId] = row.kind === 'turn' ? [row.row.file] : [row.file, row.finding.id];
+    return this.export({ file, turn: file === resolve(row.path) ? row.index : 0, analysis }, findingId);
+  }
+
+  async export(target: Target, findingId: string | undefined): Promise<void> {
+    const key = JSON.stringify([target.file, target.turn, findingId]);
+    if (this.running.has(key)) return;
+    this.running.add(key);
+    await this.write(target, findingId).finally(() => this.running.delete(key));
+  }
+
+  private async write(target: Target, findingId: string | undefined): Promise<void> {
+    const { context } = this;
+    const folder = reportsFolder(context.globalStorageUri.fsPath);
+    const build = async (
+      { conversation, texts, patterns, undone }: ReportEdits,
+      signal: AbortSignal,
+      frozenTurn?: Uint8Array,
+    ): Promise<BuiltReport | null> => {
+      const keep = undone.map(({ text }) => text);
+      const options = {
+        findingId,
+        conversation,
+        texts,
+        keep,
+        patterns: [...redactionPatterns(), ...patterns],
+      };
+      const script = context.asAbsolutePath('dist/report-worker.js');
+      return buildInThread(script, { target, options, frozenTurn }, signal);
+    };
+    const built = await vscode.window.withProgress(
+      { location: vscode.ProgressLocation.Notification, title: 'Exporting the report', cancellable: true },
+      (_progress, token) => {
+        const abort = new AbortController();
+        token.onCancellationRequested(() => abort.abort());
+        return build(NO_EDITS, abort.signal);
+      },
+    );
+    if (built === null) return;
+    const { frozenTurn, zip, report } = built;
+    const path = await createZip(folder, zip);
+    await vscode.env.clipboard.writeText(report.issueText);
+    const assets = vscode.Uri.joinPath(context.extensionUri, 'dist');
+    new ReportPreview(assets, path, built, (edits, signal) => build(edits, signal, frozenTurn));
+  }
+}

@@ -1,0 +1,84 @@
+/** What a report's preview and its host say to each other. */
+import { asBoolean, asObject, asString } from '../trace/json';
+
+export interface Original {
+  kind: string;
+  text: string;
+}
+
+/** What the user has changed in the preview. */
+export interface ReportEdits {
+  conversation: boolean;
+  texts: string[];
+  patterns: string[];
+  undone: Original[];
+}
+
+export const NO_EDITS: ReportEdits = { conversation: true, texts: [], patterns: [], undone: [] };
+
+/** Always describes the zip as it is on disk. */
+export interface PreviewState {
+  path: string;
+  bytes: number;
+  /** From Save As. They are rewritten with the zip. */
+  copies: string[];
+  remote: boolean;
+  canReveal: boolean;
+  issueText: string;
+  files: { name: string; bytes: number }[];
+  forms: { project: string; url: string }[];
+  replacements: (Original & { placeholder: string })[];
+  warnings: string[];
+  missing: string[];
+  edits: ReportEdits;
+  busy: boolean;
+  /** What came of the last thing that the user asked for. */
+  outcome: { failed: boolean; message: string } | null;
+}
+
+const EDITS = ['addText', 'addPattern', 'removeText', 'removePattern', 'undo', 'redo'] as const;
+const COMMANDS = ['ready', 'cancel', 'reveal', 'saveAs', 'copyPath', 'copyText'] as const;
+
+export type Edit = { type: (typeof EDITS)[number]; text: string } | { type: 'conversation'; kept: boolean };
+export type FromPreview =
+  { type: 'edit'; edit: Edit } | { type: 'view'; name: string } | { type: (typeof COMMANDS)[number] };
+
+function readEdit(value: unknown): Edit | undefined {
+  const fields = asObject(value) ?? {};
+  const kept = asBoolean(fields.kept);
+  if (fields.type === 'conversation' && kept !== undefined) return { type: 'conversation', kept };
+  const [type, text] = [EDITS.find((name) => name === fields.type), asString(fields.text)];
+  return type && text ? { type, text } : undefined;
+}
+
+export function readFromPreview(value: unknown): FromPreview | undefined {
+  const fields = asObject(value) ?? {};
+  const [edit, name] = [readEdit(fields.edit), asString(fields.name)];
+  if (fields.type === 'edit') return edit && { type: 'edit', edit };
+  if (fields.type === 'view') return name === undefined ? undefined : { type: 'view', name };
+  const type = COMMANDS.find((command) => command === fields.type);
+  return type && { type };
+}
+
+export function withEdit(edits: ReportEdits, edit: Edit, replaced: readonly Original[]): ReportEdits {
+  if (edit.type === 'conversation') return { ...edits, conversation: edit.kept };
+  const { text } = edit;
+  const without = (list: string[]): string[] => list.filter((other) => other !== text);
+  const undone = edits.undone.filter((other) => other.text !== text);
+  switch (edit.type) {
+    case 'addText':
+      return { ...edits, undone, texts: [...without(edits.texts), text] };
+    case 'addPattern':
+      return { ...edits, patterns: [...without(edits.patterns), text] };
+    case 'removeText':
+      return { ...edits, undone, texts: without(edits.texts) };
+    case 'removePattern':
+      return { ...edits, patterns: without(edits.patterns) };
+    case 'redo':
+      return { ...edits, undone };
+    case 'undo': {
+      const kind = replaced.find((other) => other.text === text)?.kind;
+      return kind === undefined ? edits : { ...edits, undone: [...undone, { kind, text }] };
+    }
+  }
+}

@@ -1,0 +1,169 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { beforeAll, test } from 'vitest';
+import { sendRequest } from '../../src/capture/send';
+import { unzipFile } from '../report/harness';
+import { launchBrowser } from '../support/browser';
+import { scratchDir } from '../support/files';
+import { startLlamaServer } from '../support/llama-server';
+import { describeWith } from '../support/programs';
+import { scriptedRequest } from '../support/scripted-model';
+import { expect, startWorkbench, type Workbench } from './workbench';
+
+const MAIL = 'someone@private.example';
+const SLOW = `${'x'.repeat(60)}!`;
+
+// The tests are one sitting, in order, since each start of the editor is slow.
+describeWith(['code-server', 'chromium', 'llama-7423'], 'exporting a report', () => {
+  let editor: Workbench;
+  let serverUrl: string;
+  let reports: string;
+  let zip: string;
+  const button = (name: string) => editor.webview().getByRole('button', { name, exact: true });
+  const status = () => editor.webview().getByRole('status');
+  const replaced = (text: string) => editor.webview().getByRole('row').filter({ hasText: text });
+  const everything = (path = zip) => Object.values(unzipFile(path)).join('\n');
+  const box = () => editor.webview().getByRole('textbox', { name: 'More to redact' });
+  async function add(text: string) {
+    await box().fill(text);
+    await box().press('Enter');
+  }
+  async function expectClipboardAndPreviewToMatchZip() {
+    const text = unzipFile(zip)['report.md'];
+    await expect.poll(editor.clipboard).toBe(text);
+    expect(await editor.webview().locator('pre').textContent()).toBe(text);
+  }
+
+  beforeAll(async () => {
+    serverUrl = (await startLlamaServer({ build: 7423, script: 'prefers-compact' })).url;
+    const request = scriptedRequest();
+    request.messages.unshift({ role: 'system', content: `Mail ${MAIL} on Bluebird, ACME-4711. ${SLOW}` });
+    const body = JSON.stringify(request);
+    const trace = readFileSync(
+      await sendRequest({ upstream: { url: serverUrl }, body, out: { dir: scratchDir() } }),
+    );
+    reports = join(scratchDir(), 'reports');
+    editor = await startWorkbench({
+      files: { 'turn.tokens.jsonl': trace, 'again.tokens.jsonl': trace },
+      settings: { 'tokenscope.reports.folder': reports, 'tokenscope.redactionPatterns': ['ACME-\\d+'] },
+    });
+  });
+
+  test('one click on the dot finding gives a zip that shows the dot on the server and in a browser', async () => {
+    await editor.openFile('turn.tokens.jsonl');
+    const exportButton = editor.timeline.findings.getByRole('button', { name: 'Export report' }).first();
+    await expect(exportButton).toBeVisible();
+    await editor.screenshot('report-button');
+    await exportButton.click();
+    await expect(status()).toContainText('The zip is written');
+    zip = join(reports, readdirSync(reports)[0]!);
+    await expectClipboardAndPreviewToMatchZip();
+    expect(everything()).not.toMatch(/private\.example|ACME-4711/);
+    await expect(editor.webview().getByRole('list', { name: 'Warnings' })).toContainText('Redaction changed');
+    await expect(editor.webview().getByRole('link').first()).toHaveAttribute(
+      'href',
+      /^https:\/\/github.com\/ggml-org\/llama.cpp\/issues\/new\?/,
+    );
+    await editor.screenshot('report-dark');
+
+    const folder = scratchDir();
+    for (const [name, text] of Object.entries(unzipFile(zip))) writeFileSync(join(folder, name), text);
+    const reply = JSON.parse(execFileSync('sh', [join(folder, 'reproduce.sh'), serverUrl]).toString());
+    expect(reply.choices[0].message.tool_calls[0].function.arguments).toContain('".git');
+
+    const page = await (await launchBrowser()).newPage({ offline: true });
+    const requests: string[] = [];
+    page.on('request', (request) => /^(file|data):/.test(request.url()) || requests.push(request.url()));
+    await page.goto(pathToFileURL(join(folder, 'timeline.html')).href);
+    await expect(page.getByRole('region', { name: 'Findings' })).toContainText('stray');
+    await expect(page.getByRole('listbox').locator('mark.stray')).toHaveText('.');
+    await expect(page.getByRole('button', { name: 'Export report' })).toHaveCount(0);
+    expect(requests).toEqual([]);
+    await page.context().browser()?.close();
+  });
+
+  test('undo, add and the switch rewrite the zip, its copy and the clipboard, though the trace is gone', async () => {
+    const copy = join(editor.folder, 'copy.zip');
+    await button('Save As…').click();
+    await editor.prompt('Save the report');
+    await expect(editor.page.locator('.quick-input-box input')).toHaveValue(/\.zip$/);
+    await editor.answer(copy);
+    await expect(status()).toContainText('The copy is saved');
+    writeFileSync(join(editor.folder, 'turn.tokens.jsonl'), '');
+
+    await replaced(MAIL).getByRole('button', { name: 'Undo' }).click();
+    await expect(replaced(MAIL)).toContainText('Not redacted');
+    expect(everything()).toContain(MAIL);
+    await add('Bluebird');
+    await expect(replaced('Bluebird')).toContainText('REDACTED_');
+    await expect(box()).toHaveValue('');
+    expect(everything()).not.toContain('Bluebird');
+    await expectClipboardAndPreviewToMatchZip();
+
+    await editor.webview().getByRole('switch').click();
+    await expect(editor.webview().getByRole('switch')).toBeChecked();
+    expect(everything()).not.toContain(MAIL);
+    await expectClipboardAndPreviewToMatchZip();
+    await editor.webview().getByRole('switch').click();
+    await expect(editor.webview().getByRole('switch')).not.toBeChecked();
+    await add('checkout');
+    await expect(replaced('checkout')).toContainText('REDACTED_');
+    expect(readdirSync(reports)).toHaveLength(1);
+    expect(readFileSync(copy).equals(readFileSync(zip))).toBe(true);
+  });
+
+  test('a slow pattern can be cancelled and a bad one is refused, and neither changes the zip', async () => {
+    const before = readFileSync(zip);
+    await editor.webview().getByRole('checkbox', { name: 'Regular expression' }).check();
+    await add('(x+x+)+y');
+    await button('Cancel').click();
+    await expect(status()).toContainText('Cancelled');
+    await add('(open');
+    await expect(status()).toContainText(/is not valid.*as before/);
+    await expect(box()).toHaveValue('(open');
+    expect(readFileSync(zip).equals(before)).toBe(true);
+    await editor.setTheme('light');
+    await editor.screenshot('report-light');
+  });
+
+  test('its files can be viewed, and the zip opens from the explorer', async () => {
+    await button('request.json').click();
+    await expect(editor.page.locator('.editor-instance .view-lines')).toContainText('REDACTED_');
+    await editor.runCommand('View: Close Editor');
+    await button('timeline.html').click();
+    await expect(editor.timeline.findings).toContainText('stray');
+    await editor.closeEditors();
+    await editor.row('copy.zip').click({ button: 'right' });
+    const item = editor.page.getByRole('menuitem', { name: 'Open in Tokenscope' });
+    await item.hover();
+    await editor.page.keyboard.press('Enter');
+    await expect(editor.timeline.findings).toContainText('stray');
+    await editor.timeline.flow.getByText('REDACTED_').first().click();
+    await expect(editor.timeline.inspector).toContainText('held private text');
+    await editor.screenshot('report-reopened');
+    await editor.closeEditors();
+  });
+
+  test('the side bar exports to a new zip, and a bad pattern in the settings writes none', async () => {
+    await editor.openFile('again.tokens.jsonl');
+    await editor.showSideBar();
+    await editor.row('again.tokens.jsonl').locator('.monaco-tl-twistie').click();
+    await editor.row('stray').first().hover();
+    await editor.row('stray').first().getByRole('button', { name: 'Export Report' }).click();
+    await expect(status()).toContainText('The zip is written');
+    expect(readdirSync(reports)).toHaveLength(2);
+    await editor.runCommand('View: Close Editor');
+
+    const path = join(editor.userDataDir, 'Machine', 'settings.json');
+    const settings = JSON.parse(readFileSync(path, 'utf8'));
+    writeFileSync(path, JSON.stringify({ ...settings, 'tokenscope.redactionPatterns': ['(open'] }));
+    rmSync(reports, { recursive: true });
+    await editor.reload();
+    await expect(editor.timeline.findings).toContainText('stray');
+    await editor.runCommand('Tokenscope: Export Report');
+    await expect(editor.toast('tokenscope.redactionPatterns')).toContainText('no report was written');
+    expect(existsSync(reports)).toBe(false);
+  });
+});

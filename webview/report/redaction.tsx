@@ -1,0 +1,161 @@
+/** What was replaced, and the ways to change that. */
+import type { JSX } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import type { Edit, FromPreview, PreviewState } from '../../src/view/report-preview';
+import { counted, grouped } from '../format';
+import { drawn } from '../text';
+import { Button } from '../toolkit';
+
+export interface PreviewProps {
+  state: PreviewState;
+  post: (message: FromPreview) => void;
+}
+
+const ROWS_AT_A_TIME = 100;
+const SHOWN_CHARACTERS = 200;
+
+interface Row {
+  kind: string;
+  text: string;
+  result: JSX.Element | string;
+  title: string;
+  type: Exclude<Edit['type'], 'conversation'>;
+}
+
+function rowsOf({ replacements, edits: { texts, patterns, undone } }: PreviewState): Row[] {
+  const listed = new Set([...replacements, ...undone].map(({ text }) => text));
+  const kept = <strong>Not redacted</strong>;
+  return [
+    ...patterns.map((text): Row => ({
+      kind: 'your pattern',
+      text,
+      result: '',
+      title: 'Remove',
+      type: 'removePattern',
+    })),
+    ...texts
+      .filter((text) => !listed.has(text))
+      .map((text): Row => ({
+        kind: 'your text',
+        text,
+        result: 'No match of its own',
+        title: 'Remove',
+        type: 'removeText',
+      })),
+    ...undone.map((one): Row => ({ ...one, result: kept, title: 'Redact', type: 'redo' })),
+    ...replacements.map((one): Row => ({
+      ...one,
+      result: <code>{one.placeholder}</code>,
+      title: 'Undo',
+      type: 'undo',
+    })),
+  ];
+}
+
+function Replacements({ state, post }: PreviewProps): JSX.Element {
+  const [limit, setLimit] = useState(ROWS_AT_A_TIME);
+  const rows = rowsOf(state);
+  if (rows.length === 0) return <p>Nothing was replaced.</p>;
+  return (
+    <>
+      <table aria-label="Replacements">
+        <tr class="quiet">
+          <th>Kind</th>
+          <th>Original</th>
+          <th colSpan={2}>In the report</th>
+        </tr>
+        {rows.slice(0, limit).map(({ kind, text, result, title, type }) => (
+          <tr key={`${type === 'removePattern'} ${text}`}>
+            <td>{kind}</td>
+            <td class="original">
+              <code>{drawn(text.slice(0, SHOWN_CHARACTERS), true)}</code>
+              {text.length > SHOWN_CHARACTERS && `… (${counted(text.length, 'character')})`}
+            </td>
+            <td>{result}</td>
+            <td class="end">
+              <button
+                class="link"
+                aria-disabled={state.busy}
+                onClick={() => post({ type: 'edit', edit: { type, text } })}
+              >
+                {title}
+              </button>
+            </td>
+          </tr>
+        ))}
+      </table>
+      {rows.length > limit && (
+        <button class="link" onClick={() => setLimit(limit * 2)}>
+          Show more ({grouped(rows.length - limit)} left)
+        </button>
+      )}
+    </>
+  );
+}
+
+function Addition({ state: { busy, edits }, post }: PreviewProps): JSX.Element {
+  const [text, setText] = useState('');
+  const [isPattern, setPattern] = useState(false);
+  const sent = useRef<string | null>(null);
+  // What was refused stays in the box, to be mended.
+  useEffect(() => {
+    if (busy || sent.current === null) return;
+    if (sent.current === text && (isPattern ? edits.patterns : edits.texts).includes(text)) setText('');
+    sent.current = null;
+  }, [busy, edits]);
+  const blocked = busy || text.trim() === '';
+  const add = (): void => {
+    if (blocked) return;
+    sent.current = text;
+    post({ type: 'edit', edit: { type: isPattern ? 'addPattern' : 'addText', text } });
+  };
+  return (
+    <div class="addition">
+      <input
+        type="text"
+        aria-label="More to redact"
+        placeholder={isPattern ? 'A pattern to redact, such as ACME-\\d+' : 'Another text to redact'}
+        spellcheck={false}
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+        onKeyDown={({ key, isComposing }) => key === 'Enter' && !isComposing && add()}
+      />
+      <label>
+        <input type="checkbox" checked={isPattern} onChange={() => setPattern(!isPattern)} />
+        Regular expression
+      </label>
+      <Button appearance="secondary" disabled={blocked} onClick={add}>
+        Add
+      </Button>
+    </div>
+  );
+}
+
+export function Redaction(props: PreviewProps): JSX.Element {
+  const { state, post } = props;
+  const { conversation } = state.edits;
+  return (
+    <section aria-label="Redaction">
+      <h2>
+        Redaction <span class="quiet">{counted(state.replacements.length, 'value')} replaced</span>
+      </h2>
+      <p class="quiet">It finds only what has a known form or name. This list is not part of the report.</p>
+      <Replacements {...props} />
+      <Addition {...props} />
+      <label>
+        <input
+          type="checkbox"
+          role="switch"
+          checked={!conversation}
+          aria-disabled={state.busy}
+          onClick={(event) => {
+            // It shows what the zip holds, so it moves when the zip has changed.
+            event.preventDefault();
+            post({ type: 'edit', edit: { type: 'conversation', kept: !conversation } });
+          }}
+        />
+        Leave the conversation out
+      </label>
+    </section>
+  );
+}
