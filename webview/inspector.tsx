@@ -65,7 +65,7 @@ function Details({ inspection, store }: { inspection: Inspection; store: Store }
         </Button>
       </div>
       {token?.redacted && (
-        <p class="quiet">
+        <p class="quiet redacted">
           This token held private text, so the report has no ID, probability or candidates for it.
         </p>
       )}

@@ -92,6 +92,7 @@ export class TokenLog {
     let unknown = 0;
     for (let index = 0; index < this.count; index++) {
       const row = this.rows.get(index);
+      if (this.redactedRows.has(row)) continue;
       const { id, piece } = this.entry(row);
       if (id === null || piece === null || Number.isNaN(this.logprob(row))) unknown++;
     }

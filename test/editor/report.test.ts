@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { beforeAll, test } from 'vitest';
 import { sendRequest } from '../../src/capture/send';
@@ -85,11 +85,11 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'exporting a report', ()
   });
 
   test('undo, add and the switch rewrite the zip, its copy and the clipboard, though the trace is gone', async () => {
-    const copy = join(editor.folder, 'copy.zip');
+    const copy = join(editor.folder, basename(zip));
     await button('Save As…').click();
     await editor.prompt('Save the report');
     await expect(editor.page.locator('.quick-input-box input')).toHaveValue(/\.zip$/);
-    await editor.answer(copy);
+    await editor.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
     await expect(status()).toContainText('The copy is saved');
     writeFileSync(join(editor.folder, 'turn.tokens.jsonl'), '');
 
@@ -129,13 +129,17 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'exporting a report', ()
   });
 
   test('its files can be viewed, and the zip opens from the explorer', async () => {
+    await editor.webview().getByRole('checkbox', { name: 'Regular expression' }).uncheck();
+    writeFileSync(join(editor.folder, 'earlier.zip'), readFileSync(zip));
+    await add('.git');
+    await expect(editor.webview().getByRole('list', { name: 'Warnings' })).toContainText('recompute');
     await button('request.json').click();
     await expect(editor.page.locator('.editor-instance .view-lines')).toContainText('REDACTED_');
     await editor.runCommand('View: Close Editor');
     await button('timeline.html').click();
     await expect(editor.timeline.findings).toContainText('stray');
     await editor.closeEditors();
-    await editor.row('copy.zip').click({ button: 'right' });
+    await editor.row('earlier.zip').click({ button: 'right' });
     const item = editor.page.getByRole('menuitem', { name: 'Open in Tokenscope' });
     await item.hover();
     await editor.page.keyboard.press('Enter');
@@ -143,6 +147,14 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'exporting a report', ()
     await editor.timeline.flow.getByText('REDACTED_').first().click();
     await expect(editor.timeline.inspector).toContainText('held private text');
     await editor.screenshot('report-reopened');
+
+    await editor.timeline.header.getByRole('button', { name: 'Export report' }).click();
+    await expect(status()).toContainText('The zip is written');
+    await editor.closeEditors();
+    await editor.runCommand('Tokenscope: Open Transcript');
+    await editor.answer('A file');
+    await editor.page.locator('.quick-input-list').getByText(basename(zip)).click();
+    await expect(editor.timeline.findings).toContainText('impossible to recompute');
     await editor.closeEditors();
   });
 
@@ -153,7 +165,7 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'exporting a report', ()
     await editor.row('stray').first().hover();
     await editor.row('stray').first().getByRole('button', { name: 'Export Report' }).click();
     await expect(status()).toContainText('The zip is written');
-    expect(readdirSync(reports)).toHaveLength(2);
+    expect(readdirSync(reports)).toHaveLength(3);
     await editor.runCommand('View: Close Editor');
 
     const path = join(editor.userDataDir, 'Machine', 'settings.json');

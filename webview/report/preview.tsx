@@ -44,7 +44,7 @@ function Zip({ state, post }: PreviewProps): JSX.Element {
   );
   return (
     <section aria-label="Zip">
-      <div class="heading">
+      <div class="title-row">
         <h2>
           In the zip <span class="quiet">{size(state.bytes)}</span>
         </h2>
@@ -90,7 +90,7 @@ export function Preview(props: PreviewProps): JSX.Element {
   return (
     <main class="report">
       <header>
-        <div class="heading">
+        <div class="title-row">
           <h1>Bug report</h1>
           {/* As links, because the editor's openExternal would encode their queries a second time. */}
           {state.forms.map(({ project, url }, index) => (
@@ -125,7 +125,7 @@ export function Preview(props: PreviewProps): JSX.Element {
         <Zip {...props} />
       </div>
       <section class="column" aria-label="Issue text">
-        <div class="heading">
+        <div class="title-row">
           <h2>The issue’s text</h2>
           <Button appearance="secondary" onClick={copyText}>
             Copy Text

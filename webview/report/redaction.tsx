@@ -65,7 +65,7 @@ function Replacements({ state, post }: PreviewProps): JSX.Element {
           <th colSpan={2}>In the report</th>
         </tr>
         {rows.slice(0, limit).map(({ kind, text, result, title, type }) => (
-          <tr key={`${type === 'removePattern'} ${text}`}>
+          <tr key={`${kind} ${text}`}>
             <td>{kind}</td>
             <td class="original">
               <code>{drawn(text.slice(0, SHOWN_CHARACTERS), true)}</code>
