@@ -1,5 +1,7 @@
 import type { AnalysedTurn, Finding } from '../analysis/types';
 import type { ExportedFinding } from '../trace/export-records';
+import { pieceLabel } from '../trace/piece';
+import { withoutQuotations } from './omission';
 import type { Redactor } from './redaction/redactor';
 
 /** The turn's findings, placed in its redacted text, each saying whether the rules still find it there. */
@@ -9,8 +11,9 @@ export function exportFindings(
   redactor: Redactor,
   conversation: boolean,
 ): ExportedFinding[] {
-  const { sentence, text } = redactor;
-  const optional = (value: string | null): string | undefined => (value === null ? undefined : text(value));
+  const { sentence } = redactor;
+  const optional = (value: string | null): string | undefined =>
+    value === null ? undefined : redactor.output([value]).join('');
   const unused = new Set(redacted.findings);
   const positions = new Map(original.findings.map(({ id }, at) => [id, at]));
 
@@ -33,21 +36,32 @@ export function exportFindings(
         ? redacted.tokens.at(finding.token)
         : null;
     const range = found ? found.range : (token ?? redacted.calls[finding.call ?? -1]?.nameRange);
-    // Evidence can quote the conversation.
-    const said = conversation ? finding : { evidence: found?.evidence ?? [], meant: found?.meant ?? null };
+    // Its sentences can quote the conversation, or single tokens of a secret, which no search would recognise.
+    const inSecret =
+      finding.token !== null &&
+      token?.piece !== null &&
+      token?.id === null &&
+      pieceLabel(token.piece) !== pieceLabel(original.tokens.at(finding.token).piece ?? '');
+    const trusted = conversation && !inSecret;
+    const said = trusted ? finding : { evidence: found?.evidence ?? [], meant: found?.meant ?? null };
+    const remains = (quoted: string): boolean => redacted.text.includes(quoted.replace(/^…|…$/g, ''));
+    const message = trusted
+      ? sentence(finding.message)
+      : (found?.message ?? withoutQuotations(sentence(finding.message), remains));
+    const emitted = conversation || found || finding.range ? finding.emitted : null;
     return {
       rule: finding.rule,
       severity: finding.severity,
       cause: finding.cause,
       proven: finding.proven,
-      message: sentence(finding.message),
+      message,
       evidence: said.evidence.map(sentence),
       token: finding.token ?? undefined,
       range: range ? { start: range.start, end: range.end } : undefined,
       call: finding.call ?? undefined,
       tool: optional(finding.tool),
       argument: optional(finding.argument),
-      emitted: optional(finding.emitted),
+      emitted: inSecret ? (found?.emitted ?? undefined) : optional(emitted),
       meant: optional(said.meant),
       stray: found?.stray,
       under: positions.get(finding.under ?? ''),

@@ -3,9 +3,11 @@ import type { Evidence } from '../analysis/evidence';
 import { WITHHELD } from '../analysis/token-log';
 import type { AnalysedTurn, Token } from '../analysis/types';
 import { asNumber } from '../trace/json';
+import type { Piece } from '../trace/piece';
 import type { DeltaRecord } from '../trace/export-records';
 import type { CandidateRecord, TokenRecord, TraceRecord } from '../trace/records';
 import type { Omission } from './omission';
+import type { CandidateSieve } from './redaction/candidates';
 import { cutPieces, type Redactor } from './redaction/redactor';
 
 function exportDeltas({ reply }: Evidence, redactor: Redactor, omission: Omission): DeltaRecord[] {
@@ -26,7 +28,7 @@ function exportDeltas({ reply }: Evidence, redactor: Redactor, omission: Omissio
     const texts = channel.map(({ text }) => text);
     const left = omission.kinds.includes(channel[0]?.kind ?? '')
       ? omission.pieces(texts)
-      : redactor.pieces(texts);
+      : redactor.output(texts);
     channel.forEach((record, at) => (record.text = left[at] ?? ''));
   }
   return records;
@@ -42,7 +44,7 @@ function redactedPieces(
   const left = cutPieces(
     turn.text,
     seen,
-    redactor.cuts(turn.text, false, omission.cuts),
+    redactor.cuts(turn.text, false, [...omission.cuts, ...redactor.cutOff(turn.text)]),
     redactor.placeholderOf,
   );
   const join = (at: number, neighbour: number): void => {
@@ -60,6 +62,7 @@ export function* exportTokens(
   evidence: Evidence,
   redactor: Redactor,
   omission: Omission,
+  sieve: CandidateSieve,
 ): Generator<TraceRecord> {
   const { log } = evidence;
   const deltas = exportDeltas(evidence, redactor, omission);
@@ -69,23 +72,44 @@ export function* exportTokens(
   const left = redactedPieces(turn, seen, redactor, omission);
   const betraying = new Map<number, boolean>();
 
-  function candidatesOf(row: number): CandidateRecord[] {
+  const pieceOf = (reference: number): Piece => log.vocabulary.entry(reference).piece ?? '';
+  const chained = sieve.chained(
+    seen.length,
+    (at) => {
+      if (left[at] !== null) return [];
+      const index = seen[at]?.index ?? -1;
+      const row = log.rowAt(index);
+      const others = log.candidates(row).map(({ reference }) => reference);
+      return [...new Set([log.reference(row), log.refusals.get(index) ?? -1, ...others])];
+    },
+    pieceOf,
+  );
+
+  function betrays(reference: number, at: number): boolean {
+    if (!betraying.has(reference)) {
+      const piece = pieceOf(reference);
+      betraying.set(
+        reference,
+        sieve.isPart(piece) || (typeof piece === 'string' && redactor.cuts(piece).length > 0),
+      );
+    }
+    return betraying.get(reference) === true || chained.get(at)?.has(reference) === true;
+  }
+
+  function candidatesOf(row: number, at: number): CandidateRecord[] {
     return log.candidates(row).flatMap(({ reference, logprob }) => {
       const { id, piece } = log.vocabulary.entry(reference);
-      if (!betraying.has(reference))
-        betraying.set(reference, typeof piece === 'string' && redactor.betrays(piece));
-      const kept = reference === log.reference(row) || !betraying.get(reference);
+      const kept = reference === log.reference(row) || !betrays(reference, at);
       return kept
         ? [{ id: id ?? undefined, piece: piece ?? '', logprob: Number(logprob.toPrecision(7)) }]
         : [];
     });
   }
 
-  function refusalAt(index: number): TokenRecord['refused'] {
-    const { id, piece } = log.vocabulary.entry(log.refusals.get(index) ?? -1);
-    return id === null || (typeof piece === 'string' && redactor.betrays(piece))
-      ? undefined
-      : { id, piece: piece ?? '' };
+  function refusalAt(index: number, at: number): TokenRecord['refused'] {
+    const reference = log.refusals.get(index) ?? -1;
+    const { id, piece } = log.vocabulary.entry(reference);
+    return id === null || betrays(reference, at) ? undefined : { id, piece: piece ?? '' };
   }
 
   let sent = 0;
@@ -107,8 +131,8 @@ export function* exportTokens(
         piece: piece ?? undefined,
         logprob,
         completes,
-        candidates: candidatesOf(row),
-        refused: refusalAt(index),
+        candidates: candidatesOf(row, at),
+        refused: refusalAt(index, at),
       };
     }
   }

@@ -5,8 +5,12 @@ import { asObject, parseJson, type JsonObject } from '../trace/json';
 import { header, type ExperimentRecord, type TraceRecord } from '../trace/records';
 import { droppedFields, exportRequest, type ExportOptions } from './export-request';
 import { exportTokens } from './export-tokens';
-import { Omission } from './omission';
+import { Omission, withoutQuotations } from './omission';
+import type { CandidateSieve } from './redaction/candidates';
 import { cutPieces, type Redactor } from './redaction/redactor';
+
+/** A quotation up to this length is a token or two, and tells nothing of the conversation. */
+const TOKEN_LENGTH = 12;
 
 /** Every text in which a secret can be recognised. */
 export function* textsOf(turn: AnalysedTurn, evidence: Evidence): Generator<string> {
@@ -25,6 +29,7 @@ export function* textsOf(turn: AnalysedTurn, evidence: Evidence): Generator<stri
   const { reply, rawText, garbage, log } = evidence;
   yield* [
     request?.body ?? '',
+    request?.path ?? '',
     prompt ?? '',
     turn.text,
     rawText,
@@ -37,7 +42,21 @@ export function* textsOf(turn: AnalysedTurn, evidence: Evidence): Generator<stri
   yield turn.calls
     .flatMap(({ values }) => values.map(({ path, text }) => `${path.at(-1) ?? ''}: ${JSON.stringify(text)}`))
     .join('\n');
-  yield JSON.stringify([server, settings, opening, end, notes, experiments, reply.errors, garbage]);
+  yield JSON.stringify([
+    server,
+    settings,
+    opening,
+    end,
+    notes,
+    experiments,
+    reply.errors,
+    garbage,
+    grammar?.triggers,
+    [...evidence.gapReasons],
+    [...reply.breaches],
+  ]);
+  // A run's text goes on from its lead, and a secret may lie across the two.
+  for (const { lead, runs } of experiments) yield* runs.map(({ text }) => lead + text);
   yield log.vocabulary.texts().join('\n');
 }
 
@@ -56,7 +75,11 @@ function exportExperiment(
       label: redactor.text(run.label),
       text: conversation ? (joined[at]?.[1] ?? '') : '',
     })),
-    summary: redactor.sentence(experiment.summary),
+    summary: redactor.sentence(
+      conversation
+        ? experiment.summary
+        : withoutQuotations(experiment.summary, (quoted) => quoted.length <= TOKEN_LENGTH),
+    ),
   };
 }
 
@@ -65,6 +88,7 @@ export function exportTrace(
   evidence: Evidence,
   redactor: Redactor,
   options: ExportOptions,
+  sieve: CandidateSieve,
 ): TraceRecord[] {
   const { server, grammar, prompt, end } = turn;
   const { reply, status, rawText, log } = evidence;
@@ -98,18 +122,18 @@ export function exportTrace(
     const triggers = grammar.triggers.map((trigger) => ({ ...trigger, value: text(trigger.value) }));
     records.push({
       ...grammar,
-      text: text(grammar.text),
+      text: redactor.grammar(grammar.text),
       triggers,
       generationPrompt: optional(grammar.generationPrompt),
     });
   }
   if (prompt !== null && options.conversation) records.push({ type: 'prompt', text: text(prompt) });
-  for (const record of exportTokens(turn, evidence, redactor, omission)) records.push(record);
+  for (const record of exportTokens(turn, evidence, redactor, omission, sieve)) records.push(record);
   if (rawText !== '' && !log.hasSightings) {
     const [left] = cutPieces(
       rawText,
       [{ start: 0, end: rawText.length }],
-      redactor.cuts(rawText, false, omission.cuts),
+      redactor.cuts(rawText, false, [...omission.cuts, ...redactor.cutOff(rawText)]),
       redactor.placeholderOf,
     );
     records.push({ type: 'text', text: left ?? rawText });

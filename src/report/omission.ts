@@ -5,6 +5,10 @@ import type { Cut } from './redaction/redactor';
 
 const LEFT_OUT = '(left out)';
 
+export function withoutQuotations(sentence: string, stays: (quoted: string) => boolean): string {
+  return sentence.replace(/`([^`]*)`/g, (whole, quoted: string) => (stays(quoted) ? whole : LEFT_OUT));
+}
+
 export class Omission {
   /** Of spans and deltas alike. */
   readonly kinds: readonly string[];

@@ -10,6 +10,7 @@ import { exportFindings } from './export-findings';
 import { exportTrace, textsOf } from './export-trace';
 import { issueForms, type IssueForm } from './issue-forms';
 import { missingFrom, warningsFor } from './limits';
+import { CandidateSieve, runnerUpTexts } from './redaction/candidates';
 import { findSecrets } from './redaction/find-secrets';
 import { Redactor, type Replacement } from './redaction/redactor';
 import { reportSections } from './report-text';
@@ -69,8 +70,17 @@ export async function buildReport(
     texts,
     patterns,
   });
-  const redactor = new Redactor(secrets.filter(({ text }) => !keep.includes(text)));
-  const records = exportTrace(turn, evidence, redactor, { redact, conversation });
+  const redactor = new Redactor(secrets, keep);
+  // Runners-up in a row are mostly nonsense, so what they spell is held against candidates only.
+  const unwritten = await findSecrets(
+    runnerUpTexts(evidence.log).filter(() => redact),
+    { patterns },
+  );
+  const sieve = new CandidateSieve([
+    ...redactor.secrets,
+    ...unwritten.filter(({ text }) => !keep.includes(text)),
+  ]);
+  const records = exportTrace(turn, evidence, redactor, { redact, conversation }, sieve);
   const findings = exportFindings(turn, analyseRecords(records, analysis.options), redactor, conversation);
   records.push({ type: 'findings', chosenDialect: analysis.options.dialect, list: findings });
   const exported = analyseRecords(records);

@@ -4,7 +4,7 @@ import type { AnalysedTurn, Finding } from '../analysis/types';
 import { asObject, parseJson } from '../trace/json';
 import { CUT, editJson, setMembers } from '../trace/json-edit';
 
-const ROUTES = /^(?:\/v1)?\/(?:chat\/completions|completions?|messages|responses)$/;
+const ROUTES = /(?:\/v1)?\/(?:chat\/completions|completions?|messages|responses)(?=\/?(?:\?|$))/;
 /** Faults that may lie in the stream itself. */
 const OF_THE_STREAM = ['stream-protocol', 'server-error', 'parser-mismatch'];
 

@@ -7,12 +7,15 @@ export interface Layer {
   origin: (offset: number) => number;
 }
 
-const ESCAPE = /\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|["'\\/bfnrt])|%[2-7][\da-fA-F]/g;
+const ESCAPE =
+  /\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|["'\\/bfnrt])|%[2-7][\da-fA-F]|%[c-dC-D][\da-fA-F]%[89abAB][\da-fA-F]|%[eE][\da-fA-F](?:%[89abAB][\da-fA-F]){2}/g;
 const NAMED: Readonly<Record<string, string>> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' };
 const MAX_LAYERS = 4;
+const utf8 = new TextDecoder('utf-8', { ignoreBOM: true });
 
 function decodeEscape(escape: string): string {
-  if (escape.startsWith('%')) return String.fromCharCode(parseInt(escape.slice(1), 16));
+  if (escape.startsWith('%'))
+    return utf8.decode(Uint8Array.from(escape.slice(1).split('%'), (hex) => parseInt(hex, 16))).charAt(0);
   if (escape.length > 2) return String.fromCharCode(parseInt(escape.slice(2), 16));
   return NAMED[escape.charAt(1)] ?? escape.charAt(1);
 }

@@ -1,13 +1,18 @@
 import { lintSource } from '@secretlint/core';
+import { secretLintProfiler } from '@secretlint/profiler';
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
 import { asString, errorMessage, isDefined } from '../../trace/json';
 import { quote } from '../../trace/quote';
 import { escapeBefore, layersOf } from './escapes';
-import { isCommonName, isStandIn, PATTERNS, type SecretKind } from './patterns';
+import { PATTERNS, type SecretKind } from './patterns';
+import { privateKeys } from './private-keys';
+import { isCommonName, isStandIn } from './stand-ins';
 
 export interface Secret {
   kind: SecretKind;
   text: string;
+  /** For a password that is an everyday word: it is replaced only after a text that ends like this. */
+  lead?: string[];
 }
 
 /** What is known to be private before any text is read. */
@@ -21,11 +26,17 @@ export interface KnownSecrets {
   patterns?: readonly string[];
 }
 
+// The library times every rule for good, and searches all earlier timings at each: a long turn would freeze the process.
+secretLintProfiler.mark = (): void => undefined;
+
 /** With the library's comment rule, a line in a model's output could switch the search off. */
 const LIBRARY_RULES = rules
   .filter(({ meta }) => !meta.id.includes('filter'))
   .map((rule) => ({ id: rule.meta.id, rule }));
 const PLACEHOLDER = /REDACTED_[A-Z_]+\d/;
+/** Some of the library's rules are quadratic, so it reads overlapping stretches. */
+const STRETCH = 8000;
+const OVERLAP = 600;
 
 async function byLibrary(content: string): Promise<Secret[]> {
   const source = { content, filePath: 'turn.txt', ext: '.txt', contentType: 'text' } as const;
@@ -36,6 +47,8 @@ async function byLibrary(content: string): Promise<Secret[]> {
   return messages.flatMap(({ ruleId, range, data }): Secret[] => {
     // Its private keys come with their header lines, and ours without.
     if (ruleId.endsWith('privatekey')) return [];
+    // Likewise a whole address with a login, of which only the password is secret.
+    if (/basicauth|connection-string/.test(ruleId)) return [];
     const named = Object.values(data ?? {})
       .map(asString)
       .filter(isDefined)
@@ -58,9 +71,14 @@ function* byPatterns(text: string, patterns: readonly [SecretKind, RegExp][]): G
       if (kind === 'home') yield { kind, text: whole };
       if (kind === 'home' || kind === 'user' || kind === 'host') {
         if (!isCommonName(found)) yield { kind: kind === 'host' ? kind : 'user', text: found };
-      } else if (kind !== 'password' || !isStandIn(found)) {
-        yield { kind, text: kind === 'password' && whole.endsWith('.') ? found.replace(/\.$/, '') : found };
-      }
+      } else if (kind === 'password' || kind === 'key') {
+        const start = match.index + whole.lastIndexOf(found);
+        const before = text.slice(Math.max(0, start - 12), start);
+        const after = text.slice(start + found.length, start + found.length + 2);
+        if (found !== whole && isStandIn(found, before, after)) continue;
+        const secret = kind === 'password' && whole.endsWith('.') ? found.replace(/\.$/, '') : found;
+        yield { kind, text: secret, ...(isCommonName(secret) && { lead: [before.slice(-6)] }) };
+      } else yield { kind, text: found };
     }
   }
 }
@@ -87,15 +105,20 @@ export async function findSecrets(texts: Iterable<string>, known: KnownSecrets):
   const patterns = [...(known.patterns ?? []).map(compile), ...PATTERNS];
   const found = new Map<string, Secret>();
   const add = (secrets: Iterable<Secret>): void => {
-    for (const secret of secrets)
-      if (secret.text.trim() !== '' && !found.has(secret.text) && !PLACEHOLDER.test(secret.text))
-        found.set(secret.text, secret);
+    for (const secret of secrets) {
+      if (secret.text.trim() === '' || PLACEHOLDER.test(secret.text)) continue;
+      const earlier = found.get(secret.text);
+      if (earlier === undefined) found.set(secret.text, secret);
+      else if (earlier.lead) earlier.lead = secret.lead && [...new Set([...earlier.lead, ...secret.lead])];
+    }
   };
   add(ofMachine(known));
   for (const whole of new Set(texts)) {
     for (const { text } of layersOf(whole)) {
       add(byPatterns(text, patterns));
-      add(await byLibrary(text));
+      for (const key of privateKeys(text)) add([{ kind: 'private key', text: key }]);
+      for (let at = 0; at < text.length; at += STRETCH)
+        add(await byLibrary(text.slice(at, at + STRETCH + OVERLAP)));
     }
   }
   return [...found.values()];

@@ -2,6 +2,8 @@
 import type { TextRange } from '../../dialects/types';
 import { escapeBefore, layersOf } from './escapes';
 import type { Secret } from './find-secrets';
+import { isWeak } from './stand-ins';
+import { TextIndex } from './text-index';
 
 export interface Replacement extends Secret {
   placeholder: string;
@@ -17,21 +19,65 @@ export interface Cut extends TextRange {
 const FRAGMENT = 12;
 /** The same, for any secret, in texts that are known to hold cut quotations. */
 const SHORT_FRAGMENT = 6;
-const WORD = /[\p{L}\p{N}]/u;
+/** Not the letters of scripts that have no spaces between words. */
+const WORD = /[\p{Lu}\p{Ll}\p{N}]/u;
 
 function isCredential({ kind }: Secret): boolean {
   return kind === 'key' || kind === 'password' || kind === 'private key';
 }
 
-function fragments(secrets: readonly Secret[], length: number): Map<string, Secret> {
-  const all = new Map<string, Secret>();
+function isName({ kind }: Secret): boolean {
+  return kind === 'user' || kind === 'host' || kind === 'home';
+}
+
+/** Lower case at the same offsets. */
+function folded(text: string): string {
+  return text.replaceAll('İ', 'i').toLowerCase();
+}
+
+function fragments(secrets: readonly Secret[], length: number): TextIndex<Secret> {
+  const all = new TextIndex<Secret>();
   for (const secret of secrets) {
-    for (let at = 0; at + length <= secret.text.length; at++) {
+    for (let at = 0; !secret.lead && at + length <= secret.text.length; at++) {
       const part = secret.text.slice(at, at + length);
-      if (new Set(part).size > 3 && !all.has(part)) all.set(part, secret);
+      if (new Set(part).size > 3) all.add(part, secret);
     }
   }
   return all;
+}
+
+/** Names and plain words count only as whole words, and the shortest not even in `max_tokens` or `Math.max(`. */
+function standsAlone(text: string, start: number, end: number, secret: Secret): boolean {
+  if (secret.lead)
+    return secret.lead.some((lead) => text.endsWith(lead, start)) && !WORD.test(text.charAt(end));
+  if (!isName(secret) && !(isCredential(secret) && isWeak(secret.text))) return true;
+  const [before, after] = [text.charAt(start - 1), text.charAt(end)];
+  if (/^[a-z]{1,4}$/i.test(secret.text) && isName(secret) && (before === '_' || /[_(]/.test(after)))
+    return false;
+  return (
+    !(WORD.test(after) && WORD.test(text.charAt(end - 1))) &&
+    !(WORD.test(before) && WORD.test(text.charAt(start)))
+  );
+}
+
+/** A log saved as text loses the bytes of a split character, and keeps the rest of the secret around it. */
+function damagedSpelling({ text }: Secret): RegExp | null {
+  const plain = text.split(/[^ -~\s]+/);
+  if (plain.length === 1 || plain.join('').length < 3) return null;
+  return new RegExp(plain.map((part) => part.replace(/\W/g, '\\$&')).join(String.raw`[^ -~\s]{1,80}`), 'g');
+}
+
+/** Cuts that lie wholly inside a text that the user keeps are not made. */
+function outside(cuts: Cut[], kept: TextRange[]): Cut[] {
+  kept.sort((a, b) => a.start - b.start);
+  let next = 0;
+  let reach = -1;
+  return cuts
+    .sort((a, b) => a.start - b.start)
+    .filter(({ start, end }) => {
+      for (; (kept[next]?.start ?? Infinity) <= start; next++) reach = Math.max(reach, kept[next]?.end ?? -1);
+      return end > reach;
+    });
 }
 
 /** Overlapping cuts become one, under the longest secret. */
@@ -71,12 +117,25 @@ export function cutPieces(
 export class Redactor {
   /** Those that were met, in the order in which they were first replaced. */
   readonly replacements = new Map<string, Replacement>();
-  private readonly long: Map<string, Secret>;
-  private readonly short: Map<string, Secret>;
+  private readonly counts = new Map<string, number>();
+  private readonly exact = new TextIndex<Secret>();
+  private readonly names = new TextIndex<Secret>();
+  private readonly kept = new TextIndex<true>();
+  private readonly long: TextIndex<Secret>;
+  private short: TextIndex<Secret> | undefined;
+  readonly secrets: readonly Secret[];
 
-  constructor(private readonly secrets: readonly Secret[]) {
-    this.long = fragments(secrets.filter(isCredential), FRAGMENT);
-    this.short = fragments(secrets, SHORT_FRAGMENT);
+  constructor(found: readonly Secret[], keep: readonly string[] = []) {
+    const keptNames = new Set(keep.map(folded));
+    this.secrets = found.filter(
+      (one) => !(isName(one) ? keptNames.has(folded(one.text)) : keep.includes(one.text)),
+    );
+    for (const text of keep) this.kept.add(text, true);
+    for (const secret of this.secrets) {
+      if (isName(secret)) this.names.add(folded(secret.text), secret);
+      else this.exact.add(secret.text, secret);
+    }
+    this.long = fragments(this.secrets.filter(isCredential), FRAGMENT);
   }
 
   /** Plain letters, so that it is valid in JSON, a grammar and a shell, and starts no finding. */
@@ -84,16 +143,23 @@ export class Redactor {
     if (secret === null) return placeholder;
     let known = this.replacements.get(secret.text);
     if (known === undefined) {
-      const number = [...this.replacements.values()].filter(({ kind }) => kind === secret.kind).length + 1;
+      const number = (this.counts.get(secret.kind) ?? 0) + 1;
+      this.counts.set(secret.kind, number);
       const name = `REDACTED_${secret.kind.toUpperCase().replace(' ', '_').replace('-', '')}_${number}`;
-      known = { ...secret, placeholder: secret.kind === 'home' ? `/${name}` : name };
+      known = {
+        kind: secret.kind,
+        text: secret.text,
+        placeholder: secret.kind === 'home' ? `/${name}` : name,
+      };
       this.replacements.set(secret.text, known);
     }
     return known.placeholder;
   };
 
   cuts(whole: string, quotations = false, more: readonly Cut[] = []): Cut[] {
-    const cuts = [...more];
+    const cuts: Cut[] = [];
+    const kept: TextRange[] = [];
+    const parts = quotations ? (this.short ??= fragments(this.secrets, SHORT_FRAGMENT)) : this.long;
     for (const { text, origin } of this.secrets.length > 0 ? layersOf(whole) : []) {
       const add = (start: number, end: number, secret: Secret): void => {
         // Half an escape would leave JSON invalid.
@@ -101,51 +167,73 @@ export class Redactor {
         const to = origin(end);
         cuts.push({ start: from, end: to + (escapeBefore(whole, to) === 1 ? 1 : 0), secret });
       };
-      for (const secret of this.secrets) {
-        const isName = secret.kind === 'user' || secret.kind === 'host' || secret.kind === 'home';
-        for (let at = text.indexOf(secret.text); at !== -1; at = text.indexOf(secret.text, at + 1)) {
-          const end = at + secret.text.length;
-          const inWord =
-            WORD.test(text.charAt(end)) || (WORD.test(text.charAt(at - 1)) && WORD.test(text.charAt(at)));
-          if (!isName || !inWord) add(at, end, secret);
-        }
+      const addAlone = (start: number, end: number, secret: Secret): void => {
+        if (standsAlone(text, start, end, secret)) add(start, end, secret);
+      };
+      this.exact.search(text, addAlone);
+      this.names.search(folded(text), addAlone);
+      parts.search(text, add);
+      for (const secret of text.includes('\uFFFD') ? this.secrets : []) {
+        const spelling = damagedSpelling(secret);
+        for (const { 0: found, index } of spelling ? text.matchAll(spelling) : [])
+          if (found.includes('\uFFFD')) add(index, index + found.length, secret);
       }
-      const [known, length] = quotations ? [this.short, SHORT_FRAGMENT] : [this.long, FRAGMENT];
-      for (let at = 0; known.size > 0 && at + length <= text.length; at++) {
-        const secret = known.get(text.slice(at, at + length));
-        if (secret) add(at, at + length, secret);
-      }
+      this.kept.search(text, (start, end) => kept.push({ start: origin(start), end: origin(end) }));
     }
-    return merged(cuts);
+    return merged([...more, ...outside(cuts, kept)]);
+  }
+
+  /** The start of a secret at the very end of an output, where a limit or a stop string cut it. */
+  cutOff(text: string): Cut[] {
+    for (const secret of this.secrets) {
+      if (secret.lead || isName(secret) || secret.text.length <= SHORT_FRAGMENT) continue;
+      const tail = text.slice(1 - secret.text.length);
+      const at = tail.lastIndexOf(secret.text.slice(0, SHORT_FRAGMENT));
+      if (at !== -1 && secret.text.startsWith(tail.slice(at)))
+        return [{ start: text.length - tail.length + at, end: text.length, secret }];
+    }
+    return [];
   }
 
   /** The pieces are parts of one text, and a secret may lie across any of their borders. */
-  pieces(pieces: readonly string[], quotations = false): string[] {
+  pieces(pieces: readonly string[], quotations = false, more: readonly Cut[] = []): string[] {
     const text = pieces.join('');
     let end = 0;
     const ranges = pieces.map((piece) => ({ start: end, end: (end += piece.length) }));
-    const left = cutPieces(text, ranges, this.cuts(text, quotations), this.placeholderOf);
+    const left = cutPieces(text, ranges, this.cuts(text, quotations, more), this.placeholderOf);
     return pieces.map((piece, at) => left[at] ?? piece);
   }
 
   readonly text = (text: string): string => this.pieces([text]).join('');
 
+  /** The same, for the model's output. */
+  readonly output = (pieces: readonly string[]): string[] =>
+    this.pieces(pieces, false, this.cutOff(pieces.join('')));
+
   /** For sentences of ours, which quote values cut short. */
   readonly sentence = (text: string): string =>
     this.text(text).replace(/`[^`]*`/g, (quoted) =>
-      quoted.includes('…') ? this.pieces([quoted], true).join('') : quoted,
+      quoted.includes('…')
+        ? this.pieces([quoted], true).join('')
+        : `\`${this.output([quoted.slice(1, -1)]).join('')}\``,
     );
 
-  /** Only inside strings, so that the JSON stays valid and keeps its order and its numbers. */
+  /** Only inside strings, so that the JSON stays valid and keeps its order and its numbers, but for a numeric password. */
   json(text: string): string {
-    return text.replace(/"([^"\\]*(?:\\.[^"\\]*)*)"/g, (_, inner: string) => `"${this.text(inner)}"`);
+    return text.replace(
+      /"([^"\\]*(?:\\.[^"\\]*)*)"(?:(\s*:\s*)(\d+)(?![.\deE]))?/g,
+      (_, inner: string, colon = '', digits = '') => {
+        const left = /pass|pwd|secret/i.test(inner) ? this.text(String(digits)) : String(digits);
+        return `"${this.text(inner)}"${String(colon)}${left === digits ? left : `"${left}"`}`;
+      },
+    );
   }
 
-  /** Whether a candidate's text holds a secret, or is enough of one to help rebuild it. */
-  betrays(piece: string): boolean {
-    const core = piece.replace(/^[\s"'`]+|[\s"'`,]+$/g, '');
-    const telling =
-      core.length >= 3 && this.secrets.some(({ text, kind }) => kind !== 'home' && text.includes(core));
-    return telling || this.cuts(piece).length > 0;
+  /** A rule's name may hold no `_` or `/`. */
+  grammar(text: string): string {
+    return this.text(text).replace(
+      /"(?:[^"\\]|\\.)*"|\[(?:[^\]\\]|\\.)*\]|#.*|\/?REDACTED_[A-Z_]+\d+/g,
+      (found) => (/^["[#]/.test(found) ? found : found.replace('/', '').replaceAll('_', '-')),
+    );
   }
 }
