@@ -25,6 +25,11 @@ const NAME = String.raw`[\p{L}\p{N}_\uFFFD][\p{L}\p{M}\p{N}_.\uFFFD-]{0,63}(?<![
 const LETTER = String.raw`\w\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{M}\uFFFD`;
 const PRIVATE_DOMAIN = String.raw`(?:local|localdomain|lan|internal|intranet|corp|home\.arpa|ts\.net)\b(?!\.\w)`;
 
+/** What opens a named value in XML, and in the tag dialects of earlier calls. */
+function inTag(name: string): string {
+  return String.raw`(?:<(?:parameter=)?|name="|<arg_key>)\w{0,20}${name}(?:"[^<>\n]{0,40})?(?:<\/arg_key>\s{0,9}<arg_value)?>\s{0,9}`;
+}
+
 /** The secret is the first group that matched, or else the whole match. */
 export const PATTERNS: readonly [SecretKind, RegExp][] = [
   [
@@ -51,7 +56,14 @@ export const PATTERNS: readonly [SecretKind, RegExp][] = [
     'password',
     /\b(?:redis-cli\b[^\n]{0,200}? -a|(?:docker|podman) login\b[^\n]{0,200}? -p|login \S{1,100}\s{1,9}password|IDENTIFIED BY|(?:WITH|ENCRYPTED) PASSWORD) ["']?([^\s"'\\]{4,200})/g,
   ],
-  ['password', /<\w{0,20}password>([^<\n]{4,200})<\//gi],
+  ['password', new RegExp(String.raw`${inTag('pass(?:word|wd|phrase)')}([^<\n\\]{4,200})\s{0,9}<\/`, 'gi')],
+  [
+    'key',
+    new RegExp(
+      String.raw`${inTag('(?:api_?key|secret|token)')}(?=\S{0,200}\d)([\w.~+/=-]{8,4000})\s{0,9}<\/`,
+      'gi',
+    ),
+  ],
   ['password', new RegExp(String.raw`${PASSWORD}(?:${IS}|： ?)(?:${QUOTED}|${TO_LINE_END}|${BARE})`, 'gim')],
   [
     'key',
