@@ -4,6 +4,7 @@ import { runRules } from '../rules/run';
 import { asString } from '../trace/json';
 import type { GrammarRecord, TraceRecord } from '../trace/records';
 import { whyCannotAsk } from './askable';
+import { Contests } from './contests';
 import { describeDelivery } from './delivery';
 import { DialectChoice } from './dialect-choice';
 import { Evidence } from './evidence';
@@ -24,6 +25,7 @@ export class TurnAnalysis {
   private readonly dialects: DialectChoice;
   private reading: Reading | null = null;
   private walked: { walk: GrammarWalk; grammar: GrammarRecord; layout: number } | null = null;
+  private contests: { list: Contests; basis: unknown[] } | null = null;
   private layout = 0;
   private seen = { revision: 0, vocabulary: 0, count: 0, raw: 0 };
   private latest: AnalysedTurn | null = null;
@@ -48,7 +50,13 @@ export class TurnAnalysis {
   /** For asking of this turn what a rule would. */
   ruleContext(): RuleContext {
     const turn = this.result();
-    return { turn, evidence: this.evidence, reading: this.currentReading() };
+    const reading = this.currentReading();
+    return {
+      turn,
+      evidence: this.evidence,
+      reading,
+      contested: this.contested(reading, this.currentWalk(reading)),
+    };
   }
 
   private analyse(): AnalysedTurn {
@@ -70,6 +78,7 @@ export class TurnAnalysis {
     const walk = this.currentWalk(reading);
     const { finishReason } = reply.message;
     walk?.advance(reading.text, reading.reasoning, finishReason !== null && finishReason !== 'length');
+    const contested = this.contested(reading, walk);
     let delivery: Delivery | undefined;
     const turn: AnalysedTurn = {
       header: evidence.header,
@@ -89,7 +98,7 @@ export class TurnAnalysis {
       spans,
       calls,
       message: reply.started ? reply.message : null,
-      delivery: () => (delivery ??= describeDelivery({ turn, evidence, reading })),
+      delivery: () => (delivery ??= describeDelivery({ turn, evidence, reading, contested })),
       findings: [],
       experiments: evidence.experiments,
       unknownTokens: log.countUnknown(),
@@ -103,7 +112,16 @@ export class TurnAnalysis {
         findings: exportedFindings(exported, turn),
         notes: [...exportedNotes(exported), ...turn.notes],
       };
-    return { ...turn, findings: runRules({ turn, evidence, reading }, this.options) };
+    return { ...turn, findings: runRules({ turn, evidence, reading, contested }, this.options) };
+  }
+
+  private contested(reading: Reading, walk: GrammarWalk | null): readonly number[] {
+    const { log } = this.evidence;
+    const basis = [this.layout, walk, walk?.misfit, log.vocabulary.revision];
+    if (!this.contests?.basis.every((part, at) => part === basis[at]))
+      this.contests = { list: new Contests(log, walk), basis };
+    this.contests.list.advance(reading.text.count);
+    return this.contests.list.positions;
   }
 
   private currentReading(): Reading {

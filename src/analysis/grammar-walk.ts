@@ -1,8 +1,10 @@
 import type { TextRange } from '../dialects/types';
 import { END_TOKEN_TEXTS } from '../grammar/end-tokens';
+import { sharedToken } from '../grammar/shared-tokens';
 import { GrammarTracker } from '../grammar/tracker';
 import type { GrammarPosition, GrammarState, GrammarToken } from '../grammar/types';
 import type { GrammarRecord } from '../trace/records';
+import { samePiece } from '../trace/piece';
 import { WITHHELD, type TokenLog } from './token-log';
 import type { TurnText } from './turn-text';
 
@@ -61,10 +63,10 @@ export class GrammarWalk {
   token(reference: number): GrammarToken {
     const { id, piece } = this.log.vocabulary.entry(reference);
     let token = this.tokens.get(reference);
-    if (token?.piece !== piece) {
+    if (token === undefined || !samePiece(token.piece, piece)) {
       const endsGeneration =
         typeof piece === 'string' && (END_TOKEN_TEXTS.has(piece) || this.options.endTexts.has(piece));
-      token = { id, piece, endsGeneration };
+      token = sharedToken({ id, piece, endsGeneration });
       this.tokens.set(reference, token);
     }
     return token;

@@ -1,5 +1,5 @@
 import type { Dialect } from '../dialects/dialect';
-import { locateMessage, readClientCall } from '../dialects/locate';
+import { locateMessage, receivedCall } from '../dialects/locate';
 import { TurnScanner } from '../dialects/scanner';
 import type { Call, Scan, TextRange } from '../dialects/types';
 import { parseJson } from '../trace/json';
@@ -10,7 +10,7 @@ import { TurnText } from './turn-text';
 
 /** Whether a call in the text is the one that the client received. Bare text may have been given any type. */
 export function sameCall(written: Call, delivered: ClientCall): boolean {
-  const received = readClientCall(delivered).call;
+  const received = receivedCall(delivered);
   const same = (a: unknown, b: unknown): boolean => {
     if (typeof a === 'string' && typeof b !== 'string') return same(parseJson(a) ?? null, b);
     if (typeof b === 'string' && typeof a !== 'string') return same(b, a);

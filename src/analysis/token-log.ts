@@ -88,6 +88,16 @@ export class TokenLog {
     return list;
   }
 
+  /** The likeliest candidate. */
+  favourite(row: number): { reference: number; logprob: number } | null {
+    const { candidateLogprobs: logprobs } = this;
+    const end = this.candidateEnds.get(row);
+    let best = row > 0 ? this.candidateEnds.get(row - 1) : 0;
+    if (best === end) return null;
+    for (let at = best + 1; at < end; at++) if (logprobs.get(at) > logprobs.get(best)) best = at;
+    return { reference: this.candidateReferences.get(best), logprob: logprobs.get(best) };
+  }
+
   countUnknown(): number {
     let unknown = 0;
     for (let index = 0; index < this.count; index++) {

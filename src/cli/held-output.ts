@@ -8,7 +8,8 @@ export type Part = string | ((findings: readonly Finding[]) => string);
 const BATCH_LENGTH = 1 << 16;
 
 async function write(text: string | Buffer): Promise<void> {
-  if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+  // A reader that has seen enough, such as `head`, is no error.
+  if (!process.stdout.write(text)) await once(process.stdout, 'drain').catch(() => undefined);
 }
 
 /** Standard output that can wait for findings. What waits is compressed, since token lists run to gigabytes. */

@@ -30,6 +30,17 @@ export function readClientCall(delivered: ClientCall, finished = true): { call: 
   return { call, spans: state.spans };
 }
 
+const received = new WeakMap<ClientCall, { text: string; call: Call }>();
+
+/** The same, read once for the several rules that ask. The result must not be changed. */
+export function receivedCall(delivered: ClientCall): Call {
+  const known = received.get(delivered);
+  if (known?.text === delivered.arguments && known.call.name === delivered.name) return known.call;
+  const { call } = readClientCall(delivered);
+  received.set(delivered, { text: delivered.arguments, call });
+  return call;
+}
+
 /** Each miss reads the rest of the text, so a message that has little to do with it must not go on trying. */
 const MAX_MISSES = 200;
 

@@ -19,51 +19,71 @@ function encodingOf(sample: Uint8Array): string {
   return lean > 0 ? 'utf-16le' : 'utf-16be';
 }
 
-type Decoding = InstanceType<typeof TextDecoder>;
+/** How many bytes at the end may be the start of a UTF-8 character. */
+function unfinishedLength(bytes: Uint8Array): number {
+  for (let back = 1; back <= Math.min(3, bytes.length); back++) {
+    const byte = bytes[bytes.length - back] ?? 0;
+    if (byte < 0x80) return 0;
+    if (byte >= 0xc0) return back < (byte >= 0xf0 ? 4 : byte >= 0xe0 ? 3 : 2) ? back : 0;
+  }
+  return 0;
+}
+
+function joined(first: Uint8Array, second: Uint8Array): Uint8Array {
+  if (first.length === 0) return second;
+  const both = new Uint8Array(first.length + second.length);
+  both.set(first);
+  both.set(second, first.length);
+  return both;
+}
+
+const UTF8 = new TextDecoder('utf-8', { ignoreBOM: true });
+const STRICT_UTF8 = new TextDecoder('utf-8', { fatal: true });
+const NOTHING = new Uint8Array();
 
 /** Bytes to text, from UTF-8 or UTF-16. A byte order mark is dropped. */
 export class Decoder {
   /** Some bytes were not valid, and became U+FFFD. */
   damaged = false;
-  private decoders: { lenient: Decoding; strict: Decoding } | undefined;
-  private held = new Uint8Array();
+  /** `null` for UTF-8, which is decoded in whole characters, as that is several times faster than a stream. */
+  private wide: InstanceType<typeof TextDecoder> | null | undefined;
+  private held: Uint8Array = NOTHING;
 
   push(bytes: Uint8Array): string {
-    if (this.decoders) return this.decode(this.decoders, bytes);
-    const start = new Uint8Array(this.held.length + bytes.length);
-    start.set(this.held);
-    start.set(bytes, this.held.length);
-    this.held = start;
-    const sample = sampleOf(start);
+    const all = joined(this.held, bytes);
+    if (this.wide !== undefined) return this.decode(all);
+    // A copy, because the caller's buffer is reused.
+    this.held = new Uint8Array(all);
+    const sample = sampleOf(all);
     return sample ? this.start(sample) : '';
   }
 
   /** Gives up the bytes that were held to tell the encoding. */
   flush(): string {
-    return this.decoders || this.held.length === 0 ? '' : this.start(this.held);
+    return this.wide !== undefined || this.held.length === 0 ? '' : this.start(this.held);
   }
 
   end(): string {
-    return this.flush() + (this.decoders?.lenient.decode() ?? '');
+    return this.flush() + (this.wide?.decode() ?? UTF8.decode(this.held));
   }
 
   private start(sample: Uint8Array): string {
     const encoding = encodingOf(sample);
-    const { held } = this;
-    this.held = new Uint8Array();
-    this.decoders = {
-      lenient: new TextDecoder(encoding),
-      strict: new TextDecoder(encoding, { fatal: true }),
-    };
-    return this.decode(this.decoders, held);
+    this.wide = encoding === 'utf-8' ? null : new TextDecoder(encoding);
+    const text = this.decode(this.held);
+    return this.wide === null && text.startsWith('\uFEFF') ? text.slice(1) : text;
   }
 
-  private decode({ lenient, strict }: { lenient: Decoding; strict: Decoding }, bytes: Uint8Array): string {
+  private decode(bytes: Uint8Array): string {
+    const whole = bytes.subarray(0, bytes.length - (this.wide ? 0 : unfinishedLength(bytes)));
+    this.held = new Uint8Array(bytes.subarray(whole.length));
+    if (this.wide) return this.wide.decode(whole, { stream: true });
+    const text = UTF8.decode(whole);
     try {
-      if (!this.damaged) strict.decode(bytes, { stream: true });
+      if (!this.damaged && text.includes('\uFFFD')) STRICT_UTF8.decode(whole);
     } catch {
       this.damaged = true;
     }
-    return lenient.decode(bytes, { stream: true });
+    return text;
   }
 }

@@ -65,6 +65,7 @@ export class Import {
 
   private line({ text, number, ending }: Line): void {
     if (text.includes('\uFFFD')) this.firstReplaced ??= number;
+    if (this.recogniser.isVerbatim) return this.recogniser.line({ text, number, ending });
     // A file with no line feed at all may end its lines with carriage returns.
     const isWholeFile = number === 1 && !ending.endsWith('\n') && !text.startsWith('\r');
     const parts = isWholeFile ? text.split('\r') : [];

@@ -11,6 +11,8 @@ import { withoutTerminalNoise } from './unwrap/terminal';
 
 export class Recogniser implements LineReader {
   importer: Importer | undefined;
+  /** The file starts as Tokenscope writes one, so nothing is wrapped around its lines. */
+  isVerbatim = false;
   private reader: LineReader | undefined;
   /** Absent while lines go straight to the reader. */
   private search: FormSearch | undefined = new FormSearch();
@@ -79,6 +81,8 @@ export class Recogniser implements LineReader {
       this.feed(importer, held);
       return;
     }
+    this.isVerbatim = proof.number === 1 && proof.text.startsWith('{"type":"header","format":"tokenscope"');
+    if (this.isVerbatim) return this.feed(importer, held);
     const lines = proof.place === 'code' ? this.withoutProse(held, proof) : held;
     const unwrapper = (this.unwrapper = new LineUnwrapper(importer, proof));
     this.feed(

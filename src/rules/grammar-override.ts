@@ -46,7 +46,7 @@ export const grammarOverride: Rule = {
   *check(context) {
     const { turn } = context;
     let blocked = false;
-    for (let index = 0; index < turn.tokens.count; index++) {
+    for (const index of context.contested) {
       const token = turn.tokens.at(index);
       // From a violation on, the grammar is not what chose the tokens.
       if (token.state === 'violated') return;

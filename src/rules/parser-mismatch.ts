@@ -1,4 +1,4 @@
-import { readClientCall } from '../dialects/locate';
+import { receivedCall } from '../dialects/locate';
 import type { ArgumentValue, Call, TextRange } from '../dialects/types';
 import { pathLabel } from '../dialects/values';
 import { parseJson } from '../trace/json';
@@ -100,7 +100,7 @@ export const parserMismatch: Rule = {
     for (const [index, call] of written.entries()) {
       const delivered = pairs[index];
       if (delivered === undefined || !call.closed || call.problems.length > 0) continue;
-      const [first] = differences(call, readClientCall(delivered).call, seen);
+      const [first] = differences(call, receivedCall(delivered), seen);
       if (first) yield { ...first, cause: 'parser', call: index < context.turn.calls.length ? index : null };
     }
     const whole = { start: 0, end: context.turn.text.length };

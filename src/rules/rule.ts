@@ -7,6 +7,8 @@ export interface RuleContext {
   turn: AnalysedTurn;
   evidence: Evidence;
   reading: Reading;
+  /** In order: the positions at which a grammar may have kept the model's favourite out. */
+  contested: readonly number[];
 }
 
 /** A finding as a rule gives it. `token` and `tool` follow from `range` and `call` where it leaves them out. */

@@ -1,6 +1,8 @@
 import type { AnalysisOptions } from '../analysis/options';
 import { isProvable } from '../analysis/summary';
 import type { AnalysedTurn, Finding } from '../analysis/types';
+import { errorMessage } from '../trace/json';
+import { quote } from '../trace/quote';
 import { group } from './group';
 import { RULES } from './registry';
 import type { Report, Rule, RuleContext } from './rule';
@@ -58,12 +60,24 @@ export function withProof(finding: Finding, { experiments }: AnalysedTurn): Find
   };
 }
 
+/** A rule that fails costs only its own findings, and the turn must not pass for clean. */
+function* reportsOf(rule: Rule, context: RuleContext): Generator<Report> {
+  try {
+    yield* rule.check(context);
+  } catch (error) {
+    yield {
+      severity: 'warning',
+      message: `This rule failed, so it may have missed a fault: ${quote(errorMessage(error), 200)}`,
+    };
+  }
+}
+
 function collect(context: RuleContext, disabled: readonly string[]): Finding[] {
   const findings = new Map<string, Finding>();
   for (const rule of RULES) {
     if (disabled.includes(rule.id)) continue;
     const counts = { error: 0, warning: 0, note: 0 };
-    for (const report of rule.check(context)) {
+    for (const report of reportsOf(rule, context)) {
       if (++counts[report.severity] > MAX_PER_RULE_AND_SEVERITY) {
         if (report.severity === 'note') continue;
         break;

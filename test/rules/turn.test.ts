@@ -1,4 +1,5 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { repetition } from '../../src/rules/repetition';
 import { BASH, chunk, delivered, hermesCall, outline, turnOf } from './harness';
 
 const request = { tools: [BASH] };
@@ -157,4 +158,16 @@ describe('broken-history', () => {
     expect(outline(seeing('<|tool_call_begin|>functions.bash:0'))).toEqual(['note broken-history']);
     expect(outline({ request: after(delivered('bash', LS, 'functions.bash:0')), raw: KIMI })).toEqual([]);
   });
+});
+
+test('a rule that throws is a warning, and the other rules still run', () => {
+  const failing = vi.spyOn(repetition, 'check').mockImplementation(() => {
+    throw new TypeError('out of order');
+  });
+  const { findings } = turnOf({ raw: hermesCall('bash', { command: '.git status' }) });
+  failing.mockRestore();
+  expect(findings).toMatchObject([
+    { rule: 'anomalous-prefix' },
+    { rule: 'repetition', message: expect.stringContaining('out of order') },
+  ]);
 });

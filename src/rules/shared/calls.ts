@@ -1,6 +1,6 @@
 /** What the rules about whole calls share. */
 import type { AnalysedTurn } from '../../analysis/types';
-import { readClientCall } from '../../dialects/locate';
+import { receivedCall } from '../../dialects/locate';
 import type { ArgumentPath, Call, TextRange } from '../../dialects/types';
 import { quote } from '../../trace/quote';
 import type { ClientCall, ClientMessage } from '../../wire/message';
@@ -56,7 +56,7 @@ export function* finishedCalls(
   const pairs = message ? pairCalls(calls, message) : [];
   for (const [index, call] of calls.entries()) {
     const delivered = pairs[index];
-    const received = delivered ? readClientCall(delivered).call : call;
+    const received = delivered ? receivedCall(delivered) : call;
     // Until a turn ends, its bare values have no type yet.
     const settled = context.turn.end !== null || call.values.every(({ type }) => type !== 'untyped');
     if (received.closed && settled && (delivered || !call.inReasoning)) yield { index, call, received };

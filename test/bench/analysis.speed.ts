@@ -1,0 +1,65 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { runCli } from '../support/cli';
+import { scratchDir } from '../support/files';
+import { figure, median } from './figures';
+import { frames, writeCapture, writeTrace } from './traces';
+
+const DAY = 100_000;
+const RUNS = 5;
+const SHAPES = {
+  'one argument': (path, tokens) => writeTrace(path, tokens),
+  'one turn of many calls': (path, tokens) => writeTrace(path, tokens, tokens / 100),
+  'many turns': (path, tokens) => writeCapture(path, tokens / 100),
+};
+
+const peakReporter = join(scratchDir(), 'peak.cjs');
+writeFileSync(peakReporter, `process.on('exit', () => console.error(process.resourceUsage().maxRSS));`);
+
+/** The whole process, from its start to its exit. */
+async function timeCheck(path: string) {
+  const start = performance.now();
+  const { code, stdout, stderr } = await runCli(['check', path], {
+    env: { NODE_OPTIONS: `--require ${peakReporter}` },
+  });
+  const seconds = (performance.now() - start) / 1000;
+  expect(code, stderr).toBe(0);
+  expect(stdout).not.toContain('grammar state is unknown');
+  return { seconds, megabytes: Number(stderr) / 1024 };
+}
+
+test.each(Object.keys(SHAPES))('check on %s', async (shape) => {
+  const folder = scratchDir();
+  const day = SHAPES[shape](join(folder, 'day'), DAY);
+  const calls = shape === 'one argument' ? 1 : DAY / 100;
+  const texts = Buffer.from([...frames(DAY, calls)].join('\n'))
+    .toString()
+    .split('\n');
+  await timeCheck(day);
+  const [checks, parses] = [[], []];
+  for (let run = 0; run < RUNS; run++) {
+    checks.push((await timeCheck(day)).seconds);
+    const start = performance.now();
+    for (const text of texts) JSON.parse(text);
+    parses.push((performance.now() - start) / 1000);
+  }
+  const [check, parse] = [median(checks), median(parses)];
+  const ratio = check / parse;
+  figure(
+    `check, ${shape}`,
+    `${check.toFixed(2)} s, ${ratio.toFixed(1)}× JSON.parse (${parse.toFixed(2)} s)`,
+    '4×',
+    ratio <= 4,
+  );
+
+  const { seconds, megabytes } = await timeCheck(SHAPES[shape](join(folder, 'tenfold'), 10 * DAY));
+  figure(
+    `ten times the tokens, ${shape}`,
+    `${(seconds / check).toFixed(1)}× the time`,
+    '12×',
+    seconds <= 12 * check,
+  );
+  figure(`memory at 1M tokens, ${shape}`, `${megabytes.toFixed(0)} MB`, '500 MB', megabytes < 500);
+  rmSync(folder, { recursive: true });
+});
