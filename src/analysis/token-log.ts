@@ -1,4 +1,4 @@
-import { MAX_CANDIDATES, MAX_TOKENS_PER_TURN } from '../trace/limits';
+import { checkCount, MAX_CANDIDATES, MAX_TOKENS_PER_TURN } from '../trace/limits';
 import { pieceBytes, type Piece } from '../trace/piece';
 import type { CandidateRecord, TokenRecord } from '../trace/records';
 import type { WireToken } from '../wire/reply';
@@ -231,11 +231,7 @@ export class TokenLog {
   }
 
   private padTo(count: number): void {
-    if (count > MAX_TOKENS_PER_TURN) {
-      throw new Error(
-        `The turn has more than the limit of ${MAX_TOKENS_PER_TURN.toLocaleString('en-US')} tokens.`,
-      );
-    }
+    checkCount('The turn', count, MAX_TOKENS_PER_TURN, 'tokens');
     while (this.rows.length < count) this.rows.push(WITHHELD);
   }
 }

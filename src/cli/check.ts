@@ -7,6 +7,7 @@ import { follow } from './follow';
 import { HeldOutput } from './held-output';
 import { openInput } from './input';
 import { sentence, turnName, turnText } from './print';
+import { Progress } from './progress';
 import { turnJson } from './turn-json';
 
 interface CheckOptions extends AnalysisFlags {
@@ -20,9 +21,11 @@ async function check(paths: string[], flags: CheckOptions): Promise<void> {
   if (flags.follow) return follow(paths, { json, tokens }, analysisOf(flags));
   let exitCode = 0;
   let written = 0;
+  const progress = new Progress();
   const output = new HeldOutput();
   // An input that cannot be read costs only itself.
   const unreadable = (error: unknown): null => {
+    progress.clear();
     console.error(`tokenscope: ${sentence(errorMessage(error))}`);
     exitCode = 2;
     return null;
@@ -31,6 +34,12 @@ async function check(paths: string[], flags: CheckOptions): Promise<void> {
     const transcript = await openInput(path, analysisOf(flags)).catch(unreadable);
     for (let index = 0; transcript && index < transcript.turnCount; index++) {
       try {
+        // On a terminal, the turns themselves show that it is getting on.
+        if (!process.stdout.isTTY)
+          progress.show(
+            `Checking turn ${index + 1} of ${transcript.turnCount}`,
+            index / transcript.turnCount,
+          );
         const turn = transcript.turn(index);
         if (turn.findings.some(isFault)) exitCode ||= 1;
         const findings = (): readonly Finding[] => transcript.summary(index)?.findings ?? [];
@@ -44,6 +53,7 @@ async function check(paths: string[], flags: CheckOptions): Promise<void> {
         unreadable(error);
       }
     }
+    progress.clear();
     await output.release();
   }
   if (written > 0) process.stdout.write(']}\n');

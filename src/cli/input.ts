@@ -1,6 +1,7 @@
 import { createReadStream, statSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import type { AnalysisOptions } from '../analysis/options';
+import { MAX_FILE_BYTES } from '../trace/limits';
 import { TRACE_SUFFIX } from '../trace/records';
 import { Transcript } from '../transcript/transcript';
 
@@ -15,6 +16,8 @@ export function pipeAt(path: string): { title: string; stream: Readable } | unde
 export async function openInput(path: string, analysis?: AnalysisOptions): Promise<Transcript> {
   const pipe = pipeAt(path);
   if (pipe) return Transcript.fromStream(pipe.title, pipe.stream, { analysis });
+  if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > MAX_FILE_BYTES)
+    throw new Error(`Cannot read ${path}. It is larger than the limit of ${MAX_FILE_BYTES / 2 ** 30} GB.`);
   const transcript = Transcript.open(path, { follow: false, analysis });
   if (transcript.turnCount === 0)
     throw new Error(`Cannot read ${path}. The folder holds no *${TRACE_SUFFIX} file.`);

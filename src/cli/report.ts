@@ -26,11 +26,6 @@ function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-/** Enough to recognise, and too little to use, since terminals are logged and shared. */
-function hint(secret: string): string {
-  return `${visible(secret.slice(0, Math.min(4, secret.length / 4)).toWellFormed())}… (${plural(secret.length, 'character')})`;
-}
-
 function describe(
   { files, replacements, warnings, missing, forms }: Report,
   out: string,
@@ -40,7 +35,10 @@ function describe(
     `Wrote ${visible(out, 1000)}. Nothing was uploaded.`,
     ...files.map(({ name, text }) => `  ${name.padEnd(20)}${plural(Buffer.byteLength(text), 'byte')}`),
     replacements.length > 0 ? 'Replaced:' : 'Nothing was replaced.',
-    ...replacements.map(({ placeholder, text }) => `  ${placeholder.padEnd(26)}${hint(text)}`),
+    ...replacements.map(
+      ({ placeholder, kind, text }) =>
+        `  ${placeholder.padEnd(26)}${kind}, ${plural(text.length, 'character')}`,
+    ),
     ...warnings.map(sentence),
     ...(missing.length > 0 ? [`Missing: ${missing.join('; ')}.`] : []),
     `The issue's text is ${copied ? 'on the clipboard, and ' : ''}in report.md. Read it, add your own account, and attach the zip:`,

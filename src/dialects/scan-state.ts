@@ -1,3 +1,4 @@
+import { checkCount, MAX_CALLS_PER_TURN, MAX_VALUES_PER_TURN } from '../trace/limits';
 import { Cursor, type Markers, type Scanning } from './cursor';
 import type { ArgumentPath, ArgumentValue, Call, CallProblem, Span, SpanKind, ToolSchemas } from './types';
 
@@ -13,6 +14,7 @@ export class ScanState {
   inReasoning = false;
   /** The call that is being read. */
   call: Call | null = null;
+  private valueCount = 0;
   /** Prose has come since the start, the last marker or the last call. */
   afterProse = false;
   /** A marker has opened a section of calls, and none has closed it. */
@@ -68,7 +70,7 @@ export class ScanState {
       inReasoning: this.inReasoning,
       problems: [],
     };
-    this.calls.push(this.call);
+    checkCount('The turn', this.calls.push(this.call), MAX_CALLS_PER_TURN, 'calls');
     return this.call;
   }
 
@@ -79,6 +81,7 @@ export class ScanState {
   openValue(path: ArgumentPath, type: ArgumentValue['type']): ArgumentValue {
     const start = this.cursor.offset;
     const value: ArgumentValue = { path, type, start, end: start, text: '', closed: false, escapes: [] };
+    checkCount('The turn', ++this.valueCount, MAX_VALUES_PER_TURN, 'values in its calls');
     this.call?.values.push(value);
     return value;
   }

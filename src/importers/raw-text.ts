@@ -1,5 +1,5 @@
 import { asObject, parseJson } from '../trace/json';
-import { MAX_LINE_BYTES } from '../trace/limits';
+import { MAX_RAW_TEXT_BYTES } from '../trace/limits';
 import type { Importer, Line } from './importer';
 import { hasCall, isMidUtterance } from './model-text';
 import { TurnWriter } from './turn-writer';
@@ -46,8 +46,8 @@ export const rawTextImporter: Importer = {
       line(line) {
         lines.push(line);
         length += line.text.length + LINE_COST;
-        if (length > MAX_LINE_BYTES)
-          throw new Error(`Its raw text is longer than the limit of ${MAX_LINE_BYTES / 2 ** 20} MB.`);
+        if (length > MAX_RAW_TEXT_BYTES)
+          throw new Error(`Its raw text is longer than the limit of ${MAX_RAW_TEXT_BYTES / 2 ** 20} MB.`);
       },
       end() {
         const turns = new TurnWriter(sink);

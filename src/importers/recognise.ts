@@ -1,4 +1,5 @@
 /** Hands a file's lines, unwrapped, to the reader of their form. Each Markdown block may have its own. */
+import { checkCount, MAX_TURNS_PER_FILE } from '../trace/limits';
 import type { NoteRecord } from '../trace/records';
 import { IMPORTERS } from './forms';
 import { openWire } from './http/reader';
@@ -110,6 +111,7 @@ export class Recogniser implements LineReader {
       this.importer = importer;
       this.reader = importer.open((turn, record) => {
         this.turnCount = Math.max(this.turnCount, first + turn + 1);
+        checkCount('It', this.turnCount, MAX_TURNS_PER_FILE, 'turns');
         this.sink(first + turn, record);
       });
     }

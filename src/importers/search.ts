@@ -58,7 +58,7 @@ export class FormSearch {
   /** For the refusal. */
   get whyNothing(): string {
     if (this.isFull && !this.unread)
-      return `Nothing in its first ${this.lines.length} lines is recognisable.`;
+      return `Nothing in its first ${this.lines.length} lines is recognisable. ${this.damage ?? ''}`;
     if (this.lines.every(({ text }) => text.trim() === '')) return 'It is empty.';
     return this.unread?.reason ?? `Nothing in it is recognisable. ${this.damage ?? ''}`;
   }

@@ -54,5 +54,7 @@ export function parseJson(text: string): unknown {
 }
 
 export function errorMessage(error: unknown): string {
+  if (error instanceof RangeError && error.message.includes('call stack'))
+    return 'The input is nested too deeply.';
   return error instanceof Error ? error.message : String(error);
 }

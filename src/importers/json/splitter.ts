@@ -104,7 +104,8 @@ export class ObjectSplitter implements LineReader {
       } else if ((char === '}' || char === ']') && --open.depth === 0) return this.finish(open, at + 1);
       open.last = char;
     }
-    open.length += text.length - from;
+    // Each held line takes memory beside its text.
+    open.length += text.length - from + 48;
     return open.length > MAX_LINE_BYTES
       ? this.giveUp(open, `is longer than the limit of ${MAX_LINE_BYTES / 2 ** 20} MB`)
       : text.length;
