@@ -4,6 +4,9 @@ import { gzipSync } from 'node:zlib';
 import { TurnAnalysis } from '../analysis/analyse';
 import type { AnalysisOptions } from '../analysis/options';
 import { Import } from '../importers/import';
+import { markKept } from '../store/kept';
+import { withLockSync } from '../store/lock';
+import { currentPath, readCurrent } from '../store/names';
 import { errorMessage } from '../trace/json';
 import { recordLine, type TraceRecord } from '../trace/records';
 import { unpacking } from '../transcript/file-tail';
@@ -48,7 +51,7 @@ export class TurnFile {
       (this.turns[turn] ??= new OpenTurn(options)).read(record);
     });
     try {
-      const bytes = readFileSync(path);
+      const bytes = readCurrent(path, (current) => readFileSync(current));
       this.gzipped = bytes[0] === 0x1f && bytes[1] === 0x8b;
       unpacking((unpacked) => reader.push(unpacked))(bytes);
       this.isTrace = reader.isTrace && this.turns.length === 1 && !isZip(bytes);
@@ -73,15 +76,21 @@ export class TurnFile {
   save(): void {
     const { added } = this.writableTurn();
     if (added.length === 0) return;
+    const keeps = added.some(({ type }) => type === 'experiment');
     // The first newline ends a torn last line.
     const lines = `\n${added.splice(0).map(recordLine).join('')}`;
     try {
-      const descriptor = openSync(this.path, constants.O_WRONLY | constants.O_APPEND);
-      try {
-        writeFileSync(descriptor, this.gzipped ? gzipSync(lines) : lines);
-      } finally {
-        closeSync(descriptor);
-      }
+      withLockSync(this.path, () => {
+        // The turn may have been compressed while the server was being asked.
+        const path = currentPath(this.path);
+        const descriptor = openSync(path, constants.O_WRONLY | constants.O_APPEND);
+        try {
+          writeFileSync(descriptor, this.gzipped || path !== this.path ? gzipSync(lines) : lines);
+        } finally {
+          closeSync(descriptor);
+        }
+        if (keeps) markKept(path);
+      });
     } catch (error) {
       throw new Error(`Cannot add to ${this.path}: ${errorMessage(error)}`, { cause: error });
     }

@@ -1,0 +1,80 @@
+/** Swaps a finished turn for its gzip. At every moment one whole copy is on disk, and readers prefer the plain one. */
+import { randomBytes } from 'node:crypto';
+import { lstatSync, renameSync, unlinkSync, type Stats } from 'node:fs';
+import { open, rm, type FileHandle } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { pipeline } from 'node:stream';
+import { constants, createGzip } from 'node:zlib';
+import { inspect, isSame, readWithoutFollowing } from './inspect';
+import { markKept } from './kept';
+import { withLock } from './lock';
+import { packedPath } from './names';
+
+/** Half of what a reader allows before it takes a file for a gzip bomb. */
+const MAX_RATIO = 100;
+const FREE_BYTES = 8 * 2 ** 20;
+
+/** False if some start of the file packs so well that a reader would refuse it. */
+async function pack(file: string, output: FileHandle, strategy: number): Promise<boolean> {
+  const gzip = pipeline(await readWithoutFollowing(file), createGzip({ strategy }), () => undefined);
+  let packed = 0;
+  for await (const chunk of gzip as AsyncIterable<Buffer>) {
+    if (gzip.bytesWritten > FREE_BYTES + packed * MAX_RATIO) return false;
+    await output.writeFile(chunk);
+    packed += chunk.length;
+  }
+  return true;
+}
+
+async function writePart(file: string, part: string, { atimeMs, mtimeMs }: Stats): Promise<void> {
+  const output = await open(part, 'ax', 0o600);
+  try {
+    if (!(await pack(file, output, constants.Z_DEFAULT_STRATEGY))) {
+      await output.truncate();
+      // This packs to an eighth at best.
+      if (!(await pack(file, output, constants.Z_HUFFMAN_ONLY))) throw new Error('It packs too well.');
+    }
+    await output.utimes(atimeMs / 1000, mtimeMs / 1000);
+    await output.sync();
+  } finally {
+    await output.close();
+  }
+}
+
+/** So that a power cut cannot keep the removal and lose the new name. Windows cannot, and need not. */
+async function syncFolder(folder: string): Promise<void> {
+  const handle = await open(folder, 'r').catch(() => null);
+  await handle?.sync().catch(() => undefined);
+  await handle?.close();
+}
+
+/** A crash leaves a gzip of the same time. One that is later holds something that the plain file lacks. */
+function hasNewerTwin(file: string, stats: Stats): boolean {
+  const twin = lstatSync(packedPath(file), { throwIfNoEntry: false });
+  return twin !== undefined && (!twin.isFile() || twin.mtimeMs > stats.mtimeMs + 1);
+}
+
+/** False if the turn was left alone: it is not finished, or it changed meanwhile. */
+export async function compressTurn(file: string, busy?: (file: string) => boolean): Promise<boolean> {
+  const { stats, finished, hasExperiment } = await inspect(file);
+  if (!finished || hasNewerTwin(file, stats)) return false;
+  const part = `${file}.${randomBytes(6).toString('hex')}.part`;
+  const ifUntouched = (step: () => void): Promise<boolean> =>
+    withLock(file, () => {
+      if (busy?.(file) || !isSame(stats, lstatSync(file, { throwIfNoEntry: false }))) return false;
+      if (hasNewerTwin(file, stats)) return false;
+      step();
+      return true;
+    });
+  try {
+    await writePart(file, part, stats);
+    if (!(await ifUntouched(() => renameSync(part, packedPath(file))))) return false;
+    await syncFolder(dirname(file));
+    return await ifUntouched(() => {
+      if (hasExperiment) markKept(file);
+      unlinkSync(file);
+    });
+  } finally {
+    await rm(part, { force: true });
+  }
+}

@@ -1,0 +1,48 @@
+/** What the store must know of a turn's content. It is read as a stream, and never parsed. */
+import { constants, type Stats } from 'node:fs';
+import { lstat, open } from 'node:fs/promises';
+import { pipeline, type Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+
+const HEADER = /^\{"type":"header","format":"tokenscope"/;
+// A newline within a record is escaped, so no model's text can look like these.
+const END = '\n{"type":"end"';
+const EXPERIMENT = '\n{"type":"experiment"';
+/** A turn with no end that has been silent for this long has lost its recorder. */
+const ABANDONED_MS = 24 * 60 * 60 * 1000;
+
+export interface Inspection {
+  /** From before the reading. */
+  stats: Stats;
+  /** It is Tokenscope's trace, and its recorder is done with it. */
+  finished: boolean;
+  hasExperiment: boolean;
+}
+
+export async function readWithoutFollowing(file: string): Promise<Readable> {
+  const handle = await open(file, constants.O_RDONLY | constants.O_NOFOLLOW);
+  return handle.createReadStream({ highWaterMark: 1 << 18 });
+}
+
+export async function inspect(file: string): Promise<Inspection> {
+  const stats = await lstat(file);
+  const foreign = { stats, finished: false, hasExperiment: false };
+  if (!stats.isFile()) return foreign;
+  const bytes = await readWithoutFollowing(file);
+  const content = file.endsWith('.gz') ? pipeline(bytes, createGunzip(), () => undefined) : bytes;
+  let [ended, hasExperiment, carried] = [false, false, ''];
+  for await (const chunk of content.setEncoding('latin1') as AsyncIterable<string>) {
+    if (carried === '' && !HEADER.test(chunk)) return foreign;
+    const text = carried + chunk;
+    ended ||= text.includes(END);
+    hasExperiment ||= text.includes(EXPERIMENT);
+    carried = text.slice(-EXPERIMENT.length);
+  }
+  if (carried === '') return foreign;
+  return { stats, finished: ended || Date.now() - stats.mtimeMs > ABANDONED_MS, hasExperiment };
+}
+
+/** Whether the file is as it was when `stats` were taken. */
+export function isSame(stats: Stats, now: Stats | undefined): boolean {
+  return now?.ino === stats.ino && now.size === stats.size && now.mtimeMs === stats.mtimeMs;
+}

@@ -1,0 +1,36 @@
+/** The names of what Tokenscope keeps on disk. Nothing of another name is ever compressed or removed. */
+import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
+
+const STAMP = String.raw`\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d{3}Z`;
+const TURN = String.raw`${STAMP}\.tokens\.jsonl`;
+const TURN_NAME = new RegExp(String.raw`^${TURN}(\.gz)?$`);
+const LEFTOVER_NAME = new RegExp(String.raw`^${TURN}\.(lock|[\da-f]+\.part)$`);
+const CAPTURE_NAME = new RegExp(`^${STAMP}_`);
+
+/** Whether the recorder chose this name. */
+export const isRecordedTurn = (file: string): boolean => TURN_NAME.test(basename(file));
+export const isCaptureName = (folder: string): boolean => CAPTURE_NAME.test(basename(folder));
+/** What a compression leaves behind if it is killed. */
+export const isLeftover = (file: string): boolean => LEFTOVER_NAME.test(basename(file));
+
+/** The same for a turn before and after compression. */
+export const plainPath = (file: string): string => file.replace(/(?<=\.tokens\.jsonl)\.gz$/, '');
+export const packedPath = (file: string): string => `${plainPath(file)}.gz`;
+export const markerPath = (file: string): string => `${plainPath(file)}.keep`;
+
+/** Where a turn is now, which may have been compressed since `file` was named. */
+export function currentPath(file: string): string {
+  return !existsSync(file) && existsSync(packedPath(file)) ? packedPath(file) : file;
+}
+
+/** Tries again if the turn was compressed under `read`. */
+export function readCurrent<T>(file: string, read: (path: string) => T): T {
+  const path = currentPath(file);
+  try {
+    return read(path);
+  } catch (error) {
+    if (currentPath(file) === path) throw error;
+    return read(currentPath(file));
+  }
+}

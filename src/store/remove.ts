@@ -1,0 +1,31 @@
+/** Removes turns. Folders go only once they are empty, so a file of the user's is never taken along. */
+import { rmSync } from 'node:fs';
+import { lstat, rm, rmdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { entriesOf, unlessMissing } from './listing';
+import { withLock } from './lock';
+import { isLeftover, markerPath, packedPath, plainPath } from './names';
+
+const LEFTOVER_MS = 60 * 60 * 1000;
+
+/** `mayGo` is asked while nobody can add to the turn or keep it. */
+export function removeTurn(file: string, mayGo: () => boolean = () => true): Promise<boolean> {
+  return withLock(file, () => {
+    if (!mayGo()) return false;
+    for (const path of [packedPath(file), plainPath(file), markerPath(file)]) rmSync(path, { force: true });
+    return true;
+  });
+}
+
+/** The change time, since a part is given its turn's modification time. */
+export async function removeLeftovers(folder: string, olderThanMs = LEFTOVER_MS): Promise<void> {
+  for (const { name } of (await entriesOf(folder)).filter((entry) => isLeftover(entry.name))) {
+    const stats = await lstat(join(folder, name)).catch(unlessMissing);
+    if (stats?.isFile() && Date.now() - stats.ctimeMs >= olderThanMs)
+      await rm(join(folder, name), { force: true });
+  }
+}
+
+export async function removeIfEmpty(folder: string): Promise<void> {
+  await rmdir(folder).catch(() => undefined);
+}
