@@ -39,7 +39,7 @@ function* foreignIds({ turn, evidence, reading }: RuleContext, calls: EarlierCal
   const openers = reading.dialect?.calls.openers ?? [];
   const shown =
     turn.prompt === null
-      ? reading.dialect !== null && !turn.server?.template
+      ? !turn.server?.template
       : openers.some((opener) => turn.prompt?.includes(opener + first.id));
   yield {
     severity: shown ? 'warning' : 'note',

@@ -2,6 +2,7 @@
 import type { Call, CallProblem } from '../dialects/types';
 import { pathLabel } from '../dialects/values';
 import { parseJson } from '../trace/json';
+import { quote } from '../trace/quote';
 import type { Report, Rule, RuleContext } from './rule';
 import { atText, callName, isCutOff } from './shared/calls';
 
@@ -19,10 +20,42 @@ function* problemsOf(
   }
 }
 
+/** Faults in a call's header that leave it readable. A server that passed the call on has forgiven an odd ID. */
+function* oddHeaders(context: RuleContext): Generator<Report> {
+  const { calls, message } = context.turn;
+  const form = context.reading.dialect?.callId;
+  for (const [index, call] of calls.entries()) {
+    if (!call.closed || call.problems.length > 0) continue;
+    const { id, name, nameRange } = call;
+    const odd = form !== undefined && id?.includes(name) && !form.pattern.test(id) && !message?.calls.length;
+    if (name === '')
+      yield { severity: 'error', message: 'A call names no tool', call: index, range: nameRange };
+    else if (odd) {
+      const text = `A call starts with ${quote(id)}, in place of the form ${quote(form.example)}`;
+      yield { severity: 'error', message: text, call: index, ...atText(context, nameRange) };
+    }
+  }
+}
+
+function* emptySection(context: RuleContext): Generator<Report> {
+  const { calls, spans, text, end } = context.turn;
+  const opener = context.reading.dialect?.calls.layout.before.trim() ?? '';
+  if (end === null || calls.length > 0 || opener.length < 4) return;
+  const span = spans.find(
+    ({ kind, start, end }) => kind === 'marker' && text.slice(start, end).includes(opener),
+  );
+  if (span === undefined) return;
+  const start = text.indexOf(opener, span.start);
+  const message = `${quote(opener)} opens a section of calls, and no call follows`;
+  yield { severity: 'warning', message, ...atText(context, { start, end: start + opener.length }) };
+}
+
 export const malformedCall: Rule = {
   id: 'malformed-call',
   *check(context) {
     for (const [, , report] of problemsOf(context, 'malformed')) yield report;
+    yield* oddHeaders(context);
+    yield* emptySection(context);
   },
 };
 

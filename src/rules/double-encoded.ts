@@ -2,7 +2,7 @@ import type { ArgumentValue, Call } from '../dialects/types';
 import { pathLabel } from '../dialects/values';
 import { parseJson } from '../trace/json';
 import { quote } from '../trace/quote';
-import type { Rule } from './rule';
+import type { Report, Rule } from './rule';
 import { atText, callName, finishedCalls, rangeOf } from './shared/calls';
 import { parseRequest, type Tool } from './shared/request';
 import { describeArgument } from './shared/roles';
@@ -22,6 +22,19 @@ function innerKind({ type, text }: ArgumentValue): 'a list' | 'an object' | null
   return inner === undefined ? null : Array.isArray(inner) ? 'a list' : 'an object';
 }
 
+/** A whole file on one line, whose line breaks and quotes are all still escapes. */
+function isEscapedTwice({ path, text }: ArgumentValue): boolean {
+  if (!/^(?:contents?|file_?text|code)$/i.test(String(path.at(-1))) || text.includes('\n')) return false;
+  const inner = text.endsWith('\\n') || text.includes('\\"') ? parseJson(`"${text}"`) : undefined;
+  return typeof inner === 'string' && inner.split('\n').length > 3;
+}
+
+function escapedTwice(call: Call, index: number, { path, text }: ArgumentValue): Report {
+  const argument = pathLabel(path);
+  const message = `${quote(argument)} is escaped twice, so it has \`\\n\` in place of each line break`;
+  return { severity: 'warning', message, range: rangeOf(call, path), call: index, argument, emitted: text };
+}
+
 export const doubleEncoded: Rule = {
   id: 'double-encoded',
   *check(context) {
@@ -30,7 +43,10 @@ export const doubleEncoded: Rule = {
       const tool = tools?.get(received.name);
       for (const value of received.values) {
         const kind = innerKind(value);
-        if (kind === null) continue;
+        if (kind === null) {
+          if (isEscapedTwice(value)) yield escapedTwice(call, index, value);
+          continue;
+        }
         const argument = pathLabel(value.path);
         const whole = value.path.length === 0;
         const refused = whole || mistyped(received, tool)?.has(argument);

@@ -22,23 +22,27 @@ function isSubject({ evidence }: RuleContext, marker: string): boolean {
 function inValue(context: RuleContext, { value, role }: TextArgument): Leak | undefined {
   const free = role === 'text' || role === 'pattern' || role === 'command';
   for (const leak of leaksIn(value.text)) {
+    // A prompt or a chat template, which is made of markers.
+    if (free && /^\s*$|[%}]\}$/.test(value.text.slice(0, leak.at))) return undefined;
     // Free text can hold anything, so there a marker counts only where the value should have ended.
-    const ends = leak.at > 0 && NEXT_TAG.test(value.text.slice(leak.at + leak.marker.length));
+    const ends = NEXT_TAG.test(value.text.slice(leak.at + leak.marker.length));
     if ((!free || ends) && !isSubject(context, leak.marker)) return leak;
   }
   return undefined;
 }
 
 function* inCalls(context: RuleContext): Generator<Report> {
-  for (const [index, { name, nameRange }] of context.turn.calls.entries()) {
-    const [leak] = leaksIn(name);
-    if (leak)
-      yield {
-        severity: 'error',
-        message: `The tool's name ${quote(name)} holds the marker ${quote(leak.marker)}`,
-        call: index,
-        range: nameRange,
-      };
+  for (const [index, { name, nameRange, arguments: members }] of context.turn.calls.entries()) {
+    for (const text of [name, ...Object.keys(members)].filter((word) => /[<[]/.test(word))) {
+      const [leak] = leaksIn(text);
+      if (leak)
+        yield {
+          severity: 'error',
+          message: `The ${text === name ? "tool's" : "argument's"} name ${quote(text)} holds the marker ${quote(leak.marker)}`,
+          call: index,
+          range: nameRange,
+        };
+    }
   }
   for (const argument of textArguments(context)) {
     const { value, callIndex } = argument;
@@ -72,7 +76,7 @@ function* inAnswer(context: RuleContext): Generator<Report> {
   if (turn.end === null || readsCalls || (parsed === null && evidence.reply.raw)) return;
   for (const { marker, at } of leaksIn(answer)) {
     const thinking = /think/i.test(marker);
-    if (thinking && (keepsReasoning || parsed?.finishReason === 'length')) continue;
+    if (thinking && (keepsReasoning || parsed === null || parsed.finishReason === 'length')) continue;
     if (isInFence(answer, at) || isSubject(context, marker)) continue;
     const start = turn.text.indexOf(answer.slice(Math.max(0, at - 20), at + marker.length));
     const from = start === -1 ? turn.text.lastIndexOf(marker) : start + Math.min(at, 20);

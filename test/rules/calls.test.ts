@@ -182,3 +182,36 @@ describe("the user's say", () => {
     expect(outline(parts, { dismissed: [{ ...dismissal, tool: 'sh' }] })).toHaveLength(2);
   });
 });
+
+const kimi = (header) =>
+  `<|tool_calls_section_begin|><|tool_call_begin|>${header}<|tool_call_argument_begin|>{}<|tool_call_end|>`;
+const parsed = (name, args) => ({ message: sent(delivered(name, args)) });
+
+test.each([
+  ['an ID in place of a header', { raw: kimi('call_abc123') }, ['error malformed-call']],
+  [
+    'a section with no call',
+    { raw: '<|tool_calls_section_begin|><|tool_calls_section_end|>' },
+    ['warning malformed-call'],
+  ],
+  [
+    'a second channel',
+    { raw: '<|channel|>commentary to=functions.bash<|channel|>commentary<|message|>{}' },
+    ['error malformed-call'],
+  ],
+  ['no name', parsed('', {}), ['error malformed-call']],
+  ['null for arguments', parsed('t', 'null'), ['error invalid-json']],
+  ['a marker in a key', parsed('t', { 'path</arg_key>': 'a' }), ['error leaked-marker']],
+  [
+    'a file that is escaped twice',
+    parsed('t', { content: String.raw`import os\nos.sync()\nexit()\n` }),
+    ['warning double-encoded'],
+  ],
+  ['a line of code with escapes', parsed('t', { content: String.raw`print("a\nb\nc\n")` }), []],
+  [
+    'a prompt in a file',
+    parsed('t', { content: '<|im_start|>user\nhi<|im_end|>\n<|im_start|>assistant' }),
+    [],
+  ],
+  ['raw reasoning that has not ended', { raw: '<think>Let me see' }, []],
+])('%s', (_, parts, expected) => expect(outline(parts)).toEqual(expected));

@@ -47,6 +47,10 @@ export const channelCalls: CallSyntax = {
     state.takeName(call, header.slice(nameStart, nameEnd));
     state.take(length - nameEnd, 'marker');
     if (stop !== null && call.name === '') state.problem('malformed', 'names no tool', call.start, call.end);
+    if (header.split(CHANNEL).length > 2) {
+      const at = call.start + header.lastIndexOf(CHANNEL);
+      state.problem('malformed', `has a second ${quote(CHANNEL)} in its header`, at, at + CHANNEL.length);
+    }
     if (stop !== MESSAGE && (yield* cursor.peek()) !== '')
       state.problem('malformed', `has no ${quote(MESSAGE)} after its header`);
     if (stop === MESSAGE || stop === '{') {

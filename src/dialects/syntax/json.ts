@@ -124,8 +124,9 @@ function* scanLiteral(state: ScanState, path: ArgumentPath, store: Store): Scann
   yield* state.cursor.takeWhile(LITERAL, (text) => {
     state.extendValue(value, text);
   });
-  value.closed = (yield* state.cursor.peek()) !== '';
   const parsed = parseJson(value.text);
+  // Nothing has to follow a word that is the whole of the arguments.
+  value.closed = (yield* state.cursor.peek()) !== '' || (path.length === 0 && parsed !== undefined);
   store(parsed === undefined ? value.text : parsed);
   if (parsed === undefined && value.closed) {
     state.problem(
