@@ -39,6 +39,10 @@ export class Exchange {
           : { reason: 'unreachable', message: downError(upstream, error).message },
       );
     });
+    // A reply that switches protocols brings neither a response nor an error.
+    this.request.on('close', () => {
+      if (this.reply === undefined) this.end({ reason: 'server-lost', message: 'The server gave no reply.' });
+    });
   }
 
   pause(): void {

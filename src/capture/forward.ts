@@ -1,10 +1,11 @@
 /** Carries one of the agent's requests to the server, and the reply back. */
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { buffer } from 'node:stream/consumers';
 import { AgentReceiver, forwardedHeaders, identifyingHeaders } from './agent';
 import type { Endpoint } from './endpoint';
-import { Exchange, type Ending } from './exchange';
+import { Exchange, type Ending, type Receiver } from './exchange';
 import type { Recorder } from './recorder';
+import { readBody } from './request-body';
+import { errorMessage } from '../trace/json';
 
 export class Forwarding {
   private exchange?: Exchange;
@@ -29,20 +30,24 @@ export class Forwarding {
     if (!this.request.complete && ending.reason === 'stopped') this.request.destroy();
   }
 
-  pass(): void {
+  /** `read` is what has been taken from the request already. */
+  pass(receiver: Receiver = this.agent, read?: Buffer): void {
     const { request, target } = this;
     const options = { method: request.method ?? 'GET', target, headers: forwardedHeaders(request) };
-    this.exchange = new Exchange({ url: this.upstream }, options, this.agent);
+    this.exchange = new Exchange({ url: this.upstream }, options, receiver);
+    if (read?.length) this.exchange.request.write(read);
     // If the server answers early, the rest of the upload still has to be read.
     request.pipe(this.exchange.request).on('close', () => request.resume());
   }
 
   /** Settles when the turn's file is closed. */
   async record(recorder: Recorder, endpoint: Endpoint, path: string): Promise<void> {
-    const body = await buffer(this.request).catch(() => undefined);
+    const { bytes: body, problem } = (await readBody(this.request)) ?? {};
     if (body === undefined) return;
+    if (problem !== undefined) return this.passUnrecorded(recorder, body, problem);
     const upstream = { url: this.upstream, headers: identifyingHeaders(this.request) };
-    const turn = await recorder.begin({ upstream, endpoint, path, body }, this.agent);
+    const turn = await recorder.begin({ upstream, endpoint, path, body }, this.agent).catch(errorMessage);
+    if (typeof turn === 'string') return this.passUnrecorded(recorder, body, `could not be read (${turn})`);
 
     if (this.ending !== undefined) turn.receiver.end(this.ending);
     else {
@@ -56,5 +61,12 @@ export class Forwarding {
       this.exchange.request.end(turn.body);
     }
     await turn.closed;
+  }
+
+  private passUnrecorded(recorder: Recorder, read: Buffer, problem: string): Promise<void> {
+    const turn = recorder.beginUnrecorded(`The request ${problem}`, this.agent);
+    if (this.ending === undefined) this.pass(turn.receiver, read);
+    else turn.receiver.end(this.ending);
+    return turn.closed;
   }
 }

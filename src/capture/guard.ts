@@ -33,8 +33,10 @@ export function refusal({ headers }: IncomingMessage, allowed: Allowed): string 
     return `Tokenscope's proxy refuses the host ${host}. Start it with --allow-host to accept it.`;
   }
   if (origin === undefined) {
-    // A page's images and scripts are fetched with no Origin.
-    const embedded = headers['sec-fetch-site'] === 'cross-site' && headers['sec-fetch-dest'] !== 'document';
+    // A page's images and scripts are fetched with no Origin. To a browser, every port of localhost is the same site.
+    const embedded =
+      /^(cross|same)-site$/.test(String(headers['sec-fetch-site'])) &&
+      headers['sec-fetch-dest'] !== 'document';
     return embedded ? "Tokenscope's proxy refuses requests from other sites." : undefined;
   }
   const origins = [`http://${host ?? ''}`, ...allowed.allowOrigins].map((each) => each.replace(/\/$/, ''));

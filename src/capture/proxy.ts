@@ -87,10 +87,7 @@ export class RecordingProxy {
       { noDelay: true, requestTimeout: 0, keepAliveTimeout: 0 },
       (request, response) => {
         this.handle(request, response).catch((error: unknown) => {
-          this.publish({
-            type: 'problem',
-            message: `A request could not be forwarded: ${errorMessage(error)}`,
-          });
+          this.report(`A request could not be forwarded: ${errorMessage(error)}`);
           response.destroy();
         });
       },
@@ -101,6 +98,11 @@ export class RecordingProxy {
     const { host } = this.allowed;
     const name = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host;
     return `http://${isIPv6(name) ? `[${name}]` : name}:${this.port}`;
+  }
+
+  /** Tells the user, on stderr and in attached windows. */
+  report(message: string): void {
+    this.publish({ type: 'problem', message });
   }
 
   /** Open turns are marked `stopped`, and their connections are cut. */
@@ -142,7 +144,7 @@ export class RecordingProxy {
         : `Cannot listen on ${this.allowed.host}:${port}: ${errorMessage(error)}`;
       throw new Error(message, { cause: error });
     }
-    this.server.on('error', (error) => this.publish({ type: 'problem', message: error.message }));
+    this.server.on('error', (error) => this.report(error.message));
     this.port = Number(asObject(this.server.address())?.port);
     this.countRequests(0);
   }

@@ -8,11 +8,14 @@ import type { RecoveryJob } from './completer';
 import type { ProxyEvent } from './control-protocol';
 import { UNCHANGED, type Endpoint } from './endpoint';
 import type { Receiver } from './exchange';
+import { startHeartbeat } from './heartbeat';
 import { Inquiries } from './inquiries';
+import { ReplyGate } from './reply-gate';
 import { CUT, editJson, setMembers } from '../trace/json-edit';
 import { TraceFile, type Destination } from './trace-file';
-import { TurnRecording } from './turn';
+import { TurnRecording, type TurnSetup } from './turn';
 import { TurnFacts } from './turn-facts';
+import { beginUnrecorded, notRecorded, type UnrecordedTurn } from './unrecorded';
 
 export const DEFAULT_CANDIDATES = 10;
 
@@ -69,6 +72,10 @@ export class Recorder {
     this.inquiries.stop();
   }
 
+  beginUnrecorded(why: string, agent: Receiver): UnrecordedTurn {
+    return beginUnrecorded(this.options.out, why, agent, this.options.onEvent);
+  }
+
   async begin({ upstream, endpoint, path, body }: TurnRequest, agent: Receiver): Promise<BegunTurn> {
     const { source, out, candidates, onEvent, onRecoverable } = this.options;
     const [started, startedAt] = [new Date().toISOString(), performance.now()];
@@ -90,10 +97,12 @@ export class Recorder {
       ...notes,
       ...plan.notes,
     ];
-    const file = new TraceFile(out, opening, (message) => onEvent({ type: 'problem', message }));
+    const request = endpoint.asChat?.({ ...parsed, ...added }) ?? { ...parsed, ...added };
+    const onProblem = (message: string): void => onEvent({ type: 'problem', message });
+    const file = new TraceFile(out, opening, onProblem);
+    const endHeartbeat = startHeartbeat(file, onProblem);
     if (file.path !== undefined) onEvent({ type: 'turn-started', file: file.path });
 
-    const request = endpoint.asChat?.({ ...parsed, ...added }) ?? { ...parsed, ...added };
     const turn = this.enter(request);
     const question = {
       ...turn,
@@ -107,29 +116,37 @@ export class Recorder {
     const hasTokens = endpoint.kind !== 'converted' && plan.notes.length === 0;
     let settle = (): void => undefined;
     const closed = new Promise<void>((resolve) => (settle = resolve));
-    const receiver = new TurnRecording(
-      {
-        file,
-        endpoint,
-        plan,
-        startedAt,
-        facts: turnFacts,
-        onAnswered: (sawVerbose) => {
-          if (sawVerbose || !endpoint.hasVerbose || identity === '' || parsed?.verbose !== undefined) return;
-          // A build that ignores `verbose` is not asked again, so it can come back with -v.
-          if ('verbose' in added) this.askVerbose.set(identity, false);
-          else if (!this.askVerbose.has(identity)) this.askVerbose.set(identity, true);
-        },
-        onClosed: (answered) => {
+    const setup: TurnSetup = {
+      file,
+      endpoint,
+      plan,
+      startedAt,
+      facts: turnFacts,
+      onAnswered: (sawVerbose) => {
+        if (receiver.skipped) return;
+        if (sawVerbose || !endpoint.hasVerbose || identity === '' || parsed?.verbose !== undefined) return;
+        // A build that ignores `verbose` is not asked again, so it can come back with -v.
+        if ('verbose' in added) this.askVerbose.set(identity, false);
+        else if (!this.askVerbose.has(identity)) this.askVerbose.set(identity, true);
+      },
+      onClosed: (answered) =>
+        void endHeartbeat().then(() => {
           this.open.delete(turn);
           if (file.path !== undefined) onEvent({ type: 'turn-ended', file: file.path });
           const recoverable = answered && hasTokens && !hasMedia(request) && !asksForSeveral(request);
-          if (file.path !== undefined && !file.failed && recoverable)
+          if (file.path !== undefined && !file.failed && !receiver.skipped && recoverable)
             onRecoverable?.({ file: file.path, upstream });
           settle();
-        },
-      },
+        }),
+    };
+    const receiver = new ReplyGate(
       agent,
+      (gated) => new TurnRecording(setup, gated),
+      (why) => {
+        const note = notRecorded(why);
+        file.append(note);
+        onProblem(note.message);
+      },
     );
     return { body: sent, receiver, closed };
   }

@@ -1,5 +1,13 @@
 /** One turn's file. A failing disk is reported once, and costs the recording and nothing else. */
-import { closeSync, createWriteStream, mkdirSync, openSync, writeFileSync, type WriteStream } from 'node:fs';
+import {
+  closeSync,
+  createWriteStream,
+  mkdirSync,
+  openSync,
+  rm,
+  writeFileSync,
+  type WriteStream,
+} from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { asObject, errorMessage } from '../trace/json';
 import { recordLine, TRACE_SUFFIX, type TraceRecord } from '../trace/records';
@@ -47,15 +55,17 @@ export class TraceFile {
     opening: TraceRecord[],
     private readonly onProblem: (message: string) => void,
   ) {
-    let fd: number | undefined;
+    let created: { path: string; fd: number } | undefined;
     try {
-      const created = create(destination);
-      fd = created.fd;
+      created = create(destination);
+      const { fd } = created;
       writeFileSync(fd, opening.map(recordLine).join(''));
       this.path = created.path;
       this.stream = createWriteStream(created.path, { fd }).on('error', (error) => this.fail(error));
     } catch (error) {
-      if (fd !== undefined) closeSync(fd);
+      if (created !== undefined) closeSync(created.fd);
+      // A full disk would otherwise leave a file that is no trace for each turn.
+      if (created !== undefined && 'dir' in destination) rm(created.path, () => undefined);
       this.fail(error);
     }
   }

@@ -3,6 +3,7 @@ import { version } from '../../package.json';
 import { errorMessage } from '../trace/json';
 import { registerCheck } from './check';
 import { registerDiff } from './diff';
+import { registerPause } from './pause';
 import { sentence } from './print';
 import { registerProve } from './prove';
 import { registerProxy } from './proxy';
@@ -19,6 +20,7 @@ const program = new Command('tokenscope')
 
 for (const register of [
   registerProxy,
+  registerPause,
   registerSend,
   registerCheck,
   registerView,

@@ -1,8 +1,10 @@
 import { InvalidArgumentError, type Command } from 'commander';
+import { isLoopback } from '../capture/guard';
 import { RecordingProxy } from '../capture/proxy';
 import { DEFAULT_CANDIDATES } from '../capture/recorder';
 import { recoverInThread } from '../capture/recovery-thread';
 import { normaliseAddress, publicAddress } from '../server/client';
+import { errorMessage } from '../trace/json';
 
 interface ProxyFlags {
   upstream: string;
@@ -16,7 +18,7 @@ interface ProxyFlags {
   allowOrigin?: string[];
 }
 
-function wholeNumber(least: number, most: number): (text: string) => number {
+export function wholeNumber(least: number, most: number): (text: string) => number {
   return (text) => {
     if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
     throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
@@ -58,6 +60,13 @@ async function runProxy(flags: ProxyFlags): Promise<void> {
     },
   });
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => void proxy.stop());
+  // A fault in recording one turn must not cut off every agent.
+  process.on('unhandledRejection', (error) => proxy.report(`Recording failed: ${errorMessage(error)}`));
+  if (!isLoopback(flags.host)) {
+    process.stderr.write(
+      `Warning: with --host ${flags.host}, any machine that can reach this one can use the server through the proxy, unencrypted.\n`,
+    );
+  }
   process.stdout.write(`Listening on ${proxy.url}\n`);
   process.stdout.write(`Forwarding to ${publicAddress(upstream)} and recording into ${flags.out}\n`);
   await proxy.stopped;

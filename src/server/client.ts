@@ -2,8 +2,8 @@
 import http, { type ClientRequest, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import https from 'node:https';
 import { unescape } from 'node:querystring';
-import { text } from 'node:stream/consumers';
 import { asObject, asString, errorMessage, parseJson } from '../trace/json';
+import { excess, MAX_REPLY_BYTES, tooLarge } from './limits';
 
 export interface Upstream {
   url: string;
@@ -127,15 +127,23 @@ export async function askJson(
     signal,
   });
   let reply: IncomingMessage;
-  let answer: string;
+  const chunks: Buffer[] = [];
+  let size = 0;
   try {
     reply = await new Promise((resolve, reject) => {
       request.on('response', resolve).on('error', reject).end(body);
     });
-    answer = await text(reply);
+    for await (const chunk of reply as AsyncIterable<Buffer>) {
+      if ((size += chunk.length) > MAX_REPLY_BYTES) break;
+      chunks.push(chunk);
+    }
   } catch (error) {
     throw downError(upstream, error);
   }
+  const bytes = Buffer.concat(chunks);
+  const problem = size > MAX_REPLY_BYTES ? tooLarge(MAX_REPLY_BYTES) : excess(bytes);
+  if (problem !== undefined) throw new ServerError('refused', `The server's answer ${problem}.`);
+  const answer = new TextDecoder().decode(bytes);
   if (reply.statusCode !== 200) throw refusalError(upstream, reply.statusCode ?? 0, answer);
   return parseJson(answer);
 }

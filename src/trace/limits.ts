@@ -8,6 +8,8 @@ export const MAX_CALLS_PER_TURN = 50_000;
 export const MAX_VALUES_PER_TURN = 300_000;
 export const MAX_CANDIDATES = 255;
 export const MAX_NESTING = 200;
+/** How often a recorder touches the file of a turn that is still open. */
+export const HEARTBEAT_MS = 2000;
 
 /** `subject` is such as "The turn". */
 export function checkCount(subject: string, count: number, limit: number, nouns: string): void {

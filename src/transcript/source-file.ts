@@ -1,11 +1,12 @@
 import type { AnalysisOptions } from '../analysis/options';
+import { HEARTBEAT_MS } from '../trace/limits';
 import { FileTail } from './file-tail';
 import { TurnReader } from './turn-reader';
 
 /** A file that has not grown for this long is shown as finished, until it grows again. */
 const QUIET_MS = 3000;
-/** A recorder can be silent for as long as a large model reads its prompt, and says when a turn is over. */
-const QUIET_RECORDING_MS = 2 * 60 * 60 * 1000;
+/** A recorder touches its file however long the server is silent, so one that has stopped doing so is gone. */
+const QUIET_RECORDING_MS = 15 * HEARTBEAT_MS;
 
 export interface FileOptions {
   /** Whether the file may still be growing. On by default. */
@@ -13,6 +14,8 @@ export interface FileOptions {
   /** The file is known to be in the making, so having no turn yet is no error. */
   wait?: boolean;
   quietMs?: number;
+  /** Opening and each poll read for about this long, and leave the rest to later polls. */
+  sliceMs?: number;
   analysis?: AnalysisOptions;
 }
 
@@ -22,6 +25,8 @@ export class SourceFile {
   reader: TurnReader;
   /** How often it was emptied or swapped for another. */
   replacements = 0;
+  /** The share that has been read, until the reading first reaches the file's end. */
+  progress: number | null = 0;
   private tail: FileTail;
   private state: 'reading' | 'paused' | 'ended' = 'reading';
   /** Most files never grow, and get their true end. One that has grown is only paused, so that it is not read twice. */
@@ -42,11 +47,12 @@ export class SourceFile {
   poll(): boolean {
     let change = this.tail.read();
     if (change === 'replaced') this.replacements++;
-    if (change !== 'unchanged') this.grows = change === 'grew';
+    if (change !== 'unchanged' && this.progress === null) this.grows = change === 'grew';
     if (change === 'replaced' || (change === 'grew' && this.state === 'ended')) {
       this.reader = new TurnReader(this.options.analysis, this.onChange);
       this.tail = this.newTail();
       this.state = 'reading';
+      this.progress = 0;
       this.onChange?.();
       this.tail.read();
       change = 'grew';
@@ -62,15 +68,18 @@ export class SourceFile {
   }
 
   private newTail(): FileTail {
-    return new FileTail(this.path, (bytes) => {
+    const push = (bytes: Uint8Array): void => {
       if (this.state !== 'ended') this.reader.push(bytes);
-    });
+    };
+    return new FileTail(this.path, push, this.options.sliceMs);
   }
 
   private settle(grew: boolean): boolean {
     const { follow = true, wait = false, quietMs = QUIET_MS } = this.options;
     const { reader } = this;
     if (grew) this.state = 'reading';
+    if (this.progress !== null) this.progress = this.tail.progress;
+    if (this.tail.progress !== null) return grew;
     const quiet = Date.now() - this.tail.modified > (reader.recorded ? QUIET_RECORDING_MS : quietMs);
     if (this.state !== 'reading' || (follow && (!quiet || reader.isWholeTrace))) return grew;
     if (this.grows && reader.pause()) {
