@@ -4,7 +4,8 @@ import { isFixedSeed, RANDOM_SEED } from '../analysis/sampler';
 import { asArray, asNumber, type JsonObject } from '../trace/json';
 import type { NoteRecord, ServerRecord } from '../trace/records';
 import type { Plan, PlanContext } from './endpoint';
-import { CUT, editJson, type Edits } from '../trace/json-edit';
+import { CUT, type Edits } from '../trace/json-edit';
+import { streamEditor } from './shapes';
 import { stopWatcher } from './stop-strings';
 
 const FORK_UNSTREAMED: NoteRecord = {
@@ -96,11 +97,11 @@ export function openAiPlan(request: JsonObject, context: PlanContext, noLogprobs
     __verbose: 'verbose' in added ? CUT : { ...resultEdits(added), ...more },
     ...more,
   });
-  const finalEdits = editsWith({});
-  const partialEdits = 'timings_per_token' in added ? editsWith({ timings: CUT }) : finalEdits;
+  const editFinal = streamEditor(editsWith({}));
+  const editPartial = 'timings_per_token' in added ? streamEditor(editsWith({ timings: CUT })) : editFinal;
   // The last chunk has `timings` unasked, and on mainline so has the one in which a stop string ends.
   const endsInStop = stopWatcher(context.server.flavor === 'mainline' ? request.stop : undefined);
   const isPartial = (json: string): boolean =>
     request.stream === true && UNFINISHED.test(json) && !endsInStop(json);
-  return { added, notes, restore: (json) => editJson(json, isPartial(json) ? partialEdits : finalEdits) };
+  return { added, notes, restore: (json) => (isPartial(json) ? editPartial(json) : editFinal(json)) };
 }

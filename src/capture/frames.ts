@@ -2,16 +2,25 @@
 import { isUtf8 } from 'node:buffer';
 import { createParser, type EventSourceParser } from 'eventsource-parser';
 import { parseJson } from '../trace/json';
+import { streamChecker } from './shapes';
+
+const parses = (data: string): boolean => parseJson(data) !== undefined;
 
 /** `data` is copied and never re-serialised, so the record keeps the server's own spelling. */
-export function frameLine(t: number, data: string, event?: string, knownUtf8 = false): string {
+export function frameLine(
+  t: number,
+  data: string,
+  event?: string,
+  knownUtf8 = false,
+  isJson = parses,
+): string {
   const name = event === undefined ? '' : `"event":${JSON.stringify(asValidUtf8(event))},`;
   const opening = `{"type":"frame","t":${t},${name}`;
   if (!knownUtf8) {
     const bytes = Buffer.from(data, 'latin1');
     if (!isUtf8(bytes)) return `${opening}"base64":"${bytes.toString('base64')}"}\n`;
   }
-  const isJsonLine = !data.includes('\n') && !data.includes('\r') && parseJson(data) !== undefined;
+  const isJsonLine = !data.includes('\n') && !data.includes('\r') && isJson(data);
   return isJsonLine ? `${opening}"json":${data}}\n` : `${opening}"text":${JSON.stringify(data)}}\n`;
 }
 
@@ -24,6 +33,7 @@ export class FrameSplitter {
   private lines = '';
   private t = 0;
   private allUtf8 = true;
+  private readonly isJson = streamChecker();
   private readonly parser: EventSourceParser;
 
   constructor(onData: (data: string) => void) {
@@ -52,6 +62,6 @@ export class FrameSplitter {
   }
 
   private add(data: string, event?: string): void {
-    this.lines += frameLine(this.t, data, event, this.allUtf8);
+    this.lines += frameLine(this.t, data, event, this.allUtf8, this.isJson);
   }
 }

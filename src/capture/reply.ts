@@ -25,9 +25,10 @@ const NOTHING: Output = { forAgent: EMPTY, frames: EMPTY };
 const DATA_LINE = /^data:(.*)/gm;
 /** Inside a string the closing quote would be escaped, so this can only match a key. */
 const VERBOSE_KEY = /"__verbose"\s*:/;
+const SETTINGS_KEY = '"generation_settings"';
 
 function settingsIn(data: string): JsonObject | undefined {
-  if (!data.includes('"generation_settings"')) return undefined;
+  if (!data.includes(SETTINGS_KEY)) return undefined;
   const frame = asObject(parseJson(Buffer.from(data, 'latin1').toString()));
   return asObject((asObject(frame?.__verbose) ?? frame)?.generation_settings);
 }
@@ -41,6 +42,8 @@ export class StreamReader implements ReplyReader {
   sawVerbose = false;
   sawLast = false;
   settings?: JsonObject;
+  /** Searching a block at once is far cheaper than searching each event. */
+  private sawSettingsKey = false;
   private held: Buffer[] = [];
   private readonly splitter: FrameSplitter;
 
@@ -50,7 +53,7 @@ export class StreamReader implements ReplyReader {
   ) {
     this.splitter = new FrameSplitter((data) => {
       this.sawLast = endpoint.isLastEvent(data);
-      this.settings ??= settingsIn(data);
+      if (this.sawSettingsKey) this.settings ??= settingsIn(data);
     });
   }
 
@@ -75,6 +78,7 @@ export class StreamReader implements ReplyReader {
   private read(t: number, bytes: Buffer, closing: string): Output {
     const text = bytes.toString('latin1');
     this.sawVerbose ||= VERBOSE_KEY.test(text);
+    this.sawSettingsKey ||= text.includes(SETTINGS_KEY);
     const restored = text.replace(DATA_LINE, (_line, data: string) => `data:${this.plan.restore(data)}`);
     return output(restored, this.splitter.push(t, bytes, text + closing));
   }
