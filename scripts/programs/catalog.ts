@@ -1,8 +1,10 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 
+/** What `npm test` needs. */
 export const PROGRAM_NAMES = ['llama-7423', 'llama-9222', 'code-server', 'chromium'] as const;
-export type ProgramName = (typeof PROGRAM_NAMES)[number];
+/** Only a benchmark needs mitmdump. */
+export type ProgramName = (typeof PROGRAM_NAMES)[number] | 'mitmdump';
 export type Environment = Record<string, string | undefined>;
 
 export interface CondaPackage {
@@ -22,6 +24,7 @@ export interface Program {
 }
 
 const DEFAULT_CODE_SERVER = '4.114.0';
+const MITMPROXY = '12.2.1';
 
 export function isCi(env: Environment = process.env): boolean {
   return !['', '0', 'false'].includes((env.CI ?? '').toLowerCase());
@@ -39,6 +42,11 @@ export function describeProgram(name: ProgramName, env: Environment = process.en
   if (name === 'chromium') {
     const executables = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable', 'chrome'];
     return { name, setting, executables, source: { apt: 'chromium' } };
+  }
+  if (name === 'mitmdump') {
+    const prefix = cacheFolder(env, `mitmproxy-${MITMPROXY}`);
+    const conda = { name: 'mitmproxy', version: MITMPROXY, spec: `mitmproxy=${MITMPROXY}`, prefix };
+    return { name, setting, executables: [name], source: { conda } };
   }
   if (name === 'code-server') {
     const version = env.TOKENSCOPE_CODE_SERVER_VERSION || DEFAULT_CODE_SERVER;
