@@ -17,6 +17,7 @@ const ASKS_THE_SERVER: readonly ActionName[] = ['recover', 'prove', 'branch'];
 export function offerOf(store: Store, name: ActionName): Offer | null {
   const turn = store.shown?.turn;
   if (!turn || !store.hostState.actions.includes(name)) return null;
+  if (store.reading) return { obstacle: 'The turn is still being read.' };
   if (turn.status.kind === 'live') return { obstacle: 'The turn is still running.' };
   if (name === 'compare' || name === 'exportReport') return { obstacle: null };
   if (name === 'runElsewhere') return { obstacle: turn.cannotAsk === NO_REQUEST ? NO_REQUEST : null };

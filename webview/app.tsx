@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { readingLabel } from '../src/view/overview';
 import { announcement, Findings } from './findings';
 import { Header } from './header';
 import { useRedraw } from './hooks';
@@ -27,7 +28,13 @@ export function App({ store }: { store: Store }): JSX.Element {
         </p>
       )}
       {!overview && !problem && <p class="empty">Loading…</p>}
-      {overview?.turnCount === 0 && <p class="empty">No turns yet. The next request will appear here.</p>}
+      {overview?.turnCount === 0 && (
+        <p class="empty">
+          {overview.reading === null
+            ? 'No turns yet. The next request will appear here.'
+            : readingLabel(overview.reading)}
+        </p>
+      )}
       {shown && <Findings store={store} shown={shown} />}
       <TaskLine store={store} />
       {shown && <Strip store={store} shown={shown} />}

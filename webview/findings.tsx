@@ -10,7 +10,8 @@ import { HiddenFindings, HideFinding } from './choices';
 import { classes, counted } from './format';
 import { Icon } from './icon';
 import { TurnRecovery } from './recovery';
-import { isFault, spotOf, type Store } from './store';
+import { isFault, spotOf } from './faults';
+import type { Store } from './store';
 import { Sentence } from './text';
 import type { TabProps } from './token-list';
 
@@ -48,7 +49,7 @@ function Evidence({ finding }: { finding: Finding }): JSX.Element {
 }
 
 function Advice({ finding, store }: { finding: Finding; store: Store }): JSX.Element {
-  const advice = adviceFor(finding.rule);
+  const advice = adviceFor(finding.rule, finding.cause);
   return (
     <p class="advice">
       {advice !== null && <Sentence text={`What to try: ${advice}`} />}
@@ -139,7 +140,13 @@ export function Findings({ store, shown }: TabProps): JSX.Element {
   const headlines = turn.findings.filter(({ under }) => under === null);
   return (
     <section class="findings" aria-label="Findings">
-      {!headlines.some(isFault) && calmLine(turn)}
+      {store.reading && (
+        <p class="calm">
+          <Icon name="note" />
+          The file is still being read, so findings may be missing.
+        </p>
+      )}
+      {!store.reading && !headlines.some(isFault) && calmLine(turn)}
       {headlines.length > 0 && (
         <ul>
           {headlines.map((finding) => (

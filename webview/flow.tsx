@@ -131,7 +131,11 @@ export function Flow({ store, shown }: TabProps): JSX.Element {
   const marker = markerOf(store);
   if (shown.turn.flowRows === 0) {
     const live = shown.turn.status.kind === 'live';
-    return <p class="empty">{live ? 'Waiting for the first token…' : 'This turn has no output.'}</p>;
+    return (
+      <p class="empty">
+        {store.reading ? 'Reading…' : live ? 'Waiting for the first token…' : 'This turn has no output.'}
+      </p>
+    );
   }
   return (
     <TokenList<FlowRow>

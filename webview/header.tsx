@@ -113,7 +113,9 @@ export function Header({ store, overview }: { store: Store; overview: Overview }
         <h1>{drawnText(turn?.title ?? overview.title, true)}</h1>
         {turn && (
           <span class={`status ${turn.status.kind}`}>
-            {turn.status.kind !== 'ended' && <Icon name={turn.status.kind === 'live' ? 'live' : 'warning'} />}
+            {turn.status.kind !== 'ended' && overview.reading === null && (
+              <Icon name={turn.status.kind === 'live' ? 'live' : 'warning'} />
+            )}
             {turn.status.text}
           </span>
         )}

@@ -1,12 +1,14 @@
 /** The view's state, and every action on it. */
 import type { Action, HostState } from '../src/view/actions';
 import type { Choice } from '../src/view/choices';
-import type { Finding, Overview, Spot, TurnOverview } from '../src/view/model';
+import type { Overview, Spot, TurnOverview } from '../src/view/model';
 import { readViewState, type ViewState } from '../src/view/view-state';
 import { actionFor } from './actions';
 import { Connection } from './connection';
+import { isFault, spotOf } from './faults';
 import { Finder } from './finder';
 import type { Host } from './host';
+import { Landing } from './landing';
 import { pause } from './pause';
 import { Player } from './player';
 import { Seeker } from './seeker';
@@ -35,14 +37,6 @@ export interface Position {
   spot: Spot | null;
 }
 
-export function isFault({ under, severity }: Finding): boolean {
-  return under === null && severity !== 'note';
-}
-
-export function spotOf({ token, range }: Finding): Spot | null {
-  return token === null && range === null ? null : { token, offset: range?.start ?? null };
-}
-
 export class Store {
   readonly connection: Connection;
   readonly player = new Player(this);
@@ -64,6 +58,7 @@ export class Store {
   listHadFocus = false;
   onChange: () => void = () => undefined;
 
+  private readonly landing = new Landing();
   private columns: number | null = null;
   private pulling = false;
   private stale = false;
@@ -97,6 +92,10 @@ export class Store {
 
   get task(): HostState['tasks'][number] | undefined {
     return this.hostState.tasks.find(({ turn }) => turn === this.shown?.index);
+  }
+
+  get reading(): boolean {
+    return typeof this.overview?.reading === 'number';
   }
 
   get turnCount(): number {
@@ -176,6 +175,7 @@ export class Store {
   }
 
   setFollowing(following: boolean): void {
+    this.landing.cancel();
     if (following !== this.state.following) this.update({ following });
   }
 
@@ -222,6 +222,7 @@ export class Store {
 
   private place(selection: Spot, align: Align | null, rangeStart: Spot | null): void {
     this.revealed = null;
+    this.landing.cancel();
     if (align) this.jump = { to: selection, align };
     this.update({ selection, rangeStart, selectedByUser: true, following: false, picked: this.state.shown });
   }
@@ -256,7 +257,7 @@ export class Store {
         rangeStart: null,
         selectedByUser: false,
         anchor: null,
-        following: live,
+        following: live && overview.reading === null,
       });
       this.jump = null;
     }
@@ -273,6 +274,8 @@ export class Store {
       state.following = false;
       this.jump ??= { to: 'end', align: 'nearest' };
     }
+    if (overview.reading !== null) this.landing.wait(state, this.jump);
+    else this.jump = this.landing.land(state, live) ?? this.jump;
 
     this.overview = overview;
     this.shown = turn && index !== null ? { index, columns, turn } : null;

@@ -19,6 +19,13 @@ import type { AnalysedTurn, Delivery } from './types';
 /** Shared by all turns, so that a turn which is read again never repeats an earlier `layout`. */
 let layouts = 0;
 
+/** Checks that take less than this are never put off. Others rest for some times their cost. */
+const CHEAP_CHECKS_MS = 5;
+const REST_FACTOR = 20;
+
+/** The parts of a result that read the whole turn. */
+type Checks = Pick<AnalysedTurn, 'findings' | 'unknownTokens' | 'layout'>;
+
 /** Folds records into an analysed turn. Each stage takes in only what is new, live and in replay alike. */
 export class TurnAnalysis {
   readonly evidence = new Evidence();
@@ -29,6 +36,8 @@ export class TurnAnalysis {
   private layout = 0;
   private seen = { revision: 0, vocabulary: 0, count: 0, raw: 0 };
   private latest: AnalysedTurn | null = null;
+  private latestDraft: AnalysedTurn | null = null;
+  private checked: { checks: Checks; restUntil: number } | null = null;
 
   constructor(readonly options: AnalysisOptions = {}) {
     this.dialects = new DialectChoice(this.evidence, options.dialect);
@@ -40,11 +49,26 @@ export class TurnAnalysis {
 
   push(record: TraceRecord): void {
     this.evidence.push(record);
-    this.latest = null;
+    this.latest = this.latestDraft = null;
   }
 
   result(): AnalysedTurn {
     return (this.latest ??= this.analyse());
+  }
+
+  /** For a live view: all tokens, but in a long unfinished turn the findings of a moment ago. */
+  draft(): AnalysedTurn {
+    if (this.latest || !this.checksRest) return this.result();
+    return (this.latestDraft ??= this.analyse(this.checked?.checks));
+  }
+
+  /** The last draft had old findings, and the next would have new ones. */
+  get draftIsStale(): boolean {
+    return this.latest === null && this.latestDraft !== null && !this.checksRest;
+  }
+
+  private get checksRest(): boolean {
+    return !this.ended && performance.now() < (this.checked?.restUntil ?? 0);
   }
 
   /** For asking of this turn what a rule would. */
@@ -59,7 +83,7 @@ export class TurnAnalysis {
     };
   }
 
-  private analyse(): AnalysedTurn {
+  private analyse(earlier?: Checks): AnalysedTurn {
     const { evidence } = this;
     const { log, reply } = evidence;
     const reading = this.currentReading();
@@ -79,6 +103,8 @@ export class TurnAnalysis {
     const { finishReason } = reply.message;
     walk?.advance(reading.text, reading.reasoning, finishReason !== null && finishReason !== 'length');
     const contested = this.contested(reading, walk);
+    const kept = earlier?.layout === this.layout ? earlier : undefined;
+    const started = performance.now();
     let delivery: Delivery | undefined;
     const turn: AnalysedTurn = {
       header: evidence.header,
@@ -101,7 +127,7 @@ export class TurnAnalysis {
       delivery: () => (delivery ??= describeDelivery({ turn, evidence, reading, contested })),
       findings: [],
       experiments: evidence.experiments,
-      unknownTokens: log.countUnknown(),
+      unknownTokens: kept?.unknownTokens ?? log.countUnknown(),
       cannotAsk: whyCannotAsk(evidence),
       notes: turnNotes(evidence, walk, calls.length > 0),
     };
@@ -112,7 +138,11 @@ export class TurnAnalysis {
         findings: exportedFindings(exported, turn),
         notes: [...exportedNotes(exported), ...turn.notes],
       };
-    return { ...turn, findings: runRules({ turn, evidence, reading, contested }, this.options) };
+    if (kept) return { ...turn, findings: kept.findings };
+    const checks = { ...turn, findings: runRules({ turn, evidence, reading, contested }, this.options) };
+    const cost = performance.now() - started;
+    this.checked = cost < CHEAP_CHECKS_MS ? null : { checks, restUntil: started + cost * REST_FACTOR };
+    return checks;
   }
 
   private contested(reading: Reading, walk: GrammarWalk | null): readonly number[] {

@@ -1,12 +1,13 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TurnAnalysis } from '../analysis/analyse';
-import type { AnalysisOptions } from '../analysis/options';
 import { TRACE_SUFFIX } from '../trace/records';
-import { SourceFile } from './source-file';
+import { SourceFile, type FileOptions } from './source-file';
 
 /** Finished turns that stay in memory. The others are read again when they are asked for. */
 const LOADED_TURNS = 4;
+/** A folder's time of change can be this coarse, so a listing that is closer to it may have missed a file. */
+const CLOCK_GRAIN_MS = 2500;
 
 interface Entry {
   /** The file's name without `.gz`, which it keeps when it is compressed. */
@@ -14,6 +15,8 @@ interface Entry {
   path: string;
   /** What it was when the turn was last read. */
   size: number | null;
+  /** What stopped a reading in slices at that size. */
+  failure?: Error;
 }
 
 /** The turn files of a capture folder, each read on demand. */
@@ -21,39 +24,56 @@ export class CaptureTurns {
   entries: Entry[] = [];
   /** From the least to the most recently used. */
   private readonly loaded = new Map<string, SourceFile>();
+  /** A turn whose file was swapped, as by compression, stays on show until the new one has been read. */
+  private readonly outgoing = new Map<string, SourceFile>();
   private nextToCheck = 0;
+  private listed = { names: '', changedAt: NaN, settled: false };
 
   /** `onChange` gets the key of each turn whose file has changed. */
   constructor(
     private readonly folder: string,
-    private readonly follow: boolean,
+    private readonly options: FileOptions,
     private readonly onChange: (key: string) => void,
-    private readonly options?: AnalysisOptions,
   ) {
     this.list();
   }
 
   analysis(entry: Entry): TurnAnalysis | undefined {
-    entry.size = statSync(entry.path).size;
-    const file =
-      this.loaded.get(entry.key) ??
-      new SourceFile(entry.path, { follow: this.follow, analysis: this.options });
+    const { size } = statSync(entry.path);
+    if (entry.failure && entry.size === size) throw entry.failure;
+    entry.failure = undefined;
+    entry.size = size;
+    const file = this.loaded.get(entry.key) ?? new SourceFile(entry.path, this.options);
     this.loaded.delete(entry.key);
     this.loaded.set(entry.key, file);
     const finished = [...this.loaded].filter(
-      ([, other]) => other.reader.count > 0 && other.reader.hasEnded(0),
+      ([, other]) => other.progress === null && other.reader.count > 0 && other.reader.hasEnded(0),
     );
     for (const [key] of finished.slice(0, -LOADED_TURNS)) this.loaded.delete(key);
-    return file.reader.analysis(0);
+    if (file.progress === null) this.outgoing.delete(entry.key);
+    return (this.outgoing.get(entry.key) ?? file).reader.analysis(0);
+  }
+
+  get isReading(): boolean {
+    return [...this.loaded.values()].some((file) => file.progress !== null);
+  }
+
+  progress({ key }: Entry): number | null {
+    return this.outgoing.has(key) ? null : (this.loaded.get(key)?.progress ?? null);
   }
 
   poll(): boolean {
     let changed = this.list();
+    // One slice a poll, for the turn that was asked for last.
+    const next = [...this.loaded.values()].findLast((file) => file.progress !== null);
     for (const [key, file] of this.loaded) {
+      if (file.progress !== null && file !== next) continue;
       try {
         if (!file.poll()) continue;
-      } catch {
-        // Reading it again gives the error to whoever asks for the turn.
+      } catch (error) {
+        // Reading it again gives the error to whoever asks for the turn, unless it lies past the first slice.
+        const entry = this.entries.find((other) => other.key === key);
+        if (entry && file === next && error instanceof Error) entry.failure = error;
         this.loaded.delete(key);
       }
       this.onChange(key);
@@ -73,8 +93,10 @@ export class CaptureTurns {
   }
 
   private list(): boolean {
+    const files = this.newListing();
+    if (files === null) return false;
     const names = new Map<string, string>();
-    for (const name of readdirSync(this.folder).sort()) {
+    for (const name of files.sort()) {
       const key = name.replace(/\.gz$/, '');
       // While a turn is being compressed both files exist, and the plain one, which sorts first, is whole.
       if (key.endsWith(TRACE_SUFFIX) && !names.has(key)) names.set(key, name);
@@ -87,10 +109,24 @@ export class CaptureTurns {
       known.delete(path);
       return entry;
     });
+    if (known.size > 0) this.outgoing.clear();
     for (const { key } of known.values()) {
+      const file = this.loaded.get(key);
+      if (file?.progress === null && names.has(key)) this.outgoing.set(key, file);
       this.loaded.delete(key);
       this.onChange(key);
     }
     return known.size > 0 || before.length !== this.entries.length;
+  }
+
+  /** `null` where the folder holds what it did. */
+  private newListing(): string[] | null {
+    const { ctimeMs: changedAt } = statSync(this.folder);
+    const before = this.listed;
+    if (before.settled && changedAt === before.changedAt) return null;
+    const settled = Date.now() - changedAt > CLOCK_GRAIN_MS;
+    const files = readdirSync(this.folder);
+    this.listed = { names: files.join('/'), changedAt, settled };
+    return this.listed.names === before.names ? null : files;
   }
 }

@@ -2,6 +2,8 @@ import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { Unpacker } from './unpack';
 
 const CHUNK_BYTES = 1 << 20;
+/** Small enough that a slice ends near its time, even where the bytes are compressed. */
+const SLICED_CHUNK_BYTES = 1 << 15;
 const REMEMBERED_BYTES = 1024;
 
 /** Passes bytes on, unpacking them first where they start as gzip does. */
@@ -18,6 +20,8 @@ function bytesAt(descriptor: number, position: number, length: number): Buffer {
 /** Reads a file from where the last reading stopped. */
 export class FileTail {
   modified = 0;
+  /** The share that has been read, if the last reading ran out of time. */
+  progress: number | null = null;
   private position = 0;
   private identity: number | null = null;
   /** The two ends of what was read. They show a file that was written anew, and is as long or longer. */
@@ -26,10 +30,13 @@ export class FileTail {
   constructor(
     private readonly path: string,
     private readonly onBytes: (bytes: Uint8Array) => void,
+    private readonly sliceMs = Infinity,
   ) {}
 
   /** `replaced` means that the file was cut short or swapped for another, and that nothing was read. */
   read(): 'unchanged' | 'grew' | 'replaced' {
+    const deadline = performance.now() + this.sliceMs;
+    this.progress = null;
     const descriptor = openSync(this.path, 'r');
     try {
       const { size, ino, mtimeMs } = fstatSync(descriptor);
@@ -39,13 +46,18 @@ export class FileTail {
       this.identity = ino;
       this.modified = mtimeMs;
       if (size === this.position) return 'unchanged';
-      const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - this.position));
+      const chunkBytes = this.sliceMs === Infinity ? CHUNK_BYTES : SLICED_CHUNK_BYTES;
+      const chunk = Buffer.allocUnsafe(Math.min(chunkBytes, size - this.position));
       while (this.position < size) {
         const length = readSync(descriptor, chunk, 0, chunk.length, this.position);
         if (length === 0) break;
         this.position += length;
         this.ends = this.readEnds(descriptor);
         this.onBytes(chunk.subarray(0, length));
+        if (performance.now() >= deadline && this.position < size) {
+          this.progress = this.position / size;
+          break;
+        }
       }
       return 'grew';
     } finally {

@@ -17,6 +17,8 @@ interface WithFindings {
 
 /** What is kept of each turn that has been analysed, and what those turns add up to. */
 export class Summaries {
+  /** Goes up whenever a turn loses its summary. */
+  losses = 0;
   private readonly entries = new Map<string, { summary: TurnSummary; tally: Tally }>();
   private total = new Tally();
   private readonly copies = new WeakMap<WithFindings, WithFindings>();
@@ -45,10 +47,11 @@ export class Summaries {
   delete(key: string): void {
     const entry = this.entries.get(key);
     if (entry) this.total.add(entry.tally, -1);
-    this.entries.delete(key);
+    if (this.entries.delete(key)) this.losses++;
   }
 
   clear(): void {
+    this.losses++;
     this.entries.clear();
     this.total = new Tally();
   }

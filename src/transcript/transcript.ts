@@ -3,29 +3,13 @@ import { basename, resolve } from 'node:path';
 import { TurnAnalysis } from '../analysis/analyse';
 import type { AnalysedTurn, TurnSource, TurnSummary } from '../analysis/types';
 import { asObject, errorMessage } from '../trace/json';
+import { captureBacking, forgetting, listBacking, type Backing, type Slot } from './backing';
 import { CaptureTurns } from './capture-turns';
 import { SourceFile, type FileOptions } from './source-file';
 import { Summaries } from './summaries';
 import { TurnReader } from './turn-reader';
 
 export type OpenOptions = FileOptions;
-
-/** One turn's place in a file or a folder. */
-interface Slot {
-  key: string;
-  path: string;
-  analysis(): TurnAnalysis | undefined;
-  /** Where that is known with no analysis. */
-  ended?: boolean;
-}
-
-interface Backing {
-  readonly count: number;
-  slot(index: number): Slot | undefined;
-  poll(): boolean;
-  readonly replacements?: number;
-  finish?(): void;
-}
 
 const FILE_ERRORS: Readonly<Record<string, string>> = {
   ENOENT: 'There is no such file or folder.',
@@ -37,77 +21,33 @@ function cannotRead(path: string, error: unknown): Error {
   return new Error(`Cannot read ${path}. ${why}`, { cause: error });
 }
 
-type TurnList = Pick<SourceFile, 'reader' | 'poll' | 'finish' | 'replacements'>;
-
-function listBacking(path: string, source: TurnList): Backing {
-  return {
-    get count() {
-      return source.reader.count;
-    },
-    get replacements() {
-      return source.replacements;
-    },
-    slot(index) {
-      const { reader } = source;
-      if (!(index >= 0 && index < reader.count)) return undefined;
-      return {
-        key: String(index),
-        path,
-        analysis: () => reader.analysis(index),
-        ended: reader.hasEnded(index),
-      };
-    },
-    poll: () => source.poll(),
-    finish: () => source.finish(),
-  };
-}
-
-function forgetting(summaries: Summaries): (index?: number) => void {
-  return (index) => (index === undefined ? summaries.clear() : summaries.delete(String(index)));
-}
-
-function captureBacking(capture: CaptureTurns): Backing {
-  return {
-    get count() {
-      return capture.entries.length;
-    },
-    slot(index) {
-      const entry = capture.entries[index];
-      return entry && { ...entry, analysis: () => capture.analysis(entry) };
-    },
-    poll: () => capture.poll(),
-  };
-}
-
 /** A file or a capture folder, opened for reading. Live view and replay both go through here. */
 export class Transcript implements TurnSource {
   /** Why the last `poll` could not read on. */
   problem: string | null = null;
+  /** All turns after `index` had their summaries, at that count of turns and of lost summaries. */
+  private summarised = { index: -1, count: 0, losses: 0 };
 
   private constructor(
     readonly title: string,
     private readonly backing: Backing,
     private readonly summaries: Summaries,
+    /** For a reader in slices: the unfinished turns that it has been given drafts of. */
+    private readonly drafts?: Map<string, TurnAnalysis>,
   ) {}
 
   static open(given: string, options: OpenOptions = {}): Transcript {
-    const { follow = true, analysis } = options;
+    const { follow, analysis, sliceMs } = options;
     const path = resolve(given);
     const summaries = new Summaries();
+    const drafts = sliceMs === undefined ? undefined : new Map<string, TurnAnalysis>();
     try {
       if (statSync(path).isDirectory()) {
-        const capture = new CaptureTurns(
-          path,
-          follow,
-          (key) => {
-            summaries.delete(key);
-          },
-          analysis,
-        );
-        return new Transcript(basename(path), captureBacking(capture), summaries);
+        const capture = new CaptureTurns(path, { follow, analysis, sliceMs }, (key) => summaries.delete(key));
+        return new Transcript(basename(path), captureBacking(capture), summaries, drafts);
       }
       const file = new SourceFile(path, options, forgetting(summaries));
-      return new Transcript(basename(path), listBacking(path, file), summaries);
+      return new Transcript(basename(path), listBacking(path, file), summaries, drafts);
     } catch (error) {
       throw cannotRead(given, error);
     }
@@ -122,7 +62,7 @@ export class Transcript implements TurnSource {
   ): Promise<Transcript> {
     const summaries = new Summaries();
     const reader = new TurnReader(analysis, forgetting(summaries));
-    const source = { reader, replacements: 0, poll: () => false, finish: () => reader.end() };
+    const source = { reader, replacements: 0, progress: null, poll: () => false, finish: () => reader.end() };
     const transcript = new Transcript(title, listBacking(title, source), summaries);
     const pause = (): void => {
       try {
@@ -157,12 +97,25 @@ export class Transcript implements TurnSource {
     return this.backing.count;
   }
 
+  /** Reading in slices has more to do, so `poll` should be called again at once. */
+  get isReading(): boolean {
+    return this.backing.isReading();
+  }
+
+  /** The share that has been read of a turn's file or, with no turn, of the file that lists the turns. `null` for all. */
+  progress(index?: number): number | null {
+    return this.backing.progress(index);
+  }
+
   turn(index: number): AnalysedTurn {
     const slot = this.slot(index);
     try {
       // A file that the recorder has only just made has no record yet.
-      const turn = (slot.analysis() ?? new TurnAnalysis()).result();
-      if (!this.summaries.has(slot.key)) this.summaries.add(slot.key, turn);
+      const analysis = slot.analysis() ?? new TurnAnalysis();
+      const turn = this.drafts ? analysis.draft() : analysis.result();
+      if (analysis.ended) this.drafts?.delete(slot.key);
+      else this.drafts?.set(slot.key, analysis);
+      if (!this.summaries.has(slot.key) && this.progress(index) === null) this.summaries.add(slot.key, turn);
       return this.summaries.counted(turn, this.turnCount);
     } catch (error) {
       throw cannotRead(slot.path, error);
@@ -197,10 +150,13 @@ export class Transcript implements TurnSource {
     return summary ? this.summaries.counted(summary, this.turnCount) : null;
   }
 
-  /** Analyses the newest turn that has no summary. False when there is none. */
+  /** Analyses the newest turn that has no summary. False when there is none, or while a file is being read. */
   summariseNext(): boolean {
-    let index = this.turnCount - 1;
+    if (this.isReading) return false;
+    const [last, count, losses] = [this.summarised, this.turnCount, this.summaries.losses];
+    let index = last.count === count && last.losses === losses ? last.index : count - 1;
     while (index >= 0 && this.summaries.has(this.slot(index).key)) index--;
+    this.summarised = { index, count, losses };
     if (index < 0) return false;
     try {
       this.turn(index);
@@ -214,8 +170,11 @@ export class Transcript implements TurnSource {
   poll(): boolean {
     try {
       const changed = this.backing.poll();
-      if (changed) this.problem = null;
-      return changed;
+      if (changed) {
+        this.problem = null;
+        this.summarised.index = this.turnCount - 1;
+      }
+      return this.dropStaleDrafts() || changed;
     } catch (error) {
       this.problem = cannotRead(this.title, error).message;
       return false;
@@ -232,6 +191,16 @@ export class Transcript implements TurnSource {
       if (this.fileOf(index).replace(/\.gz$/, '') === wanted) return index;
     }
     return -1;
+  }
+
+  /** Findings that were put off must come even if the stream has stalled. */
+  private dropStaleDrafts(): boolean {
+    const stale = [...(this.drafts ?? [])].filter(([, analysis]) => analysis.draftIsStale);
+    for (const [key] of stale) {
+      this.drafts?.delete(key);
+      this.summaries.delete(key);
+    }
+    return stale.length > 0;
   }
 
   private slot(index: number): Slot {

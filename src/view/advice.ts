@@ -1,8 +1,10 @@
+import type { Cause } from '../analysis/types';
+
 /** What to try for each rule, in a line. docs/rules.md has the rest. */
 export const ADVICE: Readonly<Record<string, string>> = {
   'altered-copy': 'Lower the temperature and switch off repetition penalties, which punish exact copies.',
   'anomalous-prefix':
-    'See in a recorded turn whether the grammar masked the right token. If so, try a newer server.',
+    'Record the turn through Tokenscope and prove the finding, to learn whether a grammar masked the right token.',
   'anomalous-suffix': "Check that the chat template is the model's own, and compare with a newer server.",
   'broken-history': "Make the client send back each call with the server's ID, followed by its result.",
   'call-in-reasoning': 'Compare with a newer server, or switch thinking off for turns that offer tools.',
@@ -31,6 +33,19 @@ export const ADVICE: Readonly<Record<string, string>> = {
   'unparsed-call': "Start the server with `--jinja` and the model's own chat template, and send the tools.",
 };
 
-export function adviceFor(rule: string): string | null {
+/** These rules find a wrong token, whose remedy depends on who chose it. */
+const CHOICE_RULES = ['anomalous-prefix', 'anomalous-suffix', 'altered-copy'];
+
+const ADVICE_BY_CAUSE: Partial<Record<Cause, string>> = {
+  grammar:
+    "Try a newer server and the model's own chat template. If the token is still masked, report the grammar.",
+  sampler: 'Lower the temperature or raise `min_p`, and switch off repetition penalties.',
+  model:
+    'Look in the Prompt tab for an example that the model copies, and compare with a larger quantisation.',
+};
+
+export function adviceFor(rule: string, cause: Cause): string | null {
+  const byCause = CHOICE_RULES.includes(rule) ? ADVICE_BY_CAUSE[cause] : undefined;
+  if (byCause !== undefined) return byCause;
   return Object.hasOwn(ADVICE, rule) ? (ADVICE[rule] ?? null) : null;
 }

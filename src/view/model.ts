@@ -20,6 +20,8 @@ export interface Overview {
   turn: TurnOverview | null;
   /** Why that turn cannot be read. */
   problem: string | null;
+  /** The share of its file that has been read, while there is more. Until then the turn counts as live. */
+  reading: number | null;
 }
 
 export interface TurnOverview {

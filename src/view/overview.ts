@@ -46,6 +46,10 @@ function describeStatus(end: EndRecord | null): TurnOverview['status'] {
   return { kind: end.reason === 'complete' ? 'ended' : 'cut', text: ENDINGS[end.reason] };
 }
 
+export function readingLabel(share: number): string {
+  return `Reading… ${Math.floor(share * 100)}%`;
+}
+
 function titleOf({ calls }: AnalysedTurn): string {
   return [...new Set(calls.map((call) => call.name).filter(Boolean))].slice(0, 5).join(', ');
 }

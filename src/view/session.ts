@@ -5,7 +5,7 @@ import { EXCERPT_FORMS, excerptOf } from './excerpt';
 import { listExperiments } from './experiments';
 import { FlowLayout } from './flow-layout';
 import type { Overview, Spot, TextName, TextOutline } from './model';
-import { describeChoice, describeTurn } from './overview';
+import { describeChoice, describeTurn, readingLabel } from './overview';
 import { beatsAfter, stepFrom, type Direction } from './playback';
 import { asSpot, type Answer, type QueryName, type ToView } from './protocol';
 import { countHits, hitsNear, seekHit } from './search';
@@ -20,10 +20,16 @@ const MAX_PAGE = 512;
 const MIN_COLUMNS = 16;
 const MAX_COLUMNS = 1000;
 
+export interface TimelineSource extends TurnSource {
+  /** For a source that reads in slices: see `Transcript.progress`. */
+  progress?(index?: number): number | null;
+}
+
 /** What has been derived from the turn on show. */
 interface Derived {
   index: number;
-  flow: FlowLayout | null;
+  /** For the last two widths, since queries at the old width still come after a resize. */
+  flows: FlowLayout[];
   surprise: SurpriseProfile;
   texts: Partial<Record<TextName, TextRows>>;
 }
@@ -100,7 +106,7 @@ export class TimelineSession {
   };
 
   constructor(
-    private readonly source: TurnSource,
+    private readonly source: TimelineSource,
     private readonly post: (message: ToView) => void,
   ) {}
 
@@ -141,14 +147,19 @@ export class TimelineSession {
 
   private overview(ask: JsonObject): Overview {
     const { title, turnCount } = this.source;
-    const empty: Overview = { title, turnCount, index: null, turn: null, problem: null };
+    const listing = this.source.progress?.() ?? null;
+    const empty: Overview = { title, turnCount, index: null, turn: null, problem: null, reading: listing };
     if (turnCount === 0) return empty;
-    const index = Math.min(asCount(ask.turn) ?? Infinity, turnCount - 1);
+    // The newest turn is not known until the file has been read, and flicking through the others helps nobody.
+    const index = Math.min(asCount(ask.turn) ?? (listing === null ? Infinity : 0), turnCount - 1);
     try {
       const turn = this.source.turn(index);
       const { surprise } = this.derive(index);
       surprise.update(turn);
-      return { ...empty, index, turn: describeTurn(turn, this.layOut(index, turn, ask).rowCount, surprise) };
+      const reading = this.source.progress?.(index) ?? null;
+      const described = describeTurn(turn, this.layOut(index, turn, ask).rowCount, surprise);
+      if (reading !== null) described.status = { kind: 'live', text: readingLabel(reading) };
+      return { ...empty, index, reading, turn: described };
     } catch (error) {
       return { ...empty, index, problem: errorMessage(error) };
     }
@@ -188,14 +199,16 @@ export class TimelineSession {
   private layOut(index: number, turn: AnalysedTurn, ask: JsonObject): FlowLayout {
     const columns = width(ask);
     const derived = this.derive(index);
-    if (derived.flow?.columns === columns) derived.flow.update(turn);
-    else derived.flow = new FlowLayout(turn, columns);
-    return derived.flow;
+    const known = derived.flows.find((flow) => flow.columns === columns);
+    known?.update(turn);
+    const flow = known ?? new FlowLayout(turn, columns);
+    derived.flows = [flow, ...derived.flows.filter((other) => other !== flow).slice(0, 1)];
+    return flow;
   }
 
   private derive(index: number): Derived {
     if (this.derived?.index !== index)
-      this.derived = { index, flow: null, surprise: new SurpriseProfile(), texts: {} };
+      this.derived = { index, flows: [], surprise: new SurpriseProfile(), texts: {} };
     return this.derived;
   }
 }

@@ -1,7 +1,6 @@
 /** Follows one transcript as it grows, and serves its timelines. */
-import type { TurnSource } from '../../analysis/types';
 import type { Transcript } from '../../transcript/transcript';
-import { TimelineSession } from '../../view/session';
+import { TimelineSession, type TimelineSource } from '../../view/session';
 import { describeCapture } from '../capture-folders';
 import type { FromWorker, Place, ToWorker } from './protocol';
 import { TurnList } from './turn-list';
@@ -12,11 +11,12 @@ const IDLE_POLL_MS = 150;
 const BUSY_MS = 3000;
 /** Resting this many times the cost of a refresh leaves most of a core to the model. */
 const REST_FACTOR = 3;
-const SUMMARY_SLICE_MS = 25;
+/** How long reading or summarising may keep a timeline's request waiting. */
+export const SLICE_MS = 25;
 const LIST_INTERVAL_MS = 250;
 
 /** It stays the same source when the transcript is read again. */
-function sourceOf(current: () => Transcript): TurnSource & Pick<Transcript, 'fileOf'> {
+function sourceOf(current: () => Transcript): TimelineSource & Pick<Transcript, 'fileOf'> {
   const { title, server } = describeCapture(current().title);
   return {
     title: server === null ? current().title : `${server} · ${title}`,
@@ -25,6 +25,7 @@ function sourceOf(current: () => Transcript): TurnSource & Pick<Transcript, 'fil
     },
     turn: (index) => current().turn(index),
     summary: (index) => current().summary(index),
+    progress: (index) => current().progress(index),
     fileOf: (index) => current().fileOf(index),
   };
 }
@@ -80,7 +81,7 @@ export class Follower {
 
   private reveal(view: number, { turn, token }: Place): void {
     // The place may be in a file that is newer than the last poll.
-    if (this.transcript.poll()) this.refresh();
+    if (this.poll()) this.refresh();
     const index = this.indexOf(turn);
     if (index >= 0) this.sessions.get(view)?.reveal(index, token);
   }
@@ -92,7 +93,7 @@ export class Follower {
 
   private step(): void {
     const started = performance.now();
-    const grew = this.transcript.poll();
+    const grew = this.poll();
     if (grew) {
       this.changedAt = started;
       this.refresh();
@@ -103,8 +104,18 @@ export class Follower {
 
     const cost = performance.now() - started;
     const least = summarised || started - this.changedAt < BUSY_MS ? BUSY_POLL_MS : IDLE_POLL_MS;
-    const backlog = summarised && !grew;
+    const backlog = this.transcript.isReading || (summarised && !grew);
     setTimeout(() => this.step(), backlog ? 1 : Math.max(least, cost * REST_FACTOR));
+  }
+
+  /** A fault in a later slice of a file counts as one in the first would have. */
+  private poll(): boolean {
+    const { transcript } = this;
+    const opening = transcript.progress() !== null;
+    const grew = transcript.poll();
+    if (opening && transcript.problem !== null)
+      this.post({ type: 'unreadable', message: transcript.problem });
+    return grew;
   }
 
   private refresh(): void {
@@ -114,7 +125,7 @@ export class Follower {
 
   /** Works in slices, so that a timeline's requests are answered in between. */
   private summarise(): boolean {
-    const deadline = performance.now() + SUMMARY_SLICE_MS;
+    const deadline = performance.now() + SLICE_MS;
     let any = false;
     while (performance.now() < deadline && this.transcript.summariseNext()) any = true;
     return any;

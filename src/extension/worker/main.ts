@@ -5,7 +5,7 @@ import { errorMessage } from '../../trace/json';
 import { Transcript } from '../../transcript/transcript';
 import { performTask } from '../tasks/perform';
 import { awaitTurns } from './await-turns';
-import { Follower } from './follower';
+import { Follower, SLICE_MS } from './follower';
 import { HEARTBEAT_MS, type FromWorker, type ToWorker, type WorkerOptions } from './protocol';
 
 const RECHECK_MS = 2000;
@@ -16,7 +16,7 @@ function post(message: FromWorker): void {
 
 function open(path: string, analysis?: AnalysisOptions): Transcript | null {
   try {
-    return Transcript.open(path, { analysis });
+    return Transcript.open(path, { analysis, sliceMs: SLICE_MS });
   } catch (error) {
     post({ type: 'unreadable', message: errorMessage(error) });
     return null;

@@ -1,0 +1,9 @@
+import type { Finding, Spot } from '../src/view/model';
+
+export function isFault({ under, severity }: Finding): boolean {
+  return under === null && severity !== 'note';
+}
+
+export function spotOf({ token, range }: Finding): Spot | null {
+  return token === null && range === null ? null : { token, offset: range?.start ?? null };
+}
