@@ -1,5 +1,13 @@
 /** A finished turn, and the way to add to its trace. */
-import { closeSync, constants, openSync, readFileSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  fstatSync,
+  ftruncateSync,
+  openSync,
+  readFileSync,
+  writeFileSync,
+} from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { TurnAnalysis } from '../analysis/analyse';
 import type { AnalysisOptions } from '../analysis/options';
@@ -11,6 +19,20 @@ import { errorMessage } from '../trace/json';
 import { recordLine, type TraceRecord } from '../trace/records';
 import { unpacking } from '../transcript/file-tail';
 import { isZip } from '../transcript/unzip';
+
+/** Half a gzip member, as a full disk leaves it, would hide all that is added later. */
+function appendWhole(path: string, data: string | Buffer): void {
+  const descriptor = openSync(path, constants.O_WRONLY | constants.O_APPEND);
+  const { size } = fstatSync(descriptor);
+  try {
+    writeFileSync(descriptor, data);
+  } catch (error) {
+    if (fstatSync(descriptor).size > size) ftruncateSync(descriptor, size);
+    throw error;
+  } finally {
+    closeSync(descriptor);
+  }
+}
 
 export class OpenTurn {
   readonly analysis: TurnAnalysis;
@@ -83,12 +105,7 @@ export class TurnFile {
       withLockSync(this.path, () => {
         // The turn may have been compressed while the server was being asked.
         const path = currentPath(this.path);
-        const descriptor = openSync(path, constants.O_WRONLY | constants.O_APPEND);
-        try {
-          writeFileSync(descriptor, this.gzipped || path !== this.path ? gzipSync(lines) : lines);
-        } finally {
-          closeSync(descriptor);
-        }
+        appendWhole(path, this.gzipped || path !== this.path ? gzipSync(lines) : lines);
         if (keeps) markKept(path);
       });
     } catch (error) {

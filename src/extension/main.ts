@@ -12,6 +12,8 @@ import { analysisTimeoutSeconds } from './settings';
 import { CapturesTree } from './sidebar/captures-tree';
 import type { TreeNode } from './sidebar/nodes';
 import { StatusBar } from './status-bar';
+import { registerStorageCommands } from './storage/commands';
+import { Housekeeping } from './storage/housekeeping';
 import { TurnActions } from './tasks/turn-actions';
 import { CapturePanels } from './timeline/capture-panels';
 import { openFileTimeline } from './timeline/file-editor';
@@ -31,7 +33,7 @@ export function activate(context: vscode.ExtensionContext): void {
   });
   const connection = new Connection(context);
   const servers = new Servers(context);
-  const reports = new ReportExporter(context);
+  const reports = new ReportExporter(context, (): void => tree.refresh());
   const actions = new TurnActions(context, {
     connection,
     servers,
@@ -65,10 +67,14 @@ export function activate(context: vscode.ExtensionContext): void {
     choices.onDidChange(() => analyses.applyOptions()),
     tree,
     new StatusBar(connection, analyses),
+    new Housekeeping(context.globalStorageUri.fsPath, connection, actions.board, () => tree.refresh()),
+    ...registerStorageCommands(connection, tree),
     panels.register(),
     ...registerWaysIn(context, timelines, panels, (recentShown) => tree.setAlone(!recentShown)),
     command('connect', () => connecting.connect()),
     command('disconnect', () => connecting.disconnect()),
+    command('pauseRecording', () => connection.pause(true)),
+    command('resumeRecording', () => connection.pause(false)),
     command('copyProxyAddress', () => connecting.copyProxyAddress()),
     command('sendRequest', () => sender.run()),
     command('showTimeline', (row) => showTimeline(panels, tree, row as TreeNode | undefined)),
@@ -82,9 +88,14 @@ export function activate(context: vscode.ExtensionContext): void {
     command('recover', () => timelines.invoke('recover')),
     command('prove', () => timelines.invoke('prove')),
     command('attachGrammar', () => timelines.invoke('attachGrammar')),
-    connection.onDidChange(() =>
-      vscode.commands.executeCommand('setContext', 'tokenscope.connected', connection.proxy !== null),
-    ),
+    connection.onDidChange(() => {
+      void vscode.commands.executeCommand('setContext', 'tokenscope.connected', connection.proxy !== null);
+      void vscode.commands.executeCommand(
+        'setContext',
+        'tokenscope.paused',
+        connection.proxy?.paused === true,
+      );
+    }),
     vscode.window.onDidChangeWindowState((state) => {
       if (state.focused && !focused) catchUp();
       focused = state.focused;

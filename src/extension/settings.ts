@@ -54,6 +54,12 @@ export function capturesRoot(storage: string): string {
   return readFolder('captures.folder', join(storage, 'captures'));
 }
 
+/** Undefined for no limit. */
+export function capturesBudgetBytes(): number | undefined {
+  const megabytes = readWhole('captures.budgetMegabytes', 0, 100_000_000);
+  return megabytes === 0 ? undefined : megabytes * 2 ** 20;
+}
+
 export function reportsFolder(storage: string): string {
   return readFolder('reports.folder', join(storage, 'reports'));
 }

@@ -6,15 +6,22 @@ import { proxyAddress } from './connection/proxy-address';
 import { counted, plainText, speedText } from './plain-text';
 import type { Analyses, Lease } from './worker/analysis';
 
-function tooltip(lines: readonly string[]): vscode.MarkdownString {
+function tooltip(lines: readonly string[], paused: boolean): vscode.MarkdownString {
   const markdown = new vscode.MarkdownString();
   for (const line of lines) markdown.appendText(plainText(line)).appendMarkdown('\n\n');
-  markdown.appendMarkdown(
-    '[Copy address](command:tokenscope.copyProxyAddress) · [Disconnect](command:tokenscope.disconnect)',
-  );
-  markdown.isTrusted = { enabledCommands: ['tokenscope.copyProxyAddress', 'tokenscope.disconnect'] };
+  const links = [
+    ['Copy address', 'tokenscope.copyProxyAddress'],
+    paused
+      ? ['Resume recording', 'tokenscope.resumeRecording']
+      : ['Pause recording', 'tokenscope.pauseRecording'],
+    ['Disconnect', 'tokenscope.disconnect'],
+  ] as const;
+  markdown.appendMarkdown(links.map(([title, command]) => `[${title}](command:${command})`).join(' · '));
+  markdown.isTrusted = { enabledCommands: links.map(([, command]) => command) };
   return markdown;
 }
+
+const serverName = ({ upstream }: ProxyStatus): string => plainText(upstream.replace(/^https?:\/\//, ''), 40);
 
 export class StatusBar implements vscode.Disposable {
   private readonly item = vscode.window.createStatusBarItem('status', vscode.StatusBarAlignment.Left);
@@ -47,12 +54,24 @@ export class StatusBar implements vscode.Disposable {
 
   private render(): void {
     const { proxy } = this.connection;
+    if (proxy?.paused) return this.renderPaused(proxy);
     if (proxy !== null) return this.renderConnected(proxy);
     this.item.text = '$(plug) Tokenscope';
     this.item.tooltip = 'Not connected. Click to connect to llama-server.';
     this.item.accessibilityInformation = { label: 'Tokenscope: not connected' };
     this.item.command = 'tokenscope.connect';
     this.item.backgroundColor = undefined;
+  }
+
+  private renderPaused(proxy: ProxyStatus): void {
+    this.item.text = `$(debug-pause) ${serverName(proxy)} · recording paused`;
+    this.item.accessibilityInformation = { label: 'Tokenscope: recording paused' };
+    this.item.tooltip = tooltip(
+      [`Requests to ${proxyAddress(proxy.port)} reach the server untouched and unrecorded. Click to resume.`],
+      true,
+    );
+    this.item.command = 'tokenscope.resumeRecording';
+    this.item.backgroundColor = new vscode.ThemeColor('statusBarItem.warningBackground');
   }
 
   private renderConnected(proxy: ProxyStatus): void {
@@ -62,18 +81,22 @@ export class StatusBar implements vscode.Disposable {
       summaries.findLast(({ tokensPerSecond }) => tokensPerSecond !== null)?.tokensPerSecond ?? null;
     const unanalysed = this.live?.analysis.problem ?? null;
     const problems = [proxy.problem, unanalysed].filter((problem) => problem !== null);
-    const parts = [plainText(proxy.upstream.replace(/^https?:\/\//, ''), 40)];
+    const parts = [serverName(proxy)];
     if (speed !== null) parts.push(speedText(speed));
+    if (proxy.problem !== null) parts.push('turn not recorded');
     const verdict = unanalysed === null ? counted(findings, 'finding') : 'not analysed';
 
     this.item.text = `$(pulse) ${parts.join(' · ')} · ${findings > 0 ? '$(warning) ' : ''}${verdict}`;
     this.item.accessibilityInformation = {
       label: `Tokenscope: connected to ${parts.join(', ')}, ${verdict}`,
     };
-    this.item.tooltip = tooltip([
-      `Tokenscope records what is sent to ${proxyAddress(proxy.port)}. Click for the timeline.`,
-      ...problems,
-    ]);
+    this.item.tooltip = tooltip(
+      [
+        `Tokenscope records what is sent to ${proxyAddress(proxy.port)}. Click for the timeline.`,
+        ...problems,
+      ],
+      false,
+    );
     this.item.command = 'tokenscope.showTimeline';
     this.item.backgroundColor =
       problems.length > 0 ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;

@@ -26,16 +26,14 @@ async function pack(file: string, output: FileHandle, strategy: number): Promise
   return true;
 }
 
-async function writePart(file: string, part: string, { atimeMs, mtimeMs }: Stats): Promise<void> {
-  const output = await open(part, 'ax', 0o600);
+async function writePart(file: string, part: string, stats: Stats, strategy: number): Promise<boolean> {
+  await rm(part, { force: true });
+  const output = await open(part, 'wx', 0o600);
   try {
-    if (!(await pack(file, output, constants.Z_DEFAULT_STRATEGY))) {
-      await output.truncate();
-      // This packs to an eighth at best.
-      if (!(await pack(file, output, constants.Z_HUFFMAN_ONLY))) throw new Error('It packs too well.');
-    }
-    await output.utimes(atimeMs / 1000, mtimeMs / 1000);
+    if (!(await pack(file, output, strategy))) return false;
+    await output.utimes(stats.atimeMs / 1000, stats.mtimeMs / 1000);
     await output.sync();
+    return true;
   } finally {
     await output.close();
   }
@@ -67,7 +65,11 @@ export async function compressTurn(file: string, busy?: (file: string) => boolea
       return true;
     });
   try {
-    await writePart(file, part, stats);
+    // The second strategy packs to an eighth at best.
+    const written =
+      (await writePart(file, part, stats, constants.Z_DEFAULT_STRATEGY)) ||
+      (await writePart(file, part, stats, constants.Z_HUFFMAN_ONLY));
+    if (!written) return false;
     if (!(await ifUntouched(() => renameSync(part, packedPath(file))))) return false;
     await syncFolder(dirname(file));
     return await ifUntouched(() => {

@@ -57,11 +57,11 @@ function parts(editor: Editor) {
 }
 
 /** An editor with a proxy port and a captures folder of its own. Its proxy is detached, so it is ended here. */
-export async function startWorkbench({ settings, files }: EditorOptions = {}) {
+export async function startWorkbench({ settings, ...options }: EditorOptions = {}) {
   const [port, captures] = [await freePort(), scratchDir()];
   cleanUpLater(() => stopProxy(port));
   const editor = await startEditor({
-    files,
+    ...options,
     settings: { 'tokenscope.proxy.port': port, 'tokenscope.captures.folder': captures, ...settings },
   });
   openPage = editor.page;

@@ -15,11 +15,12 @@ const QUIET_SETTINGS = {
   'telemetry.telemetryLevel': 'off',
   'extensions.autoCheckUpdates': false,
   'remote.autoForwardPorts': false,
+  'security.workspace.trust.startupPrompt': 'never',
   'git.enabled': false,
   'json.schemaDownload.enable': false,
 };
 
-const QUIET_FLAGS = ['telemetry', 'update-check', 'proxy', 'workspace-trust', 'getting-started-override'].map(
+const QUIET_FLAGS = ['telemetry', 'update-check', 'proxy', 'getting-started-override'].map(
   (feature) => `--disable-${feature}`,
 );
 
@@ -41,7 +42,7 @@ async function currentVsix(): Promise<string> {
 }
 
 /** code-server with a home of its own and one extension installed. */
-export async function startCodeServer(options: { settings?: object; vsix?: string }) {
+export async function startCodeServer(options: { settings?: object; vsix?: string; untrusted?: boolean }) {
   const program = programPath('code-server');
   const home = scratchDir();
   const userDataDir = join(home, 'data');
@@ -68,10 +69,11 @@ export async function startCodeServer(options: { settings?: object; vsix?: strin
     env,
   });
 
+  const trust = options.untrusted ? [] : ['--disable-workspace-trust'];
   const address = `127.0.0.1:${await freePort()}`;
   const server = startProcess(
     program,
-    [...folders, '--bind-addr', address, '--auth', 'none', ...QUIET_FLAGS],
+    [...folders, '--bind-addr', address, '--auth', 'none', ...QUIET_FLAGS, ...trust],
     { env },
   );
   await server.waitFor('it was ready', () => answers(`http://${address}/healthz`));

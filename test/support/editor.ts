@@ -19,6 +19,8 @@ export interface EditorOptions {
   files?: Record<string, string | Uint8Array>;
   /** An extension to install in place of out/tokenscope.vsix. */
   vsix?: string;
+  /** Opens the folder in Restricted Mode. */
+  untrusted?: boolean;
 }
 
 export interface Editor {
@@ -77,9 +79,9 @@ function writeFolder(files: NonNullable<EditorOptions['files']>): string {
 }
 
 /** The packaged extension in code-server, open in Chromium. */
-export async function startEditor({ settings, files = {}, vsix }: EditorOptions = {}): Promise<Editor> {
+export async function startEditor({ files = {}, ...options }: EditorOptions = {}): Promise<Editor> {
   const folder = writeFolder(files);
-  const server = await startCodeServer({ settings, vsix });
+  const server = await startCodeServer(options);
   const browser = await launchBrowser();
   const page = await browser.newPage({
     viewport: { width: 1440, height: 900 },

@@ -63,6 +63,7 @@ export class CompareCommands {
       ownFolders: [storage, capturesRoot(storage)],
     });
     if (page === undefined) return;
+    this.setup.onCaptureChange();
     const options = { enableFindWidget: true, localResourceRoots: [] };
     vscode.window.createWebviewPanel(
       'tokenscope.comparison',

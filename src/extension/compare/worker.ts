@@ -8,6 +8,8 @@ import { compareTurns, comparisonRecord } from '../../compare/compare';
 import { comparisonPage } from '../../compare/page';
 import { rerunTurn } from '../../experiments/rerun';
 import { addExperiment } from '../../experiments/tasks';
+import { setKept } from '../../store/kept';
+import { isRecordedTurn } from '../../store/names';
 import { notableTurn } from '../../transcript/notable-turn';
 import { Transcript } from '../../transcript/transcript';
 import type { CompareJob, CompareResults, TurnChoice, TurnRef } from './protocol';
@@ -51,8 +53,9 @@ async function perform(job: CompareJob, signal: AbortSignal): Promise<CompareRes
   const b = read(job.b);
   const comparison = compareTurns({ a: a.turn, b: b.turn }, { a: a.name, b: b.name });
   try {
-    if (job.ownFolders.some((folder) => a.file.startsWith(folder + sep)))
-      addExperiment(a.file, comparisonRecord(comparison));
+    const isOwn = (file: string): boolean => job.ownFolders.some((folder) => file.startsWith(folder + sep));
+    if (isOwn(b.file) && isRecordedTurn(b.file)) await setKept(b.file, true);
+    if (isOwn(a.file)) addExperiment(a.file, comparisonRecord(comparison));
   } catch {
     // Only a finished trace can keep it, and the page is what was asked for.
   }

@@ -2,7 +2,13 @@
 import { mkdir, readFile, rmdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { proxyStatus, stopProxy, watchProxy, type ProxyStatus } from '../../capture/control-client';
+import {
+  pauseProxy,
+  proxyStatus,
+  stopProxy,
+  watchProxy,
+  type ProxyStatus,
+} from '../../capture/control-client';
 import { asCount, errorMessage } from '../../trace/json';
 import { createCapture } from '../capture-folders';
 import { ActionableError, notify, openSetting, runCommand, type Actions } from '../notify';
@@ -18,6 +24,8 @@ export class Connection implements vscode.Disposable {
   private readonly agentRequest = new vscode.EventEmitter<void>();
   /** A request that makes the server generate has reached the proxy. */
   readonly onAgentRequest = this.agentRequest.event;
+  private readonly turnEnded = new vscode.EventEmitter<void>();
+  readonly onTurnEnded = this.turnEnded.event;
   private readonly storage: string;
   /** Names the proxy that was last stopped on purpose, so that other windows do not report a crash. */
   private readonly stopMarker: string;
@@ -30,6 +38,7 @@ export class Connection implements vscode.Disposable {
 
   /** Attaches to a proxy that is already running, even if the port's setting has changed since. */
   async find(): Promise<ProxyStatus | null> {
+    if (this.proxy !== null) await this.recheck(this.proxy);
     for (const port of new Set([proxyPort(), asCount(this.context.globalState.get(LAST_PORT))])) {
       if (this.proxy !== null || port === undefined) break;
       const status = await proxyStatus(port);
@@ -78,11 +87,18 @@ export class Connection implements vscode.Disposable {
     });
   }
 
+  async pause(paused: boolean): Promise<void> {
+    const proxy = await this.find();
+    if (proxy === null) throw new ActionableError('No proxy is running.', { Connect: runCommand('connect') });
+    await pauseProxy(proxy.port, paused);
+    await this.recheck(proxy);
+  }
+
   async stop(): Promise<void> {
     const { proxy } = this;
     if (proxy === null) return;
     // A full disk must not keep the proxy from being stopped.
-    await mkdir(this.storage, { recursive: true })
+    await mkdir(this.storage, { recursive: true, mode: 0o700 })
       .then(() => writeFile(this.stopMarker, String(proxy.pid)))
       .catch(() => undefined);
     await stopProxy(proxy.port);
@@ -95,6 +111,7 @@ export class Connection implements vscode.Disposable {
     this.unwatch?.();
     this.changed.dispose();
     this.agentRequest.dispose();
+    this.turnEnded.dispose();
   }
 
   private attach(status: ProxyStatus): void {
@@ -105,8 +122,9 @@ export class Connection implements vscode.Disposable {
       status.port,
       (event) => {
         if (event.type === 'request') this.agentRequest.fire();
-        else if (event.type === 'problem') this.reportProblem(status, event.message);
-        else if (event.type === 'turn-ended' && status.problem !== null) void this.recheckProblem(status);
+        if (event.type === 'turn-ended') this.turnEnded.fire();
+        if (event.type === 'problem') this.reportProblem(status, event.message);
+        else void this.recheck(status);
       },
       () => void this.lost(status),
     );
@@ -127,10 +145,16 @@ export class Connection implements vscode.Disposable {
     this.changed.fire();
   }
 
-  private async recheckProblem(status: ProxyStatus): Promise<void> {
-    if ((await proxyStatus(status.port))?.problem !== null) return;
-    status.problem = null;
-    this.changed.fire();
+  /** Another window may have paused the recording, and a problem may be over. */
+  private async recheck(status: ProxyStatus): Promise<void> {
+    const known = status.problem;
+    const now = await proxyStatus(status.port);
+    if (now?.pid !== status.pid || this.proxy !== status) return;
+    // A problem that was reported while the answer was on its way is newer than the answer.
+    const solved = known !== null && status.problem === known && now.problem === null;
+    const changed = solved || now.paused !== status.paused;
+    Object.assign(status, { paused: now.paused, activeTurns: now.activeTurns }, solved && { problem: null });
+    if (changed) this.changed.fire();
   }
 
   private async lost(status: ProxyStatus): Promise<void> {

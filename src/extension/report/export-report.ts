@@ -2,8 +2,11 @@
 import { resolve } from 'node:path';
 import * as vscode from 'vscode';
 import type { AnalysisOptions } from '../../analysis/options';
-import { asObject } from '../../trace/json';
+import { setKept } from '../../store/kept';
+import { isRecordedTurn } from '../../store/names';
+import { asObject, errorMessage } from '../../trace/json';
 import { NO_EDITS, type ReportEdits } from '../../view/report-preview';
+import { notify } from '../notify';
 import { redactionPatterns, reportsFolder } from '../settings';
 import type { FindingNode, TurnNode } from '../sidebar/nodes';
 import type { Target } from '../tasks/protocol';
@@ -21,7 +24,10 @@ export class ReportExporter {
   /** So that a double click makes one report. */
   private readonly running = new Set<string>();
 
-  constructor(private readonly context: vscode.ExtensionContext) {}
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly onKept: () => void,
+  ) {}
 
   exportRow(row: TurnNode | FindingNode, analysis: AnalysisOptions): Promise<void> {
     const [file, findingId] = row.kind === 'turn' ? [row.row.file] : [row.file, row.finding.id];
@@ -68,5 +74,9 @@ export class ReportExporter {
     await vscode.env.clipboard.writeText(report.issueText);
     const assets = vscode.Uri.joinPath(context.extensionUri, 'dist');
     new ReportPreview(assets, path, built, (edits, signal) => build(edits, signal, frozenTurn));
+    if (target.temporary || !isRecordedTurn(target.file)) return;
+    await setKept(target.file, true).then(this.onKept, (error: unknown) =>
+      notify('warning', `The report is written, but its turn is not marked as kept: ${errorMessage(error)}`),
+    );
   }
 }

@@ -36,7 +36,7 @@ export class CapturesTree extends TurnTree {
       nodes.find(({ path }) => path === live)?.turnCount ??
       0;
     return [
-      { kind: 'capture', path: live, turnCount, live: true },
+      { kind: 'capture', path: live, turnCount, live: true, paused: this.connection.proxy?.paused },
       ...nodes.filter(({ path }) => path !== live),
     ];
   }

@@ -1,5 +1,7 @@
 /** How each node of the side bar looks. */
 import * as vscode from 'vscode';
+import { isKept } from '../../store/kept';
+import { isRecordedTurn } from '../../store/names';
 import { adviceFor } from '../../view/advice';
 import { describeCapture } from '../capture-folders';
 import { counted, plainText, speedText, withQuotationMarks } from '../plain-text';
@@ -34,13 +36,13 @@ function gravestIcon(headlines: readonly Headline[], otherwise: string): vscode.
   return new vscode.ThemeIcon('warning', new vscode.ThemeColor('problemsWarningIcon.foreground'));
 }
 
-function captureItem({ path, turnCount, live }: CaptureNode): vscode.TreeItem {
+function captureItem({ path, turnCount, live, paused }: CaptureNode): vscode.TreeItem {
   const { title, server } = describeCapture(path);
   return item(title, {
     id: path,
-    description: joined(live && 'recording', counted(turnCount, 'turn'), server),
+    description: joined(live && (paused ? 'paused' : 'recording'), counted(turnCount, 'turn'), server),
     tooltip: plainText(path),
-    iconPath: new vscode.ThemeIcon(live ? 'record' : 'archive'),
+    iconPath: new vscode.ThemeIcon(live ? (paused ? 'debug-pause' : 'record') : 'archive'),
     collapsibleState: live ? Expanded : Collapsed,
     contextValue: 'capture',
   });
@@ -78,7 +80,10 @@ function turnItem(node: TurnNode): vscode.TreeItem {
     return item(`Turn ${node.index + 1}`, { id, iconPath: new vscode.ThemeIcon('ellipsis') });
   }
   const { title, headlines, live, tokenCount, tokensPerSecond, started } = summary;
-  const label = `${node.index + 1}. ${title}`;
+  const stored = node.row.file !== node.path && isRecordedTurn(node.row.file);
+  const kept = stored && isKept(node.row.file);
+  // In front, since a narrow side bar cuts off the description.
+  const label = `${kept ? '★ ' : ''}${node.index + 1}. ${title}`;
   const description = joined(
     headlines.length > 0 && counted(headlines.length, 'finding'),
     tokenCount > 0 && counted(tokenCount, 'token'),
@@ -91,9 +96,11 @@ function turnItem(node: TurnNode): vscode.TreeItem {
   return item(label, {
     // The editor keeps a known row's state, so a turn that gains a finding would stay shut under its old ID.
     id: headlines.length > 0 ? `${id}\n` : id,
-    contextValue: 'turn',
+    contextValue: kept ? 'turn.kept' : stored ? 'turn.stored' : 'turn',
     description,
-    tooltip: [plainText(label), description, details].filter(Boolean).join('\n'),
+    tooltip: [plainText(label), description, details, kept && 'Kept: the disk budget never removes it.']
+      .filter(Boolean)
+      .join('\n'),
     iconPath: gravestIcon(headlines, live ? 'pulse' : tokenCount > 0 ? 'check' : 'circle-outline'),
     collapsibleState: headlines.length > 0 ? Expanded : None,
   });
@@ -102,7 +109,7 @@ function turnItem(node: TurnNode): vscode.TreeItem {
 function findingItem(node: FindingNode): vscode.TreeItem {
   const { id, rule, severity, cause, proven } = node.finding;
   const message = withQuotationMarks(node.finding.message);
-  const advice = adviceFor(rule);
+  const advice = adviceFor(rule, cause);
   return item(message, {
     id: `${turnId(node)}\n${id}`,
     tooltip: [

@@ -6,6 +6,7 @@ export interface CaptureNode {
   path: string;
   turnCount: number;
   live: boolean;
+  paused?: boolean;
 }
 
 export interface RecentNode {

@@ -2,13 +2,14 @@
 import type { MessagePort } from 'node:worker_threads';
 import { attachGrammar, branchFrom, proveFinding, recoverTurn } from '../../experiments/tasks';
 import type { Work } from '../../experiments/work';
+import { readCurrent } from '../../store/names';
 import { errorMessage } from '../../trace/json';
 import { Transcript } from '../../transcript/transcript';
 import type { FromTask, Job, TaskOptions } from './protocol';
 import { writableTrace } from './writable-trace';
 
 function needsRecovery(file: string): boolean {
-  const turn = Transcript.open(file, { follow: false }).turn(0);
+  const turn = readCurrent(file, (path) => Transcript.open(path, { follow: false }).turn(0));
   return turn.cannotAsk === null && turn.unknownTokens > 0;
 }
 

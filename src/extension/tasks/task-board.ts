@@ -1,5 +1,6 @@
 /** The tasks of this window, one to a turn. They outlive the timelines that show them. */
 import type { Work } from '../../experiments/work';
+import { currentPath, plainPath } from '../../store/names';
 import { errorMessage } from '../../trace/json';
 import type { ActionName, TaskState } from '../../view/actions';
 import type { Target, TaskResult } from './protocol';
@@ -12,15 +13,19 @@ interface Task {
 
 const GAVE_WAY = 'Recovery gave way to a request from your agent. Recover again when the agent is idle.';
 
-const keyOf = ({ file, turn }: Target): string => `${turn} ${file}`;
+const keyOf = ({ file, turn }: Target): string => `${turn} ${plainPath(file)}`;
 
 export class TaskBoard {
   private readonly tasks = new Map<string, Task>();
 
   constructor(private readonly onChange: () => void) {}
 
+  /** Under each turn's present name, which is how a timeline knows it. */
   list(): { target: Target; state: TaskState }[] {
-    return [...this.tasks.values()];
+    return [...this.tasks.values()].map(({ target, state }) => ({
+      target: { ...target, file: currentPath(target.file) },
+      state,
+    }));
   }
 
   /** Never throws: a failure becomes the task's outcome. Gives `null` unless the task succeeded. */

@@ -4,6 +4,7 @@ import {
   accessSync,
   constants,
   existsSync,
+  lstatSync,
   mkdirSync,
   realpathSync,
   renameSync,
@@ -12,22 +13,39 @@ import {
 import { basename, join, sep } from 'node:path';
 import { Import } from '../../importers/import';
 import { traceImporter } from '../../importers/trace';
+import { isRecordedTurn, readCurrent } from '../../store/names';
 import { recordLine, TRACE_SUFFIX, type TraceRecord } from '../../trace/records';
 import { FileTail, unpacking } from '../../transcript/file-tail';
 import type { Folders, Target } from './protocol';
 
 const HEAD_BYTES = 4096;
 
-export function readTurn({ file, turn }: Target): { records: TraceRecord[]; isOwnTrace: boolean } {
+interface ReadTurn {
+  records: TraceRecord[];
+  isOwnTrace: boolean;
+}
+
+export function readTurn({ file, turn }: Target): ReadTurn {
+  return readCurrent(file, (path) => readTurnAt(path, turn));
+}
+
+function readTurnAt(file: string, turn: number): ReadTurn {
   const records: TraceRecord[] = [];
   const seen: { otherTurns: boolean; head?: string } = { otherTurns: false };
   const reader = new Import((index, record) => {
     if (index === turn) records.push(record);
     else seen.otherTurns = true;
   });
-  const push = unpacking((bytes) => reader.push(bytes));
+  const noteHead = (bytes: Uint8Array): void => {
+    if (bytes.length > 0) seen.head ??= new TextDecoder().decode(bytes.subarray(0, HEAD_BYTES));
+  };
+  const push = unpacking((bytes) => {
+    noteHead(bytes);
+    reader.push(bytes);
+  });
   new FileTail(file, (bytes) => {
-    seen.head ??= new TextDecoder().decode(bytes.subarray(0, HEAD_BYTES));
+    // Only what the store has packed is known to be a whole gzip, to which more can be added.
+    if (!isRecordedTurn(file)) noteHead(bytes);
     push(bytes);
   }).read();
   // An end that comes later is the importer's, and is not in the file.
@@ -41,8 +59,11 @@ export function readTurn({ file, turn }: Target): { records: TraceRecord[]; isOw
 
 function mayWrite(file: string, bundled: string): boolean {
   try {
-    accessSync(file, constants.W_OK);
-    return !realpathSync(file).startsWith(realpathSync(bundled) + sep);
+    return readCurrent(file, (path) => {
+      accessSync(path, constants.W_OK);
+      // A link in a stranger's repository could lead anywhere.
+      return !lstatSync(path).isSymbolicLink() && !realpathSync(path).startsWith(realpathSync(bundled) + sep);
+    });
   } catch {
     return false;
   }

@@ -1,0 +1,61 @@
+/** The side bar's commands that keep, delete and reveal what was recorded. */
+import * as vscode from 'vscode';
+import { inspect } from '../../store/inspect';
+import { setKept } from '../../store/kept';
+import { currentPath } from '../../store/names';
+import { asObject } from '../../trace/json';
+import { describeCapture } from '../capture-folders';
+import type { Connection } from '../connection/connection';
+import { command, notify } from '../notify';
+import type { CapturesTree } from '../sidebar/captures-tree';
+import type { CaptureNode, TurnNode } from '../sidebar/nodes';
+import { Deletion } from './deletion';
+
+const isTurn = (row: unknown): row is TurnNode => asObject(row)?.kind === 'turn';
+const isCapture = (row: unknown): row is CaptureNode => asObject(row)?.kind === 'capture';
+
+async function unkeep(file: string): Promise<void> {
+  if (!(await inspect(currentPath(file))).hasExperiment) return setKept(file, false);
+  notify('info', 'This turn has a proof, a branch or a comparison, so it stays kept until you delete it.');
+}
+
+async function reveal(path: string): Promise<void> {
+  const uri = vscode.Uri.file(path);
+  if (vscode.env.remoteName === undefined) await vscode.commands.executeCommand('revealFileInOS', uri);
+  else if (vscode.workspace.getWorkspaceFolder(uri))
+    await vscode.commands.executeCommand('revealInExplorer', uri);
+  else {
+    await vscode.env.clipboard.writeText(path);
+    notify('info', `It is on the remote machine, so its path was copied: ${path}`);
+  }
+}
+
+export function registerStorageCommands(connection: Connection, tree: CapturesTree): vscode.Disposable[] {
+  const deletion = new Deletion(connection);
+  const changing = (name: string, change: (row: unknown) => Promise<void> | false): vscode.Disposable =>
+    command(name, async (row) => {
+      try {
+        await change(row);
+      } finally {
+        tree.refresh();
+      }
+    });
+  return [
+    changing('keepTurn', (row) => isTurn(row) && setKept(row.row.file, true)),
+    changing('unkeepTurn', (row) => isTurn(row) && unkeep(row.row.file)),
+    changing('deleteTurn', (row) => isTurn(row) && deletion.turn(row)),
+    changing(
+      'deleteCapture',
+      (row) =>
+        isCapture(row) &&
+        deletion.captures(`Delete the capture of ${describeCapture(row.path).title}?`, [row.path]),
+    ),
+    changing('deleteAllCaptures', async () => {
+      const folders = (await tree.captures()).map(({ path }) => path);
+      await deletion.captures('Delete all captures?', folders);
+    }),
+    command('reveal', (row) =>
+      isTurn(row) ? reveal(currentPath(row.row.file)) : isCapture(row) && reveal(row.path),
+    ),
+  ];
+}

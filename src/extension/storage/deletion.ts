@@ -1,0 +1,106 @@
+/** Deletes turns and captures, after a question that names the kept turns among them. */
+import { dirname } from 'node:path';
+import * as vscode from 'vscode';
+import { megabytes } from '../../store/budget';
+import { inspect } from '../../store/inspect';
+import { isKept } from '../../store/kept';
+import { storedTurns, type StoredTurn } from '../../store/listing';
+import { plainPath } from '../../store/names';
+import { removeIfEmpty, removeLeftovers, removeTurn } from '../../store/remove';
+import { describeCapture } from '../capture-folders';
+import type { Connection } from '../connection/connection';
+import { notify } from '../notify';
+import { counted, plainText } from '../plain-text';
+import type { TurnNode } from '../sidebar/nodes';
+import { closeTurnTabs } from './turn-tabs';
+
+const NAMED_TURNS = 8;
+
+interface NamedTurn extends StoredTurn {
+  name: string;
+}
+
+async function namedTurns(folder: string): Promise<NamedTurn[]> {
+  const { title } = describeCapture(folder);
+  return (await storedTurns(folder)).map((turn, index) => ({
+    ...turn,
+    name: `turn ${index + 1} of ${title}`,
+  }));
+}
+
+function keptList(kept: NamedTurn[]): string {
+  const names = kept.slice(0, NAMED_TURNS).map(({ name }) => plainText(name));
+  if (kept.length > NAMED_TURNS) names.push(`and ${kept.length - NAMED_TURNS} more`);
+  return `\n\nAmong them ${kept.length === 1 ? 'is' : 'are'} ${counted(kept.length, 'kept turn')}:\n${names.join('\n')}`;
+}
+
+/** Gives the turns that the user agreed to lose. */
+async function confirm(question: string, turns: NamedTurn[]): Promise<NamedTurn[]> {
+  const kept = turns.filter((turn) => turn.kept);
+  const size = megabytes(turns.reduce((sum, { bytes }) => sum + bytes, 0));
+  let detail = `This removes ${counted(turns.length, 'turn')} (${size}) from the disk, and cannot be undone.`;
+  if (kept.length > 0) detail += turns.length === 1 ? ' It is a kept turn.' : keptList(kept);
+  const spare = 'Delete All but Kept';
+  const buttons = kept.length > 0 && kept.length < turns.length ? [spare, 'Delete Kept Too'] : ['Delete'];
+  const answer = await vscode.window.showWarningMessage(
+    plainText(question),
+    { modal: true, detail },
+    ...buttons,
+  );
+  if (answer === undefined) return [];
+  return answer === spare ? turns.filter((turn) => !turn.kept) : turns;
+}
+
+export class Deletion {
+  constructor(private readonly connection: Connection) {}
+
+  async turn({ path, index, row }: TurnNode): Promise<void> {
+    const turns = (await namedTurns(path)).filter(({ file }) => plainPath(file) === plainPath(row.file));
+    const title = row.summary === null ? '' : `, “${plainText(row.summary.title, 80)}”`;
+    await this.delete(`Delete turn ${index + 1}${title}?`, turns);
+  }
+
+  async captures(question: string, folders: readonly string[]): Promise<void> {
+    const turns: NamedTurn[][] = [];
+    for (const folder of folders) turns.push(await namedTurns(folder));
+    await this.delete(question, turns.flat());
+  }
+
+  private async delete(question: string, turns: NamedTurn[]): Promise<void> {
+    const done = await this.withoutLive(turns);
+    if (done.length === 0) {
+      const reason =
+        turns.length > 0 ? 'it is still being recorded' : 'no turn here was recorded by Tokenscope';
+      notify('info', `Nothing can be deleted: ${reason}.`);
+      return;
+    }
+    const chosen = await confirm(question, done);
+    const removed: string[] = [];
+    for (const { file, kept } of chosen) {
+      // A turn that was kept while the question was open was not named in it.
+      if (await removeTurn(file, () => kept || !isKept(file))) removed.push(file);
+    }
+    await closeTurnTabs(removed);
+    for (const folder of new Set(removed.map((file) => dirname(file)))) {
+      if (folder === this.connection.proxy?.out) continue;
+      await removeLeftovers(folder, 0);
+      await removeIfEmpty(folder);
+    }
+    if (chosen.length > 0 && done.length < turns.length)
+      notify(
+        'info',
+        `Left ${counted(turns.length - done.length, 'turn')} that the proxy was still recording.`,
+      );
+  }
+
+  private async withoutLive(turns: NamedTurn[]): Promise<NamedTurn[]> {
+    const proxy = await this.connection.find();
+    if (proxy === null || proxy.activeTurns === 0) return turns;
+    const done: NamedTurn[] = [];
+    for (const turn of turns) {
+      const mayBeLive = dirname(turn.file) === proxy.out && !turn.file.endsWith('.gz');
+      if (!mayBeLive || (await inspect(turn.file).catch(() => null))?.finished !== false) done.push(turn);
+    }
+    return done;
+  }
+}

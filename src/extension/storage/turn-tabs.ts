@@ -1,0 +1,35 @@
+/** Tabs that show one recorded turn, whose file may be compressed or deleted under them. */
+import * as vscode from 'vscode';
+import { currentPath, isRecordedTurn, plainPath } from '../../store/names';
+import { tabUri } from '../opening/show-text';
+import { openFileTimeline } from '../timeline/file-editor';
+
+export function fileTabs(): { tab: vscode.Tab; file: string }[] {
+  return vscode.window.tabGroups.all.flatMap(({ tabs }) =>
+    tabs.flatMap((tab) => {
+      const uri = tabUri(tab);
+      return uri?.scheme === 'file' ? [{ tab, file: uri.fsPath }] : [];
+    }),
+  );
+}
+
+/** This window compresses no turn that it shows, but the proxy or another window may. */
+export async function followCompressedTurns(): Promise<void> {
+  for (const { tab, file } of fileTabs()) {
+    const isTimeline = tab.isActive && tab.input instanceof vscode.TabInputCustom;
+    if (!isTimeline || !isRecordedTurn(file) || currentPath(file) === file) continue;
+    const options = { viewColumn: tab.group.viewColumn, preserveFocus: true, preview: false };
+    await openFileTimeline(vscode.Uri.file(currentPath(file)), options);
+    const stale = fileTabs().filter((other) => other.file === file);
+    await vscode.window.tabGroups.close(
+      stale.map((other) => other.tab),
+      true,
+    );
+  }
+}
+
+export async function closeTurnTabs(files: readonly string[]): Promise<void> {
+  const gone = new Set(files.map(plainPath));
+  const tabs = fileTabs().flatMap(({ tab, file }) => (gone.has(plainPath(file)) ? [tab] : []));
+  await vscode.window.tabGroups.close(tabs, true);
+}
