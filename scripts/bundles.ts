@@ -1,4 +1,6 @@
 import { build, type BuildOptions } from 'esbuild';
+import { join } from 'node:path';
+import { LAZY_PARTS, lazyParts } from './lazy-parts';
 import { CLI, DIST, ROOT } from './paths';
 import { replaceFile } from './replace-file';
 
@@ -8,22 +10,27 @@ const NODE: BuildOptions = {
   target: 'node20',
   // The CommonJS build of jsonc-parser loads its parts in a way that cannot be bundled.
   mainFields: ['module', 'main'],
+  plugins: [lazyParts],
+  // An entry that is loaded through `require` would not get this otherwise.
+  banner: { js: '"use strict";' },
+  // Names stay, and lines stay short, so that a user's stack trace can be read.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
 };
 
-const BUNDLES = {
-  cli: {
-    ...NODE,
-    entryPoints: { cli: 'src/cli/main.ts', 'recovery-worker': 'src/capture/recovery-worker.ts' },
-  },
-  extension: { ...NODE, entryPoints: { extension: 'src/extension/main.ts' }, external: ['vscode'] },
+/** Entries that would each carry the whole analysis share one file, and start through a launcher of one line. */
+const PROGRAMS = {
+  cli: { cli: 'src/cli/main.ts', 'recovery-worker': 'src/capture/recovery-worker.ts' },
   worker: {
-    ...NODE,
-    entryPoints: {
-      worker: 'src/extension/worker/main.ts',
-      'compare-worker': 'src/extension/compare/worker.ts',
-      'report-worker': 'src/extension/report/worker.ts',
-    },
+    worker: 'src/extension/worker/main.ts',
+    'compare-worker': 'src/extension/compare/worker.ts',
+    'report-worker': 'src/extension/report/worker.ts',
   },
+};
+
+const PLAIN = {
+  extension: { ...NODE, entryPoints: { extension: 'src/extension/main.ts' }, external: ['vscode'] },
   webview: {
     entryPoints: { webview: 'webview/main.tsx', 'report-preview': 'webview/report/main.tsx' },
     platform: 'browser',
@@ -36,25 +43,48 @@ const BUNDLES = {
   },
 } satisfies Record<string, BuildOptions>;
 
-export type BundleName = keyof typeof BUNDLES;
-export const BUNDLE_NAMES = Object.keys(BUNDLES) as BundleName[];
+export const BUNDLE_NAMES = ['cli', 'extension', 'worker', 'webview'] as const;
+export type BundleName = (typeof BUNDLE_NAMES)[number];
 
-/** Writes one bundle to dist/ and returns the source files that went into it. */
-export async function buildBundle(name: BundleName): Promise<string[]> {
-  const options: BuildOptions = BUNDLES[name];
+async function write(options: BuildOptions): Promise<string[]> {
   const { outputFiles, metafile } = await build({
     ...options,
+    ...(options.outfile === undefined && { outdir: DIST }),
     absWorkingDir: ROOT,
-    outdir: DIST,
     bundle: true,
-    sourcemap: name !== 'webview',
+    sourcemap: options.platform === 'node',
     logLevel: 'warning',
     metafile: true,
     write: false,
   });
-  for (const { path, contents, text } of outputFiles) {
-    if (path === CLI) replaceFile(path, text.startsWith('#!') ? text : `#!/usr/bin/env node\n${text}`, 0o755);
-    else replaceFile(path, contents);
+  for (const { path, contents } of outputFiles) replaceFile(path, contents);
+  // A package can have others built into it, which only its source map names.
+  const maps = outputFiles.filter(({ path }) => path.endsWith('.map'));
+  const builtIn = maps.flatMap(({ text }) => (JSON.parse(text) as { sources: string[] }).sources);
+  return [...Object.keys(metafile.inputs), ...builtIn.filter((source) => source.includes('/.pnpm/'))];
+}
+
+async function writePrograms(name: keyof typeof PROGRAMS): Promise<string[]> {
+  const entries = Object.entries(PROGRAMS[name]);
+  const shared = `${name}-code.js`;
+  const contents = entries
+    .map(([entry, source]) => `exports['${entry}'] = () => require('./${source}');`)
+    .join('\n');
+  const inputs = await Promise.all([
+    write({ ...NODE, stdin: { contents, resolveDir: ROOT }, outfile: join(DIST, shared) }),
+    ...Object.entries(LAZY_PARTS).map(([part, source]) =>
+      write({ ...NODE, entryPoints: { [part]: source } }),
+    ),
+  ]);
+  for (const [entry] of entries) {
+    const [path, launcher] = [join(DIST, `${entry}.js`), `require('./${shared}')['${entry}']();\n`];
+    if (path === CLI) replaceFile(path, `#!/usr/bin/env node\n${launcher}`, 0o755);
+    else replaceFile(path, launcher);
   }
-  return Object.keys(metafile.inputs);
+  return inputs.flat();
+}
+
+/** Writes one bundle to dist/ and returns the source files that went into it. */
+export function buildBundle(name: BundleName): Promise<string[]> {
+  return name === 'cli' || name === 'worker' ? writePrograms(name) : write(PLAIN[name]);
 }
