@@ -10,7 +10,7 @@ import { standIn } from './stand-in';
 /** `npm start` in an unbuilt copy of the project, with a PATH that has no VS Code but the stand-in. */
 async function npmStart(editorScript?: string) {
   const clone = join(scratchDir(), 'a clone');
-  for (const name of ['src', 'webview', 'media', 'scripts', 'package.json', 'tsconfig.json']) {
+  for (const name of ['src', 'webview', 'media', 'scripts', 'package.json', 'tsconfig.json', 'LICENSE']) {
     cpSync(join(ROOT, name), join(clone, name), { recursive: true });
   }
   symlinkSync(join(ROOT, 'node_modules'), join(clone, 'node_modules'));
