@@ -34,6 +34,11 @@ export class Completer {
     this.schedule();
   }
 
+  /** Whether the turn waits for its recovery, or is in it. */
+  has(file: string): boolean {
+    return this.queue.some((job) => job.file === file);
+  }
+
   requestBegan(): void {
     this.agentRequests++;
     clearTimeout(this.timer);

@@ -18,6 +18,12 @@ export function isLoopback(name: string): boolean {
   return name === 'localhost' || name === '::1' || /^(::ffff:)?127(\.\d+){3}$/.test(name);
 }
 
+/** What the user must know about listening there. */
+export function exposure(host: string): string | undefined {
+  if (isLoopback(host)) return undefined;
+  return `on ${host || 'every address'}, any machine that can reach this one can use the server through the proxy, unencrypted.`;
+}
+
 function isOwnHost(host: string, allowed: Allowed): boolean {
   const name = hostnameOf(host);
   if (name === undefined) return false;

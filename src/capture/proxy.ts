@@ -14,6 +14,7 @@ import { endpointAt } from './endpoints';
 import { Forwarding } from './forward';
 import { isLoopback, refusal, type Allowed } from './guard';
 import { DEFAULT_CANDIDATES, Recorder } from './recorder';
+import { Tidier, type Tidying } from './tidier';
 import { makePrivateFolder } from './trace-file';
 
 export interface ProxyOptions extends Partial<Allowed> {
@@ -27,6 +28,7 @@ export interface ProxyOptions extends Partial<Allowed> {
   idleExitMs?: number;
   /** Recover each turn's withheld tokens while the agent is idle. */
   complete?: Completion;
+  tidy?: Tidying;
   onEvent?(event: ProxyEvent): void;
 }
 
@@ -46,6 +48,7 @@ export class RecordingProxy {
   private readonly allowed: Allowed;
   private readonly forwardings = new Set<Forwarding>();
   private readonly turns = new Set<Promise<void>>();
+  private tidier?: Tidier;
   private openRequests = 0;
   private idleTimer?: NodeJS.Timeout;
   private draining?: Promise<void>;
@@ -55,6 +58,7 @@ export class RecordingProxy {
   static async start(options: ProxyOptions): Promise<RecordingProxy> {
     const proxy = new RecordingProxy(options);
     await proxy.listen();
+    proxy.startTidying();
     return proxy;
   }
 
@@ -118,7 +122,9 @@ export class RecordingProxy {
     this.server.close();
     for (const forwarding of this.forwardings) forwarding.end({ reason: 'stopped' });
     this.recorder.stop();
-    this.draining = Promise.allSettled([...this.turns, this.completer?.stop()]).then(() => undefined);
+    this.draining = Promise.allSettled([...this.turns, this.completer?.stop(), this.tidier?.stop()]).then(
+      () => undefined,
+    );
     return this.draining;
   }
 
@@ -147,6 +153,13 @@ export class RecordingProxy {
     this.server.on('error', (error) => this.report(error.message));
     this.port = Number(asObject(this.server.address())?.port);
     this.countRequests(0);
+  }
+
+  private startTidying(): void {
+    const { out, tidy } = this.options;
+    if (tidy === undefined || (!tidy.compress && tidy.budgetBytes === undefined)) return;
+    const busy = (file: string): boolean => this.completer?.has(file) === true;
+    this.tidier = new Tidier(resolve(out), tidy, busy, (message) => this.report(message));
   }
 
   private async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -194,5 +207,6 @@ export class RecordingProxy {
   private publish(event: ProxyEvent): void {
     this.control.publish(event);
     this.options.onEvent?.(event);
+    if (event.type === 'turn-ended') this.tidier?.turnEnded();
   }
 }

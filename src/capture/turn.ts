@@ -23,6 +23,7 @@ export class TurnRecording implements Receiver {
   private reply?: IncomingMessage;
   private reader?: ReplyReader;
   private discovery?: Promise<void>;
+  private lastHeard = 0;
 
   constructor(
     private readonly setup: TurnSetup,
@@ -45,7 +46,8 @@ export class TurnRecording implements Receiver {
   }
 
   data(bytes: Buffer): void {
-    const output = this.reader?.push(this.now(), bytes);
+    this.lastHeard = this.now();
+    const output = this.reader?.push(this.lastHeard, bytes);
     if (output === undefined || output.forAgent.length === 0) return;
     this.agent.data(output.forAgent);
     this.setup.file.appendLines(output.frames);
@@ -67,6 +69,12 @@ export class TurnRecording implements Receiver {
     const missedNothing = reader?.sawLast === true && ending.reason !== 'server-lost';
     const recorded: Ending = missedNothing ? { reason: 'complete' } : ending;
     const answered = recorded.reason === 'complete' && reader !== undefined && reply?.statusCode === 200;
+    if (recorded.reason === 'client-left') {
+      const silence = Math.round((t - this.lastHeard) / 1000);
+      const stalled = silence < 2 ? '' : ` Nothing had been passed on for ${silence} seconds.`;
+      const message = `The agent hung up before the end of the reply.${stalled}`;
+      this.setup.file.append({ type: 'note', code: 'client-left', message });
+    }
     if (answered) {
       if (reader.settings !== undefined) this.setup.facts.note(reader.settings);
       this.discoverOnce();

@@ -3,6 +3,7 @@ import { version } from '../../package.json';
 import { errorMessage } from '../trace/json';
 import { registerCheck } from './check';
 import { registerDiff } from './diff';
+import { registerKeep } from './keep';
 import { registerPause } from './pause';
 import { sentence } from './print';
 import { registerProve } from './prove';
@@ -21,6 +22,7 @@ const program = new Command('tokenscope')
 for (const register of [
   registerProxy,
   registerPause,
+  registerKeep,
   registerSend,
   registerCheck,
   registerView,

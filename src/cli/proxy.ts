@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { isLoopback } from '../capture/guard';
+import { exposure } from '../capture/guard';
 import { RecordingProxy } from '../capture/proxy';
 import { DEFAULT_CANDIDATES } from '../capture/recorder';
 import { recoverInThread } from '../capture/recovery-thread';
@@ -13,6 +13,8 @@ interface ProxyFlags {
   host: string;
   candidates: number;
   complete?: boolean;
+  compress: boolean;
+  budget?: number;
   idleExit?: number;
   allowHost?: string[];
   allowOrigin?: string[];
@@ -30,6 +32,12 @@ export const parseCandidates = wholeNumber(1, 100);
 function parseMinutes(text: string): number {
   if (Number(text) > 0) return Number(text);
   throw new InvalidArgumentError('It must be a number of minutes above 0.');
+}
+
+function parseSize(text: string): number {
+  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?([KMGT])(?:i?B)?$/i.exec(text) ?? [];
+  if (Number(amount) > 0) return Number(amount) * 1024 ** ('KMGT'.indexOf(unit.toUpperCase()) + 1);
+  throw new InvalidArgumentError('It must be a size with its unit, such as 500MB or 2GB.');
 }
 
 function collect(value: string, earlier: string[] = []): string[] {
@@ -52,6 +60,7 @@ async function runProxy(flags: ProxyFlags): Promise<void> {
     complete: flags.complete
       ? { recover: recoverInThread, onDone: (file, message) => process.stderr.write(`${file}: ${message}\n`) }
       : undefined,
+    tidy: { compress: flags.compress, budgetBytes: flags.budget },
     allowHosts: flags.allowHost,
     allowOrigins: flags.allowOrigin,
     onEvent: (event) => {
@@ -62,11 +71,8 @@ async function runProxy(flags: ProxyFlags): Promise<void> {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => void proxy.stop());
   // A fault in recording one turn must not cut off every agent.
   process.on('unhandledRejection', (error) => proxy.report(`Recording failed: ${errorMessage(error)}`));
-  if (!isLoopback(flags.host)) {
-    process.stderr.write(
-      `Warning: with --host ${flags.host}, any machine that can reach this one can use the server through the proxy, unencrypted.\n`,
-    );
-  }
+  const warning = exposure(flags.host);
+  if (warning !== undefined) process.stderr.write(`Warning: ${warning}\n`);
   process.stdout.write(`Listening on ${proxy.url}\n`);
   process.stdout.write(`Forwarding to ${publicAddress(upstream)} and recording into ${flags.out}\n`);
   await proxy.stopped;
@@ -84,6 +90,12 @@ export function registerProxy(program: Command): void {
     .option(
       '--complete',
       "recover withheld tokens while the agent is idle; this uses the server's prompt cache, so the agent's next request may be slower",
+    )
+    .option('--no-compress', 'do not compress turns five minutes after their end')
+    .option(
+      '--budget <size>',
+      'remove the oldest turns that are not kept past this size, such as 2GB',
+      parseSize,
     )
     .option('--idle-exit <minutes>', 'end after this long with no traffic and no window', parseMinutes)
     .option('--allow-host <name>', 'accept this Host too (repeatable)', collect)

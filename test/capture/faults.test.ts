@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node
 import type { ServerResponse } from 'node:http';
 import { describe, expect, it } from 'vitest';
 import { pauseProxy, proxyStatus, stopProxy, watchProxy } from '../../src/capture/control-client';
+import { exposure } from '../../src/capture/guard';
 import { freePort } from '../support/files';
 import { call, CHAT, fakeServer, open, proxyTo, readAll, SSE } from './harness';
 
@@ -114,6 +115,11 @@ describe('privacy', () => {
     const allowed = { allowHosts: ['mine.test'], allowOrigins: ['http://app.test'] };
     const { url } = await proxyTo((await answering()).url, allowed);
     expect((await call(url, STREAM, { headers })).status).toBe(status);
+  });
+
+  it('has a warning for every address but loopback', () => {
+    expect(['127.0.0.1', '::1', 'localhost'].filter(exposure)).toEqual([]);
+    for (const host of ['0.0.0.0', '::', '', '192.0.2.1']) expect(exposure(host)).toContain('any machine');
   });
 
   it('takes no orders from a page, even one of its own origin', async () => {

@@ -99,3 +99,6 @@ export function steady(text: string): string {
     .replace(/"created":\d+/g, '"created":0')
     .replace(/"timings":\{[^}]*\}/g, (timings) => timings.replace(/:[\d.e+-]+|:null/g, ':0'));
 }
+
+export const contentEvent = (content: string) =>
+  `data: ${JSON.stringify({ choices: [{ finish_reason: null, delta: { content } }] })}\n\n`;

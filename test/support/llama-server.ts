@@ -9,6 +9,8 @@ export interface LlamaServerOptions {
   script?: Script | ScriptName;
   args?: string[];
   env?: Record<string, string>;
+  /** To come back where an earlier server was. */
+  port?: number;
 }
 
 export interface LlamaServer {
@@ -24,8 +26,9 @@ export async function startLlamaServer({
   script,
   args = [],
   env,
+  port: chosenPort,
 }: LlamaServerOptions): Promise<LlamaServer> {
-  const port = await freePort();
+  const port = chosenPort ?? (await freePort());
   const url = `http://127.0.0.1:${port}`;
   const model = script ? ['-m', scriptedModelFile(script)] : [];
   const context = args.includes('-c') || args.includes('--ctx-size') ? [] : ['-c', '8192'];
