@@ -58,8 +58,16 @@ function tokenNote({ log, reply, header, notes, rawText, end }: Evidence): Note 
   return { code: 'text-only', message };
 }
 
+function stoppedNote({ end, reply }: Evidence): Note | null {
+  if (end?.reason !== 'stopped' || reply.message.finishReason !== null) return null;
+  return {
+    code: 'stopped',
+    message: 'The recording stops before the end of the turn, so the rest was not checked.',
+  };
+}
+
 export function turnNotes(evidence: Evidence, walk: GrammarWalk | null, hasCalls: boolean): Note[] {
-  const derived = [tokenNote(evidence), grammarNote(evidence, walk, hasCalls)];
+  const derived = [stoppedNote(evidence), tokenNote(evidence), grammarNote(evidence, walk, hasCalls)];
   // Part of a character is no damage in a list of tokens, whose reader says where it could not mend one.
   const given = evidence.notes.filter(({ code }) => code !== 'invalid-utf8' || !evidence.log.listed);
   return [...given, ...derived.filter((note) => note !== null)];

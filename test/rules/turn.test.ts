@@ -171,3 +171,10 @@ test('a rule that throws is a warning, and the other rules still run', () => {
     { rule: 'repetition', message: expect.stringContaining('out of order') },
   ]);
 });
+
+test('a turn whose recording was stopped says so', () => {
+  const stopped = (frames) =>
+    turnOf({ frames, end: { type: 'end', reason: 'stopped' } }).notes.map(({ code }) => code);
+  expect(stopped([chunk({ content: 'Hel' })])).toContain('stopped');
+  expect(stopped([chunk({ content: 'Hello' }, 'stop')])).not.toContain('stopped');
+});
