@@ -100,8 +100,11 @@ function drawCell(cell: Cell, active: boolean, marks: string[]): JSX.Element {
 
 function Row(props: { row: FlowRow; activeId?: string; atTop: boolean; marker: Marker }): JSX.Element {
   const { row, marker } = props;
-  const active = row.cells.find((cell) => idOf(cell) === props.activeId);
-  const marks = row.cells.map((cell) => marksOf(cell, marker));
+  const active = useMemo(
+    () => row.cells.find((cell) => idOf(cell) === props.activeId),
+    [row, props.activeId],
+  );
+  const marks = useMemo(() => row.cells.map((cell) => marksOf(cell, marker)), [row, marker]);
   const cells = useMemo(
     () => (
       <span class="cells">

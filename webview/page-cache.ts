@@ -22,6 +22,14 @@ export class PageCache<Row> {
     private readonly onLoaded: () => void,
   ) {}
 
+  /** One past the last row that has come. */
+  get end(): number {
+    return Math.max(
+      0,
+      ...[...this.pages].map(([number, { rows }]) => rows.length && number * PAGE_ROWS + rows.length),
+    );
+  }
+
   row(index: number): Row | undefined {
     return this.pages.get(Math.floor(index / PAGE_ROWS))?.rows[index % PAGE_ROWS];
   }

@@ -54,8 +54,11 @@ export function TokenList<Row>(props: Props<Row>): JSX.Element {
   const list = useRef<HTMLDivElement>(null);
   const redraw = useRedraw();
   const cache = useMemo(() => new PageCache(props.fetchPage, redraw), [scope]);
+  // While following, the list grows only by rows that have come, or a fast stream would show as blank rows.
+  const reach = useMemo(() => ({ rows: count }), [cache]);
+  reach.rows = following ? Math.min(count, Math.max(reach.rows, cache.end)) : count;
   const viewport = useViewport({
-    count,
+    count: reach.rows,
     rowHeight: ROW_HEIGHT,
     stickToEnd: following,
     onUserScroll: (atEnd) => store.setFollowing(live && atEnd),
@@ -95,7 +98,8 @@ export function TokenList<Row>(props: Props<Row>): JSX.Element {
     });
   }, [jump, cache]);
 
-  useLayoutEffect(() => cache.want(viewport.first, viewport.end, shown));
+  const ahead = count - reach.rows;
+  useLayoutEffect(() => cache.want(viewport.first + ahead, viewport.end + ahead, shown));
 
   const topRow = cache.row(viewport.topRow);
   useLayoutEffect(() => {
@@ -159,16 +163,18 @@ export function TokenList<Row>(props: Props<Row>): JSX.Element {
           onClick={(event) => point(store, event)}
         >
           <div class="scrolled" style={{ height: `${viewport.height}px` }}>
-            <div style={{ transform: `translateY(${viewport.shift}px)` }}>
-              {indices.map((index) => {
-                const row = cache.row(index);
-                return (
-                  <div key={index} class="row-slot">
-                    {row && props.drawRow(row, activeId, index === viewport.topRow)}
-                  </div>
-                );
-              })}
-            </div>
+            {indices.map((index) => {
+              const row = cache.row(index);
+              return (
+                <div
+                  key={index}
+                  class="row-slot"
+                  style={{ top: `${viewport.shift + (index - viewport.first) * ROW_HEIGHT}px` }}
+                >
+                  {row && props.drawRow(row, activeId, index === viewport.topRow)}
+                </div>
+              );
+            })}
           </div>
         </div>
       </div>
