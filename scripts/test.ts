@@ -11,6 +11,9 @@ import { conclude, type Tally, tallyTests, type VitestReport } from './tally';
 /** Scripts of package.json. Packaging builds first. */
 const STEPS = ['lint', 'typecheck', 'package'];
 
+const OLDEST_EDITOR = { TOKENSCOPE_CODE_SERVER_VERSION: '4.99.4', TOKENSCOPE_CODE_SERVER: '' };
+const SMOKE_SUITE = 'test/editor/first-run.test.ts';
+
 function heading(title: string): void {
   console.log(`\n== ${title}`);
 }
@@ -44,6 +47,13 @@ function runVitest(args: string[], settings: Environment): Tally {
   }
 }
 
+/** One short suite on VS Code 1.99. If that editor cannot be had, the suite skips itself and says why. */
+function smokeTest(settings: Environment): Tally {
+  heading(`code-server ${OLDEST_EDITOR.TOKENSCOPE_CODE_SERVER_VERSION}`);
+  provideProgram('code-server', { ...process.env, ...OLDEST_EDITOR });
+  return runVitest([SMOKE_SUITE], { ...settings, ...OLDEST_EDITOR });
+}
+
 runMain((args) => {
   const failedSteps = STEPS.filter((step) => {
     heading(step);
@@ -54,7 +64,12 @@ runMain((args) => {
   // After a failed build, no suite may pass on what an earlier one left behind.
   if (!failedSteps.includes('package')) settings.TOKENSCOPE_BUILT = '1';
   heading('tests');
-  const { lines, exitCode } = conclude(runVitest(args, settings), failedSteps, isCi());
+  const tally = runVitest(args, settings);
+  if (args.length === 0) {
+    const smoke = smokeTest(settings);
+    for (const outcome of ['passed', 'failed', 'skipped'] as const) tally[outcome] += smoke[outcome];
+  }
+  const { lines, exitCode } = conclude(tally, failedSteps, isCi());
   console.log(['', ...hints, ...lines].join('\n'));
   return exitCode;
 });
