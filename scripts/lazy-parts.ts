@@ -29,7 +29,7 @@ export const lazyParts: Plugin = {
     const entries = Object.keys(bundler.initialOptions.entryPoints ?? {});
     for (const [name, source] of Object.entries(LAZY_PARTS)) {
       if (entries.includes(name)) continue;
-      const locate = async (path: string, resolveDir: string) =>
+      const locate = async (path: string, resolveDir: string): Promise<string> =>
         (await bundler.resolve(path, { kind: 'import-statement', resolveDir, pluginData: 'own' })).path;
       bundler.onResolve({ filter: new RegExp(`${basename(source, '.ts')}$`) }, async (asked) => {
         if (asked.pluginData === 'own') return null;
