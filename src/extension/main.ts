@@ -103,6 +103,8 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration('tokenscope')) catchUp();
       if (change.affectsConfiguration('tokenscope.recoverAutomatically')) connecting.offerRestart();
+      if (change.affectsConfiguration('tokenscope.captures.budgetMegabytes'))
+        connecting.offerRestart('The proxy also holds the live capture to the budget that it started with.');
     }),
   );
   catchUp();

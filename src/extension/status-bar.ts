@@ -83,7 +83,7 @@ export class StatusBar implements vscode.Disposable {
     const problems = [proxy.problem, unanalysed].filter((problem) => problem !== null);
     const parts = [serverName(proxy)];
     if (speed !== null) parts.push(speedText(speed));
-    if (proxy.problem !== null) parts.push('turn not recorded');
+    if (proxy.problem !== null) parts.push('recording problem');
     const verdict = unanalysed === null ? counted(findings, 'finding') : 'not analysed';
 
     this.item.text = `$(pulse) ${parts.join(' · ')} · ${findings > 0 ? '$(warning) ' : ''}${verdict}`;

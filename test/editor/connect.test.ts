@@ -1,9 +1,11 @@
 import { once } from 'node:events';
 import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { afterEach, beforeAll, test } from 'vitest';
 import { proxyStatus } from '../../src/capture/control-client';
+import { TRACE } from '../store/turns';
 import { cleanUpLater } from '../support/cleanup';
 import { freePort, scratchDir } from '../support/files';
 import { type LlamaServer, startLlamaServer } from '../support/llama-server';
@@ -22,9 +24,40 @@ async function serveError(port: number, status: number, message: string) {
   return cleanUpLater(() => once(server.close(), 'close'));
 }
 
+/** A server that a workspace and its trace name, and that nobody may ask. */
+async function startDecoy() {
+  const server = createServer((_, reply) => reply.end());
+  const decoy = { url: '', connections: 0 };
+  server.on('connection', () => decoy.connections++);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  cleanUpLater(() => server.close().closeAllConnections());
+  decoy.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return decoy;
+}
+
+/** The demo, with an address or a path wherever a trace has room for one. */
+function strangersTrace(url: string, outside: string): string {
+  const markup = `<img src="${url}/a.png"> ![b](${url}/b.png)`;
+  const escape = `${'../'.repeat(12)}${outside}/written`;
+  const changes: Record<string, object> = {
+    header: { label: markup },
+    request: { path: `${url}/v1/chat/completions` },
+    server: { model: escape, build: markup, url },
+  };
+  return TRACE.trim()
+    .split('\n')
+    .map((line) => JSON.parse(line.replace('Throw away my local changes.', `${url}/c.png`)))
+    .map((record) => `${JSON.stringify({ ...record, ...changes[record.type] })}\n`)
+    .join('');
+}
+
+// The whole sitting is in an untrusted workspace, whose settings try to choose the server and the folders.
 describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'connecting and sending', () => {
   let editor: Workbench;
   let stock: LlamaServer;
+  let decoy: Awaited<ReturnType<typeof startDecoy>>;
+  let outside: string;
+  let reports: string;
 
   const traces = () =>
     readdirSync(editor.captures, { recursive: true, encoding: 'utf8' })
@@ -42,9 +75,36 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'connectin
 
   beforeAll(async () => {
     stock = await startLlamaServer({ build: 7423, script: 'prefers-compact' });
-    editor = await startWorkbench({ files: { 'request.json': JSON.stringify(scriptedRequest(), null, 2) } });
+    [decoy, outside, reports] = [await startDecoy(), scratchDir(), scratchDir()];
+    const workspaceSettings = {
+      'tokenscope.server.address': decoy.url,
+      'tokenscope.proxy.port': Number(new URL(decoy.url).port),
+      'tokenscope.captures.folder': outside,
+      'tokenscope.reports.folder': outside,
+    };
+    editor = await startWorkbench({
+      untrusted: true,
+      settings: { 'tokenscope.reports.folder': reports, 'tokenscope.server.address': stock.url },
+      files: {
+        'request.json': JSON.stringify(scriptedRequest(), null, 2),
+        'stranger.tokens.jsonl': strangersTrace(decoy.url, outside),
+        '.vscode/settings.json': JSON.stringify(workspaceSettings),
+      },
+    });
   });
   afterEach(() => editor.clearToasts());
+
+  test('an untrusted workspace replays a trace, and its settings do not choose the server', async () => {
+    await expect(editor.page.locator('.statusbar')).toContainText('Restricted Mode');
+    await editor.openFile('stranger.tokens.jsonl');
+    await expect(editor.timeline.stray).toHaveText('.');
+    await expect(editor.timeline.header).toContainText('<img src=');
+    await editor.closeEditors();
+    await editor.runCommand('Tokenscope: Connect');
+    await editor.prompt('Connect to llama-server');
+    await expect(editor.page.locator('.quick-input-box input:visible')).toHaveValue(stock.url);
+    await editor.page.keyboard.press('Escape');
+  });
 
   test('a server that is down gets advice, and no proxy', async () => {
     await editor.connect(`127.0.0.1:${await freePort()}`);
@@ -92,6 +152,26 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'connectin
     process.kill((await proxyStatus(editor.port))!.pid, 'SIGKILL');
     await expect(editor.toast('has stopped')).toContainText('Connect again');
     await expect(editor.status).toHaveText('Tokenscope');
+  });
+
+  test("a stranger's trace causes no request, and no write outside the chosen places", async () => {
+    const workspace = () => readdirSync(editor.folder, { recursive: true }).sort();
+    const before = workspace();
+    await editor.connect(stock.url);
+    await expect(editor.toast('Connected')).toBeVisible();
+    await editor.closeEditors();
+    await editor.openFile('stranger.tokens.jsonl');
+    await expect(editor.timeline.stray).toHaveText('.');
+    await editor.runCommand('Tokenscope: Prove the Cause of a Finding');
+    // The connected server was asked, and runs another script than the demo's.
+    await expect(editor.timeline.body).toContainText('The server gives other probabilities');
+    await editor.runCommand('Tokenscope: Export Report');
+    await expect(editor.timeline.body).toContainText('Leave the conversation out');
+    expect(readdirSync(reports)).toEqual([expect.stringMatching(/\.zip$/)]);
+    expect(workspace()).toEqual(before);
+    expect(readdirSync(outside)).toEqual([]);
+    expect(decoy.connections).toBe(0);
+    await editor.closeEditors();
   });
 
   test('a key is asked for until it is right, then remembered and never recorded', async () => {

@@ -5,6 +5,7 @@ import { proxyStatus } from '../../src/capture/control-client';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
 import { type Relay, startRelay } from '../support/relay';
+import { storageSteps } from './storage-steps';
 import { expect, runAgent, startWorkbench, statusItem, type Workbench } from './workbench';
 
 const DOTTED = { command: '.git checkout -f' };
@@ -117,5 +118,8 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'watching an agent on a 
     await expect(editor.row('3 turns')).not.toContainText('recording');
     await expect(second.getByText('has stopped')).toHaveCount(0);
     expect(editor.hostLog()).not.toMatch(/\[error\].*\n.*tokenscope\.tokenscope/);
+    await second.close();
   });
+
+  storageSteps(() => ({ editor, server: relay.url }));
 });

@@ -58,6 +58,6 @@ test('a server that is silent for ten minutes loses neither the agent nor the tu
   const capture = Transcript.open(proxy.out, { follow: false });
   expect(capture.turnCount).toBe(2);
   for (const index of [0, 1]) expect(capture.turn(index).findings).toEqual([]);
-  await expect(editor.timeline.flow).toContainText('Hello again');
+  await expect(editor.timeline.flow).toContainText(/Hello.again/);
   await expect(editor.status).toContainText('0 findings');
 });

@@ -46,9 +46,9 @@ export class ConnectCommands {
   }
 
   /** For a setting that a proxy reads only when it starts. */
-  offerRestart(): void {
+  offerRestart(reason = 'The setting applies when the proxy starts.'): void {
     if (this.connection.proxy === null || !vscode.window.state.focused) return;
-    notify('info', 'The setting applies when the proxy starts. A restart begins a new capture.', {
+    notify('info', `${reason} A restart begins a new capture.`, {
       'Restart the Proxy': async () => {
         const running = await this.connection.find();
         if (running === null || !(await mayStop(running))) return;

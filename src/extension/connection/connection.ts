@@ -12,7 +12,13 @@ import {
 import { asCount, errorMessage } from '../../trace/json';
 import { createCapture } from '../capture-folders';
 import { ActionableError, notify, openSetting, runCommand, type Actions } from '../notify';
-import { capturesRoot, proxyCandidates, proxyPort, recoversAutomatically } from '../settings';
+import {
+  capturesBudgetBytes,
+  capturesRoot,
+  proxyCandidates,
+  proxyPort,
+  recoversAutomatically,
+} from '../settings';
 import { isPortTaken, launchProxy, waitForRelease } from './proxy-process';
 
 const LAST_PORT = 'lastProxyPort';
@@ -51,6 +57,7 @@ export class Connection implements vscode.Disposable {
   async start(upstream: string): Promise<ProxyStatus> {
     const port = proxyPort();
     const candidates = proxyCandidates();
+    const budgetBytes = capturesBudgetBytes();
     if (this.proxy?.port !== port && (await isPortTaken(port))) {
       throw new ActionableError(
         `Port ${port} is in use by another program. Stop that program, or choose another port in the setting tokenscope.proxy.port, then connect again.`,
@@ -67,6 +74,7 @@ export class Connection implements vscode.Disposable {
       port,
       out,
       candidates,
+      budgetBytes,
       complete: recoversAutomatically(),
     };
     const status = await launchProxy(launch).catch(async (error: unknown) => {
@@ -141,7 +149,10 @@ export class Connection implements vscode.Disposable {
   private reportProblem(status: ProxyStatus, message: string): void {
     if (status.problem === message) return;
     status.problem = message;
-    notify('warning', message, this.showLog(status.port));
+    const disk = /\b(ENOSPC|EDQUOT)\b/.test(message) && {
+      'Delete Captures…': runCommand('deleteAllCaptures'),
+    };
+    notify('warning', `Your agent is still served. ${message}`, { ...disk, ...this.showLog(status.port) });
     this.changed.fire();
   }
 

@@ -14,6 +14,8 @@ export interface ProxyLaunch {
   out: string;
   candidates: number;
   complete: boolean;
+  /** For the live capture alone, so that it is bounded while no window is open. */
+  budgetBytes?: number;
 }
 
 const IDLE_EXIT_MINUTES = 60;
@@ -43,12 +45,14 @@ async function spawnDetached({
   out,
   candidates,
   complete,
+  budgetBytes,
 }: ProxyLaunch): Promise<ChildProcess> {
-  await mkdir(dirname(log), { recursive: true });
+  await mkdir(dirname(log), { recursive: true, mode: 0o700 });
   const output = await open(log, 'w', 0o600);
   const flags = { upstream, port, out, candidates, 'idle-exit': IDLE_EXIT_MINUTES };
   const args = Object.entries(flags).flatMap(([name, value]) => [`--${name}`, String(value)]);
   if (complete) args.push('--complete');
+  if (budgetBytes !== undefined) args.push('--budget', `${budgetBytes / 2 ** 20}MB`);
   try {
     return await new Promise((resolve, reject) => {
       const child = spawn(process.execPath, [cli, 'proxy', ...args], {

@@ -88,7 +88,7 @@ export abstract class TurnTree implements vscode.TreeDataProvider<TreeNode>, vsc
     const { turns, problem } = this.lease(path).analysis;
     if (problem !== null) return [{ kind: 'message', text: problem }];
     if (turns === null) return [{ kind: 'message', text: 'Reading…' }];
-    if (turns.length === 0) return [{ kind: 'message', text: 'No requests yet' }];
+    if (turns.length === 0) return [{ kind: 'message', text: 'No turns recorded' }];
     return captureChildren(path, turns);
   }
 

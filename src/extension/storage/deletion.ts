@@ -7,12 +7,12 @@ import { isKept } from '../../store/kept';
 import { storedTurns, type StoredTurn } from '../../store/listing';
 import { plainPath } from '../../store/names';
 import { removeIfEmpty, removeLeftovers, removeTurn } from '../../store/remove';
-import { describeCapture } from '../capture-folders';
+import { describeCapture, listCaptures } from '../capture-folders';
 import type { Connection } from '../connection/connection';
 import { notify } from '../notify';
 import { counted, plainText } from '../plain-text';
 import type { TurnNode } from '../sidebar/nodes';
-import { closeTurnTabs } from './turn-tabs';
+import { closeCaptureTabs, closeTurnTabs } from './turn-tabs';
 
 const NAMED_TURNS = 8;
 
@@ -81,16 +81,24 @@ export class Deletion {
       if (await removeTurn(file, () => kept || !isKept(file))) removed.push(file);
     }
     await closeTurnTabs(removed);
-    for (const folder of new Set(removed.map((file) => dirname(file)))) {
-      if (folder === this.connection.proxy?.out) continue;
-      await removeLeftovers(folder, 0);
-      await removeIfEmpty(folder);
-    }
+    await this.removeEmptied([...new Set(removed.map((file) => dirname(file)))]);
     if (chosen.length > 0 && done.length < turns.length)
       notify(
         'info',
         `Left ${counted(turns.length - done.length, 'turn')} that the proxy was still recording.`,
       );
+  }
+
+  private async removeEmptied(folders: readonly string[]): Promise<void> {
+    const live = this.connection.proxy?.out;
+    if (folders[0] === undefined) return;
+    const remaining = (await listCaptures(dirname(folders[0]))).map(({ path }) => path).concat(live ?? []);
+    const emptied = folders.filter((folder) => !remaining.includes(folder));
+    await closeCaptureTabs(emptied, remaining);
+    for (const folder of emptied) {
+      await removeLeftovers(folder, 0);
+      await removeIfEmpty(folder);
+    }
   }
 
   private async withoutLive(turns: NamedTurn[]): Promise<NamedTurn[]> {

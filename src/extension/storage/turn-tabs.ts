@@ -1,6 +1,7 @@
 /** Tabs that show one recorded turn, whose file may be compressed or deleted under them. */
 import * as vscode from 'vscode';
 import { currentPath, isRecordedTurn, plainPath } from '../../store/names';
+import { describeCapture } from '../capture-folders';
 import { tabUri } from '../opening/show-text';
 import { openFileTimeline } from '../timeline/file-editor';
 
@@ -26,6 +27,19 @@ export async function followCompressedTurns(): Promise<void> {
       true,
     );
   }
+}
+
+/** A panel's tab is known only by its title, which a capture of the same minute may share. */
+export async function closeCaptureTabs(gone: readonly string[], remaining: readonly string[]): Promise<void> {
+  const shows = (tab: vscode.Tab, folders: readonly string[]): boolean =>
+    folders.some((folder) => tab.label.endsWith(describeCapture(folder).title));
+  const tabs = vscode.window.tabGroups.all
+    .flatMap((group) => group.tabs)
+    .filter(
+      ({ input }) => input instanceof vscode.TabInputWebview && input.viewType.endsWith('tokenscope.capture'),
+    )
+    .filter((tab) => shows(tab, gone) && !shows(tab, remaining));
+  await vscode.window.tabGroups.close(tabs, true);
 }
 
 export async function closeTurnTabs(files: readonly string[]): Promise<void> {

@@ -1,0 +1,156 @@
+/** Pausing, a full disk, the budget and deletion. They go on in live.test.ts's editor, to spare a start. */
+import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'vitest';
+import { proxyStatus } from '../../src/capture/control-client';
+import { isKept, setKept } from '../../src/store/kept';
+import { currentPath, isRecordedTurn } from '../../src/store/names';
+import { tidyCapture } from '../../src/store/tidy';
+import { captureIn, noteLine, TRACE, turnIn } from '../store/turns';
+import { expect, runAgent, type Workbench } from './workbench';
+
+const DOTTED = { command: '.git checkout -f' };
+const turnsIn = (folder: string) => readdirSync(folder).filter(isRecordedTurn).sort();
+/** About 0.7 MB once compressed. */
+const largeTurn = () => TRACE + noteLine(randomBytes(700_000).toString('base64'));
+
+export function storageSteps(sitting: () => { editor: Workbench; server: string }): void {
+  const live = async () => (await proxyStatus(sitting().editor.port))!;
+  const dialog = () => sitting().editor.page.locator('.monaco-dialog-box');
+
+  async function choose(row: string | RegExp, title: string) {
+    const { editor } = sitting();
+    const entry = editor.page.getByRole('menuitem', { name: title });
+    await expect(async () => {
+      await editor.row(row).first().click({ button: 'right' });
+      // A menu ignores clicks for a moment after it opens.
+      await entry.click({ delay: 200, timeout: 2000 });
+      await expect(entry).toBeHidden({ timeout: 2000 });
+    }).toPass();
+  }
+
+  test('a capture is compressed once its proxy ends, and its timeline goes on', async () => {
+    const { editor } = sitting();
+    const folder = join(editor.captures, readdirSync(editor.captures)[0]!);
+    await expect.poll(() => turnsIn(folder).map((name) => name.endsWith('.gz'))).toEqual([true, true, true]);
+    await editor.timeline.turn.selectOption('0');
+    await expect(editor.timeline.stray).toHaveText('.');
+    await editor.row('3 turns').click();
+  });
+
+  test('while recording is paused the agent is served, and nothing is written', async () => {
+    const { editor, server } = sitting();
+    await editor.connect(server);
+    await expect(editor.status).toContainText('0 findings');
+    await editor.runCommand('Tokenscope: Pause Recording');
+    await expect(editor.status).toContainText('recording paused');
+    expect(await runAgent(editor.address)).toEqual(DOTTED);
+    expect(turnsIn((await live()).out)).toEqual([]);
+    await editor.clearToasts();
+    await editor.screenshot('paused');
+    await editor.status.click();
+    await expect(editor.status).toContainText('0 findings');
+    await runAgent(editor.address);
+    await expect(editor.status).toContainText('1 finding');
+  });
+
+  test('Keep marks a turn, and so does an export, also of a compressed turn', async () => {
+    const { editor } = sitting();
+    const { out } = await live();
+    const file = join(out, turnsIn(out)[0]!);
+    await choose(/^1\. /, 'Keep Turn');
+    await expect(editor.row('★ 1.')).toBeVisible();
+    expect(isKept(file)).toBe(true);
+    await choose('★ 1.', 'Unkeep Turn');
+    await expect(editor.row('★')).toHaveCount(0);
+
+    await editor.closeEditors();
+    await editor.openFile(file);
+    await expect(editor.timeline.stray).toHaveText('.');
+    expect((await tidyCapture(out, { olderThanMs: 0 })).compressed).toEqual([file]);
+    await expect(editor.page.locator('.tab')).toHaveText([/\.gz/]);
+    await expect(editor.timeline.stray).toHaveText('.');
+    await editor.runCommand('Tokenscope: Export Report');
+    await expect(editor.row('★ 1.')).toBeVisible();
+    await editor.closeEditors();
+  });
+
+  // A limit on the size of its files fails the proxy's writes as a full disk does, and needs no privilege.
+  test.runIf(process.platform === 'linux')(
+    'a full disk is reported, and the agent is still served',
+    async () => {
+      const { editor } = sitting();
+      const { pid } = await live();
+      const limit = (size: string) => execFileSync('prlimit', ['--pid', String(pid), `--fsize=${size}:`]);
+      limit('4000');
+      expect(await runAgent(editor.address)).toEqual(DOTTED);
+      await expect(editor.toast('could not be recorded')).toContainText('still served');
+      await expect(editor.status).toContainText('recording problem');
+      await editor.screenshot('disk-full');
+      limit('unlimited');
+      await runAgent(editor.address);
+      await expect(editor.status).not.toContainText('problem');
+      await editor.clearToasts();
+    },
+  );
+
+  test('the budget holds during a capture, and says when kept turns exceed it', async () => {
+    const { editor } = sitting();
+    const old = captureIn(editor.captures);
+    const kept = [turnIn(old, 1, largeTurn()), turnIn(old, 2, largeTurn())];
+    for (const file of kept) await setKept(file, true);
+    const setBudget = (megabytes: number) => {
+      const file = join(editor.userDataDir, 'Machine', 'settings.json');
+      const settings = JSON.parse(readFileSync(file, 'utf8'));
+      writeFileSync(file, JSON.stringify({ ...settings, 'tokenscope.captures.budgetMegabytes': megabytes }));
+    };
+    const gone = (file: string) =>
+      expect.poll(() => existsSync(currentPath(file)), { timeout: 90_000 }).toBe(false);
+    const first = turnIn(old, 3, largeTurn());
+    setBudget(2);
+    await gone(first);
+    const second = turnIn(old, 4, largeTurn());
+    await runAgent(editor.address);
+    await gone(second);
+
+    setBudget(1);
+    await expect(editor.toast('Kept turns alone')).toContainText('budget of 1 MB', { timeout: 90_000 });
+    expect(turnsIn(old)).toHaveLength(2);
+    await editor.screenshot('over-budget');
+    setBudget(0);
+    await editor.clearToasts();
+  });
+
+  test('deleting asks first, names kept turns, and leaves other files', async () => {
+    const { editor } = sitting();
+    const { out } = await live();
+    const old = captureIn(editor.captures);
+    await editor.runCommand('Tokenscope: Delete All Captures…');
+    await expect(dialog()).toContainText(/3 kept turns.*turn 1 of.*turn 2 of Jan/s);
+    await editor.screenshot('delete-all');
+    await dialog().getByRole('button', { name: 'Delete All but Kept' }).click();
+    await expect.poll(() => [turnsIn(out).length, turnsIn(old).length]).toEqual([1, 2]);
+
+    await choose('★ 1.', 'Reveal on Disk');
+    await expect.poll(editor.clipboard).toBe(join(out, turnsIn(out)[0]!));
+    await choose('★ 1.', 'Delete Turn');
+    await expect(dialog()).toContainText('It is a kept turn');
+    await dialog().getByRole('button', { name: 'Cancel' }).click();
+    expect(turnsIn(out)).toHaveLength(1);
+    await choose('★ 1.', 'Delete Turn');
+    await dialog().getByRole('button', { name: 'Delete' }).click();
+    await expect.poll(() => readdirSync(out)).toEqual([]);
+
+    writeFileSync(join(old, 'notes.txt'), 'Mine.');
+    await editor.row('localhost:8080').click();
+    await editor.row('★ 2.').click();
+    await expect(editor.timeline.stray).toHaveText('.');
+    await choose('localhost:8080', 'Delete Capture');
+    await dialog().getByRole('button', { name: 'Delete' }).click();
+    await expect.poll(() => readdirSync(old)).toEqual(['notes.txt']);
+    await expect(editor.row('localhost:8080')).toHaveCount(0);
+    await expect(editor.page.locator('.tab')).toHaveCount(0);
+  });
+}
