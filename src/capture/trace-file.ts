@@ -16,6 +16,8 @@ export type Destination = { file: string } | { dir: string };
 
 /** A disk that stalls must not fill the memory, and must not hold up the agent either. */
 const MAX_UNWRITTEN_BYTES = 128 * 2 ** 20;
+/** Lines wait this long for others. A write for each token wakes a thread just as the agent needs the CPU. */
+const GATHER_MS = 20;
 
 let lastStamp = 0;
 
@@ -75,9 +77,14 @@ export class TraceFile {
   }
 
   appendLines(lines: Buffer): void {
-    if (this.stream === undefined || lines.length === 0) return;
-    if (this.stream.writableLength > MAX_UNWRITTEN_BYTES) this.fail('the disk cannot keep up');
-    else this.stream.write(lines);
+    const { stream } = this;
+    if (stream === undefined || lines.length === 0) return;
+    if (stream.writableLength > MAX_UNWRITTEN_BYTES) return this.fail('the disk cannot keep up');
+    if (stream.writableCorked === 0) {
+      stream.cork();
+      setTimeout(() => stream.uncork(), GATHER_MS);
+    }
+    stream.write(lines);
   }
 
   /** Nothing is written after this. */
