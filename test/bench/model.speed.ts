@@ -5,7 +5,8 @@ import { startProxy } from '../support/cli';
 import { figure, median } from './figures';
 
 const TOKENS = 64;
-const ROUNDS = 15;
+/** As many rounds as fit, since the model's speed depends on the machine. */
+const MEASURE_MS = 80_000;
 /** With one seed, every run generates the same tokens. */
 const REQUEST = {
   stream: true,
@@ -35,13 +36,13 @@ test("a real model's tokens per second", async () => {
   ];
   for (const run of runs) await run();
   const rounds: number[][] = [];
-  for (let round = 0; round < ROUNDS; round++) {
+  for (const end = performance.now() + MEASURE_MS; performance.now() < end;) {
     const rates: number[] = [];
     // The order turns around, so that a drift in the machine's speed favours none.
-    for (const at of round % 2 === 0 ? [0, 1, 2] : [2, 1, 0]) rates[at] = await runs[at]();
+    for (const at of rounds.length % 2 === 0 ? [0, 1, 2] : [2, 1, 0]) rates[at] = await runs[at]();
     rounds.push(rates);
   }
-  for (const records of (await proxy.waitForTurns(ROUNDS + 1)).map(readRecords)) {
+  for (const records of (await proxy.waitForTurns(rounds.length + 1)).map(readRecords)) {
     expect(ofType(records, 'request').added.n_probs).toBe(10);
     expect(records.filter(({ json }) => json?.choices?.[0]?.logprobs).length).toBeGreaterThan(0.9 * TOKENS);
   }
@@ -53,7 +54,7 @@ test("a real model's tokens per second", async () => {
   figure(
     'a real model through the proxy',
     `${proxied} tokens/s, ${percent(kept)} of a direct request (${direct}); ` +
-      `n_probs itself costs ${percent(cost)} (${plain} without)`,
+      `n_probs itself costs ${percent(cost)} (${plain} without); ${rounds.length} rounds`,
     '97%',
     kept >= 0.97,
   );
