@@ -3,11 +3,35 @@ import type { TurnSource } from '../analysis/types';
 import { escapeHtml, htmlDocument } from './html';
 import { SNAPSHOT_ELEMENT, takeSnapshot } from './snapshot';
 
+/** A page is one string, and holds over 100 bytes a token. */
+const MAX_TOKENS = 2_000_000;
+
+function tokensOf(source: TurnSource, index: number): number {
+  try {
+    return source.summary(index)?.tokenCount ?? source.turn(index).tokens.count;
+  } catch {
+    // The page says why that turn cannot be read.
+    return 0;
+  }
+}
+
+function checkSize(source: TurnSource): void {
+  let tokens = 0;
+  for (let index = 0; index < source.turnCount; index++) {
+    tokens += tokensOf(source, index);
+    if (tokens <= MAX_TOKENS) continue;
+    throw new Error(
+      `${source.title} has more than the ${MAX_TOKENS.toLocaleString('en-US')} tokens that fit in one page. Open it in the editor.`,
+    );
+  }
+}
+
 export function renderPage(
   source: TurnSource,
   assets: { script: string; style: string },
   nonce: string,
 ): string {
+  checkSize(source);
   // With no `<` at all, nothing in the data can end its element or open a comment.
   const data = JSON.stringify(takeSnapshot(source)).replaceAll('<', '\\u003c');
   const script = assets.script.replace(/<(?=\/script|!--)/gi, '\\x3c');

@@ -104,7 +104,7 @@ export class Follower {
 
     const cost = performance.now() - started;
     const least = summarised || started - this.changedAt < BUSY_MS ? BUSY_POLL_MS : IDLE_POLL_MS;
-    const backlog = this.transcript.isReading || (summarised && !grew);
+    const backlog = grew ? this.transcript.isReading : summarised;
     setTimeout(() => this.step(), backlog ? 1 : Math.max(least, cost * REST_FACTOR));
   }
 

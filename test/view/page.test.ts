@@ -1,0 +1,14 @@
+import { expect, test } from 'vitest';
+import { summarise } from '../../src/analysis/summary';
+import { renderPage } from '../../src/view/page';
+import { demoRecords } from './demo';
+import { turnOf } from './turns';
+
+test('turns that together are too large for a page are refused', () => {
+  const turn = turnOf(demoRecords());
+  const summary = () => ({ ...summarise(turn), tokenCount: 900_000 });
+  const render = (turnCount: number) =>
+    renderPage({ title: 'week', turnCount, turn: () => turn, summary }, { script: '', style: '' }, 'abc');
+  expect(render(2)).toContain('checkout');
+  expect(() => render(3)).toThrow('week has more than the 2,000,000 tokens that fit in one page');
+});
