@@ -50,12 +50,25 @@ describeWith(['code-server', 'chromium'], 'a newly installed extension', () => {
     await editor.setTheme('light');
     await expect(caption).toHaveCSS('fill', 'rgb(59, 59, 59)');
     await editor.screenshot('walkthrough-light');
+    await editor.closeEditors();
   });
 
   test('leads from the demo to a report, and ticks those steps', async () => {
+    await openWalkthrough();
     await step('demo').getByRole('button', { name: 'Try the Demo' }).click();
-    await expect(editor.timeline.stray).toHaveText('.');
-    await editor.runCommand('Tokenscope: Export Report');
+    // The timeline opens beside the walkthrough, whose picture is a webview too.
+    const strays = () =>
+      Promise.all(
+        editor.page.frames().map((frame) =>
+          frame
+            .locator('mark.stray')
+            .count()
+            .catch(() => 0),
+        ),
+      );
+    await expect.poll(async () => (await strays()).some(Boolean)).toBe(true);
+    await step('export').locator('.step-title').click();
+    await step('export').getByRole('button', { name: 'Export Report' }).click();
     await expect(editor.page.locator('.tab').filter({ hasText: /report/i })).toBeVisible();
     await editor.closeEditors();
     await openWalkthrough();
