@@ -22,12 +22,14 @@ const FILES = [
   '.gitignore',
   '.npmrc',
 ];
+/** To build a git URL, npm downloads the dependencies, and `npm test` talks to nothing but loopback. */
+const FROM_GIT = process.env.TOKENSCOPE_INSTALL_FROM === 'git';
 /** An npm that runs the tests names this checkout in its variables. */
 const env = {
   ...Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(cache|registry)$)/.test(name)),
   ),
-  npm_config_prefer_offline: 'true',
+  [FROM_GIT ? 'npm_config_prefer_offline' : 'npm_config_offline']: 'true',
   npm_config_audit: 'false',
   npm_config_update_notifier: 'false',
 };
@@ -61,10 +63,11 @@ async function committed(): Promise<string[]> {
   return [`git+${pathToFileURL(copy).href}`];
 }
 
-describe.each([
-  ['npm pack', packed, 'bin'],
-  ['a git URL', committed, 'node_modules/.bin'],
-])('the command line, installed from %s', (_, source, links) => {
+const [origin, source, links] = FROM_GIT
+  ? ['a git URL', committed, 'node_modules/.bin']
+  : ['npm pack', packed, 'bin'];
+
+describe(`the command line, installed from ${origin}`, () => {
   let bin: string;
   let cwd: string;
   const tokenscope = (args: string[], code = 0) => run(bin, args, cwd, code);
