@@ -26,8 +26,9 @@ function* oddHeaders(context: RuleContext): Generator<Report> {
   const form = context.reading.dialect?.callId;
   for (const [index, call] of calls.entries()) {
     if (!call.closed || call.problems.length > 0) continue;
-    const { id, name, nameRange } = call;
-    const odd = form !== undefined && id?.includes(name) && !form.pattern.test(id) && !message?.calls.length;
+    const { name, nameRange } = call;
+    const id = call.id ?? '';
+    const odd = form !== undefined && id.includes(name) && !form.pattern.test(id) && !message?.calls.length;
     if (name === '')
       yield { severity: 'error', message: 'A call names no tool', call: index, range: nameRange };
     else if (odd) {
