@@ -3,8 +3,8 @@ import type { TurnSource } from '../analysis/types';
 import { escapeHtml, htmlDocument } from './html';
 import { SNAPSHOT_ELEMENT, takeSnapshot } from './snapshot';
 
-/** A page is one string, and holds over 100 bytes a token. */
-const MAX_TOKENS = 2_000_000;
+/** Writing a page takes about 2 GB of memory for a million tokens. */
+const MAX_TOKENS = 1_200_000;
 
 function tokensOf(source: TurnSource, index: number): number {
   try {

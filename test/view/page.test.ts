@@ -6,9 +6,9 @@ import { turnOf } from './turns';
 
 test('turns that together are too large for a page are refused', () => {
   const turn = turnOf(demoRecords());
-  const summary = () => ({ ...summarise(turn), tokenCount: 900_000 });
+  const summary = () => ({ ...summarise(turn), tokenCount: 500_000 });
   const render = (turnCount: number) =>
     renderPage({ title: 'week', turnCount, turn: () => turn, summary }, { script: '', style: '' }, 'abc');
   expect(render(2)).toContain('checkout');
-  expect(() => render(3)).toThrow('week has more than the 2,000,000 tokens that fit in one page');
+  expect(() => render(3)).toThrow('week has more than the 1,200,000 tokens that fit in one page');
 });
