@@ -116,7 +116,8 @@ describeWith(['code-server', 'chromium'], 'the timeline in the editor', () => {
     streaming = false;
     await stream;
     // Frames are easily on time in a view that has stopped following.
-    expect(shown - before).toBeGreaterThan(0.8 * WATCH_MS * TOKENS_PER_MS);
+    const lag = Math.max(0, written - first - (shown - before - 20)) / TOKENS_PER_MS;
+    figure(`streaming into ${what}, the view's lag`, `${lag} ms`, '500 ms', lag < 500);
     await expect(editor.webview().getByText('Follow the stream')).toHaveCount(0);
   });
 });
