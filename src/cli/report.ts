@@ -1,6 +1,8 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { buildReport, type Report } from '../report/report';
+import { setKept } from '../store/kept';
+import { isRecordedTurn } from '../store/names';
 import { plural, visible } from '../trace/quote';
 import { notableTurn } from '../transcript/notable-turn';
 import { saveReport, surroundings } from '../transcript/report-file';
@@ -57,6 +59,9 @@ async function runReport(path: string, flags: ReportFlags): Promise<void> {
   const options = { findingId, redact, conversation, patterns, keep };
   const report = await buildReport(transcript.analysis(index), turn, options, surroundings(__dirname));
   saveReport(report, flags.out);
+  const file = transcript.fileOf(index);
+  // A capture that cannot be written to has no budget either.
+  if (isRecordedTurn(file)) await setKept(file, true).catch(() => undefined);
   const copied = flags.clipboard && process.stdout.isTTY && copyToClipboard(report.issueText);
   console.log(describe(report, resolve(flags.out), copied).join('\n'));
 }
