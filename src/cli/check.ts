@@ -35,11 +35,7 @@ async function check(paths: string[], flags: CheckOptions): Promise<void> {
     for (let index = 0; transcript && index < transcript.turnCount; index++) {
       try {
         // On a terminal, the turns themselves show that it is getting on.
-        if (!process.stdout.isTTY)
-          progress.show(
-            `Checking turn ${index + 1} of ${transcript.turnCount}`,
-            index / transcript.turnCount,
-          );
+        if (!process.stdout.isTTY) progress.turn(index, transcript.turnCount);
         const turn = transcript.turn(index);
         if (turn.findings.some(isFault)) exitCode ||= 1;
         const findings = (): readonly Finding[] => transcript.summary(index)?.findings ?? [];

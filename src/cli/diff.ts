@@ -3,9 +3,8 @@ import type { AnalysedTurn } from '../analysis/types';
 import { compareTurns, comparisonRecord } from '../compare/compare';
 import { rerunTurn } from '../experiments/rerun';
 import { addExperiment } from '../experiments/tasks';
-import { notableTurn } from '../transcript/notable-turn';
 import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
-import { openInput } from './input';
+import { findNotableTurn, openInput } from './input';
 import { comparisonText } from './print-comparison';
 import { Progress } from './progress';
 import { checkNotInput } from './same-file';
@@ -27,7 +26,7 @@ async function readSide(
   flags: DiffFlags,
 ): Promise<{ turn: AnalysedTurn; name: string; file: string }> {
   const transcript = await openInput(path, analysisOf(flags));
-  const index = chosen ?? notableTurn(transcript);
+  const index = chosen ?? findNotableTurn(transcript);
   const name = transcript.turnCount > 1 ? `${path}, turn ${index + 1}` : path;
   return { turn: transcript.turn(index), name, file: transcript.fileOf(index) };
 }

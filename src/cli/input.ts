@@ -1,9 +1,12 @@
 import { createReadStream, statSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import type { AnalysisOptions } from '../analysis/options';
+import type { Finding } from '../analysis/types';
 import { MAX_FILE_BYTES } from '../trace/limits';
 import { TRACE_SUFFIX } from '../trace/records';
+import { notableTurn } from '../transcript/notable-turn';
 import { Transcript } from '../transcript/transcript';
+import { withProgress } from './progress';
 
 export function pipeAt(path: string): { title: string; stream: Readable } | undefined {
   if (path === '-') return { title: 'standard input', stream: process.stdin };
@@ -18,7 +21,9 @@ export async function openInput(path: string, analysis?: AnalysisOptions): Promi
   if (pipe) return Transcript.fromStream(pipe.title, pipe.stream, { analysis });
   if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > MAX_FILE_BYTES)
     throw new Error(`Cannot read ${path}. It is larger than the limit of ${MAX_FILE_BYTES / 2 ** 30} GB.`);
-  const transcript = Transcript.open(path, { follow: false, analysis });
+  const transcript = withProgress(({ show }) =>
+    Transcript.open(path, { follow: false, analysis, onRead: (share) => show(`Reading ${path}`, share) }),
+  );
   if (transcript.turnCount === 0)
     throw new Error(`Cannot read ${path}. The folder holds no *${TRACE_SUFFIX} file.`);
   return transcript;
@@ -31,4 +36,18 @@ export function filesOf(path: string): string[] {
   if (transcript.turnCount === 0)
     throw new Error(`Cannot read ${path}. The folder holds no *${TRACE_SUFFIX} file.`);
   return Array.from({ length: transcript.turnCount }, (_, index) => transcript.fileOf(index));
+}
+
+export function findNotableTurn(transcript: Transcript, wanted?: (finding: Finding) => boolean): number {
+  return withProgress((progress) =>
+    notableTurn(transcript, wanted, (index) => progress.turn(index, transcript.turnCount)),
+  );
+}
+
+/** A finding says how often it recurs, so every turn is counted before one is written out. */
+export function countEveryTurn(transcript: Transcript): void {
+  withProgress((progress) => {
+    for (let done = 0; transcript.turnCount > 1 && transcript.summariseNext(); done++)
+      progress.turn(done, transcript.turnCount);
+  });
 }

@@ -69,6 +69,8 @@ export function* turnText(name: string, turn: AnalysedTurn, withTokens = false):
   yield `${paint('bold', visible(name, 200))}: ${facts.join(' · ')}\n`;
   if (turn.header?.label) yield `  ${paint('dim', visible(turn.header.label, 400))}\n`;
   if (withTokens) for (const line of tokenLines(turn)) yield `${line}\n`;
+  if (withTokens && turn.unknownTokens > 0 && turn.cannotAsk === null)
+    yield `  ${paint('dim', '"tokenscope recover" asks the server for what is marked "?".')}\n`;
   yield findingsText;
   for (const note of turn.notes) yield `  ${paint('dim', sentence(note.message))}\n`;
 }

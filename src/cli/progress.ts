@@ -16,8 +16,22 @@ export class Progress {
     process.stderr.write(`\r\x1b[K${visible(message, (process.stderr.columns || 80) - 8)}${share}`);
   };
 
+  turn(index: number, count: number): void {
+    this.show(`Checking turn ${index + 1} of ${count}`, index / count);
+  }
+
   readonly clear = (): void => {
     if (this.drawn) process.stderr.write('\r\x1b[K');
     this.drawn = false;
   };
+}
+
+/** The line is gone again before the work's result or error is printed. */
+export function withProgress<T>(work: (progress: Progress) => T): T {
+  const progress = new Progress();
+  try {
+    return work(progress);
+  } finally {
+    progress.clear();
+  }
 }

@@ -4,11 +4,10 @@ import { buildReport, type Report } from '../report/report';
 import { setKept } from '../store/kept';
 import { isRecordedTurn } from '../store/names';
 import { plural, visible } from '../trace/quote';
-import { notableTurn } from '../transcript/notable-turn';
 import { saveReport, surroundings } from '../transcript/report-file';
 import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
 import { copyToClipboard } from './clipboard';
-import { openInput } from './input';
+import { countEveryTurn, findNotableTurn, openInput } from './input';
 import { sentence } from './print';
 import { checkNotInput } from './same-file';
 import { parseTurnNumber } from './turn-number';
@@ -53,7 +52,8 @@ async function runReport(path: string, flags: ReportFlags): Promise<void> {
   const transcript = await openInput(path, analysisOf(flags));
   const index =
     flags.turn ??
-    notableTurn(transcript, flags.finding === undefined ? undefined : ({ id }) => id === flags.finding);
+    findNotableTurn(transcript, flags.finding === undefined ? undefined : ({ id }) => id === flags.finding);
+  if (transcript.turn(index).findings.some(({ stray }) => stray !== undefined)) countEveryTurn(transcript);
   const turn = transcript.turn(index);
   const { finding: findingId, redaction: redact, conversation, pattern: patterns, keep } = flags;
   const options = { findingId, redact, conversation, patterns, keep };

@@ -5,15 +5,14 @@ import type { Command } from 'commander';
 import { surroundings } from '../transcript/report-file';
 import { renderPage } from '../view/page';
 import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
-import { openInput } from './input';
+import { countEveryTurn, openInput } from './input';
 import { checkNotInput } from './same-file';
 
 async function view(path: string, flags: AnalysisFlags & { out: string }): Promise<void> {
   const { out } = flags;
   checkNotInput(out, path);
   const transcript = await openInput(path, analysisOf(flags));
-  // A finding says how often it recurs, so every turn is counted before the first is written.
-  while (transcript.turnCount > 1 && transcript.summariseNext());
+  countEveryTurn(transcript);
   const { assets } = surroundings(__dirname);
   writeFileSync(out, renderPage(transcript, assets, randomBytes(16).toString('hex')));
   console.log(`Wrote ${resolve(out)}\nIt holds the conversation, with nothing redacted.`);

@@ -29,7 +29,7 @@ export class FileTail {
 
   constructor(
     private readonly path: string,
-    private readonly onBytes: (bytes: Uint8Array) => void,
+    private readonly onBytes: (bytes: Uint8Array, share: number) => void,
     private readonly sliceMs = Infinity,
   ) {}
 
@@ -53,7 +53,7 @@ export class FileTail {
         if (length === 0) break;
         this.position += length;
         this.ends = this.readEnds(descriptor);
-        this.onBytes(chunk.subarray(0, length));
+        this.onBytes(chunk.subarray(0, length), this.position / size);
         if (performance.now() >= deadline && this.position < size) {
           this.progress = this.position / size;
           break;

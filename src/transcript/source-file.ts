@@ -16,6 +16,8 @@ export interface FileOptions {
   quietMs?: number;
   /** Opening and each poll read for about this long, and leave the rest to later polls. */
   sliceMs?: number;
+  /** Gets the share of the file that has been read, as that grows. */
+  onRead?: (share: number) => void;
   analysis?: AnalysisOptions;
 }
 
@@ -68,8 +70,9 @@ export class SourceFile {
   }
 
   private newTail(): FileTail {
-    const push = (bytes: Uint8Array): void => {
+    const push = (bytes: Uint8Array, share: number): void => {
       if (this.state !== 'ended') this.reader.push(bytes);
+      this.options.onRead?.(share);
     };
     return new FileTail(this.path, push, this.options.sliceMs);
   }
