@@ -1,6 +1,5 @@
 /** Runs the turn's request again with its seed, unstreamed, which withholds almost nothing. */
 import { Evidence } from '../analysis/evidence';
-import type { AnalysedTurn } from '../analysis/types';
 import { CUT, editJson, setMembers } from '../trace/json-edit';
 import { ServerError } from '../server/client';
 import { isFixedSeed, isRepeatable } from '../analysis/sampler';
