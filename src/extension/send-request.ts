@@ -38,7 +38,10 @@ async function chooseBody(): Promise<string | undefined> {
   const requests = openRequests();
   if (requests.length > 0) {
     const items: OpenRequest[] = [...requests, { label: '$(edit) Type a prompt' }];
-    const picked = await vscode.window.showQuickPick(items, { title: 'Send a request' });
+    const picked = await vscode.window.showQuickPick(items, {
+      title: 'Send a request',
+      ignoreFocusOut: true,
+    });
     if (picked === undefined) return undefined;
     if (picked.request) {
       checkRequest(picked.request.text, picked.request.name);

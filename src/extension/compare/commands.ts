@@ -90,7 +90,11 @@ export class CompareCommands {
       label: plainText(label),
       description: plainText(detail),
     }));
-    const picked = await vscode.window.showQuickPick(items, { title, matchOnDescription: true });
+    const picked = await vscode.window.showQuickPick(items, {
+      title,
+      matchOnDescription: true,
+      ignoreFocusOut: true,
+    });
     return picked && { ...source, turn: picked.turn };
   }
 
@@ -118,7 +122,8 @@ export class CompareCommands {
     });
     const picked = await vscode.window.showQuickPick(
       [...items, { path: undefined, label: '$(go-to-file) A file…' }],
-      { title },
+      // A timeline takes the focus back a moment after the palette closes, which would dismiss the list.
+      { title, ignoreFocusOut: true },
     );
     if (picked?.path !== undefined || picked === undefined) return picked?.path;
     const defaultUri = vscode.workspace.workspaceFolders?.[0]?.uri;

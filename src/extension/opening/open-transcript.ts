@@ -24,7 +24,10 @@ export class TranscriptOpener {
   /** Asks what to open unless it is given. */
   async run(given: unknown): Promise<void> {
     if (given instanceof vscode.Uri) return this.open(given);
-    const way = await vscode.window.showQuickPick(this.ways(), { title: 'Open a transcript' });
+    const way = await vscode.window.showQuickPick(this.ways(), {
+      title: 'Open a transcript',
+      ignoreFocusOut: true,
+    });
     await way?.open();
   }
 
