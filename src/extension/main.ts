@@ -10,7 +10,6 @@ import { isExportableRow, ReportExporter } from './report/export-report';
 import { RequestSender } from './send-request';
 import { analysisTimeoutSeconds } from './settings';
 import { CapturesTree } from './sidebar/captures-tree';
-import type { TreeNode } from './sidebar/nodes';
 import { StatusBar } from './status-bar';
 import { registerStorageCommands } from './storage/commands';
 import { Housekeeping } from './storage/housekeeping';
@@ -77,7 +76,7 @@ export function activate(context: vscode.ExtensionContext): void {
     command('resumeRecording', () => connection.pause(false)),
     command('copyProxyAddress', () => connecting.copyProxyAddress()),
     command('sendRequest', () => sender.run()),
-    command('showTimeline', (row) => showTimeline(panels, tree, row as TreeNode | undefined)),
+    command('showTimeline', (argument) => showTimeline(panels, tree, argument)),
     command('compare', (turn) => comparing.compare(turn)),
     command('runOnAnotherServer', (turn) => comparing.runElsewhere(turn)),
     command('exportReport', (row) =>

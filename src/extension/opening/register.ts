@@ -5,6 +5,7 @@ import { command, notify, runCommand } from '../notify';
 import type { RecentNode } from '../sidebar/nodes';
 import { RecentTree } from '../sidebar/recent-tree';
 import type { CapturePanels } from '../timeline/capture-panels';
+import { columnFor } from '../timeline/column';
 import { openFileTimeline, registerFileEditors } from '../timeline/file-editor';
 import type { Timelines } from '../timeline/timelines';
 import { TextOpener } from './open-text';
@@ -15,8 +16,8 @@ import { showText, tabUri } from './show-text';
 
 const DEMO = 'media/demo/dot-prefix.tokens.jsonl';
 
-async function openDemo(demo: vscode.Uri): Promise<void> {
-  await openFileTimeline(demo);
+async function openDemo(demo: vscode.Uri, viewColumn: vscode.ViewColumn): Promise<void> {
+  await openFileTimeline(demo, { viewColumn });
   notify(
     'info',
     'The red dot before “git” is the fault, and the candidates show the token that the model wanted there. Click the Grammar tab for the rule that masked it, or ▷ to replay the turn.',
@@ -55,7 +56,7 @@ export function registerWaysIn(
     command('openClipboard', () => text.clipboard()),
     command('openSelection', () => text.selection()),
     command('showText', showText),
-    command('openDemo', () => openDemo(demo)),
+    command('openDemo', (where) => openDemo(demo, columnFor(where))),
     command('removeRecent', (row) => recents.remove(vscode.Uri.parse((row as RecentNode).uri))),
     command('clearRecent', () => recents.clear()),
   ];

@@ -18,8 +18,8 @@ export class CapturePanels implements vscode.WebviewPanelSerializer {
     return vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, this);
   }
 
-  show(path: string, place?: Place, preserveFocus = false): void {
-    const timeline = this.open.get(path) ?? this.create(path, preserveFocus);
+  show(path: string, place?: Place, preserveFocus = false, viewColumn = vscode.ViewColumn.Active): void {
+    const timeline = this.open.get(path) ?? this.create(path, { viewColumn, preserveFocus });
     timeline.show(place, preserveFocus);
   }
 
@@ -30,9 +30,11 @@ export class CapturePanels implements vscode.WebviewPanelSerializer {
     return Promise.resolve();
   }
 
-  private create(path: string, preserveFocus: boolean): TimelinePanel {
+  private create(
+    path: string,
+    options: { viewColumn: vscode.ViewColumn; preserveFocus: boolean },
+  ): TimelinePanel {
     const title = plainText(`Capture ${describeCapture(path).title}`);
-    const options = { viewColumn: vscode.ViewColumn.Active, preserveFocus };
     return this.adopt(vscode.window.createWebviewPanel(VIEW_TYPE, title, options), path);
   }
 

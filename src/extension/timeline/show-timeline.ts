@@ -3,11 +3,17 @@ import { notify, runCommand } from '../notify';
 import type { CapturesTree } from '../sidebar/captures-tree';
 import type { TreeNode } from '../sidebar/nodes';
 import type { CapturePanels } from './capture-panels';
+import { columnFor } from './column';
 
-export async function showTimeline(panels: CapturePanels, tree: CapturesTree, row?: TreeNode): Promise<void> {
+export async function showTimeline(
+  panels: CapturePanels,
+  tree: CapturesTree,
+  argument: unknown,
+): Promise<void> {
+  const row = argument as TreeNode | undefined;
   const capture = row?.kind === 'capture' ? row : (await tree.captures())[0];
   if (capture !== undefined) {
-    panels.show(capture.path, capture.live ? { turn: 'newest' } : undefined);
+    panels.show(capture.path, capture.live ? { turn: 'newest' } : undefined, false, columnFor(argument));
     return;
   }
   notify('info', 'Nothing has been recorded yet.', {
