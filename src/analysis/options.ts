@@ -5,10 +5,13 @@ export interface Dismissal {
   argument: string | null;
 }
 
+/** A part that is left out matches any. */
+export type DismissalPattern = Pick<Dismissal, 'rule'> & Partial<Dismissal>;
+
 /** The user's say in how turns are read. */
 export interface AnalysisOptions {
   /** In place of the detected dialect. `openai` means as the server parsed it. */
   dialect?: string;
   disabledRules?: readonly string[];
-  dismissed?: readonly Dismissal[];
+  dismissed?: readonly DismissalPattern[];
 }

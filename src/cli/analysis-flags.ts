@@ -1,12 +1,12 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import type { AnalysisOptions, Dismissal } from '../analysis/options';
+import type { AnalysisOptions, DismissalPattern } from '../analysis/options';
 import { DIALECTS, PARSED_ONLY } from '../dialects/registry';
 import { RULES } from '../rules/registry';
 
 export interface AnalysisFlags {
   dialect?: string;
   disable?: string[];
-  dismiss?: Dismissal[];
+  dismiss?: DismissalPattern[];
 }
 
 function ruleId(id: string): string {
@@ -22,9 +22,12 @@ function addRules(list: string, earlier: string[] = []): string[] {
   return [...earlier, ...list.split(',').map((id) => ruleId(id.trim()))];
 }
 
-function addDismissal(text: string, earlier: Dismissal[] = []): Dismissal[] {
+function addDismissal(text: string, earlier: DismissalPattern[] = []): DismissalPattern[] {
   const [rule = '', tool, ...argument] = text.split(':');
-  return [...earlier, { rule: ruleId(rule), tool: tool || null, argument: argument.join(':') || null }];
+  return [
+    ...earlier,
+    { rule: ruleId(rule), tool: tool || undefined, argument: argument.join(':') || undefined },
+  ];
 }
 
 export function withAnalysisFlags(command: Command): Command {
@@ -38,7 +41,7 @@ export function withAnalysisFlags(command: Command): Command {
     .option('--disable <rules>', 'rules to switch off, with commas between them', addRules)
     .option(
       '--dismiss <rule:tool:argument>',
-      'leave out a finding for one tool and argument; repeatable',
+      'leave out a finding for one tool and argument, or any if omitted; repeatable',
       addDismissal,
     );
 }

@@ -52,7 +52,7 @@ async function check(paths: string[], flags: CheckOptions): Promise<void> {
     progress.clear();
     await output.release();
   }
-  if (written > 0) process.stdout.write(']}\n');
+  if (json) process.stdout.write(written > 0 ? ']}\n' : '{"turns":[]}\n');
   process.exitCode = exitCode;
 }
 

@@ -4,12 +4,12 @@ import { compareTurns, comparisonRecord } from '../compare/compare';
 import { rerunTurn } from '../experiments/rerun';
 import { addExperiment } from '../experiments/tasks';
 import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
-import { findNotableTurn, openInput } from './input';
+import { findNotableTurn, isPipe, openInput } from './input';
 import { comparisonText } from './print-comparison';
 import { Progress } from './progress';
 import { checkNotInput } from './same-file';
 import { apiKeyOption, serverOf, type ServerFlags } from './server-flags';
-import { parseTurnNumber } from './turn-number';
+import { parseTurnNumber } from './flag-values';
 
 interface DiffFlags extends AnalysisFlags, Partial<ServerFlags> {
   turnA?: number;
@@ -33,12 +33,12 @@ async function readSide(
 
 async function runElsewhere(
   turn: AnalysedTurn,
-  file: string,
+  input: string,
   { upstream, apiKey, out }: DiffFlags,
 ): Promise<string> {
   if (upstream === undefined || out === undefined)
     throw new Error('Give a second transcript, or --upstream and --out to run the request there.');
-  checkNotInput(out, file);
+  checkNotInput(out, input);
   const progress = new Progress();
   return rerunTurn(
     turn,
@@ -50,8 +50,11 @@ async function runElsewhere(
 async function runDiff(first: string, second: string | undefined, flags: DiffFlags): Promise<void> {
   if (second !== undefined && flags.upstream !== undefined)
     throw new Error('Give a second transcript or --upstream, and not both.');
+  if (second !== undefined && flags.out !== undefined)
+    throw new Error('--out is for the trace of a run on --upstream. The comparison goes to standard output.');
+  if (flags.save && isPipe(first)) throw new Error('--save needs A to be a trace on disk.');
   const a = await readSide(first, flags.turnA, flags);
-  const b = await readSide(second ?? (await runElsewhere(a.turn, a.file, flags)), flags.turnB, flags);
+  const b = await readSide(second ?? (await runElsewhere(a.turn, first, flags)), flags.turnB, flags);
   const comparison = compareTurns({ a: a.turn, b: b.turn }, { a: a.name, b: b.name });
   console.log(flags.json ? JSON.stringify(comparison) : comparisonText(comparison));
   if (flags.save) addExperiment(a.file, comparisonRecord(comparison));

@@ -8,11 +8,15 @@ import { notableTurn } from '../transcript/notable-turn';
 import { Transcript } from '../transcript/transcript';
 import { withProgress } from './progress';
 
+export function isPipe(path: string): boolean {
+  if (path === '-') return true;
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return stats !== undefined && !stats.isFile() && !stats.isDirectory();
+}
+
 export function pipeAt(path: string): { title: string; stream: Readable } | undefined {
   if (path === '-') return { title: 'standard input', stream: process.stdin };
-  const stats = statSync(path, { throwIfNoEntry: false });
-  const isPipe = stats !== undefined && !stats.isFile() && !stats.isDirectory();
-  return isPipe ? { title: path, stream: createReadStream(path) } : undefined;
+  return isPipe(path) ? { title: path, stream: createReadStream(path) } : undefined;
 }
 
 /** A file, a capture folder, a pipe, or `-` for standard input, as it is now. */
@@ -31,6 +35,8 @@ export async function openInput(path: string, analysis?: AnalysisOptions): Promi
 
 /** The file itself, or a capture's traces in time order. */
 export function filesOf(path: string): string[] {
+  if (isPipe(path))
+    throw new Error('This command saves its result with the turn, so give a file, not a pipe.');
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
   const transcript = Transcript.open(path, { follow: false });
   if (transcript.turnCount === 0)
@@ -50,4 +56,12 @@ export function countEveryTurn(transcript: Transcript): void {
     for (let done = 0; transcript.turnCount > 1 && transcript.summariseNext(); done++)
       progress.turn(done, transcript.turnCount);
   });
+}
+
+export function placeName(path: string, turn: number | undefined): string {
+  return turn === undefined ? path : `Turn ${turn + 1} of ${path}`;
+}
+
+export function noSuchFinding(path: string, id: string, turn: number | undefined): Error {
+  return new Error(`${placeName(path, turn)} has no finding with the ID ${id}. "check --json" lists them.`);
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { pauseProxy, proxyStatus } from '../capture/control-client';
 import { visible } from '../trace/quote';
-import { wholeNumber } from './proxy';
+import { wholeNumber } from './flag-values';
 
 async function setPaused(port: number, paused: boolean): Promise<void> {
   const status = await proxyStatus(port);

@@ -7,12 +7,15 @@ import { TurnFile, type OpenTurn } from '../experiments/turn-file';
 import { errorMessage } from '../trace/json';
 import { percent, visible } from '../trace/quote';
 import type { ExperimentRecord } from '../trace/records';
-import { filesOf } from './input';
+import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
+import { parseTurnNumber } from './flag-values';
+import { filesOf, noSuchFinding, placeName } from './input';
 import { paint, sentence } from './print';
 import { Progress } from './progress';
 import { apiKeyOption, serverOf, upstreamOption, type ServerFlags } from './server-flags';
 
-interface ProveFlags extends ServerFlags {
+interface ProveFlags extends ServerFlags, AnalysisFlags {
+  turn?: number;
   json?: boolean;
   finding?: string;
 }
@@ -23,23 +26,33 @@ interface Target {
   finding: Finding;
 }
 
-/** The first error or warning, or failing that the first note. */
-function findTarget(path: string, id: string | undefined): Target {
-  let fallback: Target | undefined;
+/** In time order. With `--turn`, only that one. */
+function* turnsOf(path: string, flags: ProveFlags): Generator<Omit<Target, 'finding'>> {
+  let index = 0;
   for (const name of filesOf(path)) {
-    const file = new TurnFile(name);
+    const file = new TurnFile(name, analysisOf(flags));
     for (const open of file.turns) {
-      const turn = open.analysis.result();
-      const finding = id === undefined ? firstProvable(turn) : turn.findings.find((found) => found.id === id);
-      if (finding && isFault(finding)) return { file, open, finding };
-      fallback ??= finding && { file, open, finding };
+      if ((flags.turn ?? index) === index) yield { file, open };
+      if (flags.turn === index++) return;
     }
   }
+  if (flags.turn !== undefined) throw new Error(`${path} has no turn ${flags.turn + 1}.`);
+}
+
+/** The first error or warning, or failing that the first note. */
+function findTarget(path: string, flags: ProveFlags): Target {
+  const id = flags.finding;
+  let fallback: Target | undefined;
+  for (const { file, open } of turnsOf(path, flags)) {
+    const turn = open.analysis.result();
+    const finding = id === undefined ? firstProvable(turn) : turn.findings.find((found) => found.id === id);
+    if (finding && isFault(finding)) return { file, open, finding };
+    fallback ??= finding && { file, open, finding };
+  }
   if (fallback) return fallback;
+  if (id !== undefined) throw noSuchFinding(path, id, flags.turn);
   throw new Error(
-    id === undefined
-      ? `${path} has no finding that the model wrote, so there is nothing to prove.`
-      : `${path} has no finding with the ID ${id}. "check --json" lists them.`,
+    `${placeName(path, flags.turn)} has no finding that the model wrote, so there is nothing to prove.`,
   );
 }
 
@@ -55,7 +68,7 @@ function printProof(finding: Finding, proof: ExperimentRecord): void {
 async function runProve(path: string, flags: ProveFlags): Promise<void> {
   const progress = new Progress();
   const work = { ...serverOf(flags), onProgress: progress.show };
-  const { file, open, finding } = findTarget(path, flags.finding);
+  const { file, open, finding } = findTarget(path, flags);
   const proof = await prove(new Subject(open, work), finding).finally(progress.clear);
   const { cause, summary, token, lead, runs } = proof;
   const proven = open.analysis
@@ -71,12 +84,12 @@ async function runProve(path: string, flags: ProveFlags): Promise<void> {
 }
 
 export function registerProve(program: Command): void {
-  program
-    .command('prove')
+  withAnalysisFlags(program.command('prove'))
     .description("settle the first finding's cause by asking the server again; this uses the server's cache")
     .argument('<path>', 'a trace or a capture folder')
     .addOption(upstreamOption())
     .addOption(apiKeyOption())
+    .option('--turn <n>', 'the turn, from 1 (default: the first with such a finding)', parseTurnNumber)
     .option('--finding <id>', 'another finding, by its ID in "check --json"')
     .option('--json', 'print JSON')
     .action(runProve);

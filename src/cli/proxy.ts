@@ -1,10 +1,11 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import type { Command } from 'commander';
 import { exposure } from '../capture/guard';
 import { RecordingProxy } from '../capture/proxy';
 import { DEFAULT_CANDIDATES } from '../capture/recorder';
 import { recoverInThread } from '../capture/recovery-thread';
 import { normaliseAddress, publicAddress } from '../server/client';
 import { errorMessage } from '../trace/json';
+import { collect, parseCandidates, parseMinutes, parseSize, wholeNumber } from './flag-values';
 
 interface ProxyFlags {
   upstream: string;
@@ -18,30 +19,6 @@ interface ProxyFlags {
   idleExit?: number;
   allowHost?: string[];
   allowOrigin?: string[];
-}
-
-export function wholeNumber(least: number, most: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
-  };
-}
-
-export const parseCandidates = wholeNumber(1, 100);
-
-function parseMinutes(text: string): number {
-  if (Number(text) > 0) return Number(text);
-  throw new InvalidArgumentError('It must be a number of minutes above 0.');
-}
-
-function parseSize(text: string): number {
-  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?([KMGT])(?:i?B)?$/i.exec(text) ?? [];
-  if (Number(amount) > 0) return Number(amount) * 1024 ** ('KMGT'.indexOf(unit.toUpperCase()) + 1);
-  throw new InvalidArgumentError('It must be a size with its unit, such as 500MB or 2GB.');
-}
-
-function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
 }
 
 async function runProxy(flags: ProxyFlags): Promise<void> {

@@ -1,16 +1,17 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { buildReport, type Report } from '../report/report';
+import { buildReport, zipReport, type Report } from '../report/report';
 import { setKept } from '../store/kept';
 import { isRecordedTurn } from '../store/names';
 import { plural, visible } from '../trace/quote';
-import { saveReport, surroundings } from '../transcript/report-file';
+import { surroundings } from '../transcript/report-file';
+import { savePrivateFile } from '../transcript/save-file';
 import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
 import { copyToClipboard } from './clipboard';
-import { countEveryTurn, findNotableTurn, openInput } from './input';
+import { collect, parseTurnNumber } from './flag-values';
+import { countEveryTurn, findNotableTurn, noSuchFinding, openInput } from './input';
 import { sentence } from './print';
 import { checkNotInput } from './same-file';
-import { parseTurnNumber } from './turn-number';
 
 interface ReportFlags extends AnalysisFlags {
   out: string;
@@ -21,10 +22,6 @@ interface ReportFlags extends AnalysisFlags {
   redaction: boolean;
   conversation: boolean;
   clipboard: boolean;
-}
-
-function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
 }
 
 function describe(
@@ -55,10 +52,12 @@ async function runReport(path: string, flags: ReportFlags): Promise<void> {
     findNotableTurn(transcript, flags.finding === undefined ? undefined : ({ id }) => id === flags.finding);
   if (transcript.turn(index).findings.some(({ stray }) => stray !== undefined)) countEveryTurn(transcript);
   const turn = transcript.turn(index);
+  if (flags.finding !== undefined && !turn.findings.some(({ id }) => id === flags.finding))
+    throw noSuchFinding(path, flags.finding, flags.turn);
   const { finding: findingId, redaction: redact, conversation, pattern: patterns, keep } = flags;
   const options = { findingId, redact, conversation, patterns, keep };
   const report = await buildReport(transcript.analysis(index), turn, options, surroundings(__dirname));
-  saveReport(report, flags.out);
+  savePrivateFile(flags.out, zipReport(report));
   const file = transcript.fileOf(index);
   // A capture that cannot be written to has no budget either.
   if (isRecordedTurn(file)) await setKept(file, true).catch(() => undefined);

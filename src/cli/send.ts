@@ -9,7 +9,7 @@ import { errorMessage } from '../trace/json';
 import { Transcript } from '../transcript/transcript';
 import { printTurns, sentence } from './print';
 import { Progress } from './progress';
-import { parseCandidates } from './proxy';
+import { parseCandidates } from './flag-values';
 import { checkNotInput } from './same-file';
 import { apiKeyOption, serverOf, upstreamOption, type ServerFlags } from './server-flags';
 

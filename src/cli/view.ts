@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { surroundings } from '../transcript/report-file';
+import { savePrivateFile } from '../transcript/save-file';
 import { renderPage } from '../view/page';
 import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
 import { countEveryTurn, openInput } from './input';
@@ -14,7 +14,7 @@ async function view(path: string, flags: AnalysisFlags & { out: string }): Promi
   const transcript = await openInput(path, analysisOf(flags));
   countEveryTurn(transcript);
   const { assets } = surroundings(__dirname);
-  writeFileSync(out, renderPage(transcript, assets, randomBytes(16).toString('hex')));
+  savePrivateFile(out, renderPage(transcript, assets, randomBytes(16).toString('hex')));
   console.log(`Wrote ${resolve(out)}\nIt holds the conversation, with nothing redacted.`);
 }
 

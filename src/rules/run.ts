@@ -97,7 +97,7 @@ export function runRules(
   const findings = collect(context, disabledRules);
   const isDismissed = (finding: Finding): boolean =>
     dismissed.some(
-      ({ rule, tool, argument }) =>
+      ({ rule, tool = finding.tool, argument = finding.argument }) =>
         rule === finding.rule && tool === finding.tool && argument === finding.argument,
     );
   const grouped = group(findings);

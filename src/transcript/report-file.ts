@@ -1,10 +1,9 @@
-/** What both front ends need to make a report on this machine, and to save it. */
-import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+/** What both front ends need to make a report on this machine. */
+import { readFileSync } from 'node:fs';
 import { arch, homedir, hostname, release, type, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { version } from '../../package.json';
-import { zipReport, type Report, type Surroundings } from '../report/report';
-import { errorMessage } from '../trace/json';
+import type { Surroundings } from '../report/report';
 
 function userName(): string | undefined {
   try {
@@ -23,18 +22,4 @@ export function surroundings(dist: string): Surroundings {
     machine: { os, version, userName: userName(), hostName: hostname(), homeFolder: homedir() },
     assets: { script: asset('webview.js'), style: asset('webview.css') },
   };
-}
-
-/** An earlier file stays whole if this fails. */
-export function saveReport(report: Report, path: string): void {
-  const draft = `${path}.${process.pid}.tmp`;
-  try {
-    writeFileSync(draft, zipReport(report), { mode: 0o600 });
-    renameSync(draft, path);
-  } catch (error) {
-    rmSync(draft, { force: true });
-    throw new Error(`Cannot write ${path}: ${errorMessage(error).replace(/, \w+ '.*/, '')}`, {
-      cause: error,
-    });
-  }
 }
