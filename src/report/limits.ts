@@ -1,6 +1,7 @@
 /** What a report cannot show, for its reader and for the person who makes it. */
 import { isRepeatable } from '../analysis/sampler';
 import type { AnalysedTurn } from '../analysis/types';
+import { MAX_PAGE_TOKENS } from '../view/page';
 import type { ExportOptions } from './export-request';
 
 export function missingFrom({ request, server, grammar, prompt, tokens }: AnalysedTurn): string[] {
@@ -35,6 +36,8 @@ export function warningsFor(
       conversation && request !== null && unseeded,
     'The request holds images or audio, which are not redacted.':
       redact && /;base64,|"base64"|"input_audio"/.test(exported.request?.body ?? ''),
+    'The turn is too long for one page, so there is no timeline.html. Open the zip in Tokenscope.':
+      exported.tokens.count > MAX_PAGE_TOKENS,
     'Redaction is off.': !redact,
   };
   const lost = exported.notes.filter(({ code }) => code === 'not-recomputable').map(({ message }) => message);

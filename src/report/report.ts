@@ -4,7 +4,7 @@ import { analyseRecords, type TurnAnalysis } from '../analysis/analyse';
 import { isFault, summarise } from '../analysis/summary';
 import type { AnalysedTurn } from '../analysis/types';
 import { recordLine, TRACE_SUFFIX } from '../trace/records';
-import { renderPage } from '../view/page';
+import { MAX_PAGE_TOKENS, renderPage } from '../view/page';
 import type { Machine } from './environment';
 import { exportFindings } from './export-findings';
 import { exportTrace, textsOf } from './export-trace';
@@ -94,7 +94,7 @@ export async function buildReport(
     'grammar.gbnf': exported.grammar?.text,
     'template.jinja': exported.server?.template,
     'prompt.txt': exported.prompt,
-    'timeline.html': pageOf(exported, surroundings),
+    'timeline.html': exported.tokens.count > MAX_PAGE_TOKENS ? null : pageOf(exported, surroundings),
   };
   const files = Object.entries(contents).flatMap(([name, text]) => (text ? [{ name, text }] : []));
   const missing = missingFrom(turn);

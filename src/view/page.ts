@@ -4,7 +4,7 @@ import { escapeHtml, htmlDocument } from './html';
 import { SNAPSHOT_ELEMENT, takeSnapshot } from './snapshot';
 
 /** Writing a page takes about 2 GB of memory for a million tokens. */
-const MAX_TOKENS = 1_200_000;
+export const MAX_PAGE_TOKENS = 1_200_000;
 
 function tokensOf(source: TurnSource, index: number): number {
   try {
@@ -19,9 +19,9 @@ function checkSize(source: TurnSource): void {
   let tokens = 0;
   for (let index = 0; index < source.turnCount; index++) {
     tokens += tokensOf(source, index);
-    if (tokens <= MAX_TOKENS) continue;
+    if (tokens <= MAX_PAGE_TOKENS) continue;
     throw new Error(
-      `${source.title} has more than the ${MAX_TOKENS.toLocaleString('en-US')} tokens that fit in one page. Open it in the editor.`,
+      `${source.title} has more than the ${MAX_PAGE_TOKENS.toLocaleString('en-US')} tokens that fit in one page. Open it in the editor.`,
     );
   }
 }
