@@ -1,6 +1,6 @@
 import type { Finding, Spot } from '../src/view/model';
 
-export function isFault({ under, severity }: Finding): boolean {
+export function isHeadlineFault({ under, severity }: Finding): boolean {
   return under === null && severity !== 'note';
 }
 

@@ -10,7 +10,7 @@ import { HiddenFindings, HideFinding } from './choices';
 import { classes, counted } from './format';
 import { Icon } from './icon';
 import { TurnRecovery } from './recovery';
-import { isFault, spotOf } from './faults';
+import { isHeadlineFault, spotOf } from './faults';
 import type { Store } from './store';
 import { Sentence } from './text';
 import type { TabProps } from './token-list';
@@ -107,7 +107,7 @@ function Headline({ finding, all, store }: { finding: Finding; all: Finding[]; s
           </button>
         </span>
       </div>
-      {(open || isFault(finding)) && <Advice finding={finding} store={store} />}
+      {(open || isHeadlineFault(finding)) && <Advice finding={finding} store={store} />}
       {open && <Evidence finding={finding} />}
       {open &&
         related.map((other) => (
@@ -146,7 +146,7 @@ export function Findings({ store, shown }: TabProps): JSX.Element {
           The file is still being read, so findings may be missing.
         </p>
       )}
-      {!store.reading && !headlines.some(isFault) && calmLine(turn)}
+      {!store.reading && !headlines.some(isHeadlineFault) && calmLine(turn)}
       {headlines.length > 0 && (
         <ul>
           {headlines.map((finding) => (
@@ -175,7 +175,7 @@ export function Findings({ store, shown }: TabProps): JSX.Element {
 
 /** What a screen reader is told. It changes only with the findings, never with each token. */
 export function announcement(turn: TurnOverview | undefined): string {
-  const faults = turn?.findings.filter(isFault) ?? [];
+  const faults = turn?.findings.filter(isHeadlineFault) ?? [];
   const [first] = faults;
   if (!first) return turn && turn.status.kind !== 'live' ? `${turn.status.text}. No errors or warnings.` : '';
   const message = drawnText(first.message, true).replaceAll('`', '');

@@ -5,7 +5,7 @@ import type { Overview, Spot, TurnOverview } from '../src/view/model';
 import { readViewState, type ViewState } from '../src/view/view-state';
 import { actionFor } from './actions';
 import { Connection } from './connection';
-import { isFault, spotOf } from './faults';
+import { isHeadlineFault, spotOf } from './faults';
 import { Finder } from './finder';
 import type { Host } from './host';
 import { Landing } from './landing';
@@ -265,7 +265,7 @@ export class Store {
 
     if (turn && !state.selectedByUser) {
       const isFirst = state.selection === null;
-      state.selection = turn.findings.filter(isFault).map(spotOf).find(Boolean) ?? null;
+      state.selection = turn.findings.filter(isHeadlineFault).map(spotOf).find(Boolean) ?? null;
       // A live turn is left to its stream, or to the user who scrolled away from it.
       const bringIntoView = !live && (isFirst || state.following);
       if (state.selection && bringIntoView) this.jump = { to: state.selection, align: 'center' };

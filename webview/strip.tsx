@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import type { Spot } from '../src/view/model';
 import { classes } from './format';
 import { Icon } from './icon';
-import { isFault, spotOf } from './faults';
+import { isHeadlineFault, spotOf } from './faults';
 import type { TabProps } from './token-list';
 
 /** A bar is full at this many bits, which is a probability of 1.6%. */
@@ -32,7 +32,7 @@ export function Strip({ store, shown: { turn } }: TabProps): JSX.Element | null 
   const surprise = byWords ? [null] : turn.surprise;
   const placeOf = (spot: Spot | null): number | null => (byWords ? spot?.offset : spot?.token) ?? null;
   const [selected, rangeStart] = [placeOf(store.state.selection), placeOf(store.state.rangeStart)];
-  const faults = turn.findings.filter(isFault).flatMap((finding) => {
+  const faults = turn.findings.filter(isHeadlineFault).flatMap((finding) => {
     const place = placeOf(spotOf(finding));
     return place === null ? [] : { place, severity: finding.severity };
   });

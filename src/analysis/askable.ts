@@ -1,16 +1,8 @@
-import { asArray, asNumber, asObject, type JsonObject } from '../trace/json';
+import { asNumber } from '../trace/json';
+import { hasMedia } from '../trace/request';
 import type { Evidence } from './evidence';
 
 export const NO_REQUEST = 'The transcript does not hold the request.';
-
-function hasMedia(body: JsonObject): boolean {
-  const parts = asArray(body.messages).flatMap((message) => asArray(asObject(message)?.content));
-  return (
-    parts.some((part) => asObject(part)?.type !== 'text') ||
-    asObject(body.prompt) !== undefined ||
-    body.image_data !== undefined
-  );
-}
 
 /** Recovery and experiments continue from the prompt's and the reply's token IDs, so they need both. */
 export function whyCannotAsk({ requestBody: body, end, log, reply }: Evidence): string | null {

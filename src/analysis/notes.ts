@@ -3,7 +3,7 @@ import type { Evidence } from './evidence';
 import type { GrammarWalk } from './grammar-walk';
 import type { Note } from './types';
 
-export const SHOW_GRAMMAR_ADVICE =
+const SHOW_GRAMMAR_ADVICE =
   'Start llama-server with LLAMA_SERVER_SLOTS_DEBUG=1 in its environment to show it.';
 
 function grammarNote(evidence: Evidence, walk: GrammarWalk | null, hasCalls: boolean): Note | null {

@@ -9,7 +9,7 @@ import type { Evidence } from './evidence';
 import { TurnText } from './turn-text';
 
 /** Whether a call in the text is the one that the client received. Bare text may have been given any type. */
-export function sameCall(written: Call, delivered: ClientCall): boolean {
+function sameCall(written: Call, delivered: ClientCall): boolean {
   const received = receivedCall(delivered);
   const same = (a: unknown, b: unknown): boolean => {
     if (typeof a === 'string' && typeof b !== 'string') return same(parseJson(a) ?? null, b);

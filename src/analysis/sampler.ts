@@ -81,3 +81,10 @@ export function isFixedSeed(seed: unknown): seed is number {
 export function isRepeatable(settings: JsonObject): boolean {
   return isFixedSeed(settings.seed) || (asNumber(settings.temperature) ?? 1) <= 0;
 }
+
+/** Servers report 32-bit floats, in which 0.95 is 0.949999988079071. */
+export function settingText(setting: unknown): string {
+  return JSON.stringify(setting, (_, value: unknown) =>
+    typeof value === 'number' && !Number.isInteger(value) ? Number(value.toPrecision(6)) : value,
+  );
+}

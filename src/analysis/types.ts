@@ -1,6 +1,7 @@
 /** An analysed turn: what the timeline, the command line and the rules read. */
 import type { Call, Span, TextRange } from '../dialects/types';
 import type { GrammarPlace, GrammarState, Refusal } from '../grammar/types';
+import type { CAUSES, SEVERITIES } from '../trace/export-records';
 import type { JsonObject } from '../trace/json';
 import type { Piece } from '../trace/piece';
 import type {
@@ -76,8 +77,8 @@ export interface TokenTable {
   indexAt(offset: number): number | null;
 }
 
-export type Severity = 'error' | 'warning' | 'note';
-export type Cause = 'grammar' | 'sampler' | 'model' | 'parser' | 'client' | 'unknown';
+export type Severity = (typeof SEVERITIES)[number];
+export type Cause = (typeof CAUSES)[number];
 
 export interface Finding {
   /** Unique in its turn, and the same on every reading. */

@@ -1,8 +1,8 @@
 /** Begins turns: learns what the server is, decides what to add, and opens the file. */
-import { hasMedia } from '../server/as-chat';
 import type { Upstream } from '../server/client';
 import { asObject, asString, type JsonObject } from '../trace/json';
 import { header, type TraceRecord } from '../trace/records';
+import { hasMedia } from '../trace/request';
 import { asksForSeveral } from './additions';
 import type { RecoveryJob } from './completer';
 import type { ProxyEvent } from './control-protocol';

@@ -1,4 +1,4 @@
-import { NEUTRAL_SETTINGS } from '../analysis/sampler';
+import { NEUTRAL_SETTINGS, settingText } from '../analysis/sampler';
 import type { AnalysedTurn } from '../analysis/types';
 import { asString } from '../trace/json';
 import { quote } from '../trace/quote';
@@ -19,13 +19,10 @@ function likeness(a: string | null | undefined, b: string | null | undefined): L
 }
 
 function settingsOf({ settings }: AnalysedTurn): Map<string, string> {
-  // Servers report 32-bit floats, in which 0.95 is 0.949999988079071.
-  const rounded = (_: string, value: unknown): unknown =>
-    typeof value === 'number' && !Number.isInteger(value) ? Number(value.toPrecision(6)) : value;
   const known = Object.entries(settings).filter(
     ([name, value]) => SETTINGS.test(name) && name !== 'top_logprobs' && value !== undefined,
   );
-  return new Map(known.map(([name, value]) => [name, JSON.stringify(value, rounded).slice(0, 300)]));
+  return new Map(known.map(([name, value]) => [name, settingText(value).slice(0, 300)]));
 }
 
 function compareSettings(turns: Pair<AnalysedTurn>): Comparison['settings'] {

@@ -22,10 +22,6 @@ export function withQuotationMarks(sentence: string): string {
   return sentence.replace(/`([^`]+)`/g, '“$1”');
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 export function speedText(tokensPerSecond: number): string {
   return `${tokensPerSecond.toLocaleString('en-US', { maximumFractionDigits: tokensPerSecond < 10 ? 1 : 0 })} tok/s`;
 }

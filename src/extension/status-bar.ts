@@ -1,9 +1,10 @@
 /** The connection, the latest speed and the number of findings in the live capture. */
 import * as vscode from 'vscode';
 import type { ProxyStatus } from '../capture/control-client';
+import { plural } from '../trace/quote';
 import type { Connection } from './connection/connection';
 import { proxyAddress } from './connection/proxy-address';
-import { counted, plainText, speedText } from './plain-text';
+import { plainText, speedText } from './plain-text';
 import type { Analyses, Lease } from './worker/analysis';
 
 function tooltip(lines: readonly string[], paused: boolean): vscode.MarkdownString {
@@ -84,7 +85,7 @@ export class StatusBar implements vscode.Disposable {
     const parts = [serverName(proxy)];
     if (speed !== null) parts.push(speedText(speed));
     if (proxy.problem !== null) parts.push('recording problem');
-    const verdict = unanalysed === null ? counted(findings, 'finding') : 'not analysed';
+    const verdict = unanalysed === null ? plural(findings, 'finding') : 'not analysed';
 
     this.item.text = `$(pulse) ${parts.join(' · ')} · ${findings > 0 ? '$(warning) ' : ''}${verdict}`;
     this.item.accessibilityInformation = {

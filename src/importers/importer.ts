@@ -31,3 +31,6 @@ export interface Importer extends Form {
   /** The reader gets every line, from the first. */
   open(sink: TurnSink): LineReader;
 }
+
+/** How many notes that come before the first turn are held for it. */
+export const MAX_EARLY_NOTES = 20;

@@ -1,8 +1,6 @@
 import { readTraceLine } from '../trace/reader';
 import type { NoteRecord } from '../trace/records';
-import type { Importer } from './importer';
-
-const MAX_EARLY_NOTES = 20;
+import { MAX_EARLY_NOTES, type Importer } from './importer';
 
 /** Traces that were joined into one file are read as a turn each. */
 export const traceImporter: Importer = {

@@ -1,7 +1,5 @@
 import { header, type NoteRecord, type TraceRecord } from '../trace/records';
-import type { TurnSink } from './importer';
-
-const MAX_EARLY_NOTES = 20;
+import { MAX_EARLY_NOTES, type TurnSink } from './importer';
 
 /** Numbers a reader's turns, and gives each its header and its end. */
 export class TurnWriter {

@@ -1,4 +1,4 @@
-import { distortingSettings } from '../analysis/sampler';
+import { distortingSettings, settingText } from '../analysis/sampler';
 import type { AnalysedTurn } from '../analysis/types';
 import { asString } from '../trace/json';
 import { SERVER_NAMES } from '../trace/records';
@@ -17,10 +17,7 @@ function samplerLine({ settings }: AnalysedTurn): string | null {
   const shown = [...MAIN_SETTINGS, ...distortingSettings(settings)].flatMap((name) => {
     const value = settings[name];
     if (value === undefined || (Array.isArray(value) && value.length === 0)) return [];
-    // Servers report 32-bit floats, in which 0.95 is 0.949999988079071.
-    const rounded =
-      typeof value === 'number' && !Number.isInteger(value) ? Number(value.toPrecision(6)) : value;
-    return [`${name}=${JSON.stringify(rounded)}`];
+    return [`${name}=${settingText(value)}`];
   });
   return shown.join(' ') || null;
 }

@@ -108,9 +108,3 @@ export function responsesAsChat({ input, instructions, tools, ...rest }: JsonObj
     tools: functions.length > 0 ? functions : undefined,
   };
 }
-
-/** Templating such a request would make the server fetch and decode its media again. */
-export function hasMedia(request: JsonObject): boolean {
-  const parts = asArray(request.messages).flatMap((message) => asArray(asObject(message)?.content));
-  return parts.some((part) => asObject(part)?.type !== 'text') || isObject(request.prompt);
-}

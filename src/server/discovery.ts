@@ -2,7 +2,7 @@
 import { asObject, asString, type JsonObject } from '../trace/json';
 import type { NoteRecord, TraceRecord } from '../trace/records';
 import { generationSettingsRecords } from '../wire/generation-settings';
-import { hasMedia } from './as-chat';
+import { hasMedia } from '../trace/request';
 import { askJson, describeFailure, forModel } from './client';
 import type { Asking } from './control-tokens';
 import { findSlot, type Slot } from './slots';
@@ -30,6 +30,7 @@ async function promptOf(
   body: Buffer | undefined,
   asking: Asking,
 ): Promise<string | undefined> {
+  // Templating such a request would make the server fetch and decode its media again.
   if (hasMedia(request)) return undefined;
   if (request.messages === undefined) return asString(request.prompt);
   const target = forModel('/apply-template', asking.model);

@@ -12,8 +12,8 @@ import {
 } from './json';
 
 const DELTA_KINDS = ['reasoning', 'content', 'call', 'arguments'] as const;
-const SEVERITIES = ['error', 'warning', 'note'] as const;
-const CAUSES = ['grammar', 'sampler', 'model', 'parser', 'client', 'unknown'] as const;
+export const SEVERITIES = ['error', 'warning', 'note'] as const;
+export const CAUSES = ['grammar', 'sampler', 'model', 'parser', 'client', 'unknown'] as const;
 
 /** One addition to the client's message. It belongs to the next `token` record. */
 export interface DeltaRecord {

@@ -1,6 +1,5 @@
 import { checkRecord } from './check-record';
 import { parseJson } from './json';
-import { LineSplitter } from './lines';
 import { FORMAT_VERSION, type NoteRecord, type TraceRecord } from './records';
 
 export function badLineNote(number: number, why: string): NoteRecord {
@@ -18,15 +17,4 @@ export function readTraceLine(line: string, number: number): TraceRecord | undef
     );
   }
   return record;
-}
-
-/** A whole uncompressed trace. A torn last line is left out. */
-export function readTrace(bytes: Uint8Array): TraceRecord[] {
-  const records: TraceRecord[] = [];
-  const lines = new LineSplitter((line, number) => {
-    const record = readTraceLine(line, number);
-    if (record) records.push(record);
-  });
-  lines.push(new TextDecoder().decode(bytes));
-  return records;
 }

@@ -31,3 +31,12 @@ export function requestRecord(body: string, parsed: unknown = parseJson(body)): 
 export function parsedBody(record: RequestRecord): JsonObject | undefined {
   return asObject(parsedBodies.get(record) ?? parseJson(record.body));
 }
+
+export function hasMedia(body: JsonObject): boolean {
+  const parts = asArray(body.messages).flatMap((message) => asArray(asObject(message)?.content));
+  return (
+    parts.some((part) => asObject(part)?.type !== 'text') ||
+    asObject(body.prompt) !== undefined ||
+    body.image_data !== undefined
+  );
+}

@@ -1,17 +1,11 @@
 /** The header's facts about a turn, in words. */
 import type { AnalysedTurn, TurnSource } from '../analysis/types';
-import type { EndRecord, GrammarSource, ServerRecord } from '../trace/records';
+import { SERVER_NAMES, type EndRecord, type GrammarSource, type ServerRecord } from '../trace/records';
 import type { TurnChoice, TurnOverview } from './model';
 import type { SurpriseProfile } from './surprise';
 import { goesByWords } from './words';
 
 const MAX_FINDINGS = 500;
-
-const SERVER_NAMES: Record<ServerRecord['flavor'], string> = {
-  mainline: 'llama.cpp',
-  fork: 'ik_llama.cpp',
-  unknown: '',
-};
 
 export const GRAMMAR_ORIGINS: Record<GrammarSource, string> = {
   'earlier-turn': 'an earlier turn',

@@ -6,7 +6,7 @@ import { END, faultsOf, readTurn, textOf, tokensOf } from '../support/turns';
 
 const FOLDERS = ['ik-2025-12-dot-prefix', 'b7423-verbose-dot-prefix', 'b9222', 'b9222-verbose', 'ik-2026-08'];
 
-describe('the founding bug', () => {
+describe('the stray dot', () => {
   test.each([
     ['ik-2025-12-dot-prefix', 'slots', ' "', 'string'],
     ['b7423-verbose-dot-prefix', 'verbose', '"', 'func-execute-command-kv-command'],

@@ -30,7 +30,7 @@ function hubClient(): string {
 }
 
 /** The path of the model as a Q8_0 GGUF file. It holds no chat template. */
-export function realModelPath(): string {
+function realModelPath(): string {
   const folder = cacheFolder(process.env, 'models');
   const file = join(folder, `${basename(MODEL_NAME)}-Q8_0.gguf`);
   if (existsSync(file)) return file;

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { analyseRecords } from '../../src/analysis/analyse';
-import { readTrace } from '../../src/trace/reader';
+import { readTrace } from '../support/read-trace';
 import { requestRecord, toolOf, END } from '../support/turns';
 import { analysisOf, kimiSteps, MACHINE, reportOf, streamedTurn, vocabulary } from './harness';
 

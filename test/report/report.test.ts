@@ -5,7 +5,7 @@ import MarkdownIt from 'markdown-it';
 import { describe, expect, test } from 'vitest';
 import { analyseRecords } from '../../src/analysis/analyse';
 import { sendRequest } from '../../src/capture/send';
-import { readTrace } from '../../src/trace/reader';
+import { readTrace } from '../support/read-trace';
 import { Transcript } from '../../src/transcript/transcript';
 import { runCli } from '../support/cli';
 import { fixture, scratchDir } from '../support/files';

@@ -22,7 +22,7 @@ const GRACE_MS = 3_000;
 const running = new Set<number>();
 
 /** Signals the process group that `pid` leads. */
-export function signalGroup(pid: number, signal: NodeJS.Signals): void {
+function signalGroup(pid: number, signal: NodeJS.Signals): void {
   try {
     if (WINDOWS) spawnSync('taskkill', ['/pid', String(pid), '/t', '/f']);
     else process.kill(-pid, signal);

@@ -3,8 +3,8 @@ import * as vscode from 'vscode';
 import { proxyStatus, type ProxyStatus } from '../../capture/control-client';
 import { ServerError } from '../../server/client';
 import { errorMessage } from '../../trace/json';
+import { plural } from '../../trace/quote';
 import { ActionableError, notify, runCommand } from '../notify';
-import { counted } from '../plain-text';
 import { proxyPort } from '../settings';
 import type { CapturePanels } from '../timeline/capture-panels';
 import type { Connection } from './connection';
@@ -29,7 +29,7 @@ async function describeServer({ upstream, probe }: Reached): Promise<string> {
 async function mayStop(proxy: ProxyStatus): Promise<boolean> {
   const active = (await proxyStatus(proxy.port))?.activeTurns ?? 0;
   if (active === 0) return true;
-  const message = `Stopping the proxy cuts off ${counted(active, 'request')} in progress.`;
+  const message = `Stopping the proxy cuts off ${plural(active, 'request')} in progress.`;
   return (await vscode.window.showWarningMessage(message, { modal: true }, 'Stop the Proxy')) !== undefined;
 }
 

@@ -3,8 +3,9 @@ import * as vscode from 'vscode';
 import { isKept } from '../../store/kept';
 import { isRecordedTurn } from '../../store/names';
 import { adviceFor } from '../../view/advice';
+import { plural } from '../../trace/quote';
 import { describeCapture } from '../capture-folders';
-import { counted, plainText, speedText, withQuotationMarks } from '../plain-text';
+import { plainText, speedText, withQuotationMarks } from '../plain-text';
 import type { Headline } from '../worker/protocol';
 import {
   turnOf,
@@ -40,7 +41,7 @@ function captureItem({ path, turnCount, live, paused }: CaptureNode): vscode.Tre
   const { title, server } = describeCapture(path);
   return item(title, {
     id: path,
-    description: joined(live && (paused ? 'paused' : 'recording'), counted(turnCount, 'turn'), server),
+    description: joined(live && (paused ? 'paused' : 'recording'), plural(turnCount, 'turn'), server),
     tooltip: plainText(path),
     iconPath: new vscode.ThemeIcon(live ? (paused ? 'debug-pause' : 'record') : 'archive'),
     collapsibleState: live ? Expanded : Collapsed,
@@ -67,7 +68,7 @@ function rangeItem({ path, first, rows }: RangeNode): vscode.TreeItem {
   const headlines = rows.flatMap(({ summary }) => summary?.headlines ?? []);
   return item(`Turns ${first + 1}–${first + rows.length}`, {
     id: `${path}\n${first}`,
-    description: joined(headlines.length > 0 && counted(headlines.length, 'finding')),
+    description: joined(headlines.length > 0 && plural(headlines.length, 'finding')),
     iconPath: gravestIcon(headlines, 'list-flat'),
     collapsibleState: Collapsed,
   });
@@ -85,8 +86,8 @@ function turnItem(node: TurnNode): vscode.TreeItem {
   // In front, since a narrow side bar cuts off the description.
   const label = `${kept ? '★ ' : ''}${node.index + 1}. ${title}`;
   const description = joined(
-    headlines.length > 0 && counted(headlines.length, 'finding'),
-    tokenCount > 0 && counted(tokenCount, 'token'),
+    headlines.length > 0 && plural(headlines.length, 'finding'),
+    tokenCount > 0 && plural(tokenCount, 'token'),
     live && 'live',
   );
   const details = joined(

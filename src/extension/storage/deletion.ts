@@ -7,10 +7,11 @@ import { isKept } from '../../store/kept';
 import { storedTurns, type StoredTurn } from '../../store/listing';
 import { plainPath } from '../../store/names';
 import { removeIfEmpty, removeLeftovers, removeTurn } from '../../store/remove';
+import { plural } from '../../trace/quote';
 import { describeCapture, listCaptures } from '../capture-folders';
 import type { Connection } from '../connection/connection';
 import { notify } from '../notify';
-import { counted, plainText } from '../plain-text';
+import { plainText } from '../plain-text';
 import type { TurnNode } from '../sidebar/nodes';
 import { closeCaptureTabs, closeTurnTabs } from './turn-tabs';
 
@@ -31,14 +32,14 @@ async function namedTurns(folder: string): Promise<NamedTurn[]> {
 function keptList(kept: NamedTurn[]): string {
   const names = kept.slice(0, NAMED_TURNS).map(({ name }) => plainText(name));
   if (kept.length > NAMED_TURNS) names.push(`and ${kept.length - NAMED_TURNS} more`);
-  return `\n\nAmong them ${kept.length === 1 ? 'is' : 'are'} ${counted(kept.length, 'kept turn')}:\n${names.join('\n')}`;
+  return `\n\nAmong them ${kept.length === 1 ? 'is' : 'are'} ${plural(kept.length, 'kept turn')}:\n${names.join('\n')}`;
 }
 
 /** Gives the turns that the user agreed to lose. */
 async function confirm(question: string, turns: NamedTurn[]): Promise<NamedTurn[]> {
   const kept = turns.filter((turn) => turn.kept);
   const size = megabytes(turns.reduce((sum, { bytes }) => sum + bytes, 0));
-  let detail = `This removes ${counted(turns.length, 'turn')} (${size}) from the disk, and cannot be undone.`;
+  let detail = `This removes ${plural(turns.length, 'turn')} (${size}) from the disk, and cannot be undone.`;
   if (kept.length > 0) detail += turns.length === 1 ? ' It is a kept turn.' : keptList(kept);
   const spare = 'Delete All but Kept';
   const buttons = kept.length > 0 && kept.length < turns.length ? [spare, 'Delete Kept Too'] : ['Delete'];
@@ -85,7 +86,7 @@ export class Deletion {
     if (chosen.length > 0 && done.length < turns.length)
       notify(
         'info',
-        `Left ${counted(turns.length - done.length, 'turn')} that the proxy was still recording.`,
+        `Left ${plural(turns.length - done.length, 'turn')} that the proxy was still recording.`,
       );
   }
 

@@ -29,7 +29,7 @@ export interface Lease {
 /** A second loss this soon after a restart would only repeat itself. */
 const RELAPSE_MS = 10 * 60_000;
 
-export class Analysis {
+class Analysis {
   /** `null` until the transcript has been opened. */
   turns: TurnRow[] | null = null;
   /** Why there is no analysis. */

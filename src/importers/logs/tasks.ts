@@ -1,9 +1,7 @@
 /** The tasks that a log has open, and the turns that they become. */
 import { header, type NoteRecord, type ServerRecord, type TraceRecord } from '../../trace/records';
-import type { TurnSink } from '../importer';
+import { MAX_EARLY_NOTES, type TurnSink } from '../importer';
 import { Task } from './task';
-
-const MAX_EARLY_NOTES = 20;
 
 export class Tasks {
   server: ServerRecord = { type: 'server', flavor: 'unknown' };

@@ -1,15 +1,6 @@
 /** What the secret library leaves out: personal data, and credentials that are known only by their place. */
 
-export const SECRET_KINDS = [
-  'key',
-  'password',
-  'private key',
-  'e-mail',
-  'home',
-  'user',
-  'host',
-  'custom',
-] as const;
+const SECRET_KINDS = ['key', 'password', 'private key', 'e-mail', 'home', 'user', 'host', 'custom'] as const;
 export type SecretKind = (typeof SECRET_KINDS)[number];
 
 /** Between a name and its value, in JSON, YAML, code or a shell. */

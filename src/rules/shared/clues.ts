@@ -11,7 +11,7 @@ export interface Clue {
 }
 
 export const WARNING_WEIGHT = 2;
-export const ERROR_WEIGHT = 3;
+const ERROR_WEIGHT = 3;
 
 const ROLE_NOUNS: Partial<Record<Role, string>> = {
   command: 'A shell command',

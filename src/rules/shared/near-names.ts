@@ -29,7 +29,7 @@ function keys(text: string, length: number): string[] {
   return [`${length}<${text.slice(0, part)}`, `${length}>${text.slice(-part)}`];
 }
 
-export class NearNames {
+class NearNames {
   private readonly buckets = new Map<string, string[]>();
 
   constructor({ conversation }: ParsedRequest) {

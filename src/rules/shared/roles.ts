@@ -52,7 +52,7 @@ function variants(schema: unknown, root: JsonObject, depth = 0): JsonObject[] {
 }
 
 /** Every schema that may apply to the value at `path`. */
-export function schemasAt(root: JsonObject | undefined, path: ArgumentPath): JsonObject[] {
+function schemasAt(root: JsonObject | undefined, path: ArgumentPath): JsonObject[] {
   if (root === undefined) return [];
   let schemas = variants(root, root);
   for (const step of path) {
