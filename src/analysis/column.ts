@@ -2,31 +2,41 @@ type Numbers = Int32Array | Float32Array | Float64Array | Uint8Array;
 
 /** Up to this length a column grows fast, since each new array costs more than its unused room. */
 const SMALL = 2048;
+const PAGE_BITS = 16;
+const PAGE = 2 ** PAGE_BITS;
 
-/** A growing list of numbers. A million tokens as objects would take ten times the memory. */
+/**
+ * A growing list of numbers. A million tokens as objects would take ten times the memory.
+ * A long one is held in pages, since each copy to a larger array would linger until the next full collection.
+ */
 export class Column {
   length = 0;
-  private items: Numbers;
+  private readonly pages: Numbers[];
+  private last: Numbers;
 
   constructor(private readonly Kind: new (length: number) => Numbers) {
-    this.items = new Kind(8);
+    this.pages = [(this.last = new Kind(8))];
   }
 
   push(value: number): void {
-    if (this.length === this.items.length) {
-      const larger = new this.Kind(Math.ceil(Math.max(this.length * 1.5, Math.min(this.length * 16, SMALL))));
-      larger.set(this.items);
-      this.items = larger;
+    const at = this.length % PAGE;
+    if (at === 0 && this.length > 0) this.pages.push((this.last = new this.Kind(PAGE)));
+    else if (at === this.last.length) {
+      const larger = new this.Kind(Math.min(PAGE, Math.max(at * 2, Math.min(at * 16, SMALL))));
+      larger.set(this.last);
+      this.pages[0] = this.last = larger;
     }
-    this.items[this.length++] = value;
+    this.last[at] = value;
+    this.length++;
   }
 
   get(index: number): number {
-    return this.items[index] ?? NaN;
+    return this.pages[index >>> PAGE_BITS]?.[index % PAGE] ?? NaN;
   }
 
   set(index: number, value: number): void {
-    this.items[index] = value;
+    const page = this.pages[index >>> PAGE_BITS];
+    if (page) page[index % PAGE] = value;
   }
 }
 

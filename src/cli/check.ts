@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { isFault } from '../analysis/summary';
 import type { Finding } from '../analysis/types';
@@ -17,6 +18,8 @@ interface CheckOptions extends AnalysisFlags {
 }
 
 async function check(paths: string[], flags: CheckOptions): Promise<void> {
+  // V8 would let the heap grow to four times what is in use before it collects.
+  setFlagsFromString('--heap-growing-percent=100');
   const { json = false, tokens = false } = flags;
   if (flags.follow) return follow(paths, { json, tokens }, analysisOf(flags));
   let exitCode = 0;
