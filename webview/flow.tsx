@@ -69,12 +69,15 @@ function drawCell(cell: Cell, active: boolean, marks: string[]): JSX.Element {
   const kind = cell.withheld > 0 ? 'gap' : cell.token === null ? 'bare' : `token p-${likelihood(cell.p)}`;
   const description = describe(cell);
   const flag = cell.severity && `flagged ${cell.severity}`;
+  // Most cells are one unmarked run, which then needs no element of its own.
+  const sole = cell.runs.length === 1 && !cell.words && !cell.runs[0]?.mark ? cell.runs[0] : undefined;
   return (
     <span
       id={idOf(cell)}
       class={classes(
         'cell',
         kind,
+        sole && `span-${sole.kind}`,
         cell.inferred && 'inferred',
         flag,
         active && 'active',
@@ -93,7 +96,7 @@ function drawCell(cell: Cell, active: boolean, marks: string[]): JSX.Element {
         </span>
       )}
       {cell.standIn !== null && <span class="stand-in">{drawnText(cell.standIn)}</span>}
-      {cell.words ? drawnWords(cell, cell.words, marks) : drawnRuns(cell.runs)}
+      {cell.words ? drawnWords(cell, cell.words, marks) : sole ? drawn(sole.text) : drawnRuns(cell.runs)}
     </span>
   );
 }
