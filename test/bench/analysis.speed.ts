@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -29,20 +30,26 @@ async function timeCheck(path: string) {
   return { seconds, megabytes: Number(stderr) / 1024 };
 }
 
+/** The loop alone, in a new process: this one's large heap would slow it, and flatter the ratio. */
+function timeParse(file: string): number {
+  const script = `const texts = fs.readFileSync(process.argv[1], 'utf8').split('\\n');
+    const start = performance.now();
+    for (const text of texts) JSON.parse(text);
+    (performance.now() - start) / 1000`;
+  return parseFloat(execFileSync(process.execPath, ['-p', script, file], { encoding: 'utf8', env: {} }));
+}
+
 test.each(Object.keys(SHAPES))('check on %s', async (shape) => {
   const folder = scratchDir();
   const day = SHAPES[shape](join(folder, 'day'), DAY);
   const calls = shape === 'one argument' ? 1 : DAY / 100;
-  const texts = Buffer.from([...frames(DAY, calls)].join('\n'))
-    .toString()
-    .split('\n');
+  const texts = join(folder, 'frames');
+  writeFileSync(texts, [...frames(DAY, calls)].join('\n'));
   await timeCheck(day);
   const [checks, parses] = [[], []];
   for (let run = 0; run < RUNS; run++) {
     checks.push((await timeCheck(day)).seconds);
-    const start = performance.now();
-    for (const text of texts) JSON.parse(text);
-    parses.push((performance.now() - start) / 1000);
+    parses.push(timeParse(texts));
   }
   const [check, parse] = [median(checks), median(parses)];
   const ratio = check / parse;
