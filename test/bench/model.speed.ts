@@ -4,9 +4,10 @@ import { startRealModel } from '../model/real-model';
 import { startProxy } from '../support/cli';
 import { figure, median } from './figures';
 
-const TOKENS = 64;
+/** The model's own speed drifts by more than the target allows, so the rounds are short and many. */
+const TOKENS = 32;
 /** As many rounds as fit, since the model's speed depends on the machine. */
-const MEASURE_MS = 80_000;
+const MEASURE_MS = 150_000;
 /** With one seed, every run generates the same tokens. */
 const REQUEST = {
   stream: true,
@@ -48,12 +49,13 @@ test("a real model's tokens per second", async () => {
   }
 
   const [proxied, direct, plain] = runs.map((_, at) => median(rounds.map((rates) => rates[at])).toFixed(1));
-  const kept = median(rounds.map(([through, same]) => through / same));
+  const shares = rounds.map(([through, same]) => through / same).sort((a, b) => a - b);
+  const [low, kept, high] = [0.25, 0.5, 0.75].map((at) => shares[Math.floor(at * shares.length)]);
   const cost = 1 - median(rounds.map(([, same, without]) => same / without));
   const percent = (share: number) => `${(100 * share).toFixed(1)}%`;
   figure(
     'a real model through the proxy',
-    `${proxied} tokens/s, ${percent(kept)} of a direct request (${direct}); ` +
+    `${proxied} tokens/s, ${percent(kept)} of a direct request (${direct}), quartiles ${percent(low)} and ${percent(high)}; ` +
       `n_probs itself costs ${percent(cost)} (${plain} without); ${rounds.length} rounds`,
     '97%',
     kept >= 0.97,
