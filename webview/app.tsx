@@ -31,7 +31,7 @@ export function App({ store }: { store: Store }): JSX.Element {
       {overview?.turnCount === 0 && (
         <p class="empty">
           {overview.reading === null
-            ? 'No turns yet. The next request will appear here.'
+            ? 'No turns yet. Requests appear here as they are recorded.'
             : readingLabel(overview.reading)}
         </p>
       )}
