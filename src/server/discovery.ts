@@ -5,6 +5,7 @@ import { generationSettingsRecords } from '../wire/generation-settings';
 import { hasMedia } from '../trace/request';
 import { askJson, describeFailure, forModel } from './client';
 import type { Asking } from './control-tokens';
+import { askGenerationPrompt, lacksGenerationPrompt } from './generation-prompt';
 import { findSlot, type Slot } from './slots';
 
 export interface Discovery {
@@ -38,16 +39,30 @@ async function promptOf(
   return asString(asObject(answer)?.prompt);
 }
 
+async function slotRecords({ settings }: Slot, request: JsonObject, asking: Asking): Promise<TraceRecord[]> {
+  const records = generationSettingsRecords(settings, 'slots', request);
+  const grammar = records.find((record) => record.type === 'grammar');
+  if (grammar === undefined || !lacksGenerationPrompt(grammar, settings, request)) return records;
+  const others = records.filter((record) => record !== grammar);
+  try {
+    return [...others, { ...grammar, generationPrompt: await askGenerationPrompt(request, asking) }];
+  } catch (error) {
+    const message = `The grammar is left out, as /apply-template did not show where the reply enters it. ${describeFailure(error)}`;
+    return [...others, { type: 'note', code: 'slots-unavailable', message }];
+  }
+}
+
 async function fromSlots(
   turn: Discovery,
   look: Promise<Slot[]>,
   prompt: (rival?: JsonObject) => Promise<string | undefined>,
+  asking: Asking,
 ): Promise<TraceRecord[]> {
   try {
     const slots = await look;
     const slot = await findSlot(slots, { ...turn, prompt });
     if (slot !== undefined) {
-      const records = generationSettingsRecords(slot.settings, 'slots', turn.request);
+      const records = await slotRecords(slot, turn.request, asking);
       return slot.prompt === undefined ? records : [...records, { type: 'prompt', text: slot.prompt }];
     }
     if (slots.every(({ settings }) => settings.grammar === undefined)) return [];
@@ -68,7 +83,7 @@ export async function discoverGrammar(
   let own: Promise<string | undefined> | undefined;
   const prompt = (rival?: JsonObject): Promise<string | undefined> =>
     rival ? promptOf(rival, undefined, asking) : (own ??= promptOf(turn.request, turn.body, asking));
-  const records = await fromSlots(turn, look, prompt);
+  const records = await fromSlots(turn, look, prompt, asking);
   if (records.some(({ type }) => type === 'prompt')) return records;
   const text = await prompt().catch(() => undefined);
   if (text === undefined) return records;

@@ -32,9 +32,11 @@ export function generationSettingsRecords(
   const triggers = readTriggers(settings.grammar_triggers);
   const ownGrammar = asString(request?.grammar) === text;
   const callIsOptional = request === undefined || (asArray(request.tools).length > 0 && !forcesCall(request));
-  const lazy =
-    asBoolean(settings.grammar_lazy) ??
-    (ownGrammar ? request?.grammar_lazy === true : triggers.length > 0 && callIsOptional);
+  // In a chat the template's settings replace the request's.
+  const askedLazy = request?.grammar_lazy === true && request.messages === undefined;
+  // The generic format has no triggers, so any that are listed are left from earlier requests.
+  const hasTriggers = triggers.length > 0 && settings.chat_format !== 'Generic';
+  const lazy = asBoolean(settings.grammar_lazy) ?? (ownGrammar ? askedLazy : hasTriggers && callIsOptional);
   const generationPrompt = ownGrammar ? undefined : asString(settings.generation_prompt);
   return [...records, { type: 'grammar', source, text, lazy, triggers, generationPrompt }];
 }
