@@ -2,6 +2,7 @@
 import { NEUTRAL_SETTINGS } from '../analysis/sampler';
 import type { JsonObject } from '../trace/json';
 import { pieceBytes, pieceLabel } from '../trace/piece';
+import { lastingSettings } from './lasting-settings';
 import type { Subject } from './subject';
 
 const SCALAR_SETTING =
@@ -16,12 +17,9 @@ export function ownSampler({ turn, evidence }: Subject): JsonObject {
   const scalars = Object.entries(turn.settings).filter(
     ([name, value]) => SCALAR_SETTING.test(name) && typeof value !== 'object',
   );
-  // The fork keeps a bias for later requests, the agent's among them.
-  const lists = LIST_SETTINGS.filter((name) => name !== 'logit_bias' || turn.server?.flavor === 'mainline');
-  return Object.fromEntries([
-    ...scalars,
-    ...lists.map((name) => [name, evidence.requestBody?.[name]] as const),
-  ]);
+  const all = [...scalars, ...LIST_SETTINGS.map((name) => [name, evidence.requestBody?.[name]] as const)];
+  const lasting = lastingSettings(turn, Object.fromEntries(all));
+  return Object.fromEntries(all.filter(([name]) => !lasting.includes(name)));
 }
 
 /** The first token of the character that this token is part of. */

@@ -65,7 +65,9 @@ async function chances(subject: Subject, ids: number[], settings: JsonObject): P
   }
   const options = await model.optionsAfter(ids);
   const probabilities = options.map(({ logprob }) => Math.exp(logprob));
-  const odds = samplerOdds(probabilities, settings) ?? probabilities;
+  // The fork is not sent the turn's order of samplers.
+  const samplers = subject.evidence.requestBody?.samplers;
+  const odds = samplerOdds(probabilities, { samplers, ...settings }) ?? probabilities;
   return options.map((option, rank) => [option, odds[rank] ?? 0]);
 }
 

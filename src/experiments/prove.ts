@@ -10,6 +10,7 @@ import type { ExperimentRecord } from '../trace/records';
 import { characterStart, continueText, GREEDY, happened, ownSampler } from './continue';
 import { Fault, faultOdds } from './fault';
 import { byteText } from './gap-fit';
+import { lastingSettings } from './lasting-settings';
 import { recoverBefore } from './recover';
 import type { Subject } from './subject';
 
@@ -29,7 +30,20 @@ export function firstProvable({ findings }: AnalysedTurn): Finding | undefined {
 
 type Verdict = Required<Pick<ExperimentRecord, 'cause' | 'summary'>>;
 
-function modelVerdict({ evidence }: Subject, { emitted }: Finding): Verdict {
+/** A bias that can be neither sent nor taken off, as the server keeps it. */
+function lastingBias({ turn }: Subject): string | undefined {
+  const lasting = lastingSettings(turn, turn.settings);
+  return distortingSettings(turn.settings).find((name) => lasting.includes(name));
+}
+
+function modelVerdict(subject: Subject, { emitted }: Finding): Verdict {
+  const { evidence } = subject;
+  const bias = lastingBias(subject);
+  if (bias !== undefined)
+    return {
+      cause: 'unknown',
+      summary: `The fault comes with no grammar at temperature 0, but this server may still apply the turn's ${bias}.`,
+    };
   const mentions = new Mentions(parseRequest(evidence.requestBody));
   const held = emitted && (mentions.inEarlierCall(emitted) || mentions.anywhere(emitted));
   const copied = held ? ` The conversation already holds ${quote(emitted)}, for the model to copy.` : '';
@@ -39,6 +53,20 @@ function modelVerdict({ evidence }: Subject, { emitted }: Finding): Verdict {
   };
 }
 
+/** A setting that was on in the turn, and that the experiment has to do without. */
+function unsentSetting(subject: Subject): string | undefined {
+  const { turn, evidence } = subject;
+  const distorting = distortingSettings(turn.settings);
+  const sent = ownSampler(subject);
+  const unsent = distorting.find((name) => sent[name] === undefined);
+  // Without penalties the odds are computed here, in the turn's own order of samplers.
+  if (unsent !== undefined || distorting.length === 0) return unsent;
+  return lastingSettings(turn, evidence.requestBody).find(
+    (name) =>
+      name === 'samplers' || (name === 'dry_sequence_breakers' && distorting.includes('dry_multiplier')),
+  );
+}
+
 function samplerVerdict(subject: Subject, start: number, odds: number): Verdict {
   const { turn, evidence } = subject;
   const { candidates, state } = turn.tokens.detail(start);
@@ -46,12 +74,12 @@ function samplerVerdict(subject: Subject, start: number, odds: number): Verdict 
   const unmasked =
     free || (candidates.length > 0 && candidates.every((c) => c.masked === false || c.p < OUT_OF_REACH));
   const distorting = distortingSettings(turn.settings);
-  const unsent = distorting.includes('logit_bias') && ownSampler(subject).logit_bias === undefined;
+  const unsent = unsentSetting(subject);
   const chance = `With no grammar, the turn's sampler gives the fault a chance of ${percent(odds)}`;
-  if (unsent)
+  if (unsent !== undefined)
     return {
       cause: 'unknown',
-      summary: `${chance}, but its logit_bias cannot be sent to this server safely.`,
+      summary: `${chance}, but its ${unsent} cannot be sent to this server safely.`,
     };
   if (odds < OUT_OF_REACH) {
     return free

@@ -125,11 +125,13 @@ async function fillPieces(subject: Subject): Promise<void> {
   const { tokens } = subject.turn;
   const chosen = Array.from({ length: tokens.count }, (_, index) => tokens.at(index));
   for (const { index, id, piece, origin } of chosen) {
-    if (id === null || origin !== 'observed' || piece === null || log.vocabulary.pieceOf(id) !== null)
-      continue;
-    if (index === 0 || chosen[index - 1]?.origin !== 'recovered') continue;
-    const own = await model.spell(id);
+    if (id === null || origin !== 'observed' || piece === null || index === 0) continue;
+    const known = log.vocabulary.pieceOf(id);
+    const own = known ?? (await model.spell(id));
     if (own === null || own === piece) continue;
+    // The fork sends a held token empty, so that one is observed, and its text comes with the next.
+    const hasHeldText = typeof own === 'string' && typeof piece === 'string' && piece.endsWith(own);
+    if (!hasHeldText && (known !== null || chosen[index - 1]?.origin !== 'recovered')) continue;
     open.add({ ...observedRecord(index, tokens.detail(index)), piece: own });
   }
   const unspelled = chosen.flatMap(({ id, piece }) => (id !== null && piece === null ? [id] : []));

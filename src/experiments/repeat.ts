@@ -6,6 +6,7 @@ import { isFixedSeed, isRepeatable } from '../analysis/sampler';
 import { asNumber, asObject, parseJson, type JsonObject } from '../trace/json';
 import type { TokenRecord } from '../trace/records';
 import { GapFit } from './gap-fit';
+import { lastingSettings } from './lasting-settings';
 import type { Subject } from './subject';
 
 const CANDIDATES = 10;
@@ -29,14 +30,19 @@ async function runAgain({ turn, model, evidence }: Subject, keepStops: boolean):
   const body = editJson(turn.request?.body ?? '{}', Object.fromEntries(dropped.map((key) => [key, CUT])));
   const fields: JsonObject = {
     stream: false,
-    n_probs: CANDIDATES,
     verbose: true,
     return_tokens: true,
     ...(isFixedSeed(turn.settings.seed) && { seed: turn.settings.seed }),
     ...(!keepStops && { max_tokens: turn.tokens.count }),
   };
   const path = evidence.requestBody?.prompt === undefined ? '/v1/chat/completions' : '/v1/completions';
-  const json = await model.post(path, setMembers(body, asObject(parseJson(body)) ?? {}, fields));
+  const ask = (candidates: number): Promise<unknown> =>
+    model.post(path, setMembers(body, asObject(parseJson(body)) ?? {}, { ...fields, n_probs: candidates }));
+  // The fork fails where a candidate is part of a character, which is far rarer for the favourite alone.
+  const json = await ask(CANDIDATES).catch((error: unknown) => {
+    if (turn.server?.flavor === 'fork' && error instanceof ServerError && error.status === 500) return ask(1);
+    throw error;
+  });
   const again = new Evidence();
   again.push({ type: 'frame', json });
   return again;
@@ -124,11 +130,9 @@ export async function repeatTurn(subject: Subject): Promise<Repeat> {
   const { turn, evidence } = subject;
   if (!isRepeatable(turn.settings))
     return { tokens: [], failure: 'the request has no seed to repeat it with' };
-  if (turn.server?.flavor === 'fork' && evidence.requestBody?.logit_bias !== undefined)
-    return {
-      tokens: [],
-      failure: "this server would keep a repeated request's logit_bias for later requests",
-    };
+  const [lasting] = lastingSettings(turn, evidence.requestBody);
+  if (lasting !== undefined)
+    return { tokens: [], failure: `this server may keep a repeated request's ${lasting} for later requests` };
   let failure = 'the repeated request gave other tokens, as a seed can when the cache or batch size differs';
   let opening: TokenRecord[] = [];
   // Servers leave out the entries of a stop string, so the first try ends by length instead.

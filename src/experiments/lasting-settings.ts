@@ -1,0 +1,11 @@
+/** The fork's slots keep some settings until a request replaces them, so an experiment must not send those. */
+import type { AnalysedTurn } from '../analysis/types';
+import type { JsonObject } from '../trace/json';
+
+const LASTING = ['logit_bias', 'ignore_eos', 'samplers', 'dry_sequence_breakers'];
+
+/** The names of those in `settings` that the turn's server may keep for later requests. */
+export function lastingSettings({ server }: AnalysedTurn, settings: JsonObject = {}): string[] {
+  if (server?.flavor === 'mainline') return [];
+  return LASTING.filter((name) => (settings[name] ?? false) !== false);
+}
