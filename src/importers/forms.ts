@@ -2,7 +2,7 @@ import type { Form, Importer } from './importer';
 import { jsonImporter } from './json/importer';
 import { isRequest } from './json/shapes';
 import { dumpImporter } from './logs/dump';
-import { errorTextImporter, logImporter } from './logs/log';
+import { errorTextImporter, LLAMA_LOG, logImporter } from './logs/log';
 import { rawTextImporter } from './raw-text';
 import { sseImporter } from './sse';
 import { traceImporter } from './trace';
@@ -28,8 +28,7 @@ export interface UnreadForm extends Form {
 /** Forms that give no turn, and are known so that the refusal can name them. */
 export const UNREAD_FORMS: readonly UnreadForm[] = [
   {
-    reason:
-      'It is ik_llama.cpp\'s llama.log. Each "Resampling because" line is a token that the model chose and the grammar masked, but it names no turn or position. Start the server with -v and open its output, which has the tokens and the grammar.',
+    reason: LLAMA_LOG,
     quotesMarkers: true,
     recognises: (line) => /^(?:\[\d+\] )?Resampling because token \d/.test(line),
   },

@@ -54,7 +54,11 @@ export class ForkEntries {
       log.claimParameters(task);
       log.parameters.clear();
     } else if (fields.msg === 'slot released') {
-      log.tasks.find(id)?.release(line);
+      const task = log.tasks.find(id);
+      // The 2025 build says nothing of a client that leaves: the slot just ends before its last token.
+      if (task?.at.token !== undefined && task.at.release === undefined && task.error === undefined)
+        task.cancelled = true;
+      task?.release(line);
       log.traffic.settle(line);
     } else if (prompt !== undefined) log.task(id, entry).add({ type: 'prompt', text: prompt });
     else if (error !== undefined) {

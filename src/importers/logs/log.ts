@@ -13,6 +13,8 @@ import { ServerLog } from './server-log';
 
 const NO_TOKENS =
   "It is a server's log with no token, reply or error in it. Start llama-server with -v to log every token, and send the request again.";
+export const LLAMA_LOG =
+  'It is ik_llama.cpp\'s llama.log. Each "Resampling because" line is a token that the model chose and the grammar masked, but it names no turn or position. Start the server with -v and open its output, which has the tokens and the grammar.';
 /** Entries that repeat a model's or a user's text, in which an error's wording is only a quotation. */
 const QUOTING =
   /^(?:Pars(?:ing|ed) |Partial parse|Matched tool|converted request|launching slot|Grammar |Failed to parse up to)/;
@@ -62,7 +64,7 @@ class LogReader implements LineReader {
     if (!log.hasTokens) excerpt.addModelText();
     log.end(this.lastLine);
     if (!log.hasTokens) excerpt.readOthers([sseImporter, jsonImporter]);
-    if (log.tasks.turnCount === 0) throw new Error(NO_TOKENS);
+    if (log.tasks.turnCount === 0) throw new Error(log.hasRefusals ? LLAMA_LOG : NO_TOKENS);
   }
 
   private entry(entry: Entry): void {

@@ -41,6 +41,22 @@ function testsFor(body: JsonObject): Test[] {
   ];
 }
 
+/** A template may drop a text or a tool, so a test counts only where some task passes it. */
+function passing(tasks: Task[], tests: readonly Test[]): Task[] {
+  let left = tasks;
+  for (const test of tests) {
+    if (left.length < 2) break;
+    const results = left.map(test);
+    if (results.includes(true)) left = left.filter((_, at) => results[at] !== false);
+  }
+  return left;
+}
+
+/** The tasks that this request fits best. */
+export function fitting(request: RequestRecord, tasks: Task[]): Task[] {
+  return passing(tasks, testsFor(parsedBody(request) ?? {}));
+}
+
 export class LooseRequest {
   private readonly tests: Test[];
 
@@ -58,12 +74,7 @@ export class LooseRequest {
       ({ hasRequest, at: { firstChunk = line, lastChunk = line } }) =>
         !hasRequest && !(firstChunk < line && line < lastChunk),
     );
-    // A template may drop a text or a tool, so a test counts only where some task passes it.
-    for (const test of this.tests) {
-      if (this.candidates.length < 2) return;
-      const results = this.candidates.map(test);
-      if (results.includes(true)) this.candidates = this.candidates.filter((_, at) => results[at] !== false);
-    }
+    this.candidates = passing(this.candidates, this.tests);
   }
 }
 

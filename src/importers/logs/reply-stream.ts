@@ -3,7 +3,8 @@ import { asCount, asObject, asString, type JsonObject } from '../../trace/json';
 import type { FrameRecord, RequestRecord } from '../../trace/records';
 import { readFrame } from '../../wire/frames';
 import { Reply, type WireToken } from '../../wire/reply';
-import type { Task } from './task';
+import { fitting } from './loose-request';
+import { latest, type Task } from './task';
 
 export interface Chunk {
   frame: FrameRecord;
@@ -87,10 +88,10 @@ export class ReplyStream {
   }
 
   /** Hands the reply to its task if only one is left. True if it did. */
-  settle(): boolean {
+  settle(ofFork: boolean): boolean {
     if (this.task || this.tangled || (this.wholeOnly && !this.ended)) return false;
     for (const task of this.candidates) if (task.hasReply || !this.mayBe(task)) this.fits.delete(task);
-    const [task, ...others] = this.candidates;
+    const [task, ...others] = ofFork && this.ended ? this.likeliest() : this.candidates;
     if (!task || others.length > 0) return false;
     // Where the log starts mid-turn, the true task may not have shown itself yet.
     if (task.at.launch === undefined && !this.ended && (this.fits.get(task)?.probe ?? 0) < 3) return false;
@@ -103,6 +104,10 @@ export class ReplyStream {
     this.fits.clear();
     if (this.request) task.add(this.request);
     for (const chunk of this.held.splice(0)) task.addChunk(chunk);
+  }
+
+  private likeliest(): Task[] {
+    return latest(this.request ? fitting(this.request, this.candidates) : this.candidates);
   }
 
   private mayBe(task: Task): boolean {

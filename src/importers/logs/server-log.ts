@@ -29,6 +29,10 @@ export class ServerLog {
     this.traffic = new Traffic(this.tasks);
   }
 
+  get hasRefusals(): boolean {
+    return this.unplacedRefusals > 0;
+  }
+
   describe(facts: Partial<ServerRecord>): void {
     this.tasks.server = { ...this.tasks.server, ...facts };
   }

@@ -59,3 +59,20 @@ export function mendPieces(pieces: readonly (Piece | undefined)[], text: string)
   }
   return mended;
 }
+
+/** The fork spells lone bytes. After a start that is lost they would be invalid UTF-8, which breaks any grammar. */
+export function spoilRemainders(pieces: readonly (Piece | undefined)[]): Map<number, Piece> {
+  const spoilt = new Map<number, Piece>();
+  const isBytes = (piece: Piece | undefined): piece is Exclude<Piece, string> => typeof piece === 'object';
+  for (let first = 0, end = 1; first < pieces.length; first = end++) {
+    const isPart = (piece: Piece | undefined): boolean => isBytes(piece) || isSpoilt(piece);
+    if (!isPart(pieces[first])) continue;
+    while (isPart(pieces[end])) end++;
+    const run = pieces.slice(first, end);
+    if (!run.some(isSpoilt)) continue;
+    run.forEach((piece, at) => {
+      if (isBytes(piece)) spoilt.set(first + at, decoder.decode(pieceBytes(piece)));
+    });
+  }
+  return spoilt;
+}

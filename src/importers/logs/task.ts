@@ -1,13 +1,25 @@
 import { asObject, asString, type JsonObject } from '../../trace/json';
 import { MAX_TOKENS_PER_TURN } from '../../trace/limits';
+import type { Piece } from '../../trace/piece';
 import type { GrammarRecord, GrammarTrigger, TokenRecord, TraceRecord } from '../../trace/records';
+import { parsedBody } from '../../trace/request';
 import type { WireToken } from '../../wire/reply';
 import { errorFrame } from './error-lines';
 import { midTurnNote, splitCharacterNote } from './piece-text';
 import type { Chunk } from './reply-stream';
-import { isSpoilt, mendPieces } from './split-characters';
+import { isSpoilt, mendPieces, spoilRemainders } from './split-characters';
 
 export type LoggedToken = Pick<TokenRecord, 'id' | 'piece' | 't' | 'refused'>;
+
+/**
+ * Of tasks that fit equally, those that were not over before another of them got under way. The fork logs nothing for
+ * some requests and replies, so their tasks would stay rivals for all that follows.
+ */
+export function latest(tasks: readonly Task[]): Task[] {
+  const underWay = tasks.filter(({ at, prompt }) => (at.token ?? prompt) !== undefined);
+  const lastLaunch = Math.max(...underWay.map(({ at }) => at.launch ?? -Infinity));
+  return tasks.filter(({ at }) => (at.release ?? Infinity) > lastLaunch);
+}
 
 /** What a log says of one request. It becomes a turn once it has a token, a reply or an error. */
 export class Task {
@@ -25,6 +37,8 @@ export class Task {
   settings: JsonObject = {};
   error: string | undefined;
   hasRequest = false;
+  /** Its request asks for a stream, so no whole response is its reply. */
+  streams = false;
   hasReply = false;
   replyEnded = false;
   cancelled = false;
@@ -54,7 +68,10 @@ export class Task {
     if (record.type === 'grammar') this.grammar = record;
     else if (record.type === 'prompt') this.prompt = record.text;
     else if (record.type === 'settings') this.settings = { ...this.settings, ...record.values };
-    else if (record.type === 'request') this.hasRequest = true;
+    else if (record.type === 'request') {
+      this.hasRequest = true;
+      this.streams = parsedBody(record)?.stream === true;
+    }
     if (!this.write && ['token', 'frame', 'text'].includes(record.type)) {
       this.write = this.beginTurn(this);
       for (const held of this.early.splice(0)) this.write(held);
@@ -158,8 +175,13 @@ export class Task {
 
   private mend(): void {
     if (this.spoiltAt === undefined) return;
-    const pieces = Array.from(this.tokens, (token) => token?.piece);
-    for (const [index, piece] of mendPieces(pieces, this.replyText)) {
+    const pieces = (): (Piece | undefined)[] => Array.from(this.tokens, (token) => token?.piece);
+    this.respell(mendPieces(pieces(), this.replyText));
+    this.respell(spoilRemainders(pieces()));
+  }
+
+  private respell(pieces: Map<number, Piece>): void {
+    for (const [index, piece] of pieces) {
       const token = this.tokens[index];
       if (token) this.put({ ...token, piece });
     }

@@ -1,12 +1,13 @@
 /** Gives a log's requests, chunks, responses and errors, none of which names a task, to their tasks. */
 import { asObject, asString, isObject, parseJson, type JsonObject } from '../../trace/json';
 import { badLineNote } from '../../trace/reader';
+import type { RequestRecord } from '../../trace/records';
 import { requestRecord } from '../../trace/request';
 import { isReplyFrame } from '../../wire/frames';
 import { Failures } from './failures';
-import { LooseRequest, settleRequests } from './loose-request';
+import { fitting, LooseRequest, settleRequests } from './loose-request';
 import { completionId, ReplyStream } from './reply-stream';
-import type { Task } from './task';
+import { latest, type Task } from './task';
 import type { Tasks } from './tasks';
 
 const GENERATING_PATH = /\/(?:completions?|messages|responses|infill|chat)$/;
@@ -21,6 +22,7 @@ export class Traffic {
   readonly failures: Failures;
   private readonly streams = new Map<string | symbol, ReplyStream>();
   private requests: LooseRequest[] = [];
+  private hasChunks = false;
 
   constructor(private readonly tasks: Tasks) {
     this.failures = new Failures(tasks);
@@ -28,6 +30,7 @@ export class Traffic {
 
   /** One or more server-sent events. */
   chunk(text: string, line: number): void {
+    this.hasChunks = true;
     let event: string | undefined;
     for (const row of text.split('\n')) {
       if (row.startsWith('event: ')) event = row.slice('event: '.length);
@@ -60,16 +63,15 @@ export class Traffic {
     if (error !== undefined) {
       if (request ?? path) this.failures.add(error, line, request);
     } else if (reply && isReplyFrame(reply)) {
-      const stream = new ReplyStream(this.unanswered(), true);
+      const stream = new ReplyStream(
+        this.unanswered().filter(({ streams }) => !streams),
+        true,
+      );
       stream.request = request;
       stream.add(reply, undefined, line);
       this.streams.set(Symbol(), stream);
     } else if (request && !reply && (parsed?.stream === true || response === undefined)) {
-      const late = this.tasks.server.flavor === 'fork';
-      const mayBe = ({ at, cancelled }: Task): boolean =>
-        late ? at.release !== undefined || cancelled : at.removal === undefined || parsed?.stream !== true;
-      const candidates = this.tasks.where((task) => task.hasRun && !task.hasRequest && mayBe(task));
-      this.requests.push(new LooseRequest(request, line, candidates));
+      this.requests.push(new LooseRequest(request, line, this.askers(request, parsed?.stream === true)));
     }
     this.settle(line);
   }
@@ -82,7 +84,7 @@ export class Traffic {
   /** Hands over what has become certain, and closes the tasks that have all that they will get. */
   settle(line: number, withRequests = true): void {
     const streams = [...this.streams];
-    while (streams.filter(([, stream]) => stream.settle()).length > 0);
+    while (streams.filter(([, stream]) => stream.settle(this.isFork)).length > 0);
     if (!withRequests) return;
     this.failures.expire(line);
     this.requests = settleRequests(this.requests);
@@ -110,6 +112,7 @@ export class Traffic {
     for (const task of this.tasks.open) this.retire(task);
     for (const [key, stream] of this.streams) this.drop(key, stream);
     this.requests = [];
+    this.hasChunks = false;
   }
 
   /** A reply that fits no task is a turn by itself, as in a log that was filtered or cut. */
@@ -131,6 +134,19 @@ export class Traffic {
     );
   }
 
+  /** The tasks that a request which is logged now, with no response, may belong to. */
+  private askers(request: RequestRecord, streamed: boolean): Task[] {
+    const tasks = this.tasks.where((task) => task.hasRun && !task.hasRequest);
+    if (!this.isFork) return tasks.filter(({ at }) => at.removal === undefined || !streamed);
+    // The builds that log chunks log a request after its stream, and the others as it starts.
+    const due = tasks.filter(({ at, cancelled }) => !this.hasChunks || at.release !== undefined || cancelled);
+    return latest(fitting(request, due));
+  }
+
+  private get isFork(): boolean {
+    return this.tasks.server.flavor === 'fork';
+  }
+
   private unanswered(): Task[] {
     return this.tasks.where((task) => task.hasRun && !task.hasReply && task.error === undefined);
   }
@@ -140,11 +156,13 @@ export class Traffic {
     const type = asString(json.type);
     const key =
       id ?? (type === undefined ? 'completion' : type.startsWith('response') ? 'responses' : 'messages');
+    const known = this.streams.get(key);
     const opens =
+      // The fork does not number the chunks of `/completion`.
+      (key === 'completion' && known?.ended === true) ||
       type === 'message_start' ||
       type === 'response.created' ||
       (json.tokens_predicted === 1 && json.stop === false);
-    const known = this.streams.get(key);
     if (known && !(id === undefined && opens)) return known;
     const running = this.unanswered().filter(({ at }) => at.removal === undefined);
     const stream = new ReplyStream(running, id === undefined);
