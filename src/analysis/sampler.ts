@@ -13,6 +13,7 @@ export const NEUTRAL_SETTINGS: Readonly<Record<string, number>> = {
   typical_p: 1,
   dynatemp_range: 0,
   mirostat: 0,
+  adaptive_target: -1,
 };
 
 /** The names of those that are on. */

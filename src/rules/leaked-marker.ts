@@ -1,3 +1,4 @@
+import { DIALECTS } from '../dialects/registry';
 import { pathLabel, rawOffset } from '../dialects/values';
 import { quote } from '../trace/quote';
 import type { Report, Rule, RuleContext } from './rule';
@@ -61,6 +62,18 @@ function* inCalls(context: RuleContext): Generator<Report> {
   }
 }
 
+/** With no parsed message the answer is the model's own text, which ends in the token that ends its turn. */
+function endsTurn({ turn }: RuleContext, answer: string, { marker, at }: Leak): boolean {
+  const isLast = answer.slice(at).trimEnd() === marker;
+  const { tokens, server } = turn;
+  return (
+    isLast &&
+    (marker === server?.eosToken ||
+      DIALECTS.some(({ endOfTurn }) => endOfTurn.includes(marker)) ||
+      (tokens.count > 0 && tokens.at(tokens.count - 1).piece === marker))
+  );
+}
+
 function* inAnswer(context: RuleContext): Generator<Report> {
   const { turn, evidence } = context;
   const parsed = parsedMessage(context);
@@ -77,6 +90,7 @@ function* inAnswer(context: RuleContext): Generator<Report> {
   for (const { marker, at } of leaksIn(answer)) {
     const thinking = /think/i.test(marker);
     if (thinking && (keepsReasoning || parsed === null || parsed.finishReason === 'length')) continue;
+    if (parsed === null && endsTurn(context, answer, { marker, at })) continue;
     if (isInFence(answer, at) || isSubject(context, marker)) continue;
     const start = turn.text.indexOf(answer.slice(Math.max(0, at - 20), at + marker.length));
     const from = start === -1 ? turn.text.lastIndexOf(marker) : start + Math.min(at, 20);

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { parsedCallTurn, toolOf } from '../support/turns';
+import { analyseRecords } from '../../src/analysis/analyse';
+import { END, parsedCallTurn, responseWith, toolOf } from '../support/turns';
 
 const said = (content, extra = {}) => ({ messages: [{ role: 'user', content }], ...extra });
 const meantBy = (args, request) =>
@@ -102,4 +103,37 @@ test('a start that recurs counts against a doubtful value, and is counted', () =
   expect(meantBy({ path: '.env' }, after('.ls', '.git log'))).toEqual([]);
   const { findings } = parsedCallTurn('tool', { path: '.notes' }, after('.ls', '.git log', 'pwd'));
   expect(findings[0].message).toBe('`path` starts with a stray `.` (3 of 4 calls in this conversation)');
+});
+
+test.each([
+  ['.git checkout', true],
+  ['.', false],
+  ['.git', false],
+  ['./build.sh --a', false],
+])('a call cut off at %j has a stray start: %s', (command, stray) => {
+  const call = { id: 'c', type: 'function', function: { name: 'sh', arguments: `{"command":"${command}` } };
+  const { findings } = analyseRecords([
+    { type: 'frame', json: responseWith({ tool_calls: [call] }, 'length') },
+    END,
+  ]);
+  expect(findings.some(({ rule }) => rule === 'anomalous-prefix')).toBe(stray);
+});
+
+test.each([
+  ['fork', [[1, 5]], 'unknown'],
+  ['fork', [], 'model'],
+  ['mainline', [[1, 5]], 'model'],
+])('on %s with the bias %j, a stray favourite has the cause %s', (flavor, logit_bias, cause) => {
+  const pieces = ['<tool_call>{"name":"sh","arguments":{"command":', '".', 'git log"}}</tool_call>'];
+  const tokens = pieces.map((piece, id) => {
+    const token = { id, piece, logprob: -0.1 };
+    return { type: 'token', index: id, listed: true, origin: 'observed', ...token, candidates: [token] };
+  });
+  const { findings } = analyseRecords([
+    { type: 'server', flavor },
+    { type: 'settings', values: { logit_bias } },
+    ...tokens,
+    END,
+  ]);
+  expect(findings).toMatchObject([{ rule: 'anomalous-prefix', cause }]);
 });

@@ -1,5 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
+import { analyseRecords } from '../../src/analysis/analyse';
 import { repetition } from '../../src/rules/repetition';
+import { END } from '../support/turns';
 import { BASH, chunk, delivered, hermesCall, outline, turnOf } from './harness';
 
 const request = { tools: [BASH] };
@@ -177,4 +179,21 @@ test('a turn whose recording was stopped says so', () => {
     turnOf({ frames, end: { type: 'end', reason: 'stopped' } }).notes.map(({ code }) => code);
   expect(stopped([chunk({ content: 'Hel' })])).toContain('stopped');
   expect(stopped([chunk({ content: 'Hello' }, 'stop')])).not.toContain('stopped');
+});
+
+test.each([
+  [['Hello', '<|im_end|>'], []],
+  [['Hello', '<|own_end|>'], []],
+  [['Hello', '<|own_end|>', ' again'], ['leaked-marker']],
+])('with no parsed message, the tokens %j give %j', (pieces, rules) => {
+  const tokens = pieces.map((piece, id) => ({
+    type: 'token',
+    index: id,
+    id,
+    piece,
+    listed: true,
+    origin: 'observed',
+  }));
+  const { findings } = analyseRecords([...tokens, END], { dialect: 'openai' });
+  expect(findings.map(({ rule }) => rule)).toEqual(rules);
 });

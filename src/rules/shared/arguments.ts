@@ -14,13 +14,17 @@ export interface TextArgument extends Argument {
   label: string;
 }
 
-/** A value that is still growing is judged once its start can no longer turn out to be harmless. */
 const SETTLED_LENGTH = 200;
 const SHELL = /(?:^|[/\\])(?:(?:ba|z|da|k|fi)?sh|cmd|pwsh|powershell)(?:\.exe)?$/i;
 const SCRIPT_FLAG = /^(?:-[a-z]{0,2}c|\/[ck]|-command)$/i;
 
 function isText({ type, path, text }: ArgumentValue): boolean {
   return type !== 'literal' && path.length > 0 && text !== '';
+}
+
+/** A value that is still growing, or was cut off, is judged once its start can no longer turn out to be harmless. */
+function isSettled({ closed, text }: ArgumentValue, turnEnded: boolean): boolean {
+  return closed || text.length > SETTLED_LENGTH || (turnEnded && /\w\s+\S/.test(text));
 }
 
 /** The last item of `["bash", "-lc", "git status"]` is a command line of its own. */
@@ -52,7 +56,7 @@ export function textArguments(context: RuleContext): readonly TextArgument[] {
   const describe = describer(parseRequest(context.evidence.requestBody));
   found = context.turn.calls.flatMap((call, callIndex) =>
     call.values.flatMap((value, at) =>
-      isText(value) && (value.closed || value.text.length > SETTLED_LENGTH)
+      isText(value) && isSettled(value, context.turn.end !== null)
         ? [{ ...describe(call, at, value), call, callIndex, value, label: pathLabel(value.path) }]
         : [],
     ),

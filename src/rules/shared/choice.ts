@@ -75,6 +75,16 @@ export function explainChoice(context: RuleContext, index: number): Choice | nul
   const base = { token, favourite };
   const emitted = `The server emitted ${quotePiece(token.piece)}, to which the model gave ${percent(token.p)}.`;
 
+  const distorting = distortingSettings(context.turn.settings);
+  if (favourite.chosen && context.turn.server?.flavor === 'fork' && distorting.includes('logit_bias')) {
+    return {
+      ...base,
+      kind: 'favourite',
+      cause: 'unknown',
+      clause: `it was the likeliest token (${percent(favourite.p)}) under a logit bias`,
+      evidence: ["This server's probabilities include `logit_bias`, so the model's own are not known."],
+    };
+  }
   if (favourite.chosen) {
     return {
       ...base,
@@ -89,7 +99,6 @@ export function explainChoice(context: RuleContext, index: number): Choice | nul
     return { ...base, kind: 'masked', cause: 'grammar', clause, evidence: [emitted, ...maskEvidence(token)] };
   }
   const preferred = `the model preferred ${withOdds(favourite)}`;
-  const distorting = distortingSettings(context.turn.settings);
   const penalties =
     distorting.length > 0 ? [`These sampler settings were on: ${distorting.join(', ')}.`] : [];
   if (favourite.masked === false) {
