@@ -29,8 +29,15 @@ function matchesLockfile() {
   });
 }
 
+/** For `npm install --global` from a git URL, npm runs `prepare` in a clone in which it has installed nothing. */
+const forBuild = process.argv.includes('--for-build');
+const linksGlobally =
+  process.env.npm_config_global === 'true' && process.env.npm_config_install_links !== 'true';
+const isReady = () => (forBuild ? existsSync(join(root, 'node_modules', 'tsx')) : matchesLockfile());
+
 function install() {
   const args = ['ci', '--include=dev', '--no-audit', '--no-fund'];
+  if (forBuild) args.push('--global=false', '--ignore-scripts');
   const options = { cwd: root, stdio: 'inherit' };
   const npm = process.env.npm_execpath;
   // On Windows npm is a batch file, which only a shell can start.
@@ -43,7 +50,12 @@ function install() {
 if (Number.parseInt(process.versions.node) < NODE_FLOOR) {
   process.stderr.write(`Tokenscope needs Node ${NODE_FLOOR} or later, and this is ${process.version}.\n`);
   process.exitCode = 1;
-} else if (!matchesLockfile()) {
+} else if (forBuild && !isReady() && linksGlobally) {
+  process.stderr.write(
+    'Add --install-links to this npm install. Without it npm links to a clone that it then deletes.\n',
+  );
+  process.exitCode = 1;
+} else if (!isReady()) {
   process.stdout.write('Installing the dependencies with npm ci.\n');
   process.exitCode = install();
 }

@@ -16,13 +16,16 @@ let dir;
 const lock = (packages) => put(join(dir, 'package-lock.json'), { packages });
 const remove = (path) => rmSync(join(dir, path), { recursive: true });
 
-function install(npmExitCode = 0) {
+function install(npmExitCode = 0, args = [], settings = {}) {
   const npm = put(
     join(dir, 'npm-cli.js'),
     `console.log('ran', process.argv[2]); process.exit(${npmExitCode})`,
   );
-  const env = { npm_execpath: npm };
-  return spawnSync(process.execPath, [join(dir, 'scripts', 'install.mjs')], { env, encoding: 'utf8' });
+  const env = { npm_execpath: npm, ...settings };
+  return spawnSync(process.execPath, [join(dir, 'scripts', 'install.mjs'), ...args], {
+    env,
+    encoding: 'utf8',
+  });
 }
 
 beforeEach(() => {
@@ -48,6 +51,18 @@ describe('install.mjs', () => {
   ])('runs npm ci when %s', (_, change) => {
     change();
     expect(install().stdout).toContain('ran ci');
+  });
+
+  it('installs for a build only where the tools are missing, and never into a clone that npm will delete', () => {
+    const build = (settings) => install(0, ['--for-build'], settings);
+    expect(build({ npm_config_global: 'true' })).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('--install-links'),
+    });
+    expect(build({ npm_config_global: 'true', npm_config_install_links: 'true' }).stdout).toContain('ran ci');
+    put(join(dir, 'node_modules', 'tsx', 'package.json'), {});
+    lock({ '': {} });
+    expect(build({ npm_config_global: 'true' })).toMatchObject({ status: 0, stdout: '' });
   });
 
   it('fails when npm does', () => {

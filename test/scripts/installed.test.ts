@@ -60,12 +60,10 @@ async function committed(): Promise<string[]> {
   );
   for (const args of [['init'], ['add', '.'], [...settings, 'commit', '-m', 'Copy']])
     await run('git', args, copy);
-  return [`git+${pathToFileURL(copy).href}`];
+  return ['--global', '--install-links', `git+${pathToFileURL(copy).href}`];
 }
 
-const [origin, source, links] = FROM_GIT
-  ? ['a git URL', committed, 'node_modules/.bin']
-  : ['npm pack', packed, 'bin'];
+const [origin, source] = FROM_GIT ? ['a git URL', committed] : ['npm pack', packed];
 
 describe(`the command line, installed from ${origin}`, () => {
   let bin: string;
@@ -75,7 +73,7 @@ describe(`the command line, installed from ${origin}`, () => {
   beforeAll(async () => {
     const prefix = scratchDir();
     await run('npm', ['install', '--prefix', prefix, ...(await source())], prefix);
-    [bin, cwd] = [join(prefix, links, 'tokenscope'), scratchDir()];
+    [bin, cwd] = [join(prefix, 'bin', 'tokenscope'), scratchDir()];
   }, 600_000);
 
   it('checks, views, compares and reports', async () => {
