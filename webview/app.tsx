@@ -5,6 +5,7 @@ import { Header } from './header';
 import { useRedraw } from './hooks';
 import { Icon } from './icon';
 import { Inspector } from './inspector';
+import { NoTurns } from './no-turns';
 import { PlayerBar } from './player-bar';
 import type { Store } from './store';
 import { Strip } from './strip';
@@ -28,13 +29,12 @@ export function App({ store }: { store: Store }): JSX.Element {
         </p>
       )}
       {!overview && !problem && <p class="empty">Loading…</p>}
-      {overview?.turnCount === 0 && (
-        <p class="empty">
-          {overview.reading === null
-            ? 'No turns yet. Requests appear here as they are recorded.'
-            : readingLabel(overview.reading)}
-        </p>
-      )}
+      {overview?.turnCount === 0 &&
+        (overview.reading === null ? (
+          <NoTurns store={store} />
+        ) : (
+          <p class="empty">{readingLabel(overview.reading)}</p>
+        ))}
       {shown && <Findings store={store} shown={shown} />}
       <TaskLine store={store} />
       {shown && <Strip store={store} shown={shown} />}

@@ -40,7 +40,7 @@ export function activate(context: vscode.ExtensionContext): void {
     openFile: openFileTimeline,
     exportReport: (target, finding) => reports.export(target, finding),
   });
-  const timelines = new Timelines({ assets, analyses, actions, choices });
+  const timelines = new Timelines({ assets, analyses, actions, choices, connection });
   const panels = new CapturePanels(timelines);
   const tree = new CapturesTree(context.globalStorageUri.fsPath, connection, analyses, panels);
   const connecting = new ConnectCommands(connection, servers, panels);

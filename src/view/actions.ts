@@ -34,6 +34,8 @@ export interface HostState {
   actions: ActionName[];
   tasks: (TaskState & { turn: number })[];
   choices?: Choices;
+  /** The proxy that records into this capture. */
+  proxy?: { address: string; paused: boolean };
 }
 
 const READERS: { [Name in ActionName]: (fields: JsonObject) => ActionOf<Name> | undefined } = {

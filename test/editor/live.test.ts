@@ -28,7 +28,8 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'watching an agent on a 
     await toast.getByRole('button', { name: 'Copy Address' }).click();
     await expect.poll(editor.clipboard).toBe(editor.address);
     await expect(editor.status).toContainText(`${new URL(relay.url).host} · 0 findings`);
-    await expect(editor.timeline.body).toContainText('No turns yet');
+    await expect(editor.timeline.body).toContainText(/No turns yet.*http:\/\/127\.0\.0\.1:\d+\/v1/);
+    await editor.screenshot('no-turns');
   });
 
   test('the timeline fills as the reply streams, marks the dot, and shows the grammar as its cause', async () => {

@@ -5,6 +5,8 @@ import * as vscode from 'vscode';
 import { asObject } from '../../trace/json';
 import { webviewHtml } from '../../view/html';
 import { readHostCommand, type HostCommand, type PaletteAction, type ToView } from '../../view/protocol';
+import type { Connection } from '../connection/connection';
+import { proxyAddress } from '../connection/proxy-address';
 import { notify, reportErrors } from '../notify';
 import { showText } from '../opening/show-text';
 import type { Target } from '../tasks/protocol';
@@ -19,6 +21,7 @@ export interface TimelineServices {
   analyses: Analyses;
   actions: TurnActions;
   choices: UserChoices;
+  connection: Connection;
 }
 
 /** A file or a capture folder. */
@@ -36,7 +39,7 @@ export class TimelinePanel {
     readonly subject: Subject,
     private readonly services: TimelineServices,
   ) {
-    const { assets, analyses, actions, choices } = services;
+    const { assets, analyses, actions, choices, connection } = services;
     panel.webview.options = { enableScripts: true, localResourceRoots: [assets] };
     this.lease = analyses.lease(subject.path, {
       changed: () => {
@@ -48,7 +51,9 @@ export class TimelinePanel {
     panel.webview.onDidReceiveMessage((message: unknown) => this.receive(message));
     const tasks = actions.onDidChange(() => this.postHostState());
     const chosen = choices.onDidChange(() => this.postHostState());
+    const connected = connection.onDidChange(() => this.postHostState());
     panel.onDidDispose(() => {
+      connected.dispose();
       chosen.dispose();
       tasks.dispose();
       this.lease.dispose();
@@ -97,7 +102,12 @@ export class TimelinePanel {
       return turn < 0 ? [] : [{ ...state, turn }];
     });
     const choices = this.services.choices.of(this.subject.path);
-    this.post({ type: 'host', state: { actions: names, tasks, choices } });
+    const running = this.services.connection.proxy;
+    const proxy =
+      running?.out === resolve(this.subject.path)
+        ? { address: proxyAddress(running.port), paused: running.paused }
+        : undefined;
+    this.post({ type: 'host', state: { actions: names, tasks, choices, proxy } });
   }
 
   private load(): void {
