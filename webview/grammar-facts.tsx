@@ -64,7 +64,9 @@ export function MaskingRule({ token }: { token: TokenInspection }): JSX.Element 
             {masked.text ? <Quoted text={masked.text} /> : `token ${masked.id ?? ''}`} ({percent(masked.p)}).
           </>
         )}
-        {refusal.expected.length > 0 && [' It wants ', <Alternatives items={refusal.expected} />, '.']}
+        {refusal.onlyCharacter !== undefined
+          ? [' It wants ', <Quoted text={refusal.onlyCharacter} />, ' there, and nothing else.']
+          : refusal.expected.length > 0 && [' It wants ', <Alternatives items={refusal.expected} />, '.']}
       </p>
       <pre>{drawn(refusal.definition, true)}</pre>
     </div>

@@ -35,7 +35,22 @@ export function describePlace(grammar: Grammar, stacks: readonly Stack[], mayEnd
   return { rulePath: sharedRules(grammar, stacks).map((rule) => rule.name), expected, ranges };
 }
 
+function onlyCharacter(stacks: readonly Stack[]): string | undefined {
+  const codes = new Set(
+    stacks.flatMap(({ element: { item } }) =>
+      item.kind === 'char' && !item.negated ? item.ranges.flat() : [-1],
+    ),
+  );
+  const [code = -1] = codes;
+  return codes.size === 1 && code >= 0 && code <= 0x10ffff ? String.fromCodePoint(code) : undefined;
+}
+
 export function describeRefusal(grammar: Grammar, stacks: readonly Stack[], mayEnd: boolean): Refusal {
   const { name, definition } = sharedRules(grammar, stacks).at(-1) ?? grammar.root;
-  return { ...describePlace(grammar, stacks, mayEnd), rule: name, definition };
+  return {
+    ...describePlace(grammar, stacks, mayEnd),
+    rule: name,
+    definition,
+    onlyCharacter: mayEnd ? undefined : onlyCharacter(stacks),
+  };
 }

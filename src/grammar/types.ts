@@ -34,6 +34,8 @@ export interface Refusal extends GrammarPlace {
   rule: string;
   /** That rule's line in the grammar. */
   definition: string;
+  /** Where just one character fits. `expected` gives the whole literal, which hides how far it had come. */
+  onlyCharacter?: string;
 }
 
 /** Immutable and shared between tokens, so that a million tokens cost a million references. */

@@ -31,6 +31,9 @@ export function maskEvidence({ refusal, stateInferred }: TokenDetail): string[] 
       .slice(0, 4)
       .map((text) => quote(text))
       .join(' or ')}: ${quote(refusal.definition, 240)}`,
+    ...(refusal.onlyCharacter === undefined
+      ? []
+      : [`Only the character ${quote(refusal.onlyCharacter)} fits there.`]),
     `The way there: ${refusal.rulePath.map((rule) => visible(rule)).join(' › ')}`,
     ...(stateInferred
       ? ['The grammar state was carried over withheld tokens, and the observed tokens fit it.']
