@@ -49,7 +49,7 @@ function Evidence({ finding }: { finding: Finding }): JSX.Element {
 }
 
 function Advice({ finding, store }: { finding: Finding; store: Store }): JSX.Element {
-  const advice = adviceFor(finding.rule, finding.cause);
+  const advice = adviceFor(finding.rule, finding.cause, finding.message);
   return (
     <p class="advice">
       {advice !== null && <Sentence text={`What to try: ${advice}`} />}

@@ -2,7 +2,8 @@ import { asNumber } from '../trace/json';
 import { hasMedia } from '../trace/request';
 import type { Evidence } from './evidence';
 
-export const NO_REQUEST = 'The transcript does not hold the request.';
+export const NO_REQUEST =
+  'The transcript does not hold the request. Record the turn through Tokenscope to get it.';
 
 /** Recovery and experiments continue from the prompt's and the reply's token IDs, so they need both. */
 export function whyCannotAsk({ requestBody: body, end, log, reply }: Evidence): string | null {

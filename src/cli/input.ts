@@ -8,6 +8,12 @@ import { notableTurn } from '../transcript/notable-turn';
 import { Transcript } from '../transcript/transcript';
 import { withProgress } from './progress';
 
+function emptyCapture(path: string): Error {
+  return new Error(
+    `Cannot read ${path}. The folder holds no *${TRACE_SUFFIX} file. An agent is recorded only if it uses the proxy's address, not the server's.`,
+  );
+}
+
 export function isPipe(path: string): boolean {
   if (path === '-') return true;
   const stats = statSync(path, { throwIfNoEntry: false });
@@ -28,8 +34,7 @@ export async function openInput(path: string, analysis?: AnalysisOptions): Promi
   const transcript = withProgress(({ show }) =>
     Transcript.open(path, { follow: false, analysis, onRead: (share) => show(`Reading ${path}`, share) }),
   );
-  if (transcript.turnCount === 0)
-    throw new Error(`Cannot read ${path}. The folder holds no *${TRACE_SUFFIX} file.`);
+  if (transcript.turnCount === 0) throw emptyCapture(path);
   return transcript;
 }
 
@@ -39,8 +44,7 @@ export function filesOf(path: string): string[] {
     throw new Error('This command saves its result with the turn, so give a file, not a pipe.');
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
   const transcript = Transcript.open(path, { follow: false });
-  if (transcript.turnCount === 0)
-    throw new Error(`Cannot read ${path}. The folder holds no *${TRACE_SUFFIX} file.`);
+  if (transcript.turnCount === 0) throw emptyCapture(path);
   return Array.from({ length: transcript.turnCount }, (_, index) => transcript.fileOf(index));
 }
 

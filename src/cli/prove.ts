@@ -52,14 +52,14 @@ function findTarget(path: string, flags: ProveFlags): Target {
   if (fallback) return fallback;
   if (id !== undefined) throw noSuchFinding(path, id, flags.turn);
   throw new Error(
-    `${placeName(path, flags.turn)} has no finding that the model wrote, so there is nothing to prove.`,
+    `${placeName(path, flags.turn)} has no finding in the model's own tokens, so there is nothing to prove.`,
   );
 }
 
 function printProof(finding: Finding, proof: ExperimentRecord): void {
   const runs = proof.runs.flatMap(({ label, text, faulty, odds }) => [
     `  ${label}: ${faulty ? 'has the fault' : 'no fault'}${odds === undefined ? '' : `, odds of the fault ${percent(odds)}`}`,
-    `    ${paint('dim', visible(proof.lead.slice(-24).toWellFormed(), 24))}${visible(text, 100)}`,
+    `    ${paint('dim', `…${visible(proof.lead.slice(-24).toWellFormed(), 24)}`)}${visible(text, 100)}`,
   ]);
   const verdict = `${paint('bold', `Cause: ${proof.cause ?? 'unknown'}.`)} ${sentence(proof.summary)}`;
   console.log([sentence(finding.message), ...runs, verdict].join('\n'));
@@ -75,7 +75,10 @@ async function runProve(path: string, flags: ProveFlags): Promise<void> {
     .result()
     .findings.find((f) => f.rule === finding.rule && f.token === proof.findingToken);
   if (flags.json) console.log(JSON.stringify({ cause, summary, finding: proven, token, lead, runs }));
-  else printProof(proven ?? finding, proof);
+  else {
+    if (file.path !== path) console.log(paint('bold', visible(file.path, 1000)));
+    printProof(proven ?? finding, proof);
+  }
   try {
     if (file.isTrace) file.save();
   } catch (error) {

@@ -6,6 +6,7 @@ import { recoverInThread } from '../capture/recovery-thread';
 import { normaliseAddress, publicAddress } from '../server/client';
 import { errorMessage } from '../trace/json';
 import { collect, parseCandidates, parseMinutes, parseSize, wholeNumber } from './flag-values';
+import { greet } from './proxy-greeting';
 
 interface ProxyFlags {
   upstream: string;
@@ -52,6 +53,7 @@ async function runProxy(flags: ProxyFlags): Promise<void> {
   if (warning !== undefined) process.stderr.write(`Warning: ${warning}\n`);
   process.stdout.write(`Listening on ${proxy.url}\n`);
   process.stdout.write(`Forwarding to ${publicAddress(upstream)} and recording into ${flags.out}\n`);
+  void greet(proxy.url, upstream, flags.out);
   await proxy.stopped;
 }
 

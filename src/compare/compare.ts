@@ -42,6 +42,7 @@ const FACTS: Readonly<Record<string, (turn: AnalysedTurn) => string | null | und
   Build: ({ server }) => server?.build,
   Model: ({ server }) => server?.model,
   'Chat format': ({ settings }) => asString(settings.chat_format),
+  Error: ({ findings }) => findings.find(({ rule }) => rule === 'server-error')?.message,
   Dialect: ({ dialect }) => dialect,
   Grammar: ({ grammar }) => grammar && (grammar.text === '' ? 'none' : grammar.lazy ? 'lazy' : 'eager'),
   Triggers: ({ grammar }) =>

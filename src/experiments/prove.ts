@@ -5,8 +5,10 @@ import type { AnalysedTurn, Finding } from '../analysis/types';
 import { forcedStart, quotePiece } from '../rules/shared/choice';
 import { Mentions } from '../rules/shared/mentions';
 import { parseRequest } from '../rules/shared/request';
+import { readFacts } from '../server/facts';
+import { asString } from '../trace/json';
 import { percent, quote } from '../trace/quote';
-import type { ExperimentRecord } from '../trace/records';
+import { SERVER_NAMES, type ExperimentRecord } from '../trace/records';
 import { characterStart, continueText, GREEDY, happened, ownSampler } from './continue';
 import { Fault, faultOdds } from './fault';
 import { byteText } from './gap-fit';
@@ -86,7 +88,8 @@ function samplerVerdict(subject: Subject, start: number, odds: number): Verdict 
       ? { cause: 'unknown', summary: 'The fault does not come again, and no grammar was at work there.' }
       : {
           cause: 'grammar',
-          summary: "Without the grammar the fault is out of the sampler's reach, so the grammar caused it.",
+          summary:
+            'Without the grammar the sampler would all but never write the fault, so the grammar caused it.',
         };
   }
   if (unmasked || (odds >= LIKELY && candidates[0]?.masked !== true)) {
@@ -123,6 +126,18 @@ async function tieVerdict(
       `The model is torn between ${quotePiece(recorded.piece)} and ${quotePiece(now.piece)}: ` +
       'asked again, it ranks them the other way round, so temperature 0 settles nothing.',
   };
+}
+
+/** Another build with the same probabilities proves as much, but a maintainer must be told. */
+async function otherBuildClause({ turn, evidence, work }: Subject): Promise<string> {
+  const model = asString(evidence.requestBody?.model);
+  const asked = (await readFacts(work.upstream, model, work.signal).catch(() => undefined))?.server;
+  const [own, other] = [turn.server, asked].map((server) =>
+    [SERVER_NAMES[server?.flavor ?? 'unknown'], server?.build].filter(Boolean).join(' '),
+  );
+  return own && other && !other.startsWith(own)
+    ? ` The experiment ran on ${quote(other)}, and the turn on ${quote(own)}.`
+    : '';
 }
 
 /** Recovery can move a finding to its token, and so change its ID. */
@@ -171,7 +186,8 @@ export async function prove(subject: Subject, chosen: Finding): Promise<Experime
     findingToken: finding.token,
     lead,
     runs,
-    ...verdict,
+    cause: verdict.cause,
+    summary: verdict.summary + (await otherBuildClause(subject)),
   };
   subject.open.add(record);
   return record;

@@ -18,6 +18,7 @@ import { pastedTexts } from './unwrap/pasted-text';
 
 /** How much of a file may come before the part that shows what it is, apart from one long JSON object. */
 const HEAD_LENGTH = 16 * 2 ** 20;
+const FEW_ZEROS = 64;
 
 export interface HeldLine extends Line {
   /** Its place in the Markdown, as far as that is known. */
@@ -55,8 +56,18 @@ export class FormSearch {
     return this.length > HEAD_LENGTH && !this.splitter.inObject;
   }
 
+  /** A model's file holds every marker of its family, and is no text that the model wrote. */
+  private get isBinary(): boolean {
+    const zeros = this.lines.reduce(
+      (sum, { text }) => sum + text.length - text.replaceAll('\0', '').length,
+      0,
+    );
+    return zeros > Math.max(FEW_ZEROS, this.length / 20);
+  }
+
   /** For the refusal. */
   get whyNothing(): string {
+    if (this.isBinary) return 'It is a binary file, such as a model.';
     if (this.isFull && !this.unread)
       return `Nothing in its first ${this.lines.length} lines is recognisable. ${this.damage ?? ''}`;
     if (this.lines.every(({ text }) => text.trim() === '')) return 'It is empty.';
@@ -81,7 +92,7 @@ export class FormSearch {
     this.splitter.end();
     const verdict = this.judge('', proof);
     if (verdict) return verdict;
-    const isRaw = !this.unread?.quotesMarkers && holdsModelText(this.lines);
+    const isRaw = !this.unread?.quotesMarkers && !this.isBinary && holdsModelText(this.lines);
     return isRaw ? { importer: rawTextImporter, proof } : this.error;
   }
 

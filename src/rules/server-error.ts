@@ -10,6 +10,7 @@ const KNOWN_ERRORS: readonly [RegExp, Cause, string][] = [
     'unknown',
     'The arguments of a call, in the reply or earlier in the request, are not JSON.',
   ],
+  [/requires --jinja/, 'unknown', 'The server takes tools only when it is started with `--jinja`.'],
   [/grammar/i, 'grammar', 'The grammar could not be built, or could not take a token.'],
   [
     /failed to parse input|invalid diff|unparsed|pars(?:e|ing) tool call|tool call parsing/i,
@@ -55,6 +56,16 @@ export const serverError: Rule = {
           ? 'The server could not be reached'
           : 'The server went away before the end of its reply';
       yield { ...base, message, evidence: turn.end.message ? [turn.end.message] : [] };
+    } else if (turn.end?.reason === 'client-left' && status === null) {
+      // An agent may well give up during a long prompt, but then the server has at least said what it is.
+      const silent = evidence.notes.find(({ code }) => code === 'server-unknown');
+      if (silent)
+        yield {
+          ...base,
+          severity: 'warning',
+          message: 'The server could not be reached before the agent gave up',
+          evidence: [silent.message],
+        };
     } else if (turn.end?.reason === 'complete' && reply.streamed && reply.message.finishReason === null) {
       const copied =
         turn.header?.source === 'import' ? ['Either the server stopped there, or the copy does.'] : [];

@@ -83,7 +83,9 @@ export function downError(upstream: Upstream, cause: unknown): ServerError {
   const detail = code === 'ABORT_ERR' ? 'no answer in time' : (code ?? errorMessage(cause));
   const advice = /CERT|SIGNATURE/.test(detail)
     ? 'Its certificate is not trusted: name the issuer in NODE_EXTRA_CA_CERTS.'
-    : 'Start it, or check the address and the port.';
+    : upstream.url.startsWith('https:') && code !== 'ECONNREFUSED'
+      ? 'Check the address: unless it was given a certificate, llama-server speaks http://.'
+      : 'Start it, or check the address and the port.';
   return new ServerError(
     'down',
     `Cannot reach llama-server at ${publicAddress(upstream.url)} (${detail}). ${advice}`,

@@ -44,7 +44,15 @@ const ADVICE_BY_CAUSE: Partial<Record<Cause, string>> = {
     'Look in the Prompt tab for an example that the model copies, and compare with a larger quantisation.',
 };
 
-export function adviceFor(rule: string, cause: Cause): string | null {
+/** Errors of the set-up, for which there is no need to read a log or to report a bug. */
+const ADVICE_BY_ERROR: readonly [RegExp, string][] = [
+  [/requires --jinja/, 'Restart llama-server with `--jinja`.'],
+  [/^The server could not be reached/, 'Start llama-server, or check its address and port.'],
+];
+
+export function adviceFor(rule: string, cause: Cause, message = ''): string | null {
+  const byError = rule === 'server-error' && ADVICE_BY_ERROR.find(([pattern]) => pattern.test(message));
+  if (byError) return byError[1];
   const byCause = CHOICE_RULES.includes(rule) ? ADVICE_BY_CAUSE[cause] : undefined;
   if (byCause !== undefined) return byCause;
   return Object.hasOwn(ADVICE, rule) ? (ADVICE[rule] ?? null) : null;

@@ -110,7 +110,7 @@ function turnItem(node: TurnNode): vscode.TreeItem {
 function findingItem(node: FindingNode): vscode.TreeItem {
   const { id, rule, severity, cause, proven } = node.finding;
   const message = withQuotationMarks(node.finding.message);
-  const advice = adviceFor(rule, cause);
+  const advice = adviceFor(rule, cause, message);
   return item(message, {
     id: `${turnId(node)}\n${id}`,
     tooltip: [

@@ -1,7 +1,6 @@
 /** What the secret library leaves out: personal data, and credentials that are known only by their place. */
 
-const SECRET_KINDS = ['key', 'password', 'private key', 'e-mail', 'home', 'user', 'host', 'custom'] as const;
-export type SecretKind = (typeof SECRET_KINDS)[number];
+export type SecretKind = 'key' | 'password' | 'private key' | 'e-mail' | 'home' | 'user' | 'host' | 'custom';
 
 /** Between a name and its value, in JSON, YAML, code or a shell. */
 const IS = String.raw`["']?\]?(?:: ?str(?:ing)?(?= ?=))?[ \t]{0,20}(?:=>|:=|:|=(?!=))[ \t]{0,20}`;

@@ -1,0 +1,20 @@
+/** What a person who starts the proxy needs to hear. A program that reads its output gets none of it. */
+import { ServerError } from '../server/client';
+import { probeServer } from '../server/probe';
+import { errorMessage } from '../trace/json';
+import { visible } from '../trace/quote';
+import { sentence } from './print';
+
+export async function greet(proxyUrl: string, upstream: string, out: string): Promise<void> {
+  if (!process.stderr.isTTY) return;
+  console.error(`Point your agent at ${proxyUrl}/v1`);
+  console.error(`To see findings as they come, run "tokenscope check --follow" on ${visible(out, 1000)}`);
+  const found = await probeServer({ url: upstream }).then(
+    ({ summary }) => summary,
+    (error: unknown) =>
+      error instanceof ServerError && error.kind === 'unauthorized'
+        ? 'The server asks for an API key, which your agent must send.'
+        : `Warning: ${errorMessage(error)}`,
+  );
+  console.error(sentence(found));
+}
