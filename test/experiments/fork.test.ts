@@ -25,8 +25,8 @@ async function forkTurn(next, overrides, fails = (_body) => false) {
   const server = createServer(async (request, response) => {
     const sent = await text(request);
     if (request.url.endsWith('completions')) asked.push(JSON.parse(sent));
-    if (fails(JSON.parse(sent))) return void response.writeHead(500).end();
-    const reply = await fetch(url + request.url, { method: 'POST', body: sent });
+    if (sent && fails(JSON.parse(sent))) return void response.writeHead(500).end();
+    const reply = await fetch(url + request.url, { method: request.method, body: sent || undefined });
     response.writeHead(reply.status).end(await reply.text());
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
