@@ -3,7 +3,8 @@ import { strToU8, zipSync } from 'fflate';
 import { analyseRecords, type TurnAnalysis } from '../analysis/analyse';
 import { isFault, summarise } from '../analysis/summary';
 import type { AnalysedTurn } from '../analysis/types';
-import { recordLine, TRACE_SUFFIX } from '../trace/records';
+import { checkCount } from '../trace/limits';
+import { recordLine, TRACE_SUFFIX, type TraceRecord } from '../trace/records';
 import { MAX_PAGE_TOKENS, renderPage } from '../view/page';
 import type { Machine } from './environment';
 import { exportFindings } from './export-findings';
@@ -50,6 +51,16 @@ function pageOf(turn: AnalysedTurn, { assets }: Surroundings): string {
   return renderPage(source, assets, crypto.randomUUID());
 }
 
+/** Just under the longest string that V8 can hold. */
+const MAX_TRACE_LENGTH = 530_000_000;
+
+function traceText(records: readonly TraceRecord[]): string {
+  const lines = records.map(recordLine);
+  const length = lines.reduce((sum, line) => sum + line.length, 0);
+  checkCount("The report's trace", length, MAX_TRACE_LENGTH, 'characters');
+  return lines.join('');
+}
+
 /** `turn` may know more than its analysis does, such as that a finding recurs in its capture. */
 export async function buildReport(
   analysis: TurnAnalysis,
@@ -90,7 +101,7 @@ export async function buildReport(
   const contents = {
     'request.json': request,
     'reproduce.sh': request && reproducingScript(exported),
-    [`turn${TRACE_SUFFIX}`]: records.map(recordLine).join(''),
+    [`turn${TRACE_SUFFIX}`]: traceText(records),
     'grammar.gbnf': exported.grammar?.text,
     'template.jinja': exported.server?.template,
     'prompt.txt': exported.prompt,
