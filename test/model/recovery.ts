@@ -7,6 +7,14 @@ import { recoverTurn } from '../../src/experiments/tasks';
 import { trueIds } from '../experiments/scripts';
 import { readTurn, tokensOf } from '../support/turns';
 
+/** A tool's name is withheld, so only the client's message shows that the seed has led to another one. */
+async function otherToolAt(turn, ids: number[], url: string): Promise<number> {
+  const reply = await fetch(`${url}/detokenize`, { method: 'POST', body: JSON.stringify({ tokens: ids }) });
+  const { content } = await reply.json();
+  const other = turn.message.calls.findIndex(({ name }) => !content.includes(name));
+  return turn.calls[other]?.nameRange.start ?? Infinity;
+}
+
 /** Each capture is recovered in a copy beside it, on the server at its `url`. */
 export async function checkRecovery(captures: { dir: string; url: string }[], verboseUrl: string) {
   const requests = [vi.spyOn(Model.prototype, 'complete'), vi.spyOn(Model.prototype, 'post')];
@@ -39,7 +47,10 @@ export async function checkRecovery(captures: { dir: string; url: string }[], ve
       const observed = tokens.filter(({ origin }) => origin === 'observed');
       const fork = observed.findIndex(({ id, index }) => id !== truth[index]);
       const shared = fork === -1 ? tokens : tokens.slice(0, observed[fork - 1]?.index ?? 0);
-      for (const { index, id } of shared.filter(({ origin }) => origin === 'recovered')) {
+      const end = await otherToolAt(turn, truth, verboseUrl);
+      for (const { index, id } of shared.filter(
+        (token) => token.origin === 'recovered' && token.start < end,
+      )) {
         total.compared++;
         if (id !== truth[index]) total.wrong.push(`${file} #${index}: ${id}, not ${truth[index]}`);
       }
