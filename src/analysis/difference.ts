@@ -5,6 +5,7 @@ import { pathLabel, rawOffset } from '../dialects/values';
 import { parserMismatch } from '../rules/parser-mismatch';
 import type { Report, RuleContext } from '../rules/rule';
 import { callName, pairCalls } from '../rules/shared/calls';
+import { sharedEnds } from '../trace/shared-ends';
 import type { ClientMessage } from '../wire/message';
 import { proseDifferences } from './prose-difference';
 import type { Difference, MessagePlace } from './types';
@@ -33,11 +34,7 @@ function* undeliveredCalls({ reading, turn }: RuleContext, message: ClientMessag
 
 /** What is left of each value without the start and the end that they share, and at least a character. */
 function narrowed(a: ArgumentValue, b: ArgumentValue): [TextRange, TextRange] {
-  const shorter = Math.min(a.text.length, b.text.length);
-  let head = 0;
-  while (head < shorter && a.text[head] === b.text[head]) head++;
-  let tail = 0;
-  while (head + tail < shorter && a.text.at(-1 - tail) === b.text.at(-1 - tail)) tail++;
+  const { head, tail } = sharedEnds(a.text, b.text);
   const rangeIn = (value: ArgumentValue): TextRange => {
     if (a.text === b.text) return { start: value.start, end: value.end };
     const start = rawOffset(value, head);

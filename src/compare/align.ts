@@ -1,4 +1,5 @@
 import { diffArrays } from 'diff';
+import { sharedEnds } from '../trace/shared-ends';
 import type { Hunk, Pair } from './types';
 
 const UNIT = /<[|｜][^<>\s]{1,40}>|[\p{L}\p{N}_]+|[^]/gu;
@@ -29,10 +30,7 @@ function middleHunks(a: string[], b: string[]): Hunk[] {
 export function alignTexts(texts: Pair<string>): Hunk[] {
   const a = texts.a.match(UNIT) ?? [];
   const b = texts.b.match(UNIT) ?? [];
-  let [head, tail] = [0, 0];
-  const shorter = Math.min(a.length, b.length);
-  while (head < shorter && a[head] === b[head]) head++;
-  while (head + tail < shorter && a[a.length - 1 - tail] === b[b.length - 1 - tail]) tail++;
+  const { head, tail } = sharedEnds(a, b);
   const shared = (units: string[]): Hunk => ({ same: true, a: units.join(''), b: units.join('') });
   const all = [
     shared(a.slice(0, head)),

@@ -4,6 +4,7 @@
  */
 import { asArray, asObject, asString, isObject, type JsonObject } from '../trace/json';
 import type { GrammarRecord } from '../trace/records';
+import { sharedEnds } from '../trace/shared-ends';
 import { askJson, forModel } from './client';
 import type { Asking } from './control-tokens';
 
@@ -40,7 +41,5 @@ export async function askGenerationPrompt(
     return prompt;
   };
   const [closed, opened] = await Promise.all([render(false), render(true)]);
-  let shared = 0;
-  while (shared < closed.length && closed[shared] === opened[shared]) shared++;
-  return opened.slice(shared);
+  return opened.slice(sharedEnds(closed, opened).head);
 }

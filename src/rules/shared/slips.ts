@@ -1,5 +1,6 @@
 /** Tells a slip in copying a name from a different name that was meant. */
 import { distance } from 'fastest-levenshtein';
+import { sharedEnds } from '../../trace/shared-ends';
 import { skeleton } from './near-names';
 
 export type Slip = 'spacing' | 'lookalike' | 'case' | 'separator' | 'spelling' | 'code' | 'dot';
@@ -12,11 +13,7 @@ export interface Difference {
 }
 
 export function difference(copy: string, original: string): Difference {
-  const shorter = Math.min(copy.length, original.length);
-  let start = 0;
-  while (start < shorter && copy[start] === original[start]) start++;
-  let end = 0;
-  while (end < shorter - start && copy.at(-1 - end) === original.at(-1 - end)) end++;
+  const { head: start, tail: end } = sharedEnds(copy, original);
   return {
     start,
     got: copy.slice(start, copy.length - end),
