@@ -73,6 +73,7 @@ describeWith(['code-server', 'chromium'], 'opening transcripts with no server', 
         })
       ).map(luminance);
       expect((Math.max(ink, paper) + 0.05) / (Math.min(ink, paper) + 0.05)).toBeGreaterThan(4.5);
+      await editor.screenshot(`timeline-${theme}`);
     },
   );
 
