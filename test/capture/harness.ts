@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { type IncomingMessage, request, type ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
 import type { ProxyEvent } from '../../src/capture/control-protocol';
 import { type ProxyOptions, RecordingProxy } from '../../src/capture/proxy';
 import { fixture, scratchDir } from '../support/files';
+import { startStandIn } from '../support/stand-in';
 
 export const CHAT = '/v1/chat/completions';
 export const SSE = { 'content-type': 'text/event-stream' };
@@ -47,7 +47,7 @@ export interface Seen {
 /** Answers /props and /slots from a recording, and every other route with `reply`. */
 export async function fakeServer(name: string, reply: (response: ServerResponse, seen: Seen) => unknown) {
   const state = { name, seen: [] as Seen[], chats: () => state.seen.filter(({ url }) => url.includes(CHAT)) };
-  const server = createServer({ noDelay: true }, async (incoming, response) => {
+  const url = await startStandIn(async (incoming, response) => {
     const seen = { url: incoming.url ?? '', headers: incoming.headers, body: await buffer(incoming) };
     state.seen.push(seen);
     const route = /\/(props|slots|apply-template|tokenize|detokenize)(\?|$)/.exec(seen.url)?.[1];
@@ -56,9 +56,7 @@ export async function fakeServer(name: string, reply: (response: ServerResponse,
     else if (route !== 'apply-template') response.end(recording(state.name, `${route}.json`));
     else response.end(JSON.stringify(JSON.parse(recording(state.name, 'slots.json').toString())[0]));
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
-  return Object.assign(state, { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` });
+  return Object.assign(state, { url });
 }
 
 interface CallOptions {

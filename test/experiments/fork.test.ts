@@ -1,9 +1,7 @@
 /** ik_llama.cpp's habits, played by a stand-in in front of a scripted model. */
-import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { sendRequest } from '../../src/capture/send';
 import { recoverTurn } from '../../src/experiments/tasks';
 import { runCli } from '../support/cli';
@@ -11,6 +9,7 @@ import { scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
 import { chain, loadScript, scriptedRequest } from '../support/scripted-model';
+import { startStandIn } from '../support/stand-in';
 import { readTurn } from '../support/turns';
 
 /** Records a turn as the fork's, and gives a server that keeps what it is asked afterwards. */
@@ -22,16 +21,14 @@ async function forkTurn(next, overrides, fails = (_body) => false) {
   const file = await sendRequest({ upstream: { url }, body, out: { dir: scratchDir() } });
   writeFileSync(file, readFileSync(file, 'utf8').replace('"flavor":"mainline"', '"flavor":"fork"'));
   const asked = [];
-  const server = createServer(async (request, response) => {
+  const standIn = await startStandIn(async (request, response) => {
     const sent = await text(request);
     if (request.url.endsWith('completions')) asked.push(JSON.parse(sent));
     if (sent && fails(JSON.parse(sent))) return void response.writeHead(500).end();
     const reply = await fetch(url + request.url, { method: request.method, body: sent || undefined });
     response.writeHead(reply.status).end(await reply.text());
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close());
-  const upstream = { url: `http://127.0.0.1:${server.address().port}` };
+  const upstream = { url: standIn };
   return {
     file,
     asked,

@@ -1,12 +1,11 @@
 /** What has to be worked out where, as on ik_llama.cpp, a slot shows its grammar but not how it is applied. */
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { analyseRecords } from '../../src/analysis/analyse';
 import { discoverGrammar } from '../../src/server/discovery';
 import { generationSettingsRecords } from '../../src/wire/generation-settings';
 import { scriptedRequest } from '../support/scripted-model';
+import { startStandIn } from '../support/stand-in';
 import { tokensOf } from '../support/turns';
 
 const EAGER = { seed: 1, grammar: 'root ::= "<assistant>" "call"', chat_format: 'peg-native' };
@@ -14,19 +13,16 @@ const TRIGGERS = [{ type: 1, value: 'call' }];
 
 async function discover(settings, overrides, status = 200) {
   const asked = [];
-  const server = createServer(async (request, response) => {
+  const url = await startStandIn(async (request, response) => {
     const body = await json(request);
     asked.push(body);
     const prompt = `<${body.messages.at(-1).role}>${body.add_generation_prompt ? '<assistant>' : ''}`;
     response.writeHead(status).end(JSON.stringify({ prompt }));
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close());
-  const upstream = { url: `http://127.0.0.1:${server.address().port}` };
   const records = await discoverGrammar(
     { request: scriptedRequest({ seed: 1, ...overrides }), uniqueSeed: true, rivals: [] },
     Promise.resolve([{ settings, prompt: '<user><assistant>' }]),
-    { upstream, model: undefined, signal: new AbortController().signal },
+    { upstream: { url }, model: undefined, signal: new AbortController().signal },
   );
   return {
     asked,

@@ -1,13 +1,11 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { normaliseAddress } from '../../src/server/client';
 import { probeServer } from '../../src/server/probe';
 import { fakeServer } from '../capture/harness';
 import { freePort } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
+import { startStandIn } from '../support/stand-in';
 
 it.each([
   [' localhost:8080/v1/ ', 'http://localhost:8080'],
@@ -32,10 +30,7 @@ it.each([
   [200, '<html>', 'not-llama-server'],
   [502, 'Bad gateway', 'refused'],
 ])('takes %d %s for %s', async (status, body, kind) => {
-  const server = createServer((_, response) => response.writeHead(status).end(body)).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  onTestFinished(() => void server.close());
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const url = await startStandIn((_, response) => response.writeHead(status).end(body));
   await expect(probeServer({ url })).rejects.toMatchObject({ kind });
 });
 
