@@ -4,11 +4,13 @@ import { fileURLToPath } from 'node:url';
 
 /** The folders of src that touch no network and no disk, so that they also run in a page. */
 export const PURE_FOLDERS = [
+  'base',
   'trace',
-  'wire',
+  'apis',
   'importers',
   'dialects',
   'grammar',
+  'turn',
   'rules',
   'analysis',
   'view',

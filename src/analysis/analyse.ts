@@ -1,20 +1,20 @@
 import { PARSED_ONLY } from '../dialects/registry';
 import type { RuleContext } from '../rules/rule';
 import { runRules } from '../rules/run';
-import { asString } from '../trace/json';
+import { asString } from '../base/json';
 import type { GrammarRecord, TraceRecord } from '../trace/records';
-import { whyCannotAsk } from './askable';
-import { Contests } from './contests';
-import { describeDelivery } from './delivery';
-import { DialectChoice } from './dialect-choice';
-import { Evidence } from './evidence';
+import { whyCannotAsk } from '../turn/askable';
+import { Contests } from '../turn/contests';
+import { describeDelivery } from '../turn/delivery';
+import { DialectChoice } from '../turn/dialect-choice';
+import { Evidence } from '../turn/evidence';
 import { exportedFindings, exportedNotes } from './exported';
-import { GrammarWalk } from './grammar-walk';
-import { turnNotes } from './notes';
-import type { AnalysisOptions } from './options';
-import { Reading } from './reading';
-import { ColumnTokenTable } from './token-table';
-import type { AnalysedTurn, Delivery } from './types';
+import { GrammarWalk } from '../turn/grammar-walk';
+import { turnNotes } from '../turn/notes';
+import type { AnalysisOptions } from '../turn/options';
+import { Reading } from '../turn/reading';
+import { ColumnTokenTable } from '../turn/token-table';
+import type { AnalysedTurn, Delivery } from '../turn/types';
 
 /** Shared by all turns, so that a turn which is read again never repeats an earlier `layout`. */
 let layouts = 0;

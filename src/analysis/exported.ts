@@ -1,8 +1,8 @@
 /** A report keeps its findings, since redaction can take away what the rules would need to find them again. */
 import { withProof } from '../rules/run';
-import { quote } from '../trace/quote';
+import { quote } from '../base/quote';
 import type { FindingsRecord } from '../trace/export-records';
-import type { AnalysedTurn, Finding, Note } from './types';
+import type { AnalysedTurn, Finding, Note } from '../turn/types';
 
 const LOST = 'As exported: redaction has made this impossible to recompute.';
 

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import type { AnalysisOptions, DismissalPattern } from '../analysis/options';
+import type { AnalysisOptions, DismissalPattern } from '../turn/options';
 import { DIALECTS, PARSED_ONLY } from '../dialects/registry';
 import { RULES } from '../rules/registry';
 

@@ -1,8 +1,8 @@
 import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
-import { isFault } from '../analysis/summary';
-import type { Finding } from '../analysis/types';
-import { errorMessage } from '../trace/json';
+import { isFault } from '../turn/summary';
+import type { Finding } from '../turn/types';
+import { errorMessage } from '../base/failure';
 import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
 import { follow } from './follow';
 import { HeldOutput } from './held-output';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { AnalysedTurn } from '../analysis/types';
+import type { AnalysedTurn } from '../turn/types';
 import { compareTurns, comparisonRecord } from '../compare/compare';
 import { rerunTurn } from '../experiments/rerun';
 import { addExperiment } from '../experiments/tasks';

@@ -2,10 +2,10 @@
 import { createHash } from 'node:crypto';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AnalysisOptions } from '../analysis/options';
-import { isFault } from '../analysis/summary';
-import { errorMessage } from '../trace/json';
-import { Transcript } from '../transcript/transcript';
+import type { AnalysisOptions } from '../turn/options';
+import { isFault } from '../turn/summary';
+import { errorMessage } from '../base/failure';
+import { Transcript } from '../storage/reading/transcript';
 import { openInput, pipeAt } from './input';
 import { sentence, turnText } from './print';
 import { turnJson } from './turn-json';

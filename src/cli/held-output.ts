@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import type { Finding } from '../analysis/types';
+import type { Finding } from '../turn/types';
 
 /** Text, or a turn's findings, which can only be worded once the turns after it have been counted. */
 export type Part = string | ((findings: readonly Finding[]) => string);

@@ -1,11 +1,11 @@
 import { createReadStream, statSync } from 'node:fs';
 import type { Readable } from 'node:stream';
-import type { AnalysisOptions } from '../analysis/options';
-import type { Finding } from '../analysis/types';
-import { MAX_FILE_BYTES } from '../trace/limits';
+import type { AnalysisOptions } from '../turn/options';
+import type { Finding } from '../turn/types';
+import { MAX_FILE_BYTES } from '../base/limits';
 import { TRACE_SUFFIX } from '../trace/records';
-import { notableTurn } from '../transcript/notable-turn';
-import { Transcript } from '../transcript/transcript';
+import { notableTurn } from '../storage/reading/notable-turn';
+import { Transcript } from '../storage/reading/transcript';
 import { withProgress } from './progress';
 
 function emptyCapture(path: string): Error {

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { existsSync, statSync } from 'node:fs';
-import { setKept } from '../store/kept';
-import { storedTurns } from '../store/listing';
-import { currentPath, isRecordedTurn } from '../store/names';
-import { plural } from '../trace/quote';
+import { setKept } from '../storage/captures/kept';
+import { storedTurns } from '../storage/captures/listing';
+import { currentPath, isRecordedTurn } from '../storage/captures/names';
+import { plural } from '../base/quote';
 
 async function turnsAt(path: string): Promise<string[]> {
   const current = currentPath(path);

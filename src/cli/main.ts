@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
-import { errorMessage } from '../trace/json';
+import { errorMessage } from '../base/failure';
 import { registerCheck } from './check';
 import { registerDiff } from './diff';
 import { registerKeep } from './keep';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { pauseProxy, proxyStatus } from '../capture/control-client';
-import { visible } from '../trace/quote';
+import { pauseProxy, proxyStatus } from '../proxy/control/client';
+import { visible } from '../base/quote';
 import { wholeNumber } from './flag-values';
 
 async function setPaused(port: number, paused: boolean): Promise<void> {

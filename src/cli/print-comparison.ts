@@ -1,6 +1,6 @@
 import { headline } from '../compare/compare';
 import type { Comparison, Difference, Hunk, Likeness, Side } from '../compare/types';
-import { percent, quote, visible } from '../trace/quote';
+import { percent, quote, visible } from '../base/quote';
 import { paint, sentence } from './print';
 
 const LISTED = 12;

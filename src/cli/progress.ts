@@ -1,4 +1,4 @@
-import { visible } from '../trace/quote';
+import { visible } from '../base/quote';
 
 const QUIET_MS = 500;
 const REDRAW_MS = 100;

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { isFault } from '../analysis/summary';
-import type { Finding } from '../analysis/types';
+import { isFault } from '../turn/summary';
+import type { Finding } from '../turn/types';
 import { firstProvable, prove } from '../experiments/prove';
 import { Subject } from '../experiments/subject';
 import { TurnFile, type OpenTurn } from '../experiments/turn-file';
-import { errorMessage } from '../trace/json';
-import { percent, visible } from '../trace/quote';
+import { errorMessage } from '../base/failure';
+import { percent, visible } from '../base/quote';
 import type { ExperimentRecord } from '../trace/records';
 import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
 import { parseTurnNumber } from './flag-values';

@@ -1,8 +1,8 @@
 /** What a person who starts the proxy needs to hear. A program that reads its output gets none of it. */
-import { ServerError } from '../server/client';
-import { probeServer } from '../server/probe';
-import { errorMessage } from '../trace/json';
-import { visible } from '../trace/quote';
+import { ServerError } from '../backends/client';
+import { probeServer } from '../backends/probe';
+import { errorMessage } from '../base/failure';
+import { visible } from '../base/quote';
 import { sentence } from './print';
 
 export async function greet(proxyUrl: string, upstream: string, out: string): Promise<void> {

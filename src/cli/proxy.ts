@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { exposure } from '../capture/guard';
-import { RecordingProxy } from '../capture/proxy';
-import { DEFAULT_CANDIDATES } from '../capture/recorder';
-import { recoverInThread } from '../capture/recovery-thread';
-import { normaliseAddress, publicAddress } from '../server/client';
-import { errorMessage } from '../trace/json';
+import { exposure } from '../proxy/transport/guard';
+import { RecordingProxy } from '../proxy/proxy';
+import { DEFAULT_CANDIDATES } from '../proxy/recording/recorder';
+import { recoverInThread } from '../app/recovery-thread';
+import { normaliseAddress, publicAddress } from '../backends/client';
+import { errorMessage } from '../base/failure';
 import { collect, parseCandidates, parseMinutes, parseSize, wholeNumber } from './flag-values';
 import { greet } from './proxy-greeting';
 

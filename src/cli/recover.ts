@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { recoverTurn } from '../experiments/tasks';
-import { ServerError } from '../server/client';
-import { errorMessage } from '../trace/json';
+import { ServerError } from '../backends/client';
+import { errorMessage } from '../base/failure';
 import { filesOf } from './input';
 import { sentence } from './print';
 import { Progress } from './progress';

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { buildReport, zipReport, type Report } from '../report/report';
-import { setKept } from '../store/kept';
-import { isRecordedTurn } from '../store/names';
-import { plural, visible } from '../trace/quote';
-import { surroundings } from '../transcript/report-file';
-import { savePrivateFile } from '../transcript/save-file';
+import { setKept } from '../storage/captures/kept';
+import { isRecordedTurn } from '../storage/captures/names';
+import { plural, visible } from '../base/quote';
+import { surroundings } from '../app/report-file';
+import { savePrivateFile } from '../storage/save-file';
 import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
 import { copyToClipboard } from './clipboard';
 import { collect, parseTurnNumber } from './flag-values';

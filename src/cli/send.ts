@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import { DEFAULT_CANDIDATES } from '../capture/recorder';
-import { sendRequest } from '../capture/send';
+import { DEFAULT_CANDIDATES } from '../proxy/recording/recorder';
+import { sendRequest } from '../proxy/send';
 import { recoverTurn } from '../experiments/tasks';
 import type { Work } from '../experiments/work';
-import { errorMessage } from '../trace/json';
-import { Transcript } from '../transcript/transcript';
+import { errorMessage } from '../base/failure';
+import { Transcript } from '../storage/reading/transcript';
 import { printTurns, sentence } from './print';
 import { Progress } from './progress';
 import { parseCandidates } from './flag-values';

@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { normaliseAddress, type Upstream } from '../server/client';
+import { normaliseAddress, type Upstream } from '../backends/client';
 
 export interface ServerFlags {
   upstream: string;

@@ -1,6 +1,6 @@
 /** The JSON of `check --json`. Its fields are a promise: add to them, and never rename or remove one. */
-import type { AnalysedTurn, TokenTable } from '../analysis/types';
-import type { JsonObject } from '../trace/json';
+import type { AnalysedTurn, TokenTable } from '../turn/types';
+import type { JsonObject } from '../base/json';
 import { pieceLabel } from '../trace/piece';
 import type { Part } from './held-output';
 

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { surroundings } from '../transcript/report-file';
-import { savePrivateFile } from '../transcript/save-file';
+import { surroundings } from '../app/report-file';
+import { savePrivateFile } from '../storage/save-file';
 import { renderPage } from '../view/page';
 import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
 import { countEveryTurn, openInput } from './input';

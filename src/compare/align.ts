@@ -1,5 +1,5 @@
 import { diffArrays } from 'diff';
-import { sharedEnds } from '../trace/shared-ends';
+import { sharedEnds } from '../base/shared-ends';
 import type { Hunk, Pair } from './types';
 
 const UNIT = /<[|｜][^<>\s]{1,40}>|[\p{L}\p{N}_]+|[^]/gu;

@@ -1,7 +1,7 @@
-import { NEUTRAL_SETTINGS, settingText } from '../analysis/sampler';
-import type { AnalysedTurn } from '../analysis/types';
-import { asString } from '../trace/json';
-import { quote } from '../trace/quote';
+import { NEUTRAL_SETTINGS, settingText } from '../turn/sampler';
+import type { AnalysedTurn } from '../turn/types';
+import { asString } from '../base/json';
+import { quote } from '../base/quote';
 import { SERVER_NAMES, type ExperimentRecord } from '../trace/records';
 import { alignTexts } from './align';
 import { divergenceAt } from './divergence';

@@ -1,9 +1,9 @@
 /** Both sides at the first difference, and what their candidates say about it. */
-import { distortingSettings, samplerOdds } from '../analysis/sampler';
-import type { AnalysedTurn } from '../analysis/types';
-import { asNumber } from '../trace/json';
+import { distortingSettings, samplerOdds } from '../turn/sampler';
+import type { AnalysedTurn } from '../turn/types';
+import { asNumber } from '../base/json';
 import { pieceLabel } from '../trace/piece';
-import { percent, quote } from '../trace/quote';
+import { percent, quote } from '../base/quote';
 import type { Place } from './first-difference';
 import { ruleAt } from './grammar-rules';
 import type { ComparedCandidate, Divergence, Pair, Side } from './types';

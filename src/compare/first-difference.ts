@@ -1,6 +1,6 @@
 /** Where two turns part. Layout that is only implied by a parsed message is a guess, and so never a difference. */
-import { firstWhere } from '../analysis/column';
-import type { AnalysedTurn } from '../analysis/types';
+import { firstWhere } from '../turn/column';
+import type { AnalysedTurn } from '../turn/types';
 import { pieceLabel, samePiece } from '../trace/piece';
 import type { Pair } from './types';
 

@@ -1,4 +1,4 @@
-import type { TokenDetail } from '../analysis/types';
+import type { TokenDetail } from '../turn/types';
 import type { Difference, GrammarRule, Pair } from './types';
 
 const MAX_LISTED = 200;

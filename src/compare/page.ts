@@ -1,5 +1,5 @@
 /** A comparison as a page with no script. */
-import { percent, visible } from '../trace/quote';
+import { percent, visible } from '../base/quote';
 import { toGlyphs } from '../view/glyphs';
 import { escapeHtml, htmlDocument } from '../view/html';
 import { headline } from './compare';

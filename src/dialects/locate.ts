@@ -1,6 +1,6 @@
 /** Spans and calls for text that no dialect can read: the parsed message's parts, looked up in the text. */
-import { quote } from '../trace/quote';
-import type { ClientCall, ClientMessage } from '../wire/message';
+import { quote } from '../base/quote';
+import type { ClientCall, ClientMessage } from '../apis/message';
 import type { Scanning } from './cursor';
 import { NO_PATH, ScanState } from './scan-state';
 import { scanJsonArguments } from './syntax/json';

@@ -1,4 +1,4 @@
-import { checkCount, MAX_CALLS_PER_TURN, MAX_VALUES_PER_TURN } from '../trace/limits';
+import { checkCount, MAX_CALLS_PER_TURN, MAX_VALUES_PER_TURN } from '../base/limits';
 import { Cursor, type Markers, type Scanning } from './cursor';
 import type { ArgumentPath, ArgumentValue, Call, CallProblem, Span, SpanKind, ToolSchemas } from './types';
 

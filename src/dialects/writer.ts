@@ -1,4 +1,4 @@
-import type { ClientMessage, Delta } from '../wire/message';
+import type { ClientMessage, Delta } from '../apis/message';
 import { jsonWriter, type CallWriter, type Dialect, type Emit } from './dialect';
 
 /** For an unknown family: the message's parts, a line each. */

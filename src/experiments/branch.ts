@@ -1,5 +1,5 @@
-import { quotePiece } from '../rules/shared/choice';
-import { percent } from '../trace/quote';
+import { quotePiece } from '../rules/causes/choice';
+import { percent } from '../base/quote';
 import type { ExperimentRecord } from '../trace/records';
 import { characterStart, continueText, happened, ownSampler } from './continue';
 import { recoverBefore } from './recover';

@@ -1,6 +1,6 @@
 /** Lets the model go on from a position, with no grammar. */
-import { NEUTRAL_SETTINGS } from '../analysis/sampler';
-import type { JsonObject } from '../trace/json';
+import { NEUTRAL_SETTINGS } from '../turn/sampler';
+import type { JsonObject } from '../base/json';
 import { pieceBytes, pieceLabel } from '../trace/piece';
 import { lastingSettings } from './lasting-settings';
 import type { Subject } from './subject';

@@ -1,8 +1,8 @@
 /** A finding's fault as a test on any continuation, and its chance under a sampler. */
-import { distortingSettings, samplerOdds } from '../analysis/sampler';
-import type { AnalysedTurn, Finding, TokenDetail } from '../analysis/types';
-import { ServerError } from '../server/client';
-import type { JsonObject } from '../trace/json';
+import { distortingSettings, samplerOdds } from '../turn/sampler';
+import type { AnalysedTurn, Finding, TokenDetail } from '../turn/types';
+import { ServerError } from '../backends/client';
+import type { JsonObject } from '../base/json';
 import { byteText } from './gap-fit';
 import { optionsOf, type Option } from './model';
 import type { Subject } from './subject';

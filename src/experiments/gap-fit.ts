@@ -3,10 +3,10 @@
  * alone, so this one ignores what a server's parser drops or makes up: whitespace, markers and call numbers.
  * Text is compared as bytes, one to a character, since tokens end inside characters.
  */
-import type { AnalysedTurn } from '../analysis/types';
+import type { AnalysedTurn } from '../turn/types';
 import type { Dialect } from '../dialects/dialect';
 import type { TextRange } from '../dialects/types';
-import { asString, isDefined } from '../trace/json';
+import { asString, isDefined } from '../base/json';
 import { pieceBytes, type Piece } from '../trace/piece';
 
 export function byteText(piece: Piece): string {

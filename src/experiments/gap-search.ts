@@ -1,6 +1,6 @@
 /** Finds every plausible filling of one gap, the likeliest first, by asking the model token by token. */
-import { distortingSettings, samplerOdds } from '../analysis/sampler';
-import { asNumber } from '../trace/json';
+import { distortingSettings, samplerOdds } from '../turn/sampler';
+import { asNumber } from '../base/json';
 import type { Piece } from '../trace/piece';
 import { GapFit } from './gap-fit';
 import type { Option } from './model';

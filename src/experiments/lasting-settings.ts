@@ -1,6 +1,6 @@
 /** The fork's slots keep some settings until a request replaces them, so an experiment must not send those. */
-import type { AnalysedTurn } from '../analysis/types';
-import type { JsonObject } from '../trace/json';
+import type { AnalysedTurn } from '../turn/types';
+import type { JsonObject } from '../base/json';
 
 const LASTING = ['logit_bias', 'ignore_eos', 'samplers', 'dry_sequence_breakers'];
 

@@ -2,12 +2,12 @@
 import { text as readText } from 'node:stream/consumers';
 import type { IncomingMessage } from 'node:http';
 import { createParser } from 'eventsource-parser';
-import { askJson, downError, openRequest, refusalError, ServerError } from '../server/client';
-import { asArray, asCount, asObject, asString, isDefined, parseJson, type JsonObject } from '../trace/json';
+import { askJson, downError, openRequest, refusalError, ServerError } from '../backends/client';
+import { asArray, asCount, asObject, asString, isDefined, parseJson, type JsonObject } from '../base/json';
 import type { Piece } from '../trace/piece';
-import { firstChoice } from '../wire/chat';
-import { readEntries } from '../wire/logprobs';
-import type { WireToken } from '../wire/reply';
+import { firstChoice } from '../apis/chat';
+import { readEntries } from '../apis/logprobs';
+import type { WireToken } from '../apis/reply';
 import type { Work } from './work';
 
 export interface Option {

@@ -1,13 +1,13 @@
 /** Settles a finding's cause by letting the model go on from just before it, with no grammar. */
-import { distortingSettings } from '../analysis/sampler';
-import { isFault, isProvable } from '../analysis/summary';
-import type { AnalysedTurn, Finding } from '../analysis/types';
-import { forcedStart, quotePiece } from '../rules/shared/choice';
-import { Mentions } from '../rules/shared/mentions';
-import { parseRequest } from '../rules/shared/request';
-import { readFacts } from '../server/facts';
-import { asString } from '../trace/json';
-import { percent, quote } from '../trace/quote';
+import { distortingSettings } from '../turn/sampler';
+import { isFault, isProvable } from '../turn/summary';
+import type { AnalysedTurn, Finding } from '../turn/types';
+import { forcedStart, quotePiece } from '../rules/causes/choice';
+import { Mentions } from '../rules/values/copies/mentions';
+import { parseRequest } from '../apis/conversation';
+import { readFacts } from '../backends/facts';
+import { asString } from '../base/json';
+import { percent, quote } from '../base/quote';
 import { SERVER_NAMES, type ExperimentRecord } from '../trace/records';
 import { characterStart, continueText, GREEDY, happened, ownSampler } from './continue';
 import { Fault, faultOdds } from './fault';

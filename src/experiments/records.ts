@@ -1,4 +1,4 @@
-import type { TokenDetail } from '../analysis/types';
+import type { TokenDetail } from '../turn/types';
 import type { TokenRecord } from '../trace/records';
 import type { FoundToken } from './gap-search';
 

@@ -1,6 +1,6 @@
 /** Fills what the stream left out. `docs/experiments.md` gives the terms on which an answer is accepted. */
 import { analyseRecords } from '../analysis/analyse';
-import { plural } from '../trace/quote';
+import { plural } from '../base/quote';
 import type { TokenRecord } from '../trace/records';
 import { searchGap, type Gap } from './gap-search';
 import { foundRecord, observedRecord } from './records';

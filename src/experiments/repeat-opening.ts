@@ -2,9 +2,9 @@
  * Even an unstreamed chat reply leaves out the first pieces of a split character. `/completion` lists every ID, but
  * cannot have the tool grammar, so it repeats a turn only up to the first call, where a lazy grammar is still asleep.
  */
-import { isRepeatable } from '../analysis/sampler';
-import { ServerError } from '../server/client';
-import { asArray, asCount, asObject } from '../trace/json';
+import { isRepeatable } from '../turn/sampler';
+import { ServerError } from '../backends/client';
+import { asArray, asCount, asObject } from '../base/json';
 import type { TokenRecord } from '../trace/records';
 import { ownSampler } from './continue';
 import type { Subject } from './subject';

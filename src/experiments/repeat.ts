@@ -1,9 +1,9 @@
 /** Runs the turn's request again with its seed, unstreamed, which withholds almost nothing. */
-import { Evidence } from '../analysis/evidence';
-import { CUT, editJson, setMembers } from '../trace/json-edit';
-import { ServerError } from '../server/client';
-import { isFixedSeed, isRepeatable } from '../analysis/sampler';
-import { asNumber, asObject, parseJson, type JsonObject } from '../trace/json';
+import { Evidence } from '../turn/evidence';
+import { CUT, editJson, setMembers } from '../base/json-edit';
+import { ServerError } from '../backends/client';
+import { isFixedSeed, isRepeatable } from '../turn/sampler';
+import { asNumber, asObject, parseJson, type JsonObject } from '../base/json';
 import type { TokenRecord } from '../trace/records';
 import { GapFit } from './gap-fit';
 import { lastingSettings } from './lasting-settings';

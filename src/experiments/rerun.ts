@@ -1,10 +1,10 @@
 /** A turn's request on another server, with the same seed. */
-import type { AnalysedTurn } from '../analysis/types';
-import { setMembers } from '../trace/json-edit';
-import { sendRequest } from '../capture/send';
-import type { Destination } from '../capture/trace-file';
-import { isFixedSeed } from '../analysis/sampler';
-import { asObject, parseJson } from '../trace/json';
+import type { AnalysedTurn } from '../turn/types';
+import { setMembers } from '../base/json-edit';
+import { sendRequest } from '../proxy/send';
+import type { Destination } from '../storage/captures/trace-file';
+import { isFixedSeed } from '../turn/sampler';
+import { asObject, parseJson } from '../base/json';
 import { recoverTurn } from './tasks';
 import type { Work } from './work';
 

@@ -1,9 +1,9 @@
 /** A turn together with the server that is asked about it. */
-import type { Evidence } from '../analysis/evidence';
-import type { AnalysedTurn, TokenDetail } from '../analysis/types';
+import type { Evidence } from '../turn/evidence';
+import type { AnalysedTurn, TokenDetail } from '../turn/types';
 import { dialectById } from '../dialects/registry';
 import type { Dialect } from '../dialects/dialect';
-import { CUT, editJson } from '../trace/json-edit';
+import { CUT, editJson } from '../base/json-edit';
 import { Model, type Option } from './model';
 import type { OpenTurn } from './turn-file';
 import type { Work } from './work';

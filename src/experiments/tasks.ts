@@ -1,5 +1,5 @@
 /** What a user can ask of a finished trace. Each task adds its result to the file, or nothing if it fails. */
-import type { AnalysisOptions } from '../analysis/options';
+import type { AnalysisOptions } from '../turn/options';
 import { GrammarTracker } from '../grammar/tracker';
 import type { ExperimentRecord } from '../trace/records';
 import { attachedGrammar } from './attach';

@@ -10,15 +10,15 @@ import {
 } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { TurnAnalysis } from '../analysis/analyse';
-import type { AnalysisOptions } from '../analysis/options';
+import type { AnalysisOptions } from '../turn/options';
 import { Import } from '../importers/import';
-import { markKept } from '../store/kept';
-import { withLockSync } from '../store/lock';
-import { currentPath, readCurrent } from '../store/names';
-import { errorMessage } from '../trace/json';
+import { markKept } from '../storage/captures/kept';
+import { withLockSync } from '../storage/captures/lock';
+import { currentPath, readCurrent } from '../storage/captures/names';
+import { errorMessage } from '../base/failure';
 import { recordLine, type TraceRecord } from '../trace/records';
-import { unpacking } from '../transcript/file-tail';
-import { isZip } from '../transcript/unzip';
+import { unpacking } from '../storage/reading/file-tail';
+import { isZip } from '../storage/reading/unzip';
 
 /** Half a gzip member, as a full disk leaves it, would hide all that is added later. */
 function appendWhole(path: string, data: string | Buffer): void {

@@ -1,5 +1,5 @@
-import type { AnalysisOptions } from '../analysis/options';
-import type { Upstream } from '../server/client';
+import type { AnalysisOptions } from '../turn/options';
+import type { Upstream } from '../backends/client';
 
 /** What every task that asks the server again needs. */
 export interface Work {

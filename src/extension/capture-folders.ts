@@ -1,7 +1,7 @@
 /** Names, makes and lists the capture folders under one root. */
 import { mkdir, readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { asObject } from '../trace/json';
+import { asObject } from '../base/json';
 import { TRACE_SUFFIX } from '../trace/records';
 
 export interface Capture {

@@ -1,6 +1,6 @@
 /** Notifications. All go through here, since any of them may quote a server, a model or a file. */
 import * as vscode from 'vscode';
-import { errorMessage } from '../trace/json';
+import { errorMessage } from '../base/failure';
 import { plainText } from './plain-text';
 
 /** What to do for each button, by its title. */

@@ -1,6 +1,6 @@
 /** The body that "Send Request" sends. A request's text is kept as written, since key order shapes the prompt. */
 import { applyEdits, modify, parse, printParseErrorCode, type ParseError } from 'jsonc-parser';
-import { asObject, asString, parseJson } from '../trace/json';
+import { asObject, asString, parseJson } from '../base/json';
 
 /** Loose on purpose: a request with a typo is still offered, and then refused with the typo's line. */
 export function looksLikeRequest(text: string): boolean {

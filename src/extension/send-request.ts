@@ -2,9 +2,9 @@
 import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import { sendRequest } from '../capture/send';
-import type { Upstream } from '../server/client';
-import type { ServerProbe } from '../server/probe';
+import { sendRequest } from '../proxy/send';
+import type { Upstream } from '../backends/client';
+import type { ServerProbe } from '../backends/probe';
 import type { Connection } from './connection/connection';
 import { pickModel, type Servers } from './connection/servers';
 import { plainText } from './plain-text';

@@ -2,7 +2,8 @@
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import * as vscode from 'vscode';
-import { asCount, asString, errorMessage } from '../trace/json';
+import { errorMessage } from '../base/failure';
+import { asCount, asString } from '../base/json';
 import { ActionableError, openSetting } from './notify';
 
 function read(name: string): unknown {

@@ -1,7 +1,7 @@
 /** The connection, the latest speed and the number of findings in the live capture. */
 import * as vscode from 'vscode';
-import type { ProxyStatus } from '../capture/control-client';
-import { plural } from '../trace/quote';
+import type { ProxyStatus } from '../proxy/control/client';
+import { plural } from '../base/quote';
 import type { Connection } from './connection/connection';
 import { proxyAddress } from './connection/proxy-address';
 import { plainText, speedText } from './plain-text';

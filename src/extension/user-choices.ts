@@ -1,9 +1,9 @@
 /** The dialect, the rules that are off and the dismissed findings: settings, and a dialect for each transcript. */
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
-import type { AnalysisOptions } from '../analysis/options';
+import type { AnalysisOptions } from '../turn/options';
 import { DIALECTS, PARSED_ONLY } from '../dialects/registry';
-import { asArray, asObject, asString } from '../trace/json';
+import { asArray, asObject, asString } from '../base/json';
 import { AUTO_DIALECT, readDismissal, scopeOf, type Choice, type Choices } from '../view/choices';
 import { notify, openSetting } from './notify';
 import { withQuotationMarks } from './plain-text';

@@ -1,5 +1,5 @@
-import { parseJson } from '../trace/json';
-import { LineSplitter } from '../trace/lines';
+import { parseJson } from '../base/json';
+import { LineSplitter } from '../base/lines';
 import type { NoteRecord } from '../trace/records';
 import { Decoder } from './decode';
 import type { Line, TurnSink } from './importer';

@@ -1,5 +1,5 @@
-import { asObject, parseJson } from '../trace/json';
-import { MAX_RAW_TEXT_BYTES } from '../trace/limits';
+import { asObject, parseJson } from '../base/json';
+import { MAX_RAW_TEXT_BYTES } from '../base/limits';
 import type { Importer, Line } from './importer';
 import { hasCall, isMidUtterance } from './model-text';
 import { TurnWriter } from './turn-writer';

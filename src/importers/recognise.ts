@@ -1,5 +1,5 @@
 /** Hands a file's lines, unwrapped, to the reader of their form. Each Markdown block may have its own. */
-import { checkCount, MAX_TURNS_PER_FILE } from '../trace/limits';
+import { checkCount, MAX_TURNS_PER_FILE } from '../base/limits';
 import type { NoteRecord } from '../trace/records';
 import { IMPORTERS } from './forms';
 import { openWire } from './http/reader';

@@ -7,7 +7,7 @@
  * 3. An error body decides only if nothing else does, since it is pasted beside all the others.
  * 4. With no such line, it is raw text if it has a model's markers outside JSON strings.
  */
-import { asObject } from '../trace/json';
+import { asObject } from '../base/json';
 import { IMPORTERS, UNREAD_FORMS, type UnreadForm } from './forms';
 import type { Importer, Line } from './importer';
 import { ObjectSplitter } from './json/splitter';

@@ -1,5 +1,5 @@
-import { asString, type JsonObject } from '../trace/json';
-import { firstChoice } from '../wire/chat';
+import { asString, type JsonObject } from '../base/json';
+import { firstChoice } from '../apis/chat';
 import type { TurnWriter } from './turn-writer';
 
 const OPENING_EVENTS: readonly unknown[] = ['message_start', 'response.created'];

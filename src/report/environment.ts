@@ -1,6 +1,6 @@
-import { distortingSettings, settingText } from '../analysis/sampler';
-import type { AnalysedTurn } from '../analysis/types';
-import { asString } from '../trace/json';
+import { distortingSettings, settingText } from '../turn/sampler';
+import type { AnalysedTurn } from '../turn/types';
+import { asString } from '../base/json';
 import { SERVER_NAMES } from '../trace/records';
 import type { KnownSecrets } from './redaction/find-secrets';
 

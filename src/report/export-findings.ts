@@ -1,4 +1,4 @@
-import type { AnalysedTurn, Finding } from '../analysis/types';
+import type { AnalysedTurn, Finding } from '../turn/types';
 import type { ExportedFinding } from '../trace/export-records';
 import { pieceLabel } from '../trace/piece';
 import { withoutQuotations } from './omission';

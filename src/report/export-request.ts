@@ -1,6 +1,6 @@
-import type { AnalysedTurn } from '../analysis/types';
-import { CUT, editJson, setMembers } from '../trace/json-edit';
-import { asArray, asObject, parseJson } from '../trace/json';
+import type { AnalysedTurn } from '../turn/types';
+import { CUT, editJson, setMembers } from '../base/json-edit';
+import { asArray, asObject, parseJson } from '../base/json';
 import type { RequestRecord } from '../trace/records';
 import type { Redactor } from './redaction/redactor';
 

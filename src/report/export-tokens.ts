@@ -1,8 +1,8 @@
 /** A turn's tokens and deltas as records, in the order in which they came, with every secret taken out. */
-import type { Evidence } from '../analysis/evidence';
-import { WITHHELD } from '../analysis/token-log';
-import type { AnalysedTurn, Token } from '../analysis/types';
-import { asNumber } from '../trace/json';
+import type { Evidence } from '../turn/evidence';
+import { WITHHELD } from '../turn/token-log';
+import type { AnalysedTurn, Token } from '../turn/types';
+import { asNumber } from '../base/json';
 import type { Piece } from '../trace/piece';
 import type { DeltaRecord } from '../trace/export-records';
 import type { CandidateRecord, TokenRecord, TraceRecord } from '../trace/records';

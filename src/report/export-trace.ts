@@ -1,7 +1,7 @@
 /** A turn as records with no raw frames, so that nothing in it escapes redaction. */
-import type { Evidence } from '../analysis/evidence';
-import type { AnalysedTurn } from '../analysis/types';
-import { asObject, parseJson, type JsonObject } from '../trace/json';
+import type { Evidence } from '../turn/evidence';
+import type { AnalysedTurn } from '../turn/types';
+import { asObject, parseJson, type JsonObject } from '../base/json';
 import { header, type ExperimentRecord, type TraceRecord } from '../trace/records';
 import { droppedFields, exportRequest, type ExportOptions } from './export-request';
 import { exportTokens } from './export-tokens';

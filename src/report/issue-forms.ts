@@ -1,6 +1,6 @@
 /** Addresses that open a tracker's bug form with its text fields filled in. */
-import type { AnalysedTurn, Finding } from '../analysis/types';
-import { visible } from '../trace/quote';
+import type { AnalysedTurn, Finding } from '../turn/types';
+import { visible } from '../base/quote';
 
 export interface IssueForm {
   project: string;

@@ -1,6 +1,6 @@
 /** What a report cannot show, for its reader and for the person who makes it. */
-import { isRepeatable } from '../analysis/sampler';
-import type { AnalysedTurn } from '../analysis/types';
+import { isRepeatable } from '../turn/sampler';
+import type { AnalysedTurn } from '../turn/types';
 import { MAX_PAGE_TOKENS } from '../view/page';
 import type { ExportOptions } from './export-request';
 

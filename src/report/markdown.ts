@@ -1,5 +1,5 @@
 /** Markdown in which outside text stays text, on GitHub too: no markup, link, mention or change of direction. */
-import { visible } from '../trace/quote';
+import { visible } from '../base/quote';
 
 /** A code span. `visible` leaves no backtick or line break that could end it. */
 export function code(text: string, limit = 200): string {

@@ -1,6 +1,6 @@
 /** Leaving the conversation out also takes the reply's prose, which retells it, unless the fault lies there. */
-import { isFault } from '../analysis/summary';
-import type { AnalysedTurn } from '../analysis/types';
+import { isFault } from '../turn/summary';
+import type { AnalysedTurn } from '../turn/types';
 import type { Cut } from './redaction/redactor';
 
 const LEFT_OUT = '(left out)';

@@ -1,9 +1,9 @@
 /** `report.md`: measured facts only. llama.cpp wants the account from the reporter, not from a program. */
-import { isFault } from '../analysis/summary';
-import type { AnalysedTurn, Finding, TokenDetail } from '../analysis/types';
+import { isFault } from '../turn/summary';
+import type { AnalysedTurn, Finding, TokenDetail } from '../turn/types';
 import { rulesOf } from '../compare/grammar-rules';
 import { pieceLabel, type Piece } from '../trace/piece';
-import { percent, plural } from '../trace/quote';
+import { percent, plural } from '../base/quote';
 import type { ExperimentRecord } from '../trace/records';
 import { environmentOf, type Machine } from './environment';
 import { block, cell, code, sentence, table } from './markdown';

@@ -1,9 +1,9 @@
 /** One turn as the files of a bug report. Every file is made from the redacted trace, and from nothing else. */
 import { strToU8, zipSync } from 'fflate';
 import { analyseRecords, type TurnAnalysis } from '../analysis/analyse';
-import { isFault, summarise } from '../analysis/summary';
-import type { AnalysedTurn } from '../analysis/types';
-import { checkCount } from '../trace/limits';
+import { isFault, summarise } from '../turn/summary';
+import type { AnalysedTurn } from '../turn/types';
+import { checkCount } from '../base/limits';
 import { recordLine, TRACE_SUFFIX, type TraceRecord } from '../trace/records';
 import { MAX_PAGE_TOKENS, renderPage } from '../view/page';
 import type { Machine } from './environment';

@@ -1,8 +1,8 @@
 /** `request.json` and `reproduce.sh`. Nothing from the model or the request goes into the script. */
-import { isFixedSeed } from '../analysis/sampler';
-import type { AnalysedTurn, Finding } from '../analysis/types';
-import { asObject, parseJson } from '../trace/json';
-import { CUT, editJson, setMembers } from '../trace/json-edit';
+import { isFixedSeed } from '../turn/sampler';
+import type { AnalysedTurn, Finding } from '../turn/types';
+import { asObject, parseJson } from '../base/json';
+import { CUT, editJson, setMembers } from '../base/json-edit';
 
 const ROUTES = /(?:\/v1)?\/(?:chat\/completions|completions?|messages|responses)(?=\/?(?:\?|$))/;
 /** Faults that may lie in the stream itself. */

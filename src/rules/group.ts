@@ -1,5 +1,5 @@
 /** One fault is one headline, with its consequences under it. */
-import type { Finding, Severity } from '../analysis/types';
+import type { Finding, Severity } from '../turn/types';
 
 const GRAVITY: Readonly<Record<Severity, number>> = { error: 0, warning: 1, note: 2 };
 /** How far before a fault a forced token still belongs to it. */

@@ -1,22 +1,22 @@
-import { alteredCopy } from './altered-copy';
-import { anomalousPrefix } from './anomalous-prefix';
-import { anomalousSuffix } from './anomalous-suffix';
-import { brokenHistory } from './broken-history';
-import { callInReasoning } from './call-in-reasoning';
-import { duplicateKey, invalidJson, malformedCall } from './call-problems';
-import { doubleEncoded } from './double-encoded';
-import { grammarOverride } from './grammar-override';
-import { grammarViolation } from './grammar-violation';
-import { leakedMarker } from './leaked-marker';
-import { parserMismatch } from './parser-mismatch';
-import { repetition } from './repetition';
+import { alteredCopy } from './values/altered-copy';
+import { anomalousPrefix } from './values/anomalous-prefix';
+import { anomalousSuffix } from './values/anomalous-suffix';
+import { brokenHistory } from './turn/broken-history';
+import { callInReasoning } from './turn/call-in-reasoning';
+import { duplicateKey, invalidJson, malformedCall } from './turn/call-problems';
+import { doubleEncoded } from './values/double-encoded';
+import { grammarOverride } from './turn/grammar-override';
+import { grammarViolation } from './turn/grammar-violation';
+import { leakedMarker } from './turn/leaked-marker';
+import { parserMismatch } from './turn/parser-mismatch';
+import { repetition } from './turn/repetition';
 import type { Rule } from './rule';
-import { schemaViolation } from './schema-violation';
-import { serverError } from './server-error';
-import { streamProtocol } from './stream-protocol';
-import { truncatedCall } from './truncated-call';
-import { unknownTool } from './unknown-tool';
-import { unparsedCall } from './unparsed-call';
+import { schemaViolation } from './turn/schema-violation';
+import { serverError } from './turn/server-error';
+import { streamProtocol } from './turn/stream-protocol';
+import { truncatedCall } from './turn/truncated-call';
+import { unknownTool } from './turn/unknown-tool';
+import { unparsedCall } from './turn/unparsed-call';
 
 /** Causes come before their consequences: where two findings are one fault, the earlier rule gives the headline. */
 export const RULES: readonly Rule[] = [

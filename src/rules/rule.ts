@@ -1,6 +1,6 @@
-import type { Evidence } from '../analysis/evidence';
-import type { Reading } from '../analysis/reading';
-import type { AnalysedTurn, Finding } from '../analysis/types';
+import type { Evidence } from '../turn/evidence';
+import type { Reading } from '../turn/reading';
+import type { AnalysedTurn, Finding } from '../turn/types';
 
 export interface RuleContext {
   /** Has no findings yet. */

@@ -1,8 +1,8 @@
-import type { AnalysisOptions } from '../analysis/options';
-import { isProvable } from '../analysis/summary';
-import type { AnalysedTurn, Finding } from '../analysis/types';
-import { errorMessage } from '../trace/json';
-import { quote } from '../trace/quote';
+import type { AnalysisOptions } from '../turn/options';
+import { isProvable } from '../turn/summary';
+import type { AnalysedTurn, Finding } from '../turn/types';
+import { errorMessage } from '../base/failure';
+import { quote } from '../base/quote';
 import { group } from './group';
 import { RULES } from './registry';
 import type { Report, Rule, RuleContext } from './rule';

@@ -11,7 +11,7 @@ import {
   asString,
   isDefined,
   type JsonObject,
-} from './json';
+} from '../base/json';
 import { asPiece } from './piece';
 import {
   END_REASONS,

@@ -9,7 +9,7 @@ import {
   isDefined,
   isObject,
   type JsonObject,
-} from './json';
+} from '../base/json';
 
 const DELTA_KINDS = ['reasoning', 'content', 'call', 'arguments'] as const;
 export const SEVERITIES = ['error', 'warning', 'note'] as const;

@@ -1,4 +1,4 @@
-import { asCount } from './json';
+import { asCount } from '../base/json';
 
 /** What a token spells: text, or bytes where they are not valid UTF-8 on their own. */
 export type Piece = string | readonly number[];

@@ -1,5 +1,5 @@
 import { checkRecord } from './check-record';
-import { parseJson } from './json';
+import { parseJson } from '../base/json';
 import { FORMAT_VERSION, type NoteRecord, type TraceRecord } from './records';
 
 export function badLineNote(number: number, why: string): NoteRecord {

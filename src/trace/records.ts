@@ -1,6 +1,6 @@
 /** The records of a trace. `docs/trace-format.md` is their specification, and a promise for good. */
 import type { DeltaRecord, FindingsRecord, ReplyRecord } from './export-records';
-import type { JsonObject } from './json';
+import type { JsonObject } from '../base/json';
 import type { Piece } from './piece';
 
 export const FORMAT_VERSION = 1;

@@ -1,9 +1,9 @@
 /** What the view can ask its host to do to a turn, and what the host tells it in return. */
-import { asCount, asObject, asString, type JsonObject } from '../trace/json';
+import { asCount, asObject, asString, type JsonObject } from '../base/json';
 import type { Choices } from './choices';
 
-export { NO_REQUEST } from '../analysis/askable';
-export { isProvable } from '../analysis/summary';
+export { NO_REQUEST } from '../turn/askable';
+export { isProvable } from '../turn/summary';
 
 export type Action =
   | { name: 'recover' }

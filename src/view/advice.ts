@@ -1,4 +1,4 @@
-import type { Cause } from '../analysis/types';
+import type { Cause } from '../turn/types';
 
 /** What to try for each rule, in a line. docs/rules.md has the rest. */
 export const ADVICE: Readonly<Record<string, string>> = {

@@ -1,6 +1,6 @@
 /** The user's say in how turns are read, as the view shows it and changes it. */
-import type { Dismissal } from '../analysis/options';
-import { asObject, asString } from '../trace/json';
+import type { Dismissal } from '../turn/options';
+import { asObject, asString } from '../base/json';
 
 export type { Dismissal };
 

@@ -1,5 +1,5 @@
 /** A selection as text for the clipboard. What is not known is left out or marked, and never made up. */
-import type { AnalysedTurn, Token } from '../analysis/types';
+import type { AnalysedTurn, Token } from '../turn/types';
 import { pieceLabel } from '../trace/piece';
 import type { Spot } from './model';
 import { offsetOf } from './playback';

@@ -1,5 +1,5 @@
 /** A turn's experiments, cut to what a page can draw. */
-import type { AnalysedTurn } from '../analysis/types';
+import type { AnalysedTurn } from '../turn/types';
 import type { ExperimentView } from './model';
 
 const MAX_EXPERIMENTS = 100;

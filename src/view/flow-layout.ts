@@ -1,5 +1,5 @@
 /** Where the rows of Flow start, for one width. It is kept up to date at the cost of what was appended. */
-import type { AnalysedTurn } from '../analysis/types';
+import type { AnalysedTurn } from '../turn/types';
 import type { Span } from '../dialects/types';
 import { lastWhere } from './bisect';
 import { atEnd, fillRow, KEY_REACH, type Band, type Cursor, type FilledRow, type Slot } from './flow-row';

@@ -1,5 +1,5 @@
 /** Fills one row of Flow. Laying out and drawing both go through here, so they cannot disagree. */
-import type { AnalysedTurn, Token } from '../analysis/types';
+import type { AnalysedTurn, Token } from '../turn/types';
 import type { Span, TextRange } from '../dialects/types';
 import { columnsOf } from './glyphs';
 import type { BandKind } from './model';

@@ -1,5 +1,5 @@
 /** What the timeline shows: plain data that survives `postMessage`. */
-import type { Cause, Delivery, Finding, Note, Origin, SentDelta, Severity } from '../analysis/types';
+import type { Cause, Delivery, Finding, Note, Origin, SentDelta, Severity } from '../turn/types';
 import type { SpanKind } from '../dialects/types';
 import type { GrammarPlace, GrammarState, Refusal } from '../grammar/types';
 import type { ExperimentRecord, GrammarTrigger } from '../trace/records';

@@ -1,5 +1,5 @@
 /** The header's facts about a turn, in words. */
-import type { AnalysedTurn, TurnSource } from '../analysis/types';
+import type { AnalysedTurn, TurnSource } from '../turn/types';
 import { SERVER_NAMES, type EndRecord, type GrammarSource, type ServerRecord } from '../trace/records';
 import type { TurnChoice, TurnOverview } from './model';
 import type { SurpriseProfile } from './surprise';

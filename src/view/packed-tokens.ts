@@ -1,5 +1,5 @@
 /** A token table as rows of numbers, with everything that repeats stored once. */
-import type { Candidate, Gap, Token, TokenDetail, TokenTable } from '../analysis/types';
+import type { Candidate, Gap, Token, TokenDetail, TokenTable } from '../turn/types';
 import type { GrammarPlace, Refusal } from '../grammar/types';
 import { lastWhere } from './bisect';
 

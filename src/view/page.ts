@@ -1,5 +1,5 @@
 /** The timeline as one offline file. */
-import type { TurnSource } from '../analysis/types';
+import type { TurnSource } from '../turn/types';
 import { escapeHtml, htmlDocument } from './html';
 import { SNAPSHOT_ELEMENT, takeSnapshot } from './snapshot';
 

@@ -1,5 +1,5 @@
 /** Where a piece of text stands in the reply, by the dialect's spans. */
-import type { AnalysedTurn } from '../analysis/types';
+import type { AnalysedTurn } from '../turn/types';
 import type { Span, SpanKind, TextRange } from '../dialects/types';
 import { lastWhere } from './bisect';
 

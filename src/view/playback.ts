@@ -1,5 +1,5 @@
 /** The steps of a turn, and the time between them. */
-import type { AnalysedTurn, Token } from '../analysis/types';
+import type { AnalysedTurn, Token } from '../turn/types';
 import type { Spot } from './model';
 import { goesByWords, wordAt } from './words';
 

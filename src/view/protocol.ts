@@ -1,5 +1,5 @@
 /** The messages between the timeline and its host. The host owns the data, and the view asks for what it shows. */
-import { asCount, asObject, asString } from '../trace/json';
+import { asCount, asObject, asString } from '../base/json';
 import { readAction, type Action, type ActionName, type HostState } from './actions';
 import { readChoice, type Choice } from './choices';
 import type { Excerpt, ExcerptForm } from './excerpt';

@@ -1,5 +1,5 @@
 /** What a report's preview and its host say to each other. */
-import { asBoolean, asObject, asString } from '../trace/json';
+import { asBoolean, asObject, asString } from '../base/json';
 
 export interface Original {
   kind: string;

@@ -1,5 +1,5 @@
 /** Cuts text into runs, and puts the findings' marks on them. */
-import type { AnalysedTurn, Finding, Severity, Token } from '../analysis/types';
+import type { AnalysedTurn, Finding, Severity, Token } from '../turn/types';
 import type { TextRange } from '../dialects/types';
 import { pieceLabel } from '../trace/piece';
 import { REDACTED_STAND_IN } from './glyphs';

@@ -1,5 +1,5 @@
 /** Finds text, tokens, calls and findings. Work over many turns comes in slices, so that other queries get in between. */
-import type { AnalysedTurn, Finding, Token, TurnSource } from '../analysis/types';
+import type { AnalysedTurn, Finding, Token, TurnSource } from '../turn/types';
 import type { TextRange } from '../dialects/types';
 import { lastWhere } from './bisect';
 import type { Spot } from './model';

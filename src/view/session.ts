@@ -1,6 +1,7 @@
 /** The host's side of one timeline. It does no work until the view asks, so a hidden view costs nothing. */
-import type { AnalysedTurn, TurnSource } from '../analysis/types';
-import { asCount, asNumber, asObject, asOneOf, asString, errorMessage, type JsonObject } from '../trace/json';
+import type { AnalysedTurn, TurnSource } from '../turn/types';
+import { errorMessage } from '../base/failure';
+import { asCount, asNumber, asObject, asOneOf, asString, type JsonObject } from '../base/json';
 import { EXCERPT_FORMS, excerptOf } from './excerpt';
 import { listExperiments } from './experiments';
 import { FlowLayout } from './flow-layout';

@@ -1,5 +1,5 @@
 /** The two texts of "Raw beside parsed": the model's, and the client's message under headings. */
-import type { AnalysedTurn, Delivery, MessagePlace } from '../analysis/types';
+import type { AnalysedTurn, Delivery, MessagePlace } from '../turn/types';
 import type { DeltaRow, SidesInfo } from './model';
 import type { Mark } from './text-rows';
 

@@ -2,8 +2,8 @@
  * Analysed turns as compact JSON, for the plain page. It holds what the timeline shows, and so leaves out
  * the request. The same build writes and reads it, so it is no lasting format.
  */
-import type { AnalysedTurn, Delivery, TurnSource, TurnSummary } from '../analysis/types';
-import { errorMessage } from '../trace/json';
+import type { AnalysedTurn, Delivery, TurnSource, TurnSummary } from '../turn/types';
+import { errorMessage } from '../base/failure';
 import { packPrompt, unpackPrompt, type PackedPrompt } from './packed-prompts';
 import { packTokens, unpackTokens, type PackedTokens } from './packed-tokens';
 

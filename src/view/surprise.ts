@@ -1,5 +1,5 @@
 /** Each token's surprise, kept so that the strip need not ask for every token again as a turn grows. */
-import type { AnalysedTurn } from '../analysis/types';
+import type { AnalysedTurn } from '../turn/types';
 
 const MAX_BINS = 400;
 const MAX_BITS = 64;

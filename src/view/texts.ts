@@ -1,5 +1,5 @@
 /** The turn's long texts, and what is marked in each. */
-import type { AnalysedTurn } from '../analysis/types';
+import type { AnalysedTurn } from '../turn/types';
 import type { GrammarInfo, TextName } from './model';
 import { GRAMMAR_ORIGINS } from './overview';
 import { parsedSide, rawMarks } from './sides';

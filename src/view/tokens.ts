@@ -1,5 +1,5 @@
 /** Tokens one by one: the rows of the table, and the inspector's subject. */
-import type { AnalysedTurn, TokenDetail } from '../analysis/types';
+import type { AnalysedTurn, TokenDetail } from '../turn/types';
 import type { TextRange } from '../dialects/types';
 import { pieceLabel } from '../trace/piece';
 import type { Inspection, Spot, TableRow, TokenInspection } from './model';

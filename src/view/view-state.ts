@@ -1,5 +1,5 @@
 /** What the view keeps while it is hidden or reloaded. */
-import { asCount, asNumber, asObject, asString } from '../trace/json';
+import { asCount, asNumber, asObject, asString } from '../base/json';
 import type { Spot } from './model';
 import { asSpot } from './protocol';
 

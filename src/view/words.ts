@@ -1,5 +1,5 @@
 /** Text whose token borders are unknown is played and selected by words. */
-import type { AnalysedTurn } from '../analysis/types';
+import type { AnalysedTurn } from '../turn/types';
 import type { TextRange } from '../dialects/types';
 import { spanIndexAt } from './places';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Column } from '../../src/analysis/column';
+import { Column } from '../../src/turn/column';
 
 test('a column keeps every number as it grows over several pages', () => {
   const column = new Column(Int32Array);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { analyseRecords } from '../../src/analysis/analyse';
-import { samplerOdds } from '../../src/analysis/sampler';
+import { samplerOdds } from '../../src/turn/sampler';
 import { END, textOf, tokensOf } from '../support/turns';
 
 const entry = (id, token, logprob = -0.1) => ({ id, token, bytes: [...Buffer.from(token)], logprob });

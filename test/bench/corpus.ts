@@ -2,8 +2,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { pathLabel } from '../../src/dialects/values';
-import { parseRequest } from '../../src/rules/shared/request';
-import { describeArgument } from '../../src/rules/shared/roles';
+import { parseRequest } from '../../src/apis/conversation';
+import { describeArgument } from '../../src/rules/values/shape/roles';
 import { FIRST_BATCH, measure, SECOND_BATCH, VALUE_RULES } from '../rules/punctuation-first';
 import { faultsOf, parsedCallTurn, toolOf } from '../support/turns';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { call, ofType, readRecords } from '../capture/harness';
+import { call, ofType, readRecords } from '../proxy/harness';
 import { startRealModel } from '../model/real-model';
 import { startProxy } from '../support/cli';
 import { figure, median } from './figures';

@@ -3,7 +3,7 @@ import type { ServerResponse } from 'node:http';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { fakeServer, open, SSE } from '../capture/harness';
+import { fakeServer, open, SSE } from '../proxy/harness';
 import { type StartedProxy, startProxy } from '../support/cli';
 import { figure, median } from './figures';
 import { startBarePipe, startMitmdump } from './rivals';

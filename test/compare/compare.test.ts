@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT } from '../../scripts/paths';
 import { analyseRecords } from '../../src/analysis/analyse';
-import { sendRequest } from '../../src/capture/send';
+import { sendRequest } from '../../src/proxy/send';
 import { compareTurns } from '../../src/compare/compare';
 import { comparisonPage } from '../../src/compare/page';
 import { runCli } from '../support/cli';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { beforeAll, test } from 'vitest';
 import { ROOT } from '../../scripts/paths';
-import { proxyStatus } from '../../src/capture/control-client';
+import { proxyStatus } from '../../src/proxy/control/client';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
 import { type Relay, startRelay } from '../support/relay';

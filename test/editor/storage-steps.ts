@@ -4,11 +4,11 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'vitest';
-import { proxyStatus } from '../../src/capture/control-client';
-import { isKept, setKept } from '../../src/store/kept';
-import { currentPath, isRecordedTurn } from '../../src/store/names';
-import { tidyCapture } from '../../src/store/tidy';
-import { captureIn, noteLine, TRACE, turnIn } from '../store/turns';
+import { proxyStatus } from '../../src/proxy/control/client';
+import { isKept, setKept } from '../../src/storage/captures/kept';
+import { currentPath, isRecordedTurn } from '../../src/storage/captures/names';
+import { tidyCapture } from '../../src/storage/captures/tidy';
+import { captureIn, noteLine, TRACE, turnIn } from '../storage/captures/turns';
 import { expect, runAgent, type Workbench } from './workbench';
 
 const DOTTED = { command: '.git checkout -f' };

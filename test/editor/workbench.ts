@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import OpenAI from 'openai';
 import { afterEach } from 'vitest';
 import { ROOT } from '../../scripts/paths';
-import { stopProxy } from '../../src/capture/control-client';
+import { stopProxy } from '../../src/proxy/control/client';
 import { cleanUpLater } from '../support/cleanup';
 import { type Editor, type EditorOptions, startEditor } from '../support/editor';
 import { freePort, scratchDir } from '../support/files';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { sendRequest } from '../../src/capture/send';
+import { sendRequest } from '../../src/proxy/send';
 import { attachGrammar, branchFrom } from '../../src/experiments/tasks';
 import { runCli } from '../support/cli';
 import { fixture, freePort, scratchDir } from '../support/files';

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { sendRequest } from '../../src/capture/send';
+import { sendRequest } from '../../src/proxy/send';
 import { recoverTurn } from '../../src/experiments/tasks';
 import { runCli, startProxy } from '../support/cli';
 import { scratchDir } from '../support/files';

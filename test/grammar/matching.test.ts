@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { GrammarTracker } from '../../src/grammar/tracker';
-import { readTriggers } from '../../src/wire/generation-settings';
+import { readTriggers } from '../../src/apis/generation-settings';
 import { fixture } from '../support/files';
 import { eager, END, feed, matches, token } from './helpers';
 

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, it } from 'vitest';
 import { GrammarTracker } from '../../src/grammar/tracker';
 import type { GrammarToken } from '../../src/grammar/types';
 import { pieceFromBytes, pieceLabel } from '../../src/trace/piece';
-import { readTriggers } from '../../src/wire/generation-settings';
+import { readTriggers } from '../../src/apis/generation-settings';
 import { startLlamaServer, type LlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
 import { loadScript } from '../support/scripted-model';

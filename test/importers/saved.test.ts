@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { recordLine } from '../../src/trace/records';
-import { Transcript } from '../../src/transcript/transcript';
+import { Transcript } from '../../src/storage/reading/transcript';
 import { fixture } from '../support/files';
 import { readRecording, recordingRecords } from '../support/recordings';
 import { commandsOf, hermesCall, lines, pretty, response, rulesOf, skipsOf, turnsOf } from './helpers';

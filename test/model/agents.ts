@@ -3,7 +3,7 @@ import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import Anthropic from '@anthropic-ai/sdk';
 import { jsonSchema, type ModelMessage, streamText, tool } from 'ai';
 import OpenAI from 'openai';
-import { asObject, parseJson } from '../../src/trace/json';
+import { asObject, parseJson } from '../../src/base/json';
 import { EXAMPLES, RESULT, TOOLS } from './workspace';
 
 export interface ReceivedCall {

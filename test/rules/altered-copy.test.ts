@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { TextIndex } from '../../src/rules/shared/text-index';
+import { TextIndex } from '../../src/rules/values/copies/text-index';
 import { faultsOf, parsedCallTurn } from '../support/turns';
 
 const said = (content) => ({ messages: [{ role: 'user', content }] });

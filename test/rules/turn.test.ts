@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from 'vitest';
 import { analyseRecords } from '../../src/analysis/analyse';
-import { repetition } from '../../src/rules/repetition';
+import { repetition } from '../../src/rules/turn/repetition';
 import { END } from '../support/turns';
 import { BASH, chunk, delivered, hermesCall, outline, turnOf } from './harness';
 

@@ -12,23 +12,23 @@ async function brokenRules(filePath, code) {
 }
 
 const PURE = ['trace', 'wire', 'importers', 'dialects', 'grammar', 'rules', 'analysis', 'view', 'report'];
-const IMPURE = ['server', 'capture', 'transcript', 'cli', 'extension'];
+const IMPURE = ['backends', 'proxy', 'storage', 'cli', 'extension'];
 
 describe('the borders', () => {
   it.each([
     ...PURE.map((folder) => [`src/${folder}/a.ts`, "import 'node:fs';"]),
     ...IMPURE.map((folder) => ['src/rules/a.ts', `import '../${folder}/b';`]),
-    ['src/wire/a.ts', "import 'fs/promises';"],
-    ['src/wire/a.ts', "export * from 'http';"],
-    ['src/wire/a.ts', "export { b } from '../trace/../server/b';"],
-    ['src/wire/deep/a.ts', "await import('../../capture/b');"],
-    ['src/wire/a.ts', "await import('node:' + 'fs');"],
-    ['src/wire/a.ts', "import fs = require('fs');"],
-    ['src/wire/a.ts', "export type A = import('node:http').Server;"],
-    ['src/capture/a.ts', "require('vscode');"],
+    ['src/apis/a.ts', "import 'fs/promises';"],
+    ['src/apis/a.ts', "export * from 'http';"],
+    ['src/apis/a.ts', "export { b } from '../trace/../server/b';"],
+    ['src/apis/deep/a.ts', "await import('../../proxy/b');"],
+    ['src/apis/a.ts', "await import('node:' + 'fs');"],
+    ['src/apis/a.ts', "import fs = require('fs');"],
+    ['src/apis/a.ts', "export type A = import('node:http').Server;"],
+    ['src/proxy/a.ts', "require('vscode');"],
     ['src/cli/a.ts', "import 'vscode';"],
     ['src/cli/a.ts', "import '../extension/main';"],
-    ['webview/a.tsx', "import '../src/analysis/types';"],
+    ['webview/a.tsx', "import '../src/turn/types';"],
     ['webview/a.tsx', "import '../src/viewer/b';"],
     ['webview/a.tsx', "import 'node:path';"],
     ['webview/a.tsx', "import '@vscode/webview-ui-toolkit/dist/button';"],
@@ -49,8 +49,8 @@ describe('the borders', () => {
 
   it.each([
     ['src/rules/a.ts', "import '../trace/records'; import 'ajv'; import './server';"],
-    ['src/server/a.ts', "import 'node:http'; export const a = fetch;"],
-    ['src/extension/deep/a.ts', "import 'vscode'; import '../../capture/b';"],
+    ['src/backends/a.ts', "import 'node:http'; export const a = fetch;"],
+    ['src/extension/deep/a.ts', "import 'vscode'; import '../../proxy/b';"],
     ['webview/deep/a.tsx', "import '../../src/view/protocol'; import '../toolkit'; import 'preact';"],
     ['webview/toolkit.tsx', "import '@vscode/webview-ui-toolkit';"],
   ])('allow in %s: %s', async (file, code) => {

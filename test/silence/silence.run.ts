@@ -5,8 +5,8 @@ import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { test } from 'vitest';
-import { proxyStatus } from '../../src/capture/control-client';
-import { Transcript } from '../../src/transcript/transcript';
+import { proxyStatus } from '../../src/proxy/control/client';
+import { Transcript } from '../../src/storage/reading/transcript';
 import { expect, startWorkbench } from '../editor/workbench';
 import { cleanUpLater } from '../support/cleanup';
 

@@ -1,4 +1,4 @@
-import { LineSplitter } from '../../src/trace/lines';
+import { LineSplitter } from '../../src/base/lines';
 import { readTraceLine } from '../../src/trace/reader';
 import type { TraceRecord } from '../../src/trace/records';
 

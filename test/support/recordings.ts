@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { header } from '../../src/trace/records';
-import { generationSettingsRecords } from '../../src/wire/generation-settings';
+import { generationSettingsRecords } from '../../src/apis/generation-settings';
 import { fixture } from './files';
 
 export function readRecording(folder, name) {

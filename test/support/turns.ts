@@ -1,5 +1,5 @@
 import { analyseRecords } from '../../src/analysis/analyse';
-import { Transcript } from '../../src/transcript/transcript';
+import { Transcript } from '../../src/storage/reading/transcript';
 
 export const END = { type: 'end', reason: 'complete' };
 

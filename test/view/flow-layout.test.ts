@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import type { AnalysedTurn, Gap, Token } from '../../src/analysis/types';
+import type { AnalysedTurn, Gap, Token } from '../../src/turn/types';
 import { header } from '../../src/trace/records';
 import { FlowLayout } from '../../src/view/flow-layout';
 import type { FlowRow } from '../../src/view/model';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { summarise } from '../../src/analysis/summary';
+import { summarise } from '../../src/turn/summary';
 import { renderPage } from '../../src/view/page';
 import { demoRecords } from './demo';
 import { turnOf } from './turns';

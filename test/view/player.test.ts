@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import type { TurnSource } from '../../src/analysis/types';
+import type { TurnSource } from '../../src/turn/types';
 import type { TraceRecord } from '../../src/trace/records';
 import { excerptOf } from '../../src/view/excerpt';
 import type { Spot } from '../../src/view/model';

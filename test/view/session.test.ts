@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import type { TurnSource } from '../../src/analysis/types';
+import type { TurnSource } from '../../src/turn/types';
 import { webviewHtml } from '../../src/view/html';
 import { readHostCommand, type ToView } from '../../src/view/protocol';
 import { TimelineSession } from '../../src/view/session';

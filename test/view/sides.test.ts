@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { analyseRecords } from '../../src/analysis/analyse';
-import type { AnalysedTurn } from '../../src/analysis/types';
+import type { AnalysedTurn } from '../../src/turn/types';
 import { describeSides, parsedSide, rawMarks } from '../../src/view/sides';
 import { standsOut } from '../../src/view/text-rows';
 import { fixture } from '../support/files';

@@ -1,6 +1,6 @@
 /** Turns for the timeline's tests, which go through the real analysis. */
 import { analyseRecords, TurnAnalysis } from '../../src/analysis/analyse';
-import type { AnalysedTurn, TurnSource } from '../../src/analysis/types';
+import type { AnalysedTurn, TurnSource } from '../../src/turn/types';
 import type { Piece } from '../../src/trace/piece';
 import { header, type TraceRecord } from '../../src/trace/records';
 

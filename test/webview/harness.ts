@@ -6,7 +6,7 @@ import { pathToFileURL } from 'node:url';
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
 import { buildBundle } from '../../scripts/bundles';
 import { DIST } from '../../scripts/paths';
-import type { TurnSource } from '../../src/analysis/types';
+import type { TurnSource } from '../../src/turn/types';
 import { webviewHtml } from '../../src/view/html';
 import { renderPage } from '../../src/view/page';
 import type { ToView } from '../../src/view/protocol';

@@ -1,6 +1,6 @@
 import { expect as base } from '@playwright/test';
 import { it } from 'vitest';
-import type { Token } from '../../src/analysis/types';
+import type { Token } from '../../src/turn/types';
 import { header } from '../../src/trace/records';
 import { describeWith } from '../support/programs';
 import { demoRecords } from '../view/demo';

@@ -2,7 +2,7 @@ import { expect as base } from '@playwright/test';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { it } from 'vitest';
-import { Transcript } from '../../src/transcript/transcript';
+import { Transcript } from '../../src/storage/reading/transcript';
 import { writeTrace } from '../bench/traces';
 import { scratchDir } from '../support/files';
 import { describeWith } from '../support/programs';

@@ -1,5 +1,5 @@
 /** Servers hand every family's arguments over as JSON. This spells them back as the model wrote them. */
-import { asString, parseJson } from '../../trace/json';
+import { asString, parseJson } from '../../base/json';
 import type { CallWriter, Emit } from '../dialect';
 
 export interface ArgumentSpelling {

@@ -1,6 +1,6 @@
 /** The type of a value that is written as bare text, where `30` may be a number or a string. */
-import { asArray, asObject, asString, parseJson } from '../../trace/json';
-import { quote } from '../../trace/quote';
+import { asArray, asObject, asString, parseJson } from '../../base/json';
+import { quote } from '../../base/quote';
 import { ScanState } from '../scan-state';
 import type { ArgumentValue, Call } from '../types';
 import { moveValue } from '../values';

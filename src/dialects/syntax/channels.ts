@@ -1,5 +1,5 @@
 /** Harmony: each message has a header, and one whose header names a recipient is a call. */
-import { quote } from '../../trace/quote';
+import { quote } from '../../base/quote';
 import { Markers } from '../cursor';
 import { jsonWriter, type CallSyntax } from '../dialect';
 import { scanCallEnd } from './call-end';

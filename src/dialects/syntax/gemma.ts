@@ -1,5 +1,5 @@
 /** `call:NAME{key:value}`, with bare keys, and strings that have a marker on each side and no escapes. */
-import { quote } from '../../trace/quote';
+import { quote } from '../../base/quote';
 import { Markers } from '../cursor';
 import type { CallSyntax } from '../dialect';
 import { NO_PATH } from '../scan-state';

@@ -1,5 +1,5 @@
 /** A marker, a header that names the tool, a second marker, then the arguments as JSON. */
-import { quote } from '../../trace/quote';
+import { quote } from '../../base/quote';
 import { Markers, type Scanning } from '../cursor';
 import { jsonWriter, type CallSyntax } from '../dialect';
 import type { ScanState } from '../scan-state';

@@ -1,4 +1,4 @@
-import { quote } from '../../trace/quote';
+import { quote } from '../../base/quote';
 import type { Scanning } from '../cursor';
 import type { ScanState } from '../scan-state';
 

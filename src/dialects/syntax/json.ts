@@ -1,7 +1,7 @@
 /** Arguments as JSON. Each function gives false where the JSON broke or the text ended. */
-import { isObject, parseJson } from '../../trace/json';
-import { MAX_NESTING } from '../../trace/limits';
-import { quote } from '../../trace/quote';
+import { isObject, parseJson } from '../../base/json';
+import { MAX_NESTING } from '../../base/limits';
+import { quote } from '../../base/quote';
 import type { Scanning } from '../cursor';
 import { NO_PATH, setMember, type ScanState } from '../scan-state';
 import type { ArgumentPath, Call, SpanKind } from '../types';

@@ -1,6 +1,6 @@
 /** Arguments that nest like JSON and are spelled otherwise. Each function gives false where they broke or the text ended. */
-import { MAX_NESTING } from '../../trace/limits';
-import { quote } from '../../trace/quote';
+import { MAX_NESTING } from '../../base/limits';
+import { quote } from '../../base/quote';
 import type { Markers, Scanning } from '../cursor';
 import { setMember, type ScanState } from '../scan-state';
 import type { ArgumentPath, ArgumentValue } from '../types';

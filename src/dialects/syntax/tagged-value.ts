@@ -1,5 +1,5 @@
 /** Finds the end of an unescaped value. Its closing tag may be part of it, so what follows the tag decides. */
-import { quote } from '../../trace/quote';
+import { quote } from '../../base/quote';
 import { escapeRegExp, Markers, type Scanning } from '../cursor';
 import type { ScanState } from '../scan-state';
 import type { ArgumentValue } from '../types';

@@ -1,6 +1,6 @@
 /** XML-like calls: a tag that names the tool, then a tag for each argument, whose value is bare text. */
-import { isDefined } from '../../trace/json';
-import { quote } from '../../trace/quote';
+import { isDefined } from '../../base/json';
+import { quote } from '../../base/quote';
 import { escapeRegExp, Markers, type Scanning } from '../cursor';
 import type { CallSyntax } from '../dialect';
 import { setMember, type ScanState } from '../scan-state';

@@ -1,5 +1,5 @@
-import type { AnalysisOptions } from '../../analysis/options';
-import type { Upstream } from '../../server/client';
+import type { AnalysisOptions } from '../../turn/options';
+import type { Upstream } from '../../backends/client';
 
 export interface TurnRef {
   /** A file or a capture folder. */

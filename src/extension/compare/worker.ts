@@ -2,16 +2,16 @@
 import { randomUUID } from 'node:crypto';
 import { sep } from 'node:path';
 import { parentPort, workerData } from 'node:worker_threads';
-import { isFault, summarise } from '../../analysis/summary';
-import type { AnalysedTurn } from '../../analysis/types';
+import { isFault, summarise } from '../../turn/summary';
+import type { AnalysedTurn } from '../../turn/types';
 import { compareTurns, comparisonRecord } from '../../compare/compare';
 import { comparisonPage } from '../../compare/page';
 import { rerunTurn } from '../../experiments/rerun';
 import { addExperiment } from '../../experiments/tasks';
-import { setKept } from '../../store/kept';
-import { isRecordedTurn } from '../../store/names';
-import { notableTurn } from '../../transcript/notable-turn';
-import { Transcript } from '../../transcript/transcript';
+import { setKept } from '../../storage/captures/kept';
+import { isRecordedTurn } from '../../storage/captures/names';
+import { notableTurn } from '../../storage/reading/notable-turn';
+import { Transcript } from '../../storage/reading/transcript';
 import type { CompareJob, CompareResults, TurnChoice, TurnRef } from './protocol';
 
 /** More than anyone scrolls through, and each must be analysed. */

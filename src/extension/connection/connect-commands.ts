@@ -1,9 +1,9 @@
 /** The commands "Connect", "Disconnect" and "Copy Proxy Address". */
 import * as vscode from 'vscode';
-import { proxyStatus, type ProxyStatus } from '../../capture/control-client';
-import { ServerError } from '../../server/client';
-import { errorMessage } from '../../trace/json';
-import { plural } from '../../trace/quote';
+import { proxyStatus, type ProxyStatus } from '../../proxy/control/client';
+import { ServerError } from '../../backends/client';
+import { errorMessage } from '../../base/failure';
+import { plural } from '../../base/quote';
 import { ActionableError, notify, runCommand } from '../notify';
 import { proxyPort } from '../settings';
 import type { CapturePanels } from '../timeline/capture-panels';

@@ -2,14 +2,9 @@
 import { mkdir, readFile, rmdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import {
-  pauseProxy,
-  proxyStatus,
-  stopProxy,
-  watchProxy,
-  type ProxyStatus,
-} from '../../capture/control-client';
-import { asCount, errorMessage } from '../../trace/json';
+import { pauseProxy, proxyStatus, stopProxy, watchProxy, type ProxyStatus } from '../../proxy/control/client';
+import { errorMessage } from '../../base/failure';
+import { asCount } from '../../base/json';
 import { createCapture } from '../capture-folders';
 import { ActionableError, notify, openSetting, runCommand, type Actions } from '../notify';
 import {

@@ -1,8 +1,9 @@
 /** Asks the user for a server's address, key and model, each only when it is needed. */
 import * as vscode from 'vscode';
-import { normaliseAddress, publicAddress, ServerError, type Upstream } from '../../server/client';
-import { probeServer, type ServerProbe } from '../../server/probe';
-import { asString, errorMessage } from '../../trace/json';
+import { normaliseAddress, publicAddress, ServerError, type Upstream } from '../../backends/client';
+import { probeServer, type ServerProbe } from '../../backends/probe';
+import { errorMessage } from '../../base/failure';
+import { asString } from '../../base/json';
 import { plainText } from '../plain-text';
 import { proxyPort, serverAddress } from '../settings';
 

@@ -1,6 +1,6 @@
 /** The transcripts that were opened last. */
 import * as vscode from 'vscode';
-import { asArray, asNumber, asObject, asString } from '../../trace/json';
+import { asArray, asNumber, asObject, asString } from '../../base/json';
 
 const KEY = 'recentTranscripts';
 const LIMIT = 15;

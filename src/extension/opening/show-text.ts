@@ -2,7 +2,7 @@
 import { promisify } from 'node:util';
 import { constants, gunzip } from 'node:zlib';
 import * as vscode from 'vscode';
-import { errorMessage } from '../../trace/json';
+import { errorMessage } from '../../base/failure';
 
 /** The editor does not share a larger document with extensions. */
 const MAX_UNPACKED_MB = 50;

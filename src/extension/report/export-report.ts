@@ -1,10 +1,11 @@
 /** "Export report": the zip, the clipboard and the preview, with no question first. */
 import { resolve } from 'node:path';
 import * as vscode from 'vscode';
-import type { AnalysisOptions } from '../../analysis/options';
-import { setKept } from '../../store/kept';
-import { isRecordedTurn } from '../../store/names';
-import { asObject, errorMessage } from '../../trace/json';
+import type { AnalysisOptions } from '../../turn/options';
+import { setKept } from '../../storage/captures/kept';
+import { isRecordedTurn } from '../../storage/captures/names';
+import { errorMessage } from '../../base/failure';
+import { asObject } from '../../base/json';
 import { NO_EDITS, type ReportEdits } from '../../view/report-preview';
 import { notify } from '../notify';
 import { redactionPatterns, reportsFolder } from '../settings';

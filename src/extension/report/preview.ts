@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { homedir } from 'node:os';
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { errorMessage } from '../../trace/json';
+import { errorMessage } from '../../base/failure';
 import { webviewHtml } from '../../view/html';
 import {
   NO_EDITS,

@@ -4,7 +4,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import { TurnAnalysis } from '../../analysis/analyse';
 import { buildReport, zipReport } from '../../report/report';
 import type { TraceRecord } from '../../trace/records';
-import { surroundings } from '../../transcript/report-file';
+import { surroundings } from '../../app/report-file';
 import { readTurn } from '../tasks/writable-trace';
 import type { BuiltReport, ReportJob } from './protocol';
 

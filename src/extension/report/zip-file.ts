@@ -1,7 +1,8 @@
 /** A report's file. Its name comes from the clock alone, never from the trace. */
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { asObject, errorMessage } from '../../trace/json';
+import { errorMessage } from '../../base/failure';
+import { asObject } from '../../base/json';
 
 function cannotWrite(path: string, error: unknown): Error {
   const reason = errorMessage(error).replace(/, \w+ '.*/, '');

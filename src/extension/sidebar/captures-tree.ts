@@ -1,5 +1,5 @@
 /** The side bar's view of what Tokenscope has recorded. */
-import { errorMessage } from '../../trace/json';
+import { errorMessage } from '../../base/failure';
 import { listCaptures } from '../capture-folders';
 import type { Connection } from '../connection/connection';
 import { capturesRoot } from '../settings';

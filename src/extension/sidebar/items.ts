@@ -1,9 +1,9 @@
 /** How each node of the side bar looks. */
 import * as vscode from 'vscode';
-import { isKept } from '../../store/kept';
-import { isRecordedTurn } from '../../store/names';
+import { isKept } from '../../storage/captures/kept';
+import { isRecordedTurn } from '../../storage/captures/names';
 import { adviceFor } from '../../view/advice';
-import { plural } from '../../trace/quote';
+import { plural } from '../../base/quote';
 import { describeCapture } from '../capture-folders';
 import { plainText, speedText, withQuotationMarks } from '../plain-text';
 import type { Headline } from '../worker/protocol';

@@ -1,9 +1,9 @@
 /** The side bar's commands that keep, delete and reveal what was recorded. */
 import * as vscode from 'vscode';
-import { inspect } from '../../store/inspect';
-import { setKept } from '../../store/kept';
-import { currentPath } from '../../store/names';
-import { asObject } from '../../trace/json';
+import { inspect } from '../../storage/captures/inspect';
+import { setKept } from '../../storage/captures/kept';
+import { currentPath } from '../../storage/captures/names';
+import { asObject } from '../../base/json';
 import { describeCapture } from '../capture-folders';
 import type { Connection } from '../connection/connection';
 import { command, notify } from '../notify';

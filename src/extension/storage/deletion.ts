@@ -1,13 +1,13 @@
 /** Deletes turns and captures, after a question that names the kept turns among them. */
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
-import { megabytes } from '../../store/budget';
-import { inspect } from '../../store/inspect';
-import { isKept } from '../../store/kept';
-import { storedTurns, type StoredTurn } from '../../store/listing';
-import { plainPath } from '../../store/names';
-import { removeIfEmpty, removeLeftovers, removeTurn } from '../../store/remove';
-import { plural } from '../../trace/quote';
+import { megabytes } from '../../storage/captures/budget';
+import { inspect } from '../../storage/captures/inspect';
+import { isKept } from '../../storage/captures/kept';
+import { storedTurns, type StoredTurn } from '../../storage/captures/listing';
+import { plainPath } from '../../storage/captures/names';
+import { removeIfEmpty, removeLeftovers, removeTurn } from '../../storage/captures/remove';
+import { plural } from '../../base/quote';
 import { describeCapture, listCaptures } from '../capture-folders';
 import type { Connection } from '../connection/connection';
 import { notify } from '../notify';

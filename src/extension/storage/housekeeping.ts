@@ -1,10 +1,10 @@
 /** Compresses captures and holds them to the budget, in the background of every window. */
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { pruneCopies } from '../../store/copies';
-import { plainPath } from '../../store/names';
-import { tidyCapture, tidyRoot } from '../../store/tidy';
-import { errorMessage } from '../../trace/json';
+import { pruneCopies } from '../../storage/captures/copies';
+import { plainPath } from '../../storage/captures/names';
+import { tidyCapture, tidyRoot } from '../../storage/captures/tidy';
+import { errorMessage } from '../../base/failure';
 import type { Connection } from '../connection/connection';
 import { ActionableError, notify, openSetting, type Actions } from '../notify';
 import { capturesBudgetBytes, capturesRoot } from '../settings';

@@ -1,6 +1,6 @@
 /** Tabs that show one recorded turn, whose file may be compressed or deleted under them. */
 import * as vscode from 'vscode';
-import { currentPath, isRecordedTurn, plainPath } from '../../store/names';
+import { currentPath, isRecordedTurn, plainPath } from '../../storage/captures/names';
 import { describeCapture } from '../capture-folders';
 import { tabUri } from '../opening/show-text';
 import { openFileTimeline } from '../timeline/file-editor';

@@ -2,9 +2,9 @@
 import type { MessagePort } from 'node:worker_threads';
 import { attachGrammar, branchFrom, proveFinding, recoverTurn } from '../../experiments/tasks';
 import type { Work } from '../../experiments/work';
-import { readCurrent } from '../../store/names';
-import { errorMessage } from '../../trace/json';
-import { Transcript } from '../../transcript/transcript';
+import { readCurrent } from '../../storage/captures/names';
+import { errorMessage } from '../../base/failure';
+import { Transcript } from '../../storage/reading/transcript';
 import type { FromTask, Job, TaskOptions } from './protocol';
 import { writableTrace } from './writable-trace';
 

@@ -1,6 +1,6 @@
 /** What the extension host and a task's thread say to each other. One thread does one job. */
-import type { AnalysisOptions } from '../../analysis/options';
-import type { Upstream } from '../../server/client';
+import type { AnalysisOptions } from '../../turn/options';
+import type { Upstream } from '../../backends/client';
 import type { ActionOf } from '../../view/actions';
 
 /** A turn on disk. */

@@ -1,7 +1,7 @@
 /** The tasks of this window, one to a turn. They outlive the timelines that show them. */
 import type { Work } from '../../experiments/work';
-import { currentPath, plainPath } from '../../store/names';
-import { errorMessage } from '../../trace/json';
+import { currentPath, plainPath } from '../../storage/captures/names';
+import { errorMessage } from '../../base/failure';
 import type { ActionName, TaskState } from '../../view/actions';
 import type { Target, TaskResult } from './protocol';
 

@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import type { Upstream } from '../../server/client';
+import type { Upstream } from '../../backends/client';
 import type { Action, ActionName, ActionOf } from '../../view/actions';
 import type { Connection } from '../connection/connection';
 import type { Servers } from '../connection/servers';

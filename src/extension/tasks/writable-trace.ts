@@ -13,9 +13,9 @@ import {
 import { basename, join, sep } from 'node:path';
 import { Import } from '../../importers/import';
 import { traceImporter } from '../../importers/trace';
-import { isRecordedTurn, readCurrent } from '../../store/names';
+import { isRecordedTurn, readCurrent } from '../../storage/captures/names';
 import { recordLine, TRACE_SUFFIX, type TraceRecord } from '../../trace/records';
-import { FileTail, unpacking } from '../../transcript/file-tail';
+import { FileTail, unpacking } from '../../storage/reading/file-tail';
 import type { Folders, Target } from './protocol';
 
 const HEAD_BYTES = 4096;

@@ -1,6 +1,6 @@
 /** One timeline panel for each open capture folder, restored after a reload. */
 import * as vscode from 'vscode';
-import { asObject, asString } from '../../trace/json';
+import { asObject, asString } from '../../base/json';
 import { describeCapture } from '../capture-folders';
 import { plainText } from '../plain-text';
 import type { Place } from '../worker/protocol';

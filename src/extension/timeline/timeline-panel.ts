@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
 import * as vscode from 'vscode';
-import { asObject } from '../../trace/json';
+import { asObject } from '../../base/json';
 import { webviewHtml } from '../../view/html';
 import { readHostCommand, type HostCommand, type PaletteAction, type ToView } from '../../view/protocol';
 import type { Connection } from '../connection/connection';

@@ -1,7 +1,7 @@
 /** The host's handle on the analysis of one file or capture. It outlives the workers that do the work. */
 import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { AnalysisOptions } from '../../analysis/options';
+import type { AnalysisOptions } from '../../turn/options';
 import type { FromWorker, Place, ToWorker, TurnRow } from './protocol';
 import { WatchedWorker, type WorkerSetup } from './watched-worker';
 

@@ -1,8 +1,8 @@
 /** Watches a path that could not be read. A server's log has no turn until the model has loaded and replied. */
 import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AnalysisOptions } from '../../analysis/options';
-import { Transcript } from '../../transcript/transcript';
+import type { AnalysisOptions } from '../../turn/options';
+import { Transcript } from '../../storage/reading/transcript';
 
 const POLL_MS = 500;
 /** Each try reads from the start, so a large file is tried less often. */

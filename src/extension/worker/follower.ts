@@ -1,5 +1,5 @@
 /** Follows one transcript as it grows, and serves its timelines. */
-import type { Transcript } from '../../transcript/transcript';
+import type { Transcript } from '../../storage/reading/transcript';
 import { TimelineSession, type TimelineSource } from '../../view/session';
 import { describeCapture } from '../capture-folders';
 import type { FromWorker, Place, ToWorker } from './protocol';

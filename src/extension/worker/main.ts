@@ -1,8 +1,8 @@
 /** The entry of dist/worker.js. All reading, analysis and experiments happen here, off the extension host's thread. */
 import { parentPort, workerData } from 'node:worker_threads';
-import type { AnalysisOptions } from '../../analysis/options';
-import { errorMessage } from '../../trace/json';
-import { Transcript } from '../../transcript/transcript';
+import type { AnalysisOptions } from '../../turn/options';
+import { errorMessage } from '../../base/failure';
+import { Transcript } from '../../storage/reading/transcript';
 import { performTask } from '../tasks/perform';
 import { awaitTurns } from './await-turns';
 import { Follower, SLICE_MS } from './follower';

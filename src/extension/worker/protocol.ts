@@ -1,6 +1,6 @@
 /** What the extension host and an analysis worker say to each other. One worker holds one transcript. */
-import type { AnalysisOptions } from '../../analysis/options';
-import type { Finding, TurnSummary } from '../../analysis/types';
+import type { AnalysisOptions } from '../../turn/options';
+import type { Finding, TurnSummary } from '../../turn/types';
 import type { TaskOptions } from '../tasks/protocol';
 
 /** A transcript to follow, an unreadable one to wait for, or a task to do. */

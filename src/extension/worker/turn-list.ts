@@ -1,5 +1,5 @@
 /** Lists a transcript's turns for the side bar and the status bar, sending only what has changed. */
-import type { TurnSource, TurnSummary } from '../../analysis/types';
+import type { TurnSource, TurnSummary } from '../../turn/types';
 import type { FromWorker, Headline, TurnRow } from './protocol';
 
 type Listed = Pick<TurnSource, 'turnCount' | 'summary'> & { fileOf(index: number): string };

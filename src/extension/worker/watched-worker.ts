@@ -1,6 +1,6 @@
 /** A worker thread with a watchdog, which ends it when it falls silent or crashes. */
 import { Worker } from 'node:worker_threads';
-import { errorMessage } from '../../trace/json';
+import { errorMessage } from '../../base/failure';
 import { HEARTBEAT_MS, type FromWorker, type ToWorker, type WorkerOptions } from './protocol';
 
 export interface WorkerSetup {

@@ -1,5 +1,5 @@
 /** Takes a command, HTTP headers, chunk sizes and curl's comments away from the bodies between them. */
-import { parseJson } from '../../trace/json';
+import { parseJson } from '../../base/json';
 import type { Line } from '../importer';
 import { CurlCommand } from './curl-command';
 import { Packets } from './packets';

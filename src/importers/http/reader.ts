@@ -1,5 +1,5 @@
-import { isObject, parseJson } from '../../trace/json';
-import { isReplyFrame } from '../../wire/frames';
+import { isObject, parseJson } from '../../base/json';
+import { isReplyFrame } from '../../apis/frames';
 import type { Line, LineReader, TurnSink } from '../importer';
 import { sourceOf } from '../json/source';
 import { ObjectSplitter } from '../json/splitter';

@@ -1,6 +1,6 @@
-import { asObject } from '../../trace/json';
+import { asObject } from '../../base/json';
 import type { TraceRecord } from '../../trace/records';
-import { requestRecord } from '../../trace/request';
+import { requestRecord } from '../../apis/request';
 import { messageRecords } from './message';
 import { isAssistantMessage } from './shapes';
 import { elements, member, type Source } from './source';

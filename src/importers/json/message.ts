@@ -1,6 +1,6 @@
 /** A saved assistant message, in OpenAI's or Anthropic's form, as the records of a reply. */
-import { asArray, asObject, asString, isDefined, type JsonObject } from '../../trace/json';
-import { quote } from '../../trace/quote';
+import { asArray, asObject, asString, isDefined, type JsonObject } from '../../base/json';
+import { quote } from '../../base/quote';
 import type { TraceRecord } from '../../trace/records';
 import { elements, member, type Source } from './source';
 

@@ -1,8 +1,8 @@
 /** `{request, response}`. Either may be JSON, the text of it, or an envelope with that as its `body`. */
 import { createParser } from 'eventsource-parser';
-import { asCount, asObject, parseJson } from '../../trace/json';
+import { asCount, asObject, parseJson } from '../../base/json';
 import type { FrameRecord, TraceRecord } from '../../trace/records';
-import { requestRecord } from '../../trace/request';
+import { requestRecord } from '../../apis/request';
 import { isModelText } from '../model-text';
 import { messageRecords } from './message';
 import { givesTurn, isAssistantMessage, isChoice, isEventStream, isRequest } from './shapes';

@@ -1,6 +1,6 @@
 /** What a JSON object is. Stricter than the wire's readers, since a file may hold any JSON at all. */
-import { asArray, asObject, asString, isObject, type JsonObject } from '../../trace/json';
-import { isReplyFrame } from '../../wire/frames';
+import { asArray, asObject, asString, isObject, type JsonObject } from '../../base/json';
+import { isReplyFrame } from '../../apis/frames';
 
 const ROLES: readonly unknown[] = ['system', 'developer', 'user', 'assistant', 'tool', 'function'];
 const MESSAGE_BODIES = ['content', 'tool_calls', 'function_call', 'reasoning_content'];

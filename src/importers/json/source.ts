@@ -1,5 +1,5 @@
 /** Parsed JSON beside the text that it came from, since parsing drops repeated keys, reorders some and rounds numbers. */
-import { asArray, asObject, parseJson } from '../../trace/json';
+import { asArray, asObject, parseJson } from '../../base/json';
 
 export interface Source {
   text: string;

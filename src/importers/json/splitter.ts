@@ -1,4 +1,4 @@
-import { MAX_LINE_BYTES, MAX_NESTING } from '../../trace/limits';
+import { MAX_LINE_BYTES, MAX_NESTING } from '../../base/limits';
 import type { Line, LineReader } from '../importer';
 import { sourceOf, stringEnd, type Source } from './source';
 

@@ -1,7 +1,7 @@
-import { asArray, asObject, isObject, type JsonObject } from '../../trace/json';
+import { asArray, asObject, isObject, type JsonObject } from '../../base/json';
 import { badLineNote } from '../../trace/reader';
 import type { TraceRecord } from '../../trace/records';
-import { requestRecord } from '../../trace/request';
+import { requestRecord } from '../../apis/request';
 import type { TurnSink } from '../importer';
 import { StreamTurns } from '../stream-turns';
 import { TurnWriter } from '../turn-writer';

@@ -1,5 +1,5 @@
 /** The wordings in which servers and agents report a failed tool call. */
-import { asObject, asString, parseJson } from '../../trace/json';
+import { asObject, asString, parseJson } from '../../base/json';
 import type { FrameRecord, NoteRecord } from '../../trace/records';
 
 export interface ErrorLine {

@@ -1,5 +1,5 @@
 /** What a paste holds when it has no token lines: the text that the parser saw, or a reply beside the log. */
-import { isObject, parseJson } from '../../trace/json';
+import { isObject, parseJson } from '../../base/json';
 import type { Importer, Line } from '../importer';
 import { hasCall } from '../model-text';
 import { PARSING_ENTRY, type Entry } from './entries';

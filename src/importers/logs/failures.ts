@@ -1,6 +1,6 @@
 /** Gives a log's errors to the tasks that failed. */
 import type { RequestRecord } from '../../trace/records';
-import { quotedOutput } from '../../wire/quoted-output';
+import { quotedOutput } from '../../apis/quoted-output';
 import type { Task } from './task';
 import type { Tasks } from './tasks';
 

@@ -1,5 +1,5 @@
 /** One line of ik_llama.cpp's server log, in text or JSON mode. */
-import { asObject, asString, parseJson, type JsonObject } from '../../trace/json';
+import { asObject, asString, parseJson, type JsonObject } from '../../base/json';
 import { stringEnd } from '../json/source';
 
 export const FORK_LINE =

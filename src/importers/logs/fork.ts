@@ -1,5 +1,5 @@
 /** ik_llama.cpp's entries. */
-import { asCount, asString, type JsonObject } from '../../trace/json';
+import { asCount, asString, type JsonObject } from '../../base/json';
 import type { Entry } from './entries';
 import { readForkLine } from './fork-line';
 import type { ServerLog } from './server-log';

@@ -1,7 +1,7 @@
 /** A streamed turn's request is logged apart from it: just before its first chunk, or just after its last. */
-import { asArray, asNumber, asObject, asString, isDefined, type JsonObject } from '../../trace/json';
+import { asArray, asNumber, asObject, asString, isDefined, type JsonObject } from '../../base/json';
 import type { RequestRecord } from '../../trace/records';
-import { parsedBody } from '../../trace/request';
+import { parsedBody } from '../../apis/request';
 import type { Task } from './task';
 
 /** `undefined` while the task has not shown enough. */

@@ -1,5 +1,5 @@
 /** llama.cpp's entries. They are known by their messages, since the names of its functions change. */
-import type { JsonObject } from '../../trace/json';
+import type { JsonObject } from '../../base/json';
 import { TOKEN_ENTRY, type Entry } from './entries';
 import { closedPiece } from './piece-text';
 import type { ServerLog } from './server-log';

@@ -1,8 +1,8 @@
 /** A log's chunks and responses name no task, so a reply is held until its content fits one task alone. */
-import { asCount, asObject, asString, type JsonObject } from '../../trace/json';
+import { asCount, asObject, asString, type JsonObject } from '../../base/json';
 import type { FrameRecord, RequestRecord } from '../../trace/records';
-import { readFrame } from '../../wire/frames';
-import { Reply, type WireToken } from '../../wire/reply';
+import { readFrame } from '../../apis/frames';
+import { Reply, type WireToken } from '../../apis/reply';
 import { fitting } from './loose-request';
 import { latest, type Task } from './task';
 

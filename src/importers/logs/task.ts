@@ -1,9 +1,9 @@
-import { asObject, asString, type JsonObject } from '../../trace/json';
-import { MAX_TOKENS_PER_TURN } from '../../trace/limits';
+import { asObject, asString, type JsonObject } from '../../base/json';
+import { MAX_TOKENS_PER_TURN } from '../../base/limits';
 import type { Piece } from '../../trace/piece';
 import type { GrammarRecord, GrammarTrigger, TokenRecord, TraceRecord } from '../../trace/records';
-import { parsedBody } from '../../trace/request';
-import type { WireToken } from '../../wire/reply';
+import { parsedBody } from '../../apis/request';
+import type { WireToken } from '../../apis/reply';
 import { errorFrame } from './error-lines';
 import { midTurnNote, splitCharacterNote } from './piece-text';
 import type { Chunk } from './reply-stream';

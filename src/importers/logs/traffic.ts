@@ -1,9 +1,9 @@
 /** Gives a log's requests, chunks, responses and errors, none of which names a task, to their tasks. */
-import { asObject, asString, isObject, parseJson, type JsonObject } from '../../trace/json';
+import { asObject, asString, isObject, parseJson, type JsonObject } from '../../base/json';
 import { badLineNote } from '../../trace/reader';
 import type { RequestRecord } from '../../trace/records';
-import { requestRecord } from '../../trace/request';
-import { isReplyFrame } from '../../wire/frames';
+import { requestRecord } from '../../apis/request';
+import { isReplyFrame } from '../../apis/frames';
 import { Failures } from './failures';
 import { fitting, LooseRequest, settleRequests } from './loose-request';
 import { completionId, ReplyStream } from './reply-stream';

@@ -1,4 +1,4 @@
-import { parseJson } from '../../trace/json';
+import { parseJson } from '../../base/json';
 import type { Line } from '../importer';
 import { withoutMeter } from './terminal';
 

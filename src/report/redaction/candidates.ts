@@ -1,6 +1,6 @@
 /** Candidates can spell a secret that the model never wrote: a piece at each position, however short. */
-import type { TokenLog } from '../../analysis/token-log';
-import { WITHHELD } from '../../analysis/token-log';
+import type { TokenLog } from '../../turn/token-log';
+import { WITHHELD } from '../../turn/token-log';
 import { pieceBytes, pieceLabel, type Piece } from '../../trace/piece';
 import type { Secret } from './find-secrets';
 

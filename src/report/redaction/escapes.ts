@@ -1,5 +1,5 @@
 /** A secret can be escaped several times over: arguments are JSON inside JSON, and a grammar quotes that again. */
-import { firstWhere } from '../../analysis/column';
+import { firstWhere } from '../../turn/column';
 
 export interface Layer {
   text: string;

@@ -1,8 +1,9 @@
 import { lintSource } from '@secretlint/core';
 import { secretLintProfiler } from '@secretlint/profiler';
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
-import { asString, errorMessage, isDefined } from '../../trace/json';
-import { quote } from '../../trace/quote';
+import { errorMessage } from '../../base/failure';
+import { asString, isDefined } from '../../base/json';
+import { quote } from '../../base/quote';
 import { escapeBefore, layersOf } from './escapes';
 import { PATTERNS, type SecretKind } from './patterns';
 import { privateKeys } from './private-keys';

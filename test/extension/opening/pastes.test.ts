@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Pastes } from '../../../src/extension/opening/pastes';
-import { Transcript } from '../../../src/transcript/transcript';
+import { Transcript } from '../../../src/storage/reading/transcript';
 import { scratchDir } from '../../support/files';
 
 const daysAgo = (days: number) => new Date(Date.now() - days * 24 * 60 * 60 * 1000);

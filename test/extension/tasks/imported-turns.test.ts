@@ -4,7 +4,7 @@ import { beforeAll, expect, test, vi } from 'vitest';
 import { ROOT } from '../../../scripts/paths';
 import { proveFinding, recoverTurn } from '../../../src/experiments/tasks';
 import { writableTrace } from '../../../src/extension/tasks/writable-trace';
-import { Transcript } from '../../../src/transcript/transcript';
+import { Transcript } from '../../../src/storage/reading/transcript';
 import { scratchDir } from '../../support/files';
 import { startLlamaServer } from '../../support/llama-server';
 import { describeWith } from '../../support/programs';

@@ -5,7 +5,7 @@ import { expect, it } from 'vitest';
 import { ROOT } from '../../../scripts/paths';
 import { writableTrace } from '../../../src/extension/tasks/writable-trace';
 import { header, recordLine } from '../../../src/trace/records';
-import { Transcript } from '../../../src/transcript/transcript';
+import { Transcript } from '../../../src/storage/reading/transcript';
 import { scratchDir } from '../../support/files';
 import { END, tokenRecords } from '../../view/turns';
 

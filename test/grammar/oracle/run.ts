@@ -1,7 +1,7 @@
 /** Lets a real server judge the whole analysis, on seeded random models and grammars. */
 import { analyseRecords } from '../../../src/analysis/analyse';
 import type { TraceRecord } from '../../../src/trace/records';
-import { generationSettingsRecords } from '../../../src/wire/generation-settings';
+import { generationSettingsRecords } from '../../../src/apis/generation-settings';
 import { loadScript } from '../../support/scripted-model';
 import { MARKERS, randomGrammar, randomTriggers, textPieces } from './grammars';
 import { OracleModel, rankedScript, type Build } from './model';

@@ -1,5 +1,5 @@
 /** At temperature 0 a server emits the likeliest token that its grammar allows, so every likelier one is masked. */
-import type { AnalysedTurn } from '../../../src/analysis/types';
+import type { AnalysedTurn } from '../../../src/turn/types';
 
 export class Tally {
   turns = 0;

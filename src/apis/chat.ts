@@ -1,0 +1,77 @@
+/** `/v1/chat/completions`, streamed or whole. */
+import { asArray, asCount, asObject, asString, isObject, type JsonObject } from '../base/json';
+import { checkCallDelta, OBJECT_ARGUMENTS } from './call-deltas';
+import { emitStreamed, emitWhole, readEntries, UNKNOWN_TOKEN } from './logprobs';
+import type { Reply } from './reply';
+import { generatedCount, readResult } from './server-facts';
+
+/** With `n` above 1, only the first choice is shown. */
+export function firstChoice(frame: JsonObject): JsonObject | undefined {
+  return asObject(asArray(frame.choices).find((choice) => isObject(choice) && !Number(choice.index)));
+}
+
+function argumentsText(value: unknown): string | undefined {
+  return value === undefined || value === null ? undefined : (asString(value) ?? JSON.stringify(value));
+}
+
+function readMessage(reply: Reply, message: JsonObject): void {
+  reply.addText('reasoning', asString(message.reasoning_content) ?? asString(message.reasoning));
+  reply.addText('content', asString(message.content));
+  asArray(message.tool_calls).forEach((value, position) => {
+    const call = asObject(value);
+    const target = asObject(call?.function);
+    const id = asString(call?.id);
+    const name = asString(target?.name);
+    const open = reply.message.calls.length;
+    const streamKey = asCount(call?.index) ?? (name ? open : Math.max(open - 1, 0));
+    if (reply.streamed) checkCallDelta(reply, streamKey, call ?? {});
+    else if (isObject(target?.arguments) && reply.statedFinish) reply.breach(OBJECT_ARGUMENTS, position);
+    reply.addToCall(reply.streamed ? streamKey : position, {
+      id,
+      name,
+      arguments: argumentsText(target?.arguments),
+    });
+  });
+}
+
+export function readChatChunk(reply: Reply, frame: JsonObject, time: number | null): void {
+  reply.streamed = true;
+  const choice = firstChoice(frame);
+  const count = generatedCount(frame);
+  if (choice === undefined) {
+    const isUsageChunk = asArray(frame.choices).length === 0 && reply.message.finishReason !== null;
+    if (isUsageChunk && count !== undefined) reply.sink.total(count);
+    if (isUsageChunk) readResult(reply, asObject(frame.__verbose));
+    return;
+  }
+  const deltasBefore = reply.deltas.length;
+  readMessage(reply, asObject(choice.delta) ?? {});
+  if (reply.message.finishReason !== null && reply.deltas.length > deltasBefore)
+    reply.breach('Deltas come after the finish reason, where many clients have stopped reading');
+  const finishReason = asString(choice.finish_reason);
+  const tokens = readEntries(reply, asObject(choice.logprobs)?.content);
+  // A token that has timings and no entry: a speculative one, or probabilities were not asked for.
+  const timed = frame.timings !== undefined && !finishReason && reply.deltas.length > deltasBefore;
+  emitStreamed(reply, tokens.length === 0 && timed ? [UNKNOWN_TOKEN] : tokens, count, time);
+  // b7423 puts it on the first of its last chunks, which is not always the finishing one.
+  readResult(reply, asObject(frame.__verbose));
+  if (!finishReason) return;
+  reply.message.finishReason = finishReason;
+  reply.statedFinish = true;
+  if (count !== undefined) reply.sink.total(count);
+}
+
+export function readChatWhole(reply: Reply, frame: JsonObject): void {
+  const choice = firstChoice(frame) ?? {};
+  const verbose = asObject(frame.__verbose);
+  const tokens = readEntries(reply, asObject(choice.logprobs)?.content);
+  if (tokens.length > 0) emitWhole(reply, tokens, asArray(verbose?.tokens));
+  reply.statedFinish = typeof choice.finish_reason === 'string';
+  readMessage(reply, asObject(choice.message) ?? {});
+  reply.message.finishReason = asString(choice.finish_reason) ?? 'stop';
+  const count = asArray(frame.choices).length === 1 ? generatedCount(frame) : undefined;
+  if (count !== undefined) reply.sink.total(count);
+  readResult(reply, verbose);
+  const raw = asString(verbose?.content);
+  if (raw) reply.sink.record({ type: 'text', text: raw });
+}

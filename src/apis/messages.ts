@@ -1,0 +1,46 @@
+/** `/v1/messages`, Anthropic's API, streamed or whole. It carries text only. */
+import { asArray, asCount, asObject, asString, isObject, type JsonObject } from '../base/json';
+import type { Reply } from './reply';
+
+const EVENT = /^(message_(start|delta|stop)|content_block_(start|delta|stop)|ping)$/;
+const FINISH_REASONS = new Map([
+  ['tool_use', 'tool_calls'],
+  ['max_tokens', 'length'],
+]);
+
+export function isMessagesFrame(frame: JsonObject): boolean {
+  const type = asString(frame.type) ?? '';
+  return EVENT.test(type) || (type === 'message' && Array.isArray(frame.content));
+}
+
+/** A block and a delta name their text alike. */
+function readBlock(reply: Reply, index: number, block: JsonObject): void {
+  reply.addText('reasoning', asString(block.thinking));
+  reply.addText('content', asString(block.text));
+  if (block.type === 'input_json_delta') reply.addToCall(index, { arguments: asString(block.partial_json) });
+  if (block.type !== 'tool_use') return;
+  // A streamed call opens with an empty `input`, which its deltas replace.
+  const input = reply.streamed ? undefined : JSON.stringify(block.input ?? {});
+  reply.addToCall(index, { id: asString(block.id), name: asString(block.name), arguments: input });
+}
+
+function finish(reply: Reply, stopReason: unknown, usage: unknown): void {
+  reply.message.finishReason = FINISH_REASONS.get(asString(stopReason) ?? '') ?? 'stop';
+  const count = asCount(asObject(usage)?.output_tokens);
+  if (count !== undefined) reply.sink.total(count);
+}
+
+export function readMessages(reply: Reply, frame: JsonObject): void {
+  if (frame.type === 'message') {
+    asArray(frame.content)
+      .filter(isObject)
+      .forEach((block, index) => readBlock(reply, index, block));
+    finish(reply, frame.stop_reason, frame.usage);
+    return;
+  }
+  reply.streamed = true;
+  reply.model = asString(asObject(frame.message)?.model) || reply.model;
+  const part = asObject(frame.content_block ?? frame.delta) ?? {};
+  if (frame.type === 'message_delta') finish(reply, part.stop_reason, frame.usage);
+  else readBlock(reply, asCount(frame.index) ?? 0, part);
+}

@@ -1,0 +1,158 @@
+/** Requests to llama-server. They use node:http, as `fetch` gives up on a server that is silent for minutes. */
+import http, { type ClientRequest, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
+import https from 'node:https';
+import { unescape } from 'node:querystring';
+import { errorMessage } from '../base/failure';
+import { asObject, asString, parseJson } from '../base/json';
+import { excess, MAX_REPLY_BYTES, tooLarge } from './limits';
+
+export interface Upstream {
+  url: string;
+  apiKey?: string;
+  /** An agent's own credentials, for the questions that are asked on its behalf. */
+  headers?: OutgoingHttpHeaders;
+}
+
+export type ServerErrorKind = 'down' | 'loading' | 'unauthorized' | 'not-llama-server' | 'refused';
+
+export class ServerError extends Error {
+  override readonly name = 'ServerError';
+
+  constructor(
+    readonly kind: ServerErrorKind,
+    message: string,
+    /** Of a refusal. */
+    readonly status?: number,
+  ) {
+    super(message);
+  }
+}
+
+const ADDRESS_HINT = 'Give the address of llama-server, such as http://127.0.0.1:8080.';
+
+/** The errors do not quote the input, which may hold a password. */
+export function normaliseAddress(input: string): string {
+  const trimmed = input.trim();
+  if (trimmed === '') throw new Error(`The address is empty. ${ADDRESS_HINT}`);
+  const hostOnward = trimmed.replace(/^:?(\d{1,5})$/, '127.0.0.1:$1');
+  const spelled = /^[a-z][a-z\d+.-]*:\/\//i.test(hostOnward) ? hostOnward : `http://${hostOnward}`;
+  if (!URL.canParse(spelled)) throw new Error(`The address is not a valid URL. ${ADDRESS_HINT}`);
+  const url = new URL(spelled);
+  if (url.protocol !== 'http:' && url.protocol !== 'https:') {
+    throw new Error(`The address must start with http:// or https://. ${ADDRESS_HINT}`);
+  }
+  const login = url.username || url.password ? `${url.username}:${url.password}@` : '';
+  const base = url.pathname.replace(/\/+$/, '').replace(/(\/v1)?(\/chat\/completions)?$/, '');
+  return `${url.protocol}//${login}${url.host}${base}${url.search}`;
+}
+
+/** The address without its login and query, which is all that may be shown or written. */
+export function publicAddress(address: string): string {
+  const url = new URL(address);
+  return `${url.origin}${url.pathname.replace(/\/+$/, '')}`;
+}
+
+export interface RequestOptions {
+  method: string;
+  /** A path and query. It cannot choose the host. */
+  target: string;
+  headers?: OutgoingHttpHeaders;
+  signal?: AbortSignal;
+}
+
+export function openRequest(upstream: Upstream, options: RequestOptions): ClientRequest {
+  const url = new URL(upstream.url);
+  const query = url.search && `${options.target.includes('?') ? '&' : '?'}${url.search.slice(1)}`;
+  const key = upstream.apiKey ? { authorization: `Bearer ${upstream.apiKey}` } : {};
+  const request = (url.protocol === 'https:' ? https : http).request({
+    hostname: url.hostname.replace(/^\[|\]$/g, ''),
+    port: url.port,
+    auth: url.username || url.password ? unescape(`${url.username}:${url.password}`) : undefined,
+    method: options.method,
+    path: `${url.pathname.replace(/\/+$/, '')}${options.target}${query}`,
+    headers: { ...key, ...upstream.headers, ...options.headers },
+    signal: options.signal,
+    // The server may close a pooled connection just as it is reused, and nothing is ever retried.
+    agent: false,
+  });
+  request.setNoDelay(true);
+  return request;
+}
+
+export function downError(upstream: Upstream, cause: unknown): ServerError {
+  const code = asString(asObject(cause)?.code);
+  const detail = code === 'ABORT_ERR' ? 'no answer in time' : (code ?? errorMessage(cause));
+  const advice = /CERT|SIGNATURE/.test(detail)
+    ? 'Its certificate is not trusted: name the issuer in NODE_EXTRA_CA_CERTS.'
+    : upstream.url.startsWith('https:') && code !== 'ECONNREFUSED'
+      ? 'Check the address: unless it was given a certificate, llama-server speaks http://.'
+      : 'Start it, or check the address and the port.';
+  return new ServerError(
+    'down',
+    `Cannot reach llama-server at ${publicAddress(upstream.url)} (${detail}). ${advice}`,
+  );
+}
+
+export function refusalError(upstream: Upstream, status: number, body: string): ServerError {
+  const server = `The server at ${publicAddress(upstream.url)}`;
+  const error = asObject(parseJson(body))?.error;
+  const reason = (asString(asObject(error)?.message) ?? asString(error) ?? body)
+    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .trim()
+    .slice(0, 300);
+  if (status === 401 || status === 403) {
+    const problem = upstream.apiKey ? 'did not accept the API key' : 'asks for an API key';
+    return new ServerError('unauthorized', `${server} ${problem}. Give the one from its --api-key option.`);
+  }
+  if (status === 503 && /loading/i.test(reason)) {
+    return new ServerError('loading', `${server} is still loading its model. Try again when it has loaded.`);
+  }
+  return new ServerError('refused', `${server} refused the request (HTTP ${status}): ${reason}`, status);
+}
+
+/** For a trace: without the server's own words, as a gateway may quote the address or the key. */
+export function describeFailure(error: unknown): string {
+  const status = error instanceof ServerError ? error.status : undefined;
+  return status === undefined ? errorMessage(error) : `The server answered HTTP ${status}.`;
+}
+
+/** A GET, or a POST if there is a body. Gives `undefined` for an answer that is not JSON. */
+export async function askJson(
+  upstream: Upstream,
+  target: string,
+  signal: AbortSignal,
+  body?: Buffer | string,
+): Promise<unknown> {
+  const request = openRequest(upstream, {
+    method: body === undefined ? 'GET' : 'POST',
+    target,
+    headers: body === undefined ? {} : { 'content-type': 'application/json' },
+    signal,
+  });
+  let reply: IncomingMessage;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    reply = await new Promise((resolve, reject) => {
+      request.on('response', resolve).on('error', reject).end(body);
+    });
+    for await (const chunk of reply as AsyncIterable<Buffer>) {
+      if ((size += chunk.length) > MAX_REPLY_BYTES) break;
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw downError(upstream, error);
+  }
+  const bytes = Buffer.concat(chunks);
+  const problem = size > MAX_REPLY_BYTES ? tooLarge(MAX_REPLY_BYTES) : excess(bytes);
+  if (problem !== undefined) throw new ServerError('refused', `The server's answer ${problem}.`);
+  const answer = new TextDecoder().decode(bytes);
+  if (reply.statusCode !== 200) throw refusalError(upstream, reply.statusCode ?? 0, answer);
+  return parseJson(answer);
+}
+
+/** A router wants the model named. Asking about a model must not load it, which could evict another. */
+export function forModel(path: string, model: string | undefined): string {
+  if (model === undefined) return path;
+  return `${path}?model=${encodeURIComponent(model.toWellFormed())}&autoload=false`;
+}

@@ -1,0 +1,104 @@
+/** `/slots` names no completion, so the slot that ran a turn has to be recognised. */
+import { asArray, asObject, asString, isDefined, type JsonObject } from '../base/json';
+import { askJson, forModel, type Upstream } from './client';
+import { isFixedSeed } from '../turn/sampler';
+
+export interface Slot {
+  settings: JsonObject;
+  /** Stock mainline keeps it to itself, like the grammar. */
+  prompt?: string;
+}
+
+/** The slots that have run a task. Mainline nests the settings, and the fork does not. */
+export async function readSlots(
+  upstream: Upstream,
+  model: string | undefined,
+  signal: AbortSignal,
+): Promise<Slot[]> {
+  const slots = asArray(await askJson(upstream, forModel('/slots', model), signal));
+  return slots
+    .map(asObject)
+    .filter(isDefined)
+    .map((slot) => ({ settings: asObject(slot.params) ?? slot, prompt: asString(slot.prompt) }))
+    .filter((slot) => slot.settings.seed !== undefined);
+}
+
+export interface SlotClues {
+  /** The request as the server got it. */
+  request: JsonObject;
+  /** The seed was drawn for this turn, so no other has it. */
+  uniqueSeed: boolean;
+  /** Requests with the same seed that ran at the same time, and so may have taken over the slot. */
+  rivals: readonly JsonObject[];
+  bosToken?: string;
+  /** The prompt that the template makes of this turn's request, or of a rival's. */
+  prompt(rival?: JsonObject): Promise<string | undefined>;
+}
+
+const ECHOED_NUMBERS = ['temperature', 'top_k', 'top_p', 'min_p'];
+export const GRAMMAR_FIELDS = [
+  'tools',
+  'tool_choice',
+  'parallel_tool_calls',
+  'response_format',
+  'json_schema',
+  'grammar',
+  'grammar_lazy',
+  'grammar_triggers',
+];
+
+function differ(a: JsonObject, b: JsonObject, keys: readonly string[]): boolean {
+  return keys.some((key) => JSON.stringify(a[key]) !== JSON.stringify(b[key]));
+}
+
+function contradicts({ settings }: Slot, request: JsonObject): boolean {
+  if (isFixedSeed(settings.seed) && isFixedSeed(request.seed) && settings.seed !== request.seed >>> 0) {
+    return true;
+  }
+  if (typeof settings.stream === 'boolean' && settings.stream !== (request.stream === true)) return true;
+  return ECHOED_NUMBERS.some((key) => {
+    const [asked, used] = [request[key], settings[key]];
+    // The server keeps them in single precision.
+    return typeof asked === 'number' && typeof used === 'number' && Math.abs(asked - used) > 1e-4;
+  });
+}
+
+/** A slot's prompt may be spelled back from tokens, which adds the start token and a space. */
+function bare(prompt: string, bosToken = ''): string {
+  const text = prompt.trimStart();
+  return (text.startsWith(bosToken) ? text.slice(bosToken.length) : text).trimStart();
+}
+
+function agreed(slots: Slot[], keys: readonly string[]): Slot | undefined {
+  const [first] = slots;
+  return first && !slots.some((slot) => differ(slot.settings, first.settings, keys)) ? first : undefined;
+}
+
+/** Gives no slot sooner than one that may be another turn's. */
+export async function findSlot(slots: Slot[], clues: SlotClues): Promise<Slot | undefined> {
+  const { request, rivals, bosToken } = clues;
+  const hasSeed = (slot: Slot): boolean =>
+    isFixedSeed(request.seed) && slot.settings.seed === request.seed >>> 0;
+  const seeded = slots.filter(hasSeed);
+  if (clues.uniqueSeed && seeded.length === 1) return seeded[0];
+
+  if (slots.every((slot) => slot.prompt === undefined)) {
+    const fitting = seeded.filter((slot) => !contradicts(slot, request));
+    return rivals.length > 0 ? undefined : agreed(fitting, Object.keys(fitting[0]?.settings ?? {}));
+  }
+
+  const prompt = await clues.prompt();
+  const looksAlike = (rival: JsonObject): boolean =>
+    !differ(rival, request, ['messages', 'prompt']) && differ(rival, request, GRAMMAR_FIELDS);
+  if (prompt === undefined) return undefined;
+  for (const rival of rivals.filter(looksAlike)) {
+    if ((await clues.prompt(rival)) === prompt) return undefined;
+  }
+  const fitting = slots.filter(
+    (slot) => bare(slot.prompt ?? '', bosToken) === bare(prompt, bosToken) && !contradicts(slot, request),
+  );
+  return agreed(fitting.some(hasSeed) ? fitting.filter(hasSeed) : fitting, [
+    ...GRAMMAR_FIELDS,
+    ...ECHOED_NUMBERS,
+  ]);
+}

@@ -1,0 +1,63 @@
+/** How a window finds, watches and stops the proxy on a loopback port. */
+import { createParser } from 'eventsource-parser';
+import { askJson, openRequest, type Upstream } from '../../backends/client';
+import { parseJson } from '../../base/json';
+import { CONTROL_PREFIX, readEvent, readStatus, type ProxyEvent, type ProxyStatus } from './protocol';
+
+export type { ProxyEvent, ProxyStatus };
+
+const PATIENCE_MS = 5000;
+
+function proxyAt(port: number): Upstream {
+  return { url: `http://127.0.0.1:${port}` };
+}
+
+function ask(port: number, route: string, body?: string): Promise<unknown> {
+  return askJson(proxyAt(port), CONTROL_PREFIX + route, AbortSignal.timeout(PATIENCE_MS), body);
+}
+
+/** Null if no Tokenscope proxy answers there. */
+export function proxyStatus(port: number): Promise<ProxyStatus | null> {
+  return ask(port, 'status').then(readStatus, () => null);
+}
+
+/** Settles when the port is free and every turn is closed. Does nothing if no proxy is there. */
+export async function stopProxy(port: number): Promise<void> {
+  if ((await proxyStatus(port)) !== null) await ask(port, 'stop', '');
+}
+
+/** While paused, the proxy forwards requests untouched and records nothing. */
+export async function pauseProxy(port: number, paused: boolean): Promise<void> {
+  await ask(port, paused ? 'pause' : 'resume', '');
+}
+
+/** Keeps the proxy from its idle exit. Gives a function that ends the watch, without calling `onClose`. */
+export function watchProxy(
+  port: number,
+  onEvent: (event: ProxyEvent) => void,
+  onClose: () => void,
+): () => void {
+  let watching = true;
+  const parser = createParser({
+    onEvent: ({ data }) => {
+      const event = readEvent(parseJson(data));
+      if (watching && event !== undefined) onEvent(event);
+    },
+  });
+  const request = openRequest(proxyAt(port), { method: 'GET', target: `${CONTROL_PREFIX}events` });
+  const close = (): void => {
+    if (watching) onClose();
+    watching = false;
+  };
+  request.on('response', (reply) =>
+    reply
+      .setEncoding('utf8')
+      .on('data', (chunk: string) => parser.feed(chunk))
+      .on('close', close),
+  );
+  request.on('error', close).end();
+  return () => {
+    watching = false;
+    request.destroy();
+  };
+}

@@ -1,0 +1,213 @@
+/** The recording proxy: it listens, decides what each request is, and ends in good order. */
+import { once } from 'node:events';
+import { accessSync, constants } from 'node:fs';
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { isIPv6 } from 'node:net';
+import { resolve } from 'node:path';
+import { publicAddress } from '../backends/client';
+import { errorMessage } from '../base/failure';
+import { asObject } from '../base/json';
+import { sendError, targetOf } from './transport/agent';
+import { Completer, type Completion } from './background/completer';
+import { Control } from './control/routes';
+import { CONTROL_PREFIX, type ProxyEvent } from './control/protocol';
+import { endpointAt } from './recording/endpoints';
+import { Forwarding } from './transport/forward';
+import { isLoopback, refusal, type Allowed } from './transport/guard';
+import { DEFAULT_CANDIDATES, Recorder } from './recording/recorder';
+import { Tidier, type Tidying } from './background/tidier';
+import { makePrivateFolder } from '../storage/captures/trace-file';
+
+export interface ProxyOptions extends Partial<Allowed> {
+  /** As `normaliseAddress` gives it. */
+  upstream: string;
+  /** 0 picks a free one. */
+  port: number;
+  out: string;
+  candidates?: number;
+  /** Stop after this long with no request and no watcher. */
+  idleExitMs?: number;
+  /** Recover each turn's withheld tokens while the agent is idle. */
+  complete?: Completion;
+  tidy?: Tidying;
+  onEvent?(event: ProxyEvent): void;
+}
+
+/** Every route that takes a slot, recorded or not. */
+const GENERATING =
+  /\/(completions?|messages|responses|infill|chat|embeddings?|rerank(ing)?|transcriptions)\/?$/;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export class RecordingProxy {
+  port = 0;
+  /** Settles when the proxy has stopped, for whatever reason. */
+  readonly stopped: Promise<void>;
+  private readonly server: Server;
+  private readonly control: Control;
+  private readonly recorder: Recorder;
+  private readonly completer?: Completer;
+  private readonly allowed: Allowed;
+  private readonly forwardings = new Set<Forwarding>();
+  private readonly turns = new Set<Promise<void>>();
+  private tidier?: Tidier;
+  private openRequests = 0;
+  private idleTimer?: NodeJS.Timeout;
+  private draining?: Promise<void>;
+  private onStopped = (): void => undefined;
+
+  /** Rejects with a message for the user. */
+  static async start(options: ProxyOptions): Promise<RecordingProxy> {
+    const proxy = new RecordingProxy(options);
+    await proxy.listen();
+    proxy.startTidying();
+    return proxy;
+  }
+
+  private constructor(private readonly options: ProxyOptions) {
+    const {
+      host = '127.0.0.1',
+      allowHosts = [],
+      allowOrigins = [],
+      candidates = DEFAULT_CANDIDATES,
+    } = options;
+    const out = resolve(options.out);
+    const upstream = publicAddress(options.upstream);
+    this.allowed = { host, allowHosts, allowOrigins };
+    this.stopped = new Promise((settle) => (this.onStopped = settle));
+    this.control = new Control({
+      describe: () => ({ upstream, out, pid: process.pid, port: this.port, activeTurns: this.turns.size }),
+      drain: () => this.drain(),
+      stop: () => this.stop(),
+    });
+    const onEvent = (event: ProxyEvent): void => this.publish(event);
+    this.completer = options.complete && new Completer(options.complete);
+    this.recorder = new Recorder({
+      source: 'proxy',
+      out: { dir: out },
+      candidates,
+      onEvent,
+      onRecoverable: (job) => this.completer?.add(job),
+    });
+    this.server = createServer(
+      { noDelay: true, requestTimeout: 0, keepAliveTimeout: 0 },
+      (request, response) => {
+        this.handle(request, response).catch((error: unknown) => {
+          this.report(`A request could not be forwarded: ${errorMessage(error)}`);
+          response.destroy();
+        });
+      },
+    );
+  }
+
+  get url(): string {
+    const { host } = this.allowed;
+    const name = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host;
+    return `http://${isIPv6(name) ? `[${name}]` : name}:${this.port}`;
+  }
+
+  /** Tells the user, on stderr and in attached windows. */
+  report(message: string): void {
+    this.publish({ type: 'problem', message });
+  }
+
+  /** Open turns are marked `stopped`, and their connections are cut. */
+  async stop(): Promise<void> {
+    await this.drain();
+    this.server.closeAllConnections();
+    this.onStopped();
+  }
+
+  private drain(): Promise<void> {
+    if (this.draining !== undefined) return this.draining;
+    clearTimeout(this.idleTimer);
+    this.server.close();
+    for (const forwarding of this.forwardings) forwarding.end({ reason: 'stopped' });
+    this.recorder.stop();
+    this.draining = Promise.allSettled([...this.turns, this.completer?.stop(), this.tidier?.stop()]).then(
+      () => undefined,
+    );
+    return this.draining;
+  }
+
+  private async listen(): Promise<void> {
+    const { port, out, upstream } = this.options;
+    try {
+      makePrivateFolder(out);
+      accessSync(out, constants.W_OK);
+    } catch (error) {
+      throw new Error(`Cannot record into ${out}: ${errorMessage(error)}`, { cause: error });
+    }
+    const target = new URL(upstream);
+    const name = target.hostname.replace(/^\[|\]$/g, '');
+    if (target.port === String(port) && (isLoopback(name) || ['0.0.0.0', this.allowed.host].includes(name))) {
+      throw new Error(`Port ${port} is the server's own. Give the proxy another port.`);
+    }
+    try {
+      await once(this.server.listen(port, this.allowed.host), 'listening');
+    } catch (error) {
+      const taken = asObject(error)?.code === 'EADDRINUSE';
+      const message = taken
+        ? `Port ${port} is already in use. Stop what uses it, or choose another port.`
+        : `Cannot listen on ${this.allowed.host}:${port}: ${errorMessage(error)}`;
+      throw new Error(message, { cause: error });
+    }
+    this.server.on('error', (error) => this.report(error.message));
+    this.port = Number(asObject(this.server.address())?.port);
+    this.countRequests(0);
+  }
+
+  private startTidying(): void {
+    const { out, tidy } = this.options;
+    if (tidy === undefined || (!tidy.compress && tidy.budgetBytes === undefined)) return;
+    const busy = (file: string): boolean => this.completer?.has(file) === true;
+    this.tidier = new Tidier(resolve(out), tidy, busy, (message) => this.report(message));
+  }
+
+  private async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const refused = refusal(request, this.allowed);
+    if (refused !== undefined) {
+      sendError(response, 403, 'permission_error', refused);
+      return;
+    }
+    this.countRequests(1);
+    response.once('close', () => this.countRequests(-1));
+
+    const target = targetOf(request);
+    const path = target.replace(/\?.*/s, '');
+    if (path.startsWith(CONTROL_PREFIX)) return this.control.handle(path, request, response);
+    if (this.draining !== undefined) return void response.destroy();
+
+    if (request.method === 'POST' && GENERATING.test(path)) {
+      this.completer?.requestBegan();
+      response.once('close', () => this.completer?.requestEnded());
+      this.publish({ type: 'request' });
+    }
+    const forwarding = new Forwarding(this.options.upstream, target, request, response);
+    this.forwardings.add(forwarding);
+    response.once('close', () => this.forwardings.delete(forwarding));
+    const endpoint = request.method === 'POST' && !this.control.paused ? endpointAt(path) : undefined;
+    if (endpoint === undefined) {
+      forwarding.pass();
+      return;
+    }
+
+    const turn = forwarding.record(this.recorder, endpoint, path);
+    this.turns.add(turn);
+    await turn.finally(() => this.turns.delete(turn));
+  }
+
+  /** A watcher is a request that stays open, so one count covers both. */
+  private countRequests(change: number): void {
+    const { idleExitMs } = this.options;
+    this.openRequests += change;
+    clearTimeout(this.idleTimer);
+    if (this.openRequests > 0 || idleExitMs === undefined || this.draining !== undefined) return;
+    this.idleTimer = setTimeout(() => void this.stop(), Math.min(idleExitMs, LONGEST_TIMER_MS));
+  }
+
+  private publish(event: ProxyEvent): void {
+    this.control.publish(event);
+    this.options.onEvent?.(event);
+    if (event.type === 'turn-ended') this.tidier?.turnEnded();
+  }
+}

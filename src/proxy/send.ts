@@ -1,0 +1,110 @@
+/** One request of Tokenscope's own, recorded as the proxy records an agent's. */
+import { refusalError, ServerError, type Upstream } from '../backends/client';
+import { errorMessage } from '../base/failure';
+import { asArray, isObject } from '../base/json';
+import type { Endpoint } from './recording/endpoint';
+import { endpointFor } from './recording/endpoints';
+import { Exchange, type Ending, type Receiver } from './transport/exchange';
+import { CUT, editJson, setMembers } from '../base/json-edit';
+import { DEFAULT_CANDIDATES, Recorder } from './recording/recorder';
+import type { Destination } from '../storage/captures/trace-file';
+
+export interface SendOptions {
+  upstream: Upstream;
+  /** A request of any API that is recorded. Its members tell which. */
+  body: string;
+  out: Destination;
+  candidates?: number;
+  /** Ends the turn as `stopped`, keeping what has come. */
+  signal?: AbortSignal;
+  onStart?(file: string): void;
+}
+
+function asStreamed(body: string): { text: string; endpoint: Endpoint } {
+  const text = body.replace(/^\uFEFF/, '');
+  let request: unknown;
+  try {
+    request = JSON.parse(text);
+  } catch (error) {
+    throw new Error(`The request is not valid JSON: ${errorMessage(error)}`, { cause: error });
+  }
+  if (!isObject(request))
+    throw new Error('The request must be a JSON object with "messages", "prompt" or "input".');
+  const streamed = setMembers(text, request, { stream: true });
+  // Every build refuses `logprobs` on a stream with tools. `n_probs` gives the same.
+  const refused = asArray(request.tools).length > 0;
+  return {
+    text: refused ? editJson(streamed, { logprobs: CUT, top_logprobs: CUT }) : streamed,
+    endpoint: endpointFor(request),
+  };
+}
+
+/** Stands in for the agent, and keeps only what is needed to explain a failure. */
+class Outcome implements Receiver {
+  private status?: number;
+  private refusal = '';
+  private ending?: Ending;
+
+  head(reply: { statusCode?: number }): void {
+    this.status = reply.statusCode;
+  }
+
+  data(bytes: Buffer): void {
+    if (this.status !== 200) this.refusal += bytes.toString();
+  }
+
+  end(ending: Ending): void {
+    this.ending = ending;
+  }
+
+  error(upstream: Upstream): ServerError | undefined {
+    if (this.status === 200 || this.ending?.reason === 'stopped') return undefined;
+    if (this.status !== undefined) return refusalError(upstream, this.status, this.refusal);
+    return new ServerError('down', this.ending?.message ?? 'The server gave no reply.');
+  }
+}
+
+/** Gives the trace's file. If the server refuses or is down it throws a `ServerError`, and the trace stays. */
+export async function sendRequest(options: SendOptions): Promise<string> {
+  const { upstream, out, signal, candidates = DEFAULT_CANDIDATES } = options;
+  const { text, endpoint } = asStreamed(options.body);
+  const [path] = endpoint.paths;
+  const written: { file?: string; problem?: string } = {};
+  const recorder = new Recorder({
+    source: 'send',
+    out,
+    candidates,
+    onEvent: (event) => {
+      if (event.type === 'problem') written.problem = event.message;
+      if (event.type !== 'turn-started') return;
+      written.file = event.file;
+      options.onStart?.(event.file);
+    },
+  });
+  const outcome = new Outcome();
+  const turn = await recorder.begin({ upstream, endpoint, path, body: Buffer.from(text) }, outcome);
+  if (written.file === undefined) throw new Error(written.problem);
+
+  let exchange: Exchange | undefined;
+  const stop = (): void => {
+    exchange?.end({ reason: 'stopped' });
+    recorder.stop();
+  };
+  try {
+    signal?.throwIfAborted();
+    const headers = { 'content-type': 'application/json' };
+    exchange = new Exchange(upstream, { method: 'POST', target: path, headers }, turn.receiver);
+    exchange.request.end(turn.body);
+  } catch (error) {
+    const reason = signal?.aborted ? 'stopped' : 'unreachable';
+    turn.receiver.end({ reason, message: errorMessage(error) });
+  }
+  signal?.addEventListener('abort', stop);
+  await turn.closed;
+  signal?.removeEventListener('abort', stop);
+
+  const error = outcome.error(upstream);
+  if (error !== undefined) throw error;
+  if (written.problem !== undefined) throw new Error(written.problem);
+  return written.file;
+}

@@ -1,0 +1,72 @@
+/** Carries one of the agent's requests to the server, and the reply back. */
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { AgentReceiver, forwardedHeaders, identifyingHeaders } from './agent';
+import type { Endpoint } from '../recording/endpoint';
+import { Exchange, type Ending, type Receiver } from './exchange';
+import type { Recorder } from '../recording/recorder';
+import { readBody } from './request-body';
+import { errorMessage } from '../../base/failure';
+
+export class Forwarding {
+  private exchange?: Exchange;
+  /** Set if it ended before the server was asked. */
+  private ending?: Ending;
+  private readonly agent: AgentReceiver;
+
+  constructor(
+    private readonly upstream: string,
+    private readonly target: string,
+    private readonly request: IncomingMessage,
+    response: ServerResponse,
+  ) {
+    this.agent = new AgentReceiver(response, () => this.exchange?.pause());
+    response.on('drain', () => this.exchange?.resume());
+    response.on('close', () => this.end({ reason: 'client-left' }));
+  }
+
+  end(ending: Ending): void {
+    this.ending ??= ending;
+    this.exchange?.end(ending);
+    if (!this.request.complete && ending.reason === 'stopped') this.request.destroy();
+  }
+
+  /** `read` is what has been taken from the request already. */
+  pass(receiver: Receiver = this.agent, read?: Buffer): void {
+    const { request, target } = this;
+    const options = { method: request.method ?? 'GET', target, headers: forwardedHeaders(request) };
+    this.exchange = new Exchange({ url: this.upstream }, options, receiver);
+    if (read?.length) this.exchange.request.write(read);
+    // If the server answers early, the rest of the upload still has to be read.
+    request.pipe(this.exchange.request).on('close', () => request.resume());
+  }
+
+  /** Settles when the turn's file is closed. */
+  async record(recorder: Recorder, endpoint: Endpoint, path: string): Promise<void> {
+    const { bytes: body, problem } = (await readBody(this.request)) ?? {};
+    if (body === undefined) return;
+    if (problem !== undefined) return this.passUnrecorded(recorder, body, problem);
+    const upstream = { url: this.upstream, headers: identifyingHeaders(this.request) };
+    const turn = await recorder.begin({ upstream, endpoint, path, body }, this.agent).catch(errorMessage);
+    if (typeof turn === 'string') return this.passUnrecorded(recorder, body, `could not be read (${turn})`);
+
+    if (this.ending !== undefined) turn.receiver.end(this.ending);
+    else {
+      const headers = forwardedHeaders(this.request);
+      delete headers['transfer-encoding'];
+      headers['content-length'] = turn.body.length;
+      // A compressed reply could be neither read as it comes nor edited.
+      headers['accept-encoding'] = 'identity';
+      const options = { method: 'POST', target: this.target, headers };
+      this.exchange = new Exchange({ url: this.upstream }, options, turn.receiver);
+      this.exchange.request.end(turn.body);
+    }
+    await turn.closed;
+  }
+
+  private passUnrecorded(recorder: Recorder, read: Buffer, problem: string): Promise<void> {
+    const turn = recorder.beginUnrecorded(`The request ${problem}`, this.agent);
+    if (this.ending === undefined) this.pass(turn.receiver, read);
+    else turn.receiver.end(this.ending);
+    return turn.closed;
+  }
+}

@@ -1,0 +1,27 @@
+import type { Rule } from '../rule';
+import { atText, callName, pairCalls, parsedMessage } from '../../turn/calls';
+
+export const callInReasoning: Rule = {
+  id: 'call-in-reasoning',
+  *check(context) {
+    const { calls, end } = context.turn;
+    // A call that is only a draft cannot be told from a lost one before the end.
+    if (end === null) return;
+    const message = parsedMessage(context);
+    const pairs = message ? pairCalls(calls, message) : [];
+    const madeLater = new Set(calls.filter((call) => !call.inReasoning).map((call) => call.name));
+    for (const [index, call] of calls.entries()) {
+      if (!call.inReasoning) continue;
+      const harmless = pairs[index]
+        ? 'the server passed it on anyway'
+        : madeLater.has(call.name) && 'the tool is called again after it';
+      const lost = message ? 'the client never got it' : 'most servers do not look for calls there';
+      yield {
+        severity: harmless ? 'note' : message ? 'error' : 'warning',
+        message: `${callName(call)} is inside the reasoning · ${harmless || lost}`,
+        call: index,
+        ...atText(context, { start: call.start, end: Math.max(call.nameRange.end, call.start + 1) }),
+      };
+    }
+  },
+};

@@ -1,0 +1,129 @@
+import { DIALECTS } from '../../dialects/registry';
+import { pathLabel, rawOffset } from '../../dialects/values';
+import { quote } from '../../base/quote';
+import type { Report, Rule, RuleContext } from '../rule';
+import { textArguments, type TextArgument } from '../values/shape/arguments';
+import { atText, isInFence, parsedMessage } from '../../turn/calls';
+import { leaksIn, type Leak } from './checks/markers';
+import { parseRequest } from '../../apis/conversation';
+
+const NEXT_TAG = /^\s*(?:$|<\/?(?:parameter|function|invoke|arg_|tool_call|｜|\|))/;
+
+/** A marker that the user or a file has brought up is a subject, as when an agent works on a chat template. */
+function isSubject({ evidence }: RuleContext, marker: string): boolean {
+  if (evidence.reply.raw) return false;
+  const { conversation } = parseRequest(evidence.requestBody);
+  return conversation.some(
+    (said) =>
+      (said.kind === 'result' || (said.kind === 'text' && said.role === 'user')) &&
+      said.text.includes(marker),
+  );
+}
+
+function inValue(context: RuleContext, { value, role }: TextArgument): Leak | undefined {
+  const free = role === 'text' || role === 'pattern' || role === 'command';
+  for (const leak of leaksIn(value.text)) {
+    // A prompt or a chat template, which is made of markers.
+    if (free && /^\s*$|[%}]\}$/.test(value.text.slice(0, leak.at))) return undefined;
+    // Free text can hold anything, so there a marker counts only where the value should have ended.
+    const ends = NEXT_TAG.test(value.text.slice(leak.at + leak.marker.length));
+    if ((!free || ends) && !isSubject(context, leak.marker)) return leak;
+  }
+  return undefined;
+}
+
+function* inCalls(context: RuleContext): Generator<Report> {
+  for (const [index, { name, nameRange, arguments: members }] of context.turn.calls.entries()) {
+    for (const text of [name, ...Object.keys(members)].filter((word) => /[<[]/.test(word))) {
+      const [leak] = leaksIn(text);
+      if (leak)
+        yield {
+          severity: 'error',
+          message: `The ${text === name ? "tool's" : "argument's"} name ${quote(text)} holds the marker ${quote(leak.marker)}`,
+          call: index,
+          range: nameRange,
+        };
+    }
+  }
+  for (const argument of textArguments(context)) {
+    const { value, callIndex } = argument;
+    const leak = value.closed ? inValue(context, argument) : undefined;
+    if (leak === undefined) continue;
+    const range = { start: rawOffset(value, leak.at), end: rawOffset(value, leak.at + leak.marker.length) };
+    yield {
+      ...atText(context, range),
+      severity: 'error',
+      message: `${quote(pathLabel(value.path))} holds the marker ${quote(leak.marker)}`,
+      call: callIndex,
+      argument: pathLabel(value.path),
+      emitted: value.text,
+      meant: value.text.slice(0, leak.at) || null,
+    };
+  }
+}
+
+/** With no parsed message the answer is the model's own text, which ends in the token that ends its turn. */
+function endsTurn({ turn }: RuleContext, answer: string, { marker, at }: Leak): boolean {
+  const isLast = answer.slice(at).trimEnd() === marker;
+  const { tokens, server } = turn;
+  return (
+    isLast &&
+    (marker === server?.eosToken ||
+      DIALECTS.some(({ endOfTurn }) => endOfTurn.includes(marker)) ||
+      (tokens.count > 0 && tokens.at(tokens.count - 1).piece === marker))
+  );
+}
+
+function* inAnswer(context: RuleContext): Generator<Report> {
+  const { turn, evidence } = context;
+  const parsed = parsedMessage(context);
+  const spans = turn.spans.filter(({ kind }) => kind === 'content');
+  const answer = parsed?.content ?? spans.map(({ start, end }) => turn.text.slice(start, end)).join('\n');
+  // Such a server leaves reasoning in the answer, and a client with no tools reads calls from it.
+  const keepsReasoning =
+    turn.settings.reasoning_format === 'none' || turn.settings.reasoning_in_content === true;
+  const readsCalls =
+    turn.calls.length > 0 &&
+    evidence.requestBody !== undefined &&
+    parseRequest(evidence.requestBody).tools === null;
+  if (turn.end === null || readsCalls || (parsed === null && evidence.reply.raw)) return;
+  for (const { marker, at } of leaksIn(answer)) {
+    const thinking = /think/i.test(marker);
+    if (thinking && (keepsReasoning || parsed === null || parsed.finishReason === 'length')) continue;
+    if (parsed === null && endsTurn(context, answer, { marker, at })) continue;
+    if (isInFence(answer, at) || isSubject(context, marker)) continue;
+    const start = turn.text.indexOf(answer.slice(Math.max(0, at - 20), at + marker.length));
+    const from = start === -1 ? turn.text.lastIndexOf(marker) : start + Math.min(at, 20);
+    const call = turn.calls.findIndex((own) => own.start <= from + marker.length + 2 && from < own.end);
+    yield {
+      severity: 'warning',
+      cause: parsed ? 'parser' : 'unknown',
+      message: `The answer holds the marker ${quote(marker)}`,
+      range: from === -1 ? null : { start: from, end: from + marker.length },
+      call: call === -1 ? null : call,
+    };
+    return;
+  }
+}
+
+/** Servers differ on a closing marker that comes twice: some skip it, and some put it in the answer. */
+function* doubled({ turn, reading }: RuleContext): Generator<Report> {
+  const closer = reading.dialect?.calls.layout.after.trim() ?? '';
+  const at = closer.length > 3 ? turn.text.indexOf(closer + closer, turn.calls.at(-1)?.end ?? 0) : -1;
+  if (at === -1) return;
+  const start = at + closer.length;
+  yield {
+    severity: 'note',
+    message: `${quote(closer)} comes twice, and some servers put the second in the answer`,
+    range: { start, end: start + closer.length },
+  };
+}
+
+export const leakedMarker: Rule = {
+  id: 'leaked-marker',
+  *check(context) {
+    yield* inCalls(context);
+    yield* inAnswer(context);
+    yield* doubled(context);
+  },
+};

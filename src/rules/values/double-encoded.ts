@@ -1,0 +1,77 @@
+import type { ArgumentValue, Call } from '../../dialects/types';
+import { pathLabel } from '../../dialects/values';
+import { parseJson } from '../../base/json';
+import { quote } from '../../base/quote';
+import type { Report, Rule } from '../rule';
+import { atText, callName, finishedCalls, rangeOf } from '../../turn/calls';
+import { parseRequest, type Tool } from '../../apis/conversation';
+import { describeArgument } from './shape/roles';
+import { errorPath, validate } from '../turn/checks/schemas';
+
+/** The labels of the values whose type the schema refuses. `null` with no usable schema. */
+function mistyped(call: Call, tool: Tool | undefined): Set<string> | null {
+  const errors = tool?.schema && validate(tool.schema, call.arguments);
+  if (errors === undefined || typeof errors === 'string') return null;
+  return new Set(
+    errors.filter(({ keyword }) => keyword === 'type').map((error) => pathLabel(errorPath(error))),
+  );
+}
+
+function innerKind({ type, text }: ArgumentValue): 'a list' | 'an object' | null {
+  const inner = type === 'string' && /^\s*[[{]/.test(text) ? parseJson(text) : undefined;
+  return inner === undefined ? null : Array.isArray(inner) ? 'a list' : 'an object';
+}
+
+/** A whole file on one line, whose line breaks and quotes are all still escapes. */
+function isEscapedTwice({ path, text }: ArgumentValue): boolean {
+  if (!/^(?:contents?|file_?text|code)$/i.test(String(path.at(-1))) || text.includes('\n')) return false;
+  const inner = text.endsWith('\\n') || text.includes('\\"') ? parseJson(`"${text}"`) : undefined;
+  return typeof inner === 'string' && inner.split('\n').length > 3;
+}
+
+function escapedTwice(call: Call, index: number, { path, text }: ArgumentValue): Report {
+  const argument = pathLabel(path);
+  const message = `${quote(argument)} is escaped twice, so it has \`\\n\` in place of each line break`;
+  return { severity: 'warning', message, range: rangeOf(call, path), call: index, argument, emitted: text };
+}
+
+export const doubleEncoded: Rule = {
+  id: 'double-encoded',
+  *check(context) {
+    const { tools } = parseRequest(context.evidence.requestBody);
+    for (const { index, call, received } of finishedCalls(context)) {
+      const tool = tools?.get(received.name);
+      for (const value of received.values) {
+        const kind = innerKind(value);
+        if (kind === null) {
+          if (isEscapedTwice(value)) yield escapedTwice(call, index, value);
+          continue;
+        }
+        const argument = pathLabel(value.path);
+        const whole = value.path.length === 0;
+        const refused = whole || mistyped(received, tool)?.has(argument);
+        // With no schema, only a role that JSON text cannot have tells it from the content of a JSON file.
+        const suspect =
+          refused ??
+          ['command', 'path', 'url'].includes(describeArgument(received.name, tool, value.path).role);
+        if (!suspect) continue;
+        const range = whole ? (call.values[0] ?? call.nameRange) : rangeOf(call, value.path);
+        const written = call.values.some((own) => own.type === 'string' && own.text === value.text);
+        const byParser = !written && !context.turn.textInferred;
+        yield {
+          ...(byParser
+            ? { range, cause: 'parser', evidence: ['The model did not write it as a string.'] }
+            : atText(context, range)),
+          severity: refused ? 'error' : 'warning',
+          message: whole
+            ? `${callName(received)} has its arguments as a string of JSON, in place of an object`
+            : `${quote(argument)} is a string of JSON, in place of ${kind}`,
+          call: index,
+          argument: whole ? null : argument,
+          emitted: JSON.stringify(value.text),
+          meant: value.text,
+        };
+      }
+    }
+  },
+};

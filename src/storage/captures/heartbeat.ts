@@ -1,0 +1,27 @@
+/** Touches an open turn's file, so that a reader can tell a silent server from a recorder that was killed. */
+import { utimes } from 'node:fs/promises';
+import { asObject } from '../../base/json';
+import { HEARTBEAT_MS } from '../../base/limits';
+import type { TraceFile } from './trace-file';
+
+/** Gives a function that ends it. The touch also finds a file that was removed, as writing to one never fails. */
+export function startHeartbeat(file: TraceFile, onProblem: (message: string) => void): () => Promise<void> {
+  let gone = false;
+  const beat = async (): Promise<void> => {
+    if (file.path === undefined || file.failed) return;
+    try {
+      await utimes(file.path, new Date(), new Date());
+    } catch (error) {
+      if (gone || asObject(error)?.code !== 'ENOENT') return;
+      gone = true;
+      onProblem(
+        `${file.path} was removed while its turn was being recorded. Later turns are recorded as usual.`,
+      );
+    }
+  };
+  const timer = setInterval(() => void beat(), HEARTBEAT_MS).unref();
+  return () => {
+    clearInterval(timer);
+    return beat();
+  };
+}

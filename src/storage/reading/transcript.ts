@@ -1,0 +1,212 @@
+import { statSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import { TurnAnalysis } from '../../analysis/analyse';
+import type { AnalysedTurn, TurnSource, TurnSummary } from '../../turn/types';
+import { errorMessage } from '../../base/failure';
+import { asObject } from '../../base/json';
+import { captureBacking, forgetting, listBacking, type Backing, type Slot } from './backing';
+import { CaptureTurns } from './capture-turns';
+import { SourceFile, type FileOptions } from './source-file';
+import { Summaries } from './summaries';
+import { TurnReader } from './turn-reader';
+
+export type OpenOptions = FileOptions;
+
+const FILE_ERRORS: Readonly<Record<string, string>> = {
+  ENOENT: 'There is no such file or folder.',
+  EACCES: 'Permission is denied.',
+};
+
+function cannotRead(path: string, error: unknown): Error {
+  const why = FILE_ERRORS[String(asObject(error)?.code)] ?? errorMessage(error);
+  return new Error(`Cannot read ${path}. ${why}`, { cause: error });
+}
+
+/** A file or a capture folder, opened for reading. Live view and replay both go through here. */
+export class Transcript implements TurnSource {
+  /** Why the last `poll` could not read on. */
+  problem: string | null = null;
+  /** All turns after `index` had their summaries, at that count of turns and of lost summaries. */
+  private summarised = { index: -1, count: 0, losses: 0 };
+
+  private constructor(
+    readonly title: string,
+    private readonly backing: Backing,
+    private readonly summaries: Summaries,
+    /** For a reader in slices: the unfinished turns that it has been given drafts of. */
+    private readonly drafts?: Map<string, TurnAnalysis>,
+  ) {}
+
+  static open(given: string, options: OpenOptions = {}): Transcript {
+    const { follow, analysis, sliceMs } = options;
+    const path = resolve(given);
+    const summaries = new Summaries();
+    const drafts = sliceMs === undefined ? undefined : new Map<string, TurnAnalysis>();
+    try {
+      if (statSync(path).isDirectory()) {
+        const capture = new CaptureTurns(path, { follow, analysis, sliceMs }, (key) => summaries.delete(key));
+        return new Transcript(basename(path), captureBacking(capture), summaries, drafts);
+      }
+      const file = new SourceFile(path, options, forgetting(summaries));
+      return new Transcript(basename(path), listBacking(path, file), summaries, drafts);
+    } catch (error) {
+      throw cannotRead(given, error);
+    }
+  }
+
+  /** `onProgress` is called after each chunk and each quiet spell, with what there is so far. */
+  static async fromStream(
+    title: string,
+    chunks: AsyncIterable<Uint8Array>,
+    { analysis, quietMs }: OpenOptions = {},
+    onProgress?: (transcript: Transcript) => void,
+  ): Promise<Transcript> {
+    const summaries = new Summaries();
+    const reader = new TurnReader(analysis, forgetting(summaries));
+    const source = { reader, replacements: 0, progress: null, poll: () => false, finish: () => reader.end() };
+    const transcript = new Transcript(title, listBacking(title, source), summaries);
+    const pause = (): void => {
+      try {
+        reader.pause();
+      } catch (error) {
+        transcript.problem = cannotRead(title, error).message;
+      }
+      onProgress?.(transcript);
+    };
+    const quiet = quietMs === undefined ? undefined : setTimeout(pause, quietMs);
+    try {
+      for await (const chunk of chunks) {
+        reader.push(chunk);
+        quiet?.refresh();
+        onProgress?.(transcript);
+      }
+      reader.end();
+    } catch (error) {
+      throw cannotRead(title, error);
+    } finally {
+      clearTimeout(quiet);
+    }
+    return transcript;
+  }
+
+  /** How often the file was emptied or swapped for another, so that its turns began anew. */
+  get replacements(): number {
+    return this.backing.replacements ?? 0;
+  }
+
+  get turnCount(): number {
+    return this.backing.count;
+  }
+
+  /** Reading in slices has more to do, so `poll` should be called again at once. */
+  get isReading(): boolean {
+    return this.backing.isReading();
+  }
+
+  /** The share that has been read of a turn's file or, with no turn, of the file that lists the turns. `null` for all. */
+  progress(index?: number): number | null {
+    return this.backing.progress(index);
+  }
+
+  turn(index: number): AnalysedTurn {
+    const slot = this.slot(index);
+    try {
+      // A file that the recorder has only just made has no record yet.
+      const analysis = slot.analysis() ?? new TurnAnalysis();
+      const turn = this.drafts ? analysis.draft() : analysis.result();
+      if (analysis.ended) this.drafts?.delete(slot.key);
+      else this.drafts?.set(slot.key, analysis);
+      if (!this.summaries.has(slot.key) && this.progress(index) === null) this.summaries.add(slot.key, turn);
+      return this.summaries.counted(turn, this.turnCount);
+    } catch (error) {
+      throw cannotRead(slot.path, error);
+    }
+  }
+
+  /** For work that needs the turn's evidence too. */
+  analysis(index: number): TurnAnalysis {
+    return this.slot(index).analysis() ?? new TurnAnalysis();
+  }
+
+  /** Whether the turn is as it was when it was last analysed. */
+  isUnchanged(index: number): boolean {
+    return this.summaries.has(this.slot(index).key);
+  }
+
+  hasEnded(index: number): boolean {
+    return this.slot(index).ended ?? !(this.summary(index)?.live ?? this.turn(index).end === null);
+  }
+
+  /** Stops following a file, and takes what it holds as the whole. */
+  finish(): void {
+    try {
+      this.backing.finish?.();
+    } catch (error) {
+      throw cannotRead(this.title, error);
+    }
+  }
+
+  summary(index: number): TurnSummary | null {
+    const summary = this.summaries.get(this.backing.slot(index)?.key ?? '');
+    return summary ? this.summaries.counted(summary, this.turnCount) : null;
+  }
+
+  /** Analyses the newest turn that has no summary. False when there is none, or while a file is being read. */
+  summariseNext(): boolean {
+    if (this.isReading) return false;
+    const [last, count, losses] = [this.summarised, this.turnCount, this.summaries.losses];
+    let index = last.count === count && last.losses === losses ? last.index : count - 1;
+    while (index >= 0 && this.summaries.has(this.slot(index).key)) index--;
+    this.summarised = { index, count, losses };
+    if (index < 0) return false;
+    try {
+      this.turn(index);
+    } catch {
+      this.summaries.addUnreadable(this.slot(index).key);
+    }
+    return true;
+  }
+
+  /** Reads what was appended or added, and says whether anything was. A file that is gone keeps what it had. */
+  poll(): boolean {
+    try {
+      const changed = this.backing.poll();
+      if (changed) {
+        this.problem = null;
+        this.summarised.index = this.turnCount - 1;
+      }
+      return this.dropStaleDrafts() || changed;
+    } catch (error) {
+      this.problem = cannotRead(this.title, error).message;
+      return false;
+    }
+  }
+
+  fileOf(index: number): string {
+    return this.slot(index).path;
+  }
+
+  indexOfFile(path: string): number {
+    const wanted = resolve(path).replace(/\.gz$/, '');
+    for (let index = this.turnCount - 1; index >= 0; index--) {
+      if (this.fileOf(index).replace(/\.gz$/, '') === wanted) return index;
+    }
+    return -1;
+  }
+
+  /** Findings that were put off must come even if the stream has stalled. */
+  private dropStaleDrafts(): boolean {
+    const stale = [...(this.drafts ?? [])].filter(([, analysis]) => analysis.draftIsStale);
+    for (const [key] of stale) {
+      this.drafts?.delete(key);
+      this.summaries.delete(key);
+    }
+    return stale.length > 0;
+  }
+
+  private slot(index: number): Slot {
+    const slot = this.backing.slot(index);
+    if (slot === undefined) throw new Error(`${this.title} has no turn ${index + 1}.`);
+    return slot;
+  }
+}

@@ -1,0 +1,74 @@
+import { Gunzip } from 'fflate';
+import { errorMessage } from '../../base/failure';
+import { asObject } from '../../base/json';
+import { isZip, ReportUnzip } from './unzip';
+
+/** Small, because a chunk of gzip can stand for a thousand times its size. */
+const CHUNK_BYTES = 1 << 12;
+/** Streams and logs pack to about a fiftieth. */
+const MAX_RATIO = 200;
+const FREE_BYTES = 16 * 2 ** 20;
+const GZIP_ID = [0x1f, 0x8b];
+
+type Inflater = Gunzip | ReportUnzip;
+
+/** Only the inflater's own errors have a numeric code. */
+const isInflaterError = (error: unknown): boolean => typeof asObject(error)?.code === 'number';
+
+/** Passes bytes on, unpacking them first where they start as gzip or a zip does. */
+export class Unpacker {
+  private inflater: Inflater | null | undefined;
+  private packed = 0;
+  private unpacked = 0;
+
+  constructor(private readonly onBytes: (bytes: Uint8Array) => void) {}
+
+  push(bytes: Uint8Array): void {
+    if (bytes.length === 0) return;
+    if (this.inflater === undefined) {
+      const isGzip = bytes.subarray(0, GZIP_ID.length).every((byte, at) => byte === GZIP_ID[at]);
+      const pass = (chunk: Uint8Array): void => this.pass(chunk);
+      this.inflater = isGzip ? new Gunzip(pass) : isZip(bytes) ? new ReportUnzip(pass) : null;
+    }
+    if (this.inflater === null) this.onBytes(bytes);
+    else this.inflate(this.inflater, bytes);
+  }
+
+  /** False if the packed data stops short. */
+  end(): boolean {
+    try {
+      this.inflater?.push(new Uint8Array(), true);
+      return true;
+    } catch (error) {
+      if (!isInflaterError(error)) throw error;
+      return false;
+    }
+  }
+
+  private pass(chunk: Uint8Array): void {
+    this.unpacked += chunk.length;
+    if (this.unpacked > FREE_BYTES + this.packed * MAX_RATIO) {
+      throw new Error(
+        `It unpacks to more than ${MAX_RATIO} times its size, as a gzip bomb does. If you trust it, unpack it first.`,
+      );
+    }
+    this.onBytes(chunk);
+  }
+
+  private inflate(inflater: Inflater, bytes: Uint8Array): void {
+    try {
+      for (let at = 0; at < bytes.length; at += CHUNK_BYTES) {
+        // A copy, because the inflater keeps what it has not used, and the caller's buffer is reused.
+        const chunk = new Uint8Array(bytes.subarray(at, at + CHUNK_BYTES));
+        this.packed += chunk.length;
+        inflater.push(chunk);
+      }
+    } catch (error) {
+      if (!isInflaterError(error)) throw error;
+      throw new Error(
+        `It starts as a ${inflater instanceof Gunzip ? 'gzip' : 'zip'} file, but is damaged (${errorMessage(error)}).`,
+        { cause: error },
+      );
+    }
+  }
+}

@@ -1,0 +1,18 @@
+import { asNumber } from '../base/json';
+import { hasMedia } from '../apis/request';
+import type { Evidence } from './evidence';
+
+export const NO_REQUEST =
+  'The transcript does not hold the request. Record the turn through Tokenscope to get it.';
+
+/** Recovery and experiments continue from the prompt's and the reply's token IDs, so they need both. */
+export function whyCannotAsk({ requestBody: body, end, log, reply }: Evidence): string | null {
+  if (end === null) return 'The turn is still running.';
+  if (body === undefined) return NO_REQUEST;
+  if (hasMedia(body)) return 'The request has images or audio, which cannot be given as token IDs.';
+  if ((asNumber(body.n ?? body.n_cmpl) ?? 1) > 1) return 'The request asks for several choices.';
+  if (!log.hasSightings) return 'The reply has no token IDs to continue from.';
+  return log.positionsExact || !reply.streamed || log.countUnknown() === 0
+    ? null
+    : 'The reply does not number its tokens, so the sizes of its gaps are not known.';
+}

@@ -1,0 +1,75 @@
+/** What the client got, set against what the model wrote. */
+import type { TextRange } from '../dialects/types';
+import type { RuleContext } from '../rules/rule';
+import { parsedMessage } from './calls';
+import { firstDifference } from './difference';
+import { WITHHELD } from './token-log';
+import type { Delivery, SentDelta } from './types';
+
+/** A delta has a token only where nothing else can have caused it. */
+function sentDeltas({ turn, evidence: { log, reply } }: RuleContext): SentDelta[] {
+  if (!reply.streamed) return [];
+  const deltas = reply.deltas.map((delta): SentDelta => ({ ...delta, token: null }));
+  let done = 0;
+  let unbroken = log.positionsExact;
+  for (let index = 0; index < turn.tokens.count; index++) {
+    const row = log.rowAt(index);
+    const count = row === WITHHELD ? 0 : log.deltaCount(row);
+    if (row === WITHHELD || (count === 0 && log.isRecovered(row))) {
+      unbroken = false;
+      continue;
+    }
+    const { start, end } = turn.tokens.at(index);
+    const own = turn.text.slice(start, end);
+    const fresh = deltas.slice(done, count);
+    const caused = unbroken
+      ? fresh
+      : fresh.slice(-1).filter(({ text }) => own !== '' && (text.endsWith(own) || own.endsWith(text)));
+    for (const delta of caused) delta.token = index;
+    done = Math.max(done, count);
+    unbroken = log.positionsExact;
+  }
+  return deltas;
+}
+
+function unseenRanges({ turn, evidence, reading }: RuleContext): TextRange[] {
+  const { tokens, text } = turn;
+  if (!evidence.log.hasSightings) return turn.textInferred ? [{ start: 0, end: text.length }] : [];
+  if (!reading.text.hasImplied && turn.unknownTokens === 0) return [];
+  const ranges: TextRange[] = [];
+  let seenTo = 0;
+  let skipped = false;
+  for (let index = 0; index < tokens.count; index++) {
+    const { piece, start, end } = tokens.at(index);
+    if (piece !== null) {
+      if (skipped || start > seenTo) ranges.push({ start: seenTo, end: start });
+      seenTo = end;
+    }
+    skipped = piece === null;
+  }
+  if (skipped || seenTo < text.length) ranges.push({ start: seenTo, end: text.length });
+  return ranges;
+}
+
+function comparisonOf(context: RuleContext): Delivery['comparison'] {
+  const { turn, evidence, reading } = context;
+  if (turn.message === null) return 'no-message';
+  if (evidence.reply.raw) return 'not-parsed';
+  if (turn.textInferred || turn.text === '') return 'no-text';
+  if (parsedMessage(context) === null) return 'unfinished';
+  return reading.located ? 'no-dialect' : 'full';
+}
+
+export function describeDelivery(context: RuleContext): Delivery {
+  const { message } = context.turn;
+  const comparison = comparisonOf(context);
+  const unseen = unseenRanges(context);
+  const parsed = parsedMessage(context);
+  return {
+    message,
+    comparison,
+    unseen,
+    deltas: sentDeltas(context),
+    difference: parsed && firstDifference(context, parsed, unseen),
+  };
+}

@@ -1,0 +1,179 @@
+import type { FindingsRecord, ReplyRecord } from '../trace/export-records';
+import { asArray, asString, type JsonObject } from '../base/json';
+import { quote } from '../base/quote';
+import {
+  GRAMMAR_SOURCES,
+  type EndRecord,
+  type ExperimentRecord,
+  type FrameRecord,
+  type GrammarRecord,
+  type HeaderRecord,
+  type RequestRecord,
+  type ServerRecord,
+  type TraceRecord,
+} from '../trace/records';
+import { parsedBody } from '../apis/request';
+import { frameText, readFrame } from '../apis/frames';
+import { quotedOutput } from '../apis/quoted-output';
+import { Reply } from '../apis/reply';
+import { TokenLog } from './token-log';
+import type { Note } from './types';
+
+const MAX_NOTES = 50;
+const CONSTRAINING_FIELDS = ['grammar', 'json_schema', 'response_format'];
+
+/** Everything that a turn's records say, and nothing derived from it. */
+export class Evidence {
+  header: HeaderRecord | null = null;
+  request: RequestRecord | null = null;
+  /** The request as the server got it. */
+  requestBody: JsonObject | undefined;
+  server: ServerRecord | null = null;
+  status: number | null = null;
+  grammar: GrammarRecord | null = null;
+  prompt: string | null = null;
+  end: EndRecord | null = null;
+  /** The model's text, where a record gives it with no tokens. */
+  rawText = '';
+  /** Frames that mean nothing in any API. */
+  readonly garbage: string[] = [];
+  readonly notes: Note[] = [];
+  readonly experiments: ExperimentRecord[] = [];
+  /** In a report: the findings as they were exported. */
+  exported: FindingsRecord | null = null;
+  /** By a gap's first position. */
+  readonly gapReasons = new Map<number, string>();
+  readonly log = new TokenLog();
+  readonly reply: Reply = new Reply({
+    token: (token, count, time) => {
+      this.log.addFromWire(token, count, time, this.reply.deltas.length);
+    },
+    total: (count) => {
+      this.log.setTotal(count);
+    },
+    record: (record) => {
+      this.push(record);
+    },
+    request: () => this.requestBody,
+  });
+  private reportedSettings: JsonObject = {};
+
+  /** The server's defaults, then the request, then what the server says it used. */
+  get settings(): JsonObject {
+    const asked = Object.entries(this.requestBody ?? {}).filter(
+      ([key, value]) =>
+        value !== null && (typeof value !== 'object' || ['samplers', 'logit_bias', 'stop'].includes(key)),
+    );
+    const fromRequest = Object.fromEntries(
+      asked.filter(([key]) => !['prompt', 'input', 'system', 'instructions', 'grammar'].includes(key)),
+    );
+    return { ...this.server?.defaults, ...fromRequest, ...this.reportedSettings };
+  }
+
+  /** False only where the request is known, and asks for nothing that takes a grammar. */
+  get mayHaveGrammar(): boolean {
+    const body = this.requestBody;
+    if (body === undefined) return true;
+    const offersTools = asArray(body.tools).length > 0 && body.tool_choice !== 'none';
+    return (
+      offersTools ||
+      CONSTRAINING_FIELDS.some((field) => Boolean(body[field])) ||
+      Boolean(asString(this.server?.defaults?.grammar))
+    );
+  }
+
+  push(record: TraceRecord): void {
+    switch (record.type) {
+      case 'frame':
+        this.addFrame(record);
+        break;
+      case 'token':
+        this.log.addRecord(record, this.reply.deltas.length);
+        break;
+      case 'header':
+        this.header = record;
+        break;
+      case 'request': {
+        const body = parsedBody(record);
+        this.request = record;
+        this.requestBody = body && { ...body, ...record.added };
+        break;
+      }
+      case 'server':
+        this.server = record;
+        break;
+      case 'response':
+        this.status = record.status;
+        break;
+      case 'text':
+        this.rawText += record.text;
+        break;
+      case 'grammar':
+        this.addGrammar(record);
+        break;
+      case 'settings':
+        this.reportedSettings = { ...this.reportedSettings, ...record.values };
+        break;
+      case 'prompt':
+        this.prompt = record.text;
+        break;
+      case 'note':
+        if (this.notes.length < MAX_NOTES) this.notes.push({ code: record.code, message: record.message });
+        break;
+      case 'piece':
+        this.log.vocabulary.intern(record.id, record.piece);
+        break;
+      case 'gap':
+        this.gapReasons.set(record.index, record.reason);
+        break;
+      case 'experiment':
+        this.experiments.push(record);
+        break;
+      case 'delta':
+        this.reply.addDelta(record);
+        break;
+      case 'reply':
+        this.addReply(record);
+        break;
+      case 'findings':
+        this.exported = record;
+        break;
+      case 'end':
+        this.end = record;
+        this.takeQuotedOutput();
+        break;
+    }
+  }
+
+  private addFrame(frame: FrameRecord): void {
+    if (!readFrame(this.reply, frame) && this.garbage.length < MAX_NOTES) {
+      this.garbage.push(quote(frameText(frame) ?? JSON.stringify(frame.json ?? null), 200));
+    }
+  }
+
+  /** Where an error is all that came, what it quotes stands for the model's output. */
+  private takeQuotedOutput(): void {
+    const { reply } = this;
+    if (this.log.hasSightings || this.rawText !== '' || reply.deltas.length > 0) return;
+    const quoted = reply.errors.map(quotedOutput).find((output) => output !== undefined);
+    if (quoted?.tool !== undefined) reply.addToCall(0, { name: quoted.tool, arguments: quoted.text });
+    else if (quoted) this.rawText = quoted.text;
+  }
+
+  private addReply(record: ReplyRecord): void {
+    const { reply, log } = this;
+    const { streamed, raw, postSampling, statedFinish, parsed, tokensPerSecond = null } = record;
+    Object.assign(reply, { streamed, raw, postSampling, statedFinish, tokensPerSecond, started: parsed });
+    reply.message.finishReason = record.finishReason ?? null;
+    reply.errors.push(...record.errors.slice(0, MAX_NOTES));
+    this.garbage.push(...record.garbage.slice(0, MAX_NOTES));
+    for (const { message, call } of record.breaches) reply.breach(message, call);
+    log.setTotal(record.count);
+    log.positionsExact = record.numbered;
+  }
+
+  private addGrammar(grammar: GrammarRecord): void {
+    const trust = (record: GrammarRecord): number => GRAMMAR_SOURCES.indexOf(record.source);
+    if (this.grammar === null || trust(grammar) >= trust(this.grammar)) this.grammar = grammar;
+  }
+}

@@ -1,0 +1,98 @@
+import type { Dialect } from '../dialects/dialect';
+import { locateMessage, receivedCall } from '../dialects/locate';
+import { TurnScanner } from '../dialects/scanner';
+import type { Call, Scan, TextRange } from '../dialects/types';
+import { parseJson } from '../base/json';
+import type { ClientCall } from '../apis/message';
+import { offeredTools } from './dialect-choice';
+import type { Evidence } from './evidence';
+import { TurnText } from './turn-text';
+
+/** Whether a call in the text is the one that the client received. Bare text may have been given any type. */
+function sameCall(written: Call, delivered: ClientCall): boolean {
+  const received = receivedCall(delivered);
+  const same = (a: unknown, b: unknown): boolean => {
+    if (typeof a === 'string' && typeof b !== 'string') return same(parseJson(a) ?? null, b);
+    if (typeof b === 'string' && typeof a !== 'string') return same(b, a);
+    if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return a === b;
+    const others = new Map<string, unknown>(Object.entries(b));
+    const members: [string, unknown][] = Object.entries(a);
+    return (
+      members.length === others.size &&
+      members.every(([key, value]) => others.has(key) && same(value, others.get(key)))
+    );
+  };
+  return written.name === received.name && same(written.arguments, received.arguments);
+}
+
+/** The turn's text and its spans under one dialect. It only moves forward, and is replaced when the past changes. */
+export class Reading {
+  readonly text: TurnText;
+  ended = false;
+  /** The calls are the client's, found in the text, and not what a dialect read from it. */
+  located = false;
+  private scanner: TurnScanner | null = null;
+
+  constructor(
+    readonly dialect: Dialect | null,
+    private readonly evidence: Evidence,
+  ) {
+    this.text = new TurnText(dialect, evidence.log, evidence.reply);
+  }
+
+  get revision(): number {
+    return (this.scanner?.revision ?? 0) + (this.located && this.ended ? 1 : 0);
+  }
+
+  /** The calls as the dialect read them, even where the client's are shown in their place. */
+  get written(): readonly Call[] {
+    return this.scanner?.result().calls ?? [];
+  }
+
+  get reasoning(): readonly TextRange[] {
+    return this.scanner?.reasoning ?? [];
+  }
+
+  advance(ended: boolean): Scan {
+    const { reply, rawText } = this.evidence;
+    if (!this.ended) {
+      const added = this.text.advance(ended, rawText);
+      if (this.dialect && added !== '') (this.scanner ??= this.newScanner(this.dialect)).push(added);
+      if (ended) this.scanner?.end();
+      this.ended = ended;
+    }
+    const scan = this.scanner?.result();
+    scan?.calls.forEach((call, at) => {
+      const delivered = reply.message.calls[at]?.name === call.name;
+      if (delivered && call.problems.length > 0)
+        call.problems = call.problems.filter((one) => !one.forgivable);
+    });
+    // What the client received is evidence, so it wins over a reading that rests on implied text.
+    const misread = (calls: Call[]): boolean =>
+      reply.message.calls.some(
+        (delivered, at) =>
+          !(calls[at] && sameCall(calls[at], delivered)) && !calls.some((call) => sameCall(call, delivered)),
+      );
+    this.located =
+      !scan || (ended && (this.text.hasImplied || scan.calls.length === 0) && misread(scan.calls));
+    return scan && !this.located ? scan : locateMessage(this.text.text, reply.started ? reply.message : null);
+  }
+
+  private newScanner(dialect: Dialect): TurnScanner {
+    // A fine-tune may keep a family's calls and end its turn with a token of its own.
+    const own = this.evidence.server?.eosToken;
+    const endOfTurn = own ? [...dialect.endOfTurn, own] : dialect.endOfTurn;
+    return new TurnScanner(
+      { ...dialect, endOfTurn },
+      this.promptOpensReasoning(),
+      offeredTools(this.evidence),
+    );
+  }
+
+  private promptOpensReasoning(): boolean {
+    const { prompt, reply } = this.evidence;
+    const opener = this.dialect?.reasoning.open ?? '';
+    if (opener === '' || this.text.text.trimStart().startsWith(opener.slice(0, 1))) return false;
+    return reply.deltas[0]?.kind === 'reasoning' || (prompt?.slice(-100).trimEnd().endsWith(opener) ?? false);
+  }
+}

@@ -1,0 +1,201 @@
+/** An analysed turn: what the timeline, the command line and the rules read. */
+import type { Call, Span, TextRange } from '../dialects/types';
+import type { GrammarPlace, GrammarState, Refusal } from '../grammar/types';
+import type { CAUSES, SEVERITIES } from '../trace/export-records';
+import type { JsonObject } from '../base/json';
+import type { Piece } from '../trace/piece';
+import type {
+  EndRecord,
+  ExperimentRecord,
+  GrammarRecord,
+  HeaderRecord,
+  RequestRecord,
+  ServerRecord,
+} from '../trace/records';
+import type { ClientMessage, Delta } from '../apis/message';
+
+export type Origin = 'observed' | 'recovered' | 'withheld';
+
+export interface Candidate {
+  id: number | null;
+  /** `null` for a control token whose text the server left out. */
+  piece: Piece | null;
+  p: number;
+  chosen: boolean;
+  /** `null` where the grammar's verdict is not known. */
+  masked: boolean | null;
+}
+
+/** A run of withheld tokens. Its range holds the text that the parsed message implies, if any. */
+export interface Gap extends TextRange {
+  first: number;
+  count: number;
+  /** Why it is still a gap after an attempt at recovery. */
+  reason: string | null;
+}
+
+/** Its range is its share of the turn's text. A split character belongs to its last token. */
+export interface Token extends TextRange {
+  index: number;
+  origin: Origin;
+  id: number | null;
+  piece: Piece | null;
+  p: number | null;
+  /** Milliseconds from the request. */
+  time: number | null;
+  /** The grammar's state when this token was chosen; `violated` from the offending token on. */
+  state: GrammarState;
+  /** Set on each token of a gap. The gap's first token holds its range, and the others are empty. */
+  gap: Gap | null;
+  /** A report took out its ID and probability. Its piece is what is left of its text, or a placeholder. */
+  redacted?: true;
+}
+
+export interface TokenDetail extends Token {
+  /** From 1; `null` when it is not among the candidates. */
+  rank: number | null;
+  /** The likeliest first. */
+  candidates: Candidate[];
+  place: GrammarPlace | null;
+  /** The summed probability of the masked candidates. */
+  maskedMass: number | null;
+  /** Why the likeliest masked candidate is masked or, in a violation, the token itself. */
+  refusal: Refusal | null;
+  /** The token that the server's log says was sampled here first, and refused by the grammar. */
+  refused?: Pick<Candidate, 'id' | 'piece'>;
+  /** The state was carried over implied text. */
+  stateInferred: boolean;
+}
+
+export interface TokenTable {
+  /** One per generated position. 0 where there is only text. */
+  readonly count: number;
+  at(index: number): Token;
+  /** Dearer than `at`. */
+  detail(index: number): TokenDetail;
+  /** The token whose range holds this offset of the text. */
+  indexAt(offset: number): number | null;
+}
+
+export type Severity = (typeof SEVERITIES)[number];
+export type Cause = (typeof CAUSES)[number];
+
+export interface Finding {
+  /** Unique in its turn, and the same on every reading. */
+  id: string;
+  rule: string;
+  severity: Severity;
+  cause: Cause;
+  /** An experiment settled the cause. */
+  proven: boolean;
+  /** One plain sentence. Text between backticks comes from the model or the request. */
+  message: string;
+  evidence: string[];
+  token: number | null;
+  /** The characters at fault. */
+  range: TextRange | null;
+  call: number | null;
+  tool: string | null;
+  /** Such as `command` or `edits[0].path`. */
+  argument: string | null;
+  emitted: string | null;
+  meant: string | null;
+  /** A value's stray start, by which findings in different calls count as one that recurs. */
+  stray?: string;
+  /** The `id` of the headline that this is part of; `null` for a headline. */
+  under: string | null;
+}
+
+/** What is not known about a turn, or went wrong in recording it, and what to do about that. */
+export interface Note {
+  code: string;
+  message: string;
+}
+
+export interface SentDelta extends Delta {
+  /** The token at which the server sent it, where that is known. */
+  token: number | null;
+}
+
+/** A range in one part of the client's message. An empty one is where something is missing. */
+export interface MessagePlace extends TextRange {
+  part: 'reasoning' | 'content' | 'name' | 'arguments';
+  call: number | null;
+}
+
+export interface Difference {
+  /** Like a finding's. */
+  message: string;
+  /** `null` where the model wrote nothing of the kind. */
+  written: TextRange | null;
+  /** `null` for a call that the client did not get in any form. */
+  received: MessagePlace | null;
+}
+
+export interface Delivery {
+  message: ClientMessage | null;
+  /** None where the reply was not streamed. */
+  deltas: SentDelta[];
+  /** The text that no token shows. A range is empty where nothing implies what was there. */
+  unseen: TextRange[];
+  /** How far the text and the message could be compared. */
+  comparison: 'full' | 'no-dialect' | 'unfinished' | 'not-parsed' | 'no-message' | 'no-text';
+  difference: Difference | null;
+}
+
+export interface AnalysedTurn {
+  header: HeaderRecord | null;
+  request: RequestRecord | null;
+  server: ServerRecord | null;
+  /** The sampler settings in force, as far as they are known, under the server's names. */
+  settings: JsonObject;
+  prompt: string | null;
+  grammar: GrammarRecord | null;
+  /** `null` while the turn is still being written. */
+  end: EndRecord | null;
+  tokensPerSecond: number | null;
+  /** `openai` where only the parsed message is understood. */
+  dialect: string;
+  /** What the model wrote, with implied text in the gaps. While streaming it only grows, within one `layout`. */
+  text: string;
+  /** The text is rebuilt from the parsed message, with no tokens behind it. */
+  textInferred: boolean;
+  /** Changes when earlier text, tokens or spans have changed, so that what was derived from them is stale. */
+  layout: number;
+  tokens: TokenTable;
+  spans: readonly Span[];
+  calls: readonly Call[];
+  message: ClientMessage | null;
+  /** Dear the first time, since it reads the whole turn. */
+  delivery: () => Delivery;
+  /** The gravest first, each headline followed by what is grouped under it. */
+  findings: readonly Finding[];
+  notes: readonly Note[];
+  /** The oldest first. */
+  experiments: readonly ExperimentRecord[];
+  /** Positions whose ID, text or probability is not known, and that recovery could fill. */
+  unknownTokens: number;
+  /** Why a server cannot be asked about this turn; `null` if it can. */
+  cannotAsk: string | null;
+}
+
+/** Enough of a turn to list it. */
+export interface TurnSummary {
+  /** The tools called, else the start of the answer. */
+  title: string;
+  started: string | null;
+  tokenCount: number;
+  tokensPerSecond: number | null;
+  live: boolean;
+  findings: readonly Finding[];
+}
+
+/** The turns of one file or capture, in time order. */
+export interface TurnSource {
+  readonly title: string;
+  readonly turnCount: number;
+  /** Reads and analyses on demand. Throws, with a message for the user, if that turn cannot be read. */
+  turn(index: number): AnalysedTurn;
+  /** Cheap: `null` for a turn that has not been analysed yet. */
+  summary(index: number): TurnSummary | null;
+}
