@@ -82,6 +82,9 @@ const CHECKERS: Checkers = {
   server: (line) => ({
     type: 'server',
     flavor: asOneOf(line.flavor, SERVER_FLAVORS) ?? 'unknown',
+    capabilities: Array.isArray(line.capabilities)
+      ? line.capabilities.map(asString).filter(isDefined)
+      : undefined,
     model: asString(line.model),
     build: asString(line.build),
     template: asString(line.template),

@@ -32,6 +32,8 @@ export const SERVER_NAMES = { mainline: 'llama.cpp', fork: 'ik_llama.cpp', unkno
 export interface ServerRecord {
   type: 'server';
   flavor: (typeof SERVER_FLAVORS)[number];
+  /** What the server was found to do; absent in older traces, where `flavor` implies it. */
+  capabilities?: string[];
   model?: string;
   build?: string;
   template?: string;
