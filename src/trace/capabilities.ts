@@ -1,0 +1,36 @@
+/** What a server does. A trace records these, and code asks for them in place of the server's make. */
+import type { ServerRecord } from './records';
+
+const CAPABILITIES = [
+  /** A stream gives IDs, probabilities and positions for `n_probs` and `timings_per_token`. */
+  'streamed-probabilities',
+  /** An unstreamed request can ask for probabilities with no risk of failing for it. */
+  'unstreamed-probabilities',
+  /** `return_tokens` lists every ID of a reply. */
+  'token-list',
+  /** `/tokenize` gives each token's piece. */
+  'tokenize-pieces',
+  /** It hides the grammar until a setting or `verbose` asks for it. */
+  'grammar-on-request',
+  /** `/v1/responses` takes a seed. */
+  'seeded-responses',
+  /** The chunk in which a stop string ends has `timings` unasked. */
+  'timings-at-stop',
+  /** No sampler setting of a request lasts into later ones. */
+  'forgets-settings',
+  /** The probabilities that it reports include `logit_bias`. */
+  'biased-probabilities',
+] as const;
+export type Capability = (typeof CAPABILITIES)[number];
+
+/** Also what a trace implies that records none: a log, or one from the first release. */
+export const FLAVOR_CAPABILITIES: Record<ServerRecord['flavor'], readonly Capability[]> = {
+  mainline: CAPABILITIES.filter((capability) => capability !== 'biased-probabilities'),
+  fork: ['streamed-probabilities', 'biased-probabilities'],
+  unknown: ['streamed-probabilities'],
+};
+
+export function capabilitiesOf(server: ServerRecord | null | undefined): ReadonlySet<Capability> {
+  const listed = server?.capabilities ?? FLAVOR_CAPABILITIES[server?.flavor ?? 'unknown'];
+  return new Set(CAPABILITIES.filter((capability) => listed.includes(capability)));
+}
