@@ -21,7 +21,18 @@ beforeAll(async () => {
   complaints = stderr.split('\n');
 });
 
-describe.each(CASES)('$name', ({ input, expected }) => {
+/** One line for a finding: what it is, whose fault, and where. */
+function describeFinding({ severity, rule, cause, call, argument, token, range }) {
+  const place = [
+    call !== null && `call ${call}`,
+    argument !== null && `argument ${argument}`,
+    token !== null && `token ${token}`,
+    range !== null && `characters ${range.start}-${range.end}`,
+  ];
+  return [`${severity} ${rule}`, `cause ${cause ?? 'unknown'}`, ...place.filter(Boolean)].join(', ');
+}
+
+describe.each(CASES)('$name', ({ name, input, expected }) => {
   const complaint = () => complaints.find((line) => line.includes(input));
 
   test('gives its dialect, calls and findings', () => {
@@ -35,5 +46,12 @@ describe.each(CASES)('$name', ({ input, expected }) => {
     const faults = findings.filter(({ severity }) => severity !== 'note').map(({ message }) => message);
     if (expected.clean) expect(faults).toEqual([]);
     else expect(faults).not.toEqual([]);
+  });
+
+  // After a change that is meant: npx vitest run test/cases --update
+  test('has no findings but those in findings.txt', async () => {
+    const { findings } = turns.find(({ file }) => file === input);
+    const lines = findings.length > 0 ? findings.map(describeFinding) : ['none'];
+    await expect(`${lines.join('\n')}\n`).toMatchFileSnapshot(fixture('cases', name, 'findings.txt'));
   });
 });

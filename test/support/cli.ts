@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { buildBundle } from '../../scripts/bundles';
 import { CLI } from '../../scripts/paths';
 import { scratchDir } from './files';
@@ -24,6 +24,9 @@ export interface StartedProxy {
   stop(): Promise<void>;
 }
 
+/** A built checkout to run in place of this one. The tests of test/released then record their pins from it. */
+export const PIN_FROM = process.env.TOKENSCOPE_PIN_FROM;
+
 let built: Promise<unknown> | undefined;
 
 /** Starts dist/cli.js. `npm test` has built it; under vitest alone it is built here, so that it is never stale. */
@@ -31,9 +34,10 @@ export async function startCli(
   args: string[],
   { stdin, env, cwd }: CliOptions = {},
 ): Promise<StartedProcess> {
-  if (!process.env.TOKENSCOPE_BUILT)
+  if (!process.env.TOKENSCOPE_BUILT && !PIN_FROM)
     await (built ??= Promise.all([buildBundle('cli'), buildBundle('webview')]));
-  const cli = startProcess(process.execPath, [CLI, ...args], { env: { ...process.env, ...env }, cwd });
+  const program = PIN_FROM ? resolve(PIN_FROM, 'dist', 'cli.js') : CLI;
+  const cli = startProcess(process.execPath, [program, ...args], { env: { ...process.env, ...env }, cwd });
   cli.child.stdin.end(stdin);
   return cli;
 }
