@@ -1,4 +1,6 @@
 /** Bounds on outside input, far above real use. `docs/limits.md` lists them. */
+import { Failure } from './failure';
+
 export const MAX_FILE_BYTES = 64 * 2 ** 30;
 export const MAX_LINE_BYTES = 80 * 2 ** 20;
 export const MAX_RAW_TEXT_BYTES = 32 * 2 ** 20;
@@ -10,9 +12,14 @@ export const MAX_CANDIDATES = 255;
 export const MAX_NESTING = 200;
 /** How often a recorder touches the file of a turn that is still open. */
 export const HEARTBEAT_MS = 2000;
+/** A recorder that has not touched its file for this long is gone. */
+export const RECORDER_GONE_MS = 15 * HEARTBEAT_MS;
 
 /** `subject` is such as "The turn". */
 export function checkCount(subject: string, count: number, limit: number, nouns: string): void {
   if (count > limit)
-    throw new Error(`${subject} has more than the limit of ${limit.toLocaleString('en-US')} ${nouns}.`);
+    throw new Failure(
+      'over-limit',
+      `${subject} has more than the limit of ${limit.toLocaleString('en-US')} ${nouns}.`,
+    );
 }

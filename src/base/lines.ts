@@ -1,3 +1,4 @@
+import { Failure } from './failure';
 import { MAX_LINE_BYTES } from './limits';
 
 /** Cuts text that arrives in chunks into lines, with their endings apart, and numbers them from 1. */
@@ -15,7 +16,10 @@ export class LineSplitter {
     }
     this.partial += chunk.slice(from);
     if (this.partial.length > MAX_LINE_BYTES) {
-      throw new Error(`Line ${this.count + 1} is longer than the limit of ${MAX_LINE_BYTES / 2 ** 20} MB.`);
+      throw new Failure(
+        'over-limit',
+        `Line ${this.count + 1} is longer than the limit of ${MAX_LINE_BYTES / 2 ** 20} MB.`,
+      );
     }
   }
 

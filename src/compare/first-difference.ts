@@ -11,17 +11,25 @@ export interface Place {
 
 const SAMPLED_TOKENS = 300;
 
+/** The IDs and texts of a turn's first tokens, or of their candidates where they have any. */
+function spellings({ tokens }: AnalysedTurn): { id: number; text: string }[] {
+  const found = [];
+  for (let index = 0; index < Math.min(tokens.count, SAMPLED_TOKENS); index++) {
+    const token = tokens.detail(index);
+    for (const { id, piece } of token.candidates.length > 0 ? token.candidates : [token]) {
+      if (id !== null && piece !== null) found.push({ id, text: pieceLabel(piece) });
+    }
+  }
+  return found;
+}
+
 /** Whether IDs mean the same on both sides: some agree, and none is spelled in two ways. */
 export function shareTokenizer({ a, b }: Pair<AnalysedTurn>): boolean {
-  const [first, second] = [a, b].map(({ tokens }) =>
-    Array.from({ length: Math.min(tokens.count, SAMPLED_TOKENS) }, (_, index) => tokens.detail(index))
-      .flatMap((token) => [token, ...token.candidates].slice(token.candidates.length > 0 ? 1 : 0))
-      .flatMap(({ id, piece }) => (id === null || piece === null ? [] : [[id, pieceLabel(piece)] as const])),
-  );
-  const pieces = new Map(first);
-  const ids = new Map(first?.map(([id, piece]) => [piece, id]));
-  const shared = (second ?? []).filter(([id, piece]) => pieces.has(id) || ids.has(piece));
-  return shared.length > 0 && shared.every(([id, piece]) => pieces.get(id) === piece);
+  const inA = spellings(a);
+  const textOfId = new Map(inA.map(({ id, text }) => [id, text]));
+  const texts = new Set(inA.map(({ text }) => text));
+  const shared = spellings(b).filter(({ id, text }) => textOfId.has(id) || texts.has(text));
+  return shared.length > 0 && shared.every(({ id, text }) => textOfId.get(id) === text);
 }
 
 function spanAt({ spans }: AnalysedTurn, offset: number): number {
@@ -30,8 +38,9 @@ function spanAt({ spans }: AnalysedTurn, offset: number): number {
 
 /** The next character that the client would receive, from `offset` on. */
 function nextData(turn: AnalysedTurn, offset: number): number {
-  for (let at = spanAt(turn, offset), span = turn.spans[at]; span; span = turn.spans[++at]) {
-    if (span.kind === 'marker' || span.kind === 'syntax') continue;
+  for (let at = spanAt(turn, offset); at < turn.spans.length; at++) {
+    const span = turn.spans[at];
+    if (span === undefined || span.kind === 'marker' || span.kind === 'syntax') continue;
     const from = Math.max(offset, span.start);
     if (span.kind !== 'content' && span.kind !== 'reasoning') return from;
     const rest = turn.text.slice(from, span.end);
@@ -58,30 +67,51 @@ function isGuessed({ tokens, textInferred }: AnalysedTurn, offset: number): bool
   return before?.piece === null && before.start === offset;
 }
 
-function byText({ a, b }: Pair<AnalysedTurn>): Pair<Place> | null {
-  let [i, j] = [0, 0];
-  for (let skipped = false; ; skipped = true) {
-    const from = i;
-    while (i < a.text.length && a.text[i] === b.text[j]) [i, j] = [i + 1, j + 1];
-    const [nextA, nextB] = [nextData(a, i), nextData(b, j)];
-    const onlyLayoutLeft = nextA === a.text.length && nextB === b.text.length;
-    if (onlyLayoutLeft && (i === a.text.length || j === b.text.length)) return null;
-    const unsure = a.dialect !== b.dialect || isGuessed(a, i) || isGuessed(b, j);
-    if (unsure && isBetweenData(a, i) && isBetweenData(b, j) && (nextA > i || nextB > j)) {
-      [i, j] = [nextA, nextB];
-      continue;
-    }
-    // After skipped layout, one side's token may begin with a delimiter that is a token of its own on the other.
-    const straddles = (turn: AnalysedTurn, at: number): boolean =>
-      turn.tokens.count > 0 && turn.tokens.indexAt(at - 1) === turn.tokens.indexAt(at);
-    const back =
-      skipped && i === from && a.dialect === b.dialect && straddles(a, i) !== straddles(b, j) ? 1 : 0;
-    const place = (turn: AnalysedTurn, at: number): Place => ({
-      offset: at,
-      token: turn.tokens.indexAt(at - back),
-    });
-    return { a: place(a, i), b: place(b, j) };
+function skipEqualText({ a, b }: Pair<AnalysedTurn>, from: Pair<number>): Pair<number> {
+  let length = 0;
+  while (from.a + length < a.text.length && a.text[from.a + length] === b.text[from.b + length]) length++;
+  return { a: from.a + length, b: from.b + length };
+}
+
+/** One text is over, and the other has only layout left. */
+function isOver({ a, b }: Pair<AnalysedTurn>, at: Pair<number>): boolean {
+  const onlyLayoutLeft = nextData(a, at.a) === a.text.length && nextData(b, at.b) === b.text.length;
+  return onlyLayoutLeft && (at.a === a.text.length || at.b === b.text.length);
+}
+
+/** Where the data goes on, if the texts part in layout that is guessed or is of two dialects. */
+function skipUnsureLayout({ a, b }: Pair<AnalysedTurn>, at: Pair<number>): Pair<number> | null {
+  const isUnsure = a.dialect !== b.dialect || isGuessed(a, at.a) || isGuessed(b, at.b);
+  if (!isUnsure || !isBetweenData(a, at.a) || !isBetweenData(b, at.b)) return null;
+  const next = { a: nextData(a, at.a), b: nextData(b, at.b) };
+  return next.a > at.a || next.b > at.b ? next : null;
+}
+
+function isInsideToken({ tokens }: AnalysedTurn, offset: number): boolean {
+  return tokens.count > 0 && tokens.indexAt(offset - 1) === tokens.indexAt(offset);
+}
+
+function placesAt({ a, b }: Pair<AnalysedTurn>, at: Pair<number>, followsLayout: boolean): Pair<Place> {
+  // After skipped layout, one side's token may begin with a delimiter that is a token of its own on the other.
+  const partsAtDelimiter =
+    followsLayout && a.dialect === b.dialect && isInsideToken(a, at.a) !== isInsideToken(b, at.b);
+  const back = partsAtDelimiter ? 1 : 0;
+  return {
+    a: { offset: at.a, token: a.tokens.indexAt(at.a - back) },
+    b: { offset: at.b, token: b.tokens.indexAt(at.b - back) },
+  };
+}
+
+function byText(turns: Pair<AnalysedTurn>): Pair<Place> | null {
+  let at = skipEqualText(turns, { a: 0, b: 0 });
+  let followsLayout = false;
+  while (!isOver(turns, at)) {
+    const afterLayout = skipUnsureLayout(turns, at);
+    if (afterLayout === null) return placesAt(turns, at, followsLayout);
+    at = skipEqualText(turns, afterLayout);
+    followsLayout = at.a === afterLayout.a;
   }
+  return null;
 }
 
 /** The same text in other tokens comes first, since the model goes on differently from there. */

@@ -1,11 +1,11 @@
+/** Every saved form that Tokenscope knows. `search.ts` tries them on each line, in this order. */
 import type { Form, Importer } from './importer';
-import { jsonImporter } from './json/importer';
 import { isRequest } from './json/shapes';
 import { dumpImporter } from './logs/dump';
 import { errorTextImporter, LLAMA_LOG, logImporter } from './logs/log';
 import { rawTextImporter } from './raw-text';
-import { sseImporter } from './sse';
 import { traceImporter } from './trace';
+import { jsonImporter, sseImporter } from './wire';
 
 /** Where one line proves several forms, the first wins. */
 export const IMPORTERS: readonly Importer[] = [

@@ -1,7 +1,7 @@
+import { getDecoder } from 'iconv-lite';
 import { parseJson } from '../base/json';
 import { LineSplitter } from '../base/lines';
 import type { NoteRecord } from '../trace/records';
-import { Decoder } from './decode';
 import type { Line, TurnSink } from './importer';
 import { Recogniser } from './recognise';
 import { traceImporter } from './trace';
@@ -10,7 +10,8 @@ import { bareLine } from './unwrap/lines';
 
 /** Reads a file of any known form as its bytes arrive: bytes → text → lines → the form's reader → records. */
 export class Import {
-  private readonly decoder = new Decoder();
+  /** Reads UTF-16 of either byte order, with or without a mark, and anything else as UTF-8. */
+  private readonly decoder = getDecoder('utf-16', { defaultEncoding: 'utf-8' });
   private readonly recogniser: Recogniser;
   private readonly lines = new LineSplitter((text, number, ending) => {
     this.line({ text, number, ending });
@@ -33,13 +34,13 @@ export class Import {
   }
 
   push(bytes: Uint8Array): void {
-    this.lines.push(this.decoder.push(bytes));
+    // A copy, because the decoder may hold it, and the caller's buffer is reused.
+    this.lines.push(this.decoder.write(Buffer.from(bytes)));
   }
 
   /** The input has gone quiet, and may go on. A reply that curl saved with no newline is read now. */
   pause(): void {
     if (this.isTrace) return;
-    this.lines.push(this.decoder.flush());
     const { text, number } = this.lines.unfinished;
     const rest = bareLine(this.unread(text, number)).replace(/^data: ?/, '');
     if (rest === '[DONE]' || (rest.startsWith('{') && parseJson(rest) !== undefined)) {
@@ -51,11 +52,11 @@ export class Import {
 
   /** Throws if the file held nothing that can be read. `notes` say what is wrong with the file as a whole. */
   end(notes: readonly NoteRecord[] = []): void {
-    this.lines.push(this.decoder.end());
+    this.lines.push(this.decoder.end() ?? '');
     this.lines.end();
     this.splice.end();
-    const message = `The file has bytes that are not valid UTF-8. They show as \uFFFD, first on line ${this.firstReplaced ?? 0}.`;
-    const isDamaged = this.decoder.damaged && this.firstReplaced !== undefined;
+    const message = `The file has \uFFFD, which stands for bytes that are not valid UTF-8, first on line ${this.firstReplaced ?? 0}.`;
+    const isDamaged = this.firstReplaced !== undefined && !this.recogniser.importer?.splitsCharacters;
     this.recogniser.end(isDamaged ? [...notes, { type: 'note', code: 'invalid-utf8', message }] : notes);
   }
 

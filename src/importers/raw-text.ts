@@ -1,3 +1,4 @@
+import { Failure } from '../base/failure';
 import { asObject, parseJson } from '../base/json';
 import { MAX_RAW_TEXT_BYTES } from '../base/limits';
 import type { Importer, Line } from './importer';
@@ -47,7 +48,10 @@ export const rawTextImporter: Importer = {
         lines.push(line);
         length += line.text.length + LINE_COST;
         if (length > MAX_RAW_TEXT_BYTES)
-          throw new Error(`Its raw text is longer than the limit of ${MAX_RAW_TEXT_BYTES / 2 ** 20} MB.`);
+          throw new Failure(
+            'over-limit',
+            `Its raw text is longer than the limit of ${MAX_RAW_TEXT_BYTES / 2 ** 20} MB.`,
+          );
       },
       end() {
         const turns = new TurnWriter(sink);

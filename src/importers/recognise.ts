@@ -1,11 +1,11 @@
 /** Hands a file's lines, unwrapped, to the reader of their form. Each Markdown block may have its own. */
+import { Failure } from '../base/failure';
 import { checkCount, MAX_TURNS_PER_FILE } from '../base/limits';
 import type { NoteRecord } from '../trace/records';
 import { IMPORTERS } from './forms';
-import { openWire } from './http/reader';
 import type { Importer, Line, LineReader, TurnSink } from './importer';
 import { rawTextImporter } from './raw-text';
-import { FormSearch, holdsModelText, type HeldLine, type Verdict } from './search';
+import { FormSearch, holdsModelText, type HeldLine, type FoundForm } from './search';
 import { FencedBlock, fenceOf } from './unwrap/fences';
 import { bareLine, LineUnwrapper } from './unwrap/lines';
 import { withoutTerminalNoise } from './unwrap/terminal';
@@ -31,8 +31,8 @@ export class Recogniser implements LineReader {
   line(line: Line): void {
     const { search } = this;
     if (search) {
-      const verdict = search.add({ ...line, place: this.placeOf(line) });
-      if (verdict) this.start(verdict, search.lines);
+      const form = search.add({ ...line, place: this.placeOf(line) });
+      if (form) this.start(form, search.lines);
       else if (search.isFull) this.conclude(search);
     } else if (this.block && this.placeOf(line) === 'fence') this.search = new FormSearch();
     else this.reader?.line(this.unwrapper?.unwrap(line) ?? line);
@@ -63,8 +63,8 @@ export class Recogniser implements LineReader {
   }
 
   private conclude(search: FormSearch): void {
-    const verdict = search.conclude();
-    if (verdict) this.start(verdict, search.lines);
+    const form = search.conclude();
+    if (form) this.start(form, search.lines);
     else if (!this.reader) throw this.refusal(search.whyNothing);
     else {
       // A last block may be the rest of the one before it, or JSON that is cut off.
@@ -74,7 +74,7 @@ export class Recogniser implements LineReader {
     }
   }
 
-  private start({ importer, proof }: Verdict, held: HeldLine[]): void {
+  private start({ importer, proof }: FoundForm, held: HeldLine[]): void {
     this.search = undefined;
     if (importer === rawTextImporter) {
       // Its reader tells the model's fences from the paste's.
@@ -103,9 +103,8 @@ export class Recogniser implements LineReader {
   }
 
   private feed(importer: Importer, lines: readonly Line[]): void {
-    const goesOn =
-      importer === this.importer || (importer.open === openWire && this.importer?.open === openWire);
-    if (!goesOn) {
+    // Forms that share a reader go on in it.
+    if (importer.open !== this.importer?.open) {
       this.reader?.end();
       const first = this.turnCount;
       this.importer = importer;
@@ -118,8 +117,8 @@ export class Recogniser implements LineReader {
     for (const line of lines) this.reader?.line(line);
   }
 
-  private refusal(why: string): Error {
+  private refusal(why: string): Failure {
     const forms = new Intl.ListFormat('en').format(IMPORTERS.map(({ description }) => description));
-    return new Error(`${why.trim()} Tokenscope opens ${forms}.`);
+    return new Failure('bad-input', `${why.trim()} Tokenscope opens ${forms}.`);
   }
 }

@@ -25,7 +25,7 @@ export interface HeldLine extends Line {
   place: 'prose' | 'fence' | 'code';
 }
 
-export interface Verdict {
+export interface FoundForm {
   importer: Importer;
   proof: HeldLine;
 }
@@ -38,7 +38,7 @@ export class FormSearch {
   readonly lines: HeldLine[] = [];
   private length = 0;
   private unread: UnreadForm | undefined;
-  private error: Verdict | undefined;
+  private error: FoundForm | undefined;
   /** The JSON objects that end on the current line, and the line on which the first of them starts. */
   private found: { objects: unknown[]; from: number } = { objects: [], from: Infinity };
   private damage: string | undefined;
@@ -74,7 +74,7 @@ export class FormSearch {
     return this.unread?.reason ?? `Nothing in it is recognisable. ${this.damage ?? ''}`;
   }
 
-  add(line: HeldLine): Verdict | undefined {
+  add(line: HeldLine): FoundForm | undefined {
     this.lines.push(line);
     this.length += line.text.length + LINE_COST;
     this.found = { objects: [], from: line.number };
@@ -85,18 +85,18 @@ export class FormSearch {
   }
 
   /** No more lines come. */
-  conclude(): Verdict | undefined {
+  conclude(): FoundForm | undefined {
     const proof = this.lines.at(-1);
     if (proof === undefined) return undefined;
     this.found = { objects: [], from: Infinity };
     this.splitter.end();
-    const verdict = this.judge('', proof);
-    if (verdict) return verdict;
+    const found = this.judge('', proof);
+    if (found) return found;
     const isRaw = !this.unread?.quotesMarkers && !this.isBinary && holdsModelText(this.lines);
     return isRaw ? { importer: rawTextImporter, proof } : this.error;
   }
 
-  private judge(text: string, proof: HeldLine): Verdict | undefined {
+  private judge(text: string, proof: HeldLine): FoundForm | undefined {
     const { objects, from } = this.found;
     const importer = IMPORTERS.find((form) => proves(form, text, objects));
     const unread =

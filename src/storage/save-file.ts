@@ -1,25 +1,16 @@
-import { realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { errorMessage } from '../base/failure';
-
-function replace(path: string, data: string | Uint8Array): void {
-  const draft = `${path}.${process.pid}.tmp`;
-  try {
-    writeFileSync(draft, data, { mode: 0o600 });
-    renameSync(draft, path);
-  } finally {
-    rmSync(draft, { force: true });
-  }
-}
+import { statSync, writeFileSync } from 'node:fs';
+import writeFileAtomic from 'write-file-atomic';
+import { errorMessage, Failure } from '../base/failure';
 
 /** Only the user can read it, and an earlier file stays whole if this fails. A link is followed, and a pipe written to. */
 export function savePrivateFile(path: string, data: string | Uint8Array): void {
   try {
     const earlier = statSync(path, { throwIfNoEntry: false });
-    if (earlier === undefined) replace(path, data);
-    else if (earlier.isFile()) replace(realpathSync(path), data);
-    else writeFileSync(path, data);
+    if (earlier !== undefined && !earlier.isFile()) return writeFileSync(path, data);
+    // The draft is filled here, as the library takes a short write on a full disk for a whole one.
+    writeFileAtomic.sync(path, '', { mode: 0o600, tmpfileCreated: (draft) => writeFileSync(draft, data) });
   } catch (error) {
-    throw new Error(`Cannot write ${path}: ${errorMessage(error).replace(/, \w+ '.*/, '')}`, {
+    throw new Failure('disk', `Cannot write ${path}: ${errorMessage(error).replace(/, \w+ '.*/, '')}`, {
       cause: error,
     });
   }

@@ -1,138 +1,84 @@
 /** The records that an export holds in place of raw frames. */
+import * as v from 'valibot';
+import { CAUSES, DELTA_KINDS, SEVERITIES } from './choices';
 import {
-  asArray,
-  asCount,
-  asNumber,
-  asObject,
-  asOneOf,
-  asString,
-  isDefined,
-  isObject,
-  type JsonObject,
-} from '../base/json';
+  count,
+  flag,
+  flagOrFalse,
+  list,
+  number,
+  oneOf,
+  optional,
+  text,
+  textOrEmpty,
+  withDefault,
+} from './fields';
 
-const DELTA_KINDS = ['reasoning', 'content', 'call', 'arguments'] as const;
-export const SEVERITIES = ['error', 'warning', 'note'] as const;
-export const CAUSES = ['grammar', 'sampler', 'model', 'parser', 'client', 'unknown'] as const;
+export type { CAUSES, SEVERITIES };
 
 /** One addition to the client's message. It belongs to the next `token` record. */
-export interface DeltaRecord {
-  type: 'delta';
-  kind: (typeof DELTA_KINDS)[number];
+const delta = v.object({
+  type: v.literal('delta'),
+  kind: v.picklist(DELTA_KINDS),
   /** For `call`, the tool's name. */
-  text: string;
-  call?: number;
-  id?: string;
-}
+  text: textOrEmpty,
+  call: optional(count),
+  id: optional(text),
+});
 
 /** The rest of what the frames said. */
-export interface ReplyRecord {
-  type: 'reply';
-  parsed: boolean;
-  streamed: boolean;
-  raw: boolean;
-  postSampling: boolean;
-  count: number;
-  numbered: boolean;
-  tokensPerSecond?: number;
-  finishReason?: string;
-  statedFinish: boolean;
-  errors: string[];
-  garbage: string[];
-  breaches: { message: string; call?: number }[];
-}
+const reply = v.object({
+  type: v.literal('reply'),
+  parsed: flagOrFalse,
+  streamed: flagOrFalse,
+  raw: flagOrFalse,
+  postSampling: flagOrFalse,
+  count: withDefault(count, 0),
+  numbered: withDefault(flag, true),
+  tokensPerSecond: optional(number),
+  finishReason: optional(text),
+  statedFinish: flagOrFalse,
+  errors: list(text),
+  garbage: list(text),
+  breaches: list(v.object({ message: textOrEmpty, call: optional(count) })),
+});
 
-export interface ExportedFinding {
-  rule: string;
-  severity: (typeof SEVERITIES)[number];
-  cause: (typeof CAUSES)[number];
-  proven: boolean;
-  message: string;
-  evidence: string[];
-  token?: number;
-  range?: { start: number; end: number };
-  call?: number;
-  tool?: string;
-  argument?: string;
-  emitted?: string;
-  meant?: string;
-  stray?: string;
+const ruleId = v.pipe(
+  text,
+  v.transform((id) => id.replace(/[^\w-]/g, '').slice(0, 60)),
+);
+
+const finding = v.object({
+  rule: withDefault(ruleId, ''),
+  severity: oneOf(SEVERITIES, 'note'),
+  cause: oneOf(CAUSES, 'unknown'),
+  proven: flagOrFalse,
+  message: textOrEmpty,
+  evidence: list(text),
+  token: optional(count),
+  range: optional(v.object({ start: count, end: count })),
+  call: optional(count),
+  tool: optional(text),
+  argument: optional(text),
+  emitted: optional(text),
+  meant: optional(text),
+  stray: optional(text),
   /** The position of its headline in the list. */
-  under?: number;
+  under: optional(count),
   /** The rules found it in the redacted turn too, with the same cause. */
-  recomputable: boolean;
-}
+  recomputable: withDefault(flag, true),
+});
 
-export interface FindingsRecord {
-  type: 'findings';
+const findings = v.object({
+  type: v.literal('findings'),
   /** Where the reporter overrode the detected one. */
-  chosenDialect?: string;
-  list: ExportedFinding[];
-}
+  chosenDialect: optional(text),
+  list: list(finding),
+});
 
-function strings(value: unknown): string[] {
-  return asArray(value).map(asString).filter(isDefined);
-}
+export const EXPORT_SCHEMAS = [delta, reply, findings];
 
-export function checkDelta(line: JsonObject): DeltaRecord | undefined {
-  const kind = asOneOf(line.kind, DELTA_KINDS);
-  return (
-    kind && {
-      type: 'delta',
-      kind,
-      text: asString(line.text) ?? '',
-      call: asCount(line.call),
-      id: asString(line.id),
-    }
-  );
-}
-
-export function checkReply(line: JsonObject): ReplyRecord {
-  return {
-    type: 'reply',
-    parsed: line.parsed === true,
-    streamed: line.streamed === true,
-    raw: line.raw === true,
-    postSampling: line.postSampling === true,
-    count: asCount(line.count) ?? 0,
-    numbered: line.numbered !== false,
-    tokensPerSecond: asNumber(line.tokensPerSecond),
-    finishReason: asString(line.finishReason),
-    statedFinish: line.statedFinish === true,
-    errors: strings(line.errors),
-    garbage: strings(line.garbage),
-    breaches: asArray(line.breaches)
-      .filter(isObject)
-      .map(({ message, call }) => ({ message: asString(message) ?? '', call: asCount(call) })),
-  };
-}
-
-function checkFinding(finding: JsonObject): ExportedFinding {
-  const [start, end] = [asCount(asObject(finding.range)?.start), asCount(asObject(finding.range)?.end)];
-  return {
-    rule: (asString(finding.rule) ?? '').replace(/[^\w-]/g, '').slice(0, 60),
-    severity: asOneOf(finding.severity, SEVERITIES) ?? 'note',
-    cause: asOneOf(finding.cause, CAUSES) ?? 'unknown',
-    proven: finding.proven === true,
-    message: asString(finding.message) ?? '',
-    evidence: strings(finding.evidence),
-    token: asCount(finding.token),
-    range: start === undefined || end === undefined ? undefined : { start, end },
-    call: asCount(finding.call),
-    tool: asString(finding.tool),
-    argument: asString(finding.argument),
-    emitted: asString(finding.emitted),
-    meant: asString(finding.meant),
-    stray: asString(finding.stray),
-    under: asCount(finding.under),
-    recomputable: finding.recomputable !== false,
-  };
-}
-
-export function checkFindings(line: JsonObject): FindingsRecord {
-  return {
-    type: 'findings',
-    chosenDialect: asString(line.chosenDialect),
-    list: asArray(line.list).filter(isObject).map(checkFinding),
-  };
-}
+export type DeltaRecord = v.InferOutput<typeof delta>;
+export type ReplyRecord = v.InferOutput<typeof reply>;
+export type ExportedFinding = v.InferOutput<typeof finding>;
+export type FindingsRecord = v.InferOutput<typeof findings>;

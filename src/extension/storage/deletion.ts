@@ -2,10 +2,10 @@
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { megabytes } from '../../storage/captures/budget';
-import { inspect } from '../../storage/captures/inspect';
+import { isBeingRecorded } from '../../storage/captures/inspect';
 import { isKept } from '../../storage/captures/kept';
 import { storedTurns, type StoredTurn } from '../../storage/captures/listing';
-import { plainPath } from '../../storage/captures/names';
+import { isSamePath, isSameTurn } from '../../storage/captures/names';
 import { removeIfEmpty, removeLeftovers, removeTurn } from '../../storage/captures/remove';
 import { plural } from '../../base/quote';
 import { describeCapture, listCaptures } from '../capture-folders';
@@ -56,7 +56,7 @@ export class Deletion {
   constructor(private readonly connection: Connection) {}
 
   async turn({ path, index, row }: TurnNode): Promise<void> {
-    const turns = (await namedTurns(path)).filter(({ file }) => plainPath(file) === plainPath(row.file));
+    const turns = (await namedTurns(path)).filter(({ file }) => isSameTurn(file, row.file));
     const title = row.summary === null ? '' : `, “${plainText(row.summary.title, 80)}”`;
     await this.delete(`Delete turn ${index + 1}${title}?`, turns);
   }
@@ -68,7 +68,8 @@ export class Deletion {
   }
 
   private async delete(question: string, turns: NamedTurn[]): Promise<void> {
-    const done = await this.withoutLive(turns);
+    const done: NamedTurn[] = [];
+    for (const turn of turns) if (!(await isBeingRecorded(turn))) done.push(turn);
     if (done.length === 0) {
       const reason =
         turns.length > 0 ? 'it is still being recorded' : 'no turn here was recorded by Tokenscope';
@@ -84,32 +85,18 @@ export class Deletion {
     await closeTurnTabs(removed);
     await this.removeEmptied([...new Set(removed.map((file) => dirname(file)))]);
     if (chosen.length > 0 && done.length < turns.length)
-      notify(
-        'info',
-        `Left ${plural(turns.length - done.length, 'turn')} that the proxy was still recording.`,
-      );
+      notify('info', `Left ${plural(turns.length - done.length, 'turn')} still being recorded.`);
   }
 
   private async removeEmptied(folders: readonly string[]): Promise<void> {
     const live = this.connection.proxy?.out;
     if (folders[0] === undefined) return;
     const remaining = (await listCaptures(dirname(folders[0]))).map(({ path }) => path).concat(live ?? []);
-    const emptied = folders.filter((folder) => !remaining.includes(folder));
+    const emptied = folders.filter((folder) => !remaining.some((other) => isSamePath(other, folder)));
     await closeCaptureTabs(emptied, remaining);
     for (const folder of emptied) {
       await removeLeftovers(folder, 0);
       await removeIfEmpty(folder);
     }
-  }
-
-  private async withoutLive(turns: NamedTurn[]): Promise<NamedTurn[]> {
-    const proxy = await this.connection.find();
-    if (proxy === null || proxy.activeTurns === 0) return turns;
-    const done: NamedTurn[] = [];
-    for (const turn of turns) {
-      const mayBeLive = dirname(turn.file) === proxy.out && !turn.file.endsWith('.gz');
-      if (!mayBeLive || (await inspect(turn.file).catch(() => null))?.finished !== false) done.push(turn);
-    }
-    return done;
   }
 }

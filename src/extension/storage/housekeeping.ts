@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { pruneCopies } from '../../storage/captures/copies';
-import { plainPath } from '../../storage/captures/names';
+import { isSameTurn } from '../../storage/captures/names';
 import { tidyCapture, tidyRoot } from '../../storage/captures/tidy';
 import { errorMessage } from '../../base/failure';
 import type { Connection } from '../connection/connection';
@@ -94,7 +94,7 @@ export class Housekeeping implements vscode.Disposable {
   private isInUse(file: string): boolean {
     const running = this.tasks.list().filter(({ state }) => state.phase === 'running');
     const used = [...fileTabs(), ...running.map(({ target }) => target)];
-    return used.some((other) => plainPath(other.file) === plainPath(file));
+    return used.some((other) => isSameTurn(other.file, file));
   }
 
   private tell(kind: string, message: string | null, actions?: Actions): void {

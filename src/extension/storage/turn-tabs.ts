@@ -1,6 +1,6 @@
 /** Tabs that show one recorded turn, whose file may be compressed or deleted under them. */
 import * as vscode from 'vscode';
-import { currentPath, isRecordedTurn, plainPath } from '../../storage/captures/names';
+import { currentPath, isRecordedTurn, isSameTurn } from '../../storage/captures/names';
 import { describeCapture } from '../capture-folders';
 import { tabUri } from '../opening/show-text';
 import { openFileTimeline } from '../timeline/file-editor';
@@ -43,7 +43,8 @@ export async function closeCaptureTabs(gone: readonly string[], remaining: reado
 }
 
 export async function closeTurnTabs(files: readonly string[]): Promise<void> {
-  const gone = new Set(files.map(plainPath));
-  const tabs = fileTabs().flatMap(({ tab, file }) => (gone.has(plainPath(file)) ? [tab] : []));
+  const tabs = fileTabs().flatMap(({ tab, file }) =>
+    files.some((gone) => isSameTurn(gone, file)) ? [tab] : [],
+  );
   await vscode.window.tabGroups.close(tabs, true);
 }

@@ -1,7 +1,7 @@
 /** The logs of llama.cpp and ik_llama.cpp, and error text, which is a log of one entry. */
+import { Failure } from '../../base/failure';
 import type { Importer, Line, LineReader, TurnSink } from '../importer';
-import { jsonImporter } from '../json/importer';
-import { sseImporter } from '../sse';
+import { jsonImporter, sseImporter } from '../wire';
 import { dumpImporter } from './dump';
 import { EntryJoiner, startsEntry, type Entry } from './entries';
 import { readErrorLine, reporterNote } from './error-lines';
@@ -64,7 +64,7 @@ class LogReader implements LineReader {
     if (!log.hasTokens) excerpt.addModelText();
     log.end(this.lastLine);
     if (!log.hasTokens) excerpt.readOthers([sseImporter, jsonImporter]);
-    if (log.tasks.turnCount === 0) throw new Error(log.hasRefusals ? LLAMA_LOG : NO_TOKENS);
+    if (log.tasks.turnCount === 0) throw new Failure('bad-input', log.hasRefusals ? LLAMA_LOG : NO_TOKENS);
   }
 
   private entry(entry: Entry): void {
@@ -95,6 +95,7 @@ class LogReader implements LineReader {
 }
 
 export const logImporter: Importer = {
+  splitsCharacters: true,
   description: 'logs of llama-server and ik_llama.cpp',
   recognises: (line) =>
     /^(?:\w+: )?build:? \d+ \(\w+\) with /.test(line) ||

@@ -2,20 +2,9 @@
 import { asCount, asObject, asString, type JsonObject } from '../../base/json';
 import type { FrameRecord, RequestRecord } from '../../trace/records';
 import { readFrame } from '../../apis/frames';
-import { Reply, type WireToken } from '../../apis/reply';
+import { Reply } from '../../apis/reply';
 import { fitting } from './loose-request';
-import { latest, type Task } from './task';
-
-export interface Chunk {
-  frame: FrameRecord;
-  line: number;
-  entries: (WireToken & { position?: number })[];
-  /** All the text that it adds to the message. */
-  text: string;
-  /** `__verbose`, or the last frame of `/completion`. */
-  result: JsonObject | undefined;
-  last: boolean;
-}
+import { latest, type Chunk, type Task } from './task';
 
 /** Something that the task's tokens must hold: an ID, or a word of the text. */
 interface Probe {

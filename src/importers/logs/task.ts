@@ -1,13 +1,29 @@
 import { asObject, asString, type JsonObject } from '../../base/json';
 import { MAX_TOKENS_PER_TURN } from '../../base/limits';
 import type { Piece } from '../../trace/piece';
-import type { GrammarRecord, GrammarTrigger, TokenRecord, TraceRecord } from '../../trace/records';
+import type {
+  FrameRecord,
+  GrammarRecord,
+  GrammarTrigger,
+  TokenRecord,
+  TraceRecord,
+} from '../../trace/records';
 import { parsedBody } from '../../apis/request';
 import type { WireToken } from '../../apis/reply';
 import { errorFrame } from './error-lines';
 import { midTurnNote, splitCharacterNote } from './piece-text';
-import type { Chunk } from './reply-stream';
 import { isSpoilt, mendPieces, spoilRemainders } from './split-characters';
+
+export interface Chunk {
+  frame: FrameRecord;
+  line: number;
+  entries: (WireToken & { position?: number })[];
+  /** All the text that it adds to the message. */
+  text: string;
+  /** `__verbose`, or the last frame of `/completion`. */
+  result: JsonObject | undefined;
+  last: boolean;
+}
 
 export type LoggedToken = Pick<TokenRecord, 'id' | 'piece' | 't' | 'refused'>;
 

@@ -1,6 +1,5 @@
-import { jsonImporter } from '../json/importer';
 import type { Form, Importer, Line } from '../importer';
-import { sseImporter } from '../sse';
+import { jsonImporter, sseImporter } from '../wire';
 import { traceImporter } from '../trace';
 import { unwrap, withoutPrefixes, wrappingOf, type Wrapping } from './prefixes';
 import { withoutMeter, withoutTerminalNoise } from './terminal';

@@ -2,6 +2,7 @@
 import { lstat, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { entriesOf } from './listing';
+import { isSamePath } from './names';
 
 const KEPT_MS = 30 * 24 * 60 * 60 * 1000;
 
@@ -10,7 +11,8 @@ export async function pruneCopies(root: string, inUse: readonly string[]): Promi
     const folder = join(root, entry.name);
     const files = (await entriesOf(folder)).map(({ name }) => join(folder, name));
     const times = await Promise.all([folder, ...files].map(async (path) => (await lstat(path)).mtimeMs));
-    if (Date.now() - Math.max(...times) > KEPT_MS && !files.some((file) => inUse.includes(file)))
+    const isInUse = files.some((file) => inUse.some((used) => isSamePath(used, file)));
+    if (Date.now() - Math.max(...times) > KEPT_MS && !isInUse)
       await rm(folder, { recursive: true, force: true });
   }
 }

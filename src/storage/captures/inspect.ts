@@ -3,6 +3,8 @@ import { constants, type Stats } from 'node:fs';
 import { lstat, open } from 'node:fs/promises';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
+import { RECORDER_GONE_MS } from '../../base/limits';
+import type { StoredTurn } from './listing';
 
 const HEADER = /^\{"type":"header","format":"tokenscope"/;
 // A newline within a record is escaped, so no model's text can look like these.
@@ -40,6 +42,12 @@ export async function inspect(file: string): Promise<Inspection> {
   }
   if (carried === '') return foreign;
   return { stats, finished: ended || Date.now() - stats.mtimeMs > ABANDONED_MS, hasExperiment };
+}
+
+/** Whether any process is recording the turn: it has no end, and its recorder's heartbeat still touches it. */
+export async function isBeingRecorded({ file, modified }: StoredTurn): Promise<boolean> {
+  if (file.endsWith('.gz') || Date.now() - modified > RECORDER_GONE_MS) return false;
+  return (await inspect(file).catch(() => null))?.finished === false;
 }
 
 /** Whether the file is as it was when `stats` were taken. */

@@ -1,5 +1,6 @@
 /** A kept turn has an empty file beside it, under a name that compression does not change. */
 import { closeSync, existsSync, lstatSync, openSync, rmSync } from 'node:fs';
+import { Failure } from '../../base/failure';
 import { withLock } from './lock';
 import { currentPath, isRecordedTurn, markerPath } from './names';
 
@@ -16,6 +17,6 @@ export function setKept(file: string, kept: boolean): Promise<void> {
   return withLock(file, () => {
     if (!kept) rmSync(markerPath(file), { force: true });
     else if (existsSync(currentPath(file))) markKept(file);
-    else throw new Error(`${file} cannot be kept, because it has been removed.`);
+    else throw new Failure('not-possible', `${file} cannot be kept, because it has been removed.`);
   });
 }

@@ -1,36 +1,61 @@
 /** Keeps appending, keeping, swapping and removing a turn apart, across threads and processes. */
-import { closeSync, lstatSync, openSync, rmSync } from 'node:fs';
+import { lstatSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { lockSync } from 'proper-lockfile';
+import signalExit from 'signal-exit';
 import { asObject } from '../../base/json';
 import { isRecordedTurn, plainPath } from './names';
+
+// proper-lockfile hooks every fatal signal as it loads, so Ctrl-C would wait for a busy command to finish.
+signalExit.unload();
+// Unhooking also undoes Node's own choice that a write past `ulimit -f` fails, and does not kill.
+process.on('SIGXFSZ', () => undefined);
 
 /** A lock is held for a few system calls, so one this old belongs to a process that was killed. */
 const STALE_MS = 20_000;
 const RETRY_MS = 10;
 
-/** Gives the way to release it, or null while another holds it. */
-function tryLock(file: string): (() => void) | null {
-  if (!isRecordedTurn(file)) return () => undefined;
-  const lock = `${plainPath(file)}.lock`;
-  const release = (): void => rmSync(lock, { force: true });
+type Release = () => void;
+
+/** Makes the folder `path.lock`, or gives null while another holds it. */
+function acquire(path: string, stale: number): Release | null {
   try {
-    closeSync(openSync(lock, 'wx', 0o600));
-    return release;
+    return lockSync(path, { realpath: false, stale, update: STALE_MS });
   } catch (error) {
-    // Where no file can be made, none is compressed either, and a full disk must not prevent a removal.
-    if (asObject(error)?.code !== 'EEXIST') return () => undefined;
-    const held = lstatSync(lock, { throwIfNoEntry: false });
-    if (held && Math.abs(Date.now() - held.mtimeMs) > STALE_MS) release();
-    return null;
+    // Where nothing can be made, nothing is compressed either, and a full disk must not prevent a removal.
+    return asObject(error)?.code === 'ELOCKED' ? null : () => undefined;
   }
 }
 
-function holding<T>(release: () => void, step: () => T): T {
+function holding<T>(release: Release, step: () => T): T {
   try {
     return step();
   } finally {
     release();
   }
+}
+
+function isStale(lock: string): boolean {
+  const held = lstatSync(lock, { throwIfNoEntry: false });
+  return held !== undefined && Math.abs(Date.now() - held.mtimeMs) > STALE_MS;
+}
+
+/**
+ * The library's own takeover looks and then removes, so the slower of two processes removes the fresh lock of the
+ * faster. Here both steps are under a second lock. This also removes the plain file that release 0.1.0 locks with.
+ */
+export function removeStaleLock(lock: string): void {
+  const release = isStale(lock) ? acquire(lock, STALE_MS) : null;
+  if (release === null) return;
+  holding(release, () => {
+    if (isStale(lock)) rmSync(lock, { recursive: true, force: true });
+  });
+}
+
+function tryLock(file: string): Release | null {
+  if (!isRecordedTurn(file)) return () => undefined;
+  removeStaleLock(`${plainPath(file)}.lock`);
+  return acquire(plainPath(file), Infinity);
 }
 
 /** `step` is synchronous, so that a thread never waits for itself. */

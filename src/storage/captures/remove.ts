@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { lstat, rm, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { entriesOf, unlessMissing } from './listing';
-import { withLock } from './lock';
+import { removeStaleLock, withLock } from './lock';
 import { isLeftover, markerPath, packedPath, plainPath } from './names';
 
 const LEFTOVER_MS = 60 * 60 * 1000;
@@ -21,8 +21,9 @@ export function removeTurn(file: string, mayGo: () => boolean = () => true): Pro
 export async function removeLeftovers(folder: string, olderThanMs = LEFTOVER_MS): Promise<void> {
   for (const { name } of (await entriesOf(folder)).filter((entry) => isLeftover(entry.name))) {
     const stats = await lstat(join(folder, name)).catch(unlessMissing);
-    if (stats?.isFile() && Date.now() - stats.ctimeMs >= olderThanMs)
-      await rm(join(folder, name), { force: true });
+    if (stats === undefined || Date.now() - stats.ctimeMs < olderThanMs) continue;
+    if (name.endsWith('.lock')) removeStaleLock(join(folder, name));
+    else if (stats.isFile()) await rm(join(folder, name), { force: true });
   }
 }
 

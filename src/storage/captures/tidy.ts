@@ -4,6 +4,7 @@ import { errorMessage } from '../../base/failure';
 import { enforceBudget, type BudgetResult } from './budget';
 import { compressTurn } from './compress';
 import { captureFolders, storedTurns, unlessMissing, type StoredTurn } from './listing';
+import { isSamePath } from './names';
 import { removeIfEmpty, removeLeftovers } from './remove';
 
 export interface TidyOptions {
@@ -58,7 +59,7 @@ export function tidyCapture(folder: string, options: TidyOptions): Promise<TidyR
 export async function tidyRoot(root: string, options: TidyOptions & { live?: string }): Promise<TidyResult> {
   const result = await tidy(await captureFolders(root), options);
   for (const folder of new Set(result.removed.map((file) => dirname(file)))) {
-    if (folder !== options.live) await removeIfEmpty(folder);
+    if (options.live === undefined || !isSamePath(folder, options.live)) await removeIfEmpty(folder);
   }
   return result;
 }

@@ -1,5 +1,5 @@
 import { Gunzip } from 'fflate';
-import { errorMessage } from '../../base/failure';
+import { errorMessage, Failure } from '../../base/failure';
 import { asObject } from '../../base/json';
 import { isZip, ReportUnzip } from './unzip';
 
@@ -48,7 +48,8 @@ export class Unpacker {
   private pass(chunk: Uint8Array): void {
     this.unpacked += chunk.length;
     if (this.unpacked > FREE_BYTES + this.packed * MAX_RATIO) {
-      throw new Error(
+      throw new Failure(
+        'over-limit',
         `It unpacks to more than ${MAX_RATIO} times its size, as a gzip bomb does. If you trust it, unpack it first.`,
       );
     }
@@ -65,7 +66,8 @@ export class Unpacker {
       }
     } catch (error) {
       if (!isInflaterError(error)) throw error;
-      throw new Error(
+      throw new Failure(
+        'bad-input',
         `It starts as a ${inflater instanceof Gunzip ? 'gzip' : 'zip'} file, but is damaged (${errorMessage(error)}).`,
         { cause: error },
       );

@@ -1,4 +1,5 @@
 import { Unzip, UnzipInflate } from 'fflate';
+import { Failure } from '../../base/failure';
 import { TRACE_SUFFIX } from '../../trace/records';
 
 const ZIP_ID = [0x50, 0x4b, 3, 4];
@@ -28,7 +29,8 @@ export class ReportUnzip {
 
   push(bytes: Uint8Array, isLast = false): void {
     if (isLast && this.trace === 'unseen')
-      throw new Error(
+      throw new Failure(
+        'bad-input',
         'It is a zip with no Tokenscope trace, or one that is cut short. Unpack it, and open its files.',
       );
     if (this.trace !== 'whole') this.unzip.push(bytes, isLast);

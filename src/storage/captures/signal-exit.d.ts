@@ -1,0 +1,4 @@
+declare module 'signal-exit' {
+  const signalExit: { unload(): void };
+  export default signalExit;
+}

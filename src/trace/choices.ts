@@ -1,0 +1,12 @@
+/** The values that a record's fields choose from. They stand apart so that a page can use them without the schemas. */
+export const TRACE_SOURCES = ['proxy', 'send', 'import', 'export'] as const;
+export const SERVER_FLAVORS = ['mainline', 'fork', 'unknown'] as const;
+export const TRIGGER_KINDS = ['token', 'word', 'pattern', 'pattern-full'] as const;
+/** From the least to the most trusted; a turn uses the most trusted grammar that it has. */
+export const GRAMMAR_SOURCES = ['earlier-turn', 'request', 'log', 'slots', 'verbose', 'attached'] as const;
+export const EXPERIMENT_KINDS = ['proof', 'branch', 'comparison'] as const;
+export const VERDICTS = ['grammar', 'sampler', 'model', 'unknown'] as const;
+export const END_REASONS = ['complete', 'client-left', 'server-lost', 'unreachable', 'stopped'] as const;
+export const DELTA_KINDS = ['reasoning', 'content', 'call', 'arguments'] as const;
+export const SEVERITIES = ['error', 'warning', 'note'] as const;
+export const CAUSES = ['grammar', 'sampler', 'model', 'parser', 'client', 'unknown'] as const;
