@@ -5,7 +5,7 @@ import { asString } from '../base/json';
 import type { GrammarRecord, TraceRecord } from '../trace/records';
 import { whyCannotAsk } from '../turn/askable';
 import { Contests } from '../turn/contests';
-import { describeDelivery } from '../turn/delivery';
+import { describeDelivery } from '../turn/delivery/describe';
 import { DialectChoice } from '../turn/dialect-choice';
 import { Evidence } from '../turn/evidence';
 import { exportedFindings, exportedNotes } from './exported';
@@ -124,22 +124,23 @@ export class TurnAnalysis {
       spans,
       calls,
       message: reply.started ? reply.message : null,
-      delivery: () => (delivery ??= describeDelivery({ turn, evidence, reading, contested })),
+      delivery: () => (delivery ??= describeDelivery(context)),
       findings: [],
       experiments: evidence.experiments,
       unknownTokens: kept?.unknownTokens ?? log.countUnknown(),
       cannotAsk: whyCannotAsk(evidence),
       notes: turnNotes(evidence, walk, calls.length > 0),
     };
+    const context: RuleContext = { turn, evidence, reading, contested };
     const { exported } = evidence;
     if (exported)
       return {
         ...turn,
-        findings: exportedFindings(exported, turn),
+        findings: exportedFindings(exported, context),
         notes: [...exportedNotes(exported), ...turn.notes],
       };
     if (kept) return { ...turn, findings: kept.findings };
-    const checks = { ...turn, findings: runRules({ turn, evidence, reading, contested }, this.options) };
+    const checks = { ...turn, findings: runRules(context, this.options) };
     const cost = performance.now() - started;
     this.checked = cost < CHEAP_CHECKS_MS ? null : { checks, restUntil: started + cost * REST_FACTOR };
     return checks;

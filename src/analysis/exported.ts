@@ -1,19 +1,38 @@
 /** A report keeps its findings, since redaction can take away what the rules would need to find them again. */
-import { withProof } from '../rules/run';
+import { RULES, ruleById } from '../rules/registry';
+import type { RuleContext } from '../rules/rule';
+import { collectFindings, withProof } from '../rules/run';
+import { adviceOf } from '../rules/wording';
 import { quote } from '../base/quote';
 import type { FindingsRecord } from '../trace/export-records';
-import type { AnalysedTurn, Finding, Note } from '../turn/types';
+import type { Finding, Note } from '../turn/types';
 
 const LOST = 'As exported: redaction has made this impossible to recompute.';
 
-export function exportedFindings({ list }: FindingsRecord, turn: AnalysedTurn): Finding[] {
-  const { tokens, text, calls } = turn;
+/** A report holds a finding's words alone. Its kind and parts are those of the same finding in the redacted turn. */
+function withFields(finding: Finding, foundAgain: readonly Finding[]): Finding {
+  const rule = ruleById(finding.rule);
+  const candidates = foundAgain.filter((other) =>
+    (['rule', 'token', 'call', 'argument'] as const).every((field) => other[field] === finding[field]),
+  );
+  const same = candidates.length === 1 ? candidates[0] : undefined;
+  const kind = same?.kind ?? null;
+  const parts = same?.cause === finding.cause && !finding.proven ? same.parts : null;
+  const advice = adviceOf(rule, { kind, cause: finding.cause });
+  return { ...finding, kind, parts, advice, unprovable: rule?.unprovable };
+}
+
+export function exportedFindings({ list }: FindingsRecord, context: RuleContext): Finding[] {
+  const { tokens, text, calls } = context.turn;
   const idOf = (at: number): string => `${list[at]?.rule ?? ''}@exported:${at}`;
   const below = (value: number | undefined, limit: number): number | null =>
     value !== undefined && value < limit ? value : null;
   const findings = list.map(({ recomputable, under, range, ...finding }, at): Finding => ({
     ...finding,
     id: idOf(at),
+    kind: null,
+    parts: null,
+    advice: null,
     evidence: recomputable ? finding.evidence : [...finding.evidence, LOST],
     token: below(finding.token, tokens.count),
     call: below(finding.call, calls.length),
@@ -24,8 +43,12 @@ export function exportedFindings({ list }: FindingsRecord, turn: AnalysedTurn): 
     meant: finding.meant ?? null,
     under: under !== undefined && under < at ? idOf(under) : null,
   }));
+  const named = RULES.filter(({ id }) => list.some(({ rule }) => rule === id));
+  const foundAgain = collectFindings(context, named);
   // Whoever gets the report may prove a finding on a server of their own.
-  return findings.map((finding) => (finding.proven ? finding : withProof(finding, turn)));
+  return findings
+    .map((finding) => withFields(finding, foundAgain))
+    .map((finding) => (finding.proven ? finding : withProof(finding, context.turn)));
 }
 
 export function exportedNotes({ list }: FindingsRecord): Note[] {

@@ -16,7 +16,7 @@ import { mistralArgs } from './families/mistral-args';
 import { mistralNemo } from './families/mistral-nemo';
 import { qwen3Xml } from './families/qwen3-xml';
 import { seedOss } from './families/seed-oss';
-import { Sightings } from './sightings';
+import { DialectDetector } from './detector';
 
 /** A template goes to the first family that matches it, so the more particular of two comes first. */
 export const DIALECTS: readonly Dialect[] = [
@@ -73,7 +73,7 @@ export function variantFor(dialect: Dialect, template: string): Dialect {
 
 /** The family whose call, or else whose marker, comes first in a whole text. */
 export function dialectOfText(text: string): Dialect | undefined {
-  const seen = new Sightings(DIALECTS);
+  const seen = new DialectDetector(DIALECTS);
   seen.add(text);
   return seen.bare(null) ?? seen.plain[0] ?? seen.quoted[0] ?? seen.hinted[0];
 }

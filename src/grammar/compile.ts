@@ -1,18 +1,17 @@
 /** An agent sends the same tools with every turn, so the last few grammars are kept with all that they have learnt. */
+import { LRUCache } from 'lru-cache';
 import { Automaton, tokenBudget } from './automaton';
 import { GrammarProblem } from './budget';
 import { parseGrammar } from './parser';
 import { positionAt, type MatchPosition } from './position';
 import { NO_PARTIAL } from './utf8';
 
-const KEPT_GRAMMARS = 4;
-
 interface Compiled {
   automaton: Automaton;
   start: MatchPosition;
 }
 
-const recent = new Map<string, Compiled | GrammarProblem>();
+const recent = new LRUCache<string, Compiled | GrammarProblem>({ max: 4 });
 
 function compile(text: string): Compiled | GrammarProblem {
   try {
@@ -34,9 +33,7 @@ export function startOf(text: string): MatchPosition {
   const kept = recent.get(text);
   const compiled =
     kept instanceof GrammarProblem || kept?.automaton.exhausted === false ? kept : compile(text);
-  recent.delete(text);
   recent.set(text, compiled);
-  for (const oldest of recent.keys()) if (recent.size > KEPT_GRAMMARS) recent.delete(oldest);
   if (compiled instanceof GrammarProblem) throw compiled;
   return compiled.start;
 }

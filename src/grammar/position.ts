@@ -3,9 +3,16 @@ import { tokenBudget, type Automaton, type StackSet } from './automaton';
 import { GrammarProblem } from './budget';
 import { describePlace, describeRefusal } from './place';
 import { stepToken, type Cursor } from './step';
-import type { GrammarPlace, GrammarPosition, GrammarState, GrammarToken, Refusal, Verdict } from './types';
+import type {
+  GrammarPlace,
+  GrammarPosition,
+  GrammarState,
+  GrammarToken,
+  Refusal,
+  TokenVerdict,
+} from './types';
 
-function fixedPosition(state: GrammarState, verdict: Verdict): GrammarPosition {
+function fixedPosition(state: GrammarState, verdict: TokenVerdict): GrammarPosition {
   return { state, place: () => null, verdict: () => verdict, refusal: () => null };
 }
 
@@ -17,7 +24,7 @@ export const UNKNOWN = fixedPosition('unknown', 'unknown');
 /** Stands at `likeliest`, but gives only the verdicts that all the `others` share. */
 export function oneOf(likeliest: GrammarPosition, others: readonly GrammarPosition[]): GrammarPosition {
   if (others.length === 0) return likeliest;
-  const verdict = (token: GrammarToken): Verdict => {
+  const verdict = (token: GrammarToken): TokenVerdict => {
     const own = likeliest.verdict(token);
     return others.every((other) => other.verdict(token) === own) ? own : 'unknown';
   };
@@ -30,7 +37,7 @@ export function oneOf(likeliest: GrammarPosition, others: readonly GrammarPositi
 }
 
 export interface Transition {
-  verdict: Verdict;
+  verdict: TokenVerdict;
   next: MatchPosition | null | 'unknown';
   reached: StackSet;
   /** Steps, less those that the token's characters earn. `Infinity` if the token overran its budget. */
@@ -67,7 +74,7 @@ export class MatchPosition implements GrammarPosition {
     return (this.described ??= describePlace(this.matcher.automaton.grammar, stacks, mayEnd));
   }
 
-  verdict(token: GrammarToken): Verdict {
+  verdict(token: GrammarToken): TokenVerdict {
     return this.transition(token).verdict;
   }
 

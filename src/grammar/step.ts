@@ -4,7 +4,7 @@ import type { Automaton, StackSet } from './automaton';
 import type { Budget } from './budget';
 import type { TokenTerminal } from './rules';
 import type { Stack } from './stacks';
-import type { GrammarToken, Verdict } from './types';
+import type { GrammarToken, TokenVerdict } from './types';
 import { decodePiece, matchesPartial, NO_PARTIAL, type PartialChar } from './utf8';
 
 export interface Cursor {
@@ -13,7 +13,7 @@ export interface Cursor {
 }
 
 export interface Outcome {
-  verdict: Verdict;
+  verdict: TokenVerdict;
   /** `null` if no stack survives the token, and `unknown` if it cannot be told which do. */
   next: Cursor | null | 'unknown';
   /** Where the last character that was tried stood. */

@@ -5,7 +5,7 @@ import { Budget, formatCount, GrammarProblem } from './budget';
 import { startOf } from './compile';
 import { ImpliedReader } from './implied';
 import { MatchPosition, NONE, oneOf, UNKNOWN, VIOLATED, WAITING, type Transition } from './position';
-import { TriggerWatch, type Replay, type Sighting } from './triggers';
+import { TriggerWatch, type Replay, type TriggerResult } from './triggers';
 import type { GrammarPosition, GrammarToken } from './types';
 
 const STEPS_PER_TURN = 1_000_000;
@@ -126,17 +126,17 @@ export class GrammarTracker {
     return next === 'unknown' ? UNKNOWN : next;
   }
 
-  private wake(sighting: Sighting): void {
-    if (sighting === 'waiting') return;
+  private wake(result: TriggerResult): void {
+    if (result === 'waiting') return;
     this.watch = null;
-    if (sighting === 'unknown') {
+    if (result === 'unknown') {
       this.current = UNKNOWN;
       return;
     }
     // Only recent builds report a generation prompt.
-    const older = this.spec.generationPrompt === undefined ? sighting.older : undefined;
+    const older = this.spec.generationPrompt === undefined ? result.older : undefined;
     const rival = older ? this.replayed(older) : null;
-    const position = this.replayed(sighting.replay);
+    const position = this.replayed(result.replay);
     if (rival instanceof MatchPosition) this.unconfirmed = null;
     this.settle(position, rival);
   }

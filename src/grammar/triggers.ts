@@ -18,7 +18,7 @@ export interface Firing {
   replay: Replay[];
   older?: Replay[];
 }
-export type Sighting = Firing | 'waiting' | 'unknown';
+export type TriggerResult = Firing | 'waiting' | 'unknown';
 
 const bytesOfToken = new WeakMap<GrammarToken, Uint8Array>();
 
@@ -85,7 +85,7 @@ export class TriggerWatch {
     this.search = patterns.length > 0 ? new PatternSearch(compilePatterns(patterns, size)) : null;
   }
 
-  token(token: GrammarToken): Sighting {
+  token(token: GrammarToken): TriggerResult {
     let unsure = false;
     for (const trigger of this.tokenTriggers) {
       const byId = token.id !== null && trigger.token !== undefined;
@@ -101,7 +101,7 @@ export class TriggerWatch {
     return unsure || this.search?.hopeless === false ? 'unknown' : 'waiting';
   }
 
-  implied(rebuilt: string | null): Sighting {
+  implied(rebuilt: string | null): TriggerResult {
     if (rebuilt === null)
       return this.tokenTriggers.length > 0 || this.search?.hopeless === false ? 'unknown' : 'waiting';
     const text = respell(rebuilt, this.words);
@@ -109,14 +109,14 @@ export class TriggerWatch {
       const at = value ? text.indexOf(value) : -1;
       return at < 0 ? first : Math.min(first, at);
     }, text.length);
-    const sighting = this.feed(text.slice(0, tokenAt));
-    if (tokenAt === text.length || sighting === 'unknown') return sighting;
+    const result = this.feed(text.slice(0, tokenAt));
+    if (tokenAt === text.length || result === 'unknown') return result;
     const rest = text.slice(tokenAt);
-    if (sighting === 'waiting') return { replay: [rest] };
-    return { replay: [...sighting.replay, rest], older: sighting.older && [...sighting.older, rest] };
+    if (result === 'waiting') return { replay: [rest] };
+    return { replay: [...result.replay, rest], older: result.older && [...result.older, rest] };
   }
 
-  private feed(entry: GrammarToken | string): Sighting {
+  private feed(entry: GrammarToken | string): TriggerResult {
     const { search } = this;
     if (!search) return 'waiting';
     const matchedOnTheWay = search.feed(bytesOf(entry));

@@ -1,6 +1,6 @@
 /** How often the same stray start comes back, over a conversation or a capture. */
-import type { Finding } from '../turn/types';
-import { plural, quote } from '../base/quote';
+import type { Finding, MessageParts } from '../turn/types';
+import { messageOf } from './wording';
 
 /** From this many calls on, chance is no explanation. */
 const HABIT = 3;
@@ -33,34 +33,22 @@ export class Tally {
   count(stray: string): number {
     return this.strays.get(stray) ?? 0;
   }
-
-  /** Such as ` (7 of 9 calls in this capture)`; empty for a stray that came once. */
-  phrase(stray: string, scope: string): string {
-    const count = this.count(stray);
-    return count < 2 ? '' : ` (${count.toLocaleString('en-US')} of ${plural(this.calls, 'call')} ${scope})`;
-  }
-}
-
-export function strayClause(stray: string): string {
-  return `starts with a stray ${quote(stray)}`;
 }
 
 /** The findings with a wider count in place of their own. Gives the same array where nothing recurs. */
 export function withRecurrence(
   findings: readonly Finding[],
   tally: Tally,
-  scope: string,
+  scope: 'in this capture' | 'read so far',
 ): readonly Finding[] {
   if (!findings.some(({ stray }) => stray !== undefined && tally.count(stray) > 1)) return findings;
   return findings.map((finding) => {
-    const { stray, message } = finding;
-    if (stray === undefined || tally.count(stray) < 2) return finding;
-    const end = message.indexOf(strayClause(stray)) + strayClause(stray).length;
-    const cause = message.slice(end).replace(/^ \([^)]*\)/, '');
-    return {
-      ...finding,
-      severity: tally.count(stray) >= HABIT && finding.under === null ? 'error' : finding.severity,
-      message: message.slice(0, end) + tally.phrase(stray, scope) + cause,
-    };
+    const count = finding.stray === undefined ? 0 : tally.count(finding.stray);
+    if (count < 2) return finding;
+    const severity = count >= HABIT && finding.under === null ? 'error' : finding.severity;
+    if (finding.parts === null) return { ...finding, severity };
+    const parts: MessageParts = { ...finding.parts, recurrence: { count, calls: tally.calls, scope } };
+    const message = messageOf(parts, finding.proven ? finding.cause : undefined);
+    return { ...finding, severity, parts, message };
   });
 }

@@ -3,7 +3,9 @@ import { anomalousPrefix } from './values/anomalous-prefix';
 import { anomalousSuffix } from './values/anomalous-suffix';
 import { brokenHistory } from './turn/broken-history';
 import { callInReasoning } from './turn/call-in-reasoning';
-import { duplicateKey, invalidJson, malformedCall } from './turn/call-problems';
+import { duplicateKey } from './turn/duplicate-key';
+import { invalidJson } from './turn/invalid-json';
+import { malformedCall } from './turn/malformed-call';
 import { doubleEncoded } from './values/double-encoded';
 import { grammarOverride } from './turn/grammar-override';
 import { grammarViolation } from './turn/grammar-violation';
@@ -41,3 +43,9 @@ export const RULES: readonly Rule[] = [
   schemaViolation,
   grammarOverride,
 ];
+
+const BY_ID = new Map(RULES.map((rule) => [rule.id, rule]));
+
+export function ruleById(id: string): Rule | undefined {
+  return BY_ID.get(id);
+}

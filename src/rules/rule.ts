@@ -1,22 +1,32 @@
-import type { Evidence } from '../turn/evidence';
-import type { Reading } from '../turn/reading';
-import type { AnalysedTurn, Finding } from '../turn/types';
+import type { TurnContext } from '../turn/context';
+import type { Cause, Finding, MessageParts } from '../turn/types';
 
-export interface RuleContext {
-  /** Has no findings yet. */
-  turn: AnalysedTurn;
-  evidence: Evidence;
-  reading: Reading;
-  /** In order: the positions at which a grammar may have kept the model's favourite out. */
-  contested: readonly number[];
-}
+export type RuleContext = TurnContext;
+
+type Place = 'token' | 'range' | 'call' | 'tool' | 'argument';
+type Details = 'cause' | 'evidence' | 'emitted' | 'meant' | 'stray';
 
 /** A finding as a rule gives it. `token` and `tool` follow from `range` and `call` where it leaves them out. */
-export type Report = Pick<Finding, 'severity' | 'message'> &
-  Partial<Omit<Finding, 'id' | 'rule' | 'under' | 'proven'>>;
+export interface DraftFinding
+  extends MessageParts, Pick<Finding, 'severity'>, Partial<Pick<Finding, Place | Details>> {
+  kind: string;
+}
 
 export interface Rule {
   id: string;
+  title: string;
+  /** What to try, in a line. */
+  advice: string;
+  adviceByKind?: Readonly<Record<string, string>>;
+  adviceByCause?: Readonly<Partial<Record<Cause, string>>>;
+  /** The rules whose findings this one's fault brings about, in the same call or in the turn as a whole. */
+  consequences?: readonly string[];
+  /** Its consequences may be in any call. */
+  spansCalls?: true;
+  /** It finds forced tokens, which belong to a fault that comes just after them. */
+  findsForcedTokens?: true;
+  /** It finds nothing that the model wrote, so no experiment on a token can explain it. */
+  unprovable?: true;
   /** Lazy, so that the runner can stop a rule that has said enough. */
-  check(context: RuleContext): Iterable<Report>;
+  check(context: RuleContext): Iterable<DraftFinding>;
 }

@@ -3,9 +3,10 @@ import { isProvable } from '../turn/summary';
 import type { AnalysedTurn, Finding } from '../turn/types';
 import { errorMessage } from '../base/failure';
 import { quote } from '../base/quote';
-import { group } from './group';
-import { RULES } from './registry';
-import type { Report, Rule, RuleContext } from './rule';
+import { group, isForcedToken } from './group';
+import { ruleById, RULES } from './registry';
+import type { DraftFinding, Rule, RuleContext } from './rule';
+import { adviceOf, messageOf } from './wording';
 
 const MAX_PER_RULE_AND_SEVERITY = 100;
 
@@ -15,20 +16,24 @@ function tokenAt({ tokens }: AnalysedTurn, offset: number): number | null {
   return index !== null && (tokens.at(index).gap?.count ?? 1) === 1 ? index : null;
 }
 
-function complete(rule: Rule, report: Report, turn: AnalysedTurn): Finding {
-  const range = report.range ?? null;
-  const call = report.call ?? null;
-  const token = report.token ?? (range && tokenAt(turn, range.start));
+function complete(rule: Rule, draft: DraftFinding, turn: AnalysedTurn): Finding {
+  const { statement, recurrence, remark, cause = 'unknown', range = null, call = null, ...fields } = draft;
+  const parts = { statement, recurrence, remark };
+  const token = draft.token ?? (range && tokenAt(turn, range.start));
   return {
-    id: `${rule.id}@${token ?? ''}:${call ?? ''}:${report.argument ?? ''}`,
+    id: `${rule.id}@${token ?? ''}:${call ?? ''}:${draft.argument ?? ''}`,
     rule: rule.id,
-    cause: 'unknown',
+    cause,
     evidence: [],
     tool: call === null ? null : (turn.calls[call]?.name ?? null),
     argument: null,
     emitted: null,
     meant: null,
-    ...report,
+    ...fields,
+    message: messageOf(parts),
+    parts,
+    advice: adviceOf(rule, { kind: draft.kind, cause }),
+    unprovable: rule.unprovable,
     token,
     range,
     call,
@@ -43,46 +48,46 @@ export function withProof(finding: Finding, { experiments }: AnalysedTurn): Find
     ({ kind, findingToken }) => kind === 'proof' && findingToken === finding.token,
   );
   if (proof?.cause === undefined || proof.cause === 'unknown' || !isProvable(finding)) return finding;
-  // The clause after the dot gave the cause that the probabilities suggested, which the proof may overturn.
-  const overturned = finding.cause !== 'unknown' && finding.cause !== proof.cause;
-  const message = overturned
-    ? (finding.message.split(' · ')[0] ?? '')
-    : finding.message.replace(
-        /, (?:probably by the grammar|by the grammar or a penalty)/,
-        ` by the ${proof.cause}`,
-      );
+  const { cause, summary } = proof;
+  // The remark gave the cause that the probabilities suggested, which the proof may overturn.
+  const overturned = finding.cause !== 'unknown' && finding.cause !== cause;
+  const parts = finding.parts && overturned ? { ...finding.parts, remark: undefined } : finding.parts;
+  const correction = overturned ? `a proof has since put it down to the ${cause}` : undefined;
   return {
     ...finding,
-    cause: proof.cause,
+    cause,
     proven: true,
-    message,
-    evidence: [proof.summary, ...finding.evidence],
+    parts,
+    message: messageOf(parts ?? { statement: finding.message, remark: correction }, cause),
+    advice: adviceOf(ruleById(finding.rule), { kind: finding.kind, cause }),
+    evidence: [summary, ...finding.evidence],
   };
 }
 
 /** A rule that fails costs only its own findings, and the turn must not pass for clean. */
-function* reportsOf(rule: Rule, context: RuleContext): Generator<Report> {
+function* draftsOf(rule: Rule, context: RuleContext): Generator<DraftFinding> {
   try {
     yield* rule.check(context);
   } catch (error) {
     yield {
       severity: 'warning',
-      message: `This rule failed, so it may have missed a fault: ${quote(errorMessage(error), 200)}`,
+      kind: 'rule-failed',
+      statement: `This rule failed, so it may have missed a fault: ${quote(errorMessage(error), 200)}`,
     };
   }
 }
 
-function collect(context: RuleContext, disabled: readonly string[]): Finding[] {
+/** What the rules find, before proofs, dismissals and grouping. */
+export function collectFindings(context: RuleContext, rules: readonly Rule[]): Finding[] {
   const findings = new Map<string, Finding>();
-  for (const rule of RULES) {
-    if (disabled.includes(rule.id)) continue;
+  for (const rule of rules) {
     const counts = { error: 0, warning: 0, note: 0 };
-    for (const report of reportsOf(rule, context)) {
-      if (++counts[report.severity] > MAX_PER_RULE_AND_SEVERITY) {
-        if (report.severity === 'note') continue;
+    for (const draft of draftsOf(rule, context)) {
+      if (++counts[draft.severity] > MAX_PER_RULE_AND_SEVERITY) {
+        if (draft.severity === 'note') continue;
         break;
       }
-      const finding = withProof(complete(rule, report, context.turn), context.turn);
+      const finding = complete(rule, draft, context.turn);
       while (findings.has(finding.id)) finding.id += '+';
       findings.set(finding.id, finding);
     }
@@ -94,7 +99,8 @@ export function runRules(
   context: RuleContext,
   { disabledRules = [], dismissed = [] }: AnalysisOptions,
 ): Finding[] {
-  const findings = collect(context, disabledRules);
+  const enabled = RULES.filter(({ id }) => !disabledRules.includes(id));
+  const findings = collectFindings(context, enabled).map((finding) => withProof(finding, context.turn));
   const isDismissed = (finding: Finding): boolean =>
     dismissed.some(
       ({ rule, tool = finding.tool, argument = finding.argument }) =>
@@ -106,12 +112,8 @@ export function runRules(
   if (gone.size === 0) return grouped;
   for (const finding of grouped) {
     const headline = gone.get(finding.under ?? '');
-    if (
-      headline &&
-      (finding.rule === 'grammar-override' ||
-        (finding.argument !== null && finding.argument === headline.argument))
-    )
-      gone.set(finding.id, finding);
+    const sameValue = finding.argument !== null && finding.argument === headline?.argument;
+    if (headline && (sameValue || isForcedToken(finding))) gone.set(finding.id, finding);
   }
   return group(findings.filter(({ id }) => !gone.has(id)));
 }

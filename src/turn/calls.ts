@@ -1,27 +1,15 @@
-/** What the rules about whole calls share. */
+/** Questions about a turn's whole calls. */
 import type { AnalysedTurn } from './types';
 import { receivedCall } from '../dialects/locate';
 import type { ArgumentPath, Call, TextRange } from '../dialects/types';
 import { quote } from '../base/quote';
 import type { ClientCall, ClientMessage } from '../apis/message';
-import type { Report, RuleContext } from '../rules/rule';
-import { explainText } from '../rules/causes/choice';
+import type { TurnContext } from './context';
 
 const FENCE_REACH = 50_000;
 
 export function callName({ name }: Pick<Call, 'name'>): string {
   return name === '' ? 'A call' : `The call to ${quote(name)}`;
-}
-
-/** A place in the text, with the cause that its token's probabilities show. */
-export function atText(
-  context: RuleContext,
-  { start, end }: TextRange,
-): Pick<Report, 'range' | 'cause' | 'evidence'> {
-  const range = { start, end: Math.min(end, context.turn.text.length) };
-  const choice = explainText(context, start);
-  if (choice === null) return { range };
-  return { range, cause: choice.cause, evidence: [`At this token, ${choice.clause}.`, ...choice.evidence] };
 }
 
 /** Its text ran out, with nothing wrong before that. */
@@ -30,7 +18,7 @@ export function isCutOff(call: Call): boolean {
 }
 
 /** The message, where a server parsed the whole turn. */
-export function parsedMessage({ turn, evidence }: RuleContext): ClientMessage | null {
+export function parsedMessage({ turn, evidence }: TurnContext): ClientMessage | null {
   const { message, end } = turn;
   return end !== null && message?.finishReason && !evidence.reply.raw ? message : null;
 }
@@ -49,7 +37,7 @@ export function pairCalls(written: readonly Call[], { calls }: ClientMessage): (
 
 /** The whole calls that a tool would be run with, as the client received them where that is known. */
 export function* finishedCalls(
-  context: RuleContext,
+  context: TurnContext,
 ): Generator<{ index: number; call: Call; received: Call }> {
   const { calls } = context.turn;
   const message = parsedMessage(context);

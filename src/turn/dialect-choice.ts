@@ -1,6 +1,6 @@
 import type { Dialect } from '../dialects/dialect';
 import { dialectById, dialectOfServer, DIALECTS, variantFor } from '../dialects/registry';
-import { Sightings } from '../dialects/sightings';
+import { DialectDetector } from '../dialects/detector';
 import type { ToolSchemas } from '../dialects/types';
 import { parseRequest } from '../apis/conversation';
 import { asString } from '../base/json';
@@ -18,11 +18,11 @@ export function offeredTools({ requestBody }: Evidence): ToolSchemas | null {
 export class DialectChoice {
   private server: { format: string; template: string; dialect: Dialect | undefined } | undefined;
   private chosen: { family: Dialect; template: string; variant: Dialect } | undefined;
-  private readonly raw = new Sightings(DIALECTS);
+  private readonly raw = new DialectDetector(DIALECTS);
   /** Tokens up to the first parsed call, and after it, where arguments may quote any family's markers. */
-  private tokens = new Sightings(DIALECTS);
-  private callTokens = new Sightings(DIALECTS);
-  private readonly prose = new Sightings(DIALECTS);
+  private tokens = new DialectDetector(DIALECTS);
+  private callTokens = new DialectDetector(DIALECTS);
+  private readonly prose = new DialectDetector(DIALECTS);
   private firstCallDelta = Infinity;
   private tokensRead = 0;
   private deltasRead = 0;
@@ -92,7 +92,7 @@ export class DialectChoice {
 
     if (firstChanged < this.tokensRead) {
       this.tokensRead = 0;
-      [this.tokens, this.callTokens] = [new Sightings(DIALECTS), new Sightings(DIALECTS)];
+      [this.tokens, this.callTokens] = [new DialectDetector(DIALECTS), new DialectDetector(DIALECTS)];
     }
     let [before, after] = ['', ''];
     for (; this.tokensRead < log.count; this.tokensRead++) {

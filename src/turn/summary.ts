@@ -34,9 +34,6 @@ export function isFault(finding: Finding): boolean {
 /** The model wrote the fault at a known token, so asking the server again can show why. */
 export function isProvable(finding: Finding): boolean {
   return (
-    finding.token !== null &&
-    finding.cause !== 'parser' &&
-    finding.cause !== 'client' &&
-    finding.rule !== 'server-error'
+    finding.token !== null && finding.cause !== 'parser' && finding.cause !== 'client' && !finding.unprovable
   );
 }

@@ -80,17 +80,51 @@ export interface TokenTable {
 export type Severity = (typeof SEVERITIES)[number];
 export type Cause = (typeof CAUSES)[number];
 
+/** Why a token came out as it did. */
+export interface ChoiceFacts {
+  kind: 'favourite' | 'favourite-under-bias' | 'masked' | 'sampled' | 'passed-over' | 'overridden';
+  /** The text of the token that the model wanted; `null` for a control token. */
+  wanted: string | null;
+  p: number | null;
+  /** A sampler setting that distorts the odds was on. */
+  penalties?: boolean;
+  /** It concerns a token just before the finding's own. */
+  earlier?: boolean;
+}
+
+type RecurrenceScope = 'in this turn' | 'in this conversation' | 'in this capture' | 'read so far';
+
+export type Phrase = string | ChoiceFacts;
+
+/** What a finding's message is made from. A proof or a wider count changes these, and the message is made anew. */
+export interface MessageParts {
+  /** What is wrong. */
+  statement: Phrase | Phrase[];
+  /** In how many calls it comes, and where they were counted. */
+  recurrence?: { count: number; calls: number; scope: RecurrenceScope };
+  /** Why, or with what result. */
+  remark?: Phrase;
+}
+
 export interface Finding {
   /** Unique in its turn, and the same on every reading. */
   id: string;
   rule: string;
+  /** Which of its rule's faults it is; `null` where only a report's words are left. */
+  kind: string | null;
   severity: Severity;
   cause: Cause;
   /** An experiment settled the cause. */
   proven: boolean;
   /** One plain sentence. Text between backticks comes from the model or the request. */
   message: string;
+  /** `null` where only a report's words are left. */
+  parts: MessageParts | null;
   evidence: string[];
+  /** What to try, in a line; `null` for a report's finding whose rule is not known. */
+  advice: string | null;
+  /** Its rule finds nothing that the model wrote, so no experiment on a token can explain it. */
+  unprovable?: true;
   token: number | null;
   /** The characters at fault. */
   range: TextRange | null;

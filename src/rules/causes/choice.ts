@@ -1,9 +1,11 @@
 /** Why the server emitted the token that it did, as far as probabilities, grammar and settings show. */
 import { distortingSettings, samplerOdds } from '../../turn/sampler';
-import type { Candidate, Cause, TokenDetail } from '../../turn/types';
+import type { Candidate, Cause, ChoiceFacts, TokenDetail } from '../../turn/types';
 import { pieceLabel, type Piece } from '../../trace/piece';
 import { percent, quote, visible } from '../../base/quote';
-import type { RuleContext } from '../rule';
+import type { TextRange } from '../../dialects/types';
+import type { DraftFinding, RuleContext } from '../rule';
+import { phraseText } from '../wording';
 
 export interface Choice {
   /** `masked` is proven by the grammar's text; `overridden` is a token beyond the sampler's reach. */
@@ -11,8 +13,7 @@ export interface Choice {
   cause: Cause;
   token: TokenDetail;
   favourite: Candidate;
-  /** A clause for a headline. */
-  clause: string;
+  facts: ChoiceFacts;
   evidence: string[];
 }
 
@@ -20,8 +21,8 @@ export function quotePiece(piece: Piece | null): string {
   return piece === null ? 'a control token' : quote(pieceLabel(piece));
 }
 
-function withOdds({ piece, p }: Candidate): string {
-  return `${quotePiece(piece)} (${percent(p)})`;
+function factsOf(kind: ChoiceFacts['kind'], { piece, p }: Candidate): ChoiceFacts {
+  return { kind, wanted: piece === null ? null : pieceLabel(piece), p: Number.isNaN(p) ? null : p };
 }
 
 export function maskEvidence({ refusal, stateInferred }: TokenDetail): string[] {
@@ -57,13 +58,12 @@ function loggedRefusal(token: TokenDetail): Choice | null {
   const favourite = listed ?? { ...token.refused, p: NaN, chosen: false, masked: true };
   const wanted = quotePiece(favourite.piece);
   const logged = `The server's log says that it sampled ${wanted}, which the grammar refused, and then emitted ${quotePiece(token.piece)}.`;
-  const clause = `the grammar masked the model's choice ${listed ? withOdds(listed) : wanted}`;
   return {
     kind: 'masked',
     cause: 'grammar',
     token,
     favourite,
-    clause,
+    facts: factsOf('masked', favourite),
     evidence: [logged, ...maskEvidence(token)],
   };
 }
@@ -84,7 +84,7 @@ export function explainChoice(context: RuleContext, index: number): Choice | nul
       ...base,
       kind: 'favourite',
       cause: 'unknown',
-      clause: `it was the likeliest token (${percent(favourite.p)}) under a logit bias`,
+      facts: factsOf('favourite-under-bias', favourite),
       evidence: ["This server's probabilities include `logit_bias`, so the model's own are not known."],
     };
   }
@@ -93,15 +93,19 @@ export function explainChoice(context: RuleContext, index: number): Choice | nul
       ...base,
       kind: 'favourite',
       cause: 'model',
-      clause: `it was the model's own choice (${percent(favourite.p)})`,
+      facts: factsOf('favourite', favourite),
       evidence: [],
     };
   }
   if (favourite.masked) {
-    const clause = `the grammar masked the model's choice ${withOdds(favourite)}`;
-    return { ...base, kind: 'masked', cause: 'grammar', clause, evidence: [emitted, ...maskEvidence(token)] };
+    return {
+      ...base,
+      kind: 'masked',
+      cause: 'grammar',
+      facts: factsOf('masked', favourite),
+      evidence: [emitted, ...maskEvidence(token)],
+    };
   }
-  const preferred = `the model preferred ${withOdds(favourite)}`;
   const penalties =
     distorting.length > 0 ? [`These sampler settings were on: ${distorting.join(', ')}.`] : [];
   if (favourite.masked === false) {
@@ -110,7 +114,7 @@ export function explainChoice(context: RuleContext, index: number): Choice | nul
       ...base,
       kind: 'sampled',
       cause: 'sampler',
-      clause: `${preferred}, and the sampler picked this`,
+      facts: factsOf('sampled', favourite),
       evidence: [emitted, free, ...penalties],
     };
   }
@@ -119,17 +123,16 @@ export function explainChoice(context: RuleContext, index: number): Choice | nul
       ...base,
       kind: 'sampled',
       cause: 'unknown',
-      clause: preferred,
+      facts: factsOf('passed-over', favourite),
       evidence: [emitted, ...penalties],
     };
   }
-  const suspect = distorting.length > 0 ? 'by the grammar or a penalty' : 'probably by the grammar';
   const reach = `${distorting.length > 0 ? 'Without its penalties, the' : 'The'} sampler could not have picked that token under the turn's settings.`;
   return {
     ...base,
     kind: 'overridden',
     cause: 'unknown',
-    clause: `${preferred} and was overridden, ${suspect}`,
+    facts: { ...factsOf('overridden', favourite), penalties: distorting.length > 0 },
     evidence: [emitted, reach, ...penalties],
   };
 }
@@ -158,7 +161,31 @@ export function explainText(context: RuleContext, offset: number): Choice | null
   return {
     ...choice,
     cause: 'unknown',
-    clause: `just before it, ${forced.clause}`,
+    facts: { ...forced.facts, earlier: true },
     evidence: forced.evidence,
   };
 }
+
+/** A place in the text, with the cause that its token's probabilities show. */
+export function atText(
+  context: RuleContext,
+  { start, end }: TextRange,
+): Pick<DraftFinding, 'range' | 'cause' | 'evidence'> {
+  const range = { start, end: Math.min(end, context.turn.text.length) };
+  const choice = explainText(context, start);
+  if (choice === null) return { range };
+  return {
+    range,
+    cause: choice.cause,
+    evidence: [`At this token, ${phraseText(choice.facts)}.`, ...choice.evidence],
+  };
+}
+
+/** The remedy for a wrong token depends on who chose it. */
+export const WRONG_TOKEN_ADVICE: Partial<Record<Cause, string>> = {
+  grammar:
+    "Try a newer server and the model's own chat template. If the token is still masked, report the grammar.",
+  sampler: 'Lower the temperature or raise `min_p`, and switch off repetition penalties.',
+  model:
+    'Look in the Prompt tab for an example that the model copies, and compare with a larger quantisation.',
+};

@@ -1,8 +1,12 @@
 import type { Rule } from '../rule';
-import { atText, callName, pairCalls, parsedMessage } from '../../turn/calls';
+import { callName, pairCalls, parsedMessage } from '../../turn/calls';
+import { atText } from '../causes/choice';
 
 export const callInReasoning: Rule = {
   id: 'call-in-reasoning',
+  title: 'A call is inside the reasoning',
+  advice: 'Compare with a newer server, or switch thinking off for turns that offer tools.',
+  consequences: ['unparsed-call', 'leaked-marker', 'stream-protocol'],
   *check(context) {
     const { calls, end } = context.turn;
     // A call that is only a draft cannot be told from a lost one before the end.
@@ -18,7 +22,9 @@ export const callInReasoning: Rule = {
       const lost = message ? 'the client never got it' : 'most servers do not look for calls there';
       yield {
         severity: harmless ? 'note' : message ? 'error' : 'warning',
-        message: `${callName(call)} is inside the reasoning · ${harmless || lost}`,
+        kind: harmless ? 'harmless' : 'lost',
+        statement: `${callName(call)} is inside the reasoning`,
+        remark: harmless || lost,
         call: index,
         ...atText(context, { start: call.start, end: Math.max(call.nameRange.end, call.start + 1) }),
       };

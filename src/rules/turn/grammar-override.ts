@@ -4,7 +4,7 @@ import { pathLabel } from '../../dialects/values';
 import { END_TOKEN_TEXTS } from '../../grammar/end-tokens';
 import { percent, quote } from '../../base/quote';
 import type { GrammarSource } from '../../trace/records';
-import type { Report, Rule, RuleContext } from '../rule';
+import type { DraftFinding, Rule, RuleContext } from '../rule';
 import { explainChoice, type Choice } from '../causes/choice';
 
 const MOST = 0.5;
@@ -15,7 +15,7 @@ const DOUBTS: Partial<Record<GrammarSource, string>> = {
   'earlier-turn': 'This rests on the grammar of an earlier turn with the same tools.',
 };
 
-function touchedValue({ spans }: AnalysedTurn, token: Token): Pick<Report, 'call' | 'argument'> | null {
+function touchedValue({ spans }: AnalysedTurn, token: Token): Pick<DraftFinding, 'call' | 'argument'> | null {
   for (let at = firstWhere(spans.length, (index) => (spans[index]?.end ?? 0) > token.start); ; at++) {
     const span = spans[at];
     if (span === undefined || span.start >= token.end) return null;
@@ -37,12 +37,11 @@ function overrides({ kind, token, favourite }: Choice): boolean {
   return kind === 'overridden' ? favourite.p > MOST : kind === 'masked' && (token.maskedMass ?? 0) > MOST;
 }
 
-function capitalised(clause: string): string {
-  return clause.charAt(0).toUpperCase() + clause.slice(1);
-}
-
 export const grammarOverride: Rule = {
   id: 'grammar-override',
+  title: 'The grammar overrode the model',
+  advice: "Check that the chat template is the model's own, since the grammar follows its layout.",
+  findsForcedTokens: true,
   *check(context) {
     const { turn } = context;
     let blocked = false;
@@ -65,14 +64,14 @@ export const grammarOverride: Rule = {
       const where = value ? ` in ${quote(value.argument ?? '')}` : '';
       const mass = choice.token.maskedMass;
       // A favourite below half does not explain the finding by itself.
-      const total = mass && choice.favourite.p <= MOST ? ` · ${percent(mass)} masked in all` : '';
+      const total = mass && choice.favourite.p <= MOST ? `${percent(mass)} masked in all` : undefined;
       const doubt = choice.kind === 'masked' && turn.grammar ? DOUBTS[turn.grammar.source] : undefined;
       yield {
         severity: value || ending ? 'warning' : 'note',
         cause: choice.cause,
-        message: ending
-          ? `The turn was not allowed to end: ${choice.clause}${total}`
-          : `${capitalised(choice.clause)}${where}${total}`,
+        kind: ending ? 'end-blocked' : 'token-forced',
+        statement: ending ? ['The turn was not allowed to end: ', choice.facts] : [choice.facts, where],
+        remark: total,
         evidence: [
           ...(mass ? [`Masked candidates held ${percent(mass)} of the probability.`] : []),
           ...choice.evidence,

@@ -4,6 +4,9 @@ import { maskEvidence, quotePiece } from '../causes/choice';
 
 export const grammarViolation: Rule = {
   id: 'grammar-violation',
+  title: 'A token breaks the grammar',
+  advice: "Check that this grammar is the turn's own, and that its trigger matches the call's opening.",
+  consequences: ['server-error', 'malformed-call', 'invalid-json'],
   *check({ turn: { tokens, grammar } }) {
     const index = firstWhere(tokens.count, (at) => tokens.at(at).state === 'violated');
     // No token is `violated` on the strength of implied text, a gap or an earlier turn's grammar.
@@ -16,7 +19,8 @@ export const grammarViolation: Rule = {
     yield {
       severity: 'error',
       cause: attached ? 'unknown' : 'grammar',
-      message: `The server emitted ${quotePiece(token.piece)}, which ${attached ? 'the attached' : 'its'} grammar forbids`,
+      kind: 'forbidden-token',
+      statement: `The server emitted ${quotePiece(token.piece)}, which ${attached ? 'the attached' : 'its'} grammar forbids`,
       evidence: [...maskEvidence(token), suspect],
       token: index,
       range: { start: token.start, end: token.end },

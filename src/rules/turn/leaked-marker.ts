@@ -1,11 +1,65 @@
 import { DIALECTS } from '../../dialects/registry';
 import { pathLabel, rawOffset } from '../../dialects/values';
 import { quote } from '../../base/quote';
-import type { Report, Rule, RuleContext } from '../rule';
+import type { DraftFinding, Rule, RuleContext } from '../rule';
 import { textArguments, type TextArgument } from '../values/shape/arguments';
-import { atText, isInFence, parsedMessage } from '../../turn/calls';
-import { leaksIn, type Leak } from './checks/markers';
+import { isInFence, parsedMessage } from '../../turn/calls';
+import { atText } from '../causes/choice';
 import { parseRequest } from '../../apis/conversation';
+
+interface Leak {
+  marker: string;
+  at: number;
+}
+
+const SPECIAL_TOKEN = String.raw`<\|[\w"-]{1,40}\|>|<\/?｜[^｜<>\n]{1,40}｜[\w]{0,20}>?`;
+/** Closers that families share with their arguments' tags. */
+const TAG_CLOSERS = ['</parameter>', '</function>', '</invoke>', '</arg_value>', '</arg_key>'];
+const MAX_MARKERS = 500;
+
+function markerPattern(): RegExp {
+  const listed = DIALECTS.flatMap(({ calls, reasoning, endOfTurn }) => [
+    ...calls.openers,
+    ...calls.markers,
+    ...endOfTurn,
+    reasoning.open,
+    reasoning.close,
+  ]);
+  const distinct = [...new Set([...listed, ...TAG_CLOSERS].map((marker) => marker.trim()))].filter((marker) =>
+    /^<\|?\/?[\w:]+\|>$|^<\|\w+>|^<\/[\w:]+>$|^<[\w:]*(?:tool_call|think|eos)>$|^\[\/?[A-Z_]{4,}\]$|^\[e~\[$/.test(
+      marker,
+    ),
+  );
+  const escaped = distinct.map((marker) => marker.replace(/[|[\]/]/g, String.raw`\$&`));
+  return new RegExp([SPECIAL_TOKEN, ...escaped].join('|'), 'g');
+}
+
+let pattern: RegExp | undefined;
+
+/** An XML tag with its partner is markup, whoever wrote it. */
+function hasPartner(text: string, { marker, at }: Leak): boolean {
+  const [, closes, name] = /^<(\/?)([\w:]+)>$/.exec(marker) ?? [];
+  if (name === undefined) return false;
+  if (!closes) return text.includes(`</${name}>`, at);
+  const before = text.slice(0, at);
+  return before.split(new RegExp(`<${name}[\\s=>]`)).length > before.split(marker).length;
+}
+
+function isQuoted(text: string, { marker, at }: Leak): boolean {
+  const line = text.slice(Math.max(0, at - 400), at).replace(/^[^]*\n/, '');
+  const rest = text.slice(at + marker.length, at + marker.length + 400).replace(/\n[^]*$/, '');
+  return ['`', '"', "'"].some((mark) => line.split(mark).length % 2 === 0 && rest.includes(mark));
+}
+
+/** The markers in a text, without those that it only talks about. */
+function* leaksIn(text: string): Generator<Leak> {
+  let count = 0;
+  for (const match of text.matchAll((pattern ??= markerPattern()))) {
+    const leak = { marker: match[0], at: match.index };
+    if (++count > MAX_MARKERS) return;
+    if (!isQuoted(text, leak) && !hasPartner(text, leak)) yield leak;
+  }
+}
 
 const NEXT_TAG = /^\s*(?:$|<\/?(?:parameter|function|invoke|arg_|tool_call|｜|\|))/;
 
@@ -32,14 +86,15 @@ function inValue(context: RuleContext, { value, role }: TextArgument): Leak | un
   return undefined;
 }
 
-function* inCalls(context: RuleContext): Generator<Report> {
+function* inCalls(context: RuleContext): Generator<DraftFinding> {
   for (const [index, { name, nameRange, arguments: members }] of context.turn.calls.entries()) {
     for (const text of [name, ...Object.keys(members)].filter((word) => /[<[]/.test(word))) {
       const [leak] = leaksIn(text);
       if (leak)
         yield {
           severity: 'error',
-          message: `The ${text === name ? "tool's" : "argument's"} name ${quote(text)} holds the marker ${quote(leak.marker)}`,
+          kind: 'in-name',
+          statement: `The ${text === name ? "tool's" : "argument's"} name ${quote(text)} holds the marker ${quote(leak.marker)}`,
           call: index,
           range: nameRange,
         };
@@ -53,7 +108,8 @@ function* inCalls(context: RuleContext): Generator<Report> {
     yield {
       ...atText(context, range),
       severity: 'error',
-      message: `${quote(pathLabel(value.path))} holds the marker ${quote(leak.marker)}`,
+      kind: 'in-value',
+      statement: `${quote(pathLabel(value.path))} holds the marker ${quote(leak.marker)}`,
       call: callIndex,
       argument: pathLabel(value.path),
       emitted: value.text,
@@ -74,7 +130,7 @@ function endsTurn({ turn }: RuleContext, answer: string, { marker, at }: Leak): 
   );
 }
 
-function* inAnswer(context: RuleContext): Generator<Report> {
+function* inAnswer(context: RuleContext): Generator<DraftFinding> {
   const { turn, evidence } = context;
   const parsed = parsedMessage(context);
   const spans = turn.spans.filter(({ kind }) => kind === 'content');
@@ -98,7 +154,8 @@ function* inAnswer(context: RuleContext): Generator<Report> {
     yield {
       severity: 'warning',
       cause: parsed ? 'parser' : 'unknown',
-      message: `The answer holds the marker ${quote(marker)}`,
+      kind: 'in-answer',
+      statement: `The answer holds the marker ${quote(marker)}`,
       range: from === -1 ? null : { start: from, end: from + marker.length },
       call: call === -1 ? null : call,
     };
@@ -107,20 +164,24 @@ function* inAnswer(context: RuleContext): Generator<Report> {
 }
 
 /** Servers differ on a closing marker that comes twice: some skip it, and some put it in the answer. */
-function* doubled({ turn, reading }: RuleContext): Generator<Report> {
+function* doubled({ turn, reading }: RuleContext): Generator<DraftFinding> {
   const closer = reading.dialect?.calls.layout.after.trim() ?? '';
   const at = closer.length > 3 ? turn.text.indexOf(closer + closer, turn.calls.at(-1)?.end ?? 0) : -1;
   if (at === -1) return;
   const start = at + closer.length;
   yield {
     severity: 'note',
-    message: `${quote(closer)} comes twice, and some servers put the second in the answer`,
+    kind: 'doubled',
+    statement: `${quote(closer)} comes twice, and some servers put the second in the answer`,
     range: { start, end: start + closer.length },
   };
 }
 
 export const leakedMarker: Rule = {
   id: 'leaked-marker',
+  title: 'A marker leaked into the text',
+  advice: "Check that the chat template is the model's own, and that the GGUF marks its control tokens.",
+  consequences: ['schema-violation', 'unknown-tool'],
   *check(context) {
     yield* inCalls(context);
     yield* inAnswer(context);

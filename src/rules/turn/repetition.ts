@@ -2,15 +2,42 @@ import { firstWhere } from '../../turn/column';
 import type { AnalysedTurn } from '../../turn/types';
 import { parseJson } from '../../base/json';
 import { quote } from '../../base/quote';
-import type { Report, Rule, RuleContext } from '../rule';
-import { atText, callName } from '../../turn/calls';
-import { loopsIn, type Loop } from './checks/loops';
+import type { DraftFinding, Rule, RuleContext } from '../rule';
+import { callName } from '../../turn/calls';
+import { atText } from '../causes/choice';
+import type { TextRange } from '../../dialects/types';
 import { parseRequest } from '../../apis/conversation';
 
 /** Three dice can be rolled with three equal calls. */
 const LOOPING_CALLS = 4;
 
-function* inThisTurn(context: RuleContext): Generator<Report> {
+interface Loop extends TextRange {
+  period: number;
+}
+
+const STEP = 96;
+const NEEDLE = 32;
+const LONGEST_PERIOD = 2000;
+
+/** Stretches in which the text repeats itself at least twice, found in linear time by looking ahead from anchors. */
+function* loopsIn(text: string): Generator<Loop> {
+  let floor = 0;
+  for (let anchor = 0; anchor + NEEDLE < text.length; anchor += STEP) {
+    const period =
+      text.slice(anchor + 1, anchor + NEEDLE + LONGEST_PERIOD).indexOf(text.slice(anchor, anchor + NEEDLE)) +
+      1;
+    if (period === 0) continue;
+    let start = anchor;
+    let end = anchor + period;
+    while (start > floor && text.charCodeAt(start - 1) === text.charCodeAt(start - 1 + period)) start--;
+    while (end < text.length && text.charCodeAt(end) === text.charCodeAt(end - period)) end++;
+    if (end - start < 3 * period) continue;
+    yield { start, end, period };
+    floor = anchor = end;
+  }
+}
+
+function* inThisTurn(context: RuleContext): Generator<DraftFinding> {
   const { calls } = context.turn;
   const equal = new Map<string, number[]>();
   for (const [index, call] of calls.entries()) {
@@ -26,14 +53,15 @@ function* inThisTurn(context: RuleContext): Generator<Report> {
     yield {
       ...atText(context, { start: second.start, end: second.nameRange.end }),
       severity: 'warning',
-      message: `${callName(second)} comes ${indices.length} times with the same arguments`,
+      kind: 'calls-in-turn',
+      statement: `${callName(second)} comes ${indices.length} times with the same arguments`,
       call: indices[1],
     };
   }
 }
 
 /** Polling repeats a call too, so it is a loop only while the results are the same and nobody has spoken. */
-function* acrossTurns({ turn, evidence }: RuleContext): Generator<Report> {
+function* acrossTurns({ turn, evidence }: RuleContext): Generator<DraftFinding> {
   const [call, another] = turn.calls;
   if (!call?.closed || another) return;
   const own = JSON.stringify(call.arguments);
@@ -47,8 +75,8 @@ function* acrossTurns({ turn, evidence }: RuleContext): Generator<Report> {
     times++;
   }
   if (times < LOOPING_CALLS) return;
-  const message = `${callName(call)} has come ${times} times in a row, with the same arguments and result`;
-  yield { severity: 'warning', message, call: 0, range: call.nameRange };
+  const statement = `${callName(call)} has come ${times} times in a row, with the same arguments and result`;
+  yield { severity: 'warning', kind: 'calls-across-turns', statement, call: 0, range: call.nameRange };
 }
 
 /** Rulers, padding and test data repeat too, but they come to an end. */
@@ -65,6 +93,11 @@ function isRunaway({ text, spans, end: ended }: AnalysedTurn, { start, end, peri
 
 export const repetition: Rule = {
   id: 'repetition',
+  title: 'Text or calls loop',
+  advice:
+    "Check that the tool's results reach the prompt, and use the sampler settings that the model asks for.",
+  consequences: ['truncated-call'],
+  spansCalls: true,
   *check(context) {
     const { turn } = context;
     const ofCalls = [...inThisTurn(context)];
@@ -77,7 +110,8 @@ export const repetition: Rule = {
       yield {
         ...atText(context, { start: start + period, end: start + 2 * period }),
         severity: 'warning',
-        message: `${quote(turn.text.slice(start, start + period), 40)} repeats ${Math.floor((end - start) / period)} times`,
+        kind: 'text',
+        statement: `${quote(turn.text.slice(start, start + period), 40)} repeats ${Math.floor((end - start) / period)} times`,
         call: call === -1 ? null : call,
       };
     }

@@ -3,34 +3,42 @@ import { pathLabel } from '../../dialects/values';
 import { asArray, asString } from '../../base/json';
 import { quote, visible } from '../../base/quote';
 import type { Rule } from '../rule';
-import { atText, callName, finishedCalls, rangeOf } from '../../turn/calls';
+import { callName, finishedCalls, rangeOf } from '../../turn/calls';
+import { atText } from '../causes/choice';
 import { parseRequest } from '../../apis/conversation';
-import { errorPath, validate } from './checks/schemas';
+import { errorPath, validate } from '../schemas';
 
 const MAX_PER_CALL = 5;
 const ALTERNATIVES = /\/(?:anyOf|oneOf)\/\d+(?:\/|$)/;
 
-function describe(error: ErrorObject): { path: (string | number)[]; clause: string } {
+function describe(error: ErrorObject): { kind: string; path: (string | number)[]; clause: string } {
   const path = errorPath(error);
   const params: Record<string, unknown> = error.params;
   const missing = asString(params.missingProperty);
   const extra = asString(params.additionalProperty);
-  if (missing !== undefined) return { path: [...path, missing], clause: 'is required, and missing' };
-  if (extra !== undefined) return { path: [...path, extra], clause: 'is not in the schema' };
+  if (missing !== undefined)
+    return { kind: 'missing', path: [...path, missing], clause: 'is required, and missing' };
+  if (extra !== undefined) return { kind: 'extra', path: [...path, extra], clause: 'is not in the schema' };
   const found = `is ${quote(JSON.stringify(error.data))}`;
   if (error.keyword === 'enum') {
     const allowed = asArray(params.allowedValues)
       .slice(0, 8)
       .map((value) => quote(JSON.stringify(value)));
-    return { path, clause: `${found}, and must be one of ${allowed.join(', ')}` };
+    return { kind: 'wrong-value', path, clause: `${found}, and must be one of ${allowed.join(', ')}` };
   }
   if (error.keyword === 'anyOf' || error.keyword === 'oneOf')
-    return { path, clause: `${found}, which fits none of its forms` };
-  return { path, clause: `${found}, and ${visible(error.message ?? 'breaks the schema', 200)}` };
+    return { kind: 'wrong-value', path, clause: `${found}, which fits none of its forms` };
+  return {
+    kind: 'wrong-value',
+    path,
+    clause: `${found}, and ${visible(error.message ?? 'breaks the schema', 200)}`,
+  };
 }
 
 export const schemaViolation: Rule = {
   id: 'schema-violation',
+  title: "The arguments break the tool's schema",
+  advice: "Check that the tool's schema is in the prompt, and that a grammar was active in the call.",
   *check(context) {
     const { tools } = parseRequest(context.evidence.requestBody);
     const unusable = new Set<string>();
@@ -43,7 +51,9 @@ export const schemaViolation: Rule = {
         yield {
           severity: 'note',
           cause: 'client',
-          message: `${callName(received)} was not checked · its schema cannot be compiled: ${quote(errors, 200)}`,
+          kind: 'unusable-schema',
+          statement: `${callName(received)} was not checked`,
+          remark: `its schema cannot be compiled: ${quote(errors, 200)}`,
           call: index,
         };
         continue;
@@ -55,7 +65,7 @@ export const schemaViolation: Rule = {
         call.closed &&
         !context.reading.text.hasImplied &&
         validate(schema, call.arguments).length === 0;
-      for (const [argument, { path, clause }] of [...byPath].reverse().slice(0, MAX_PER_CALL)) {
+      for (const [argument, { kind, path, clause }] of [...byPath].reverse().slice(0, MAX_PER_CALL)) {
         const range = rangeOf(call, path);
         const place = range.start === call.nameRange.start ? { range } : atText(context, range);
         yield {
@@ -63,7 +73,8 @@ export const schemaViolation: Rule = {
             ? { range, cause: 'parser', evidence: ['What the model wrote meets the schema.'] }
             : place),
           severity: 'error',
-          message: `${quote(argument)} of ${quote(received.name)} ${clause}`,
+          kind,
+          statement: `${quote(argument)} of ${quote(received.name)} ${clause}`,
           call: index,
           argument,
         };

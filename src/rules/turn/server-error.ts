@@ -3,6 +3,9 @@ import { quote } from '../../base/quote';
 import type { Rule } from '../rule';
 import { lastCharacter } from '../../turn/calls';
 
+const START_SERVER = 'Start llama-server, or check its address and port.';
+const NEEDS_JINJA = /requires --jinja/;
+
 /** The first that matches. */
 const KNOWN_ERRORS: readonly [RegExp, Cause, string][] = [
   [
@@ -10,7 +13,7 @@ const KNOWN_ERRORS: readonly [RegExp, Cause, string][] = [
     'unknown',
     'The arguments of a call, in the reply or earlier in the request, are not JSON.',
   ],
-  [/requires --jinja/, 'unknown', 'The server takes tools only when it is started with `--jinja`.'],
+  [NEEDS_JINJA, 'unknown', 'The server takes tools only when it is started with `--jinja`.'],
   [/grammar/i, 'grammar', 'The grammar could not be built, or could not take a token.'],
   [
     /failed to parse input|invalid diff|unparsed|pars(?:e|ing) tool call|tool call parsing/i,
@@ -27,6 +30,15 @@ const KNOWN_ERRORS: readonly [RegExp, Cause, string][] = [
 
 export const serverError: Rule = {
   id: 'server-error',
+  title: 'The server failed',
+  advice: "Read the server's log at this request.",
+  adviceByKind: {
+    'needs-jinja': 'Restart llama-server with `--jinja`.',
+    unreachable: START_SERVER,
+    'no-answer': START_SERVER,
+  },
+  consequences: ['truncated-call', 'unparsed-call', 'stream-protocol'],
+  unprovable: true,
   *check({ turn, evidence }) {
     const { reply, status, garbage } = evidence;
     const base = { severity: 'error', range: lastCharacter(turn) } as const;
@@ -44,18 +56,24 @@ export const serverError: Rule = {
       yield {
         ...base,
         cause,
-        message: error === '' ? what : `${what}: ${quote(error, 100)}`,
+        kind: NEEDS_JINJA.test(error) ? 'needs-jinja' : refused ? 'refused' : 'failed',
+        statement: error === '' ? what : `${what}: ${quote(error, 100)}`,
         evidence: [
           ...(meaning ? [meaning] : []),
           ...(error.length > 100 ? [`In full: ${quote(error, 1500)}`] : []),
         ],
       };
     } else if (turn.end?.reason === 'server-lost' || turn.end?.reason === 'unreachable') {
-      const message =
+      const statement =
         turn.end.reason === 'unreachable'
           ? 'The server could not be reached'
           : 'The server went away before the end of its reply';
-      yield { ...base, message, evidence: turn.end.message ? [turn.end.message] : [] };
+      yield {
+        ...base,
+        kind: turn.end.reason,
+        statement,
+        evidence: turn.end.message ? [turn.end.message] : [],
+      };
     } else if (turn.end?.reason === 'client-left' && status === null) {
       // An agent may well give up during a long prompt, but then the server has at least said what it is.
       const silent = evidence.notes.find(({ code }) => code === 'server-unknown');
@@ -63,7 +81,8 @@ export const serverError: Rule = {
         yield {
           ...base,
           severity: 'warning',
-          message: 'The server could not be reached before the agent gave up',
+          kind: 'no-answer',
+          statement: 'The server could not be reached before the agent gave up',
           evidence: [silent.message],
         };
     } else if (turn.end?.reason === 'complete' && reply.streamed && reply.message.finishReason === null) {
@@ -72,7 +91,8 @@ export const serverError: Rule = {
       yield {
         ...base,
         severity: 'warning',
-        message: 'The stream is cut: it ends with no finish reason',
+        kind: 'stream-cut',
+        statement: 'The stream is cut: it ends with no finish reason',
         evidence: copied,
       };
     }

@@ -4,15 +4,27 @@ import { parsedMessage } from '../../turn/calls';
 
 export const streamProtocol: Rule = {
   id: 'stream-protocol',
+  title: 'The reply breaks the protocol',
+  advice: 'Read the deltas in Raw beside parsed, and compare with the same request unstreamed.',
+  consequences: ['unknown-tool', 'invalid-json', 'schema-violation', 'duplicate-key'],
   *check(context) {
     const { turn, evidence } = context;
     const base = { severity: 'warning', cause: 'parser' } as const;
-    for (const [message, call] of evidence.reply.breaches) {
-      yield { ...base, message, call: call !== null && call < turn.calls.length ? call : null };
+    for (const [statement, call] of evidence.reply.breaches) {
+      yield {
+        ...base,
+        kind: 'bad-delta',
+        statement,
+        call: call !== null && call < turn.calls.length ? call : null,
+      };
     }
     const [garbage] = evidence.garbage;
     if (garbage !== undefined && (evidence.status ?? 200) < 400)
-      yield { severity: 'error', message: `The server sent data that means nothing in any API: ${garbage}` };
+      yield {
+        severity: 'error',
+        kind: 'garbage',
+        statement: `The server sent data that means nothing in any API: ${garbage}`,
+      };
 
     const message = parsedMessage(context);
     if (message === null) return;
@@ -22,15 +34,21 @@ export const streamProtocol: Rule = {
       const id = quote(message.calls[shared]?.id ?? '');
       yield {
         severity: 'warning',
-        message: `Two calls have the ID ${id}, so their results cannot be told apart`,
+        kind: 'shared-id',
+        statement: `Two calls have the ID ${id}, so their results cannot be told apart`,
       };
     }
     if (message.finishReason === 'tool_calls' && message.calls.length === 0)
-      yield { ...base, message: 'The finish reason is `tool_calls`, and the reply has no call' };
+      yield {
+        ...base,
+        kind: 'finish-without-call',
+        statement: 'The finish reason is `tool_calls`, and the reply has no call',
+      };
     if (message.finishReason === 'stop' && message.calls.length > 0 && evidence.reply.statedFinish)
       yield {
         ...base,
-        message: 'The reply has a call and the finish reason `stop`, on which many agents end their loop',
+        kind: 'call-with-stop',
+        statement: 'The reply has a call and the finish reason `stop`, on which many agents end their loop',
       };
   },
 };

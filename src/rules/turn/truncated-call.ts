@@ -1,33 +1,42 @@
 import { pathLabel } from '../../dialects/values';
 import { asString, isDefined } from '../../base/json';
 import { plural, quote } from '../../base/quote';
-import type { Report, Rule, RuleContext } from '../rule';
+import type { DraftFinding, Rule, RuleContext } from '../rule';
+import { BROKEN_CALL_CONSEQUENCES } from './call-problems';
 import { callName, isCutOff, lastCharacter } from '../../turn/calls';
 
-function why({ turn, evidence }: RuleContext): Pick<Report, 'cause' | 'evidence'> & { clause: string } {
+function why({ turn, evidence }: RuleContext): Pick<DraftFinding, 'kind' | 'remark' | 'cause' | 'evidence'> {
   const { message, end, tokens, settings } = turn;
   if (message?.finishReason === 'length') {
     const limit = ['max_tokens', 'max_completion_tokens', 'max_output_tokens', 'n_predict']
       .map((name) => evidence.requestBody?.[name])
       .find((value) => value === tokens.count);
     return limit === undefined
-      ? { clause: 'the token limit or the context ran out' }
-      : { clause: `the request allows only ${plural(tokens.count, 'token')}`, cause: 'client' };
+      ? { kind: 'limit', remark: 'the token limit or the context ran out' }
+      : {
+          kind: 'request-limit',
+          remark: `the request allows only ${plural(tokens.count, 'token')}`,
+          cause: 'client',
+        };
   }
-  if (end?.reason === 'client-left') return { clause: 'the client hung up', cause: 'client' };
+  if (end?.reason === 'client-left')
+    return { kind: 'client-left', remark: 'the client hung up', cause: 'client' };
   if (evidence.reply.errors.length > 0 || end?.reason === 'server-lost')
-    return { clause: 'the server failed' };
-  if (!message?.finishReason) return { clause: 'the transcript ends there' };
+    return { kind: 'server-failed', remark: 'the server failed' };
+  if (!message?.finishReason) return { kind: 'transcript-ends', remark: 'the transcript ends there' };
   const stops = [settings.stop].flat().map(asString).filter(isDefined);
   const listed = `The request's stop strings are ${stops
     .slice(0, 8)
     .map((stop) => quote(stop))
     .join(', ')}.`;
-  return { clause: 'the turn ended there', evidence: stops.length > 0 ? [listed] : [] };
+  return { kind: 'turn-ended', remark: 'the turn ended there', evidence: stops.length > 0 ? [listed] : [] };
 }
 
 export const truncatedCall: Rule = {
   id: 'truncated-call',
+  title: 'A call is cut off',
+  advice: "Raise `max_tokens` or the server's context size, and check the request's stop strings.",
+  consequences: BROKEN_CALL_CONSEQUENCES.filter((rule) => rule !== 'server-error'),
   *check(context) {
     const { turn } = context;
     if (turn.end === null) return;
@@ -35,14 +44,16 @@ export const truncatedCall: Rule = {
       if (!isCutOff(call)) continue;
       const open = call.values.findLast(({ closed }) => !closed);
       const where = open ? ` inside ${quote(pathLabel(open.path))}` : '';
-      const { clause, ...rest } =
-        index === turn.calls.length - 1 ? why(context) : { clause: 'the next call starts there' };
+      const reason =
+        index === turn.calls.length - 1
+          ? why(context)
+          : { kind: 'next-call', remark: 'the next call starts there' };
       yield {
         severity: turn.end.reason === 'complete' && turn.message?.finishReason ? 'error' : 'warning',
-        message: `${callName(call)} is cut off${where} · ${clause}`,
+        statement: `${callName(call)} is cut off${where}`,
         range: call.end > call.start ? { start: call.end - 1, end: call.end } : lastCharacter(turn),
         call: index,
-        ...rest,
+        ...reason,
       };
     }
   },

@@ -1,7 +1,8 @@
 import { closest, distance } from 'fastest-levenshtein';
 import { quote } from '../../base/quote';
 import type { Rule } from '../rule';
-import { atText, isInFence } from '../../turn/calls';
+import { isInFence } from '../../turn/calls';
+import { atText } from '../causes/choice';
 import { parseRequest } from '../../apis/conversation';
 
 const LISTED = 12;
@@ -16,6 +17,8 @@ function nearest(name: string, offered: string[]): string | null {
 
 export const unknownTool: Rule = {
   id: 'unknown-tool',
+  title: 'The tool is not offered',
+  advice: 'Check that the tools are in the prompt, and that no instruction names a tool that is not offered.',
   *check(context) {
     const { turn, evidence } = context;
     const { tools } = parseRequest(evidence.requestBody);
@@ -38,7 +41,9 @@ export const unknownTool: Rule = {
       yield {
         ...place,
         severity: 'error',
-        message: `The request offers no tool ${quote(call.name)}${meant ? ` · the nearest is ${quote(meant)}` : ''}`,
+        kind: 'not-offered',
+        statement: `The request offers no tool ${quote(call.name)}`,
+        remark: meant ? `the nearest is ${quote(meant)}` : undefined,
         evidence: [
           `It offers ${list}${offered.length > LISTED ? ' and more' : ''}.`,
           ...(place.evidence ?? []),

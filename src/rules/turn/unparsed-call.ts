@@ -1,18 +1,20 @@
 import { quote } from '../../base/quote';
-import type { Report, Rule, RuleContext } from '../rule';
+import type { DraftFinding, Rule, RuleContext } from '../rule';
 import { callName, isInFence, pairCalls, parsedMessage } from '../../turn/calls';
 import { parseRequest } from '../../apis/conversation';
 
 const BARE_CALL = /"(?:tool_)?name"\s*:\s*"([^"\n]{1,200})"\s*,\s*"(?:arguments|parameters|input)"\s*:/;
 
 /** A call with none of a dialect's markers, as models write when the template is not theirs. */
-function* bareCall({ turn, evidence }: RuleContext, content: string): Generator<Report> {
+function* bareCall({ turn, evidence }: RuleContext, content: string): Generator<DraftFinding> {
   const [found, name = ''] = BARE_CALL.exec(content) ?? [];
   if (found === undefined || !parseRequest(evidence.requestBody).tools?.has(name)) return;
   const start = turn.text.indexOf(found);
   yield {
     severity: 'warning',
-    message: `${callName({ name })} reached the client as text · it has none of the markers that the server looks for`,
+    kind: 'no-markers',
+    statement: `${callName({ name })} reached the client as text`,
+    remark: 'it has none of the markers that the server looks for',
     range: start === -1 ? null : { start, end: start + found.length },
     tool: name,
   };
@@ -20,6 +22,9 @@ function* bareCall({ turn, evidence }: RuleContext, content: string): Generator<
 
 export const unparsedCall: Rule = {
   id: 'unparsed-call',
+  title: 'A call did not reach the client',
+  advice: "Start the server with `--jinja` and the model's own chat template, and send the tools.",
+  consequences: ['leaked-marker', 'stream-protocol'],
   *check(context) {
     const { turn, evidence } = context;
     const message = parsedMessage(context);
@@ -40,7 +45,9 @@ export const unparsedCall: Rule = {
       yield {
         severity: parsing ? 'error' : 'note',
         cause: !parsing ? 'client' : sound ? 'parser' : 'unknown',
-        message: parsing ? fate : `${fate} · the request offers no tools, so the server parses none`,
+        kind: asText ? 'as-text' : 'lost',
+        statement: fate,
+        remark: parsing ? undefined : 'the request offers no tools, so the server parses none',
         evidence:
           sound && parsing ? [`The model wrote a whole call in the ${quote(turn.dialect)} dialect.`] : [],
         range: { start: call.start, end: call.nameRange.end },

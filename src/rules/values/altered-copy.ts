@@ -1,8 +1,8 @@
 import { rawOffset } from '../../dialects/values';
 import { quote } from '../../base/quote';
-import type { Report, Rule, RuleContext } from '../rule';
+import type { DraftFinding, Rule, RuleContext } from '../rule';
 import { textArguments, type TextArgument } from './shape/arguments';
-import { explainText } from '../causes/choice';
+import { WRONG_TOKEN_ADVICE, explainText } from '../causes/choice';
 import { originalOf, type Original } from './copies/originals';
 import { perRequest, remember } from './copies/per-request';
 import { parseRequest } from '../../apis/conversation';
@@ -71,7 +71,7 @@ function report(
   argument: TextArgument,
   { text, offset }: Name,
   { meant, slip }: Original,
-): Report {
+): DraftFinding {
   const { value, label, callIndex } = argument;
   const { start, got } = difference(text, meant);
   const from = offset + Math.min(start, text.length - 1);
@@ -81,7 +81,9 @@ function report(
   return {
     severity: 'warning',
     cause: choice?.cause ?? 'unknown',
-    message: `${quote(label)} ${verb} an altered copy of ${quote(meant)}${choice ? ` · ${choice.clause}` : ''}`,
+    kind: slip,
+    statement: `${quote(label)} ${verb} an altered copy of ${quote(meant)}`,
+    remark: choice?.facts,
     evidence: [
       ...(choice?.evidence ?? []),
       `Neither the user nor a tool names ${quote(text)}.`,
@@ -97,6 +99,9 @@ function report(
 
 export const alteredCopy: Rule = {
   id: 'altered-copy',
+  title: 'A name is copied wrongly',
+  advice: 'Lower the temperature and switch off repetition penalties, which punish exact copies.',
+  adviceByCause: WRONG_TOKEN_ADVICE,
   *check(context) {
     const request = parseRequest(context.evidence.requestBody);
     if (request.conversation.length === 0) return;

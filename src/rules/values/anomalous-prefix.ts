@@ -2,11 +2,11 @@ import { rawOffset } from '../../dialects/values';
 import { plural, quote } from '../../base/quote';
 import type { Rule, RuleContext } from '../rule';
 import { earlierCalls, textArguments, type TextArgument } from './shape/arguments';
-import { explainText, type Choice } from '../causes/choice';
+import { WRONG_TOKEN_ADVICE, explainText, type Choice } from '../causes/choice';
 import { severityOf, wantedClue, WARNING_WEIGHT, weigh, type Clue } from './shape/clues';
 import { mentionsOf } from './copies/mentions';
 import { perRequest, remember } from './copies/per-request';
-import { strayClause, Tally } from '../recurrence';
+import { Tally } from '../recurrence';
 import { parseRequest } from '../../apis/conversation';
 import { strayStart, type StrayStart } from './shape/stray-start';
 
@@ -81,6 +81,10 @@ function recurrenceClue(suspect: Suspect, sure: Tally): Clue | null {
 
 export const anomalousPrefix: Rule = {
   id: 'anomalous-prefix',
+  title: 'A value has a stray start',
+  advice:
+    'Record the turn through Tokenscope and prove the finding, to learn whether a grammar masked the right token.',
+  adviceByCause: WRONG_TOKEN_ADVICE,
   *check(context) {
     const all = [...suspects(context)];
     if (all.length === 0) return;
@@ -103,7 +107,10 @@ export const anomalousPrefix: Rule = {
       yield {
         severity: severityOf(weigh(clues)),
         cause: choice?.cause ?? 'unknown',
-        message: `${quote(label)} ${strayClause(prefix)}${tally.phrase(prefix, scope)}${choice ? ` · ${choice.clause}` : ''}`,
+        kind: 'stray-start',
+        statement: `${quote(label)} starts with a stray ${quote(prefix)}`,
+        recurrence: { count: tally.count(prefix), calls: tally.calls, scope },
+        remark: choice?.facts,
         evidence: [...(choice?.evidence ?? []), ...clues.map((clue) => clue.text), ...copied],
         range: { start: value.start, end: rawOffset(value, prefix.length) },
         call: callIndex,

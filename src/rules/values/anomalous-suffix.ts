@@ -2,7 +2,7 @@ import { rawOffset } from '../../dialects/values';
 import { quote } from '../../base/quote';
 import type { Rule } from '../rule';
 import { textArguments, type TextArgument } from './shape/arguments';
-import { explainText } from '../causes/choice';
+import { WRONG_TOKEN_ADVICE, explainText } from '../causes/choice';
 import { enumClue, formClue, severityOf, wantedClue, WARNING_WEIGHT, weigh, type Clue } from './shape/clues';
 import { judgeEnd } from './shape/ends';
 import { isListed, isQuoted, mentionsOf, type Mention, type Mentions } from './copies/mentions';
@@ -47,6 +47,9 @@ function strayEnd({ role, allowed, value: { text } }: TextArgument, mentions: Me
 
 export const anomalousSuffix: Rule = {
   id: 'anomalous-suffix',
+  title: 'A value has a stray end',
+  advice: "Check that the chat template is the model's own, and compare with a newer server.",
+  adviceByCause: WRONG_TOKEN_ADVICE,
   *check(context) {
     const mentions = mentionsOf(parseRequest(context.evidence.requestBody));
     for (const argument of textArguments(context)) {
@@ -63,7 +66,9 @@ export const anomalousSuffix: Rule = {
       yield {
         severity: severityOf(weigh(clues)),
         cause: choice?.cause ?? 'unknown',
-        message: `${quote(label)} ends with a stray ${quote(suffix)}${choice ? ` · ${choice.clause}` : ''}`,
+        kind: 'stray-end',
+        statement: `${quote(label)} ends with a stray ${quote(suffix)}`,
+        remark: choice?.facts,
         evidence: [...(choice?.evidence ?? []), ...clues.flatMap((clue) => clue?.text ?? [])],
         range: { start, end: value.end },
         call: callIndex,

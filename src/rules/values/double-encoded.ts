@@ -2,11 +2,12 @@ import type { ArgumentValue, Call } from '../../dialects/types';
 import { pathLabel } from '../../dialects/values';
 import { parseJson } from '../../base/json';
 import { quote } from '../../base/quote';
-import type { Report, Rule } from '../rule';
-import { atText, callName, finishedCalls, rangeOf } from '../../turn/calls';
+import type { DraftFinding, Rule } from '../rule';
+import { callName, finishedCalls, rangeOf } from '../../turn/calls';
+import { atText } from '../causes/choice';
 import { parseRequest, type Tool } from '../../apis/conversation';
 import { describeArgument } from './shape/roles';
-import { errorPath, validate } from '../turn/checks/schemas';
+import { errorPath, validate } from '../schemas';
 
 /** The labels of the values whose type the schema refuses. `null` with no usable schema. */
 function mistyped(call: Call, tool: Tool | undefined): Set<string> | null {
@@ -29,14 +30,24 @@ function isEscapedTwice({ path, text }: ArgumentValue): boolean {
   return typeof inner === 'string' && inner.split('\n').length > 3;
 }
 
-function escapedTwice(call: Call, index: number, { path, text }: ArgumentValue): Report {
+function escapedTwice(call: Call, index: number, { path, text }: ArgumentValue): DraftFinding {
   const argument = pathLabel(path);
-  const message = `${quote(argument)} is escaped twice, so it has \`\\n\` in place of each line break`;
-  return { severity: 'warning', message, range: rangeOf(call, path), call: index, argument, emitted: text };
+  const statement = `${quote(argument)} is escaped twice, so it has \`\\n\` in place of each line break`;
+  return {
+    severity: 'warning',
+    kind: 'escaped-twice',
+    statement,
+    range: rangeOf(call, path),
+    call: index,
+    argument,
+    emitted: text,
+  };
 }
 
 export const doubleEncoded: Rule = {
   id: 'double-encoded',
+  title: 'A value is encoded twice',
+  advice: 'If the model wrote a list or an object, the server made it a string: compare with a newer one.',
   *check(context) {
     const { tools } = parseRequest(context.evidence.requestBody);
     for (const { index, call, received } of finishedCalls(context)) {
@@ -63,7 +74,8 @@ export const doubleEncoded: Rule = {
             ? { range, cause: 'parser', evidence: ['The model did not write it as a string.'] }
             : atText(context, range)),
           severity: refused ? 'error' : 'warning',
-          message: whole
+          kind: whole ? 'arguments-as-string' : 'value-as-string',
+          statement: whole
             ? `${callName(received)} has its arguments as a string of JSON, in place of an object`
             : `${quote(argument)} is a string of JSON, in place of ${kind}`,
           call: index,

@@ -1,13 +1,13 @@
 /** What the client got, set against what the model wrote. */
-import type { TextRange } from '../dialects/types';
-import type { RuleContext } from '../rules/rule';
-import { parsedMessage } from './calls';
-import { firstDifference } from './difference';
-import { WITHHELD } from './token-log';
-import type { Delivery, SentDelta } from './types';
+import type { TextRange } from '../../dialects/types';
+import type { TurnContext } from '../context';
+import { parsedMessage } from '../calls';
+import { firstDifference } from './first-difference';
+import { WITHHELD } from '../token-log';
+import type { Delivery, SentDelta } from '../types';
 
 /** A delta has a token only where nothing else can have caused it. */
-function sentDeltas({ turn, evidence: { log, reply } }: RuleContext): SentDelta[] {
+function sentDeltas({ turn, evidence: { log, reply } }: TurnContext): SentDelta[] {
   if (!reply.streamed) return [];
   const deltas = reply.deltas.map((delta): SentDelta => ({ ...delta, token: null }));
   let done = 0;
@@ -32,7 +32,7 @@ function sentDeltas({ turn, evidence: { log, reply } }: RuleContext): SentDelta[
   return deltas;
 }
 
-function unseenRanges({ turn, evidence, reading }: RuleContext): TextRange[] {
+function unseenRanges({ turn, evidence, reading }: TurnContext): TextRange[] {
   const { tokens, text } = turn;
   if (!evidence.log.hasSightings) return turn.textInferred ? [{ start: 0, end: text.length }] : [];
   if (!reading.text.hasImplied && turn.unknownTokens === 0) return [];
@@ -51,7 +51,7 @@ function unseenRanges({ turn, evidence, reading }: RuleContext): TextRange[] {
   return ranges;
 }
 
-function comparisonOf(context: RuleContext): Delivery['comparison'] {
+function comparisonOf(context: TurnContext): Delivery['comparison'] {
   const { turn, evidence, reading } = context;
   if (turn.message === null) return 'no-message';
   if (evidence.reply.raw) return 'not-parsed';
@@ -60,7 +60,7 @@ function comparisonOf(context: RuleContext): Delivery['comparison'] {
   return reading.located ? 'no-dialect' : 'full';
 }
 
-export function describeDelivery(context: RuleContext): Delivery {
+export function describeDelivery(context: TurnContext): Delivery {
   const { message } = context.turn;
   const comparison = comparisonOf(context);
   const unseen = unseenRanges(context);

@@ -1,18 +1,18 @@
 /** The first place where the client's message means something else than the model's text. */
-import { readClientCall } from '../dialects/locate';
-import type { ArgumentValue, TextRange } from '../dialects/types';
-import { pathLabel, rawOffset } from '../dialects/values';
-import { parserMismatch } from '../rules/turn/parser-mismatch';
-import type { Report, RuleContext } from '../rules/rule';
-import { callName, pairCalls } from './calls';
-import { sharedEnds } from '../base/shared-ends';
-import type { ClientMessage } from '../apis/message';
-import { proseDifferences } from './prose-difference';
-import type { Difference, MessagePlace } from './types';
+import { readClientCall } from '../../dialects/locate';
+import type { ArgumentValue, TextRange } from '../../dialects/types';
+import { pathLabel, rawOffset } from '../../dialects/values';
+import { callMismatches, type Mismatch } from './call-mismatches';
+import type { TurnContext } from '../context';
+import { callName, pairCalls } from '../calls';
+import { sharedEnds } from '../../base/shared-ends';
+import type { ClientMessage } from '../../apis/message';
+import { proseDifferences } from './prose-differences';
+import type { Difference, MessagePlace } from '../types';
 
 const CALL_OPENING = 200;
 
-function* undeliveredCalls({ reading, turn }: RuleContext, message: ClientMessage): Generator<Difference> {
+function* undeliveredCalls({ reading, turn }: TurnContext, message: ClientMessage): Generator<Difference> {
   const pairs = pairCalls(reading.written, message);
   for (const [index, call] of reading.written.entries()) {
     if (pairs[index] || call.name === '') continue;
@@ -43,12 +43,12 @@ function narrowed(a: ArgumentValue, b: ArgumentValue): [TextRange, TextRange] {
   return [rangeIn(a), rangeIn(b)];
 }
 
-function placeMismatch({ reading }: RuleContext, message: ClientMessage, report: Report): Difference {
-  const { range = null, argument } = report;
+function placeMismatch({ reading }: TurnContext, message: ClientMessage, mismatch: Mismatch): Difference {
+  const { range = null, argument } = mismatch;
   const calls = reading.written;
   const at = range === null ? -1 : calls.findLastIndex(({ start }) => start <= range.start);
   const delivered = at === -1 ? message.calls[calls.length] : pairCalls(calls, message)[at];
-  if (delivered === undefined) return { message: report.message, written: range, received: null };
+  if (delivered === undefined) return { message: mismatch.statement, written: range, received: null };
   const call = message.calls.indexOf(delivered);
   const named = (value: ArgumentValue): boolean => pathLabel(value.path) === argument;
   const wrote = calls[at]?.values.find(named);
@@ -58,12 +58,16 @@ function placeMismatch({ reading }: RuleContext, message: ClientMessage, report:
       ? { part: 'arguments', call, start: 0, end: delivered.arguments.length }
       : { part: 'name', call, start: 0, end: delivered.name.length };
   const [written, within] = wrote && got ? narrowed(wrote, got) : [range, got ?? whole];
-  return { message: report.message, written, received: { ...whole, start: within.start, end: within.end } };
+  return {
+    message: mismatch.statement,
+    written,
+    received: { ...whole, start: within.start, end: within.end },
+  };
 }
 
-/** It asks the rule and not the findings, so that a rule which is switched off hides nothing here. */
+/** It does not read the findings, so that a rule which is switched off hides nothing here. */
 export function firstDifference(
-  context: RuleContext,
+  context: TurnContext,
   message: ClientMessage,
   unseen: readonly TextRange[],
 ): Difference | null {
@@ -71,7 +75,7 @@ export function firstDifference(
   const isSeen = ({ written, received }: Difference): boolean =>
     received !== null ||
     !unseen.some(({ start, end }) => written !== null && start <= written.start && end >= written.end);
-  const [mismatch] = parserMismatch.check(context);
+  const [mismatch] = callMismatches(context);
   const found = [
     ...[...undeliveredCalls(context, message)].filter(isSeen),
     ...(mismatch ? [placeMismatch(context, message, mismatch)] : []),

@@ -1,11 +1,10 @@
 /** Tool schemas come from outside, so their patterns run in linear time and nothing that they name is fetched. */
 import Ajv, { type ErrorObject, type Options, type ValidateFunction } from 'ajv';
 import Ajv2020 from 'ajv/dist/2020';
+import { LRUCache } from 'lru-cache';
 import { RE2JS } from 're2js';
-import { errorMessage } from '../../../base/failure';
-import { type JsonObject } from '../../../base/json';
-
-const CACHED_SCHEMAS = 200;
+import { errorMessage } from '../base/failure';
+import { type JsonObject } from '../base/json';
 
 /** A pattern that needs backtracking, such as a lookahead, is taken as met. */
 function linearPattern(source: string): { test(text: string): boolean; toString(): string } {
@@ -32,7 +31,7 @@ const OPTIONS: Options = {
 };
 
 /** By the schema's text, since an agent sends the same tools with every request. */
-const compiled = new Map<string, ValidateFunction | string>();
+const compiled = new LRUCache<string, ValidateFunction | string>({ max: 200 });
 
 function compile(schema: JsonObject, text: string): ValidateFunction | string {
   try {
@@ -51,7 +50,6 @@ function compile(schema: JsonObject, text: string): ValidateFunction | string {
 export function validate(schema: JsonObject, value: unknown): ErrorObject[] | string {
   try {
     const text = JSON.stringify(schema);
-    if (compiled.size > CACHED_SCHEMAS) compiled.clear();
     const check = compiled.get(text) ?? compile(schema, text);
     compiled.set(text, check);
     return typeof check === 'string' ? check : check(value) ? [] : (check.errors ?? []);

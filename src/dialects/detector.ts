@@ -10,7 +10,7 @@ function isInCode(text: string, startsInCode: boolean): boolean {
 }
 
 /** The families that a growing text shows. Each list is in the text's order, since a later one may be quoted inside a call. */
-export class Sightings {
+export class DialectDetector {
   /** Families with the start of a call, outside Markdown code. */
   readonly plain: Dialect[] = [];
   /** The same inside code, where it may be an example. */

@@ -1,10 +1,10 @@
 /** Where the reasoning or the answer differs between the model's text and the client's message. Whitespace is layout. */
-import type { TextRange } from '../dialects/types';
-import type { RuleContext } from '../rules/rule';
-import { asString } from '../base/json';
-import { quote } from '../base/quote';
-import type { ClientMessage } from '../apis/message';
-import type { AnalysedTurn, Difference } from './types';
+import type { TextRange } from '../../dialects/types';
+import type { TurnContext } from '../context';
+import { asString } from '../../base/json';
+import { quote } from '../../base/quote';
+import type { ClientMessage } from '../../apis/message';
+import type { AnalysedTurn, Difference } from '../types';
 
 type Part = 'reasoning' | 'content';
 
@@ -34,7 +34,7 @@ function endsTheTurn({ text, tokens, settings, message }: AnalysedTurn, offset: 
 }
 
 /** With no dialect, nothing says which of the text is prose, so the client's need only be somewhere in it. */
-function rangesOf({ turn, reading }: RuleContext, part: Part, got: string): TextRange[] | null {
+function rangesOf({ turn, reading }: TurnContext, part: Part, got: string): TextRange[] | null {
   if (!reading.located) return turn.spans.filter(({ kind }) => kind === part);
   const squeeze = (text: string): string => text.replace(/\s+/g, '');
   if (squeeze(turn.text).includes(squeeze(got))) return null;
@@ -46,7 +46,7 @@ function rangesOf({ turn, reading }: RuleContext, part: Part, got: string): Text
 }
 
 export function* proseDifferences(
-  context: RuleContext,
+  context: TurnContext,
   message: ClientMessage,
   unseen: readonly TextRange[],
 ): Generator<Difference> {
