@@ -1,4 +1,5 @@
 /** What is not known about a turn, each with one line on how to get it. */
+import { capabilitiesOf } from '../trace/capabilities';
 import type { Evidence } from './evidence';
 import type { GrammarWalk } from './grammar-walk';
 import type { Note } from './types';
@@ -16,7 +17,7 @@ function grammarNote(evidence: Evidence, walk: GrammarWalk | null, hasCalls: boo
   const suspected = evidence.requestBody ? evidence.mayHaveGrammar : hasCalls;
   const explained = evidence.notes.some((note) => note.code.startsWith('grammar'));
   if (walk || explained || !suspected || !evidence.end || !evidence.log.hasSightings) return null;
-  return evidence.server?.flavor === 'mainline'
+  return capabilitiesOf(evidence.server).has('grammar-on-request')
     ? {
         code: 'grammar-hidden',
         message: `This server keeps its grammar to itself, so the grammar state is unknown. ${SHOW_GRAMMAR_ADVICE}`,

@@ -1,6 +1,7 @@
 /** Why the server emitted the token that it did, as far as probabilities, grammar and settings show. */
 import { distortingSettings, samplerOdds } from '../../turn/sampler';
 import type { Candidate, Cause, ChoiceFacts, TokenDetail } from '../../turn/types';
+import { capabilitiesOf } from '../../trace/capabilities';
 import { pieceLabel, type Piece } from '../../trace/piece';
 import { percent, quote, visible } from '../../base/quote';
 import type { TextRange } from '../../dialects/types';
@@ -79,7 +80,9 @@ export function explainChoice(context: RuleContext, index: number): Choice | nul
   const emitted = `The server emitted ${quotePiece(token.piece)}, to which the model gave ${percent(token.p)}.`;
 
   const distorting = distortingSettings(context.turn.settings);
-  if (favourite.chosen && context.turn.server?.flavor === 'fork' && distorting.includes('logit_bias')) {
+  const biased =
+    distorting.includes('logit_bias') && capabilitiesOf(context.turn.server).has('biased-probabilities');
+  if (favourite.chosen && biased) {
     return {
       ...base,
       kind: 'favourite',
