@@ -2,12 +2,19 @@
 import { RULES, ruleById } from '../rules/registry';
 import type { RuleContext } from '../rules/rule';
 import { collectFindings, withProof } from '../rules/run';
-import { adviceOf } from '../rules/wording';
+import { adviceOf, messageOf } from '../rules/wording';
 import { quote } from '../base/quote';
 import type { FindingsRecord } from '../trace/export-records';
-import type { Finding, Note } from '../turn/types';
+import type { Finding, MessageParts, Note } from '../turn/types';
 
 const LOST = 'As exported: redaction has made this impossible to recompute.';
+
+/** Only parts that make the exported message will do, since the redacted turn may be worded otherwise. */
+function partsOf({ message, cause, proven }: Finding, { parts }: Finding): MessageParts | null {
+  if (parts === null || messageOf(parts, proven ? cause : undefined) === message) return parts;
+  const isPlain = typeof parts.statement === 'string' && !parts.remark && !parts.recurrence;
+  return isPlain ? { statement: message } : null;
+}
 
 /** A report holds a finding's words alone. Its kind and parts are those of the same finding in the redacted turn. */
 function withFields(finding: Finding, foundAgain: readonly Finding[]): Finding {
@@ -17,7 +24,7 @@ function withFields(finding: Finding, foundAgain: readonly Finding[]): Finding {
   );
   const same = candidates.length === 1 ? candidates[0] : undefined;
   const kind = same?.kind ?? null;
-  const parts = same?.cause === finding.cause && !finding.proven ? same.parts : null;
+  const parts = same ? partsOf(finding, same) : null;
   const advice = adviceOf(rule, { kind, cause: finding.cause });
   return { ...finding, kind, parts, advice, unprovable: rule?.unprovable };
 }

@@ -1,12 +1,24 @@
 import type { TextRange } from '../dialects/types';
 import { END_TOKEN_TEXTS } from '../grammar/end-tokens';
-import { sharedToken } from '../grammar/shared-tokens';
 import { GrammarTracker } from '../grammar/tracker';
 import type { GrammarPosition, GrammarState, GrammarToken } from '../grammar/types';
 import type { GrammarRecord } from '../trace/records';
 import { samePiece } from '../trace/piece';
 import { WITHHELD, type TokenLog } from './token-log';
 import type { TurnText } from './turn-text';
+
+const KEPT_TOKENS = 200_000;
+const sharedTokens = new Map<number, GrammarToken>();
+
+/** One object for a token in every turn, so that what a grammar has learnt about it carries over. */
+function sharedToken(token: GrammarToken): GrammarToken {
+  if (token.id === null) return token;
+  const known = sharedTokens.get(token.id);
+  if (known?.endsGeneration === token.endsGeneration && samePiece(known.piece, token.piece)) return known;
+  if (sharedTokens.size >= KEPT_TOKENS) sharedTokens.clear();
+  sharedTokens.set(token.id, token);
+  return token;
+}
 
 export interface WalkOptions {
   /** The text of tokens that end generation. */

@@ -1,6 +1,6 @@
 import { THINK, type Dialect } from '../dialect';
 import { tagged } from '../syntax/tagged';
-import type { TaggedForm } from '../syntax/tagged-form';
+import type { TaggedForm } from '../syntax/tagged-value';
 
 const FORM: TaggedForm = {
   call: { open: '<tool_call>', nameEnd: '', close: '</tool_call>' },

@@ -7,8 +7,7 @@ import { setMember, type ScanState } from '../scan-state';
 import type { Call } from '../types';
 import { ArgumentWriter } from './argument-writer';
 import { settleBareValue } from './bare-value';
-import type { TaggedForm } from './tagged-form';
-import { TaggedValues } from './tagged-value';
+import { TaggedValues, type TaggedForm } from './tagged-value';
 
 /** Reports that `wanted` is missing here, unless the text merely ends. */
 function* missing(state: ScanState, wanted: string, expected: readonly string[]): Scanning<false> {
