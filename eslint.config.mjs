@@ -1,3 +1,5 @@
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import js from '@eslint/js';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import tseslint from 'typescript-eslint';
@@ -12,6 +14,27 @@ const NETWORK_GLOBALS = [
   'RTCPeerConnection',
 ];
 const NODE_GLOBALS = ['process', 'Buffer', 'require', '__dirname', '__filename'];
+
+const PLAIN_ERROR = {
+  selector: ':matches(NewExpression, CallExpression)[callee.name="Error"]',
+  message: 'Use a Failure with a code, from src/base/failure.ts.',
+};
+
+const FLAVOR = 'Identifier[name="flavor"]';
+const FLAVOR_COMPARISON = {
+  selector: [
+    `BinaryExpression[operator=/^[!=]=/] ${FLAVOR}`,
+    `SwitchStatement > ${FLAVOR}.discriminant`,
+    `SwitchStatement > .discriminant ${FLAVOR}`,
+    `CallExpression[callee.property.name=/^(includes|has)$/] ${FLAVOR}`,
+  ].join(', '),
+  message: 'Ask what the server can do, not which one it is.',
+};
+
+// A new version empties ESLint's cache, which does not see that a rule's code has changed.
+const bordersVersion = createHash('sha256')
+  .update(readFileSync(`${import.meta.dirname}/scripts/eslint-borders.mjs`))
+  .digest('hex');
 
 function forbidGlobals(names) {
   const message = 'This folder touches no network and no disk, and also runs in a page.';
@@ -54,8 +77,18 @@ export default defineConfig(
   },
   {
     files: ['{src,webview}/**/*.{ts,tsx,mts,js,mjs}'],
-    plugins: { tokenscope: { rules: { borders: bordersRule } } },
-    rules: { 'tokenscope/borders': 'error' },
+    plugins: {
+      tokenscope: { meta: { name: 'tokenscope', version: bordersVersion }, rules: { borders: bordersRule } },
+    },
+    rules: {
+      'tokenscope/borders': 'error',
+      'no-restricted-syntax': ['error', PLAIN_ERROR, FLAVOR_COMPARISON],
+    },
+  },
+  {
+    // These tell one server from another, so that nothing else has to.
+    files: ['src/{backends,trace,importers}/**/*.ts'],
+    rules: { 'no-restricted-syntax': ['error', PLAIN_ERROR] },
   },
   {
     files: [...PURE_FOLDERS, 'webview'].map((folder) => `${folder}/**/*.{ts,tsx,mts,js,mjs}`),

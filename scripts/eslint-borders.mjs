@@ -2,25 +2,51 @@ import { isBuiltin } from 'node:module';
 import { dirname, relative, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-/** The folders of src that touch no network and no disk, so that they also run in a page. */
-export const PURE_FOLDERS = [
-  'base',
-  'trace',
-  'apis',
-  'importers',
-  'dialects',
-  'grammar',
-  'turn',
-  'rules',
-  'analysis',
-  'view',
-  'compare',
-  'report',
-].map((name) => `src/${name}`);
+/** These touch no network and no disk, so that they also run in a page. */
+const PURE_LAYERS = [
+  ['base'],
+  ['trace'],
+  ['apis'],
+  ['dialects', 'grammar'],
+  ['importers', 'turn'],
+  ['conversation'],
+  ['rules'],
+  ['analysis'],
+  ['view'],
+  ['compare'],
+  ['report'],
+];
+
+/** The folders of src, lowest first. Each imports only from the rows before its own. */
+const LAYERS = [
+  ...PURE_LAYERS,
+  ['backends', 'storage'],
+  ['proxy'],
+  ['experiments'],
+  ['app'],
+  ['cli', 'extension'],
+];
+
+export const PURE_FOLDERS = PURE_LAYERS.flat().map((name) => `src/${name}`);
 
 const root = resolve(dirname(fileURLToPath(import.meta.url)), '..');
 const fromRoot = (path) => relative(root, path).replaceAll(sep, '/');
 const within = (path, ...folders) => folders.some((folder) => `${path}/`.startsWith(`${folder}/`));
+
+const folderOf = (path) => /^src\/([^/]+)/.exec(path)?.[1];
+const layerOf = (folder) => LAYERS.findIndex((layer) => layer.includes(folder));
+
+function layerObjection(file, target) {
+  if (target === 'package.json') return null;
+  const [from, to] = [folderOf(file), folderOf(target)];
+  if (to === undefined) return 'src imports nothing from the rest of the project.';
+  if (from === to) return null;
+  const unplaced = [from, to].find((folder) => layerOf(folder) < 0);
+  if (unplaced) return `Give src/${unplaced} a layer in scripts/eslint-borders.mjs.`;
+  return layerOf(to) < layerOf(from)
+    ? null
+    : `src/${from} imports only from layers below it, and src/${to} is not one.`;
+}
 
 /** Why `file` may not import `specifier`, or null if it may. */
 function objection(file, specifier) {
@@ -40,14 +66,10 @@ function objection(file, specifier) {
       ? 'This folder also runs in a page, so it imports nothing from Node.'
       : null;
   }
-  if (webview && !within(target, 'webview', 'src/view')) return 'The webview imports only src/view.';
-  if (pure && !within(target, ...PURE_FOLDERS)) {
-    return 'This folder touches no network and no disk, so it imports only from folders that do not either.';
-  }
-  if (within(target, 'src/extension') && !within(file, 'src/extension')) {
-    return 'src/extension needs vscode, so nothing else imports it.';
-  }
-  return null;
+  if (!webview) return layerObjection(file, target);
+  return within(target, 'webview', 'src/view', 'src/base')
+    ? null
+    : 'The webview imports only src/view and src/base.';
 }
 
 /** Unlike no-restricted-imports, it follows relative paths and sees import() and require(). */

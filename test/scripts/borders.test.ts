@@ -11,7 +11,19 @@ async function brokenRules(filePath, code) {
   return messages.map((message) => message.ruleId ?? message.message);
 }
 
-const PURE = ['trace', 'wire', 'importers', 'dialects', 'grammar', 'rules', 'analysis', 'view', 'report'];
+const PURE = [
+  'trace',
+  'apis',
+  'turn',
+  'conversation',
+  'importers',
+  'dialects',
+  'grammar',
+  'rules',
+  'analysis',
+  'view',
+  'report',
+];
 const IMPURE = ['backends', 'proxy', 'storage', 'cli', 'extension'];
 
 describe('the borders', () => {
@@ -25,6 +37,14 @@ describe('the borders', () => {
     ['src/apis/a.ts', "await import('node:' + 'fs');"],
     ['src/apis/a.ts', "import fs = require('fs');"],
     ['src/apis/a.ts', "export type A = import('node:http').Server;"],
+    ['src/turn/a.ts', "import type { B } from '../rules/b';"],
+    ['src/rules/a.ts', "import '../analysis/b';"],
+    ['src/proxy/a.ts', "import '../experiments/b';"],
+    ['src/storage/a.ts', "import '../backends/b';"],
+    ['src/extension/a.ts', "import '../cli/b';"],
+    ['src/unplaced/a.ts', "import '../base/b';"],
+    ['src/cli/a.ts', "import '../unplaced/b';"],
+    ['src/cli/a.ts', "import '../../scripts/paths';"],
     ['src/proxy/a.ts', "require('vscode');"],
     ['src/cli/a.ts', "import 'vscode';"],
     ['src/cli/a.ts', "import '../extension/main';"],
@@ -53,6 +73,30 @@ describe('the borders', () => {
     ['src/extension/deep/a.ts', "import 'vscode'; import '../../proxy/b';"],
     ['webview/deep/a.tsx', "import '../../src/view/protocol'; import '../toolkit'; import 'preact';"],
     ['webview/toolkit.tsx', "import '@vscode/webview-ui-toolkit';"],
+  ])('allow in %s: %s', async (file, code) => {
+    expect(await brokenRules(file, code)).toEqual([]);
+  });
+});
+
+describe('failures and servers', () => {
+  it.each([
+    ['src/rules/a.ts', "throw new Error('a');"],
+    ['src/backends/a.ts', "throw Error('a');"],
+    ['webview/a.tsx', "reject(new Error('a'));"],
+    ['src/rules/a.ts', "use(server.flavor === 'fork');"],
+    ['src/proxy/a.ts', "use('fork' !== turn.server?.flavor);"],
+    ['src/proxy/a.ts', "const { flavor } = server; use(flavor === 'fork');"],
+    ['src/view/a.ts', 'switch (server?.flavor) { default: }'],
+    ['src/view/a.ts', 'switch (flavor) { default: }'],
+    ['src/view/a.ts', "use(['fork'].includes(server.flavor));"],
+  ])('refuse in %s: %s', async (file, code) => {
+    expect(await brokenRules(file, code)).toEqual(['no-restricted-syntax']);
+  });
+
+  it.each([
+    ['src/rules/a.ts', "throw new Failure('internal', 'a');"],
+    ['src/view/a.ts', 'use(NAMES[server.flavor]);'],
+    ...['backends', 'trace', 'importers'].map((name) => [`src/${name}/a.ts`, "use(a.flavor === 'fork');"]),
   ])('allow in %s: %s', async (file, code) => {
     expect(await brokenRules(file, code)).toEqual([]);
   });
