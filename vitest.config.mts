@@ -1,19 +1,39 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { ROOT } from './scripts/paths';
+import { unitTestFiles } from './scripts/unit-tests';
+
+const unitTests = unitTestFiles(ROOT);
 
 // The limits only end a test that hangs; none of them measures speed.
-const common = { setupFiles: ['test/support/setup.ts'], expect: { poll: { timeout: 20_000 } } };
+const common = {
+  setupFiles: ['test/support/setup.ts'],
+  expect: { poll: { timeout: 20_000 } },
+  testTimeout: 60_000,
+  hookTimeout: 90_000,
+};
 
 export default defineConfig({
   test: {
+    // By default vitest leaves a core free, which on two cores means one file at a time.
+    maxWorkers: Math.max(2, availableParallelism() - 1),
     projects: [
       {
         test: {
           ...common,
-          name: 'core',
+          name: 'unit',
+          include: unitTests,
+          setupFiles: [...common.setupFiles, 'test/support/no-processes.ts'],
+          pool: 'threads',
+          sequence: { groupOrder: 0 },
+        },
+      },
+      {
+        test: {
+          ...common,
+          name: 'integration',
           include: ['test/**/*.test.{ts,tsx}'],
-          exclude: ['test/editor/**'],
-          testTimeout: 60_000,
-          hookTimeout: 90_000,
+          exclude: ['test/editor/**', ...unitTests],
           sequence: { groupOrder: 0 },
         },
       },

@@ -5,11 +5,9 @@ import { runMain } from './main';
 import { ROOT } from './paths';
 import { describeProgram, type Environment, isCi, PROGRAM_NAMES } from './programs/catalog';
 import { installHint, provideProgram } from './programs/install';
-import { runNode, runScript } from './run';
+import { runNode } from './run';
+import { ALL_STEPS, runSteps } from './steps';
 import { conclude, type Tally, tallyTests, type VitestReport } from './tally';
-
-/** Scripts of package.json. Packaging builds first. */
-const STEPS = ['lint', 'typecheck', 'package'];
 
 const OLDEST_EDITOR = { TOKENSCOPE_CODE_SERVER_VERSION: '4.99.4', TOKENSCOPE_CODE_SERVER: '' };
 const SMOKE_SUITE = 'test/editor/first-run.test.ts';
@@ -54,11 +52,9 @@ function smokeTest(settings: Environment): Tally {
   return runVitest([SMOKE_SUITE], { ...settings, ...OLDEST_EDITOR });
 }
 
-runMain((args) => {
-  const failedSteps = STEPS.filter((step) => {
-    heading(step);
-    return !runScript(step);
-  });
+runMain(async (args) => {
+  const failedSteps = await runSteps(ALL_STEPS);
+
   heading('programs');
   const { settings, hints } = providePrograms();
   // After a failed build, no suite may pass on what an earlier one left behind.
