@@ -35,7 +35,7 @@ export class Import {
 
   push(bytes: Uint8Array): void {
     // A copy, because the decoder may hold it, and the caller's buffer is reused.
-    this.lines.push(this.decoder.write(Buffer.from(bytes)));
+    this.lines.push(this.decoder.write(new Uint8Array(bytes) as Buffer));
   }
 
   /** The input has gone quiet, and may go on. A reply that curl saved with no newline is read now. */
@@ -56,8 +56,9 @@ export class Import {
     this.lines.end();
     this.splice.end();
     const message = `The file has \uFFFD, which stands for bytes that are not valid UTF-8, first on line ${this.firstReplaced ?? 0}.`;
-    const isDamaged = this.firstReplaced !== undefined && !this.recogniser.importer?.splitsCharacters;
-    this.recogniser.end(isDamaged ? [...notes, { type: 'note', code: 'invalid-utf8', message }] : notes);
+    // Only for raw text: elsewhere servers write U+FFFD themselves for a token that is part of a character.
+    const isDamaged = this.firstReplaced !== undefined;
+    this.recogniser.end(notes, isDamaged ? [{ type: 'note', code: 'invalid-utf8', message }] : []);
   }
 
   private unread(text: string, number: number): string {

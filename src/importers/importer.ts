@@ -28,8 +28,6 @@ export interface Form {
 export interface Importer extends Form {
   /** For the message that says what can be opened. */
   description: string;
-  /** It spells single tokens, so U+FFFD in it stands for part of a character, and is no sign of a damaged file. */
-  splitsCharacters?: boolean;
   /** The reader gets every line, from the first. */
   open(sink: TurnSink): LineReader;
 }

@@ -43,11 +43,12 @@ export class Recogniser implements LineReader {
   }
 
   /** `notes` are about the whole file, and go to its last turn. */
-  end(notes: readonly NoteRecord[] = []): void {
+  end(notes: readonly NoteRecord[] = [], rawTextNotes: readonly NoteRecord[] = []): void {
     if (this.search) this.conclude(this.search);
     this.reader?.end();
     if (this.turnCount === 0) throw this.refusal('It holds no reply of a model.');
-    for (const note of notes) this.sink(this.turnCount - 1, note);
+    const all = this.importer === rawTextImporter ? [...notes, ...rawTextNotes] : notes;
+    for (const note of all) this.sink(this.turnCount - 1, note);
   }
 
   private placeOf({ text }: Line): HeldLine['place'] {

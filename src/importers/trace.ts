@@ -5,7 +5,6 @@ import { MAX_EARLY_NOTES, type Importer } from './importer';
 /** Traces that were joined into one file are read as a turn each. */
 export const traceImporter: Importer = {
   description: 'Tokenscope traces',
-  splitsCharacters: true,
   recognises: (line) => /^\s*\{[^\n]*"format":\s*"tokenscope"/.test(line),
   open(sink) {
     let turn = -1;

@@ -6,7 +6,6 @@ import { givesTurn } from './json/shapes';
 
 export const sseImporter: Importer = {
   description: 'event streams saved with curl -N',
-  splitsCharacters: true,
   recognises: (line) => /^\s*data: ?\{\s*"/.test(line) || provesExchange(line),
   open: openWire,
 };

@@ -130,7 +130,6 @@ class DumpReader implements LineReader {
 }
 
 export const dumpImporter: Importer = {
-  splitsCharacters: true,
   description: 'token dumps',
   recognises: (line) => !/^\s*["{]/.test(line) && TOKEN_START.test(line),
   open: (sink) => new DumpReader(new TurnWriter(sink)),

@@ -95,7 +95,6 @@ class LogReader implements LineReader {
 }
 
 export const logImporter: Importer = {
-  splitsCharacters: true,
   description: 'logs of llama-server and ik_llama.cpp',
   recognises: (line) =>
     /^(?:\w+: )?build:? \d+ \(\w+\) with /.test(line) ||
