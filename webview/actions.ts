@@ -1,7 +1,7 @@
 /** Which actions the view may offer for the turn on show. */
 import { isProvable, NO_REQUEST, type Action, type ActionName } from '../src/view/actions';
 import type { PaletteAction } from '../src/view/protocol';
-import type { Store } from './store';
+import type { TimelineState } from './state';
 
 export interface Offer {
   /** Why it cannot be done just now. */
@@ -14,7 +14,7 @@ export const EXPORT_HINT =
 const ASKS_THE_SERVER: readonly ActionName[] = ['recover', 'prove', 'branch'];
 
 /** `null` where the host cannot do it at all. */
-export function offerOf(store: Store, name: ActionName): Offer | null {
+export function offerOf(store: TimelineState, name: ActionName): Offer | null {
   const turn = store.shown?.turn;
   if (!turn || !store.hostState.actions.includes(name)) return null;
   if (store.reading) return { obstacle: 'The turn is still being read.' };
@@ -26,7 +26,7 @@ export function offerOf(store: Store, name: ActionName): Offer | null {
 }
 
 /** What a command of the editor's palette means here, or why it means nothing. */
-export function actionFor(store: Store, name: PaletteAction): Action | string {
+export function actionFor(store: TimelineState, name: PaletteAction): Action | string {
   const offer = offerOf(store, name);
   const turn = store.shown?.turn;
   if (!offer || !turn) return 'There is no turn to work on.';

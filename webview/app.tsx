@@ -40,7 +40,7 @@ export function App({ store }: { store: Store }): JSX.Element {
       {shown && <Strip store={store} shown={shown} />}
       <div class="panes">
         <Tabs store={store} />
-        {shown && <Inspector key={shown.index} store={store} shown={shown} />}
+        {shown && <Inspector key={shown.id} store={store} shown={shown} />}
       </div>
       <div class="unseen" role="status" aria-live="polite">
         {announcement(shown?.turn)}

@@ -1,10 +1,11 @@
 import type { HostState } from '../src/view/actions';
 import type { Answer, Ask, PaletteAction, QueryName, ToView } from '../src/view/protocol';
 import type { Host } from './host';
+import type { TurnId } from '../src/view/turn-source';
 
 export interface HostEvents {
   changed(): void;
-  reveal(turn: number | null, token: number | null): void;
+  reveal(turn: TurnId | null, token: number | null): void;
   failed(message: string): void;
   hostChanged(state: HostState): void;
   invoke(action: PaletteAction): void;

@@ -42,7 +42,7 @@ function Row({ store, index, row }: { store: Store; index: number; row: DeltaRow
 function List({ store, shown, count }: Props): JSX.Element {
   const redraw = useRedraw();
   const cache = useMemo(
-    () => new PageCache((page) => store.connection.ask('deltas', { turn: shown.index, ...page }), redraw),
+    () => new PageCache((page) => store.connection.ask('deltas', { turn: shown.id, ...page }), redraw),
     [],
   );
   const viewport = useViewport({

@@ -72,7 +72,7 @@ export function Experiments({ store, shown }: TabProps): JSX.Element {
   const { experimentCount } = shown.turn;
   const list = useRef<HTMLDivElement>(null);
   const experiments = useAnswer(
-    () => store.connection.ask('experiments', { turn: shown.index }),
+    () => store.connection.ask('experiments', { turn: shown.id }),
     [experimentCount],
   );
   const { wantedProof } = store;

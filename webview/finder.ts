@@ -4,7 +4,9 @@ import type { Hit, TurnHits } from '../src/view/search';
 import { parseSearch } from '../src/view/search-syntax';
 import { compareSpots } from '../src/view/spots';
 import { pause } from './pause';
-import type { Store } from './store';
+import type { TimelineState } from './state';
+import type { Seeker } from './seeker';
+import type { TurnId } from '../src/view/turn-source';
 
 const TYPING_MS = 150;
 const RECOUNT_MS = 300;
@@ -13,7 +15,7 @@ interface Search {
   text: string;
   /** For each turn so far; `null` where it cannot be read. */
   counts: (number | null)[];
-  near: (TurnHits & { turn: number }) | null;
+  near: (TurnHits & { turn: TurnId; index: number }) | null;
   moved: boolean;
   working: boolean;
   stale: boolean;
@@ -32,8 +34,12 @@ const sum = (counts: Search['counts']): number =>
 
 export class Finder {
   private search: Search | null = null;
+  private renumberings = 0;
 
-  constructor(private readonly store: Store) {
+  constructor(
+    private readonly store: TimelineState,
+    private readonly seeker: Seeker,
+  ) {
     this.begin(store.state.search);
   }
 
@@ -45,7 +51,7 @@ export class Finder {
 
   get hits(): readonly Hit[] {
     const near = this.search?.near;
-    return near && near.turn === this.store.shown?.index ? near.hits : [];
+    return near && near.turn === this.store.shown?.id ? near.hits : [];
   }
 
   get currentHit(): Hit | undefined {
@@ -57,17 +63,17 @@ export class Finder {
     if (!this.search) return null;
     const { counts, near } = this.search;
     const hit = this.currentHit;
-    const placed = near && hit && near.turn < counts.length;
+    const placed = near && hit && near.index < counts.length;
     return {
       total: sum(counts),
-      current: placed ? sum(counts.slice(0, near.turn)) + near.skipped + this.hits.indexOf(hit) + 1 : null,
+      current: placed ? sum(counts.slice(0, near.index)) + near.skipped + this.hits.indexOf(hit) + 1 : null,
       counting: counts.length === 0 || counts.length < this.store.turnCount,
       unreadable: counts.filter((count) => count === null).length,
     };
   }
 
   type(text: string): void {
-    this.store.seeker.cancel();
+    this.seeker.cancel();
     const search = this.begin(text);
     this.store.update({ search: text });
     void pause(TYPING_MS).then(() => {
@@ -79,7 +85,7 @@ export class Finder {
   next(direction: Direction): void {
     const { search } = this;
     if (!search) return;
-    this.store.seeker.seek(search.text, direction, !search.moved, () => {
+    this.seeker.seek(search.text, direction, !search.moved, () => {
       const { near } = search;
       if (near && near.total > near.hits.length) this.refresh();
     });
@@ -89,6 +95,11 @@ export class Finder {
 
   /** The turn on show changed, or the capture grew. */
   refresh(): void {
+    const renumberings = this.store.overview?.renumberings ?? 0;
+    // The counts are kept by index, so they start over.
+    if (this.search && renumberings !== this.renumberings)
+      this.search = { ...this.search, counts: [], working: false };
+    this.renumberings = renumberings;
     if (!this.search) return;
     this.search.stale = true;
     if (!this.search.working) void this.work(this.search);
@@ -124,9 +135,9 @@ export class Finder {
     const { stale } = search;
     search.stale = false;
     if (!shown || !stale) return;
-    const turn = shown.index;
+    const { id: turn, index } = shown;
     const hits = await connection.ask('hits', { search: search.text, turn, near: state.selection });
-    search.near = hits ? { ...hits, turn } : null;
-    if (hits && turn < search.counts.length) search.counts[turn] = hits.total;
+    search.near = hits ? { ...hits, turn, index } : null;
+    if (hits && index < search.counts.length) search.counts[index] = hits.total;
   }
 }

@@ -136,7 +136,7 @@ function calmLine({ status, flowRows }: TurnOverview): JSX.Element {
 }
 
 export function Findings({ store, shown }: TabProps): JSX.Element {
-  const { turn, index } = shown;
+  const { turn, id } = shown;
   const headlines = turn.findings.filter(({ under }) => under === null);
   return (
     <section class="findings" aria-label="Findings">
@@ -150,7 +150,7 @@ export function Findings({ store, shown }: TabProps): JSX.Element {
       {headlines.length > 0 && (
         <ul>
           {headlines.map((finding) => (
-            <Headline key={`${index} ${finding.id}`} finding={finding} all={turn.findings} store={store} />
+            <Headline key={`${id} ${finding.id}`} finding={finding} all={turn.findings} store={store} />
           ))}
         </ul>
       )}

@@ -133,7 +133,7 @@ function Row(props: { row: FlowRow; activeId?: string; atTop: boolean; marker: M
 
 export function Flow({ store, shown }: TabProps): JSX.Element {
   const { connection } = store;
-  const scope = { turn: shown.index, columns: shown.columns };
+  const scope = { turn: shown.id, columns: shown.columns };
   const marker = markerOf(store);
   if (shown.turn.flowRows === 0) {
     const live = shown.turn.status.kind === 'live';

@@ -62,7 +62,7 @@ function Triggers({ info: { triggers, triggerCount } }: { info: GrammarInfo }): 
 
 /** Flow is out of sight here, so the selection needs another way to move. */
 export function GrammarTab({ store, shown }: TabProps): JSX.Element | null {
-  const info = useAnswer(() => store.connection.ask('grammar', { turn: shown.index }), [shown]);
+  const info = useAnswer(() => store.connection.ask('grammar', { turn: shown.id }), [shown]);
   const data = useLongText({ store, shown }, 'grammar');
   if (!info || !data) return null;
   if (info.origin === null || info.empty) return <Missing store={store} shown={shown} info={info} />;

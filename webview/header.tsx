@@ -28,9 +28,10 @@ function TurnSwitcher({ store, index, count }: { store: Store; index: number; co
   const [opened, setOpened] = useState(0);
   const first = Math.max(0, Math.min(index - LISTED_TURNS / 2, count - LISTED_TURNS));
   const turn = store.shown?.turn;
+  const { id, previous = null, next = null, renumberings } = store.overview ?? {};
   const choices = useAnswer(
     () => store.connection.ask('turns', { first, count: LISTED_TURNS }),
-    [index, count, opened, turn?.title, turn?.status.kind, turn?.findings.length],
+    [id, renumberings, count, opened, turn?.title, turn?.status.kind, turn?.findings.length],
   );
   return (
     <nav class="turn-switcher" aria-label="Turns">
@@ -42,22 +43,18 @@ function TurnSwitcher({ store, index, count }: { store: Store; index: number; co
       <Button
         appearance="icon"
         label="Previous turn"
-        disabled={index === 0}
-        onClick={() => store.pickTurn(index - 1)}
+        disabled={previous === null}
+        onClick={() => store.pickTurn(previous)}
       >
         <Icon name="chevron-left" />
       </Button>
       <select
         aria-label="Turn"
         onFocus={() => setOpened(opened + 1)}
-        onChange={(event) => store.pickTurn(Number(event.currentTarget.value))}
+        onChange={(event) => store.pickTurn(choices?.[event.currentTarget.selectedIndex]?.id ?? null)}
       >
         {choices?.map((choice) => (
-          <option
-            key={choice.index}
-            value={choice.index}
-            selected={choice.index === (store.state.picked ?? index)}
-          >
+          <option key={choice.id} value={choice.index} selected={choice.id === (store.state.picked ?? id)}>
             {describeChoice(choice)}
           </option>
         ))}
@@ -66,8 +63,8 @@ function TurnSwitcher({ store, index, count }: { store: Store; index: number; co
       <Button
         appearance="icon"
         label="Next turn"
-        disabled={index === count - 1}
-        onClick={() => store.pickTurn(index + 1)}
+        disabled={next === null}
+        onClick={() => store.pickTurn(next)}
       >
         <Icon name="chevron-right" />
       </Button>

@@ -100,7 +100,7 @@ function Details({ inspection, store }: { inspection: Inspection; store: Store }
 export function Inspector({ store, shown }: TabProps): JSX.Element {
   const { selection } = store.state;
   const inspection = useAnswer(
-    () => (selection ? store.connection.ask('inspect', { turn: shown.index, spot: selection }) : undefined),
+    () => (selection ? store.connection.ask('inspect', { turn: shown.id, spot: selection }) : undefined),
     [shown, selection],
   );
   return (

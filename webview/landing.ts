@@ -1,9 +1,10 @@
 /** Where a timeline goes once its file has been read. The place that is wanted may lie in the part still to come. */
 import type { ViewState } from '../src/view/view-state';
-import type { Jump } from './store';
+import type { Jump } from './state';
+import type { TurnId } from '../src/view/turn-source';
 
 export class Landing {
-  private waiting: { turn: number | null; jump: Jump | null; cancelled: boolean } | null = null;
+  private waiting: { turn: TurnId | null; jump: Jump | null; cancelled: boolean } | null = null;
 
   /** The user has gone somewhere, and is left there. */
   cancel(): void {

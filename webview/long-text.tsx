@@ -41,7 +41,7 @@ export function useLongText({ store, shown }: TabProps, name: TextName): LongTex
     : store.textColumns - INDENT_COLUMNS;
   const columns = Math.max(0, width);
   return useAnswer(async () => {
-    const scope = { turn: shown.index, columns, name, token };
+    const scope = { turn: shown.id, columns, name, token };
     const outline = await store.connection.ask('outline', scope);
     return outline && { scope, outline };
   }, [shown, token, columns]);

@@ -3,8 +3,9 @@ import type { Beat, Direction } from '../src/view/playback';
 import { drawnText } from '../src/view/glyphs';
 import { percent } from './format';
 import { pause } from './pause';
-import type { Position, Store } from './store';
+import type { Position, TimelineState } from './state';
 import { textOf } from './text';
+import type { TurnId } from '../src/view/turn-source';
 
 export const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 10];
 
@@ -20,7 +21,7 @@ export class Player {
   private run: object | null = null;
   private steps = Promise.resolve();
 
-  constructor(private readonly store: Store) {}
+  constructor(private readonly store: TimelineState) {}
 
   get playing(): boolean {
     return this.run !== null;
@@ -52,21 +53,29 @@ export class Player {
     const { store } = this;
     this.pause();
     this.steps = this.steps.then(async () => {
-      let { turn, spot: from } = store.position ?? { turn: -1, spot: null };
-      for (; turn >= 0 && turn < store.turnCount; turn += direction, from = null) {
+      let turn = store.position?.turn;
+      let from = store.position?.spot ?? null;
+      while (turn !== undefined) {
         const spot = await store.connection.ask('step', { turn, from, direction });
-        if (!spot) continue;
-        this.showsPlayhead = true;
-        store.goTo(turn, spot);
-        return this.describe('');
+        if (spot) {
+          this.showsPlayhead = true;
+          store.goTo(turn, spot);
+          return this.describe('');
+        }
+        turn = await this.neighbour(turn, direction);
+        from = null;
       }
       store.notify(direction > 0 ? 'This is the end.' : 'This is the start.');
     });
   }
 
+  private async neighbour(turn: TurnId, direction: Direction): Promise<TurnId | undefined> {
+    return (await this.store.connection.ask('neighbour', { turn, direction })) ?? undefined;
+  }
+
   private async describe(lead: string): Promise<void> {
     const { store } = this;
-    const { turn, spot } = store.position ?? { turn: 0, spot: null };
+    const { turn, spot } = store.position ?? { turn: '', spot: null };
     store.announce(lead);
     const found = spot && (await store.connection.ask('inspect', { turn, spot }));
     if (!found) return;
@@ -80,7 +89,8 @@ export class Player {
     const { store } = this;
     if (!spot || !store.state.selectedByUser) return { turn, spot: null };
     const rest = await store.connection.ask('beats', { turn, after: spot, count: 1 });
-    return { turn, spot: rest?.length === 0 && turn === store.turnCount - 1 ? null : spot };
+    const atVeryEnd = rest?.length === 0 && (await this.neighbour(turn, 1)) === undefined;
+    return { turn, spot: atVeryEnd ? null : spot };
   }
 
   private async play(position: Position, current: () => boolean): Promise<void> {
@@ -92,15 +102,18 @@ export class Player {
       if (beats.length > 0) {
         await this.playBeats(turn, beats, spot === null, current);
         spot = beats.at(-1)?.spot ?? null;
-      } else if (turn + 1 < store.turnCount) {
-        await pause(BETWEEN_TURNS_MS / store.state.speed);
-        [turn, spot] = [turn + 1, null];
-      } else this.finish();
+        continue;
+      }
+      const next = await this.neighbour(turn, 1);
+      if (!current()) return;
+      if (next === undefined) return this.finish();
+      await pause(BETWEEN_TURNS_MS / store.state.speed);
+      [turn, spot] = [next, null];
     }
   }
 
   private async playBeats(
-    turn: number,
+    turn: TurnId,
     beats: Beat[],
     opens: boolean,
     current: () => boolean,

@@ -1,15 +1,19 @@
 /** Goes to the next finding, call or match, through the capture and round its end. */
 import { drawnText } from '../src/view/glyphs';
 import type { Direction } from '../src/view/playback';
-import type { Sought } from '../src/view/search';
+import type { SeekAnswer, SeekQuery } from '../src/view/protocol';
 import { pause } from './pause';
-import type { Store } from './store';
+import type { TimelineState } from './state';
+import type { Player } from './player';
 
 export class Seeker {
   private queue = Promise.resolve();
   private serial = 0;
 
-  constructor(private readonly store: Store) {}
+  constructor(
+    private readonly store: TimelineState,
+    private readonly player: Player,
+  ) {}
 
   /** The user went elsewhere, and a slow search must not take them away again. */
   cancel(): void {
@@ -25,7 +29,7 @@ export class Seeker {
 
   toCall(direction: Direction): void {
     this.seek('tool:', direction, false, (hit) => {
-      if (hit) this.store.announce(`Call ${drawnText(hit.label ?? '', true)}, turn ${hit.turn + 1}`);
+      if (hit) this.store.announce(`Call ${drawnText(hit.label ?? '', true)}, turn ${hit.index + 1}`);
       else this.store.notify('No calls.');
     });
   }
@@ -35,29 +39,28 @@ export class Seeker {
     search: string | null,
     direction: Direction,
     inclusive: boolean,
-    done?: (hit: Sought['hit']) => void,
+    done?: (hit: SeekAnswer['hit']) => void,
   ): void {
     const { store, serial } = this;
-    store.player.leave();
+    this.player.leave();
     store.onChange();
     this.queue = this.queue.then(async () => {
       const { position } = store;
       if (!position) return;
       // Typing starts at the top of the turn, unless the user has gone somewhere in it.
       const from = inclusive && !store.state.selectedByUser ? null : position.spot;
-      let seek = { turn: position.turn, from, direction, inclusive };
-      let wrapped = false;
+      let seek: SeekQuery = { search, turn: position.turn, from, direction, inclusive };
       while (serial === this.serial) {
-        const sought = await store.connection.ask('seek', { search, ...seek });
+        const sought = await store.connection.ask('seek', seek);
         if (!sought || serial !== this.serial) return;
         const { hit, resume } = sought;
         if (hit) store.goTo(hit.turn, hit.from);
-        const searchedAll = wrapped && (resume === null || (resume - position.turn) * direction > 0);
+        const searchedAll = resume === null && seek.last !== undefined;
         if (hit || searchedAll) return done?.(hit);
-        wrapped ||= resume === null;
-        seek = { ...seek, from: null, turn: resume ?? (direction > 0 ? 0 : store.turnCount - 1) };
+        // Past the end it goes round, as far as the turn where it began.
+        seek = { ...seek, from: null, turn: resume?.turn ?? null, last: resume ? seek.last : position.turn };
         if (resume !== null && search === null)
-          store.notify(`Reading turn ${resume + 1}…`, { spoken: false });
+          store.notify(`Reading turn ${resume.index + 1}…`, { spoken: false });
         await pause(0);
       }
     });

@@ -70,7 +70,7 @@ function Side({ name, title, missing, children, ...props }: SideProps): JSX.Elem
 
 export function SidesTab(props: TabProps): JSX.Element | null {
   const { store, shown } = props;
-  const info = useAnswer(() => store.connection.ask('sides', { turn: shown.index }), [shown]);
+  const info = useAnswer(() => store.connection.ask('sides', { turn: shown.id }), [shown]);
   if (!info) return null;
   const live = shown.turn.status.kind === 'live';
   const noText = shown.turn.textInferred

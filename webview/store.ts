@@ -1,7 +1,7 @@
 /** The view's state, and every action on it. */
 import type { Action, HostState } from '../src/view/actions';
 import type { Choice } from '../src/view/choices';
-import type { Overview, Spot, TurnOverview } from '../src/view/model';
+import type { Overview, Spot } from '../src/view/model';
 import { readViewState, type ViewState } from '../src/view/view-state';
 import { actionFor } from './actions';
 import { Connection } from './connection';
@@ -12,35 +12,17 @@ import { Landing } from './landing';
 import { pause } from './pause';
 import { Player } from './player';
 import { Seeker } from './seeker';
+import type { Align, Jump, Position, Shown, TimelineState } from './state';
+import { TURN_GONE, type TurnId } from '../src/view/turn-source';
 
 /** However fast tokens come, the view asks for news no more often than this. */
 const PULL_INTERVAL_MS = 50;
 const NOTICE_MS = 4000;
 
-export type Align = 'top' | 'center' | 'nearest';
-
-/** A request that the list scroll. */
-export interface Jump {
-  to: Spot | 'end';
-  align: Align;
-}
-
-/** The turn on show. A new object means that anything asked about it earlier may be stale. */
-export interface Shown {
-  index: number;
-  columns: number;
-  turn: TurnOverview;
-}
-
-export interface Position {
-  turn: number;
-  spot: Spot | null;
-}
-
-export class Store {
+export class Store implements TimelineState {
   readonly connection: Connection;
   readonly player = new Player(this);
-  readonly seeker = new Seeker(this);
+  readonly seeker = new Seeker(this, this.player);
   readonly finder: Finder;
   state: ViewState;
   overview: Overview | null = null;
@@ -62,12 +44,12 @@ export class Store {
   private columns: number | null = null;
   private pulling = false;
   private stale = false;
-  private revealed: { turn: number | null; spot: Spot } | null = null;
+  private revealed: { turn: TurnId | null; spot: Spot } | null = null;
   private noticeTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(private readonly host: Host) {
     this.state = readViewState(host.load());
-    this.finder = new Finder(this);
+    this.finder = new Finder(this, this.seeker);
     this.connection = new Connection(host, {
       changed: () => void this.pull(),
       reveal: (turn, token) => {
@@ -91,7 +73,7 @@ export class Store {
   }
 
   get task(): HostState['tasks'][number] | undefined {
-    return this.hostState.tasks.find(({ turn }) => turn === this.shown?.index);
+    return this.hostState.tasks.find(({ turn }) => turn === this.shown?.id);
   }
 
   get reading(): boolean {
@@ -124,7 +106,7 @@ export class Store {
   }
 
   /** `null` follows the newest turn. */
-  pickTurn(picked: number | null): void {
+  pickTurn(picked: TurnId | null): void {
     this.player.leave();
     this.seeker.cancel();
     this.revealed = null;
@@ -151,7 +133,7 @@ export class Store {
   }
 
   /** A move by the player or a search, to any turn. */
-  goTo(turn: number, spot: Spot): void {
+  goTo(turn: TurnId, spot: Spot): void {
     this.notice = null;
     if (turn === this.state.shown) return this.place(spot, 'center', null);
     this.revealed = { turn, spot };
@@ -196,7 +178,7 @@ export class Store {
   /** It also picks the turn, so that the agent's next reply does not take the result away. */
   act(action: Action): void {
     if (!this.shown) return;
-    const turn = this.shown.index;
+    const turn = this.shown.id;
     this.host.post({ type: 'command', command: 'act', turn, action });
     if (action.name !== 'endTask') this.update({ picked: turn });
   }
@@ -247,12 +229,16 @@ export class Store {
   }
 
   private show(overview: Overview, columns: number): void {
-    const { index, turn } = overview;
+    const { id, index, turn } = overview;
     const live = turn?.status.kind === 'live';
     const state = { ...this.state };
-    if (index !== null && index !== state.shown) {
+    if (state.picked !== null && id !== null && id !== state.picked && overview.reading === null) {
+      state.picked = null;
+      this.notify(`${TURN_GONE} This is the newest.`);
+    }
+    if (id !== null && id !== state.shown) {
       Object.assign(state, {
-        shown: index,
+        shown: id,
         selection: null,
         rangeStart: null,
         selectedByUser: false,
@@ -278,14 +264,14 @@ export class Store {
     else this.jump = this.landing.land(state, live) ?? this.jump;
 
     this.overview = overview;
-    this.shown = turn && index !== null ? { index, columns, turn } : null;
+    this.shown = turn && id !== null && index !== null ? { id, index, columns, turn } : null;
     this.error = null;
     this.update(state);
     this.finder.refresh();
   }
 
-  private applyReveal(state: ViewState, { index }: Overview): void {
-    if (this.revealed?.turn !== index) return;
+  private applyReveal(state: ViewState, { id }: Overview): void {
+    if (this.revealed?.turn !== id) return;
     state.selection = this.revealed.spot;
     state.rangeStart = null;
     this.revealed = null;

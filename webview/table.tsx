@@ -92,7 +92,7 @@ export function Table({ store, shown }: TabProps): JSX.Element {
       count={tokenCount}
       scope={null}
       heading={<Heading />}
-      fetchPage={(page) => store.connection.ask('table', { turn: shown.index, ...page })}
+      fetchPage={(page) => store.connection.ask('table', { turn: shown.id, ...page })}
       locate={({ token }) => Promise.resolve(token === null ? undefined : inRange(token))}
       move={({ token }, { rows, cells }) =>
         Promise.resolve({ token: inRange((token ?? 0) + rows + cells), offset: null })

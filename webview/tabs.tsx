@@ -69,7 +69,7 @@ export function Tabs({ store }: { store: Store }): JSX.Element {
       <Ruler gutter="line-number" onColumns={(columns) => store.setTextColumns(columns)} />
       {shown && (
         <div id="tab-panel" class="tab-panel" role="tabpanel" aria-labelledby={`tab-${current.id}`}>
-          <current.Panel key={shown.index} store={store} shown={shown} />
+          <current.Panel key={shown.id} store={store} shown={shown} />
         </div>
       )}
     </div>

@@ -7,7 +7,8 @@ import { useRedraw } from './hooks';
 import { Icon } from './icon';
 import { PageCache } from './page-cache';
 import { point } from './pointing';
-import type { Jump, Shown, Store } from './store';
+import type { Jump, Shown } from './state';
+import type { Store } from './store';
 import { Button } from './toolkit';
 import { useViewport } from './viewport';
 
@@ -120,7 +121,7 @@ export function TokenList<Row>(props: Props<Row>): JSX.Element {
       const moveBy =
         event.shiftKey && shown.turn.byWords && props.role === 'listbox' ? moveByWords : props.move;
       const spot = from || Math.abs(step.rows) > 1 ? await moveBy(from ?? top, step) : top;
-      if (!spot || store.state.shown !== shown.index) return;
+      if (!spot || store.state.shown !== shown.id) return;
       if (event.shiftKey) store.extend(spot, 'nearest');
       else store.select(spot, 'nearest');
     });
@@ -128,7 +129,7 @@ export function TokenList<Row>(props: Props<Row>): JSX.Element {
 
   function moveByWords(from: Spot, step: Step): Promise<Spot | null | undefined> {
     const ask = (spot: Spot | null, direction: 1 | -1): Promise<Spot | null | undefined> =>
-      store.connection.ask('step', { turn: shown.index, from: spot, direction });
+      store.connection.ask('step', { turn: shown.id, from: spot, direction });
     if (step.rows === FAR) return ask(null, -1);
     return step.rows === 0 ? ask(from, step.cells < 0 ? -1 : 1) : props.move(from, step);
   }

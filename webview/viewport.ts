@@ -2,7 +2,7 @@
 import type { RefObject } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { useRedraw, useResize } from './hooks';
-import type { Align } from './store';
+import type { Align } from './state';
 
 /** Below every browser's cap, also when zoomed. Past it, a pixel of scrolling stands for several. */
 const MAX_HEIGHT = 6_000_000;

@@ -45,7 +45,7 @@ async function check(paths: string[], flags: CheckOptions): Promise<void> {
         const mayRecur = transcript.turnCount > 1 && turn.findings.some(({ stray }) => stray !== undefined);
         if (json) await output.add([written++ === 0 ? '{"turns":[' : ',\n'], findings, false);
         const parts = json
-          ? turnJson(transcript.fileOf(index), turn, tokens)
+          ? turnJson(transcript.idOf(index), transcript.fileOf(index), turn, tokens)
           : turnText(turnName(transcript, index), turn, tokens);
         await output.add(parts, findings, mayRecur);
       } catch (error) {

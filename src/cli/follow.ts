@@ -37,11 +37,8 @@ class TurnPrinter {
       this.printed.clear();
       complain(`${transcript.title} was emptied or replaced, and is read from its start.`);
     }
-    let [file, first] = ['', 0];
     for (let index = 0; index < transcript.turnCount; index++) {
-      // A capture's turns are known by their files, since deleting an old one renumbers the rest.
-      if (transcript.fileOf(index) !== file) [file, first] = [transcript.fileOf(index), index];
-      const key = `${file.replace(/\.gz$/, '')}:${index - first}`;
+      const key = transcript.idOf(index);
       if (this.printed.has(key) && transcript.isUnchanged(index)) continue;
       try {
         if (transcript.hasEnded(index)) this.printTurn(transcript, index, key);
@@ -62,7 +59,7 @@ class TurnPrinter {
     this.sawFault ||= turn.findings.some(isFault);
     const { json, tokens } = this.format;
     const parts = json
-      ? [...turnJson(transcript.fileOf(index), turn, tokens), '\n']
+      ? [...turnJson(transcript.idOf(index), transcript.fileOf(index), turn, tokens), '\n']
       : turnText(name, turn, tokens);
     for (const part of parts) process.stdout.write(typeof part === 'string' ? part : part(turn.findings));
   }

@@ -1,10 +1,11 @@
 /** Findings for people. Whatever comes from a file goes through `visible`, so it cannot steer the terminal. */
 import { styleText } from 'node:util';
 import { isFault, summarise } from '../turn/summary';
-import type { AnalysedTurn, Finding, TurnSource } from '../turn/types';
+import type { AnalysedTurn, Finding } from '../turn/types';
 import { pieceLabel } from '../trace/piece';
 import { percent, plural, quote, visible } from '../base/quote';
 import type { Part } from './held-output';
+import type { TurnSource } from '../view/turn-source';
 
 const COLOURS = { error: 'red', warning: 'yellow', note: 'blue' } as const;
 

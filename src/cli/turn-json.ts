@@ -3,6 +3,7 @@ import type { AnalysedTurn, TokenTable } from '../turn/types';
 import type { JsonObject } from '../base/json';
 import { pieceLabel } from '../trace/piece';
 import type { Part } from './held-output';
+import type { TurnId } from '../view/turn-source';
 
 function tokenJson(tokens: TokenTable, index: number): JsonObject {
   const { id, piece, p, origin, rank, time, state, place, candidates, maskedMass, refusal, stateInferred } =
@@ -29,8 +30,14 @@ function tokenJson(tokens: TokenTable, index: number): JsonObject {
 const findingsJson: Part = (findings) => JSON.stringify(findings);
 
 /** In parts, since a million tokens are longer than a string can be. */
-export function* turnJson(file: string, turn: AnalysedTurn, withTokens: boolean): Generator<Part> {
+export function* turnJson(
+  id: TurnId,
+  file: string,
+  turn: AnalysedTurn,
+  withTokens: boolean,
+): Generator<Part> {
   const head = JSON.stringify({
+    id,
     file,
     dialect: turn.dialect,
     calls: turn.calls.map((call) => ({ name: call.name, arguments: call.arguments })),

@@ -12,6 +12,7 @@ import { checkRequest, looksLikeRequest, modelOf, promptRequest, withModel } fro
 import { proxyCandidates } from './settings';
 import type { TurnActions } from './tasks/turn-actions';
 import type { CapturePanels } from './timeline/capture-panels';
+import { turnId } from '../storage/reading/turn-id';
 
 interface OpenRequest extends vscode.QuickPickItem {
   request?: { name: string; text: string };
@@ -100,7 +101,7 @@ export class RequestSender {
       const abort = new AbortController();
       cancellation.onCancellationRequested(() => abort.abort());
       const onStart = (file: string): void => {
-        this.panels.show(dir, { turn: { file } });
+        this.panels.show(dir, { turn: turnId(file) });
         this.onCaptureChange();
       };
       try {

@@ -47,7 +47,13 @@ export interface Surroundings {
 }
 
 function pageOf(turn: AnalysedTurn, { assets }: Surroundings): string {
-  const source = { title: 'Bug report', turnCount: 1, turn: () => turn, summary: () => summarise(turn) };
+  const source = {
+    title: 'Bug report',
+    turnCount: 1,
+    idOf: String,
+    turn: () => turn,
+    summary: () => summarise(turn),
+  };
   return renderPage(source, assets, crypto.randomUUID());
 }
 

@@ -1,6 +1,7 @@
 /** What the view can ask its host to do to a turn, and what the host tells it in return. */
 import { asCount, asObject, asString, type JsonObject } from '../base/json';
 import type { Choices } from './choices';
+import type { TurnId } from './turn-source';
 
 export { NO_REQUEST } from '../turn/askable';
 export { isProvable } from '../turn/summary';
@@ -32,7 +33,7 @@ export interface TaskState {
 export interface HostState {
   /** The view offers only these, so a host with none is read-only. */
   actions: ActionName[];
-  tasks: (TaskState & { turn: number })[];
+  tasks: (TaskState & { turn: TurnId })[];
   choices?: Choices;
   /** The proxy that records into this capture. */
   proxy?: { address: string; paused: boolean };

@@ -3,6 +3,7 @@ import type { Cause, Delivery, Finding, Note, Origin, SentDelta, Severity } from
 import type { SpanKind } from '../dialects/types';
 import type { GrammarPlace, GrammarState, Refusal } from '../grammar/types';
 import type { ExperimentRecord, GrammarTrigger } from '../trace/records';
+import type { TurnId } from './turn-source';
 
 export type { Cause, Finding, GrammarState, Note, Severity };
 
@@ -15,8 +16,13 @@ export interface Spot {
 export interface Overview {
   title: string;
   turnCount: number;
-  /** The turn that was asked for; `null` while there is none. */
+  /** Of the turn that is given; `null` while there is none. */
+  id: TurnId | null;
   index: number | null;
+  previous: TurnId | null;
+  next: TurnId | null;
+  /** When this changes, whatever was kept by index is stale. */
+  renumberings: number;
   turn: TurnOverview | null;
   /** Why that turn cannot be read. */
   problem: string | null;
@@ -51,6 +57,7 @@ export interface TurnOverview {
 }
 
 export interface TurnChoice {
+  id: TurnId;
   index: number;
   /** `null` for a turn that has not been analysed yet. */
   title: string | null;

@@ -1,9 +1,10 @@
 /** The header's facts about a turn, in words. */
-import type { AnalysedTurn, TurnSource } from '../turn/types';
+import type { AnalysedTurn } from '../turn/types';
 import { SERVER_NAMES, type EndRecord, type GrammarSource, type ServerRecord } from '../trace/records';
 import type { TurnChoice, TurnOverview } from './model';
 import type { SurpriseProfile } from './surprise';
 import { goesByWords } from './words';
+import type { TurnSource } from './turn-source';
 
 const MAX_FINDINGS = 500;
 
@@ -76,5 +77,11 @@ export function describeTurn(turn: AnalysedTurn, flowRows: number, surprise: Sur
 export function describeChoice(source: TurnSource, index: number): TurnChoice {
   const summary = source.summary(index);
   const faults = summary?.findings.filter(({ under, severity }) => under === null && severity !== 'note');
-  return { index, title: summary?.title ?? null, faults: faults?.length ?? 0, live: summary?.live ?? false };
+  return {
+    id: source.idOf(index),
+    index,
+    title: summary?.title ?? null,
+    faults: faults?.length ?? 0,
+    live: summary?.live ?? false,
+  };
 }

@@ -1,7 +1,7 @@
 /** The timeline as one offline file. */
-import type { TurnSource } from '../turn/types';
 import { escapeHtml, htmlDocument } from './html';
 import { SNAPSHOT_ELEMENT, takeSnapshot } from './snapshot';
+import type { TurnSource } from './turn-source';
 
 /** Writing a page takes about 2 GB of memory for a million tokens. */
 export const MAX_PAGE_TOKENS = 1_200_000;

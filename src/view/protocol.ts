@@ -19,11 +19,12 @@ import type {
   TurnChoice,
 } from './model';
 import type { Beat, Direction } from './playback';
-import type { Seek, Sought, TurnHits } from './search';
+import type { Hit, Seek, TurnHits } from './search';
+import type { TurnId } from './turn-source';
 
 /** Row numbers in Flow mean something only at a given width. */
 export interface FlowScope {
-  turn: number;
+  turn: TurnId;
   columns: number;
 }
 
@@ -38,13 +39,29 @@ export interface Page {
   count: number;
 }
 
+export interface SeekQuery extends Omit<Seek, 'turn'> {
+  /** What the search box holds; `null` looks for findings. */
+  search: string | null;
+  /** `null` starts at the end of the capture that `direction` leads away from. */
+  turn: TurnId | null;
+  /** The turn past which there is no need to go on. */
+  last?: TurnId;
+}
+
+export interface SeekAnswer {
+  hit: (Hit & { turn: TurnId; index: number }) | null;
+  /** The turn to go on from, where the slice ended first. */
+  resume: { turn: TurnId; index: number } | null;
+}
+
 export interface Queries {
-  /** A `turn` of `null` is the newest. */
-  overview: { ask: { turn: number | null; columns: number }; answer: Overview };
+  /** A `turn` of `null`, or one that is gone, gives the newest. */
+  overview: { ask: { turn: TurnId | null; columns: number }; answer: Overview };
   turns: { ask: Page; answer: TurnChoice[] };
+  neighbour: { ask: { turn: TurnId; direction: Direction }; answer: TurnId | null };
   flow: { ask: FlowScope & Page; answer: FlowRow[] };
-  table: { ask: { turn: number } & Page; answer: TableRow[] };
-  inspect: { ask: { turn: number; spot: Spot }; answer: Inspection };
+  table: { ask: { turn: TurnId } & Page; answer: TableRow[] };
+  inspect: { ask: { turn: TurnId; spot: Spot }; answer: Inspection };
   /** The row of Flow that holds a spot. */
   locate: { ask: FlowScope & { spot: Spot }; answer: number };
   /** The spot that lies some rows or, if `rows` is 0, one cell away in Flow. */
@@ -52,17 +69,16 @@ export interface Queries {
   outline: { ask: TextScope; answer: TextOutline };
   textRows: { ask: TextScope & Page; answer: TextRow[] };
   wholeText: { ask: TextScope; answer: string };
-  grammar: { ask: { turn: number }; answer: GrammarInfo };
-  sides: { ask: { turn: number }; answer: SidesInfo };
-  deltas: { ask: { turn: number } & Page; answer: DeltaRow[] };
-  experiments: { ask: { turn: number }; answer: ExperimentView[] };
-  step: { ask: { turn: number; from: Spot | null; direction: Direction }; answer: Spot | null };
-  beats: { ask: { turn: number; after: Spot | null; count: number }; answer: Beat[] };
-  /** A `search` is what the search box holds, and `null` looks for findings. */
-  seek: { ask: Seek & { search: string | null }; answer: Sought };
+  grammar: { ask: { turn: TurnId }; answer: GrammarInfo };
+  sides: { ask: { turn: TurnId }; answer: SidesInfo };
+  deltas: { ask: { turn: TurnId } & Page; answer: DeltaRow[] };
+  experiments: { ask: { turn: TurnId }; answer: ExperimentView[] };
+  step: { ask: { turn: TurnId; from: Spot | null; direction: Direction }; answer: Spot | null };
+  beats: { ask: { turn: TurnId; after: Spot | null; count: number }; answer: Beat[] };
+  seek: { ask: SeekQuery; answer: SeekAnswer };
   countHits: { ask: { search: string; first: number }; answer: (number | null)[] };
-  hits: { ask: { search: string; turn: number; near: Spot | null }; answer: TurnHits };
-  excerpt: { ask: { turn: number; from: Spot; to: Spot; form: ExcerptForm }; answer: Excerpt };
+  hits: { ask: { search: string; turn: TurnId; near: Spot | null }; answer: TurnHits };
+  excerpt: { ask: { turn: TurnId; from: Spot; to: Spot; form: ExcerptForm }; answer: Excerpt };
 }
 
 export type QueryName = keyof Queries;
@@ -72,7 +88,7 @@ export type Answer<Name extends QueryName> = Queries[Name]['answer'];
 /** What only the host can do. */
 export type HostCommand = { type: 'command' } & (
   | { command: 'copy' | 'inform'; text: string }
-  | { command: 'act'; turn: number; action: Action }
+  | { command: 'act'; turn: TurnId; action: Action }
   | { command: 'choose'; choice: Choice }
 );
 
@@ -89,7 +105,7 @@ export type ToView =
   /** The answer to `ready`, and sent again whenever earlier answers may be stale. */
   | { type: 'changed' }
   /** A `turn` of `null` is the newest, and those after it. */
-  | { type: 'reveal'; turn: number | null; token: number | null }
+  | { type: 'reveal'; turn: TurnId | null; token: number | null }
   /** Sent after `ready`, and on every change. A view that gets none is read-only. */
   | { type: 'host'; state: HostState }
   /** A command of the editor. Only the view knows which turn and finding it means. */
@@ -105,7 +121,7 @@ export function readHostCommand(message: unknown): HostCommand | undefined {
   if ((command === 'copy' || command === 'inform') && text !== undefined) return { type, command, text };
   const choice = readChoice(fields.choice);
   if (command === 'choose' && choice) return { type, command, choice };
-  const [turn, action] = [asCount(fields.turn), readAction(fields.action)];
+  const [turn, action] = [asString(fields.turn), readAction(fields.action)];
   return command === 'act' && turn !== undefined && action ? { type, command, turn, action } : undefined;
 }
 

@@ -1,11 +1,12 @@
 /** Finds text, tokens, calls and findings. Work over many turns comes in slices, so that other queries get in between. */
-import type { AnalysedTurn, Finding, Token, TurnSource } from '../turn/types';
+import type { AnalysedTurn, Finding, Token } from '../turn/types';
 import type { TextRange } from '../dialects/types';
 import { lastWhere } from './bisect';
 import type { Spot } from './model';
 import { spotAt, stepFrom, type Direction } from './playback';
 import type { Wanted } from './search-syntax';
 import { compareSpots } from './spots';
+import type { TurnSource } from './turn-source';
 
 const SLICE_MS = 12;
 const MARKED_HITS = 4000;

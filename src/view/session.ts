@@ -1,6 +1,6 @@
 /** The host's side of one timeline. It does no work until the view asks, so a hidden view costs nothing. */
-import type { AnalysedTurn, TurnSource } from '../turn/types';
-import { errorMessage } from '../base/failure';
+import type { AnalysedTurn } from '../turn/types';
+import { errorMessage, Failure } from '../base/failure';
 import { asCount, asNumber, asObject, asOneOf, asString, type JsonObject } from '../base/json';
 import { EXCERPT_FORMS, excerptOf } from './excerpt';
 import { listExperiments } from './experiments';
@@ -16,19 +16,15 @@ import { SurpriseProfile } from './surprise';
 import { standsOut, TextRows } from './text-rows';
 import { describeGrammarInfo, marksOf, TEXT_NAMES, textOf } from './texts';
 import { inspect, tableRows } from './tokens';
+import { indexOfTurn, TURN_GONE, type TurnId, type TurnSource } from './turn-source';
 
 const MAX_PAGE = 512;
 const MIN_COLUMNS = 16;
 const MAX_COLUMNS = 1000;
 
-export interface TimelineSource extends TurnSource {
-  /** For a source that reads in slices: see `Transcript.progress`. */
-  progress?(index?: number): number | null;
-}
-
 /** What has been derived from the turn on show. */
 interface Derived {
-  index: number;
+  id: TurnId;
   /** For the last two widths, since queries at the old width still come after a resize. */
   flows: FlowLayout[];
   surprise: SurpriseProfile;
@@ -36,12 +32,13 @@ interface Derived {
 }
 
 function need<T>(value: T | undefined, name: string): T {
-  if (value === undefined) throw new Error(`The timeline's query has no valid "${name}".`);
+  if (value === undefined) throw new Failure('internal', `The timeline's query has no valid "${name}".`);
   return value;
 }
 
 const count = (ask: JsonObject, name: string): number => need(asCount(ask[name]), name);
 const step = (ask: JsonObject, name: string): number => Math.trunc(need(asNumber(ask[name]), name));
+const turnIn = (ask: JsonObject): TurnId => need(asString(ask.turn), 'turn');
 const spot = (ask: JsonObject): Spot => need(asSpot(ask.spot), 'spot');
 const pageSize = (ask: JsonObject): number => Math.min(count(ask, 'count'), MAX_PAGE);
 const width = (ask: JsonObject): number =>
@@ -52,7 +49,7 @@ const direction = (ask: JsonObject): Direction => (step(ask, 'direction') < 0 ? 
 function wanted({ search }: JsonObject): Wanted {
   const parsed =
     search === null ? { kind: 'finding' as const } : parseSearch(need(asString(search), 'search'));
-  if (typeof parsed === 'string') throw new Error(parsed);
+  if (typeof parsed === 'string') throw new Failure('bad-input', parsed);
   return parsed;
 }
 
@@ -61,6 +58,8 @@ export class TimelineSession {
   /** Kept until the view confirms it, because a message to a hidden view is lost. */
   private pendingReveal: ToView | null = null;
   private derived: Derived | null = null;
+  /** Where the turn that was asked about last was found. */
+  private lastIndex = 0;
 
   private readonly answers: { [Name in QueryName]: (ask: JsonObject) => Answer<Name> } = {
     overview: (ask) => this.overview(ask),
@@ -69,6 +68,7 @@ export class TimelineSession {
       const length = Math.max(0, Math.min(pageSize(ask), this.source.turnCount - first));
       return Array.from({ length }, (_, row) => describeChoice(this.source, first + row));
     },
+    neighbour: (ask) => this.idAt(this.indexOf(turnIn(ask)) + direction(ask)),
     flow: (ask) => this.flow(ask).rows(count(ask, 'first'), pageSize(ask)),
     table: (ask) => tableRows(this.turn(ask), count(ask, 'first'), pageSize(ask)),
     inspect: (ask) => inspect(this.turn(ask), spot(ask)),
@@ -89,13 +89,7 @@ export class TimelineSession {
     experiments: (ask) => listExperiments(this.turn(ask)),
     step: (ask) => stepFrom(this.turn(ask), asSpot(ask.from) ?? null, direction(ask)),
     beats: (ask) => beatsAfter(this.turn(ask), asSpot(ask.after) ?? null, pageSize(ask)),
-    seek: (ask) =>
-      seekHit(this.source, wanted(ask), {
-        turn: count(ask, 'turn'),
-        from: asSpot(ask.from) ?? null,
-        direction: direction(ask),
-        inclusive: ask.inclusive === true,
-      }),
+    seek: (ask) => this.seek(ask),
     countHits: (ask) => countHits(this.source, wanted(ask), count(ask, 'first')),
     hits: (ask) => hitsNear(this.turn(ask), wanted(ask), asSpot(ask.near) ?? null),
     excerpt: (ask) =>
@@ -107,7 +101,7 @@ export class TimelineSession {
   };
 
   constructor(
-    private readonly source: TimelineSource,
+    private readonly source: TurnSource,
     private readonly post: (message: ToView) => void,
   ) {}
 
@@ -128,8 +122,8 @@ export class TimelineSession {
   }
 
   /** Shows a turn. The newest turn with no token leaves the view following later turns. */
-  reveal(turn: number, token?: number): void {
-    const follows = token === undefined && turn === this.source.turnCount - 1;
+  reveal(turn: TurnId, token?: number): void {
+    const follows = token === undefined && turn === this.idAt(this.source.turnCount - 1);
     this.pendingReveal = { type: 'reveal', turn: follows ? null : turn, token: token ?? null };
     if (this.ready) this.post(this.pendingReveal);
   }
@@ -137,7 +131,7 @@ export class TimelineSession {
   private reply({ type, id, name, ask }: JsonObject): ToView {
     try {
       if (type !== 'query' || typeof name !== 'string' || !Object.hasOwn(this.answers, name)) {
-        throw new Error('The timeline sent a message that its host does not know.');
+        throw new Failure('internal', 'The timeline sent a message that its host does not know.');
       }
       const answer = this.answers[name as QueryName](need(asObject(ask), 'ask'));
       return { type: 'answer', id: need(asCount(id), 'id'), answer };
@@ -147,23 +141,56 @@ export class TimelineSession {
   }
 
   private overview(ask: JsonObject): Overview {
-    const { title, turnCount } = this.source;
-    const listing = this.source.progress?.() ?? null;
-    const empty: Overview = { title, turnCount, index: null, turn: null, problem: null, reading: listing };
-    if (turnCount === 0) return empty;
+    const { source } = this;
+    const { title, turnCount, renumberings = 0 } = source;
+    const listing = source.progress?.() ?? null;
+    const asked = typeof ask.turn === 'string' ? indexOfTurn(source, ask.turn, this.lastIndex) : -1;
     // The newest turn is not known until the file has been read, and flicking through the others helps nobody.
-    const index = Math.min(asCount(ask.turn) ?? (listing === null ? Infinity : 0), turnCount - 1);
+    const fallback = listing === null ? turnCount - 1 : 0;
+    const index = asked < 0 ? fallback : asked;
+    const id = this.idAt(index);
+    const overview: Overview = {
+      title,
+      turnCount,
+      renumberings,
+      id,
+      index: id === null ? null : index,
+      previous: this.idAt(index - 1),
+      next: this.idAt(index + 1),
+      turn: null,
+      problem: null,
+      reading: listing,
+    };
+    if (id === null) return overview;
     try {
-      const turn = this.source.turn(index);
-      const { surprise } = this.derive(index);
+      const turn = source.turn(index);
+      const { surprise } = this.derive(id);
       surprise.update(turn);
-      const reading = this.source.progress?.(index) ?? null;
-      const described = describeTurn(turn, this.layOut(index, turn, ask).rowCount, surprise);
+      const reading = source.progress?.(index) ?? null;
+      const described = describeTurn(turn, this.layOut(id, turn, ask).rowCount, surprise);
       if (reading !== null) described.status = { kind: 'live', text: readingLabel(reading) };
-      return { ...empty, index, reading, turn: described };
+      return { ...overview, reading, turn: described };
     } catch (error) {
-      return { ...empty, index, problem: errorMessage(error) };
+      return { ...overview, problem: errorMessage(error) };
     }
+  }
+
+  private seek(ask: JsonObject): Answer<'seek'> {
+    const { source } = this;
+    const heading = direction(ask);
+    const [start, end] = heading > 0 ? [0, source.turnCount - 1] : [source.turnCount - 1, 0];
+    const last = typeof ask.last === 'string' ? this.indexOf(ask.last) : end;
+    const { hit, resume } = seekHit(source, wanted(ask), {
+      turn: ask.turn === null ? start : this.indexOf(turnIn(ask)),
+      from: asSpot(ask.from) ?? null,
+      direction: heading,
+      inclusive: ask.inclusive === true,
+    });
+    const goesOn = resume !== null && (resume - last) * heading <= 0;
+    return {
+      hit: hit && { ...hit, turn: source.idOf(hit.turn), index: hit.turn },
+      resume: goesOn ? { turn: source.idOf(resume), index: resume } : null,
+    };
   }
 
   private outline(ask: JsonObject): TextOutline {
@@ -181,25 +208,33 @@ export class TimelineSession {
 
   private wrapped(ask: JsonObject): TextRows {
     const text = textOf(this.turn(ask), textName(ask)) ?? '';
-    const { texts } = this.derive(count(ask, 'turn'));
+    const { texts } = this.derive(turnIn(ask));
     const known = texts[textName(ask)];
     if (known?.text === text && known.columns === width(ask)) return known;
     return (texts[textName(ask)] = new TextRows(text, width(ask)));
   }
 
   private turn(ask: JsonObject): AnalysedTurn {
-    const index = count(ask, 'turn');
-    if (index >= this.source.turnCount) throw new Error(`There is no turn ${index + 1}.`);
-    return this.source.turn(index);
+    return this.source.turn(this.indexOf(turnIn(ask)));
+  }
+
+  private indexOf(id: TurnId): number {
+    this.lastIndex = indexOfTurn(this.source, id, this.lastIndex);
+    if (this.lastIndex < 0) throw new Failure('not-possible', TURN_GONE);
+    return this.lastIndex;
+  }
+
+  private idAt(index: number): TurnId | null {
+    return index >= 0 && index < this.source.turnCount ? this.source.idOf(index) : null;
   }
 
   private flow(ask: JsonObject): FlowLayout {
-    return this.layOut(count(ask, 'turn'), this.turn(ask), ask);
+    return this.layOut(turnIn(ask), this.turn(ask), ask);
   }
 
-  private layOut(index: number, turn: AnalysedTurn, ask: JsonObject): FlowLayout {
+  private layOut(id: TurnId, turn: AnalysedTurn, ask: JsonObject): FlowLayout {
     const columns = width(ask);
-    const derived = this.derive(index);
+    const derived = this.derive(id);
     const known = derived.flows.find((flow) => flow.columns === columns);
     known?.update(turn);
     const flow = known ?? new FlowLayout(turn, columns);
@@ -207,9 +242,8 @@ export class TimelineSession {
     return flow;
   }
 
-  private derive(index: number): Derived {
-    if (this.derived?.index !== index)
-      this.derived = { index, flows: [], surprise: new SurpriseProfile(), texts: {} };
+  private derive(id: TurnId): Derived {
+    if (this.derived?.id !== id) this.derived = { id, flows: [], surprise: new SurpriseProfile(), texts: {} };
     return this.derived;
   }
 }

@@ -2,10 +2,11 @@
  * Analysed turns as compact JSON, for the plain page. It holds what the timeline shows, and so leaves out
  * the request. The same build writes and reads it, so it is no lasting format.
  */
-import type { AnalysedTurn, Delivery, TurnSource, TurnSummary } from '../turn/types';
+import type { AnalysedTurn, Delivery, TurnSummary } from '../turn/types';
 import { errorMessage } from '../base/failure';
 import { packPrompt, unpackPrompt, type PackedPrompt } from './packed-prompts';
 import { packTokens, unpackTokens, type PackedTokens } from './packed-tokens';
+import type { TurnId, TurnSource } from './turn-source';
 
 export const SNAPSHOT_ELEMENT = 'snapshot';
 
@@ -21,6 +22,7 @@ type PackedTurn =
 
 export interface Snapshot {
   title: string;
+  ids: TurnId[];
   turns: PackedTurn[];
 }
 
@@ -58,10 +60,10 @@ function packTurn(source: TurnSource, index: number, last: { prompt: string }): 
 export function takeSnapshot(source: TurnSource): Snapshot {
   const last = { prompt: '' };
   const turns = Array.from({ length: source.turnCount }, (_, index) => packTurn(source, index, last));
-  return { title: source.title, turns };
+  return { title: source.title, ids: turns.map((_, index) => source.idOf(index)), turns };
 }
 
-export function snapshotSource({ title, turns }: Snapshot): TurnSource {
+export function snapshotSource({ title, ids, turns }: Snapshot): TurnSource {
   let unpacked = { index: -1, prompt: '' };
   function promptOf(index: number): string {
     if (unpacked.index !== index) {
@@ -73,6 +75,7 @@ export function snapshotSource({ title, turns }: Snapshot): TurnSource {
   return {
     title,
     turnCount: turns.length,
+    idOf: (index) => ids[index] ?? '',
     turn(index): AnalysedTurn {
       const packed = turns[index] ?? { problem: `There is no turn ${index + 1}.` };
       if ('problem' in packed) throw new Error(packed.problem);

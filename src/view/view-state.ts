@@ -1,13 +1,14 @@
 /** What the view keeps while it is hidden or reloaded. */
-import { asCount, asNumber, asObject, asString } from '../base/json';
+import { asNumber, asObject, asString } from '../base/json';
 import type { Spot } from './model';
 import { asSpot } from './protocol';
+import type { TurnId } from './turn-source';
 
 export interface ViewState {
   /** The turn that the user picked; `null` follows the newest. */
-  picked: number | null;
+  picked: TurnId | null;
   /** The turn that the fields below are about. */
-  shown: number | null;
+  shown: TurnId | null;
   tab: string;
   selection: Spot | null;
   /** The other end of a selected range. */
@@ -25,8 +26,8 @@ export interface ViewState {
 export function readViewState(saved: unknown): ViewState {
   const fields = asObject(saved) ?? {};
   return {
-    picked: asCount(fields.picked) ?? null,
-    shown: asCount(fields.shown) ?? null,
+    picked: asString(fields.picked) ?? null,
+    shown: asString(fields.shown) ?? null,
     tab: asString(fields.tab) ?? 'flow',
     selection: asSpot(fields.selection) ?? null,
     rangeStart: asSpot(fields.rangeStart) ?? null,

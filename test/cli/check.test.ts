@@ -12,6 +12,7 @@ test('--json --tokens has the public fields, and findings exit 1', async () => {
   const [turn] = JSON.parse(stdout).turns;
   expect(code).toBe(1);
   expect(turn).toMatchObject({
+    id: 'chat-stream.sse',
     dialect: 'kimi-k2',
     calls: [{ name: 'execute_command', arguments: { command: '.git checkout -f' } }],
   });

@@ -1,5 +1,4 @@
 import { describe, expect, it } from 'vitest';
-import type { TurnSource } from '../../src/turn/types';
 import type { TraceRecord } from '../../src/trace/records';
 import { excerptOf } from '../../src/view/excerpt';
 import type { Spot } from '../../src/view/model';
@@ -8,6 +7,7 @@ import { countHits, hitsIn } from '../../src/view/search';
 import { parseSearch, type Wanted } from '../../src/view/search-syntax';
 import { turnsOf } from '../importers/helpers';
 import { KIMI_CALL, tokenRecords, turnOf } from './turns';
+import type { TurnSource } from '../../src/view/turn-source';
 
 const at = (token: number): Spot => ({ token, offset: null });
 const timed = (...times: (number | undefined)[]) =>
@@ -76,7 +76,13 @@ describe('search', () => {
     const unreadable = () => {
       throw new Error('Gone.');
     };
-    const source: TurnSource = { title: '', turnCount: 1, turn: unreadable, summary: () => null };
+    const source: TurnSource = {
+      title: '',
+      turnCount: 1,
+      idOf: String,
+      turn: unreadable,
+      summary: () => null,
+    };
     expect(countHits(source, { kind: 'text', text: 'a' }, 0)).toEqual([null]);
   });
 });

@@ -1,17 +1,17 @@
 import { describe, expect, it } from 'vitest';
-import type { TurnSource } from '../../src/turn/types';
 import { webviewHtml } from '../../src/view/html';
 import { readHostCommand, type ToView } from '../../src/view/protocol';
 import { TimelineSession } from '../../src/view/session';
 import { snapshotSource, takeSnapshot } from '../../src/view/snapshot';
 import { demoRecords } from './demo';
 import { KIMI_CALL, sourceOf, tokenRecords, turnOf, words } from './turns';
+import type { TurnSource } from '../../src/view/turn-source';
 
 function open(source: TurnSource) {
   const sent: ToView[] = [];
   const session = new TimelineSession(source, (message) => sent.push(message));
   function ask(name: string, fields: object) {
-    session.handle({ type: 'query', id: 7, name, ask: { turn: 0, columns: 80, ...fields } });
+    session.handle({ type: 'query', id: 7, name, ask: { turn: '0', columns: 80, ...fields } });
     const reply = sent.pop()!;
     return reply.type === 'answer' ? reply.answer : reply;
   }
@@ -24,7 +24,7 @@ describe('a timeline session', () => {
   it('is silent until the view is ready, and repeats a reveal until the view confirms it', () => {
     const { session, sent } = open(call());
     session.refresh();
-    session.reveal(0, 3);
+    session.reveal('0', 3);
     expect(sent).toEqual([]);
     session.handle({ type: 'ready' });
     session.handle({ type: 'ready' });
@@ -40,7 +40,9 @@ describe('a timeline session', () => {
       id: 7,
       message: expect.stringContaining(`"first"`),
     });
-    expect(ask('table', { turn: 4, first: 0, count: 1 })).toMatchObject({ message: 'There is no turn 5.' });
+    expect(ask('table', { turn: '4', first: 0, count: 1 })).toMatchObject({
+      message: 'That turn is no longer there.',
+    });
     expect(ask('constructor', {})).toMatchObject({ type: 'error' });
     session.handle(null);
     expect(sent).toMatchObject([{ type: 'error', id: null }]);

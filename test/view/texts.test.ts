@@ -45,12 +45,12 @@ it('stores a growing conversation once', () => {
 });
 
 it('takes from the view only actions that are whole and known', () => {
-  const read = (action: unknown) => readHostCommand({ type: 'command', command: 'act', turn: 0, action });
+  const read = (action: unknown) => readHostCommand({ type: 'command', command: 'act', turn: '0', action });
   const branch = { name: 'branch', token: 3, candidate: 7 };
   expect(read({ ...branch, upstream: 'elsewhere' })).toEqual({
     type: 'command',
     command: 'act',
-    turn: 0,
+    turn: '0',
     action: branch,
   });
   for (const bad of [{ ...branch, token: -1 }, { name: 'constructor' }, null])

@@ -1,8 +1,9 @@
 /** Turns for the timeline's tests, which go through the real analysis. */
 import { analyseRecords, TurnAnalysis } from '../../src/analysis/analyse';
-import type { AnalysedTurn, TurnSource } from '../../src/turn/types';
+import type { AnalysedTurn } from '../../src/turn/types';
 import type { Piece } from '../../src/trace/piece';
 import { header, type TraceRecord } from '../../src/trace/records';
+import type { TurnSource } from '../../src/view/turn-source';
 
 export const END: TraceRecord = { type: 'end', reason: 'complete' };
 
@@ -28,12 +29,19 @@ export function turnOf(records: TraceRecord[]) {
 }
 
 export function sourceOf(...turns: AnalysedTurn[]): TurnSource {
-  return { title: 'test', turnCount: turns.length, turn: (index) => turns[index]!, summary: () => null };
+  return {
+    title: 'test',
+    turnCount: turns.length,
+    idOf: String,
+    turn: (index) => turns[index]!,
+    summary: () => null,
+  };
 }
 
 /** A capture that a test writes record by record. */
 export class GrowingSource implements TurnSource {
   readonly title = 'test';
+  readonly idOf = String;
   private readonly analyses: TurnAnalysis[] = [];
 
   get turnCount() {

@@ -6,13 +6,13 @@ import { pathToFileURL } from 'node:url';
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
 import { buildBundle } from '../../scripts/bundles';
 import { DIST } from '../../scripts/paths';
-import type { TurnSource } from '../../src/turn/types';
 import { webviewHtml } from '../../src/view/html';
 import { renderPage } from '../../src/view/page';
 import type { ToView } from '../../src/view/protocol';
 import { TimelineSession } from '../../src/view/session';
 import { launchBrowser } from '../support/browser';
 import { scratchDir } from '../support/files';
+import type { TurnSource } from '../../src/view/turn-source';
 
 const EDITOR_API = `window.acquireVsCodeApi = () => ({
   postMessage: (message) => void toHost(message),

@@ -78,16 +78,16 @@ describeWith(['chromium'], 'the timeline under a host', () => {
     await expect(list).toContainText('one');
     await page.getByRole('button', { name: 'Follow newest' }).click();
     await expect(list).toContainText('three');
-    session.reveal(1, 0);
+    session.reveal('1', 0);
     await expect(list.getByRole('option', { selected: true })).toHaveText('two');
-    session.reveal(2);
+    session.reveal('2');
     addTurn('four');
     await expect(list).toContainText('four');
   });
 
   it('comes back with its turn, tab, selection and scroll', async () => {
     const { page, session, received } = await openHosted(sourceOf(turnOf(words(5000)), turnOf(words(1))));
-    session.reveal(0, 2500);
+    session.reveal('0', 2500);
     await expect(page.locator('[data-token="2500"]')).toBeInViewport();
     await page.getByRole('tab', { name: 'Table' }).click();
     await page.getByRole('row', { selected: true }).hover();
@@ -120,7 +120,7 @@ describeWith(['chromium'], 'the timeline under a host', () => {
     );
     for (const tab of ['Flow', 'Table']) {
       await page.getByRole('tab', { name: tab }).click();
-      session.reveal(0, 654_321);
+      session.reveal('0', 654_321);
       await expect(page.locator('[data-token="654321"]')).toBeInViewport({ ratio: 0.8 });
       await page.locator('.token-list').press('End');
       await expect(page.locator('[data-token="999999"]')).toBeInViewport({ ratio: 0.8 });

@@ -122,7 +122,7 @@ describeWith(['chromium'], 'the player', () => {
     await button(page, 'More actions').click();
     await expect(page.getByRole('menuitem', { name: 'Run on another server…' })).toBeDisabled();
     await page.keyboard.press('Enter');
-    const sent = { type: 'command', command: 'act', turn: 0, action: { name: 'compare' } };
+    const sent = { type: 'command', command: 'act', turn: '0', action: { name: 'compare' } };
     await expect.poll(() => received).toContainEqual(sent);
   });
 });

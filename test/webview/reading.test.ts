@@ -38,7 +38,7 @@ describeWith(['chromium'], 'a file that is read in slices', () => {
 
   it('goes to a token that was asked for before it had been read', async () => {
     const { page, session, token, readOn } = await open();
-    session.reveal(0, 2000);
+    session.reveal('long', 2000);
     await expect(page.getByRole('slider', { name: 'Position' })).toHaveAttribute('aria-valuenow', '2000');
     readOn();
     await expect(token(2000)).toBeInViewport();

@@ -4,7 +4,7 @@ import { basename, dirname } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import * as vscode from 'vscode';
 import type { AnalysisOptions } from '../../turn/options';
-import { asCount, asObject, asString } from '../../base/json';
+import { asObject, asString } from '../../base/json';
 import { describeCapture, listCaptures } from '../capture-folders';
 import type { Connection } from '../connection/connection';
 import { pickModel, type Servers } from '../connection/servers';
@@ -24,7 +24,7 @@ export interface CompareSetup {
 function givenTurn(argument: unknown): TurnRef | undefined {
   const fields = asObject(argument);
   const path = argument instanceof vscode.Uri ? argument.fsPath : asString(fields?.path);
-  return path === undefined ? undefined : { path, turn: asCount(fields?.turn ?? fields?.index) };
+  return path === undefined ? undefined : { path, turn: asString(fields?.turn ?? asObject(fields?.row)?.id) };
 }
 
 export class CompareCommands {

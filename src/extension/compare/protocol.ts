@@ -1,11 +1,12 @@
 import type { AnalysisOptions } from '../../turn/options';
 import type { Upstream } from '../../backends/client';
+import type { TurnId } from '../../view/turn-source';
 
 export interface TurnRef {
   /** A file or a capture folder. */
   path: string;
   /** With none, the turn with the first fault, or else the last. */
-  turn?: number;
+  turn?: TurnId;
   analysis?: AnalysisOptions;
 }
 
@@ -16,7 +17,7 @@ export type CompareJob =
   | { name: 'rerun'; a: TurnRef; upstream: Upstream; model?: string; dir: string };
 
 export interface TurnChoice {
-  turn: number;
+  turn: TurnId;
   label: string;
   detail: string;
 }

@@ -13,13 +13,16 @@ import { isRecordedTurn } from '../../storage/captures/names';
 import { notableTurn } from '../../storage/reading/notable-turn';
 import { Transcript } from '../../storage/reading/transcript';
 import type { CompareJob, CompareResults, TurnChoice, TurnRef } from './protocol';
+import { indexOfTurn, TURN_GONE } from '../../view/turn-source';
+import { Failure } from '../../base/failure';
 
 /** More than anyone scrolls through, and each must be analysed. */
 const LISTED_TURNS = 200;
 
 function read({ path, turn, analysis }: TurnRef): { turn: AnalysedTurn; name: string; file: string } {
   const transcript = Transcript.open(path, { follow: false, analysis });
-  const index = turn ?? notableTurn(transcript);
+  const index = turn === undefined ? notableTurn(transcript) : indexOfTurn(transcript, turn);
+  if (index < 0) throw new Failure('not-possible', TURN_GONE);
   const name = transcript.turnCount > 1 ? `${transcript.title}, turn ${index + 1}` : transcript.title;
   return { turn: transcript.turn(index), name, file: transcript.fileOf(index) };
 }
@@ -34,7 +37,7 @@ function list({ path, analysis }: TurnRef): TurnChoice[] {
       const { title, findings } = summarise(transcript.turn(turn));
       return [
         {
-          turn,
+          turn: transcript.idOf(turn),
           label: `Turn ${turn + 1}: ${title}`,
           detail: findings.find(isFault)?.message.replaceAll('`', '') ?? '',
         },

@@ -53,7 +53,7 @@ export class ConnectCommands {
         const running = await this.connection.find();
         if (running === null || !(await mayStop(running))) return;
         const proxy = await this.connection.start(running.upstream);
-        this.panels.show(proxy.out, { turn: 'newest' });
+        this.panels.show(proxy.out, { turn: null });
       },
     });
   }
@@ -84,7 +84,7 @@ export class ConnectCommands {
     const found = await describeServer(reached);
     const proxy = await this.proxyFor(url);
     if (proxy === null) return;
-    if (options.showCapture) this.panels.show(proxy.out, { turn: 'newest' });
+    if (options.showCapture) this.panels.show(proxy.out, { turn: null });
     const address = proxyAddress(proxy.port);
     const withKey = reached.upstream.apiKey === undefined ? '' : ", with the server's API key";
     notify('info', `Connected. Point your agent at ${address}${withKey}. ${found}`, {

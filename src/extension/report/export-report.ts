@@ -1,5 +1,4 @@
 /** "Export report": the zip, the clipboard and the preview, with no question first. */
-import { resolve } from 'node:path';
 import * as vscode from 'vscode';
 import type { AnalysisOptions } from '../../turn/options';
 import { setKept } from '../../storage/captures/kept';
@@ -31,8 +30,8 @@ export class ReportExporter {
   ) {}
 
   exportRow(row: TurnNode | FindingNode, analysis: AnalysisOptions): Promise<void> {
-    const [file, findingId] = row.kind === 'turn' ? [row.row.file] : [row.file, row.finding.id];
-    return this.export({ file, turn: file === resolve(row.path) ? row.index : 0, analysis }, findingId);
+    const { file, turn } = row.row;
+    return this.export({ file, turn, analysis }, row.kind === 'finding' ? row.finding.id : undefined);
   }
 
   async export(target: Target, findingId: string | undefined): Promise<void> {

@@ -7,15 +7,7 @@ import { plural } from '../../base/quote';
 import { describeCapture } from '../capture-folders';
 import { plainText, speedText, withQuotationMarks } from '../plain-text';
 import type { Headline } from '../worker/protocol';
-import {
-  turnOf,
-  type CaptureNode,
-  type FindingNode,
-  type RangeNode,
-  type RecentNode,
-  type TreeNode,
-  type TurnNode,
-} from './nodes';
+import type { CaptureNode, FindingNode, RangeNode, RecentNode, TreeNode, TurnNode } from './nodes';
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 const LABEL_LIMIT = 200;
@@ -61,7 +53,7 @@ function recentItem({ path, form, name, where }: RecentNode): vscode.TreeItem {
 }
 
 function turnId(node: TurnNode | FindingNode): string {
-  return `${node.path}\nturn ${JSON.stringify(turnOf(node))}`;
+  return `${node.path}\nturn ${node.row.id}`;
 }
 
 function rangeItem({ path, first, rows }: RangeNode): vscode.TreeItem {

@@ -1,5 +1,5 @@
 /** What the side bar's tree is made of, and how a long capture is folded into ranges. */
-import type { Headline, Place, TurnRow } from '../worker/protocol';
+import type { Headline, TurnRow } from '../worker/protocol';
 
 export interface CaptureNode {
   kind: 'capture';
@@ -36,8 +36,7 @@ export interface TurnNode {
 export interface FindingNode {
   kind: 'finding';
   path: string;
-  index: number;
-  file: string;
+  row: TurnRow;
   finding: Headline;
 }
 
@@ -55,12 +54,6 @@ export function isRoot(node: TreeNode): node is RootNode {
   return node.kind === 'capture' || node.kind === 'recent';
 }
 
-/** A capture's turn is known by its file, and a file's turn by its position. */
-export function turnOf(node: TurnNode | FindingNode): Place['turn'] {
-  const file = node.kind === 'turn' ? node.row.file : node.file;
-  return file === node.path ? node.index : { file };
-}
-
 /** The newest first. */
 export function turnNodes(path: string, first: number, rows: readonly TurnRow[]): TurnNode[] {
   return rows.map((row, offset): TurnNode => ({ kind: 'turn', path, index: first + offset, row })).reverse();
@@ -76,12 +69,6 @@ export function captureChildren(path: string, rows: readonly TurnRow[]): TreeNod
   return nodes;
 }
 
-export function findingNodes({ path, index, row }: TurnNode): FindingNode[] {
-  return (row.summary?.headlines ?? []).map((finding) => ({
-    kind: 'finding',
-    path,
-    index,
-    file: row.file,
-    finding,
-  }));
+export function findingNodes({ path, row }: TurnNode): FindingNode[] {
+  return (row.summary?.headlines ?? []).map((finding) => ({ kind: 'finding', path, row, finding }));
 }

@@ -5,14 +5,14 @@
 import * as vscode from 'vscode';
 import { reportErrors } from '../notify';
 import type { Place } from '../worker/protocol';
-import { turnOf, type FindingNode, type RecentNode, type TurnNode } from './nodes';
+import type { FindingNode, RecentNode, TurnNode } from './nodes';
 
 type Clickable = TurnNode | FindingNode | RecentNode;
 
 function placeOf(node: Clickable): Place | undefined {
   if (node.kind === 'recent') return undefined;
   return {
-    turn: turnOf(node),
+    turn: node.row.id,
     token: node.kind === 'finding' ? (node.finding.token ?? undefined) : undefined,
   };
 }

@@ -11,6 +11,8 @@ import { pickGrammar } from './grammar-file';
 import type { Job, Target } from './protocol';
 import { TaskBoard } from './task-board';
 import { runInThread } from './task-thread';
+import { turnId } from '../../storage/reading/turn-id';
+import { currentPath } from '../../storage/captures/names';
 
 export interface ActionSetup {
   connection: Connection;
@@ -25,7 +27,7 @@ type Handlers = { [Name in ActionName]: (action: ActionOf<Name>, target: Target)
 type Question = ActionOf<'recover' | 'prove' | 'branch'>;
 
 async function runCommand(command: string, { file, turn }: Target): Promise<void> {
-  await vscode.commands.executeCommand(command, { path: file, turn });
+  await vscode.commands.executeCommand(command, { path: currentPath(file), turn: turnId(file, turn) });
 }
 
 export class TurnActions implements vscode.Disposable {

@@ -13,7 +13,7 @@ export async function showTimeline(
   const row = argument as TreeNode | undefined;
   const capture = row?.kind === 'capture' ? row : (await tree.captures())[0];
   if (capture !== undefined) {
-    panels.show(capture.path, capture.live ? { turn: 'newest' } : undefined, false, columnFor(argument));
+    panels.show(capture.path, capture.live ? { turn: null } : undefined, false, columnFor(argument));
     return;
   }
   notify('info', 'Nothing has been recorded yet.', {

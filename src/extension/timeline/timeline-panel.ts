@@ -1,6 +1,6 @@
 /** Joins a webview to the analysis of a path. It serves a file's editor and a capture's panel alike. */
 import { randomBytes } from 'node:crypto';
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { asObject } from '../../base/json';
 import { webviewHtml } from '../../view/html';
@@ -15,6 +15,9 @@ import type { UserChoices } from '../user-choices';
 import type { Analyses, Lease } from '../worker/analysis';
 import type { Place } from '../worker/protocol';
 import { problemPage } from './problem-page';
+import { Failure } from '../../base/failure';
+import { turnId } from '../../storage/reading/turn-id';
+import type { TurnId } from '../../view/turn-source';
 
 export interface TimelineServices {
   assets: vscode.Uri;
@@ -42,9 +45,6 @@ export class TimelinePanel {
     const { assets, analyses, actions, choices, connection } = services;
     panel.webview.options = { enableScripts: true, localResourceRoots: [assets] };
     this.lease = analyses.lease(subject.path, {
-      changed: () => {
-        if (actions.board.list().length > 0) this.postHostState();
-      },
       reset: () => this.load(),
       toView: (message) => void panel.webview.postMessage(message),
     });
@@ -79,28 +79,21 @@ export class TimelinePanel {
     void this.panel.webview.postMessage(message);
   }
 
-  private targetOf(turn: number): Target {
-    const { path, temporary } = this.subject;
-    const file = this.lease.analysis.turns?.[turn]?.file;
-    if (file === undefined) throw new Error(`Turn ${turn + 1} is still being read. Try again in a moment.`);
-    return {
-      file,
-      turn: file === resolve(path) ? turn : 0,
-      temporary,
-      analysis: this.lease.analysis.options,
-    };
+  private targetOf(id: TurnId): Target {
+    const { turns, options } = this.lease.analysis;
+    const row = turns?.find((row) => row.id === id);
+    if (row === undefined)
+      throw new Failure('not-possible', 'That turn is still being read, or has been deleted.');
+    return { file: row.file, turn: row.turn, temporary: this.subject.temporary, analysis: options };
   }
 
   private postHostState(): void {
     const { names, board } = this.services.actions;
-    const turns = this.lease.analysis.turns ?? [];
-    const tasks = board.list().flatMap(({ target, state }) => {
-      const turn =
-        target.file === resolve(this.subject.path)
-          ? target.turn
-          : turns.findIndex(({ file }) => file === target.file);
-      return turn < 0 ? [] : [{ ...state, turn }];
-    });
+    const shown = resolve(this.subject.path);
+    const tasks = board
+      .list()
+      .filter(({ target }) => target.file === shown || dirname(target.file) === shown)
+      .map(({ target, state }) => ({ ...state, turn: turnId(target.file, target.turn) }));
     const choices = this.services.choices.of(this.subject.path);
     const running = this.services.connection.proxy;
     const proxy =

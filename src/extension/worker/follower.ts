@@ -1,9 +1,10 @@
 /** Follows one transcript as it grows, and serves its timelines. */
 import type { Transcript } from '../../storage/reading/transcript';
-import { TimelineSession, type TimelineSource } from '../../view/session';
+import { TimelineSession } from '../../view/session';
 import { describeCapture } from '../capture-folders';
 import type { FromWorker, Place, ToWorker } from './protocol';
-import { TurnList } from './turn-list';
+import { TurnList, type ListedTurns } from './turn-list';
+import { indexOfTurn } from '../../view/turn-source';
 
 const BUSY_POLL_MS = 30;
 const IDLE_POLL_MS = 150;
@@ -16,17 +17,21 @@ export const SLICE_MS = 25;
 const LIST_INTERVAL_MS = 250;
 
 /** It stays the same source when the transcript is read again. */
-function sourceOf(current: () => Transcript): TimelineSource & Pick<Transcript, 'fileOf'> {
+function sourceOf(current: () => Transcript): ListedTurns {
   const { title, server } = describeCapture(current().title);
   return {
     title: server === null ? current().title : `${server} · ${title}`,
     get turnCount(): number {
       return current().turnCount;
     },
+    get renumberings(): number {
+      return current().renumberings;
+    },
     turn: (index) => current().turn(index),
     summary: (index) => current().summary(index),
     progress: (index) => current().progress(index),
-    fileOf: (index) => current().fileOf(index),
+    idOf: (index) => current().idOf(index),
+    locate: (index) => current().locate(index),
   };
 }
 
@@ -82,13 +87,9 @@ export class Follower {
   private reveal(view: number, { turn, token }: Place): void {
     // The place may be in a file that is newer than the last poll.
     if (this.poll()) this.refresh();
-    const index = this.indexOf(turn);
-    if (index >= 0) this.sessions.get(view)?.reveal(index, token);
-  }
-
-  private indexOf(turn: Place['turn']): number {
-    if (turn === 'newest') return this.transcript.turnCount - 1;
-    return typeof turn === 'number' ? turn : this.transcript.indexOfFile(turn.file);
+    const { transcript } = this;
+    const index = turn === null ? transcript.turnCount - 1 : indexOfTurn(transcript, turn);
+    if (index >= 0) this.sessions.get(view)?.reveal(transcript.idOf(index), token);
   }
 
   private step(): void {

@@ -2,21 +2,26 @@
 import type { AnalysisOptions } from '../../turn/options';
 import type { Finding, TurnSummary } from '../../turn/types';
 import type { TaskOptions } from '../tasks/protocol';
+import type { TurnId } from '../../view/turn-source';
 
 /** A transcript to follow, an unreadable one to wait for, or a task to do. */
 export type WorkerOptions =
   { path: string; awaited?: true; analysis?: AnalysisOptions } | { task: TaskOptions };
 
-/** A turn and perhaps a token in it. In a capture, a turn's file stays right when others come and go. */
+/** A turn and perhaps a token in it. */
 export interface Place {
-  turn: 'newest' | number | { file: string };
+  /** `null` is the newest. */
+  turn: TurnId | null;
   token?: number;
 }
 
 export type Headline = Pick<Finding, 'id' | 'rule' | 'severity' | 'cause' | 'proven' | 'message' | 'token'>;
 
 export interface TurnRow {
+  id: TurnId;
   file: string;
+  /** Which of that file's turns it is. */
+  turn: number;
   /** `null` until the turn has been analysed. */
   summary: (Omit<TurnSummary, 'findings'> & { headlines: Headline[] }) | null;
 }

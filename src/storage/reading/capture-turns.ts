@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import type { TurnAnalysis } from '../../analysis/analyse';
 import { TRACE_SUFFIX } from '../../trace/records';
 import { SourceFile, type FileOptions } from './source-file';
+import type { TurnId } from '../../view/turn-source';
+import { turnId } from './turn-id';
 
 /** Finished turns that stay in memory. The others are read again when they are asked for. */
 const LOADED_TURNS = 4;
@@ -10,8 +12,7 @@ const LOADED_TURNS = 4;
 const CLOCK_GRAIN_MS = 2500;
 
 interface Entry {
-  /** The file's name without `.gz`, which it keeps when it is compressed. */
-  key: string;
+  id: TurnId;
   path: string;
   /** What it was when the turn was last read. */
   size: number | null;
@@ -22,18 +23,19 @@ interface Entry {
 /** The turn files of a capture folder, each read on demand. */
 export class CaptureTurns {
   entries: Entry[] = [];
+  renumberings = 0;
   /** From the least to the most recently used. */
-  private readonly loaded = new Map<string, SourceFile>();
+  private readonly loaded = new Map<TurnId, SourceFile>();
   /** A turn whose file was swapped, as by compression, stays on show until the new one has been read. */
-  private readonly outgoing = new Map<string, SourceFile>();
+  private readonly outgoing = new Map<TurnId, SourceFile>();
   private nextToCheck = 0;
   private listed = { names: '', changedAt: NaN, settled: false };
 
-  /** `onChange` gets the key of each turn whose file has changed. */
+  /** `onChange` gets the ID of each turn whose file has changed. */
   constructor(
     private readonly folder: string,
     private readonly options: FileOptions,
-    private readonly onChange: (key: string) => void,
+    private readonly onChange: (id: TurnId) => void,
   ) {
     this.list();
   }
@@ -43,40 +45,40 @@ export class CaptureTurns {
     if (entry.failure && entry.size === size) throw entry.failure;
     entry.failure = undefined;
     entry.size = size;
-    const file = this.loaded.get(entry.key) ?? new SourceFile(entry.path, this.options);
-    this.loaded.delete(entry.key);
-    this.loaded.set(entry.key, file);
+    const file = this.loaded.get(entry.id) ?? new SourceFile(entry.path, this.options);
+    this.loaded.delete(entry.id);
+    this.loaded.set(entry.id, file);
     const finished = [...this.loaded].filter(
       ([, other]) => other.progress === null && other.reader.count > 0 && other.reader.hasEnded(0),
     );
-    for (const [key] of finished.slice(0, -LOADED_TURNS)) this.loaded.delete(key);
-    if (file.progress === null) this.outgoing.delete(entry.key);
-    return (this.outgoing.get(entry.key) ?? file).reader.analysis(0);
+    for (const [id] of finished.slice(0, -LOADED_TURNS)) this.loaded.delete(id);
+    if (file.progress === null) this.outgoing.delete(entry.id);
+    return (this.outgoing.get(entry.id) ?? file).reader.analysis(0);
   }
 
   get isReading(): boolean {
     return [...this.loaded.values()].some((file) => file.progress !== null);
   }
 
-  progress({ key }: Entry): number | null {
-    return this.outgoing.has(key) ? null : (this.loaded.get(key)?.progress ?? null);
+  progress({ id }: Entry): number | null {
+    return this.outgoing.has(id) ? null : (this.loaded.get(id)?.progress ?? null);
   }
 
   poll(): boolean {
     let changed = this.list();
     // One slice a poll, for the turn that was asked for last.
     const next = [...this.loaded.values()].findLast((file) => file.progress !== null);
-    for (const [key, file] of this.loaded) {
+    for (const [id, file] of this.loaded) {
       if (file.progress !== null && file !== next) continue;
       try {
         if (!file.poll()) continue;
       } catch (error) {
         // Reading it again gives the error to whoever asks for the turn, unless it lies past the first slice.
-        const entry = this.entries.find((other) => other.key === key);
+        const entry = this.entries.find((other) => other.id === id);
         if (entry && file === next && error instanceof Error) entry.failure = error;
-        this.loaded.delete(key);
+        this.loaded.delete(id);
       }
-      this.onChange(key);
+      this.onChange(id);
       changed = true;
     }
     return this.checkOneUnloaded() || changed;
@@ -85,36 +87,37 @@ export class CaptureTurns {
   /** Recovery and experiments append to finished turns. One look per poll finds that without a thousand. */
   private checkOneUnloaded(): boolean {
     const entry = this.entries[this.nextToCheck++ % Math.max(1, this.entries.length)];
-    if (!entry || entry.size === null || this.loaded.has(entry.key)) return false;
+    if (!entry || entry.size === null || this.loaded.has(entry.id)) return false;
     if (statSync(entry.path, { throwIfNoEntry: false })?.size === entry.size) return false;
     entry.size = null;
-    this.onChange(entry.key);
+    this.onChange(entry.id);
     return true;
   }
 
   private list(): boolean {
     const files = this.newListing();
     if (files === null) return false;
-    const names = new Map<string, string>();
+    const names = new Map<TurnId, string>();
     for (const name of files.sort()) {
-      const key = name.replace(/\.gz$/, '');
+      if (!name.replace(/\.gz$/, '').endsWith(TRACE_SUFFIX)) continue;
       // While a turn is being compressed both files exist, and the plain one, which sorts first, is whole.
-      if (key.endsWith(TRACE_SUFFIX) && !names.has(key)) names.set(key, name);
+      if (!names.has(turnId(name))) names.set(turnId(name), name);
     }
     const known = new Map(this.entries.map((entry) => [entry.path, entry]));
     const before = this.entries;
-    this.entries = [...names].map(([key, name]) => {
+    this.entries = [...names].map(([id, name]) => {
       const path = join(this.folder, name);
-      const entry = known.get(path) ?? { key, path, size: null };
+      const entry = known.get(path) ?? { id, path, size: null };
       known.delete(path);
       return entry;
     });
+    if (before.some(({ id }, index) => this.entries[index]?.id !== id)) this.renumberings++;
     if (known.size > 0) this.outgoing.clear();
-    for (const { key } of known.values()) {
-      const file = this.loaded.get(key);
-      if (file?.progress === null && names.has(key)) this.outgoing.set(key, file);
-      this.loaded.delete(key);
-      this.onChange(key);
+    for (const { id } of known.values()) {
+      const file = this.loaded.get(id);
+      if (file?.progress === null && names.has(id)) this.outgoing.set(id, file);
+      this.loaded.delete(id);
+      this.onChange(id);
     }
     return known.size > 0 || before.length !== this.entries.length;
   }

@@ -1,5 +1,6 @@
 import { isFault } from '../../turn/summary';
-import type { Finding, TurnSource } from '../../turn/types';
+import type { Finding } from '../../turn/types';
+import type { TurnSource } from '../../view/turn-source';
 
 /** Where one turn of several is needed: the first with an error or a warning, or else the last. */
 export function notableTurn(

@@ -1,14 +1,15 @@
 import { statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { TurnAnalysis } from '../../analysis/analyse';
-import type { AnalysedTurn, TurnSource, TurnSummary } from '../../turn/types';
-import { errorMessage } from '../../base/failure';
+import type { AnalysedTurn, TurnSummary } from '../../turn/types';
+import { Failure, failureWhile } from '../../base/failure';
 import { asObject } from '../../base/json';
-import { captureBacking, forgetting, listBacking, type Backing, type Slot } from './backing';
+import { turnsOfCapture, forgetting, turnsOfFile, type StoredTurns, type TurnEntry } from './stored-turns';
 import { CaptureTurns } from './capture-turns';
 import { SourceFile, type FileOptions } from './source-file';
 import { Summaries } from './summaries';
 import { TurnReader } from './turn-reader';
+import type { TurnId, TurnSource } from '../../view/turn-source';
 
 export type OpenOptions = FileOptions;
 
@@ -17,9 +18,10 @@ const FILE_ERRORS: Readonly<Record<string, string>> = {
   EACCES: 'Permission is denied.',
 };
 
-function cannotRead(path: string, error: unknown): Error {
-  const why = FILE_ERRORS[String(asObject(error)?.code)] ?? errorMessage(error);
-  return new Error(`Cannot read ${path}. ${why}`, { cause: error });
+function cannotRead(path: string, error: unknown): Failure {
+  const why = FILE_ERRORS[String(asObject(error)?.code)];
+  if (why === undefined) return failureWhile(`Cannot read ${path}.`, error, 'bad-input');
+  return new Failure('disk', `Cannot read ${path}. ${why}`, { cause: error });
 }
 
 /** A file or a capture folder, opened for reading. Live view and replay both go through here. */
@@ -31,7 +33,7 @@ export class Transcript implements TurnSource {
 
   private constructor(
     readonly title: string,
-    private readonly backing: Backing,
+    private readonly stored: StoredTurns,
     private readonly summaries: Summaries,
     /** For a reader in slices: the unfinished turns that it has been given drafts of. */
     private readonly drafts?: Map<string, TurnAnalysis>,
@@ -44,11 +46,11 @@ export class Transcript implements TurnSource {
     const drafts = sliceMs === undefined ? undefined : new Map<string, TurnAnalysis>();
     try {
       if (statSync(path).isDirectory()) {
-        const capture = new CaptureTurns(path, { follow, analysis, sliceMs }, (key) => summaries.delete(key));
-        return new Transcript(basename(path), captureBacking(capture), summaries, drafts);
+        const capture = new CaptureTurns(path, { follow, analysis, sliceMs }, (id) => summaries.delete(id));
+        return new Transcript(basename(path), turnsOfCapture(capture), summaries, drafts);
       }
-      const file = new SourceFile(path, options, forgetting(summaries));
-      return new Transcript(basename(path), listBacking(path, file), summaries, drafts);
+      const file = new SourceFile(path, options, forgetting(path, summaries));
+      return new Transcript(basename(path), turnsOfFile(path, file), summaries, drafts);
     } catch (error) {
       throw cannotRead(given, error);
     }
@@ -62,9 +64,9 @@ export class Transcript implements TurnSource {
     onProgress?: (transcript: Transcript) => void,
   ): Promise<Transcript> {
     const summaries = new Summaries();
-    const reader = new TurnReader(analysis, forgetting(summaries));
+    const reader = new TurnReader(analysis, forgetting(title, summaries));
     const source = { reader, replacements: 0, progress: null, poll: () => false, finish: () => reader.end() };
-    const transcript = new Transcript(title, listBacking(title, source), summaries);
+    const transcript = new Transcript(title, turnsOfFile(title, source), summaries);
     const pause = (): void => {
       try {
         reader.pause();
@@ -91,63 +93,67 @@ export class Transcript implements TurnSource {
 
   /** How often the file was emptied or swapped for another, so that its turns began anew. */
   get replacements(): number {
-    return this.backing.replacements ?? 0;
+    return this.stored.replacements ?? 0;
+  }
+
+  get renumberings(): number {
+    return this.stored.renumberings ?? this.replacements;
   }
 
   get turnCount(): number {
-    return this.backing.count;
+    return this.stored.count;
   }
 
   /** Reading in slices has more to do, so `poll` should be called again at once. */
   get isReading(): boolean {
-    return this.backing.isReading();
+    return this.stored.isReading();
   }
 
   /** The share that has been read of a turn's file or, with no turn, of the file that lists the turns. `null` for all. */
   progress(index?: number): number | null {
-    return this.backing.progress(index);
+    return this.stored.progress(index);
   }
 
   turn(index: number): AnalysedTurn {
-    const slot = this.slot(index);
+    const entry = this.entry(index);
     try {
       // A file that the recorder has only just made has no record yet.
-      const analysis = slot.analysis() ?? new TurnAnalysis();
+      const analysis = entry.analysis() ?? new TurnAnalysis();
       const turn = this.drafts ? analysis.draft() : analysis.result();
-      if (analysis.ended) this.drafts?.delete(slot.key);
-      else this.drafts?.set(slot.key, analysis);
-      if (!this.summaries.has(slot.key) && this.progress(index) === null) this.summaries.add(slot.key, turn);
+      if (analysis.ended) this.drafts?.delete(entry.id);
+      else this.drafts?.set(entry.id, analysis);
+      if (!this.summaries.has(entry.id) && this.progress(index) === null) this.summaries.add(entry.id, turn);
       return this.summaries.counted(turn, this.turnCount);
     } catch (error) {
-      throw cannotRead(slot.path, error);
+      throw cannotRead(entry.path, error);
     }
   }
 
   /** For work that needs the turn's evidence too. */
   analysis(index: number): TurnAnalysis {
-    return this.slot(index).analysis() ?? new TurnAnalysis();
+    return this.entry(index).analysis() ?? new TurnAnalysis();
   }
 
   /** Whether the turn is as it was when it was last analysed. */
   isUnchanged(index: number): boolean {
-    return this.summaries.has(this.slot(index).key);
+    return this.summaries.has(this.entry(index).id);
   }
 
   hasEnded(index: number): boolean {
-    return this.slot(index).ended ?? !(this.summary(index)?.live ?? this.turn(index).end === null);
+    return this.entry(index).ended ?? !(this.summary(index)?.live ?? this.turn(index).end === null);
   }
 
   /** Stops following a file, and takes what it holds as the whole. */
   finish(): void {
     try {
-      this.backing.finish?.();
+      this.stored.finish?.();
     } catch (error) {
       throw cannotRead(this.title, error);
     }
   }
 
   summary(index: number): TurnSummary | null {
-    const summary = this.summaries.get(this.backing.slot(index)?.key ?? '');
+    const summary = this.summaries.get(this.stored.entry(index)?.id ?? '');
     return summary ? this.summaries.counted(summary, this.turnCount) : null;
   }
 
@@ -156,13 +162,13 @@ export class Transcript implements TurnSource {
     if (this.isReading) return false;
     const [last, count, losses] = [this.summarised, this.turnCount, this.summaries.losses];
     let index = last.count === count && last.losses === losses ? last.index : count - 1;
-    while (index >= 0 && this.summaries.has(this.slot(index).key)) index--;
+    while (index >= 0 && this.summaries.has(this.entry(index).id)) index--;
     this.summarised = { index, count, losses };
     if (index < 0) return false;
     try {
       this.turn(index);
     } catch {
-      this.summaries.addUnreadable(this.slot(index).key);
+      this.summaries.addUnreadable(this.entry(index).id);
     }
     return true;
   }
@@ -170,7 +176,7 @@ export class Transcript implements TurnSource {
   /** Reads what was appended or added, and says whether anything was. A file that is gone keeps what it had. */
   poll(): boolean {
     try {
-      const changed = this.backing.poll();
+      const changed = this.stored.poll();
       if (changed) {
         this.problem = null;
         this.summarised.index = this.turnCount - 1;
@@ -183,15 +189,17 @@ export class Transcript implements TurnSource {
   }
 
   fileOf(index: number): string {
-    return this.slot(index).path;
+    return this.entry(index).path;
   }
 
-  indexOfFile(path: string): number {
-    const wanted = resolve(path).replace(/\.gz$/, '');
-    for (let index = this.turnCount - 1; index >= 0; index--) {
-      if (this.fileOf(index).replace(/\.gz$/, '') === wanted) return index;
-    }
-    return -1;
+  idOf(index: number): TurnId {
+    return this.entry(index).id;
+  }
+
+  /** Unlike an index, this stays right while other turns come and go. */
+  locate(index: number): { file: string; turn: number } {
+    const { path, position } = this.entry(index);
+    return { file: path, turn: position };
   }
 
   /** Findings that were put off must come even if the stream has stalled. */
@@ -204,9 +212,9 @@ export class Transcript implements TurnSource {
     return stale.length > 0;
   }
 
-  private slot(index: number): Slot {
-    const slot = this.backing.slot(index);
-    if (slot === undefined) throw new Error(`${this.title} has no turn ${index + 1}.`);
-    return slot;
+  private entry(index: number): TurnEntry {
+    const entry = this.stored.entry(index);
+    if (entry === undefined) throw new Failure('bad-input', `${this.title} has no turn ${index + 1}.`);
+    return entry;
   }
 }

@@ -1,7 +1,8 @@
+import { LRUCache } from 'lru-cache';
 import { TurnAnalysis } from '../../analysis/analyse';
 import type { AnalysisOptions } from '../../turn/options';
 import { Import } from '../../importers/import';
-import { errorMessage } from '../../base/failure';
+import { failureWhile } from '../../base/failure';
 import type { NoteRecord, TraceRecord } from '../../trace/records';
 import { PackedRecords } from './packed-records';
 import { Unpacker } from './unpack';
@@ -22,8 +23,7 @@ export class TurnReader {
   private readonly open = new Set<number>();
   /** Open turns that are shown as ended while the input is quiet. */
   private readonly resting = new Set<number>();
-  /** From the least to the most recently used. */
-  private readonly loaded = new Map<number, TurnAnalysis>();
+  private readonly loaded = new LRUCache<number, TurnAnalysis>({ max: LOADED_TURNS });
   /** A trace is mostly one turn, and may be huge. It is analysed as it is read, and never stored. */
   private firstOfTrace: TurnAnalysis | undefined;
   private readonly import = new Import((turn, record) => this.add(turn, record));
@@ -53,9 +53,7 @@ export class TurnReader {
     const turn = this.turns[index];
     if (turn === undefined) return undefined;
     const analysis = this.loaded.get(index) ?? this.analyse(turn, index);
-    this.loaded.delete(index);
     this.loaded.set(index, analysis);
-    for (const stale of [...this.loaded.keys()].slice(0, -LOADED_TURNS)) this.loaded.delete(stale);
     return analysis;
   }
 
@@ -70,7 +68,7 @@ export class TurnReader {
     for (const index of this.open) {
       if (this.resting.has(index)) continue;
       this.resting.add(index);
-      this.loaded.get(index)?.push({ type: 'end', reason: 'complete' });
+      this.loaded.peek(index)?.push({ type: 'end', reason: 'complete' });
       this.onChange?.(index);
     }
     return true;
@@ -82,7 +80,7 @@ export class TurnReader {
       this.import.end(isWhole ? [] : [CUT_GZIP]);
     } catch (error) {
       if (isWhole) throw error;
-      throw new Error(`The compressed file is cut short. ${errorMessage(error)}`, { cause: error });
+      throw failureWhile('The compressed file is cut short.', error, 'bad-input');
     }
   }
 
@@ -101,7 +99,7 @@ export class TurnReader {
     if (index === 0 && this.firstOfTrace) this.firstOfTrace.push(record);
     else {
       turn.add(record);
-      this.loaded.get(index)?.push(record);
+      this.loaded.peek(index)?.push(record);
     }
     this.onChange?.(index);
   }

@@ -16,7 +16,8 @@ const SLICED = { sliceMs: 0 };
 
 afterEach(() => vi.restoreAllMocks());
 
-function overviewOf(transcript: Transcript, turn: number | null = null): Overview {
+function overviewOf(transcript: Transcript, index?: number): Overview {
+  const turn = index === undefined ? null : transcript.idOf(index);
   let answer: unknown;
   const session = new TimelineSession(transcript, (reply) => (answer = 'answer' in reply && reply.answer));
   session.handle({ type: 'query', id: 1, name: 'overview', ask: { turn, columns: 80 } });

@@ -7,6 +7,7 @@ import { Transcript } from '../../../src/storage/reading/transcript';
 import { scratchDir } from '../../support/files';
 import { recordingRecords } from '../../support/recordings';
 import { readTurn } from '../../support/turns';
+import { turnId } from '../../../src/storage/reading/turn-id';
 
 const LINES = recordingRecords('ik-2025-12-dot-prefix').map(recordLine);
 
@@ -70,5 +71,5 @@ test('a capture lists its turns in order, and notices new and compressed ones', 
   expect(capture.poll()).toBe(true);
   while (capture.summariseNext());
   expect([0, 1].map((index) => capture.summary(index).findings.length)).toEqual([2, 0]);
-  expect(capture.indexOfFile(first)).toBe(0);
+  expect(capture.idOf(0)).toBe(turnId(first));
 });

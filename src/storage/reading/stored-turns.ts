@@ -3,29 +3,34 @@ import type { TurnAnalysis } from '../../analysis/analyse';
 import type { CaptureTurns } from './capture-turns';
 import type { SourceFile } from './source-file';
 import type { Summaries } from './summaries';
+import type { TurnId } from '../../view/turn-source';
+import { turnId } from './turn-id';
 
 /** One turn's place in a file or a folder. */
-export interface Slot {
-  key: string;
+export interface TurnEntry {
+  id: TurnId;
   path: string;
+  /** Which of that file's turns it is. */
+  position: number;
   analysis(): TurnAnalysis | undefined;
   /** Where that is known with no analysis. */
   ended?: boolean;
 }
 
-export interface Backing {
+export interface StoredTurns {
   readonly count: number;
-  slot(index: number): Slot | undefined;
+  entry(index: number): TurnEntry | undefined;
   poll(): boolean;
   isReading(): boolean;
   progress(index?: number): number | null;
   readonly replacements?: number;
+  readonly renumberings?: number;
   finish?(): void;
 }
 
-type TurnList = Pick<SourceFile, 'reader' | 'poll' | 'finish' | 'replacements' | 'progress'>;
+type FileTurns = Pick<SourceFile, 'reader' | 'poll' | 'finish' | 'replacements' | 'progress'>;
 
-export function listBacking(path: string, source: TurnList): Backing {
+export function turnsOfFile(path: string, source: FileTurns): StoredTurns {
   return {
     get count() {
       return source.reader.count;
@@ -33,12 +38,13 @@ export function listBacking(path: string, source: TurnList): Backing {
     get replacements() {
       return source.replacements;
     },
-    slot(index) {
+    entry(index) {
       const { reader } = source;
       if (!(index >= 0 && index < reader.count)) return undefined;
       return {
-        key: String(index),
+        id: turnId(path, index),
         path,
+        position: index,
         analysis: () => reader.analysis(index),
         ended: reader.hasEnded(index),
       };
@@ -50,18 +56,23 @@ export function listBacking(path: string, source: TurnList): Backing {
   };
 }
 
-export function forgetting(summaries: Summaries): (index?: number) => void {
-  return (index) => (index === undefined ? summaries.clear() : summaries.delete(String(index)));
+export function forgetting(path: string, summaries: Summaries): (index?: number) => void {
+  return (index) => (index === undefined ? summaries.clear() : summaries.delete(turnId(path, index)));
 }
 
-export function captureBacking(capture: CaptureTurns): Backing {
+export function turnsOfCapture(capture: CaptureTurns): StoredTurns {
   return {
     get count() {
       return capture.entries.length;
     },
-    slot(index) {
+    get renumberings() {
+      return capture.renumberings;
+    },
+    entry(index) {
       const entry = capture.entries[index];
-      return entry && { key: entry.key, path: entry.path, analysis: () => capture.analysis(entry) };
+      return (
+        entry && { id: entry.id, path: entry.path, position: 0, analysis: () => capture.analysis(entry) }
+      );
     },
     poll: () => capture.poll(),
     isReading: () => capture.isReading,

@@ -1,0 +1,29 @@
+import type { AnalysedTurn, TurnSummary } from '../turn/types';
+
+/** Names a turn for as long as it exists. An index does not: deleting a turn renumbers the later ones. */
+export type TurnId = string;
+
+/** The turns of one file or capture, in time order. An index holds only until the source is next polled. */
+export interface TurnSource {
+  readonly title: string;
+  readonly turnCount: number;
+  /** How often turns have changed their indexes. */
+  readonly renumberings?: number;
+  idOf(index: number): TurnId;
+  /** Reads and analyses on demand. Throws, with a message for the user, if that turn cannot be read. */
+  turn(index: number): AnalysedTurn;
+  /** Cheap: `null` for a turn that has not been analysed yet. */
+  summary(index: number): TurnSummary | null;
+  /** For a source that reads in slices: see `Transcript.progress`. */
+  progress?(index?: number): number | null;
+}
+
+export const TURN_GONE = 'That turn is no longer there.';
+
+/** -1 for a turn that is not there. `guess` is tried first. */
+export function indexOfTurn(source: TurnSource, id: TurnId, guess = 0): number {
+  if (guess >= 0 && guess < source.turnCount && source.idOf(guess) === id) return guess;
+  let index = source.turnCount - 1;
+  while (index >= 0 && source.idOf(index) !== id) index--;
+  return index;
+}
