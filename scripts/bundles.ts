@@ -21,12 +21,8 @@ const NODE: BuildOptions = {
 
 /** Entries that would each carry the whole analysis share one file, and start through a launcher of one line. */
 const PROGRAMS = {
-  cli: { cli: 'src/cli/main.ts', 'recovery-worker': 'src/app/recovery-worker.ts' },
-  worker: {
-    worker: 'src/extension/worker/main.ts',
-    'compare-worker': 'src/extension/compare/worker.ts',
-    'report-worker': 'src/extension/report/worker.ts',
-  },
+  cli: { cli: 'src/cli/main.ts', 'job-worker': 'src/app/job-worker.ts' },
+  worker: { worker: 'src/extension/worker/main.ts' },
 };
 
 const PLAIN = {

@@ -1,5 +1,5 @@
 /** Which actions the view may offer for the turn on show. */
-import { isProvable, NO_REQUEST, type Action, type ActionName } from '../src/view/actions';
+import { isProvable, NO_REQUEST, traitsOf, type Action, type ActionName } from '../src/view/actions';
 import type { PaletteAction } from '../src/view/protocol';
 import type { TimelineState } from './state';
 
@@ -11,8 +11,6 @@ export interface Offer {
 export const EXPORT_HINT =
   'Writes a redacted zip, copies the issue’s text and shows both. Nothing is uploaded.';
 
-const ASKS_THE_SERVER: readonly ActionName[] = ['recover', 'prove', 'branch'];
-
 /** `null` where the host cannot do it at all. */
 export function offerOf(store: TimelineState, name: ActionName): Offer | null {
   const turn = store.shown?.turn;
@@ -21,7 +19,7 @@ export function offerOf(store: TimelineState, name: ActionName): Offer | null {
   if (turn.status.kind === 'live') return { obstacle: 'The turn is still running.' };
   if (name === 'compare' || name === 'exportReport') return { obstacle: null };
   if (name === 'runElsewhere') return { obstacle: turn.cannotAsk === NO_REQUEST ? NO_REQUEST : null };
-  if (turn.cannotAsk !== null && ASKS_THE_SERVER.includes(name)) return { obstacle: turn.cannotAsk };
+  if (turn.cannotAsk !== null && traitsOf(name).asksServer) return { obstacle: turn.cannotAsk };
   return { obstacle: store.task?.phase === 'running' ? 'A task is running on this turn.' : null };
 }
 

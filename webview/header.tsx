@@ -11,6 +11,7 @@ import { Icon } from './icon';
 import { Menu } from './menu';
 import type { Store } from './store';
 import { Button } from './toolkit';
+import { ACTION_NAMES, readAction, traitsOf } from '../src/view/actions';
 
 /** The list holds this many turns around the one on show. */
 const LISTED_TURNS = 200;
@@ -72,15 +73,10 @@ function TurnSwitcher({ store, index, count }: { store: Store; index: number; co
   );
 }
 
-const MORE_ACTIONS = [
-  { name: 'compare', title: 'Compare with…' },
-  { name: 'runElsewhere', title: 'Run on another server…' },
-] as const;
-
 function MoreActions({ store }: { store: Store }): JSX.Element | null {
-  const items = MORE_ACTIONS.flatMap(({ name, title }) => {
-    const offer = offerOf(store, name);
-    return offer ? { title, ...offer, run: () => store.act({ name }) } : [];
+  const items = ACTION_NAMES.flatMap((name) => {
+    const [title, offer, action] = [traitsOf(name).menuTitle, offerOf(store, name), readAction({ name })];
+    return title && offer && action ? { title, ...offer, run: () => store.act(action) } : [];
   });
   return items.length > 0 ? (
     <Menu label="More actions" items={items}>

@@ -1,18 +1,11 @@
 /** The progress of the turn's task, and then its outcome. */
 import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
-import type { ActionName, TaskState } from '../src/view/actions';
+import { traitsOf, type TaskState } from '../src/view/actions';
 import { Icon, type IconName } from './icon';
 import type { Store } from './store';
 import { Sentence } from './text';
 import { Button } from './toolkit';
-
-const TITLES: Partial<Record<ActionName, string>> = {
-  recover: 'Recovering tokens',
-  prove: 'Proving the cause',
-  branch: 'Branching',
-  attachGrammar: 'Attaching the grammar',
-};
 
 const ICONS: Record<TaskState['phase'], IconName> = {
   running: 'loading',
@@ -21,16 +14,9 @@ const ICONS: Record<TaskState['phase'], IconName> = {
   'gave-way': 'note',
 };
 
-/** These show their result in a tab, and need no line to say that they are done. */
-const RESULT_TABS: Partial<Record<ActionName, string>> = {
-  prove: 'experiments',
-  branch: 'experiments',
-  attachGrammar: 'grammar',
-};
-
 export function TaskLine({ store }: { store: Store }): JSX.Element {
   const { task } = store;
-  const resultTab = task?.phase === 'done' ? RESULT_TABS[task.action] : undefined;
+  const resultTab = task?.phase === 'done' ? traitsOf(task.action).resultTab : undefined;
   useEffect(() => {
     if (resultTab === undefined) return;
     store.showResult(resultTab);
@@ -48,7 +34,7 @@ export function TaskLine({ store }: { store: Store }): JSX.Element {
         <div class="task">
           <Icon name={ICONS[task.phase]} />
           <span class="task-text">
-            {running && <strong>{TITLES[task.action]}… </strong>}
+            {running && <strong>{traitsOf(task.action).runningTitle}… </strong>}
             <span aria-live={running ? 'off' : undefined}>
               <Sentence text={task.message} />
             </span>

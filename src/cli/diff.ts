@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
 import type { AnalysedTurn } from '../turn/types';
-import { compareTurns, comparisonRecord } from '../compare/compare';
+import { compareSides, saveComparison, sideOf, type Side } from '../app/compare';
 import { rerunTurn } from '../experiments/rerun';
-import { addExperiment } from '../experiments/tasks';
 import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
 import { findNotableTurn, isPipe, openInput } from './input';
 import { comparisonText } from './print-comparison';
@@ -10,6 +9,7 @@ import { Progress } from './progress';
 import { checkNotInput } from './same-file';
 import { apiKeyOption, serverOf, type ServerFlags } from './server-flags';
 import { parseTurnNumber } from './flag-values';
+import { Failure } from '../base/failure';
 
 interface DiffFlags extends AnalysisFlags, Partial<ServerFlags> {
   turnA?: number;
@@ -20,15 +20,9 @@ interface DiffFlags extends AnalysisFlags, Partial<ServerFlags> {
   exitCode?: boolean;
 }
 
-async function readSide(
-  path: string,
-  chosen: number | undefined,
-  flags: DiffFlags,
-): Promise<{ turn: AnalysedTurn; name: string; file: string }> {
+async function readSide(path: string, chosen: number | undefined, flags: DiffFlags): Promise<Side> {
   const transcript = await openInput(path, analysisOf(flags));
-  const index = chosen ?? findNotableTurn(transcript);
-  const name = transcript.turnCount > 1 ? `${path}, turn ${index + 1}` : path;
-  return { turn: transcript.turn(index), name, file: transcript.fileOf(index) };
+  return sideOf(transcript, chosen ?? findNotableTurn(transcript), path);
 }
 
 async function runElsewhere(
@@ -37,7 +31,10 @@ async function runElsewhere(
   { upstream, apiKey, out }: DiffFlags,
 ): Promise<string> {
   if (upstream === undefined || out === undefined)
-    throw new Error('Give a second transcript, or --upstream and --out to run the request there.');
+    throw new Failure(
+      'bad-input',
+      'Give a second transcript, or --upstream and --out to run the request there.',
+    );
   checkNotInput(out, input);
   const progress = new Progress();
   return rerunTurn(
@@ -49,15 +46,18 @@ async function runElsewhere(
 
 async function runDiff(first: string, second: string | undefined, flags: DiffFlags): Promise<void> {
   if (second !== undefined && flags.upstream !== undefined)
-    throw new Error('Give a second transcript or --upstream, and not both.');
+    throw new Failure('bad-input', 'Give a second transcript or --upstream, and not both.');
   if (second !== undefined && flags.out !== undefined)
-    throw new Error('--out is for the trace of a run on --upstream. The comparison goes to standard output.');
-  if (flags.save && isPipe(first)) throw new Error('--save needs A to be a trace on disk.');
+    throw new Failure(
+      'bad-input',
+      '--out is for the trace of a run on --upstream. The comparison goes to standard output.',
+    );
+  if (flags.save && isPipe(first)) throw new Failure('bad-input', '--save needs A to be a trace on disk.');
   const a = await readSide(first, flags.turnA, flags);
   const b = await readSide(second ?? (await runElsewhere(a.turn, first, flags)), flags.turnB, flags);
-  const comparison = compareTurns({ a: a.turn, b: b.turn }, { a: a.name, b: b.name });
+  const comparison = compareSides(a, b);
   console.log(flags.json ? JSON.stringify(comparison) : comparisonText(comparison));
-  if (flags.save) addExperiment(a.file, comparisonRecord(comparison));
+  if (flags.save) saveComparison(a, comparison);
   if (flags.exitCode && comparison.divergence !== null) process.exitCode = 1;
 }
 

@@ -7,9 +7,11 @@ import { TRACE_SUFFIX } from '../trace/records';
 import { notableTurn } from '../storage/reading/notable-turn';
 import { Transcript } from '../storage/reading/transcript';
 import { withProgress } from './progress';
+import { Failure } from '../base/failure';
 
-function emptyCapture(path: string): Error {
-  return new Error(
+function emptyCapture(path: string): Failure {
+  return new Failure(
+    'bad-input',
     `Cannot read ${path}. The folder holds no *${TRACE_SUFFIX} file. An agent is recorded only if it uses the proxy's address, not the server's.`,
   );
 }
@@ -30,7 +32,10 @@ export async function openInput(path: string, analysis?: AnalysisOptions): Promi
   const pipe = pipeAt(path);
   if (pipe) return Transcript.fromStream(pipe.title, pipe.stream, { analysis });
   if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > MAX_FILE_BYTES)
-    throw new Error(`Cannot read ${path}. It is larger than the limit of ${MAX_FILE_BYTES / 2 ** 30} GB.`);
+    throw new Failure(
+      'over-limit',
+      `Cannot read ${path}. It is larger than the limit of ${MAX_FILE_BYTES / 2 ** 30} GB.`,
+    );
   const transcript = withProgress(({ show }) =>
     Transcript.open(path, { follow: false, analysis, onRead: (share) => show(`Reading ${path}`, share) }),
   );
@@ -41,7 +46,10 @@ export async function openInput(path: string, analysis?: AnalysisOptions): Promi
 /** The file itself, or a capture's traces in time order. */
 export function filesOf(path: string): string[] {
   if (isPipe(path))
-    throw new Error('This command saves its result with the turn, so give a file, not a pipe.');
+    throw new Failure(
+      'bad-input',
+      'This command saves its result with the turn, so give a file, not a pipe.',
+    );
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
   const transcript = Transcript.open(path, { follow: false });
   if (transcript.turnCount === 0) throw emptyCapture(path);
@@ -66,6 +74,9 @@ export function placeName(path: string, turn: number | undefined): string {
   return turn === undefined ? path : `Turn ${turn + 1} of ${path}`;
 }
 
-export function noSuchFinding(path: string, id: string, turn: number | undefined): Error {
-  return new Error(`${placeName(path, turn)} has no finding with the ID ${id}. "check --json" lists them.`);
+export function noSuchFinding(path: string, id: string, turn: number | undefined): Failure {
+  return new Failure(
+    'bad-input',
+    `${placeName(path, turn)} has no finding with the ID ${id}. "check --json" lists them.`,
+  );
 }

@@ -4,15 +4,16 @@ import { setKept } from '../storage/captures/kept';
 import { storedTurns } from '../storage/captures/listing';
 import { currentPath, isRecordedTurn } from '../storage/captures/names';
 import { plural } from '../base/quote';
+import { Failure } from '../base/failure';
 
 async function turnsAt(path: string): Promise<string[]> {
   const current = currentPath(path);
-  if (!existsSync(current)) throw new Error(`${path} does not exist.`);
+  if (!existsSync(current)) throw new Failure('bad-input', `${path} does not exist.`);
   const files = statSync(current).isDirectory()
     ? (await storedTurns(current)).map(({ file }) => file)
     : [current].filter(isRecordedTurn);
   if (files.length === 0)
-    throw new Error(`${path} has no turn that the proxy recorded, so no budget touches it.`);
+    throw new Failure('bad-input', `${path} has no turn that the proxy recorded, so no budget touches it.`);
   return files;
 }
 

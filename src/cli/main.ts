@@ -8,7 +8,7 @@ import { registerPause } from './pause';
 import { sentence } from './print';
 import { registerProve } from './prove';
 import { registerProxy } from './proxy';
-import { registerRecover } from './recover';
+import { registerExperiments } from './experiments';
 import { registerReport } from './report';
 import { registerSend } from './send';
 import { registerView } from './view';
@@ -26,7 +26,7 @@ for (const register of [
   registerSend,
   registerCheck,
   registerView,
-  registerRecover,
+  registerExperiments,
   registerProve,
   registerDiff,
   registerReport,

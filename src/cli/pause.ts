@@ -2,10 +2,11 @@ import type { Command } from 'commander';
 import { pauseProxy, proxyStatus } from '../proxy/control/client';
 import { visible } from '../base/quote';
 import { wholeNumber } from './flag-values';
+import { Failure } from '../base/failure';
 
 async function setPaused(port: number, paused: boolean): Promise<void> {
   const status = await proxyStatus(port);
-  if (status === null) throw new Error(`No Tokenscope proxy answers on port ${port}.`);
+  if (status === null) throw new Failure('server-down', `No Tokenscope proxy answers on port ${port}.`);
   await pauseProxy(port, paused);
   process.stdout.write(
     paused

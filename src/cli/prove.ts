@@ -1,10 +1,13 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
 import type { Command } from 'commander';
 import { isFault } from '../turn/summary';
-import type { Finding } from '../turn/types';
-import { firstProvable, prove } from '../experiments/prove';
-import { Subject } from '../experiments/subject';
-import { TurnFile, type OpenTurn } from '../experiments/turn-file';
-import { errorMessage } from '../base/failure';
+import type { AnalysedTurn, Finding } from '../turn/types';
+import { runExperiment } from '../app/experiments/run';
+import type { Target } from '../app/writable-trace';
+import { firstProvable } from '../experiments/prove';
+import { readCurrent } from '../storage/captures/names';
+import { Transcript } from '../storage/reading/transcript';
 import { percent, visible } from '../base/quote';
 import type { ExperimentRecord } from '../trace/records';
 import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
@@ -13,6 +16,7 @@ import { filesOf, noSuchFinding, placeName } from './input';
 import { paint, sentence } from './print';
 import { Progress } from './progress';
 import { apiKeyOption, serverOf, upstreamOption, type ServerFlags } from './server-flags';
+import { Failure } from '../base/failure';
 
 interface ProveFlags extends ServerFlags, AnalysisFlags {
   turn?: number;
@@ -20,38 +24,40 @@ interface ProveFlags extends ServerFlags, AnalysisFlags {
   finding?: string;
 }
 
-interface Target {
-  file: TurnFile;
-  open: OpenTurn;
+interface Found {
+  target: Target;
+  turn: AnalysedTurn;
   finding: Finding;
 }
 
 /** In time order. With `--turn`, only that one. */
-function* turnsOf(path: string, flags: ProveFlags): Generator<Omit<Target, 'finding'>> {
+function* turnsOf(path: string, flags: ProveFlags): Generator<{ target: Target; turn: AnalysedTurn }> {
+  const analysis = analysisOf(flags);
   let index = 0;
-  for (const name of filesOf(path)) {
-    const file = new TurnFile(name, analysisOf(flags));
-    for (const open of file.turns) {
-      if ((flags.turn ?? index) === index) yield { file, open };
+  for (const file of filesOf(path)) {
+    const transcript = readCurrent(file, (current) => Transcript.open(current, { follow: false, analysis }));
+    for (let turn = 0; turn < transcript.turnCount; turn++) {
+      if ((flags.turn ?? index) === index)
+        yield { target: { file, turn, analysis, named: true }, turn: transcript.turn(turn) };
       if (flags.turn === index++) return;
     }
   }
-  if (flags.turn !== undefined) throw new Error(`${path} has no turn ${flags.turn + 1}.`);
+  if (flags.turn !== undefined) throw new Failure('bad-input', `${path} has no turn ${flags.turn + 1}.`);
 }
 
 /** The first error or warning, or failing that the first note. */
-function findTarget(path: string, flags: ProveFlags): Target {
+function findTarget(path: string, flags: ProveFlags): Found {
   const id = flags.finding;
-  let fallback: Target | undefined;
-  for (const { file, open } of turnsOf(path, flags)) {
-    const turn = open.analysis.result();
+  let fallback: Found | undefined;
+  for (const { target, turn } of turnsOf(path, flags)) {
     const finding = id === undefined ? firstProvable(turn) : turn.findings.find((found) => found.id === id);
-    if (finding && isFault(finding)) return { file, open, finding };
-    fallback ??= finding && { file, open, finding };
+    if (finding && isFault(finding)) return { target, turn, finding };
+    fallback ??= finding && { target, turn, finding };
   }
   if (fallback) return fallback;
   if (id !== undefined) throw noSuchFinding(path, id, flags.turn);
-  throw new Error(
+  throw new Failure(
+    'not-possible',
     `${placeName(path, flags.turn)} has no finding in the model's own tokens, so there is nothing to prove.`,
   );
 }
@@ -65,31 +71,48 @@ function printProof(finding: Finding, proof: ExperimentRecord): void {
   console.log([sentence(finding.message), ...runs, verdict].join('\n'));
 }
 
+function copiesFolder(): string {
+  const data = process.env.XDG_DATA_HOME || process.env.LOCALAPPDATA || join(homedir(), '.local', 'share');
+  return join(data, 'tokenscope', 'copies');
+}
+
 async function runProve(path: string, flags: ProveFlags): Promise<void> {
   const progress = new Progress();
-  const work = { ...serverOf(flags), onProgress: progress.show };
-  const { file, open, finding } = findTarget(path, flags);
-  const proof = await prove(new Subject(open, work), finding).finally(progress.clear);
-  const { cause, summary, token, lead, runs } = proof;
-  const proven = open.analysis
-    .result()
-    .findings.find((f) => f.rule === finding.rule && f.token === proof.findingToken);
-  if (flags.json) console.log(JSON.stringify({ cause, summary, finding: proven, token, lead, runs }));
-  else {
-    if (file.path !== path) console.log(paint('bold', visible(file.path, 1000)));
-    printProof(proven ?? finding, proof);
+  const { upstream, signal } = serverOf(flags);
+  const { target, turn, finding } = findTarget(path, flags);
+  // Known now, so no copy is made in vain.
+  if (turn.cannotAsk !== null) throw new Failure('not-possible', turn.cannotAsk);
+  const { file, record: proof } = await runExperiment(
+    { call: { name: 'prove', finding: finding.id }, target, upstream, folders: { copies: copiesFolder() } },
+    { signal, onProgress: progress.show },
+  ).finally(progress.clear);
+  if (proof === undefined) throw new Failure('internal', 'The proof left no record.');
+
+  const saved = readCurrent(file, (current) =>
+    Transcript.open(current, { follow: false, analysis: target.analysis }),
+  );
+  const proven = saved
+    .turn(0)
+    .findings.find(({ rule, token }) => rule === finding.rule && token === proof.findingToken);
+  if (flags.json) {
+    const { cause, summary, token, lead, runs } = proof;
+    console.log(
+      JSON.stringify({ cause, summary, finding: proven, token, lead, runs, saved: saved.fileOf(0) }),
+    );
+    return;
   }
-  try {
-    if (file.isTrace) file.save();
-  } catch (error) {
-    console.error(`tokenscope: The proof was not saved. ${sentence(errorMessage(error))}`);
-  }
+  if (target.file !== path) console.log(paint('bold', visible(target.file, 1000)));
+  printProof(proven ?? finding, proof);
+  if (file !== target.file)
+    console.log(
+      `The original is unchanged. The proof is saved in a copy of the turn: ${visible(file, 1000)}`,
+    );
 }
 
 export function registerProve(program: Command): void {
   withAnalysisFlags(program.command('prove'))
     .description("settle the first finding's cause by asking the server again; this uses the server's cache")
-    .argument('<path>', 'a trace or a capture folder')
+    .argument('<path>', 'a file or a capture folder')
     .addOption(upstreamOption())
     .addOption(apiKeyOption())
     .option('--turn <n>', 'the turn, from 1 (default: the first with such a finding)', parseTurnNumber)

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { exposure } from '../proxy/transport/guard';
 import { RecordingProxy } from '../proxy/proxy';
 import { DEFAULT_CANDIDATES } from '../proxy/recording/recorder';
-import { recoverInThread } from '../app/recovery-thread';
+import { runJob } from '../app/threads';
 import { normaliseAddress, publicAddress } from '../backends/client';
 import { errorMessage } from '../base/failure';
 import { collect, parseCandidates, parseMinutes, parseSize, wholeNumber } from './flag-values';
@@ -36,7 +36,10 @@ async function runProxy(flags: ProxyFlags): Promise<void> {
     candidates: flags.candidates,
     idleExitMs: flags.idleExit === undefined ? undefined : flags.idleExit * 60_000,
     complete: flags.complete
-      ? { recover: recoverInThread, onDone: (file, message) => process.stderr.write(`${file}: ${message}\n`) }
+      ? {
+          recover: (job, signal) => runJob('recoverRecorded', job, { signal }),
+          onDone: (file, message) => process.stderr.write(`${file}: ${message}\n`),
+        }
       : undefined,
     tidy: { compress: flags.compress, budgetBytes: flags.budget },
     allowHosts: flags.allowHost,

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { buildReport, zipReport, type Report } from '../report/report';
+import type { Report } from '../report/report';
 import { setKept } from '../storage/captures/kept';
 import { isRecordedTurn } from '../storage/captures/names';
 import { plural, visible } from '../base/quote';
-import { surroundings } from '../app/report-file';
+import { makeReport } from '../app/report';
 import { savePrivateFile } from '../storage/save-file';
 import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
 import { copyToClipboard } from './clipboard';
@@ -56,8 +56,8 @@ async function runReport(path: string, flags: ReportFlags): Promise<void> {
     throw noSuchFinding(path, flags.finding, flags.turn);
   const { finding: findingId, redaction: redact, conversation, pattern: patterns, keep } = flags;
   const options = { findingId, redact, conversation, patterns, keep };
-  const report = await buildReport(transcript.analysis(index), turn, options, surroundings(__dirname));
-  savePrivateFile(flags.out, zipReport(report));
+  const { report, zip } = await makeReport(transcript.analysis(index), turn, options);
+  savePrivateFile(flags.out, zip);
   const file = transcript.fileOf(index);
   // A capture that cannot be written to has no budget either.
   if (isRecordedTurn(file)) await setKept(file, true).catch(() => undefined);

@@ -1,6 +1,7 @@
 import { readdirSync, statSync, type BigIntStats } from 'node:fs';
 import { join } from 'node:path';
 import { TRACE_SUFFIX } from '../trace/records';
+import { Failure } from '../base/failure';
 
 function stat(path: string): BigIntStats | undefined {
   return statSync(path, { throwIfNoEntry: false, bigint: true });
@@ -14,5 +15,5 @@ export function checkNotInput(out: string, input: string): void {
     ? readdirSync(input).flatMap((name) => (name.includes(TRACE_SUFFIX) ? [join(input, name)] : []))
     : [input];
   if (files.map(stat).some((source) => source?.ino === target.ino && source.dev === target.dev))
-    throw new Error('--out names the input, which would be lost.');
+    throw new Failure('bad-input', '--out names the input, which would be lost.');
 }

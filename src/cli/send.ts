@@ -3,9 +3,10 @@ import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { DEFAULT_CANDIDATES } from '../proxy/recording/recorder';
 import { sendRequest } from '../proxy/send';
-import { recoverTurn } from '../experiments/tasks';
-import type { Work } from '../experiments/work';
-import { errorMessage } from '../base/failure';
+import type { Control } from '../app/experiments/experiment';
+import { recoverRecorded } from '../app/recover-recorded';
+import type { Upstream } from '../backends/client';
+import { errorMessage, Failure } from '../base/failure';
 import { Transcript } from '../storage/reading/transcript';
 import { printTurns, sentence } from './print';
 import { Progress } from './progress';
@@ -24,16 +25,16 @@ async function readRequest(path: string, out: string): Promise<string> {
   try {
     body = readFileSync(path, 'utf8');
   } catch (error) {
-    throw new Error(`Cannot read the request ${path}: ${errorMessage(error)}`, { cause: error });
+    throw new Failure('disk', `Cannot read the request ${path}: ${errorMessage(error)}`, { cause: error });
   }
   checkNotInput(out, path);
   return body;
 }
 
-async function recoverWhatCan(file: string, work: Work): Promise<string | null> {
-  if (work.signal.aborted || Transcript.open(file).turn(0).cannotAsk !== null) return null;
+async function recoverWhatCan(file: string, upstream: Upstream, control: Control): Promise<string | null> {
+  if (control.signal.aborted || Transcript.open(file).turn(0).cannotAsk !== null) return null;
   try {
-    return (await recoverTurn(file, work)).summary;
+    return await recoverRecorded({ file, upstream }, control);
   } catch (error) {
     return `Withheld tokens were not recovered. ${errorMessage(error)}`;
   }
@@ -50,9 +51,9 @@ async function runSend(path: string, flags: SendFlags): Promise<void> {
     signal,
   });
   const progress = new Progress();
-  const work = { upstream, signal, onProgress: progress.show };
+  const control = { signal, onProgress: progress.show };
   // The turn is worth having without its withheld tokens, so a failure here is only a remark.
-  const recovery = await recoverWhatCan(file, work).finally(progress.clear);
+  const recovery = await recoverWhatCan(file, upstream, control).finally(progress.clear);
   printTurns(Transcript.open(file));
   if (recovery !== null) console.log(`  ${sentence(recovery)}`);
 }

@@ -1,5 +1,6 @@
 import { Option } from 'commander';
 import { normaliseAddress, type Upstream } from '../backends/client';
+import { Failure } from '../base/failure';
 
 export interface ServerFlags {
   upstream: string;
@@ -18,6 +19,6 @@ export function apiKeyOption(): Option {
 export function serverOf({ upstream, apiKey }: ServerFlags): { upstream: Upstream; signal: AbortSignal } {
   const interrupt = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM'])
-    process.once(name, () => interrupt.abort(new Error('Cancelled.')));
+    process.once(name, () => interrupt.abort(new Failure('not-possible', 'Cancelled.')));
   return { upstream: { url: normaliseAddress(upstream), apiKey }, signal: interrupt.signal };
 }

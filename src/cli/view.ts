@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { surroundings } from '../app/report-file';
+import { surroundings } from '../app/report';
 import { savePrivateFile } from '../storage/save-file';
 import { renderPage } from '../view/page';
 import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';

@@ -8,11 +8,12 @@ import type { ServerProbe } from '../backends/probe';
 import type { Connection } from './connection/connection';
 import { pickModel, type Servers } from './connection/servers';
 import { plainText } from './plain-text';
-import { checkRequest, looksLikeRequest, modelOf, promptRequest, withModel } from './request-body';
+import { checkRequest, looksLikeRequest, modelOf, promptRequest, withModel } from '../app/request-body';
 import { proxyCandidates } from './settings';
 import type { TurnActions } from './tasks/turn-actions';
 import type { CapturePanels } from './timeline/capture-panels';
 import { turnId } from '../storage/reading/turn-id';
+import { withCancel } from './progress';
 
 interface OpenRequest extends vscode.QuickPickItem {
   request?: { name: string; text: string };
@@ -95,32 +96,13 @@ export class RequestSender {
   }
 
   private async send(upstream: Upstream, body: string, dir: string): Promise<void> {
-    const title = plainText(`Waiting for the reply from ${upstream.url}`);
-    const progress = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
-    const file = await vscode.window.withProgress(progress, async (_progress, cancellation) => {
-      const abort = new AbortController();
-      cancellation.onCancellationRequested(() => abort.abort());
-      const onStart = (file: string): void => {
-        this.panels.show(dir, { turn: turnId(file) });
-        this.onCaptureChange();
-      };
-      try {
-        const sent = await sendRequest({
-          upstream,
-          body,
-          out: { dir },
-          candidates: proxyCandidates(),
-          signal: abort.signal,
-          onStart,
-        });
-        return abort.signal.aborted ? null : sent;
-      } catch (error) {
-        if (!abort.signal.aborted) throw error;
-        return null;
-      } finally {
-        this.onCaptureChange();
-      }
-    });
-    if (file !== null) await this.actions.recoverSent(file, upstream);
+    const onStart = (file: string): void => {
+      this.panels.show(dir, { turn: turnId(file) });
+      this.onCaptureChange();
+    };
+    const file = await withCancel(`Waiting for the reply from ${upstream.url}`, (signal) =>
+      sendRequest({ upstream, body, out: { dir }, candidates: proxyCandidates(), signal, onStart }),
+    ).finally(this.onCaptureChange);
+    if (file !== undefined) await this.actions.recoverSent(file, upstream);
   }
 }

@@ -16,6 +16,7 @@ import { findSecrets } from './redaction/find-secrets';
 import { Redactor, type Replacement } from './redaction/redactor';
 import { reportSections } from './report-text';
 import { reproducingRequest, reproducingScript } from './reproduce';
+import { Failure } from '../base/failure';
 
 export interface ReportOptions {
   /** The first error or warning, unless given. */
@@ -80,7 +81,8 @@ export async function buildReport(
   const position = turn.findings.findIndex((finding) =>
     findingId === undefined ? isFault(finding) : finding.id === findingId,
   );
-  if (findingId !== undefined && position === -1) throw new Error('The turn has no such finding.');
+  if (findingId !== undefined && position === -1)
+    throw new Failure('bad-input', 'The turn has no such finding.');
 
   const secrets = await findSecrets(redact ? [...textsOf(turn, evidence)] : [], {
     ...(redact && machine),

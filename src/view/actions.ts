@@ -1,26 +1,61 @@
 /** What the view can ask its host to do to a turn, and what the host tells it in return. */
-import { asCount, asObject, asString, type JsonObject } from '../base/json';
+import { asCount, asObject, asOneOf, asString, type JsonObject } from '../base/json';
 import type { Choices } from './choices';
 import type { TurnId } from './turn-source';
 
 export { NO_REQUEST } from '../turn/askable';
 export { isProvable } from '../turn/summary';
 
-export type Action =
-  | { name: 'recover' }
-  /** With no finding it is the gravest that can be proven. */
-  | { name: 'prove'; finding?: string }
-  | { name: 'branch'; token: number; candidate: number }
-  | { name: 'attachGrammar' }
-  | { name: 'compare' }
-  | { name: 'runElsewhere' }
-  /** With no finding it is about the first error or warning. */
-  | { name: 'exportReport'; finding?: string }
-  /** Cancels the turn's task or, once that is over, forgets its outcome. */
-  | { name: 'endTask' };
+export interface ActionTraits {
+  /** Its input, from the fields that the view sent; `undefined` if they are not whole. */
+  read?(fields: JsonObject): object | undefined;
+  asksServer?: boolean;
+  /** Its line under "More actions". */
+  menuTitle?: string;
+  /** Shown while it runs. */
+  runningTitle?: string;
+  /** The tab that shows its result, in place of a line to say that it is done. */
+  resultTab?: string;
+}
 
-export type ActionName = Action['name'];
+const readFinding = (fields: JsonObject): { finding?: string } => ({ finding: asString(fields.finding) });
+
+function readBranch(fields: JsonObject): { token: number; candidate: number } | undefined {
+  const [token, candidate] = [asCount(fields.token), asCount(fields.candidate)];
+  return token === undefined || candidate === undefined ? undefined : { token, candidate };
+}
+
+/** The editor runs an action that `asksServer` as the experiment of the same name. */
+const ACTIONS = {
+  recover: { asksServer: true, runningTitle: 'Recovering tokens' },
+  /** With no finding it is the gravest that can be proven. */
+  prove: { read: readFinding, asksServer: true, runningTitle: 'Proving the cause', resultTab: 'experiments' },
+  branch: { read: readBranch, asksServer: true, runningTitle: 'Branching', resultTab: 'experiments' },
+  attachGrammar: { runningTitle: 'Attaching the grammar', resultTab: 'grammar' },
+  compare: { menuTitle: 'Compare with…' },
+  runElsewhere: { menuTitle: 'Run on another server…' },
+  /** With no finding it is about the first error or warning. */
+  exportReport: { read: readFinding },
+  /** Cancels the turn's task or, once that is over, forgets its outcome. */
+  endTask: {},
+} as const satisfies Record<string, ActionTraits>;
+
+type Table = typeof ACTIONS;
+type InputOf<Traits> = Traits extends { read(fields: JsonObject): infer Input }
+  ? NonNullable<Input>
+  : unknown;
+
+export type ActionName = keyof Table;
+export type Action = { [Name in ActionName]: { name: Name } & InputOf<Table[Name]> }[ActionName];
 export type ActionOf<Name extends ActionName> = Extract<Action, { name: Name }>;
+export type ServerAction = ActionOf<
+  { [Name in ActionName]: Table[Name] extends { asksServer: true } ? Name : never }[ActionName]
+>;
+
+export const ACTION_NAMES = Object.keys(ACTIONS) as ActionName[];
+export const traitsOf = (name: ActionName): ActionTraits => ACTIONS[name];
+export const asksServer = (action: Action): action is ServerAction =>
+  traitsOf(action.name).asksServer === true;
 
 /** An action that takes time. A turn has at most one. */
 export interface TaskState {
@@ -39,22 +74,11 @@ export interface HostState {
   proxy?: { address: string; paused: boolean };
 }
 
-const READERS: { [Name in ActionName]: (fields: JsonObject) => ActionOf<Name> | undefined } = {
-  recover: () => ({ name: 'recover' }),
-  prove: (fields) => ({ name: 'prove', finding: asString(fields.finding) }),
-  branch(fields) {
-    const [token, candidate] = [asCount(fields.token), asCount(fields.candidate)];
-    return token === undefined || candidate === undefined ? undefined : { name: 'branch', token, candidate };
-  },
-  attachGrammar: () => ({ name: 'attachGrammar' }),
-  compare: () => ({ name: 'compare' }),
-  runElsewhere: () => ({ name: 'runElsewhere' }),
-  exportReport: (fields) => ({ name: 'exportReport', finding: asString(fields.finding) }),
-  endTask: () => ({ name: 'endTask' }),
-};
-
 export function readAction(value: unknown): Action | undefined {
   const fields = asObject(value) ?? {};
-  const name = asString(fields.name) ?? '';
-  return Object.hasOwn(READERS, name) ? READERS[name as ActionName](fields) : undefined;
+  const name = asOneOf(fields.name, ACTION_NAMES);
+  if (name === undefined) return undefined;
+  const traits = traitsOf(name);
+  const input = traits.read ? traits.read(fields) : {};
+  return input && ({ ...input, name } as Action);
 }

@@ -2,6 +2,7 @@
 import type { Candidate, Gap, Token, TokenDetail, TokenTable } from '../turn/types';
 import type { GrammarPlace, Refusal } from '../grammar/types';
 import { lastWhere } from './bisect';
+import { Failure } from '../base/failure';
 
 type Word = Pick<Token, 'id' | 'piece' | 'redacted'>;
 type Status = Pick<TokenDetail, 'origin' | 'state' | 'stateInferred' | 'rank' | 'refused'>;
@@ -89,7 +90,7 @@ export function packTokens(tokens: TokenTable): PackedTokens {
 
 function entry<T>(items: readonly T[], index: number | undefined): T {
   const item = items[index ?? NONE];
-  if (item === undefined) throw new Error('The data in this page is damaged.');
+  if (item === undefined) throw new Failure('internal', 'The data in this page is damaged.');
   return item;
 }
 

@@ -2,6 +2,7 @@
 import { escapeHtml, htmlDocument } from './html';
 import { SNAPSHOT_ELEMENT, takeSnapshot } from './snapshot';
 import type { TurnSource } from './turn-source';
+import { Failure } from '../base/failure';
 
 /** Writing a page takes about 2 GB of memory for a million tokens. */
 export const MAX_PAGE_TOKENS = 1_200_000;
@@ -20,7 +21,8 @@ function checkSize(source: TurnSource): void {
   for (let index = 0; index < source.turnCount; index++) {
     tokens += tokensOf(source, index);
     if (tokens <= MAX_PAGE_TOKENS) continue;
-    throw new Error(
+    throw new Failure(
+      'over-limit',
       `${source.title} has more than the ${MAX_PAGE_TOKENS.toLocaleString('en-US')} tokens that fit in one page. Open it in the editor.`,
     );
   }

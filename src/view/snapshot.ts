@@ -3,7 +3,7 @@
  * the request. The same build writes and reads it, so it is no lasting format.
  */
 import type { AnalysedTurn, Delivery, TurnSummary } from '../turn/types';
-import { errorMessage } from '../base/failure';
+import { errorMessage, Failure } from '../base/failure';
 import { packPrompt, unpackPrompt, type PackedPrompt } from './packed-prompts';
 import { packTokens, unpackTokens, type PackedTokens } from './packed-tokens';
 import type { TurnId, TurnSource } from './turn-source';
@@ -78,7 +78,7 @@ export function snapshotSource({ title, ids, turns }: Snapshot): TurnSource {
     idOf: (index) => ids[index] ?? '',
     turn(index): AnalysedTurn {
       const packed = turns[index] ?? { problem: `There is no turn ${index + 1}.` };
-      if ('problem' in packed) throw new Error(packed.problem);
+      if ('problem' in packed) throw new Failure('internal', packed.problem);
       // Nothing more will come, so a turn that was still being written must not look live.
       const end = packed.turn.end ?? { type: 'end', reason: 'stopped' };
       return {

@@ -34,7 +34,7 @@ describeWith(['chromium'], 'a capture that loses turns', () => {
       session.refresh();
     }
     await expect(page.getByRole('navigation')).toContainText('of 4');
-    await page.getByPlaceholder(/Search/).fill('turn');
+    await page.getByRole('searchbox').fill('turn');
     await expect(page.getByText('4 of 4', { exact: true })).toBeVisible();
     session.reveal('c', 1);
     await expect(selected).toContainText('c');
@@ -43,7 +43,7 @@ describeWith(['chromium'], 'a capture that loses turns', () => {
     await expect(page.getByRole('navigation')).toContainText('of 3');
     await expect(page.getByRole('combobox', { name: 'Turn' })).toHaveValue('1');
     await expect(selected).toContainText('c');
-    await page.getByPlaceholder(/Search/).press('Enter');
+    await page.getByRole('searchbox').press('Enter');
     await expect(page.getByText('3 of 3', { exact: true })).toBeVisible();
     await page.getByRole('button', { name: 'Previous turn' }).click();
     await expect(page.getByRole('combobox', { name: 'Turn' })).toHaveValue('1');

@@ -1,7 +1,5 @@
 /** The commands "Compare Turns" and "Run on Another Server". */
-import { once } from 'node:events';
 import { basename, dirname } from 'node:path';
-import { Worker } from 'node:worker_threads';
 import * as vscode from 'vscode';
 import type { AnalysisOptions } from '../../turn/options';
 import { asObject, asString } from '../../base/json';
@@ -10,8 +8,9 @@ import type { Connection } from '../connection/connection';
 import { pickModel, type Servers } from '../connection/servers';
 import { plainText } from '../plain-text';
 import { capturesRoot } from '../settings';
-import { HEAP_LIMIT_MB } from '../worker/watched-worker';
-import type { CompareJob, CompareResults, TurnRef } from './protocol';
+import type { TurnRef } from '../../app/compare';
+import { runJob } from '../../app/threads';
+import { withCancel } from '../progress';
 
 export interface CompareSetup {
   connection: Connection;
@@ -47,21 +46,19 @@ export class CompareCommands {
     const { upstream, probe } = await servers.reach(url);
     const model = probe.router ? await pickModel(probe.models, 'Pick the model for this request') : undefined;
     if (probe.router && probe.models.length > 0 && model === undefined) return;
-    const job = { name: 'rerun', a, upstream, model, dir: await connection.newCapture(url) } as const;
-    const file = await this.run(`Running the request on ${url}`, job).finally(() =>
-      this.setup.onCaptureChange(),
-    );
+    const job = { a, upstream, model, dir: await connection.newCapture(url) };
+    const file = await withCancel(`Running the request on ${url}`, (signal) =>
+      runJob('rerun', job, { signal, graceMs: 1000 }),
+    ).finally(() => this.setup.onCaptureChange());
     if (file !== undefined) await this.show(a, { path: file });
   }
 
   private async show(a: TurnRef, b: TurnRef): Promise<void> {
     const storage = this.context.globalStorageUri.fsPath;
-    const page = await this.run('Comparing the turns', {
-      name: 'compare',
-      a,
-      b,
-      ownFolders: [storage, capturesRoot(storage)],
-    });
+    const job = { a, b, ownFolders: [storage, capturesRoot(storage)] };
+    const page = await withCancel('Comparing the turns', (signal) =>
+      runJob('comparePage', job, { signal, graceMs: 1000 }),
+    );
     if (page === undefined) return;
     this.setup.onCaptureChange();
     const options = { enableFindWidget: true, localResourceRoots: [] };
@@ -82,7 +79,9 @@ export class CompareCommands {
     if (path === undefined) return undefined;
     const source = { path, analysis: this.setup.optionsFor(path) };
     if (given?.turn !== undefined) return { ...source, turn: given.turn };
-    const turns = await this.run('Reading the turns', { name: 'list', of: source });
+    const turns = await withCancel('Reading the turns', (signal) =>
+      runJob('listTurns', source, { signal, graceMs: 0 }),
+    );
     if (turns === undefined) return undefined;
     if (turns.length <= 1) return source;
     const items = turns.map(({ turn, label, detail }) => ({
@@ -128,38 +127,5 @@ export class CompareCommands {
     if (picked?.path !== undefined || picked === undefined) return picked?.path;
     const defaultUri = vscode.workspace.workspaceFolders?.[0]?.uri;
     return (await vscode.window.showOpenDialog({ title, openLabel: 'Compare', defaultUri }))?.[0]?.fsPath;
-  }
-
-  /** Gives `undefined` if the user cancels. */
-  private async run<Job extends CompareJob>(
-    title: string,
-    job: Job,
-  ): Promise<CompareResults[Job['name']] | undefined> {
-    const progress = {
-      location: vscode.ProgressLocation.Notification,
-      title: plainText(title),
-      cancellable: true,
-    };
-    return vscode.window.withProgress(progress, async (_progress, cancellation) => {
-      const worker = new Worker(this.context.asAbsolutePath('dist/compare-worker.js'), {
-        workerData: job,
-        resourceLimits: { maxOldGenerationSizeMb: HEAP_LIMIT_MB },
-      });
-      const abort = new AbortController();
-      cancellation.onCancellationRequested(() => abort.abort());
-      try {
-        const [result] = (await once(worker, 'message', { signal: abort.signal })) as [
-          CompareResults[Job['name']],
-        ];
-        return result;
-      } catch (error) {
-        if (!abort.signal.aborted) throw error;
-        return undefined;
-      } finally {
-        // A cancelled run gets a moment to write the end of its trace.
-        worker.on('error', () => undefined).postMessage('cancel');
-        setTimeout(() => void worker.terminate(), abort.signal.aborted ? 1000 : 0);
-      }
-    });
   }
 }

@@ -5,6 +5,7 @@ import { createServer } from 'node:net';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { proxyStatus, type ProxyStatus } from '../../proxy/control/client';
+import { Failure } from '../../base/failure';
 
 export interface ProxyLaunch {
   cli: string;
@@ -80,10 +81,13 @@ export async function launchProxy(launch: ProxyLaunch): Promise<ProxyStatus> {
     if (status !== null && status.pid === child.pid) return status;
     if (Date.now() > deadline) {
       child.kill();
-      throw new Error(`The proxy did not answer within ${START_LIMIT_MS / 1000} s of starting.`);
+      throw new Failure(
+        'internal',
+        `The proxy did not answer within ${START_LIMIT_MS / 1000} s of starting.`,
+      );
     }
     await sleep(POLL_MS);
   }
   const lastLine = (await readFile(launch.log, 'utf8')).trim().split('\n').at(-1) ?? '';
-  throw new Error(`The proxy could not start. ${lastLine}`);
+  throw new Failure('internal', `The proxy could not start. ${lastLine}`);
 }

@@ -1,7 +1,8 @@
 /** A copy on disk of a file that is elsewhere, such as in a commit. The worker reads only from disk. */
-import { appendFile, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
+import { appendFile, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
 
 export interface Original {
   name: string;
@@ -63,8 +64,7 @@ export class Mirror {
     const [before, bytes] = [this.bytes, await this.original.read()];
     if (before === null || Buffer.compare(before, bytes.subarray(0, before.length)) !== 0) {
       // A new file, so that the reader starts over.
-      await writeFile(`${this.path}.part`, bytes);
-      await rename(`${this.path}.part`, this.path);
+      await writeFileAtomic(this.path, Buffer.from(bytes), { fsync: false });
     } else if (bytes.length > before.length) await appendFile(this.path, bytes.subarray(before.length));
     [this.bytes, this.version] = [bytes, version];
   }

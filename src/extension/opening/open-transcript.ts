@@ -9,6 +9,7 @@ import type { CapturePanels } from '../timeline/capture-panels';
 import { openFileTimeline } from '../timeline/file-editor';
 import type { TextOpener } from './open-text';
 import type { Recents } from './recents';
+import { Failure } from '../../base/failure';
 
 interface Way extends vscode.QuickPickItem {
   open(): Promise<void>;
@@ -67,7 +68,8 @@ export class TranscriptOpener {
 
   private async openCapture(uri: vscode.Uri): Promise<void> {
     if (uri.scheme !== 'file') {
-      throw new Error(
+      throw new Failure(
+        'bad-input',
         'A capture must be on the machine where Tokenscope runs. Copy it there, or open one of its files.',
       );
     }

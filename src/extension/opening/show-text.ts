@@ -2,7 +2,7 @@
 import { promisify } from 'node:util';
 import { constants, gunzip } from 'node:zlib';
 import * as vscode from 'vscode';
-import { errorMessage } from '../../base/failure';
+import { errorMessage, Failure } from '../../base/failure';
 
 /** The editor does not share a larger document with extensions. */
 const MAX_UNPACKED_MB = 50;
@@ -17,7 +17,9 @@ async function unpack(uri: vscode.Uri): Promise<string> {
     return (await promisify(gunzip)(await vscode.workspace.fs.readFile(uri), options)).toString();
   } catch (error) {
     const why = error instanceof RangeError ? `it holds over ${MAX_UNPACKED_MB} MB` : errorMessage(error);
-    throw new Error(`The file cannot be unpacked for the text editor: ${why}.`, { cause: error });
+    throw new Failure('bad-input', `The file cannot be unpacked for the text editor: ${why}.`, {
+      cause: error,
+    });
   }
 }
 

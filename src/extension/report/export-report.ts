@@ -9,10 +9,11 @@ import { NO_EDITS, type ReportEdits } from '../../view/report-preview';
 import { notify } from '../notify';
 import { redactionPatterns, reportsFolder } from '../settings';
 import type { FindingNode, TurnNode } from '../sidebar/nodes';
-import type { Target } from '../tasks/protocol';
-import { buildInThread } from './build-thread';
+import type { Target } from '../../app/writable-trace';
+import { runJob } from '../../app/threads';
+import { unlessCancelled, withCancel } from '../progress';
 import { ReportPreview } from './preview';
-import type { BuiltReport } from './protocol';
+import type { BuiltReport } from '../../app/report';
 import { createZip } from './zip-file';
 
 export function isExportableRow(argument: unknown): argument is TurnNode | FindingNode {
@@ -57,18 +58,12 @@ export class ReportExporter {
         keep,
         patterns: [...redactionPatterns(), ...patterns],
       };
-      const script = context.asAbsolutePath('dist/report-worker.js');
-      return buildInThread(script, { target, options, frozenTurn }, signal);
+      // The thread is ended outright, since a slow pattern never yields.
+      const job = runJob('reportOnTarget', { target, options, frozenTurn }, { signal, graceMs: 0 });
+      return (await unlessCancelled(job, signal)) ?? null;
     };
-    const built = await vscode.window.withProgress(
-      { location: vscode.ProgressLocation.Notification, title: 'Exporting the report', cancellable: true },
-      (_progress, token) => {
-        const abort = new AbortController();
-        token.onCancellationRequested(() => abort.abort());
-        return build(NO_EDITS, abort.signal);
-      },
-    );
-    if (built === null) return;
+    const built = await withCancel('Exporting the report', (signal) => build(NO_EDITS, signal));
+    if (!built) return;
     const { frozenTurn, zip, report } = built;
     const path = await createZip(folder, zip);
     await vscode.env.clipboard.writeText(report.issueText);

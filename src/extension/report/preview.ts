@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { homedir } from 'node:os';
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { errorMessage } from '../../base/failure';
+import { errorMessage, Failure } from '../../base/failure';
 import { webviewHtml } from '../../view/html';
 import {
   NO_EDITS,
@@ -15,7 +15,7 @@ import {
   type ReportEdits,
 } from '../../view/report-preview';
 import { FileViewer } from './file-viewer';
-import type { BuiltReport } from './protocol';
+import type { BuiltReport } from '../../app/report';
 import { replaceZip } from './zip-file';
 
 /** Gives `null` if cancelled. */
@@ -115,7 +115,9 @@ export class ReportPreview {
       const built = await this.rebuild(edits, this.building.signal)
         .then(async (result) => result && replaceZip(this.path, result.zip).then(() => result))
         .catch((error: unknown) => {
-          throw new Error(`${errorMessage(error).replace(/\.?$/, '.')} ${UNCHANGED}`, { cause: error });
+          throw new Failure('not-possible', `${errorMessage(error).replace(/\.?$/, '.')} ${UNCHANGED}`, {
+            cause: error,
+          });
         });
       if (built === null) return `Cancelled. ${UNCHANGED}`;
       [this.built, this.edits] = [built, edits];
@@ -135,7 +137,10 @@ export class ReportPreview {
       await vscode.workspace.fs.writeFile(uri, this.built.zip).then(undefined, () => stale.push(nameOf(uri)));
     }
     if (stale.length === 0) return;
-    throw new Error(`The zip is updated, but ${stale.join(' and ')} cannot be written and is out of date.`);
+    throw new Failure(
+      'disk',
+      `The zip is updated, but ${stale.join(' and ')} cannot be written and is out of date.`,
+    );
   }
 
   private async saveAs(): Promise<string | undefined> {

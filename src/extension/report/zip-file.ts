@@ -1,12 +1,13 @@
 /** A report's file. Its name comes from the clock alone, never from the trace. */
-import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { errorMessage } from '../../base/failure';
+import writeFileAtomic from 'write-file-atomic';
+import { errorMessage, Failure } from '../../base/failure';
 import { asObject } from '../../base/json';
 
-function cannotWrite(path: string, error: unknown): Error {
+function cannotWrite(path: string, error: unknown): Failure {
   const reason = errorMessage(error).replace(/, \w+ '.*/, '');
-  return new Error(`Cannot write the report to ${path}: ${reason}.`, { cause: error });
+  return new Failure('disk', `Cannot write the report to ${path}: ${reason}.`, { cause: error });
 }
 
 /** Takes a name that no other file has, even if another window wants it too. Gives the path. */
@@ -31,13 +32,10 @@ export async function createZip(folder: string, zip: Uint8Array, now = new Date(
 
 /** The earlier content stays whole if this fails. */
 export async function replaceZip(path: string, zip: Uint8Array): Promise<void> {
-  const draft = `${path}.tmp`;
   try {
     await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-    await writeFile(draft, zip, { mode: 0o600 });
-    await rename(draft, path);
+    await writeFileAtomic(path, Buffer.from(zip), { mode: 0o600 });
   } catch (error) {
-    await rm(draft, { force: true }).catch(() => undefined);
     throw cannotWrite(path, error);
   }
 }

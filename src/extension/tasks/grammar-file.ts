@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
+import { Failure } from '../../base/failure';
 
 const MAX_MEGABYTES = 16;
 
@@ -15,12 +16,12 @@ export async function pickGrammar(): Promise<string | undefined> {
   if (uri === undefined) return undefined;
   const name = posix.basename(uri.path);
   if ((await vscode.workspace.fs.stat(uri)).size > MAX_MEGABYTES * 2 ** 20) {
-    throw new Error(`${name} is over ${MAX_MEGABYTES} MB, which is too large for a grammar.`);
+    throw new Failure('over-limit', `${name} is over ${MAX_MEGABYTES} MB, which is too large for a grammar.`);
   }
   const bytes = await vscode.workspace.fs.readFile(uri);
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch (error) {
-    throw new Error(`${name} is not UTF-8 text, so it is not a grammar.`, { cause: error });
+    throw new Failure('bad-input', `${name} is not UTF-8 text, so it is not a grammar.`, { cause: error });
   }
 }

@@ -1,9 +1,10 @@
 /** The tasks of this window, one to a turn. They outlive the timelines that show them. */
-import type { Work } from '../../experiments/work';
+import type { Control } from '../../app/experiments/experiment';
+import type { SavedOutcome } from '../../app/experiments/run';
 import { currentPath, plainPath } from '../../storage/captures/names';
 import { errorMessage } from '../../base/failure';
 import type { ActionName, TaskState } from '../../view/actions';
-import type { Target, TaskResult } from './protocol';
+import type { Target } from '../../app/writable-trace';
 
 interface Task {
   target: Target;
@@ -32,8 +33,8 @@ export class TaskBoard {
   async run(
     target: Target,
     action: ActionName,
-    work: (control: Omit<Work, 'upstream'>) => Promise<TaskResult>,
-  ): Promise<TaskResult | null> {
+    work: (control: Control) => Promise<SavedOutcome>,
+  ): Promise<SavedOutcome | null> {
     if (this.tasks.get(keyOf(target))?.state.phase === 'running') return null;
     const abort = new AbortController();
     const { signal } = abort;

@@ -3,14 +3,23 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import type { Upstream } from '../../backends/client';
-import type { Action, ActionName, ActionOf } from '../../view/actions';
+import {
+  ACTION_NAMES,
+  asksServer,
+  type Action,
+  type ActionName,
+  type ActionOf,
+  type ServerAction,
+} from '../../view/actions';
 import type { Connection } from '../connection/connection';
 import type { Servers } from '../connection/servers';
 import { notify } from '../notify';
 import { pickGrammar } from './grammar-file';
-import type { Job, Target } from './protocol';
+import type { ExperimentCall } from '../../app/experiments/list';
+import type { Target } from '../../app/writable-trace';
+import { Failure } from '../../base/failure';
 import { TaskBoard } from './task-board';
-import { runInThread } from './task-thread';
+import { runJob } from '../../app/threads';
 import { turnId } from '../../storage/reading/turn-id';
 import { currentPath } from '../../storage/captures/names';
 
@@ -23,8 +32,10 @@ export interface ActionSetup {
   exportReport(target: Target, finding: string | undefined): Promise<void>;
 }
 
-type Handlers = { [Name in ActionName]: (action: ActionOf<Name>, target: Target) => Promise<void> | void };
-type Question = ActionOf<'recover' | 'prove' | 'branch'>;
+type EditorActionName = Exclude<ActionName, ServerAction['name']>;
+type Handlers = {
+  [Name in EditorActionName]: (action: ActionOf<Name>, target: Target) => Promise<void> | void;
+};
 
 async function runCommand(command: string, { file, turn }: Target): Promise<void> {
   await vscode.commands.executeCommand(command, { path: currentPath(file), turn: turnId(file, turn) });
@@ -36,21 +47,18 @@ export class TurnActions implements vscode.Disposable {
   readonly board = new TaskBoard(() => this.changed.fire());
   private readonly agentRequests: vscode.Disposable;
 
-  /** A new action is one more entry here. */
+  /** For each action that does not ask the server. */
   private readonly handlers: Handlers = {
-    recover: (action, target) => this.askServer(action, target),
-    prove: (action, target) => this.askServer(action, target),
-    branch: (action, target) => this.askServer(action, target),
     attachGrammar: async ({ name }, target) => {
       const gbnf = await pickGrammar();
-      if (gbnf !== undefined) await this.runJob(name, target, () => ({ name, gbnf }));
+      if (gbnf !== undefined) await this.experiment({ name, gbnf }, target);
     },
     compare: (_action, target) => runCommand('tokenscope.compare', target),
     runElsewhere: (_action, target) => runCommand('tokenscope.runOnAnotherServer', target),
     exportReport: ({ finding }, target) => this.setup.exportReport(target, finding),
     endTask: (_action, target) => this.board.end(target),
   };
-  readonly names = Object.keys(this.handlers) as ActionName[];
+  readonly names = ACTION_NAMES;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -59,17 +67,13 @@ export class TurnActions implements vscode.Disposable {
     this.agentRequests = setup.connection.onAgentRequest(() => this.board.giveWay());
   }
 
-  async perform<Name extends Action['name']>(
-    action: ActionOf<Name> & { name: Name },
-    target: Target,
-  ): Promise<void> {
-    const handler: Handlers[Name] = this.handlers[action.name];
-    await handler(action, target);
+  async perform(action: Action, target: Target): Promise<void> {
+    await (asksServer(action) ? this.askServer(action, target) : this.handle(action.name, action, target));
   }
 
   /** For a turn that Tokenscope itself has just sent to that server. */
   recoverSent(file: string, upstream: Upstream): Promise<void> {
-    return this.runJob('recover', { file, turn: 0 }, () => ({ name: 'recover', upstream, ifNeeded: true }));
+    return this.experiment({ name: 'recover', ifNeeded: true }, { file, turn: 0 }, () => upstream);
   }
 
   dispose(): void {
@@ -78,15 +82,21 @@ export class TurnActions implements vscode.Disposable {
     this.changed.dispose();
   }
 
+  private handle<Name extends EditorActionName>(
+    name: Name,
+    action: ActionOf<Name>,
+    target: Target,
+  ): Promise<void> | void {
+    const handler: Handlers[Name] = this.handlers[name];
+    return handler(action, target);
+  }
+
   /** Only the connection names the server. A transcript, which anyone may have written, never does. */
-  private async askServer(action: Question, target: Target): Promise<void> {
+  private async askServer(action: ServerAction, target: Target): Promise<void> {
     const { connection, servers } = this.setup;
     const proxy = await connection.find();
     if (proxy !== null) {
-      await this.runJob(action.name, target, async () => {
-        const { upstream } = await servers.reach(proxy.upstream);
-        return { ...action, upstream };
-      });
+      await this.experiment(action, target, async () => (await servers.reach(proxy.upstream)).upstream);
       return;
     }
     notify('info', 'This asks the model again. Connect to a llama-server that runs the model of this turn.', {
@@ -97,19 +107,22 @@ export class TurnActions implements vscode.Disposable {
     });
   }
 
-  private async runJob(name: ActionName, target: Target, prepare: () => Job | Promise<Job>): Promise<void> {
+  private async experiment(
+    call: ExperimentCall,
+    target: Target,
+    reach?: () => Upstream | Promise<Upstream>,
+  ): Promise<void> {
     const { context } = this;
-    const script = context.asAbsolutePath('dist/worker.js');
     const folders = {
       bundled: context.asAbsolutePath('media'),
       copies: join(context.globalStorageUri.fsPath, 'copies'),
     };
-    const result = await this.board.run(target, name, async (control) => {
+    const result = await this.board.run(target, call.name, async (control) => {
       // Cancel must not wait for a server that is slow to answer the first question.
       const cancelled = once(control.signal, 'abort').then(() => null);
-      const job = await Promise.race([prepare(), cancelled]);
-      if (job === null) throw new Error('The task was cancelled.');
-      return runInThread(script, { job, target, folders }, control);
+      const upstream = await Promise.race([reach?.(), cancelled]);
+      if (upstream === null) throw new Failure('not-possible', 'The task was cancelled.');
+      return runJob('runExperiment', { call, target, folders, upstream }, control);
     });
     if (result === null || result.file === target.file) return;
     await this.setup.openFile(vscode.Uri.file(result.file));

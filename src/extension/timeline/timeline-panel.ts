@@ -9,7 +9,7 @@ import type { Connection } from '../connection/connection';
 import { proxyAddress } from '../connection/proxy-address';
 import { notify, reportErrors } from '../notify';
 import { showText } from '../opening/show-text';
-import type { Target } from '../tasks/protocol';
+import type { Target } from '../../app/writable-trace';
 import type { TurnActions } from '../tasks/turn-actions';
 import type { UserChoices } from '../user-choices';
 import type { Analyses, Lease } from '../worker/analysis';

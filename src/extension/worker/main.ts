@@ -1,9 +1,8 @@
-/** The entry of dist/worker.js. All reading, analysis and experiments happen here, off the extension host's thread. */
+/** The entry of dist/worker.js. It reads and analyses one transcript, off the extension host's thread. */
 import { parentPort, workerData } from 'node:worker_threads';
 import type { AnalysisOptions } from '../../turn/options';
 import { errorMessage } from '../../base/failure';
 import { Transcript } from '../../storage/reading/transcript';
-import { performTask } from '../tasks/perform';
 import { awaitTurns } from './await-turns';
 import { Follower, SLICE_MS } from './follower';
 import { HEARTBEAT_MS, type FromWorker, type ToWorker, type WorkerOptions } from './protocol';
@@ -41,10 +40,7 @@ function follow(path: string, analysis?: AnalysisOptions): void {
   }, RECHECK_MS);
 }
 
-const options = workerData as WorkerOptions;
-if ('path' in options) {
-  const { path, analysis, awaited } = options;
-  setInterval(() => post({ type: 'alive' }), HEARTBEAT_MS);
-  if (awaited) void awaitTurns(path, analysis).then(() => post({ type: 'readable' }));
-  else follow(path, analysis);
-} else if (parentPort) void performTask(options.task, parentPort);
+const { path, analysis, awaited } = workerData as WorkerOptions;
+setInterval(() => post({ type: 'alive' }), HEARTBEAT_MS);
+if (awaited) void awaitTurns(path, analysis).then(() => post({ type: 'readable' }));
+else follow(path, analysis);

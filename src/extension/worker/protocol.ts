@@ -1,12 +1,14 @@
 /** What the extension host and an analysis worker say to each other. One worker holds one transcript. */
 import type { AnalysisOptions } from '../../turn/options';
 import type { Finding, TurnSummary } from '../../turn/types';
-import type { TaskOptions } from '../tasks/protocol';
 import type { TurnId } from '../../view/turn-source';
 
-/** A transcript to follow, an unreadable one to wait for, or a task to do. */
-export type WorkerOptions =
-  { path: string; awaited?: true; analysis?: AnalysisOptions } | { task: TaskOptions };
+/** A transcript to follow, or an unreadable one to wait for. */
+export interface WorkerOptions {
+  path: string;
+  awaited?: true;
+  analysis?: AnalysisOptions;
+}
 
 /** A turn and perhaps a token in it. */
 export interface Place {

@@ -1,5 +1,6 @@
 /** A worker thread with a watchdog, which ends it when it falls silent or crashes. */
-import { Worker } from 'node:worker_threads';
+import type { Worker } from 'node:worker_threads';
+import { startWorker } from '../../app/threads';
 import { errorMessage } from '../../base/failure';
 import { HEARTBEAT_MS, type FromWorker, type ToWorker, type WorkerOptions } from './protocol';
 
@@ -14,9 +15,6 @@ export interface WorkerEvents {
   lost(reason: string): void;
 }
 
-/** Past this the worker ends alone; with no limit it would take the extension host with it. */
-export const HEAP_LIMIT_MB = 2048;
-
 export class WatchedWorker {
   private readonly worker: Worker;
   private readonly watchdog: NodeJS.Timeout;
@@ -29,10 +27,7 @@ export class WatchedWorker {
     options: WorkerOptions,
     private readonly events: WorkerEvents,
   ) {
-    this.worker = new Worker(setup.script, {
-      workerData: options,
-      resourceLimits: { maxOldGenerationSizeMb: HEAP_LIMIT_MB },
-    });
+    this.worker = startWorker(setup.script, options);
     this.worker.on('message', (message: FromWorker) => {
       this.missedBeats = 0;
       if (!this.ended) events.message(message);

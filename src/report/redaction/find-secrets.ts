@@ -1,7 +1,7 @@
 import { lintSource } from '@secretlint/core';
 import { secretLintProfiler } from '@secretlint/profiler';
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
-import { errorMessage } from '../../base/failure';
+import { errorMessage, Failure } from '../../base/failure';
 import { asString, isDefined } from '../../base/json';
 import { quote } from '../../base/quote';
 import { escapeBefore, layersOf } from './escapes';
@@ -88,9 +88,13 @@ function compile(source: string): [SecretKind, RegExp] {
   try {
     return ['custom', new RegExp(source, 'g')];
   } catch (error) {
-    throw new Error(`The redaction pattern ${quote(source)} is not valid. ${errorMessage(error)}`, {
-      cause: error,
-    });
+    throw new Failure(
+      'bad-input',
+      `The redaction pattern ${quote(source)} is not valid. ${errorMessage(error)}`,
+      {
+        cause: error,
+      },
+    );
   }
 }
 

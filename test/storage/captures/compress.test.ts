@@ -16,7 +16,7 @@ import { expect, it } from 'vitest';
 import { ROOT } from '../../../scripts/paths';
 import { addExperiment } from '../../../src/experiments/tasks';
 import { TurnFile } from '../../../src/experiments/turn-file';
-import { readTurn, writableTrace } from '../../../src/extension/tasks/writable-trace';
+import { readTurn, writableTrace } from '../../../src/app/writable-trace';
 import { isKept, setKept } from '../../../src/storage/captures/kept';
 import { currentPath } from '../../../src/storage/captures/names';
 import { tidyCapture } from '../../../src/storage/captures/tidy';

@@ -2,12 +2,12 @@ import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
-import { ROOT } from '../../../scripts/paths';
-import { writableTrace } from '../../../src/extension/tasks/writable-trace';
-import { header, recordLine } from '../../../src/trace/records';
-import { Transcript } from '../../../src/storage/reading/transcript';
-import { scratchDir } from '../../support/files';
-import { END, tokenRecords } from '../../view/turns';
+import { ROOT } from '../../scripts/paths';
+import { writableTrace } from '../../src/app/writable-trace';
+import { header, recordLine } from '../../src/trace/records';
+import { Transcript } from '../../src/storage/reading/transcript';
+import { scratchDir } from '../support/files';
+import { END, tokenRecords } from '../view/turns';
 
 const DEMO = join(ROOT, 'media', 'demo', 'dot-prefix.tokens.jsonl');
 const folders = () => ({ bundled: join(ROOT, 'media'), copies: scratchDir() });

@@ -1,14 +1,14 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test, vi } from 'vitest';
-import { ROOT } from '../../../scripts/paths';
-import { proveFinding, recoverTurn } from '../../../src/experiments/tasks';
-import { writableTrace } from '../../../src/extension/tasks/writable-trace';
-import { Transcript } from '../../../src/storage/reading/transcript';
-import { scratchDir } from '../../support/files';
-import { startLlamaServer } from '../../support/llama-server';
-import { describeWith } from '../../support/programs';
-import { scriptedRequest } from '../../support/scripted-model';
+import { ROOT } from '../../scripts/paths';
+import { proveFinding, recoverTurn } from '../../src/experiments/tasks';
+import { writableTrace } from '../../src/app/writable-trace';
+import { Transcript } from '../../src/storage/reading/transcript';
+import { scratchDir } from '../support/files';
+import { startLlamaServer } from '../support/llama-server';
+import { describeWith } from '../support/programs';
+import { scriptedRequest } from '../support/scripted-model';
 
 describeWith(['llama-7423'], 'asking again about a turn that Tokenscope did not record', () => {
   const saved = { log: '', pair: '' };

@@ -1,0 +1,35 @@
+import type { Upstream } from '../../backends/client';
+import { Failure } from '../../base/failure';
+import type { Work } from '../../experiments/work';
+import type { ExperimentRecord } from '../../trace/records';
+import type { AnalysisOptions } from '../../turn/options';
+
+/** How a front end watches and stops long work. */
+export interface Control {
+  signal: AbortSignal;
+  onProgress?: (message: string, fraction: number | null) => void;
+}
+
+export interface Setting extends Control {
+  upstream?: Upstream;
+  analysis?: AnalysisOptions;
+}
+
+export interface Outcome {
+  /** `null` if there was nothing to do. */
+  summary: string | null;
+  record?: ExperimentRecord;
+}
+
+/** Something that is learnt about one turn, and added to its trace. */
+export interface Experiment<Input> {
+  /** With this it is also the command `tokenscope NAME PATH --upstream URL`, which runs it on each trace. */
+  commandHelp?: string;
+  run(trace: string, input: Input, setting: Setting): Promise<Outcome>;
+}
+
+export function withServer({ upstream, ...rest }: Setting): Work {
+  if (upstream === undefined)
+    throw new Failure('bad-input', 'This asks the model again, so it needs a server.');
+  return { ...rest, upstream };
+}

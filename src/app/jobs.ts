@@ -1,0 +1,17 @@
+/** What `runJob` can run. A job takes and gives data that survives `postMessage`. */
+import type { FailureCode } from '../base/failure';
+import { comparePage, listTurns, rerun } from './compare';
+import { runExperiment } from './experiments/run';
+import { reportOnTarget } from './report';
+import { recoverRecorded } from './recover-recorded';
+
+export const JOBS = { runExperiment, recoverRecorded, listTurns, comparePage, rerun, reportOnTarget };
+
+export type JobName = keyof typeof JOBS;
+export type JobInput<Name extends JobName> = Parameters<(typeof JOBS)[Name]>[0];
+export type JobOutput<Name extends JobName> = Awaited<ReturnType<(typeof JOBS)[Name]>>;
+
+export type FromJob =
+  | { type: 'progress'; message: string; fraction: number | null }
+  | { type: 'done'; output: unknown }
+  | { type: 'failed'; code: FailureCode; message: string };
