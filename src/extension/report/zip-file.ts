@@ -1,9 +1,9 @@
 /** A report's file. Its name comes from the clock alone, never from the trace. */
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { errorMessage, Failure } from '../../base/failure';
 import { asObject } from '../../base/json';
+import { savePrivateFile } from '../../storage/save-file';
 
 function cannotWrite(path: string, error: unknown): Failure {
   const reason = errorMessage(error).replace(/, \w+ '.*/, '');
@@ -34,8 +34,8 @@ export async function createZip(folder: string, zip: Uint8Array, now = new Date(
 export async function replaceZip(path: string, zip: Uint8Array): Promise<void> {
   try {
     await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-    await writeFileAtomic(path, Buffer.from(zip), { mode: 0o600 });
+    savePrivateFile(path, zip);
   } catch (error) {
-    throw cannotWrite(path, error);
+    throw cannotWrite(path, error instanceof Failure ? error.cause : error);
   }
 }
