@@ -1,9 +1,8 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
-import { ROOT } from './scripts/paths';
-import { unitTestFiles } from './scripts/unit-tests';
+import { unitTestFiles } from './scripts/unit-tests.mts';
 
-const unitTests = unitTestFiles(ROOT);
+const unitTests = unitTestFiles(import.meta.dirname);
 
 // The limits only end a test that hangs; none of them measures speed.
 const common = {

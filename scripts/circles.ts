@@ -1,5 +1,5 @@
 import { join, relative } from 'node:path';
-import { findCircles, sourceFiles } from './imports';
+import { findCircles, sourceFiles } from './imports.mts';
 import { runMain } from './main';
 import { ROOT } from './paths';
 

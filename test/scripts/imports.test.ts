@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { findCircles, sourceFiles } from '../../scripts/imports';
-import { unitTestFiles } from '../../scripts/unit-tests';
+import { findCircles, sourceFiles } from '../../scripts/imports.mts';
+import { unitTestFiles } from '../../scripts/unit-tests.mts';
 import { scratchDir } from '../support/files';
 
 function project(files) {

@@ -1,5 +1,5 @@
 import { join, relative, sep } from 'node:path';
-import { type Imports, importsOf, sourceFiles } from './imports';
+import { type Imports, importsOf, sourceFiles } from './imports.mts';
 
 const STARTS_PROCESSES = /^((node:)?child_process|esbuild|@playwright\/test|@vscode\/vsce)$/;
 

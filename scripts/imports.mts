@@ -8,7 +8,7 @@ import type * as TypeScript from 'typescript';
 const { preProcessFile } = createRequire(import.meta.url)('typescript') as typeof TypeScript;
 
 const ENDINGS = ['', '.ts', '.tsx', '/index.ts', '/index.tsx'];
-const isSource = (path: string): boolean => /\.tsx?$/.test(path);
+const isSource = (path: string): boolean => /\.(tsx?|mts)$/.test(path);
 
 export interface Imports {
   files: string[];
