@@ -106,7 +106,10 @@ export class Player {
       }
       const next = await this.neighbour(turn, 1);
       if (!current()) return;
-      if (next === undefined) return this.finish();
+      if (next === undefined) {
+        this.finish();
+        return;
+      }
       await pause(BETWEEN_TURNS_MS / store.state.speed);
       [turn, spot] = [next, null];
     }

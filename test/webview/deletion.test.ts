@@ -3,14 +3,14 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { it } from 'vitest';
 import { Transcript } from '../../src/storage/reading/transcript';
-import { recordLine } from '../../src/trace/records';
+import { header, recordLine } from '../../src/trace/records';
 import { gzipSync } from 'node:zlib';
 import { scratchDir } from '../support/files';
 import { describeWith } from '../support/programs';
-import { tokenRecords } from '../view/turns';
+import { END, tokenRecords } from '../view/turns';
 import { useTimeline } from './harness';
 
-const expect = base.configure({ timeout: 20_000 });
+const expect = base.configure({ timeout: 6_000 });
 
 describeWith(['chromium'], 'a capture that loses turns', () => {
   const { openHosted } = useTimeline();
@@ -21,9 +21,7 @@ describeWith(['chromium'], 'a capture that loses turns', () => {
     for (const name of ['a', 'b', 'c', 'd'])
       writeFileSync(
         fileOf(name),
-        tokenRecords(['turn', ` ${name}`])
-          .map(recordLine)
-          .join(''),
+        [header('import'), ...tokenRecords(['turn', ` ${name}`]), END].map(recordLine).join(''),
       );
     const transcript = Transcript.open(folder, { follow: false });
     const { page, session, received, tell } = await openHosted(transcript);
@@ -35,7 +33,7 @@ describeWith(['chromium'], 'a capture that loses turns', () => {
     }
     await expect(page.getByRole('navigation')).toContainText('of 4');
     await page.getByRole('searchbox').fill('turn');
-    await expect(page.getByText('4 of 4', { exact: true })).toBeVisible();
+    await expect(page.getByRole('search')).toContainText('4 of 4');
     session.reveal('c', 1);
     await expect(selected).toContainText('c');
 
@@ -44,7 +42,7 @@ describeWith(['chromium'], 'a capture that loses turns', () => {
     await expect(page.getByRole('combobox', { name: 'Turn' })).toHaveValue('1');
     await expect(selected).toContainText('c');
     await page.getByRole('searchbox').press('Enter');
-    await expect(page.getByText('3 of 3', { exact: true })).toBeVisible();
+    await expect(page.getByRole('search')).toContainText('3 of 3');
     await page.getByRole('button', { name: 'Previous turn' }).click();
     await expect(page.getByRole('combobox', { name: 'Turn' })).toHaveValue('1');
 
