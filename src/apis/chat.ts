@@ -1,5 +1,6 @@
 /** `/v1/chat/completions`, streamed or whole. */
 import { asArray, asCount, asObject, asString, isObject, type JsonObject } from '../base/json';
+import { type Api, type Message, message, readCall, readContent, readTools, systemMessages } from './api';
 import { checkCallDelta, OBJECT_ARGUMENTS } from './call-deltas';
 import { emitStreamed, emitWhole, readEntries, UNKNOWN_TOKEN } from './logprobs';
 import type { Reply } from './reply';
@@ -34,7 +35,7 @@ function readMessage(reply: Reply, message: JsonObject): void {
   });
 }
 
-export function readChatChunk(reply: Reply, frame: JsonObject, time: number | null): void {
+function readChatChunk(reply: Reply, frame: JsonObject, time: number | null): void {
   reply.streamed = true;
   const choice = firstChoice(frame);
   const count = generatedCount(frame);
@@ -61,7 +62,7 @@ export function readChatChunk(reply: Reply, frame: JsonObject, time: number | nu
   if (count !== undefined) reply.sink.total(count);
 }
 
-export function readChatWhole(reply: Reply, frame: JsonObject): void {
+function readChatWhole(reply: Reply, frame: JsonObject): void {
   const choice = firstChoice(frame) ?? {};
   const verbose = asObject(frame.__verbose);
   const tokens = readEntries(reply, asObject(choice.logprobs)?.content);
@@ -74,4 +75,40 @@ export function readChatWhole(reply: Reply, frame: JsonObject): void {
   readResult(reply, verbose);
   const raw = asString(verbose?.content);
   if (raw) reply.sink.record({ type: 'text', text: raw });
+}
+
+function readHistoryMessage(sent: JsonObject): Message {
+  const calls = asArray(sent.tool_calls)
+    .filter(isObject)
+    .map(({ id, function: target }) => readCall(id, asObject(target)?.name, asObject(target)?.arguments));
+  return message(asString(sent.role) ?? 'assistant', {
+    ...readContent(sent.content),
+    reasoning: asString(sent.reasoning_content) ?? asString(sent.reasoning) ?? '',
+    calls,
+    callId: asString(sent.tool_call_id) ?? '',
+  });
+}
+
+export const CHAT: Api = {
+  id: 'chat',
+  paths: ['/v1/chat/completions', '/chat/completions'],
+  raw: false,
+  isRequest: (body) => body.messages !== undefined,
+  readRequest: ({ tools, system, messages }) => ({
+    tools: readTools(tools),
+    // A saved conversation often keeps its system prompt beside the messages.
+    messages: [...systemMessages(system), ...asArray(messages).filter(isObject).map(readHistoryMessage)],
+  }),
+  readerFor({ choices }) {
+    if (!Array.isArray(choices)) return undefined;
+    const choice = asObject(asArray(choices)[0]);
+    if (choice === undefined || isObject(choice.delta)) return readChatChunk;
+    return isObject(choice.message) ? readChatWhole : undefined;
+  },
+  isLastEvent: (data) => data === '[DONE]',
+};
+
+/** A call as it stands in the history of a chat request. */
+export function chatCall(id: unknown, name: unknown, input: unknown): JsonObject {
+  return { id, type: 'function', function: { name, arguments: input } };
 }

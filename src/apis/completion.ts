@@ -2,16 +2,13 @@
 import { asArray, asCount, asNumber, asString, isObject, type JsonObject } from '../base/json';
 import { MAX_CANDIDATES } from '../base/limits';
 import type { Piece } from '../trace/piece';
+import type { Api } from './api';
 import { readEntries, UNKNOWN_TOKEN } from './logprobs';
-import { addRawChunk, addRawWhole, finishRaw } from './raw-text';
+import { addRawChunk, addRawWhole, finishRaw, readRawRequest } from './raw-text';
 import type { Reply, WireToken } from './reply';
 import { generatedCount } from './server-facts';
 
 const LONE_BYTE = /^byte: \\x([\da-f]{2})$/i;
-
-export function isCompletionFrame(frame: JsonObject): boolean {
-  return typeof frame.content === 'string' && typeof frame.stop === 'boolean';
-}
 
 function olderPiece(value: unknown): Piece {
   const text = asString(value) ?? '';
@@ -43,7 +40,7 @@ function readTokens(reply: Reply, frame: JsonObject, content: string): WireToken
   return entries[0]?.probs === undefined ? readEntries(reply, entries) : readOlderEntries(entries, content);
 }
 
-export function readCompletion(reply: Reply, frame: JsonObject, time: number | null): void {
+function readCompletion(reply: Reply, frame: JsonObject, time: number | null): void {
   reply.raw = true;
   if (frame.stop !== true) reply.streamed = true;
   if (frame.index || frame.prompt_progress !== undefined) return;
@@ -65,3 +62,14 @@ export function readCompletion(reply: Reply, frame: JsonObject, time: number | n
   const cut = frame.stop_type === 'limit' || frame.stopped_limit === true;
   finishRaw(reply, cut ? 'length' : 'stop', count, frame);
 }
+
+export const COMPLETION: Api = {
+  id: 'completion',
+  paths: ['/completion', '/completions'],
+  raw: true,
+  isRequest: (body) => body.prompt !== undefined,
+  readRequest: readRawRequest,
+  readerFor: ({ content, stop }) =>
+    typeof content === 'string' && typeof stop === 'boolean' ? readCompletion : undefined,
+  isLastEvent: (data) => /"stop"\s*:\s*true/.test(data),
+};

@@ -1,11 +1,9 @@
-/** The tools and the conversation of a request, in the form of any API. */
-import { asArray, asObject, asString, isObject, type JsonObject } from '../base/json';
+/** The tools and the conversation of a request, whatever its API. */
+import type { JsonObject } from '../base/json';
+import type { Message, Tool } from './api';
+import { apiFor } from './registry';
 
-export interface Tool {
-  name: string;
-  description: string;
-  schema: JsonObject | undefined;
-}
+export type { Tool };
 
 export type Utterance =
   | { kind: 'text'; role: string; text: string }
@@ -15,63 +13,30 @@ export type Utterance =
 export interface ParsedRequest {
   /** `null` where the request is not known, or offers none. */
   tools: ReadonlyMap<string, Tool> | null;
+  messages: readonly Message[];
+  /** The messages' texts, calls and results in one row, for searching. */
   conversation: readonly Utterance[];
 }
 
-function textOf(content: unknown): string {
-  return (
-    asString(content) ??
-    asArray(content)
-      .map((part) => asString(part) ?? asString(asObject(part)?.text) ?? '')
-      .join('\n')
-  );
-}
-
-function callOf(id: unknown, name: unknown, input: unknown): Utterance {
-  return {
-    kind: 'call',
-    id: asString(id) ?? '',
-    name: asString(name) ?? '',
-    text: asString(input) ?? JSON.stringify(input ?? {}),
-  };
-}
-
-function* utterancesOf(item: JsonObject): Generator<Utterance> {
-  const resultId = asString(item.tool_call_id) ?? asString(item.tool_use_id) ?? asString(item.call_id) ?? '';
-  if (item.type === 'function_call') yield callOf(item.call_id, item.name, item.arguments);
-  else if (item.type === 'tool_use') yield callOf(item.id, item.name, item.input);
-  else if (item.role === 'tool' || item.type === 'tool_result' || item.type === 'function_call_output') {
-    yield { kind: 'result', id: resultId, text: textOf(item.content ?? item.output) };
-  } else if (typeof item.role === 'string') {
-    yield { kind: 'text', role: item.role, text: textOf(item.content) };
-    for (const block of asArray(item.content).filter(isObject))
-      if (block.role === undefined) yield* utterancesOf(block);
-    for (const call of asArray(item.tool_calls).filter(isObject)) {
-      const target = asObject(call.function);
-      yield callOf(call.id, target?.name, target?.arguments);
-    }
-  }
+function utterancesOf({ role, text, calls, callId }: Message): Utterance[] {
+  if (role === 'tool') return [{ kind: 'result', id: callId, text }];
+  return [
+    { kind: 'text', role, text },
+    ...calls.map(({ id, name, arguments: text }): Utterance => ({ kind: 'call', id, name, text })),
+  ];
 }
 
 function parse(body: JsonObject): ParsedRequest {
-  const tools = new Map<string, Tool>();
-  for (const listed of asArray(body.tools).filter(isObject)) {
-    const tool = asObject(listed.function) ?? listed;
-    const name = asString(tool.name);
-    const schema = asObject(tool.parameters ?? tool.input_schema);
-    if (name !== undefined) tools.set(name, { name, description: asString(tool.description) ?? '', schema });
-  }
-  const loose = [body.system, body.instructions, asString(body.prompt), asString(body.input)]
-    .map(textOf)
-    .filter(Boolean);
-  const conversation: Utterance[] = loose.map((text) => ({ kind: 'text', role: 'user', text }));
-  for (const item of asArray(body.messages ?? body.input).filter(isObject))
-    conversation.push(...utterancesOf(item));
-  return { tools: tools.size > 0 ? tools : null, conversation };
+  const { tools, messages } = apiFor(body).readRequest(body);
+  return {
+    tools: tools.length > 0 ? new Map(tools.map((tool) => [tool.name, tool])) : null,
+    messages,
+    conversation: messages.flatMap(utterancesOf),
+  };
 }
 
 const parsed = new WeakMap<JsonObject, ParsedRequest>();
-const UNKNOWN: ParsedRequest = { tools: null, conversation: [] };
+const UNKNOWN: ParsedRequest = { tools: null, messages: [], conversation: [] };
 
 export function parseRequest(body: JsonObject | undefined): ParsedRequest {
   if (body === undefined) return UNKNOWN;

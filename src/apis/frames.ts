@@ -1,15 +1,10 @@
-/** Hands each frame to its API's reader. The shape decides, since a saved reply names no endpoint. */
+/** Hands each frame to its API's reader. */
 import { asArray, asObject, asString, isObject, parseJson, type JsonObject } from '../base/json';
 import type { FrameRecord } from '../trace/records';
-import { readChatChunk, readChatWhole } from './chat';
-import { isCompletionFrame, readCompletion } from './completion';
-import { isMessagesFrame, readMessages } from './messages';
+import type { FrameReader } from './api';
+import { APIS } from './registry';
 import type { Reply } from './reply';
-import { isResponsesFrame, readResponses } from './responses';
 import { readSpeed } from './server-facts';
-import { readTextCompletion } from './text-completion';
-
-type FrameReader = (reply: Reply, frame: JsonObject, time: number | null) => void;
 
 function readError(reply: Reply, frame: JsonObject): void {
   const error = frame.error ?? frame;
@@ -18,15 +13,11 @@ function readError(reply: Reply, frame: JsonObject): void {
 
 function readerFor(frame: JsonObject): FrameReader | undefined {
   if ((frame.error !== undefined && frame.error !== null) || frame.type === 'error') return readError;
-  if (Array.isArray(frame.choices)) {
-    const choice = asObject(asArray(frame.choices)[0]);
-    if (choice === undefined || isObject(choice.delta)) return readChatChunk;
-    if (isObject(choice.message)) return readChatWhole;
-    if (typeof choice.text === 'string') return readTextCompletion;
+  for (const api of APIS) {
+    const read = api.readerFor(frame);
+    if (read !== undefined) return read;
   }
-  if (isCompletionFrame(frame)) return readCompletion;
-  if (isMessagesFrame(frame)) return readMessages;
-  return isResponsesFrame(frame) ? readResponses : undefined;
+  return undefined;
 }
 
 /** Whether this is a reply, or a part of one, in any API that can be read. */

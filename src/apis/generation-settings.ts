@@ -18,7 +18,7 @@ export function readTriggers(value: unknown): GrammarTrigger[] {
   return [...new Map(triggers.map((trigger) => [`${trigger.kind} ${trigger.value}`, trigger])).values()];
 }
 
-/** `request` settles whether the grammar is lazy where the server, like the fork, does not say. */
+/** `request`, as chat or raw, settles whether the grammar is lazy where the server, like the fork, does not say. */
 export function generationSettingsRecords(
   settings: JsonObject,
   source: GrammarSource,
@@ -31,7 +31,8 @@ export function generationSettingsRecords(
 
   const triggers = readTriggers(settings.grammar_triggers);
   const ownGrammar = asString(request?.grammar) === text;
-  const callIsOptional = request === undefined || (asArray(request.tools).length > 0 && !forcesCall(request));
+  const callIsOptional =
+    request === undefined || (asArray(request.tools).length > 0 && request.tool_choice !== 'required');
   // In a chat the template's settings replace the request's.
   const askedLazy = request?.grammar_lazy === true && request.messages === undefined;
   // The generic format has no triggers, so any that are listed are left from earlier requests.
@@ -39,9 +40,4 @@ export function generationSettingsRecords(
   const lazy = asBoolean(settings.grammar_lazy) ?? (ownGrammar ? askedLazy : hasTriggers && callIsOptional);
   const generationPrompt = ownGrammar ? undefined : asString(settings.generation_prompt);
   return [...records, { type: 'grammar', source, text, lazy, triggers, generationPrompt }];
-}
-
-function forcesCall(request: JsonObject): boolean {
-  const anthropicChoice = asObject(request.tool_choice)?.type;
-  return request.tool_choice === 'required' || anthropicChoice === 'any' || anthropicChoice === 'tool';
 }

@@ -1,5 +1,6 @@
 /** What the two raw APIs share: their content is the model's own text, which no server has parsed. */
-import type { JsonObject } from '../base/json';
+import { asString, isObject, type JsonObject } from '../base/json';
+import { message, readTools, type RequestContent } from './api';
 import { emitStreamed, emitWhole } from './logprobs';
 import type { Reply, WireToken } from './reply';
 import { readResult } from './server-facts';
@@ -31,4 +32,9 @@ export function finishRaw(
   reply.message.finishReason = finishReason;
   if (count !== undefined) reply.sink.total(count);
   readResult(reply, result);
+}
+
+export function readRawRequest({ prompt, tools, image_data }: JsonObject): RequestContent {
+  const hasMedia = isObject(prompt) || image_data !== undefined;
+  return { tools: readTools(tools), messages: [message('user', { text: asString(prompt) ?? '', hasMedia })] };
 }

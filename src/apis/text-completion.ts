@@ -1,12 +1,13 @@
 /** `/v1/completions`, streamed or whole. */
 import { asArray, asObject, asString, type JsonObject } from '../base/json';
+import type { Api } from './api';
 import { firstChoice } from './chat';
 import { readEntries, UNKNOWN_TOKEN } from './logprobs';
-import { addRawChunk, addRawWhole, finishRaw } from './raw-text';
+import { addRawChunk, addRawWhole, finishRaw, readRawRequest } from './raw-text';
 import type { Reply } from './reply';
 import { generatedCount } from './server-facts';
 
-export function readTextCompletion(reply: Reply, frame: JsonObject, time: number | null): void {
+function readTextCompletion(reply: Reply, frame: JsonObject, time: number | null): void {
   reply.raw = true;
   const choice = firstChoice(frame);
   if (choice === undefined || frame.prompt_progress !== undefined) return;
@@ -27,3 +28,14 @@ export function readTextCompletion(reply: Reply, frame: JsonObject, time: number
   } else addRawWhole(reply, text, tokens, asArray(verbose?.tokens));
   if (finishReason) finishRaw(reply, finishReason, count, verbose);
 }
+
+export const TEXT_COMPLETION: Api = {
+  id: 'text-completion',
+  paths: ['/v1/completions'],
+  raw: true,
+  isRequest: (body) => body.prompt !== undefined,
+  readRequest: readRawRequest,
+  readerFor: ({ choices }) =>
+    typeof asObject(asArray(choices)[0])?.text === 'string' ? readTextCompletion : undefined,
+  isLastEvent: (data) => data === '[DONE]',
+};

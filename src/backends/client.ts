@@ -2,7 +2,7 @@
 import http, { type ClientRequest, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import https from 'node:https';
 import { unescape } from 'node:querystring';
-import { errorMessage } from '../base/failure';
+import { errorMessage, Failure } from '../base/failure';
 import { asObject, asString, parseJson } from '../base/json';
 import { excess, MAX_REPLY_BYTES, tooLarge } from './limits';
 
@@ -13,19 +13,28 @@ export interface Upstream {
   headers?: OutgoingHttpHeaders;
 }
 
-export type ServerErrorKind = 'down' | 'loading' | 'unauthorized' | 'not-llama-server' | 'refused';
-
-export class ServerError extends Error {
-  override readonly name = 'ServerError';
-
+/** The server answered with an HTTP error that has no code of its own. */
+export class Refusal extends Failure {
   constructor(
-    readonly kind: ServerErrorKind,
     message: string,
-    /** Of a refusal. */
-    readonly status?: number,
+    readonly status: number,
   ) {
-    super(message);
+    super('server-refused', message);
   }
+}
+
+export function isServerFailure(error: unknown): error is Failure {
+  return error instanceof Failure && error.code.startsWith('server-');
+}
+
+/** The server would fail any other request too. */
+export function isUnavailable(error: unknown): boolean {
+  return isServerFailure(error) && error.code !== 'server-refused';
+}
+
+/** How long Connect waits for each answer. */
+export function patience(): AbortSignal {
+  return AbortSignal.timeout(8000);
 }
 
 const ADDRESS_HINT = 'Give the address of llama-server, such as http://127.0.0.1:8080.';
@@ -33,13 +42,14 @@ const ADDRESS_HINT = 'Give the address of llama-server, such as http://127.0.0.1
 /** The errors do not quote the input, which may hold a password. */
 export function normaliseAddress(input: string): string {
   const trimmed = input.trim();
-  if (trimmed === '') throw new Error(`The address is empty. ${ADDRESS_HINT}`);
+  if (trimmed === '') throw new Failure('bad-input', `The address is empty. ${ADDRESS_HINT}`);
   const hostOnward = trimmed.replace(/^:?(\d{1,5})$/, '127.0.0.1:$1');
   const spelled = /^[a-z][a-z\d+.-]*:\/\//i.test(hostOnward) ? hostOnward : `http://${hostOnward}`;
-  if (!URL.canParse(spelled)) throw new Error(`The address is not a valid URL. ${ADDRESS_HINT}`);
+  if (!URL.canParse(spelled))
+    throw new Failure('bad-input', `The address is not a valid URL. ${ADDRESS_HINT}`);
   const url = new URL(spelled);
   if (url.protocol !== 'http:' && url.protocol !== 'https:') {
-    throw new Error(`The address must start with http:// or https://. ${ADDRESS_HINT}`);
+    throw new Failure('bad-input', `The address must start with http:// or https://. ${ADDRESS_HINT}`);
   }
   const login = url.username || url.password ? `${url.username}:${url.password}@` : '';
   const base = url.pathname.replace(/\/+$/, '').replace(/(\/v1)?(\/chat\/completions)?$/, '');
@@ -79,7 +89,7 @@ export function openRequest(upstream: Upstream, options: RequestOptions): Client
   return request;
 }
 
-export function downError(upstream: Upstream, cause: unknown): ServerError {
+export function downError(upstream: Upstream, cause: unknown): Failure {
   const code = asString(asObject(cause)?.code);
   const detail = code === 'ABORT_ERR' ? 'no answer in time' : (code ?? errorMessage(cause));
   const advice = /CERT|SIGNATURE/.test(detail)
@@ -87,13 +97,13 @@ export function downError(upstream: Upstream, cause: unknown): ServerError {
     : upstream.url.startsWith('https:') && code !== 'ECONNREFUSED'
       ? 'Check the address: unless it was given a certificate, llama-server speaks http://.'
       : 'Start it, or check the address and the port.';
-  return new ServerError(
-    'down',
+  return new Failure(
+    'server-down',
     `Cannot reach llama-server at ${publicAddress(upstream.url)} (${detail}). ${advice}`,
   );
 }
 
-export function refusalError(upstream: Upstream, status: number, body: string): ServerError {
+export function refusalError(upstream: Upstream, status: number, body: string): Failure {
   const server = `The server at ${publicAddress(upstream.url)}`;
   const error = asObject(parseJson(body))?.error;
   const reason = (asString(asObject(error)?.message) ?? asString(error) ?? body)
@@ -102,17 +112,23 @@ export function refusalError(upstream: Upstream, status: number, body: string): 
     .slice(0, 300);
   if (status === 401 || status === 403) {
     const problem = upstream.apiKey ? 'did not accept the API key' : 'asks for an API key';
-    return new ServerError('unauthorized', `${server} ${problem}. Give the one from its --api-key option.`);
+    return new Failure(
+      'server-unauthorized',
+      `${server} ${problem}. Give the one from its --api-key option.`,
+    );
   }
   if (status === 503 && /loading/i.test(reason)) {
-    return new ServerError('loading', `${server} is still loading its model. Try again when it has loaded.`);
+    return new Failure(
+      'server-loading',
+      `${server} is still loading its model. Try again when it has loaded.`,
+    );
   }
-  return new ServerError('refused', `${server} refused the request (HTTP ${status}): ${reason}`, status);
+  return new Refusal(`${server} refused the request (HTTP ${status}): ${reason}`, status);
 }
 
 /** For a trace: without the server's own words, as a gateway may quote the address or the key. */
 export function describeFailure(error: unknown): string {
-  const status = error instanceof ServerError ? error.status : undefined;
+  const status = error instanceof Refusal ? error.status : undefined;
   return status === undefined ? errorMessage(error) : `The server answered HTTP ${status}.`;
 }
 
@@ -145,10 +161,18 @@ export async function askJson(
   }
   const bytes = Buffer.concat(chunks);
   const problem = size > MAX_REPLY_BYTES ? tooLarge(MAX_REPLY_BYTES) : excess(bytes);
-  if (problem !== undefined) throw new ServerError('refused', `The server's answer ${problem}.`);
+  if (problem !== undefined) throw new Failure('server-refused', `The server's answer ${problem}.`);
   const answer = new TextDecoder().decode(bytes);
   if (reply.statusCode !== 200) throw refusalError(upstream, reply.statusCode ?? 0, answer);
   return parseJson(answer);
+}
+
+/** For a route that only some servers have. Gives `undefined` where it is missing. */
+export function askIfThere(upstream: Upstream, target: string, signal: AbortSignal): Promise<unknown> {
+  return askJson(upstream, target, signal).catch((error: unknown) => {
+    if (error instanceof Refusal && error.status < 500) return undefined;
+    throw error;
+  });
 }
 
 /** A router wants the model named. Asking about a model must not load it, which could evict another. */

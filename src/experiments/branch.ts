@@ -1,3 +1,4 @@
+import { Failure } from '../base/failure';
 import { quotePiece } from '../rules/causes/choice';
 import { percent } from '../base/quote';
 import type { ExperimentRecord } from '../trace/records';
@@ -16,7 +17,8 @@ export async function branch(
   const listed =
     index >= 0 && index < subject.turn.tokens.count ? subject.turn.tokens.detail(index).candidates : [];
   const candidate = listed.find(({ id }) => id === candidateId);
-  if (candidate === undefined) throw new Error(`Token ${index} has no candidate with the ID ${candidateId}.`);
+  if (candidate === undefined)
+    throw new Failure('not-possible', `Token ${index} has no candidate with the ID ${candidateId}.`);
   await recoverBefore(subject, index);
   const ids = subject.idsBefore(index);
   await subject.confirmServer(ids);

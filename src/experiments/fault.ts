@@ -1,10 +1,10 @@
 /** A finding's fault as a test on any continuation, and its chance under a sampler. */
 import { distortingSettings, samplerOdds } from '../turn/sampler';
 import type { AnalysedTurn, Finding, TokenDetail } from '../turn/types';
-import { ServerError } from '../backends/client';
+import { isFailure } from '../base/failure';
 import type { JsonObject } from '../base/json';
 import { byteText } from './gap-fit';
-import { optionsOf, type Option } from './model';
+import { optionsOf, type Option } from '../backends/backend';
 import type { Subject } from './subject';
 
 /** A long fault is judged by its start, since no long text is likely as a whole. */
@@ -57,7 +57,7 @@ async function chances(subject: Subject, ids: number[], settings: JsonObject): P
     const steps = await model
       .complete(ids, { ...settings, max_tokens: 1, post_sampling_probs: true })
       .catch((error: unknown) => {
-        if (error instanceof ServerError && error.kind === 'refused') return [];
+        if (isFailure(error, 'server-refused')) return [];
         throw error;
       });
     const step = steps.find(({ afterSampler }) => afterSampler);

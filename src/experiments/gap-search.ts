@@ -3,7 +3,7 @@ import { distortingSettings, samplerOdds } from '../turn/sampler';
 import { asNumber } from '../base/json';
 import type { Piece } from '../trace/piece';
 import { GapFit } from './gap-fit';
-import type { Option } from './model';
+import type { Option } from '../backends/backend';
 import type { Subject } from './subject';
 
 export interface FoundToken {

@@ -1,11 +1,12 @@
 /** Settles a finding's cause by letting the model go on from just before it, with no grammar. */
+import { Failure } from '../base/failure';
 import { distortingSettings } from '../turn/sampler';
 import { isFault, isProvable } from '../turn/summary';
 import type { AnalysedTurn, Finding } from '../turn/types';
 import { forcedStart, quotePiece } from '../rules/causes/choice';
 import { Mentions } from '../rules/values/copies/mentions';
 import { parseRequest } from '../apis/conversation';
-import { readFacts } from '../backends/facts';
+import { detectServer } from '../backends/registry';
 import { asString } from '../base/json';
 import { percent, quote } from '../base/quote';
 import { SERVER_NAMES, type ExperimentRecord } from '../trace/records';
@@ -131,7 +132,7 @@ async function tieVerdict(
 /** Another build with the same probabilities proves as much, but a maintainer must be told. */
 async function otherBuildClause({ turn, evidence, work }: Subject): Promise<string> {
   const model = asString(evidence.requestBody?.model);
-  const asked = (await readFacts(work.upstream, model, work.signal).catch(() => undefined))?.server;
+  const asked = (await detectServer(work.upstream, model, work.signal).catch(() => undefined))?.facts.server;
   const [own, other] = [turn.server, asked].map((server) =>
     [SERVER_NAMES[server?.flavor ?? 'unknown'], server?.build].filter(Boolean).join(' '),
   );
@@ -153,9 +154,13 @@ export async function prove(subject: Subject, chosen: Finding): Promise<Experime
   await recoverBefore(subject, chosen.token === null ? subject.turn.tokens.count : chosen.token + 1);
   const { turn } = subject;
   const finding = findAgain(turn, chosen);
-  if (finding === undefined) throw new Error('The finding is gone now that the withheld tokens are known.');
+  if (finding === undefined)
+    throw new Failure('not-possible', 'The finding is gone now that the withheld tokens are known.');
   if (finding.token === null || !isProvable(finding))
-    throw new Error('The model did not write this fault at a known token, so there is nothing to ask it.');
+    throw new Failure(
+      'not-possible',
+      'The model did not write this fault at a known token, so there is nothing to ask it.',
+    );
 
   const start = characterStart(subject, forcedStart(subject.open.analysis.ruleContext(), finding.token));
   const ids = subject.idsBefore(start);

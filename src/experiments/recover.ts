@@ -1,4 +1,5 @@
 /** Fills what the stream left out. `docs/experiments.md` gives the terms on which an answer is accepted. */
+import { Failure } from '../base/failure';
 import { analyseRecords } from '../analysis/analyse';
 import { plural } from '../base/quote';
 import type { TokenRecord } from '../trace/records';
@@ -171,5 +172,8 @@ export async function recoverBefore(subject: Subject, limit: number): Promise<vo
   const known = subject.idsBefore(limit).length;
   if (known === limit) return;
   const reason = subject.evidence.gapReasons.get(known) ?? '';
-  throw new Error(`Token ${known} is withheld, so the model cannot go on from a later one. ${reason}`.trim());
+  throw new Failure(
+    'not-possible',
+    `Token ${known} is withheld, so the model cannot go on from a later one. ${reason}`.trim(),
+  );
 }

@@ -3,7 +3,8 @@
  * cannot have the tool grammar, so it repeats a turn only up to the first call, where a lazy grammar is still asleep.
  */
 import { isRepeatable } from '../turn/sampler';
-import { ServerError } from '../backends/client';
+import { isFailure } from '../base/failure';
+import { capabilitiesOf } from '../trace/capabilities';
 import { asArray, asCount, asObject } from '../base/json';
 import type { TokenRecord } from '../trace/records';
 import { ownSampler } from './continue';
@@ -28,7 +29,7 @@ export async function repeatOpening(subject: Subject): Promise<TokenRecord[]> {
   const { turn, model, evidence } = subject;
   const length = unconstrainedLength(subject);
   if (
-    turn.server?.flavor !== 'mainline' ||
+    !capabilitiesOf(turn.server).has('token-list') ||
     !isRepeatable(turn.settings) ||
     subject.idsBefore(length).length === length
   )
@@ -44,7 +45,7 @@ export async function repeatOpening(subject: Subject): Promise<TokenRecord[]> {
   const reply = await model
     .post('/completion', JSON.stringify({ ...ownSampler(subject), ...fields }))
     .catch((error: unknown) => {
-      if (error instanceof ServerError && error.kind === 'refused') return undefined;
+      if (isFailure(error, 'server-refused')) return undefined;
       throw error;
     });
   const ids = asArray(asObject(reply)?.tokens).map(asCount);

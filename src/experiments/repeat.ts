@@ -1,7 +1,9 @@
 /** Runs the turn's request again with its seed, unstreamed, which withholds almost nothing. */
 import { Evidence } from '../turn/evidence';
 import { CUT, editJson, setMembers } from '../base/json-edit';
-import { ServerError } from '../backends/client';
+import { Refusal } from '../backends/client';
+import { isFailure } from '../base/failure';
+import { capabilitiesOf } from '../trace/capabilities';
 import { isFixedSeed, isRepeatable } from '../turn/sampler';
 import { asNumber, asObject, parseJson, type JsonObject } from '../base/json';
 import type { TokenRecord } from '../trace/records';
@@ -40,7 +42,8 @@ async function runAgain({ turn, model, evidence }: Subject, keepStops: boolean):
     model.post(path, setMembers(body, asObject(parseJson(body)) ?? {}, { ...fields, n_probs: candidates }));
   // The fork fails where a candidate is part of a character, which is far rarer for the favourite alone.
   const json = await ask(CANDIDATES).catch((error: unknown) => {
-    if (turn.server?.flavor === 'fork' && error instanceof ServerError && error.status === 500) return ask(1);
+    const isFragile = !capabilitiesOf(turn.server).has('unstreamed-probabilities');
+    if (isFragile && error instanceof Refusal && error.status === 500) return ask(1);
     throw error;
   });
   const again = new Evidence();
@@ -145,8 +148,8 @@ export async function repeatTurn(subject: Subject): Promise<Repeat> {
       if (rows !== null && sameTools) return { tokens: await recordsOf(subject, again, rows) };
       opening = await recordsOf(subject, again, alignOpening(subject, again));
     } catch (error) {
-      if (!(error instanceof ServerError) || error.kind !== 'refused') throw error;
-      failure = `the server answered HTTP ${error.status ?? 500} to the repeated request`;
+      if (!isFailure(error, 'server-refused')) throw error;
+      failure = `the server answered HTTP ${error instanceof Refusal ? error.status : 500} to the repeated request`;
     }
   }
   return { tokens: opening, failure };

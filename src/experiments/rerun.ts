@@ -1,4 +1,5 @@
 /** A turn's request on another server, with the same seed. */
+import { Failure } from '../base/failure';
 import type { AnalysedTurn } from '../turn/types';
 import { setMembers } from '../base/json-edit';
 import { sendRequest } from '../proxy/send';
@@ -17,13 +18,18 @@ export async function rerunTurn(
 ): Promise<string> {
   const parsed = asObject(parseJson(request?.body ?? ''));
   if (request === null || parsed === undefined)
-    throw new Error('The transcript does not hold the request, so it cannot be run again.');
+    throw new Failure('not-possible', 'The transcript does not hold the request, so it cannot be run again.');
   const fields = {
     ...(isFixedSeed(settings.seed) && { seed: settings.seed }),
     ...(model !== undefined && { model }),
   };
   work.onProgress?.('Waiting for the reply', null);
-  const file = await sendRequest({ ...work, body: setMembers(request.body, parsed, fields), out });
+  const file = await sendRequest({
+    ...work,
+    path: request.path,
+    body: setMembers(request.body, parsed, fields),
+    out,
+  });
   // Gaps that stay are marked as such, and the turns can be compared all the same.
   await recoverTurn(file, work).catch(() => undefined);
   work.signal.throwIfAborted();

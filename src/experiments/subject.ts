@@ -1,10 +1,12 @@
 /** A turn together with the server that is asked about it. */
+import { Failure } from '../base/failure';
 import type { Evidence } from '../turn/evidence';
 import type { AnalysedTurn, TokenDetail } from '../turn/types';
 import { dialectById } from '../dialects/registry';
 import type { Dialect } from '../dialects/dialect';
 import { CUT, editJson } from '../base/json-edit';
-import { Model, type Option } from './model';
+import type { Model, Option } from '../backends/backend';
+import { backendOf } from '../backends/registry';
 import type { OpenTurn } from './turn-file';
 import type { Work } from './work';
 
@@ -19,11 +21,11 @@ export class Subject {
     readonly work: Work,
   ) {
     const { cannotAsk, request } = this.turn;
-    if (cannotAsk !== null) throw new Error(cannotAsk);
+    if (cannotAsk !== null) throw new Failure('not-possible', cannotAsk);
     this.evidence = open.analysis.evidence;
     // `/apply-template` checks the whole request, and refuses `logprobs` on a stream with tools.
     const body = editJson(request?.body ?? '{}', { logprobs: CUT, top_logprobs: CUT });
-    this.model = new Model(work, body, this.evidence.requestBody ?? {});
+    this.model = backendOf(this.turn.server).model(work, body, this.evidence.requestBody ?? {});
   }
 
   get turn(): AnalysedTurn {
@@ -54,7 +56,8 @@ export class Subject {
   /** Throws unless the server gives the recorded probabilities at the position after `ids`. */
   async confirmServer(ids: readonly number[]): Promise<void> {
     if (this.agrees(this.turn.tokens.detail(ids.length), await this.model.optionsAfter(ids))) return;
-    throw new Error(
+    throw new Failure(
+      'not-possible',
       `The server gives other probabilities for token ${ids.length} than the turn has. ` +
         'Ask the server that made the turn, with the same model and template.',
     );

@@ -1,4 +1,5 @@
 /** What a user can ask of a finished trace. Each task adds its result to the file, or nothing if it fails. */
+import { Failure } from '../base/failure';
 import type { AnalysisOptions } from '../turn/options';
 import { GrammarTracker } from '../grammar/tracker';
 import type { ExperimentRecord } from '../trace/records';
@@ -32,7 +33,7 @@ export function proveFinding(
     const { turn } = subject;
     const finding =
       findingId === undefined ? firstProvable(turn) : turn.findings.find(({ id }) => id === findingId);
-    if (finding === undefined) throw new Error('The turn has no such finding to prove.');
+    if (finding === undefined) throw new Failure('not-possible', 'The turn has no such finding to prove.');
     return prove(subject, finding);
   });
 }
@@ -51,7 +52,7 @@ export async function attachGrammar(path: string, gbnf: string, options?: Analys
   const open = file.writableTurn();
   const grammar = attachedGrammar(open.analysis, gbnf);
   const { problem } = new GrammarTracker(grammar);
-  if (problem !== null) throw new Error(problem);
+  if (problem !== null) throw new Failure('bad-input', problem);
   open.add(grammar);
   file.save();
   return Promise.resolve();

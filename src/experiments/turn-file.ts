@@ -15,7 +15,7 @@ import { Import } from '../importers/import';
 import { markKept } from '../storage/captures/kept';
 import { withLockSync } from '../storage/captures/lock';
 import { currentPath, readCurrent } from '../storage/captures/names';
-import { errorMessage } from '../base/failure';
+import { Failure, failureWhile } from '../base/failure';
 import { recordLine, type TraceRecord } from '../trace/records';
 import { unpacking } from '../storage/reading/file-tail';
 import { isZip } from '../storage/reading/unzip';
@@ -80,7 +80,7 @@ export class TurnFile {
       this.running = this.turns.some(({ analysis }) => !analysis.ended);
       reader.end();
     } catch (error) {
-      throw new Error(`Cannot read ${path}. ${errorMessage(error)}`, { cause: error });
+      throw failureWhile(`Cannot read ${path}.`, error, 'disk');
     }
   }
 
@@ -88,9 +88,12 @@ export class TurnFile {
   writableTurn(): OpenTurn {
     const [turn] = this.turns;
     if (turn === undefined || !this.isTrace)
-      throw new Error(`${this.path} is not the trace of one turn, so nothing can be added to it.`);
+      throw new Failure(
+        'not-possible',
+        `${this.path} is not the trace of one turn, so nothing can be added to it.`,
+      );
     if (this.running)
-      throw new Error('The turn has no end: it is still running, or its recorder was killed.');
+      throw new Failure('in-use', 'The turn has no end: it is still running, or its recorder was killed.');
     return turn;
   }
 
@@ -109,7 +112,7 @@ export class TurnFile {
         if (keeps) markKept(path);
       });
     } catch (error) {
-      throw new Error(`Cannot add to ${this.path}: ${errorMessage(error)}`, { cause: error });
+      throw failureWhile(`Cannot add to ${this.path}:`, error, 'disk');
     }
   }
 }

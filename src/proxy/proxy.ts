@@ -5,13 +5,13 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import { isIPv6 } from 'node:net';
 import { resolve } from 'node:path';
 import { publicAddress } from '../backends/client';
-import { errorMessage } from '../base/failure';
+import { errorMessage, Failure, failureWhile } from '../base/failure';
 import { asObject } from '../base/json';
 import { sendError, targetOf } from './transport/agent';
 import { Completer, type Completion } from './background/completer';
 import { Control } from './control/routes';
 import { CONTROL_PREFIX, type ProxyEvent } from './control/protocol';
-import { endpointAt } from './recording/endpoints';
+import { apiAt } from '../apis/registry';
 import { Forwarding } from './transport/forward';
 import { isLoopback, refusal, type Allowed } from './transport/guard';
 import { DEFAULT_CANDIDATES, Recorder } from './recording/recorder';
@@ -135,12 +135,12 @@ export class RecordingProxy {
       makePrivateFolder(out);
       accessSync(out, constants.W_OK);
     } catch (error) {
-      throw new Error(`Cannot record into ${out}: ${errorMessage(error)}`, { cause: error });
+      throw failureWhile(`Cannot record into ${out}:`, error, 'disk');
     }
     const target = new URL(upstream);
     const name = target.hostname.replace(/^\[|\]$/g, '');
     if (target.port === String(port) && (isLoopback(name) || ['0.0.0.0', this.allowed.host].includes(name))) {
-      throw new Error(`Port ${port} is the server's own. Give the proxy another port.`);
+      throw new Failure('bad-input', `Port ${port} is the server's own. Give the proxy another port.`);
     }
     try {
       await once(this.server.listen(port, this.allowed.host), 'listening');
@@ -149,7 +149,7 @@ export class RecordingProxy {
       const message = taken
         ? `Port ${port} is already in use. Stop what uses it, or choose another port.`
         : `Cannot listen on ${this.allowed.host}:${port}: ${errorMessage(error)}`;
-      throw new Error(message, { cause: error });
+      throw new Failure(taken ? 'in-use' : 'bad-input', message, { cause: error });
     }
     this.server.on('error', (error) => this.report(error.message));
     this.port = Number(asObject(this.server.address())?.port);
@@ -185,13 +185,13 @@ export class RecordingProxy {
     const forwarding = new Forwarding(this.options.upstream, target, request, response);
     this.forwardings.add(forwarding);
     response.once('close', () => this.forwardings.delete(forwarding));
-    const endpoint = request.method === 'POST' && !this.control.paused ? endpointAt(path) : undefined;
-    if (endpoint === undefined) {
+    const api = request.method === 'POST' && !this.control.paused ? apiAt(path) : undefined;
+    if (api === undefined) {
       forwarding.pass();
       return;
     }
 
-    const turn = forwarding.record(this.recorder, endpoint, path);
+    const turn = forwarding.record(this.recorder, api, path);
     this.turns.add(turn);
     await turn.finally(() => this.turns.delete(turn));
   }

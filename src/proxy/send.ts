@@ -1,9 +1,9 @@
 /** One request of Tokenscope's own, recorded as the proxy records an agent's. */
-import { refusalError, ServerError, type Upstream } from '../backends/client';
-import { errorMessage } from '../base/failure';
+import { refusalError, type Upstream } from '../backends/client';
+import { errorMessage, Failure, failureWhile } from '../base/failure';
 import { asArray, isObject } from '../base/json';
-import type { Endpoint } from './recording/endpoint';
-import { endpointFor } from './recording/endpoints';
+import type { Api } from '../apis/api';
+import { apiAt, apiFor } from '../apis/registry';
 import { Exchange, type Ending, type Receiver } from './transport/exchange';
 import { CUT, editJson, setMembers } from '../base/json-edit';
 import { DEFAULT_CANDIDATES, Recorder } from './recording/recorder';
@@ -13,6 +13,8 @@ export interface SendOptions {
   upstream: Upstream;
   /** A request of any API that is recorded. Its members tell which. */
   body: string;
+  /** The route, where it is known: a plain request of Anthropic's API looks like a chat request. */
+  path?: string;
   out: Destination;
   candidates?: number;
   /** Ends the turn as `stopped`, keeping what has come. */
@@ -20,22 +22,22 @@ export interface SendOptions {
   onStart?(file: string): void;
 }
 
-function asStreamed(body: string): { text: string; endpoint: Endpoint } {
+function asStreamed({ body, path = '' }: SendOptions): { text: string; api: Api } {
   const text = body.replace(/^\uFEFF/, '');
   let request: unknown;
   try {
     request = JSON.parse(text);
   } catch (error) {
-    throw new Error(`The request is not valid JSON: ${errorMessage(error)}`, { cause: error });
+    throw failureWhile('The request is not valid JSON:', error, 'bad-input');
   }
   if (!isObject(request))
-    throw new Error('The request must be a JSON object with "messages", "prompt" or "input".');
+    throw new Failure('bad-input', 'The request must be a JSON object with "messages", "prompt" or "input".');
   const streamed = setMembers(text, request, { stream: true });
   // Every build refuses `logprobs` on a stream with tools. `n_probs` gives the same.
   const refused = asArray(request.tools).length > 0;
   return {
     text: refused ? editJson(streamed, { logprobs: CUT, top_logprobs: CUT }) : streamed,
-    endpoint: endpointFor(request),
+    api: apiAt(path) ?? apiFor(request),
   };
 }
 
@@ -57,18 +59,18 @@ class Outcome implements Receiver {
     this.ending = ending;
   }
 
-  error(upstream: Upstream): ServerError | undefined {
+  error(upstream: Upstream): Failure | undefined {
     if (this.status === 200 || this.ending?.reason === 'stopped') return undefined;
     if (this.status !== undefined) return refusalError(upstream, this.status, this.refusal);
-    return new ServerError('down', this.ending?.message ?? 'The server gave no reply.');
+    return new Failure('server-down', this.ending?.message ?? 'The server gave no reply.');
   }
 }
 
-/** Gives the trace's file. If the server refuses or is down it throws a `ServerError`, and the trace stays. */
+/** Gives the trace's file. If the server refuses or is down it throws a `Failure`, and the trace stays. */
 export async function sendRequest(options: SendOptions): Promise<string> {
   const { upstream, out, signal, candidates = DEFAULT_CANDIDATES } = options;
-  const { text, endpoint } = asStreamed(options.body);
-  const [path] = endpoint.paths;
+  const { text, api } = asStreamed(options);
+  const [path] = api.paths;
   const written: { file?: string; problem?: string } = {};
   const recorder = new Recorder({
     source: 'send',
@@ -82,8 +84,9 @@ export async function sendRequest(options: SendOptions): Promise<string> {
     },
   });
   const outcome = new Outcome();
-  const turn = await recorder.begin({ upstream, endpoint, path, body: Buffer.from(text) }, outcome);
-  if (written.file === undefined) throw new Error(written.problem);
+  const turn = await recorder.begin({ upstream, api, path, body: Buffer.from(text) }, outcome);
+  if (written.file === undefined)
+    throw new Failure('disk', written.problem ?? 'The turn could not be recorded.');
 
   let exchange: Exchange | undefined;
   const stop = (): void => {
@@ -105,6 +108,6 @@ export async function sendRequest(options: SendOptions): Promise<string> {
 
   const error = outcome.error(upstream);
   if (error !== undefined) throw error;
-  if (written.problem !== undefined) throw new Error(written.problem);
+  if (written.problem !== undefined) throw new Failure('disk', written.problem);
   return written.file;
 }

@@ -2,7 +2,7 @@
 import { json } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { analyseRecords } from '../../src/analysis/analyse';
-import { discoverGrammar } from '../../src/backends/discovery';
+import { discoverGrammar } from '../../src/backends/llama/discovery';
 import { generationSettingsRecords } from '../../src/apis/generation-settings';
 import { scriptedRequest } from '../support/scripted-model';
 import { startStandIn } from '../support/stand-in';

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { normaliseAddress } from '../../src/backends/client';
-import { probeServer } from '../../src/backends/probe';
+import { probeServer } from '../../src/backends/registry';
 import { fakeServer } from '../proxy/harness';
 import { freePort } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
@@ -20,18 +20,18 @@ it.each(['', 'ftp://box.test', 'two words'])('refuses the address %j', (input) =
 
 it('says that a server is down', async () => {
   await expect(probeServer({ url: `http://127.0.0.1:${await freePort()}` })).rejects.toMatchObject({
-    kind: 'down',
+    code: 'server-down',
   });
 });
 
 it.each([
-  [503, '{"error":{"message":"Loading model"}}', 'loading'],
-  [404, 'Not found', 'not-llama-server'],
-  [200, '<html>', 'not-llama-server'],
-  [502, 'Bad gateway', 'refused'],
-])('takes %d %s for %s', async (status, body, kind) => {
+  [503, '{"error":{"message":"Loading model"}}', 'server-loading'],
+  [404, 'Not found', 'server-unrecognised'],
+  [200, '<html>', 'server-unrecognised'],
+  [502, 'Bad gateway', 'server-refused'],
+])('takes %d %s for %s', async (status, body, code) => {
   const url = await startStandIn((_, response) => response.writeHead(status).end(body));
-  await expect(probeServer({ url })).rejects.toMatchObject({ kind });
+  await expect(probeServer({ url })).rejects.toMatchObject({ code });
 });
 
 it.each(['ik-2025-12-dot-prefix', 'ik-2026-08'])('knows %s for the fork', async (name) => {
@@ -48,7 +48,7 @@ for (const build of [7423, 9222] as const) {
 
     it('finds the grammar hidden on a stock server, and wants its key', async () => {
       const { url } = await startLlamaServer({ build, script, args: ['--api-key', 'k'] });
-      await expect(probeServer({ url })).rejects.toMatchObject({ kind: 'unauthorized' });
+      await expect(probeServer({ url })).rejects.toMatchObject({ code: 'server-unauthorized' });
       await expect(probeServer({ url, apiKey: 'wrong' })).rejects.toThrow('did not accept');
       const probe = await probeServer({ url, apiKey: 'k' });
       expect(probe).toMatchObject({ server: { flavor: 'mainline' }, router: false, grammar: 'hidden' });

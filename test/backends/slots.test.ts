@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { findSlot, type Slot } from '../../src/backends/slots';
+import { findSlot, type Slot } from '../../src/backends/llama/slots';
 
 const slot = (seed: number, prompt?: string, grammar?: string, more = {}): Slot => ({
   prompt,

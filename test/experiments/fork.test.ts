@@ -19,7 +19,10 @@ async function forkTurn(next, overrides, fails = (_body) => false) {
   const { url } = await startLlamaServer({ build: 9222, script });
   const body = JSON.stringify(scriptedRequest(overrides));
   const file = await sendRequest({ upstream: { url }, body, out: { dir: scratchDir() } });
-  writeFileSync(file, readFileSync(file, 'utf8').replace('"flavor":"mainline"', '"flavor":"fork"'));
+  writeFileSync(
+    file,
+    readFileSync(file, 'utf8').replace(/"flavor":"mainline","capabilities":\[.*?\]/, '"flavor":"fork"'),
+  );
   const asked = [];
   const standIn = await startStandIn(async (request, response) => {
     const sent = await text(request);

@@ -2,7 +2,7 @@
 import { cpSync, rmSync } from 'node:fs';
 import { vi } from 'vitest';
 import { filesOf } from '../../src/cli/input';
-import { Model } from '../../src/experiments/model';
+import { Model } from '../../src/backends/llama/model';
 import { recoverTurn } from '../../src/experiments/tasks';
 import { trueIds } from '../experiments/scripts';
 import { readTurn, tokensOf } from '../support/turns';

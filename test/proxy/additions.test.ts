@@ -1,5 +1,7 @@
+import { json } from 'node:stream/consumers';
+import { startStandIn } from '../support/stand-in';
 import { expect, it } from 'vitest';
-import { call, fakeServer, ofType, proxyTo, recording, SSE } from './harness';
+import { call, CHAT, fakeServer, ofType, proxyTo, recording, SSE } from './harness';
 
 const answerEmpty = (response: { end(body: string): void }) => response.end('{}');
 
@@ -11,7 +13,7 @@ it.each([
   ['b9222', { n: 2, n_probs: 3, return_tokens: true }, []],
   ['ik-2026-08', { stream: true }, ['n_probs', 'timings_per_token', 'seed']],
   ['ik-2026-08', {}, ['seed']],
-  ['', { stream: true }, ['n_probs', 'timings_per_token']],
+  ['', { stream: true }, []],
   ['', {}, []],
 ])('on "%s", to %j it adds %j', async (name, request, keys) => {
   const server = await fakeServer(name, answerEmpty);
@@ -96,4 +98,55 @@ it('passes on a request that is nested too deeply to be edited', async () => {
   const body = `{"tools":${'['.repeat(100_000)}${']'.repeat(100_000)}}`;
   expect((await call(url, Buffer.from(body))).status).toBe(200);
   expect(server.chats()[0]!.body.toString()).toBe(body);
+});
+
+it('adds, removes and asks nothing more on a server that has no /props', async () => {
+  const reply =
+    'data: {"choices":[{"delta":{"content":"a"},"logprobs":null,"finish_reason":null}],"timings":1}\n\n';
+  const server = await fakeServer('', (response) => response.writeHead(200, SSE).end(reply));
+  const { url, turns } = await proxyTo(server.url);
+  expect((await call(url, { stream: true, messages: [] })).text).toBe(reply);
+  const [records] = await turns(1);
+  expect(ofType(records, 'server').capabilities).toEqual([]);
+  expect(server.chats()[0].body.toString()).toBe('{"stream":true,"messages":[]}');
+  expect(server.seen.map(({ url }) => url)).not.toContainEqual(
+    expect.stringMatching(/slots|template|tokenize/),
+  );
+});
+
+it('adds what suits every build while a known llama-server is too busy to say what it is', async () => {
+  let busy = true;
+  const asked = [];
+  const upstream = await startStandIn(async (request, response) => {
+    if (request.url === CHAT) asked.push(Object.keys(await json(request)));
+    if (request.url !== '/props') response.end('{}');
+    else response.writeHead(busy ? 503 : 200).end(recording('b9222', 'props.json'));
+  });
+  const { url } = await proxyTo(upstream);
+  for (busy of [true, false, true]) await call(url, { stream: true });
+  expect(asked).toEqual([
+    ['stream'],
+    ['stream', 'n_probs', 'timings_per_token', 'seed'],
+    ['stream', 'n_probs', 'timings_per_token'],
+  ]);
+});
+
+it.each([
+  '{"messages":[],"api_key":"sk-hunter2",}',
+  '{"api_key" : "sk-\\"hunter2", "messages":[',
+  '{"messages":[],"api_key":"sk-hunter2',
+  "{'messages':[],'api_key':'sk hunter2'}",
+  '{messages:[],api_key:hunter2}',
+  '\uFEFF{"messages":[],"api_key":"hunter2"}',
+  '[{"messages":[],"api_key":"hunter2"}]',
+  JSON.stringify('{"messages":[],"api_key":"hunter2"}'),
+  'messages=1&api_key=hunter2&b=2',
+])('stores no key of the body %s, and passes it on whole', async (body) => {
+  const server = await fakeServer('b9222', answerEmpty);
+  const { url, turns } = await proxyTo(server.url);
+  await call(url, Buffer.from(body));
+  const [records] = await turns(1);
+  expect(JSON.stringify(records)).not.toContain('hunter2');
+  expect(ofType(records, 'request').body).toContain('messages');
+  expect(server.chats()[0].body.toString()).toBe(body);
 });

@@ -3,7 +3,7 @@ import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { sendRequest } from '../../src/proxy/send';
-import { probeServer } from '../../src/backends/probe';
+import { probeServer } from '../../src/backends/registry';
 import { scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
@@ -95,7 +95,7 @@ for (const build of [7423, 9222] as const) {
         out: { dir: scratchDir() },
       };
       await expect(sendRequest({ ...send, upstream: server })).rejects.toMatchObject({
-        kind: 'unauthorized',
+        code: 'server-unauthorized',
       });
       const sent = readRecords(await sendRequest({ ...send, upstream: { ...server, apiKey: 'hunter2' } }));
       expect(sent[0].source).toBe('send');

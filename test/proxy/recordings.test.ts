@@ -1,7 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
-import { CHAT_COMPLETIONS } from '../../src/proxy/recording/endpoints';
+import { CHAT } from '../../src/apis/chat';
+import { planFor } from '../../src/backends/llama/additions';
 import { StreamReader } from '../../src/proxy/recording/reply';
 import { fixture } from '../support/files';
 import { call, fakeServer, ofType, proxyTo, recording, SSE, steady } from './harness';
@@ -53,9 +54,9 @@ describe.each(names)('%s', (name) => {
 
   it('gives the same bytes and frames wherever one cut falls', () => {
     const server = { type: 'server', flavor: 'unknown' } as const;
-    const plan = CHAT_COMPLETIONS.plan({ stream: true }, { server, candidates: 5, askVerbose: false });
+    const plan = planFor({ api: CHAT, request: { stream: true }, facts: { server }, candidates: 5 }, false);
     const read = (...chunks: Buffer[]) => {
-      const reader = new StreamReader(CHAT_COMPLETIONS, plan);
+      const reader = new StreamReader(CHAT, plan, () => undefined);
       const outputs = [...chunks.map((chunk) => reader.push(0, chunk)), reader.end(0)];
       return Buffer.concat([...outputs.map((o) => o.forAgent), ...outputs.map((o) => o.frames)]);
     };

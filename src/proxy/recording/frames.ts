@@ -2,25 +2,16 @@
 import { isUtf8 } from 'node:buffer';
 import { createParser, type EventSourceParser } from 'eventsource-parser';
 import { parseJson } from '../../base/json';
-import { streamChecker } from './shapes';
-
-const parses = (data: string): boolean => parseJson(data) !== undefined;
 
 /** `data` is copied and never re-serialised, so the record keeps the server's own spelling. */
-export function frameLine(
-  t: number,
-  data: string,
-  event?: string,
-  knownUtf8 = false,
-  isJson = parses,
-): string {
+export function frameLine(t: number, data: string, event?: string, knownUtf8 = false): string {
   const name = event === undefined ? '' : `"event":${JSON.stringify(asValidUtf8(event))},`;
   const opening = `{"type":"frame","t":${t},${name}`;
   if (!knownUtf8) {
     const bytes = Buffer.from(data, 'latin1');
     if (!isUtf8(bytes)) return `${opening}"base64":"${bytes.toString('base64')}"}\n`;
   }
-  const isJsonLine = !data.includes('\n') && !data.includes('\r') && isJson(data);
+  const isJsonLine = !data.includes('\n') && !data.includes('\r') && parseJson(data) !== undefined;
   return isJsonLine ? `${opening}"json":${data}}\n` : `${opening}"text":${JSON.stringify(data)}}\n`;
 }
 
@@ -33,7 +24,6 @@ export class FrameSplitter {
   private lines = '';
   private t = 0;
   private allUtf8 = true;
-  private readonly isJson = streamChecker();
   private readonly parser: EventSourceParser;
 
   constructor(onData: (data: string) => void) {
@@ -62,6 +52,6 @@ export class FrameSplitter {
   }
 
   private add(data: string, event?: string): void {
-    this.lines += frameLine(this.t, data, event, this.allUtf8, this.isJson);
+    this.lines += frameLine(this.t, data, event, this.allUtf8);
   }
 }

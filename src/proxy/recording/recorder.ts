@@ -1,23 +1,30 @@
-/** Begins turns: learns what the server is, decides what to add, and opens the file. */
-import type { Upstream } from '../../backends/client';
+/** Begins turns: learns what the server is, has its backend decide what to add, and opens the file. */
+import type { Api } from '../../apis/api';
+import { asksForSeveral, hasMedia } from '../../apis/request';
+import type { Backend, Observer } from '../../backends/backend';
+import { describeFailure, type Upstream } from '../../backends/client';
+import { Deadlines, QUICK_MS } from '../../backends/deadlines';
+import { GENERIC, GENERIC_SERVER, UNOBSERVED } from '../../backends/generic';
+import { type DetectedServer, detectServer } from '../../backends/registry';
 import { asObject, asString, type JsonObject } from '../../base/json';
-import { header, type TraceRecord } from '../../trace/records';
-import { hasMedia } from '../../apis/request';
-import { asksForSeveral } from './additions';
+import { setMembers } from '../../base/json-edit';
+import type { Destination } from '../../storage/captures/trace-file';
+import { header, type NoteRecord, type TraceRecord } from '../../trace/records';
 import type { RecoveryJob } from '../background/completer';
 import type { ProxyEvent } from '../control/protocol';
-import { UNCHANGED, type Endpoint } from './endpoint';
 import type { Receiver } from '../transport/exchange';
-import { startHeartbeat } from '../../storage/captures/heartbeat';
-import { Inquiries } from './inquiries';
+import { withoutApiKey } from './api-key';
 import { ReplyGate } from './reply-gate';
-import { CUT, editJson, setMembers } from '../../base/json-edit';
-import { TraceFile, type Destination } from '../../storage/captures/trace-file';
-import { TurnRecording, type TurnSetup } from './turn';
-import { TurnFacts } from './turn-facts';
-import { beginUnrecorded, notRecorded, type UnrecordedTurn } from './unrecorded';
+import { TurnRecording } from './turn';
+import { TurnWriter } from './turn-writer';
 
 export const DEFAULT_CANDIDATES = 10;
+
+const NOT_LLAMA: NoteRecord = {
+  type: 'note',
+  code: 'server-unknown',
+  message: 'The server does not answer as llama-server does, so nothing was added to the request.',
+};
 
 /** One that is nested too deeply to be written out again counts as unreadable, and so goes on untouched. */
 function readRequest(text: string): JsonObject | undefined {
@@ -39,123 +46,120 @@ export interface RecorderOptions {
   onRecoverable?: (job: RecoveryJob) => void;
 }
 
-export interface TurnRequest {
+export interface IncomingTurn {
   upstream: Upstream;
-  endpoint: Endpoint;
+  api: Api;
   /** Without the query, which may hold a key. */
   path: string;
   body: Buffer;
 }
 
 export interface BegunTurn {
-  /** What to send the server. */
-  body: Buffer;
-  /** Where its reply goes. */
+  /** Where the server's reply goes. */
   receiver: Receiver;
   /** Settles when the file is closed. */
   closed: Promise<void>;
 }
 
 export class Recorder {
-  private readonly open = new Set<{ request: JsonObject; rivals: JsonObject[] }>();
-  /**
-   * Whether to ask a server for `__verbose`, by its identity. Not at first: one that comes can be known
-   * to be ours, and taken out, only where a turn has passed without.
-   */
-  private readonly askVerbose = new Map<string, boolean>();
-  private readonly inquiries = new Inquiries();
+  private readonly deadlines = new Deadlines();
+  private readonly observers = new Map<Backend, Observer>();
+  private lastDetected: DetectedServer = { backend: GENERIC, facts: GENERIC_SERVER };
 
   constructor(private readonly options: RecorderOptions) {}
 
   /** Gives up the questions that are open, so that every turn can close at once. */
   stop(): void {
-    this.inquiries.stop();
+    this.deadlines.stop();
   }
 
-  beginUnrecorded(why: string, agent: Receiver): UnrecordedTurn {
-    return beginUnrecorded(this.options.out, why, agent, this.options.onEvent);
-  }
-
-  async begin({ upstream, endpoint, path, body }: TurnRequest, agent: Receiver): Promise<BegunTurn> {
+  /** Also gives what to send the server. */
+  async begin(
+    { upstream, api, path, body }: IncomingTurn,
+    agent: Receiver,
+  ): Promise<BegunTurn & { body: Buffer }> {
     const { source, out, candidates, onEvent, onRecoverable } = this.options;
     const [started, startedAt] = [new Date().toISOString(), performance.now()];
     const text = body.toString();
-    const parsed = readRequest(text);
-    const { facts, notes } = await this.inquiries.learn(upstream, asString(parsed?.model));
-    await this.inquiries.slotsRead();
-    const identity = facts.identity ?? '';
+    const request = readRequest(text);
+    const { backend, facts, notes } = await this.detect(upstream, asString(request?.model));
+    const own = source === 'send';
+    const observed = request
+      ? await this.observerOf(backend).observe({ upstream, facts, api, request, candidates, own })
+      : UNOBSERVED;
+    const { added } = observed.plan;
+    const sent = request ? Buffer.from(setMembers(body.toString('latin1'), request, added), 'latin1') : body;
 
-    const askVerbose = source === 'send' || this.askVerbose.get(identity) === true;
-    const plan = parsed ? endpoint.plan(parsed, { server: facts.server, candidates, askVerbose }) : UNCHANGED;
-    const { added } = plan;
-    const sent = parsed ? Buffer.from(setMembers(body.toString('latin1'), parsed, added), 'latin1') : body;
-    const recorded = parsed && parsed.api_key === undefined ? text : editJson(text, { api_key: CUT });
     const opening: TraceRecord[] = [
       header(source, { started }),
-      { type: 'request', path, body: recorded, added },
+      { type: 'request', path, body: withoutApiKey(text, request), added },
       facts.server,
       ...notes,
-      ...plan.notes,
+      ...observed.plan.notes,
     ];
-    const request = endpoint.asChat?.({ ...parsed, ...added }) ?? { ...parsed, ...added };
-    const onProblem = (message: string): void => onEvent({ type: 'problem', message });
-    const file = new TraceFile(out, opening, onProblem);
-    const endHeartbeat = startHeartbeat(file, onProblem);
-    if (file.path !== undefined) onEvent({ type: 'turn-started', file: file.path });
+    const writer = new TurnWriter(out, opening, onEvent);
+    const { file } = writer;
+    observed.begin(sent, (records) => file.append(...records));
 
-    const turn = this.enter(request);
-    const question = {
-      ...turn,
-      upstream,
-      body: endpoint.kind === 'converted' ? undefined : sent,
-      raw: endpoint.kind === 'raw',
-      uniqueSeed: 'seed' in added,
+    const onAnswered = (): void => {
+      const recoverable = request && observed.hasTokens && !hasMedia(request) && !asksForSeveral(request);
+      if (recoverable && file.path !== undefined && !file.failed)
+        onRecoverable?.({ file: file.path, upstream });
     };
-    const turnFacts = new TurnFacts(this.inquiries, question, facts, (records) => file.append(...records));
-    turnFacts.begin();
-    const hasTokens = endpoint.kind !== 'converted' && plan.notes.length === 0;
-    let settle = (): void => undefined;
-    const closed = new Promise<void>((resolve) => (settle = resolve));
-    const setup: TurnSetup = {
-      file,
-      endpoint,
-      plan,
-      startedAt,
-      facts: turnFacts,
-      onAnswered: (sawVerbose) => {
-        if (receiver.skipped) return;
-        if (sawVerbose || !endpoint.hasVerbose || identity === '' || parsed?.verbose !== undefined) return;
-        // A build that ignores `verbose` is not asked again, so it can come back with -v.
-        if ('verbose' in added) this.askVerbose.set(identity, false);
-        else if (!this.askVerbose.has(identity)) this.askVerbose.set(identity, true);
-      },
-      onClosed: (answered) =>
-        void endHeartbeat().then(() => {
-          this.open.delete(turn);
-          if (file.path !== undefined) onEvent({ type: 'turn-ended', file: file.path });
-          const recoverable = answered && hasTokens && !hasMedia(request) && !asksForSeveral(request);
-          if (file.path !== undefined && !file.failed && !receiver.skipped && recoverable)
-            onRecoverable?.({ file: file.path, upstream });
-          settle();
-        }),
-    };
+    const setup = { writer, api, observed, startedAt, onAnswered };
     const receiver = new ReplyGate(
       agent,
       (gated) => new TurnRecording(setup, gated),
-      (why) => {
-        const note = notRecorded(why);
-        file.append(note);
-        onProblem(note.message);
-      },
+      (why) => writer.notRecorded(why),
     );
-    return { body: sent, receiver, closed };
+    return { body: sent, receiver, closed: writer.closed };
   }
 
-  private enter(request: JsonObject): { request: JsonObject; rivals: JsonObject[] } {
-    const others = [...this.open].filter((other) => other.request.seed === request.seed);
-    for (const other of others) other.rivals.push(request);
-    const turn = { request, rivals: others.map((other) => other.request) };
-    this.open.add(turn);
-    return turn;
+  /** The turn of a request that cannot be recorded: its place in the capture, the reason, and how it ended. */
+  beginUnrecorded(why: string, agent: Receiver): BegunTurn {
+    const { source, out, onEvent } = this.options;
+    const writer = new TurnWriter(out, [header(source, { started: new Date().toISOString() })], onEvent);
+    writer.notRecorded(why);
+    const receiver: Receiver = {
+      head: (reply) => {
+        agent.head(reply);
+        writer.file.append({ type: 'response', status: reply.statusCode ?? 0 });
+      },
+      data: (bytes) => agent.data(bytes),
+      end: (ending) => {
+        agent.end(ending);
+        void writer.close({ type: 'end', ...ending });
+      },
+    };
+    return { receiver, closed: writer.closed };
+  }
+
+  /** Asked anew for each turn: the server may have come back as another build, or with another model. */
+  private async detect(
+    upstream: Upstream,
+    model?: string,
+  ): Promise<DetectedServer & { notes: NoteRecord[] }> {
+    try {
+      this.lastDetected = await this.deadlines.within(QUICK_MS, (signal) =>
+        detectServer(upstream, model, signal),
+      );
+      return { ...this.lastDetected, notes: this.lastDetected.backend === GENERIC ? [NOT_LLAMA] : [] };
+    } catch (error) {
+      // A busy server is most likely what it was. One that was never known may refuse any addition.
+      const { backend } = this.lastDetected;
+      const isKnown = backend !== GENERIC;
+      const facts = isKnown
+        ? { server: { type: 'server', flavor: 'unknown' } as const, router: false }
+        : GENERIC_SERVER;
+      const added = isKnown ? 'only what suits every build' : 'nothing';
+      const message = `The server did not say what it is, so ${added} was added. ${describeFailure(error)}`;
+      return { backend, facts, notes: [{ type: 'note', code: 'server-unknown', message }] };
+    }
+  }
+
+  private observerOf(backend: Backend): Observer {
+    const observer = this.observers.get(backend) ?? backend.observer(this.deadlines);
+    this.observers.set(backend, observer);
+    return observer;
   }
 }

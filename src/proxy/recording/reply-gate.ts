@@ -14,7 +14,7 @@ function blankLine(before: number | undefined, bytes: Buffer): number {
 
 export class ReplyGate implements Receiver {
   /** Some of the reply went past the recording. */
-  skipped = false;
+  private skipped = false;
   private readonly recording: Receiver;
   private reply?: IncomingMessage;
   private streamed = false;

@@ -1,28 +1,24 @@
 /** Stands between the server's reply and whoever asked for it, and writes the turn down as it passes. */
 import type { IncomingMessage } from 'node:http';
-import { UNCHANGED, type Endpoint, type Plan } from './endpoint';
+import type { Api } from '../../apis/api';
+import { type ObservedTurn, UNCHANGED } from '../../backends/backend';
 import type { Ending, Receiver } from '../transport/exchange';
 import { BodyReader, StreamReader, type ReplyReader } from './reply';
-import type { TraceFile } from '../../storage/captures/trace-file';
-import type { TurnFacts } from './turn-facts';
+import type { TurnWriter } from './turn-writer';
 
 export interface TurnSetup {
-  file: TraceFile;
-  endpoint: Endpoint;
-  plan: Plan;
+  writer: TurnWriter;
+  api: Api;
+  observed: ObservedTurn;
   /** By `performance.now()`. */
   startedAt: number;
-  facts: TurnFacts;
-  /** A reply has come whole, with or without `__verbose`. */
-  onAnswered(sawVerbose: boolean): void;
-  /** The file has its `end` and is closed. `answered`: the server accepted the request and finished its reply. */
-  onClosed(answered: boolean): void;
+  /** The server accepted the request and finished its reply, and all of that is in the closed file. */
+  onAnswered(): void;
 }
 
 export class TurnRecording implements Receiver {
   private reply?: IncomingMessage;
   private reader?: ReplyReader;
-  private discovery?: Promise<void>;
   private lastHeard = 0;
 
   constructor(
@@ -31,18 +27,19 @@ export class TurnRecording implements Receiver {
   ) {}
 
   head(reply: IncomingMessage): void {
-    const { file, endpoint } = this.setup;
+    const { writer, api, observed } = this.setup;
+    const onData = (data: string): void => observed.read(data);
     const contentType = reply.headers['content-type'];
     const isPlain = (reply.headers['content-encoding'] ?? 'identity') === 'identity';
-    const plan = isPlain && reply.statusCode === 200 ? this.setup.plan : UNCHANGED;
+    const plan = isPlain && reply.statusCode === 200 ? observed.plan : UNCHANGED;
     this.reply = reply;
     if (isPlain && /^text\/event-stream/i.test(contentType ?? '')) {
-      this.reader = new StreamReader(endpoint, plan);
+      this.reader = new StreamReader(api, plan, onData);
       this.agent.head(reply, null);
     } else {
-      this.reader = new BodyReader(plan);
+      this.reader = new BodyReader(plan, onData);
     }
-    file.append({ type: 'response', t: this.now(), status: reply.statusCode ?? 0, contentType });
+    writer.file.append({ type: 'response', t: this.now(), status: reply.statusCode ?? 0, contentType });
   }
 
   data(bytes: Buffer): void {
@@ -50,8 +47,8 @@ export class TurnRecording implements Receiver {
     const output = this.reader?.push(this.lastHeard, bytes);
     if (output === undefined || output.forAgent.length === 0) return;
     this.agent.data(output.forAgent);
-    this.setup.file.appendLines(output.frames);
-    if (output.frames.length > 0) this.discoverOnce();
+    this.setup.writer.file.appendLines(output.frames);
+    if (output.frames.length > 0) this.noteReplyBegan();
   }
 
   end(ending: Ending): void {
@@ -62,7 +59,7 @@ export class TurnRecording implements Receiver {
       const length = ending.reason === 'complete' ? output.forAgent.length : undefined;
       if (reader instanceof BodyReader) this.agent.head(reply, length);
       if (output.forAgent.length > 0) this.agent.data(output.forAgent);
-      this.setup.file.appendLines(output.frames);
+      this.setup.writer.file.appendLines(output.frames);
     }
     this.agent.end(ending);
 
@@ -73,27 +70,21 @@ export class TurnRecording implements Receiver {
       const silence = Math.round((t - this.lastHeard) / 1000);
       const stalled = silence < 2 ? '' : ` Nothing had been passed on for ${silence} seconds.`;
       const message = `The agent hung up before the end of the reply.${stalled}`;
-      this.setup.file.append({ type: 'note', code: 'client-left', message });
+      this.setup.writer.file.append({ type: 'note', code: 'client-left', message });
     }
-    if (answered) {
-      if (reader.settings !== undefined) this.setup.facts.note(reader.settings);
-      this.discoverOnce();
-      if (reader.sawLast || reader instanceof BodyReader) this.setup.onAnswered(reader.sawVerbose);
-    }
-    void this.close(t, recorded, answered);
+    if (answered) this.noteReplyBegan();
+    void this.close(t, recorded, answered && !this.setup.writer.incomplete);
   }
 
-  private discoverOnce(): void {
-    if (this.reply?.statusCode !== 200) return;
-    this.discovery ??= this.setup.facts.discover(this.reader?.sawVerbose === true);
+  private noteReplyBegan(): void {
+    if (this.reply?.statusCode === 200) this.setup.observed.replyBegan();
   }
 
   private async close(t: number, ending: Ending, answered: boolean): Promise<void> {
-    await this.discovery;
-    await this.setup.facts.finish(this.reader?.settings);
-    this.setup.file.append({ type: 'end', t, ...ending });
-    await this.setup.file.close();
-    this.setup.onClosed(answered);
+    const { reader, setup } = this;
+    await setup.observed.finish(answered && (reader instanceof BodyReader || reader?.sawLast === true));
+    await setup.writer.close({ type: 'end', t, ...ending });
+    if (answered) setup.onAnswered();
   }
 
   private now(): number {

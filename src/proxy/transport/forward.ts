@@ -1,7 +1,7 @@
 /** Carries one of the agent's requests to the server, and the reply back. */
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { AgentReceiver, forwardedHeaders, identifyingHeaders } from './agent';
-import type { Endpoint } from '../recording/endpoint';
+import type { Api } from '../../apis/api';
 import { Exchange, type Ending, type Receiver } from './exchange';
 import type { Recorder } from '../recording/recorder';
 import { readBody } from './request-body';
@@ -41,12 +41,12 @@ export class Forwarding {
   }
 
   /** Settles when the turn's file is closed. */
-  async record(recorder: Recorder, endpoint: Endpoint, path: string): Promise<void> {
+  async record(recorder: Recorder, api: Api, path: string): Promise<void> {
     const { bytes: body, problem } = (await readBody(this.request)) ?? {};
     if (body === undefined) return;
     if (problem !== undefined) return this.passUnrecorded(recorder, body, problem);
     const upstream = { url: this.upstream, headers: identifyingHeaders(this.request) };
-    const turn = await recorder.begin({ upstream, endpoint, path, body }, this.agent).catch(errorMessage);
+    const turn = await recorder.begin({ upstream, api, path, body }, this.agent).catch(errorMessage);
     if (typeof turn === 'string') return this.passUnrecorded(recorder, body, `could not be read (${turn})`);
 
     if (this.ending !== undefined) turn.receiver.end(this.ending);

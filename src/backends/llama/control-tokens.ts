@@ -1,8 +1,9 @@
 /** The text of control tokens, which frames leave empty. Asking for it runs no model and takes no slot. */
-import { asArray, asCount, asObject, asString, isDefined, type JsonObject } from '../base/json';
-import type { PieceRecord } from '../trace/records';
-import { askJson, forModel, type Upstream } from './client';
-import type { ServerFacts } from './facts';
+import { asArray, asCount, asObject, asString, isDefined, type JsonObject } from '../../base/json';
+import type { PieceRecord } from '../../trace/records';
+import { askJson, forModel, type Upstream } from '../client';
+import { capabilitiesOf } from '../../trace/capabilities';
+import type { ServerFacts } from '../backend';
 
 const MAX_PIECES = 64;
 const MARKERS = /<[^<>\s]{1,60}>|\[\/?[A-Z_]{2,30}\]/g;
@@ -33,8 +34,8 @@ export class ControlTokens {
     if (this.readTemplate) return;
     const named = [server.eosToken, ...(server.template?.match(MARKERS) ?? [])];
     const markers = [...new Set(named.filter(isDefined).filter(Boolean))].slice(0, MAX_PIECES);
-    // The fork names no pieces, so there each marker would take a request.
-    const content = server.flavor === 'mainline' ? markers.join('\n') : server.eosToken;
+    // Where the server names no pieces, each marker would take a request.
+    const content = capabilitiesOf(server).has('tokenize-pieces') ? markers.join('\n') : server.eosToken;
     if (!content) return;
     const answer = await ask(asking, '/tokenize', { content, with_pieces: true }).catch(() => undefined);
     this.readTemplate = answer !== undefined;

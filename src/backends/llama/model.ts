@@ -2,53 +2,32 @@
 import { text as readText } from 'node:stream/consumers';
 import type { IncomingMessage } from 'node:http';
 import { createParser } from 'eventsource-parser';
-import { askJson, downError, openRequest, refusalError, ServerError } from '../backends/client';
-import { asArray, asCount, asObject, asString, isDefined, parseJson, type JsonObject } from '../base/json';
-import type { Piece } from '../trace/piece';
-import { firstChoice } from '../apis/chat';
-import { readEntries } from '../apis/logprobs';
-import type { WireToken } from '../apis/reply';
-import type { Work } from './work';
-
-export interface Option {
-  id: number;
-  /** Empty for a control token. */
-  piece: Piece;
-  logprob: number;
-}
-
-/** The text and tokens of one streamed frame. */
-export interface Step {
-  text: string;
-  tokens: WireToken[];
-  afterSampler: boolean;
-}
+import { askJson, downError, openRequest, refusalError, type Upstream } from '../client';
+import { asArray, asCount, asObject, asString, isDefined, parseJson, type JsonObject } from '../../base/json';
+import type { Piece } from '../../trace/piece';
+import { firstChoice } from '../../apis/chat';
+import { readEntries } from '../../apis/logprobs';
+import { Failure } from '../../base/failure';
+import { type Model, type Option, optionsOf, type Step } from '../backend';
 
 const OPTIONS = 40;
 /** Any token will do. This one is a whole character, so the server answers even inside another. */
 const ONE_PLAIN_TOKEN = { grammar: 'root ::= "A"', max_tokens: 1, temperature: 0 };
 
-export function optionsOf(token: WireToken | undefined): Option[] {
-  return (token?.candidates ?? [])
-    .flatMap(({ id, piece, logprob }) => (id === undefined ? [] : [{ id, piece, logprob }]))
-    .sort((a, b) => b.logprob - a.logprob);
-}
-
-export class Model {
+export class LlamaModel implements Model {
   /** The pieces that the server has spelled so far. */
-  readonly pieces = new Map<number, Piece | null>();
+  private readonly pieces = new Map<number, Piece | null>();
   private readonly answers = new Map<string, Option[]>();
   private prompt?: number[];
 
-  /** `body` is the turn's request as text, since a template shows the order of its keys. */
   constructor(
-    private readonly work: Work,
+    private readonly asking: { upstream: Upstream; signal: AbortSignal },
     private readonly body: string,
     private readonly request: JsonObject,
   ) {}
 
   async post(path: string, body: string): Promise<unknown> {
-    const { upstream, signal } = this.work;
+    const { upstream, signal } = this.asking;
     return askJson(upstream, path, signal, body).finally(() => signal.throwIfAborted());
   }
 
@@ -56,7 +35,6 @@ export class Model {
     return (this.prompt ??= await this.tokenisePrompt());
   }
 
-  /** The likeliest tokens after the reply's first tokens, before grammar and sampler. */
   async optionsAfter(ids: readonly number[]): Promise<Option[]> {
     const key = `${ids.length} ${ids.slice(-300).join()}`;
     let options = this.answers.get(key);
@@ -64,14 +42,13 @@ export class Model {
       const steps = await this.complete(ids, ONE_PLAIN_TOKEN);
       options = optionsOf(steps.flatMap((step) => step.tokens)[0]);
       if (options.length === 0)
-        throw new Error('The server gives no token probabilities on /v1/completions.');
+        throw new Failure('not-possible', 'The server gives no token probabilities on /v1/completions.');
       for (const { id, piece } of options) if (piece.length > 0) this.pieces.set(id, piece);
       this.answers.set(key, options);
     }
     return options;
   }
 
-  /** `null` for part of a character that has not been seen among candidates. */
   async spell(id: number): Promise<Piece | null> {
     if (!this.pieces.has(id)) {
       const text = asString((await this.ask('/detokenize', { tokens: [id] })).content);
@@ -89,7 +66,7 @@ export class Model {
     createParser({
       onEvent: ({ data }) => {
         const frame = asObject(parseJson(data)) ?? {};
-        if (frame.error !== undefined) throw refusalError(this.work.upstream, 500, data);
+        if (frame.error !== undefined) throw refusalError(this.asking.upstream, 500, data);
         const choice = firstChoice(frame);
         const seen = { postSampling: false };
         const tokens = readEntries(seen, asObject(choice?.logprobs)?.content);
@@ -100,7 +77,7 @@ export class Model {
   }
 
   private async stream(body: string): Promise<string> {
-    const { upstream, signal } = this.work;
+    const { upstream, signal } = this.asking;
     const headers = { 'content-type': 'application/json' };
     try {
       const request = openRequest(upstream, { method: 'POST', target: '/v1/completions', headers, signal });
@@ -112,7 +89,7 @@ export class Model {
       return text;
     } catch (error) {
       signal.throwIfAborted();
-      throw error instanceof ServerError ? error : downError(upstream, error);
+      throw error instanceof Failure ? error : downError(upstream, error);
     }
   }
 
@@ -124,7 +101,7 @@ export class Model {
     const prompt = this.request.prompt ?? asObject(await this.post('/apply-template', this.body))?.prompt;
     const parts: readonly unknown[] = Array.isArray(prompt) ? prompt : [prompt];
     if (parts.length > 1 && !parts.some((part) => typeof part === 'number'))
-      throw new Error('The request holds several prompts.');
+      throw new Failure('not-possible', 'The request holds several prompts.');
     const ids: unknown[][] = [];
     for (const [at, part] of parts.entries()) {
       if (typeof part !== 'string') ids.push([part].flat());
@@ -135,7 +112,7 @@ export class Model {
     }
     const tokens = ids.flat().map(asCount);
     if (tokens.length === 0 || !tokens.every(isDefined))
-      throw new Error("The server does not give the prompt's token IDs.");
+      throw new Failure('not-possible', "The server does not give the prompt's token IDs.");
     return tokens;
   }
 }

@@ -1,13 +1,15 @@
 /** Gathers what a turn's frames leave out: its grammar, its prompt and the text of its control tokens. */
-import type { Upstream } from '../../backends/client';
-import type { Asking } from '../../backends/control-tokens';
-import { discoverGrammar, type Discovery } from '../../backends/discovery';
-import type { ServerFacts } from '../../backends/facts';
-import { grammarKey, ownGrammar } from '../../backends/known-grammars';
-import { asString, type JsonObject } from '../../base/json';
-import type { GrammarRecord, TraceRecord } from '../../trace/records';
 import { generationSettingsRecords } from '../../apis/generation-settings';
-import { QUICK_MS, type Inquiries } from './inquiries';
+import { asObject, asString, type JsonObject, parseJson } from '../../base/json';
+import type { GrammarRecord, TraceRecord } from '../../trace/records';
+import type { ServerFacts } from '../backend';
+import type { Upstream } from '../client';
+import { QUICK_MS } from '../deadlines';
+import type { Asking } from './control-tokens';
+import { discoverGrammar, type Discovery } from './discovery';
+import { grammarKey, ownGrammar } from './known-grammars';
+import { readFacts } from './props';
+import type { ServerMemory } from './server-memory';
 
 /** `/slots` does not answer while a batch of another request's prompt runs. */
 const DISCOVERY_MS = 60_000;
@@ -17,14 +19,16 @@ export interface TurnInQuestion extends Discovery {
   raw: boolean;
 }
 
-/** Its methods are called in the order in which they stand, at most once each, and never reject. */
 export class TurnFacts {
   private readonly writtenPieces = new Set<number>();
   private hasGrammar = false;
   private markers?: Promise<void>;
+  private discovery?: Promise<void>;
+  /** With the grammar, where a frame has shown them. */
+  private settings?: JsonObject;
 
   constructor(
-    private readonly inquiries: Inquiries,
+    private readonly memory: ServerMemory,
     private readonly turn: TurnInQuestion,
     private facts: ServerFacts,
     private readonly write: (records: TraceRecord[]) => void,
@@ -39,12 +43,32 @@ export class TurnFacts {
     this.markers = this.learnMarkers();
   }
 
-  /** The reply has begun, so the turn has a slot. */
-  async discover(sawVerbose: boolean): Promise<void> {
+  /** `data` is latin1. */
+  read(data: string): void {
+    if (this.settings !== undefined || !data.includes('"generation_settings"')) return;
+    const frame = asObject(parseJson(Buffer.from(data, 'latin1').toString()));
+    this.settings = asObject((asObject(frame?.__verbose) ?? frame)?.generation_settings);
+    if (this.settings) this.remember(generationSettingsRecords(this.settings, 'verbose', this.turn.request));
+  }
+
+  /** From now on the turn has a slot. */
+  replyBegan(sawVerbose: boolean): void {
+    this.discovery ??= this.discover(sawVerbose);
+  }
+
+  async finish(): Promise<void> {
+    await this.discovery;
+    await this.learnPreserved(this.settings);
+  }
+
+  private async discover(sawVerbose: boolean): Promise<void> {
     // By now a router has loaded the model, and a server that was slow may have time.
     if (this.facts.identity === undefined) {
-      const { facts } = await this.inquiries.learn(this.turn.upstream, asString(this.turn.request.model));
-      if (facts.identity !== undefined) {
+      const { upstream, request } = this.turn;
+      const facts = await this.memory.deadlines
+        .within(QUICK_MS, (signal) => readFacts(upstream, asString(request.model), signal))
+        .catch(() => undefined);
+      if (facts?.identity !== undefined) {
         this.facts = facts;
         this.write([facts.server]);
         this.markers = this.learnMarkers();
@@ -53,21 +77,12 @@ export class TurnFacts {
     if (sawVerbose) return;
     const turn = { ...this.turn, bosToken: this.facts.bosToken };
     const records = await this.asking(DISCOVERY_MS, (asking) =>
-      discoverGrammar(turn, this.inquiries.lookAtSlots(asking), asking),
+      discoverGrammar(turn, this.memory.lookAtSlots(asking), asking),
     );
     this.add(records);
     this.remember(records);
     if (!this.hasGrammar) this.addEarlierGrammar();
     await this.learnPreserved(records.find((record) => record.type === 'settings')?.values);
-  }
-
-  /** The reply's last frames have shown these settings. */
-  note(settings: JsonObject): void {
-    this.remember(generationSettingsRecords(settings, 'verbose', this.turn.request));
-  }
-
-  async finish(settings: JsonObject | undefined): Promise<void> {
-    await this.learnPreserved(settings);
   }
 
   private add(records: TraceRecord[]): void {
@@ -81,7 +96,7 @@ export class TurnFacts {
   }
 
   private earlierGrammar(): GrammarRecord | undefined {
-    return this.inquiries.grammars.recall(this.key() ?? '');
+    return this.memory.grammars.get(this.key() ?? '');
   }
 
   private addEarlierGrammar(): void {
@@ -91,11 +106,13 @@ export class TurnFacts {
 
   private remember(records: TraceRecord[]): void {
     const [key, grammar] = [this.key(), records.find((record) => record.type === 'grammar')];
-    if (key !== undefined && grammar !== undefined) this.inquiries.grammars.remember(key, grammar);
+    if (key === undefined || grammar === undefined) return;
+    if (grammar.text === '') this.memory.grammars.delete(key);
+    else this.memory.grammars.set(key, grammar);
   }
 
   private async learnMarkers(): Promise<void> {
-    const tokens = this.inquiries.controlTokens(this.facts);
+    const tokens = this.memory.controlTokens(this.facts);
     if (tokens === undefined) return;
     this.writePieces();
     await this.asking(QUICK_MS, (asking) => tokens.learnMarkers(this.facts, asking));
@@ -104,14 +121,14 @@ export class TurnFacts {
 
   private async learnPreserved(settings: JsonObject | undefined): Promise<void> {
     await this.markers;
-    const tokens = this.inquiries.controlTokens(this.facts);
+    const tokens = this.memory.controlTokens(this.facts);
     if (tokens === undefined) return;
     await this.asking(QUICK_MS, (asking) => tokens.learnPreserved(settings, asking));
     this.writePieces();
   }
 
   private writePieces(): void {
-    const known = this.inquiries.controlTokens(this.facts)?.records() ?? [];
+    const known = this.memory.controlTokens(this.facts)?.records() ?? [];
     const fresh = known.filter(({ id }) => !this.writtenPieces.has(id));
     for (const { id } of fresh) this.writtenPieces.add(id);
     this.write(fresh);
@@ -120,6 +137,6 @@ export class TurnFacts {
   private asking<T>(ms: number, ask: (asking: Asking) => Promise<T>): Promise<T> {
     const { upstream, request } = this.turn;
     const model = this.facts.router ? asString(request.model) : undefined;
-    return this.inquiries.within(ms, (signal) => ask({ upstream, model, signal }));
+    return this.memory.deadlines.within(ms, (signal) => ask({ upstream, model, signal }));
   }
 }

@@ -1,7 +1,7 @@
 /** `/slots` names no completion, so the slot that ran a turn has to be recognised. */
-import { asArray, asObject, asString, isDefined, type JsonObject } from '../base/json';
-import { askJson, forModel, type Upstream } from './client';
-import { isFixedSeed } from '../turn/sampler';
+import { asArray, asObject, asString, isDefined, type JsonObject } from '../../base/json';
+import { askJson, forModel, type Upstream } from '../client';
+import { isFixedSeed } from '../../turn/sampler';
 
 export interface Slot {
   settings: JsonObject;

@@ -1,11 +1,10 @@
 /** The grammars that are known before a turn runs: the request's own, and those of earlier turns. */
 import { createHash } from 'node:crypto';
-import { asArray, asObject, asString, type JsonObject } from '../base/json';
-import type { GrammarRecord } from '../trace/records';
-import { readTriggers } from '../apis/generation-settings';
+import { asArray, asObject, asString, type JsonObject } from '../../base/json';
+import type { GrammarRecord } from '../../trace/records';
+import { readTriggers } from '../../apis/generation-settings';
 import { GRAMMAR_FIELDS } from './slots';
 
-const MAX_REMEMBERED = 64;
 const TEMPLATE_FIELDS = [
   'model',
   'chat_template_kwargs',
@@ -32,20 +31,4 @@ export function grammarKey(identity: string, request: JsonObject): string {
   return createHash('sha256')
     .update(JSON.stringify([identity, request.messages === undefined, prefilled, fields]))
     .digest('hex');
-}
-
-export class EarlierGrammars {
-  private readonly byKey = new Map<string, GrammarRecord>();
-
-  /** With the source that it had in its own turn. */
-  recall(key: string): GrammarRecord | undefined {
-    return this.byKey.get(key);
-  }
-
-  remember(key: string, grammar: GrammarRecord): void {
-    this.byKey.delete(key);
-    if (grammar.text !== '') this.byKey.set(key, grammar);
-    const [oldest] = this.byKey.keys();
-    if (oldest !== undefined && this.byKey.size > MAX_REMEMBERED) this.byKey.delete(oldest);
-  }
 }

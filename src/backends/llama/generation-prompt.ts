@@ -2,10 +2,11 @@
  * Recent builds feed an eager grammar the end of the prompt, which opens the assistant's turn. The fork does so
  * without showing that text, and without it the first token would seem to break the grammar.
  */
-import { asArray, asObject, asString, isObject, type JsonObject } from '../base/json';
-import type { GrammarRecord } from '../trace/records';
-import { sharedEnds } from '../base/shared-ends';
-import { askJson, forModel } from './client';
+import { Failure } from '../../base/failure';
+import { asArray, asObject, asString, isObject, type JsonObject } from '../../base/json';
+import type { GrammarRecord } from '../../trace/records';
+import { sharedEnds } from '../../base/shared-ends';
+import { askJson, forModel } from '../client';
 import type { Asking } from './control-tokens';
 
 export function lacksGenerationPrompt(
@@ -37,7 +38,7 @@ export async function askGenerationPrompt(
     const body = JSON.stringify({ ...request, messages, add_generation_prompt: add });
     const answer = await askJson(upstream, forModel('/apply-template', model), signal, body);
     const prompt = asString(asObject(answer)?.prompt);
-    if (prompt === undefined) throw new Error('The server gave no prompt.');
+    if (prompt === undefined) throw new Failure('server-refused', 'The server gave no prompt.');
     return prompt;
   };
   const [closed, opened] = await Promise.all([render(false), render(true)]);

@@ -1,6 +1,6 @@
 /** `/v1/responses`, streamed or whole. It carries text only. */
-import { asArray, asCount, asObject, asString, isObject, type JsonObject } from '../base/json';
-import type { Reply } from './reply';
+import { asArray, asCount, asObject, asString, isObject, type JsonObject } from '../../base/json';
+import type { Reply } from '../reply';
 
 export function isResponsesFrame(frame: JsonObject): boolean {
   return frame.object === 'response' || (asString(frame.type)?.startsWith('response.') ?? false);

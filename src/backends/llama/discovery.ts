@@ -1,9 +1,9 @@
 /** Finds a turn's grammar, settings and prompt with one look at `/slots`. */
-import { asObject, asString, type JsonObject } from '../base/json';
-import type { NoteRecord, TraceRecord } from '../trace/records';
-import { generationSettingsRecords } from '../apis/generation-settings';
-import { hasMedia } from '../apis/request';
-import { askJson, describeFailure, forModel } from './client';
+import { asObject, asString, type JsonObject } from '../../base/json';
+import type { NoteRecord, TraceRecord } from '../../trace/records';
+import { generationSettingsRecords } from '../../apis/generation-settings';
+import { hasMedia } from '../../apis/request';
+import { askJson, describeFailure, forModel } from '../client';
 import type { Asking } from './control-tokens';
 import { askGenerationPrompt, lacksGenerationPrompt } from './generation-prompt';
 import { findSlot, type Slot } from './slots';

@@ -1,6 +1,6 @@
 /** `/v1/messages`, Anthropic's API, streamed or whole. It carries text only. */
-import { asArray, asCount, asObject, asString, isObject, type JsonObject } from '../base/json';
-import type { Reply } from './reply';
+import { asArray, asCount, asObject, asString, isObject, type JsonObject } from '../../base/json';
+import type { Reply } from '../reply';
 
 const EVENT = /^(message_(start|delta|stop)|content_block_(start|delta|stop)|ping)$/;
 const FINISH_REASONS = new Map([

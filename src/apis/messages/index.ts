@@ -1,0 +1,60 @@
+/** `/v1/messages`, Anthropic's API. */
+import { asArray, asObject, asString, isObject, type JsonObject } from '../../base/json';
+import {
+  type Api,
+  joinParts,
+  type Message,
+  message,
+  readCall,
+  readContent,
+  readTools,
+  systemMessages,
+} from '../api';
+import { isMessagesFrame, readMessages } from './frames';
+import { messagesAsChat } from './to-chat';
+
+const NOT_CONTENT: readonly unknown[] = ['tool_use', 'tool_result', 'thinking', 'redacted_thinking'];
+
+/** One with plain texts alone reads the same as a chat request, and counts as one. */
+function isMessagesRequest({ system, stop_sequences, tools, messages }: JsonObject): boolean {
+  const sent = asArray(messages).filter(isObject);
+  const isToolBlock = (block: unknown): boolean =>
+    asObject(block)?.type === 'tool_use' || asObject(block)?.type === 'tool_result';
+  if (sent.some(({ content }) => asArray(content).some(isToolBlock))) return true;
+  if (messages === undefined || sent.some(({ tool_calls, role }) => tool_calls || role === 'tool'))
+    return false;
+  return (
+    system !== undefined ||
+    stop_sequences !== undefined ||
+    asArray(tools).some((tool) => asObject(tool)?.input_schema !== undefined)
+  );
+}
+
+function readHistoryMessage({ role, content }: JsonObject): Message[] {
+  const blocks = asArray(content).filter(isObject);
+  const ofType = (type: string): JsonObject[] => blocks.filter((block) => block.type === type);
+  const results = ofType('tool_result').map((result) =>
+    message('tool', { ...readContent(result.content), callId: asString(result.tool_use_id) ?? '' }),
+  );
+  const ownContent = asArray(content).filter((block) => !NOT_CONTENT.includes(asObject(block)?.type));
+  const own = message(asString(role) ?? 'user', {
+    ...readContent(asString(content) ?? ownContent),
+    reasoning: joinParts(ofType('thinking'), 'thinking'),
+    calls: ofType('tool_use').map(({ id, name, input }) => readCall(id, name, input)),
+  });
+  return results.length > 0 && results.length === blocks.length ? results : [own, ...results];
+}
+
+export const MESSAGES: Api = {
+  id: 'messages',
+  paths: ['/v1/messages'],
+  raw: false,
+  isRequest: isMessagesRequest,
+  readRequest: ({ tools, system, messages }) => ({
+    tools: readTools(tools),
+    messages: [...systemMessages(system), ...asArray(messages).filter(isObject).flatMap(readHistoryMessage)],
+  }),
+  toChat: messagesAsChat,
+  readerFor: (frame) => (isMessagesFrame(frame) ? readMessages : undefined),
+  isLastEvent: (data) => /"type"\s*:\s*"message_stop"/.test(data),
+};

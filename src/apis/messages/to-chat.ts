@@ -1,0 +1,47 @@
+/** The chat request that llama-server makes of a `/v1/messages` one, as `/apply-template` takes no other form. */
+import { asArray, asObject, isObject, type JsonObject } from '../../base/json';
+import { joinParts } from '../api';
+import { chatCall } from '../chat';
+
+const KEPT_FROM_MESSAGES = ['model', 'stream', 'temperature', 'top_p', 'top_k', 'chat_template_kwargs'];
+
+function fromAnthropic(message: JsonObject): JsonObject[] {
+  if (!Array.isArray(message.content)) return [message];
+  const blocks = asArray(message.content).filter(isObject);
+  const ofType = (...types: unknown[]): JsonObject[] => blocks.filter(({ type }) => types.includes(type));
+  const content = ofType('text', 'image').map(({ type, text }) => ({ type, text }));
+  const calls = ofType('tool_use').map(({ id, name, input }) =>
+    chatCall(id, name, JSON.stringify(input ?? {})),
+  );
+  const reasoning = joinParts(ofType('thinking'), 'thinking');
+  const results = ofType('tool_result').map((result) => ({
+    role: 'tool',
+    tool_call_id: result.tool_use_id,
+    content: joinParts(result.content),
+  }));
+  if (content.length === 0 && calls.length === 0 && reasoning === '') return results;
+  const own = {
+    role: message.role,
+    content: content.length > 0 ? content : '',
+    tool_calls: calls.length > 0 ? calls : undefined,
+    reasoning_content: reasoning || undefined,
+  };
+  return [own, ...results];
+}
+
+export function messagesAsChat(request: JsonObject): JsonObject {
+  const system = request.system ? [{ role: 'system', content: joinParts(request.system) }] : [];
+  const tools = asArray(request.tools)
+    .filter(isObject)
+    .map(({ name, description = '', input_schema }) => ({
+      type: 'function',
+      function: { name, description, parameters: input_schema },
+    }));
+  const choice = asObject(request.tool_choice)?.type;
+  return {
+    ...Object.fromEntries(KEPT_FROM_MESSAGES.map((key) => [key, request[key]])),
+    messages: [...system, ...asArray(request.messages).filter(isObject).flatMap(fromAnthropic)],
+    tools: tools.length > 0 ? tools : undefined,
+    tool_choice: choice === 'any' || choice === 'tool' ? 'required' : undefined,
+  };
+}

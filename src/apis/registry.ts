@@ -1,0 +1,19 @@
+import type { JsonObject } from '../base/json';
+import type { Api } from './api';
+import { CHAT } from './chat';
+import { COMPLETION } from './completion';
+import { MESSAGES } from './messages';
+import { RESPONSES } from './responses';
+import { TEXT_COMPLETION } from './text-completion';
+
+/** The first that claims a request gets it, so a prompt goes to the raw API that has IDs on every build. */
+export const APIS: readonly Api[] = [MESSAGES, CHAT, TEXT_COMPLETION, COMPLETION, RESPONSES];
+
+export function apiAt(path: string): Api | undefined {
+  return APIS.find((api) => api.paths.includes(path));
+}
+
+/** The API that a request was written for. */
+export function apiFor(body: JsonObject): Api {
+  return APIS.find((api) => api.isRequest(body)) ?? CHAT;
+}

@@ -1,0 +1,118 @@
+/** What Tokenscope needs of one kind of server. Everything else asks a trace's capabilities, never its make. */
+import type { Api } from '../apis/api';
+import type { WireToken } from '../apis/reply';
+import type { JsonObject } from '../base/json';
+import type { Piece } from '../trace/piece';
+import type { NoteRecord, ServerRecord, TraceRecord } from '../trace/records';
+import type { Upstream } from './client';
+import type { Deadlines } from './deadlines';
+
+export interface Backend {
+  /** How traces name the servers of this kind. */
+  flavors: readonly ServerRecord['flavor'][];
+  /** Nothing if the server is of another kind. It must not make the server load a model. */
+  detect(
+    upstream: Upstream,
+    model: string | undefined,
+    signal: AbortSignal,
+  ): Promise<ServerFacts | undefined>;
+  /** What Connect tells the user. */
+  probe(upstream: Upstream, facts: ServerFacts, model: string | undefined): Promise<ServerProbe>;
+  /** One for each recorder, as it may carry what it learns from turn to turn. */
+  observer(deadlines: Deadlines): Observer;
+  /** `body` is the turn's request as text, since a template shows the order of its keys. */
+  model(asking: { upstream: Upstream; signal: AbortSignal }, body: string, request: JsonObject): Model;
+}
+
+export interface ServerFacts {
+  server: ServerRecord;
+  router: boolean;
+  bosToken?: string;
+  /** Differs for another model, and on recent builds after any restart. Absent if the model was not read. */
+  identity?: string;
+}
+
+export interface ServerProbe {
+  server: ServerRecord;
+  router: boolean;
+  models: string[];
+  grammar: 'visible' | 'hidden' | 'unknown';
+  /** One or two sentences for the user, with the setting that shows a hidden grammar. */
+  summary: string;
+}
+
+/** What is added to a request so that its reply shows tokens, and the way to take that back out. */
+export interface Plan {
+  /** Members to set in the request. */
+  added: JsonObject;
+  notes: NoteRecord[];
+  /** Takes what `added` provoked out of one event's data or a whole body, given as latin1. */
+  restore(json: string): string;
+}
+
+export const UNCHANGED: Plan = { added: {}, notes: [], restore: (json) => json };
+
+export interface TurnRequest {
+  /** With the agent's credentials. */
+  upstream: Upstream;
+  facts: ServerFacts;
+  api: Api;
+  request: JsonObject;
+  /** How many candidates to ask for with each token. */
+  candidates: number;
+  /** The request is Tokenscope's own, so no agent sees its reply. */
+  own: boolean;
+}
+
+export interface Observer {
+  /** The request waits for this. */
+  observe(turn: TurnRequest): Promise<ObservedTurn>;
+}
+
+/** Finds what a turn's frames leave out. Its methods are called in the order in which they stand, and never fail. */
+export interface ObservedTurn {
+  plan: Plan;
+  /** The reply will have token IDs, from which withheld ones can be asked for. */
+  hasTokens: boolean;
+  /** `sent` is the request's body as the server gets it. */
+  begin(sent: Buffer, write: (records: TraceRecord[]) => void): void;
+  /** Each event's data, or the whole body, as latin1. */
+  read(data: string): void;
+  /** The server has accepted the request, and a part of its reply has been read. */
+  replyBegan(): void;
+  /** `whole`: the reply came to its end, and all of it was read. Nothing is written once this has settled. */
+  finish(whole: boolean): Promise<void>;
+}
+
+/** A token that the model could write next. */
+export interface Option {
+  id: number;
+  /** Empty for a control token. */
+  piece: Piece;
+  logprob: number;
+}
+
+/** The text and tokens of one streamed frame. */
+export interface Step {
+  text: string;
+  tokens: WireToken[];
+  afterSampler: boolean;
+}
+
+/** The model behind a server, asked from a turn's prompt onward. `ids` are the reply's first tokens. */
+export interface Model {
+  promptIds(): Promise<number[]>;
+  /** The likeliest tokens, before grammar and sampler. */
+  optionsAfter(ids: readonly number[]): Promise<Option[]>;
+  /** `null` for part of a character that has not been seen among candidates. */
+  spell(id: number): Promise<Piece | null>;
+  complete(ids: readonly number[], settings: JsonObject): Promise<Step[]>;
+  /** A whole request, unstreamed. */
+  post(path: string, body: string): Promise<unknown>;
+}
+
+export function optionsOf(token: WireToken | undefined): Option[] {
+  return (token?.candidates ?? [])
+    .flatMap(({ id, piece, logprob }) => (id === undefined ? [] : [{ id, piece, logprob }]))
+    .sort((a, b) => b.logprob - a.logprob);
+}

@@ -1,0 +1,76 @@
+/** Decides what to add to each request, and begins the search for what its frames will leave out. */
+import type { JsonObject } from '../../base/json';
+import type { ObservedTurn, Observer, TurnRequest } from '../backend';
+import type { Deadlines } from '../deadlines';
+import { planFor } from './additions';
+import { ServerMemory } from './server-memory';
+import { TurnFacts } from './turn-facts';
+
+/** Inside a string the closing quote would be escaped, so this can only match a key. */
+const VERBOSE_KEY = /"__verbose"\s*:/;
+
+interface OpenTurn {
+  request: JsonObject;
+  /** Requests with the same seed that ran at the same time. */
+  rivals: JsonObject[];
+}
+
+export class LlamaObserver implements Observer {
+  private readonly memory: ServerMemory;
+  private readonly open = new Set<OpenTurn>();
+  /**
+   * Whether to ask a server for `__verbose`, by its identity. Not at first: one that comes can be known
+   * to be ours, and taken out, only where a turn has passed without.
+   */
+  private readonly askVerbose = new Map<string, boolean>();
+
+  constructor(deadlines: Deadlines) {
+    this.memory = new ServerMemory(deadlines);
+  }
+
+  async observe(turn: TurnRequest): Promise<ObservedTurn> {
+    await this.memory.slotsRead();
+    const { api, upstream, facts } = turn;
+    const plan = planFor(turn, turn.own || this.askVerbose.get(facts.identity ?? '') === true);
+    const sentRequest = { ...turn.request, ...plan.added };
+    const open = this.enter(api.toChat?.(sentRequest) ?? sentRequest);
+    let turnFacts: TurnFacts | undefined;
+    let sawVerbose = false;
+    return {
+      plan,
+      hasTokens: plan.notes.length === 0,
+      begin: (sent, write) => {
+        const body = api.toChat ? undefined : sent;
+        const question = { ...open, upstream, body, raw: api.raw, uniqueSeed: 'seed' in plan.added };
+        turnFacts = new TurnFacts(this.memory, question, facts, write);
+        turnFacts.begin();
+      },
+      read: (data) => {
+        sawVerbose ||= VERBOSE_KEY.test(data);
+        turnFacts?.read(data);
+      },
+      replyBegan: () => turnFacts?.replyBegan(sawVerbose),
+      finish: async (whole) => {
+        if (whole && !sawVerbose) this.noteNoVerbose(turn, plan.added);
+        await turnFacts?.finish();
+        this.open.delete(open);
+      },
+    };
+  }
+
+  private noteNoVerbose({ api, request, facts: { identity } }: TurnRequest, added: JsonObject): void {
+    const couldHaveIt = api.id === 'chat' || api.id === 'text-completion';
+    if (!couldHaveIt || identity === undefined || request.verbose !== undefined) return;
+    // A build that ignores `verbose` is not asked again, so it can come back with -v.
+    if ('verbose' in added) this.askVerbose.set(identity, false);
+    else if (!this.askVerbose.has(identity)) this.askVerbose.set(identity, true);
+  }
+
+  private enter(request: JsonObject): OpenTurn {
+    const others = [...this.open].filter((other) => other.request.seed === request.seed);
+    for (const other of others) other.rivals.push(request);
+    const turn = { request, rivals: others.map((other) => other.request) };
+    this.open.add(turn);
+    return turn;
+  }
+}
