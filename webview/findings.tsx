@@ -1,7 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { isProvable } from '../src/view/actions';
-import { adviceFor } from '../src/view/advice';
 import { drawnText } from '../src/view/glyphs';
 import type { Cause, Finding, TurnOverview } from '../src/view/model';
 import { ActionButton } from './action-button';
@@ -49,7 +48,7 @@ function Evidence({ finding }: { finding: Finding }): JSX.Element {
 }
 
 function Advice({ finding, store }: { finding: Finding; store: Store }): JSX.Element {
-  const advice = adviceFor(finding.rule, finding.cause, finding.message);
+  const { advice } = finding;
   return (
     <p class="advice">
       {advice !== null && <Sentence text={`What to try: ${advice}`} />}

@@ -118,7 +118,7 @@ export class TurnAnalysis {
       tokensPerSecond: reply.tokensPerSecond,
       dialect: reading.dialect?.id ?? PARSED_ONLY,
       text: reading.text.text,
-      textInferred: !log.hasSightings && reading.text.hasImplied,
+      textInferred: !log.hasObserved && reading.text.hasImplied,
       layout: this.layout,
       tokens: new ColumnTokenTable(log, reading.text, walk ?? (evidence.mayHaveGrammar ? 'unknown' : 'none')),
       spans,
@@ -164,7 +164,7 @@ export class TurnAnalysis {
     const stillHolds =
       reading?.dialect === dialect &&
       firstChanged >= reading.text.count &&
-      !(grew && (reading.ended || (reading.text.tookRest && log.hasSightings))) &&
+      !(grew && (reading.ended || (reading.text.tookRest && log.hasObserved))) &&
       !(rawText.length !== seen.raw && (reading.ended || reading.text.hasImplied)) &&
       !(reading.ended && log.vocabulary.revision !== seen.vocabulary);
     if (stillHolds) return reading;

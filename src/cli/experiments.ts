@@ -1,7 +1,7 @@
+import { isUnavailable } from '../backends/client';
 import type { Command } from 'commander';
 import type { Experiment } from '../app/experiments/experiment';
 import { EXPERIMENTS } from '../app/experiments/list';
-import { ServerError } from '../backends/client';
 import { errorMessage } from '../base/failure';
 import { filesOf } from './input';
 import { sentence } from './print';
@@ -20,7 +20,7 @@ async function runOnEachTrace(
       const { summary } = await experiment.run(file, {}, work).finally(progress.clear);
       if (summary !== null) console.log(sentence(`${file}: ${summary}`));
     } catch (error) {
-      if (work.signal.aborted || (error instanceof ServerError && error.kind !== 'refused')) throw error;
+      if (work.signal.aborted || isUnavailable(error)) throw error;
       console.error(`tokenscope: ${sentence(`${file}: ${errorMessage(error)}`)}`);
       process.exitCode = 2;
     }

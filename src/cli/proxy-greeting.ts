@@ -1,7 +1,6 @@
 /** What a person who starts the proxy needs to hear. A program that reads its output gets none of it. */
-import { ServerError } from '../backends/client';
-import { probeServer } from '../backends/probe';
-import { errorMessage } from '../base/failure';
+import { probeServer } from '../backends/registry';
+import { errorMessage, isFailure } from '../base/failure';
 import { visible } from '../base/quote';
 import { sentence } from './print';
 
@@ -12,7 +11,7 @@ export async function greet(proxyUrl: string, upstream: string, out: string): Pr
   const found = await probeServer({ url: upstream }).then(
     ({ summary }) => summary,
     (error: unknown) =>
-      error instanceof ServerError && error.kind === 'unauthorized'
+      isFailure(error, 'server-unauthorized')
         ? 'The server asks for an API key, which your agent must send.'
         : `Warning: ${errorMessage(error)}`,
   );

@@ -4,31 +4,31 @@ import { percent } from '../base/quote';
 import type { ExperimentRecord } from '../trace/records';
 import { characterStart, continueText, happened, ownSampler } from './continue';
 import { recoverBefore } from './recover';
-import type { Subject } from './subject';
+import type { AskedTurn } from './asked-turn';
 
 const RUN_TOKENS = 64;
 
 /** Goes on from another candidate at a position, under the turn's sampler and with no grammar. */
 export async function branch(
-  subject: Subject,
+  asked: AskedTurn,
   index: number,
   candidateId: number,
 ): Promise<ExperimentRecord> {
   const listed =
-    index >= 0 && index < subject.turn.tokens.count ? subject.turn.tokens.detail(index).candidates : [];
+    index >= 0 && index < asked.turn.tokens.count ? asked.turn.tokens.detail(index).candidates : [];
   const candidate = listed.find(({ id }) => id === candidateId);
   if (candidate === undefined)
     throw new Failure('not-possible', `Token ${index} has no candidate with the ID ${candidateId}.`);
-  await recoverBefore(subject, index);
-  const ids = subject.idsBefore(index);
-  await subject.confirmServer(ids);
+  await recoverBefore(asked, index);
+  const ids = asked.idsBefore(index);
+  await asked.confirmServer(ids);
 
-  const piece = quotePiece(candidate.piece ?? (await subject.model.spell(candidateId)));
-  subject.work.onProgress?.('Continuing from the candidate', null);
-  const start = characterStart(subject, index);
+  const piece = quotePiece(candidate.piece ?? (await asked.model.spell(candidateId)));
+  asked.context.onProgress?.('Continuing from the candidate', null);
+  const start = characterStart(asked, index);
   const chosen = [...ids.slice(start), candidateId];
-  const written = await continueText(subject, ids.slice(0, start), chosen, ownSampler(subject), RUN_TOKENS);
-  const { lead, text } = happened(subject, start, RUN_TOKENS);
+  const written = await continueText(asked, ids.slice(0, start), chosen, ownSampler(asked), RUN_TOKENS);
+  const { lead, text } = happened(asked, start, RUN_TOKENS);
   const record: ExperimentRecord = {
     type: 'experiment',
     kind: 'branch',
@@ -41,6 +41,6 @@ export async function branch(
     ],
     summary: `Token ${index} replaced by ${piece} (${percent(candidate.p)}), and continued under the turn's sampler.`,
   };
-  subject.open.add(record);
+  asked.open.add(record);
   return record;
 }

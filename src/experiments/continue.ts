@@ -3,7 +3,7 @@ import { NEUTRAL_SETTINGS } from '../turn/sampler';
 import type { JsonObject } from '../base/json';
 import { pieceBytes, pieceLabel } from '../trace/piece';
 import { lastingSettings } from './lasting-settings';
-import type { Subject } from './subject';
+import type { AskedTurn } from './asked-turn';
 
 const SCALAR_SETTING =
   /^(?:seed|temperature|top_[kp]|top_n_sigma|min_p|min_keep|typical_p|tfs_z|ignore_eos|penalize_nl|repeat_last_n|(?:repeat|presence|frequency)_penalty|(?:dry|xtc|dynatemp|adaptive)_\w+|mirostat\w*)$/;
@@ -13,7 +13,7 @@ const LONGEST_CHARACTER = 4;
 export const GREEDY: JsonObject = { ...NEUTRAL_SETTINGS, temperature: 0, ignore_eos: false };
 
 /** Lists are taken from the request, since servers report them in shapes that they do not accept. */
-export function ownSampler({ turn, evidence }: Subject): JsonObject {
+export function ownSampler({ turn, evidence }: AskedTurn): JsonObject {
   const scalars = Object.entries(turn.settings).filter(
     ([name, value]) => SCALAR_SETTING.test(name) && typeof value !== 'object',
   );
@@ -23,7 +23,7 @@ export function ownSampler({ turn, evidence }: Subject): JsonObject {
 }
 
 /** The first token of the character that this token is part of. */
-export function characterStart({ turn: { tokens } }: Subject, index: number): number {
+export function characterStart({ turn: { tokens } }: AskedTurn, index: number): number {
   const continues = (at: number): boolean =>
     ((pieceBytes(tokens.at(at).piece ?? '')[0] ?? 0) & 0xc0) === 0x80;
   let start = index;
@@ -33,13 +33,13 @@ export function characterStart({ turn: { tokens } }: Subject, index: number): nu
 
 /** The text of `chosen`, which starts at a character, and of up to `length` tokens that the model adds. */
 export async function continueText(
-  subject: Subject,
+  asked: AskedTurn,
   ids: readonly number[],
   chosen: readonly number[],
   settings: JsonObject,
   length: number,
 ): Promise<string> {
-  const { model, evidence, dialect, turn } = subject;
+  const { model, evidence, dialect, turn } = asked;
   const all = [...ids];
   let bytes = Buffer.alloc(0);
   const take = async (id: number): Promise<void> => {
@@ -64,7 +64,7 @@ export async function continueText(
 
 /** What the turn holds around a position, for showing beside a continuation. */
 export function happened(
-  { turn: { tokens, text } }: Subject,
+  { turn: { tokens, text } }: AskedTurn,
   index: number,
   length: number,
 ): { lead: string; text: string } {

@@ -5,7 +5,7 @@ import { isFailure } from '../base/failure';
 import type { JsonObject } from '../base/json';
 import { byteText } from './gap-fit';
 import { optionsOf, type Option } from '../backends/backend';
-import type { Subject } from './subject';
+import type { AskedTurn } from './asked-turn';
 
 /** A long fault is judged by its start, since no long text is likely as a whole. */
 const FAULT_TOKENS = 4;
@@ -51,8 +51,8 @@ export class Fault {
 }
 
 /** The sampler's own chances. Only the server knows them where penalties are on. */
-async function chances(subject: Subject, ids: number[], settings: JsonObject): Promise<[Option, number][]> {
-  const { model } = subject;
+async function chances(asked: AskedTurn, ids: number[], settings: JsonObject): Promise<[Option, number][]> {
+  const { model } = asked;
   if (distortingSettings(settings).length > 0) {
     const steps = await model
       .complete(ids, { ...settings, max_tokens: 1, post_sampling_probs: true })
@@ -66,27 +66,27 @@ async function chances(subject: Subject, ids: number[], settings: JsonObject): P
   const options = await model.optionsAfter(ids);
   const probabilities = options.map(({ logprob }) => Math.exp(logprob));
   // The fork is not sent the turn's order of samplers.
-  const samplers = subject.evidence.requestBody?.samplers;
+  const samplers = asked.evidence.requestBody?.samplers;
   const odds = samplerOdds(probabilities, { samplers, ...settings }) ?? probabilities;
   return options.map((option, rank) => [option, odds[rank] ?? 0]);
 }
 
 /** Sums the chances of all the ways to spell the fault after `ids`. */
 export async function faultOdds(
-  subject: Subject,
+  asked: AskedTurn,
   fault: Fault,
   ids: number[],
   settings: JsonObject,
 ): Promise<number> {
   const open = [{ ids, text: '', chance: 1 }];
   let odds = 0;
-  for (let asked = 0; asked < MAX_QUESTIONS; asked++) {
+  for (let count = 0; count < MAX_QUESTIONS; count++) {
     const path = open.sort((a, b) => a.chance - b.chance).pop();
     if (path === undefined) break;
-    for (const [{ id, piece }, share] of await chances(subject, path.ids, settings)) {
+    for (const [{ id, piece }, share] of await chances(asked, path.ids, settings)) {
       const chance = path.chance * share;
       if (chance < NEGLIGIBLE) continue;
-      const text = path.text + byteText(piece.length > 0 ? piece : ((await subject.model.spell(id)) ?? ''));
+      const text = path.text + byteText(piece.length > 0 ? piece : ((await asked.model.spell(id)) ?? ''));
       const faulty = fault.judge(text);
       if (faulty) odds += chance;
       if (faulty === null) open.push({ ids: [...path.ids, id], text, chance });

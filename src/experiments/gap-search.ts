@@ -4,7 +4,7 @@ import { asNumber } from '../base/json';
 import type { Piece } from '../trace/piece';
 import { GapFit } from './gap-fit';
 import type { Option } from '../backends/backend';
-import type { Subject } from './subject';
+import type { AskedTurn } from './asked-turn';
 
 export interface FoundToken {
   id: number;
@@ -37,7 +37,7 @@ const BATCH_NOISE = 1.5;
 const MAX_GAP = 256;
 
 /** Each option's chance against the best one that the known text leaves. */
-function weigher({ turn, evidence }: Subject): (p: number, best: number, top: number) => number {
+function weigher({ turn, evidence }: AskedTurn): (p: number, best: number, top: number) => number {
   const temperature = asNumber(turn.settings.temperature) ?? 1;
   // A cold sampler follows the model's favourite only where no grammar can mask it.
   const cold = !evidence.mayHaveGrammar && distortingSettings(turn.settings).length === 0;
@@ -49,7 +49,7 @@ function weigher({ turn, evidence }: Subject): (p: number, best: number, top: nu
  * Whether the sampler could not have left `found` for `rival`. That holds only if no grammar masked `found`,
  * which the caller checks where the grammar is known.
  */
-function isOutOfReach({ turn, evidence }: Subject, first: number, found: Path, rival: Path): boolean {
+function isOutOfReach({ turn, evidence }: AskedTurn, first: number, found: Path, rival: Path): boolean {
   const grammarKnown = turn.grammar
     ? turn.grammar.source !== 'attached' && turn.tokens.at(first).state !== 'unknown'
     : !evidence.mayHaveGrammar;
@@ -65,16 +65,16 @@ function isOutOfReach({ turn, evidence }: Subject, first: number, found: Path, r
 
 /** `ids` are all the tokens before the gap, which has from `fewest` to `size` tokens. */
 export async function searchGap(
-  subject: Subject,
+  asked: AskedTurn,
   ids: readonly number[],
   { first, end }: Gap,
   fewest = end - first,
   size = fewest,
 ): Promise<Filling> {
-  const { model, turn } = subject;
+  const { model, turn } = asked;
   if (size > MAX_GAP) return { failure: 'It is too long to search' };
-  const fit = new GapFit(turn, subject.dialect, first, end);
-  const weigh = weigher(subject);
+  const fit = new GapFit(turn, asked.dialect, first, end);
+  const weigh = weigher(asked);
   const rival = distortingSettings(turn.settings).length > 0 ? RIVAL ** 2 : RIVAL;
   const next = end < turn.tokens.count ? turn.tokens.detail(end) : null;
   const open: Path[] = [{ tokens: [], weight: 1, whole: false }];
@@ -84,11 +84,11 @@ export async function searchGap(
     const path = open.sort((a, b) => a.weight - b.weight).pop();
     const least = rival * (found?.weight ?? 1);
     if (path === undefined || path.weight < least) break;
-    if (found && isOutOfReach(subject, first, found, path)) continue;
+    if (found && isOutOfReach(asked, first, found, path)) continue;
     if (budget-- === 0) return { failure: 'Too many fillings are plausible' };
     const after = (): Promise<Option[]> => model.optionsAfter([...ids, ...path.tokens.map(({ id }) => id)]);
     if (path.whole) {
-      if (next && !subject.agrees(next, await after())) continue;
+      if (next && !asked.agrees(next, await after())) continue;
       if (found) return { failure: 'More than one filling is plausible' };
       found = path;
       continue;

@@ -15,7 +15,7 @@ import { Fault, faultOdds } from './fault';
 import { byteText } from './gap-fit';
 import { lastingSettings } from './lasting-settings';
 import { recoverBefore } from './recover';
-import type { Subject } from './subject';
+import type { AskedTurn } from './asked-turn';
 
 const RUN_TOKENS = 24;
 /** Below this chance, the fault is out of the sampler's reach. */
@@ -34,14 +34,14 @@ export function firstProvable({ findings }: AnalysedTurn): Finding | undefined {
 type Verdict = Required<Pick<ExperimentRecord, 'cause' | 'summary'>>;
 
 /** A bias that can be neither sent nor taken off, as the server keeps it. */
-function lastingBias({ turn }: Subject): string | undefined {
+function lastingBias({ turn }: AskedTurn): string | undefined {
   const lasting = lastingSettings(turn, turn.settings);
   return distortingSettings(turn.settings).find((name) => lasting.includes(name));
 }
 
-function modelVerdict(subject: Subject, { emitted }: Finding): Verdict {
-  const { evidence } = subject;
-  const bias = lastingBias(subject);
+function modelVerdict(asked: AskedTurn, { emitted }: Finding): Verdict {
+  const { evidence } = asked;
+  const bias = lastingBias(asked);
   if (bias !== undefined)
     return {
       cause: 'unknown',
@@ -57,10 +57,10 @@ function modelVerdict(subject: Subject, { emitted }: Finding): Verdict {
 }
 
 /** A setting that was on in the turn, and that the experiment has to do without. */
-function unsentSetting(subject: Subject): string | undefined {
-  const { turn, evidence } = subject;
+function unsentSetting(asked: AskedTurn): string | undefined {
+  const { turn, evidence } = asked;
   const distorting = distortingSettings(turn.settings);
-  const sent = ownSampler(subject);
+  const sent = ownSampler(asked);
   const unsent = distorting.find((name) => sent[name] === undefined);
   // Without penalties the odds are computed here, in the turn's own order of samplers.
   if (unsent !== undefined || distorting.length === 0) return unsent;
@@ -70,14 +70,14 @@ function unsentSetting(subject: Subject): string | undefined {
   );
 }
 
-function samplerVerdict(subject: Subject, start: number, odds: number): Verdict {
-  const { turn, evidence } = subject;
+function samplerVerdict(asked: AskedTurn, start: number, odds: number): Verdict {
+  const { turn, evidence } = asked;
   const { candidates, state } = turn.tokens.detail(start);
   const free = !evidence.mayHaveGrammar || state === 'none' || state === 'waiting';
   const unmasked =
     free || (candidates.length > 0 && candidates.every((c) => c.masked === false || c.p < OUT_OF_REACH));
   const distorting = distortingSettings(turn.settings);
-  const unsent = unsentSetting(subject);
+  const unsent = unsentSetting(asked);
   const chance = `With no grammar, the turn's sampler gives the fault a chance of ${percent(odds)}`;
   if (unsent !== undefined)
     return {
@@ -108,14 +108,14 @@ function samplerVerdict(subject: Subject, start: number, odds: number): Verdict 
 
 /** Another batch size rounds differently, so two close candidates can change places. `null` if that decides nothing. */
 async function tieVerdict(
-  subject: Subject,
+  asked: AskedTurn,
   fault: Fault,
   ids: number[],
   greedyFaulty: boolean,
 ): Promise<Verdict | null> {
-  if (subject.evidence.reply.postSampling) return null;
-  const [recorded] = subject.turn.tokens.detail(ids.length).candidates;
-  const [now] = await subject.model.optionsAfter(ids);
+  if (asked.evidence.reply.postSampling) return null;
+  const [recorded] = asked.turn.tokens.detail(ids.length).candidates;
+  const [now] = await asked.model.optionsAfter(ids);
   if (!recorded?.piece || !now || recorded.id === null || recorded.id === now.id) return null;
   const mattered = greedyFaulty
     ? !recorded.chosen && fault.judge(byteText(recorded.piece)) !== true
@@ -130,10 +130,11 @@ async function tieVerdict(
 }
 
 /** Another build with the same probabilities proves as much, but a maintainer must be told. */
-async function otherBuildClause({ turn, evidence, work }: Subject): Promise<string> {
+async function otherBuildClause({ turn, evidence, context }: AskedTurn): Promise<string> {
   const model = asString(evidence.requestBody?.model);
-  const asked = (await detectServer(work.upstream, model, work.signal).catch(() => undefined))?.facts.server;
-  const [own, other] = [turn.server, asked].map((server) =>
+  const now = (await detectServer(context.upstream, model, context.signal).catch(() => undefined))?.facts
+    .server;
+  const [own, other] = [turn.server, now].map((server) =>
     [SERVER_NAMES[server?.flavor ?? 'unknown'], server?.build].filter(Boolean).join(' '),
   );
   return own && other && !other.startsWith(own)
@@ -149,10 +150,10 @@ function findAgain({ findings }: AnalysedTurn, old: Finding): Finding | undefine
   return alike.find(({ token }) => token === old.token) ?? alike[0];
 }
 
-export async function prove(subject: Subject, chosen: Finding): Promise<ExperimentRecord> {
-  const { work } = subject;
-  await recoverBefore(subject, chosen.token === null ? subject.turn.tokens.count : chosen.token + 1);
-  const { turn } = subject;
+export async function prove(asked: AskedTurn, chosen: Finding): Promise<ExperimentRecord> {
+  const { context } = asked;
+  await recoverBefore(asked, chosen.token === null ? asked.turn.tokens.count : chosen.token + 1);
+  const { turn } = asked;
   const finding = findAgain(turn, chosen);
   if (finding === undefined)
     throw new Failure('not-possible', 'The finding is gone now that the withheld tokens are known.');
@@ -162,27 +163,27 @@ export async function prove(subject: Subject, chosen: Finding): Promise<Experime
       'The model did not write this fault at a known token, so there is nothing to ask it.',
     );
 
-  const start = characterStart(subject, forcedStart(subject.open.analysis.ruleContext(), finding.token));
-  const ids = subject.idsBefore(start);
-  await subject.confirmServer(ids);
+  const start = characterStart(asked, forcedStart(asked.open.analysis.ruleContext(), finding.token));
+  const ids = asked.idsBefore(start);
+  await asked.confirmServer(ids);
   const fault = new Fault(turn, finding, start);
   const length = RUN_TOKENS + finding.token - start;
-  const { lead, text } = happened(subject, start, length);
+  const { lead, text } = happened(asked, start, length);
   const runs: ExperimentRecord['runs'] = [{ label: 'What happened', text, faulty: true }];
   const trials = [
-    { label: "No grammar, the turn's sampler", settings: ownSampler(subject) },
+    { label: "No grammar, the turn's sampler", settings: ownSampler(asked) },
     { label: 'No grammar, no penalties, temperature 0', settings: GREEDY },
   ];
   for (const [at, { label, settings }] of trials.entries()) {
-    work.onProgress?.(label, at / trials.length);
-    const odds = await faultOdds(subject, fault, ids, settings);
-    const written = await continueText(subject, ids, [], settings, length);
+    context.onProgress?.(label, at / trials.length);
+    const odds = await faultOdds(asked, fault, ids, settings);
+    const written = await continueText(asked, ids, [], settings, length);
     runs.push({ label, text: written, faulty: fault.judge(byteText(written)) === true, odds });
   }
   const [, own, greedy] = runs;
   const verdict =
-    (await tieVerdict(subject, fault, ids, greedy?.faulty === true)) ??
-    (greedy?.faulty ? modelVerdict(subject, finding) : samplerVerdict(subject, start, own?.odds ?? 0));
+    (await tieVerdict(asked, fault, ids, greedy?.faulty === true)) ??
+    (greedy?.faulty ? modelVerdict(asked, finding) : samplerVerdict(asked, start, own?.odds ?? 0));
   const record: ExperimentRecord = {
     type: 'experiment',
     kind: 'proof',
@@ -192,8 +193,8 @@ export async function prove(subject: Subject, chosen: Finding): Promise<Experime
     lead,
     runs,
     cause: verdict.cause,
-    summary: verdict.summary + (await otherBuildClause(subject)),
+    summary: verdict.summary + (await otherBuildClause(asked)),
   };
-  subject.open.add(record);
+  asked.open.add(record);
   return record;
 }

@@ -7,7 +7,7 @@ import { searchGap, type Gap } from './gap-search';
 import { foundRecord, observedRecord } from './records';
 import { repeatTurn } from './repeat';
 import { repeatOpening } from './repeat-opening';
-import type { Subject } from './subject';
+import type { AskedTurn } from './asked-turn';
 import { searchUnnumbered } from './unnumbered';
 
 export interface Recovery {
@@ -20,7 +20,7 @@ const MAX_CONTROL_TOKENS = 200;
 const BEHIND_A_GAP = 'An earlier gap is not known, so the model cannot be asked from here.';
 
 /** The runs of positions before `limit` that have no ID. */
-function gapsOf({ turn: { tokens } }: Subject, limit: number): Gap[] {
+function gapsOf({ turn: { tokens } }: AskedTurn, limit: number): Gap[] {
   const gaps = [];
   for (let first = 0; first < limit; first++) {
     let end = first;
@@ -31,33 +31,33 @@ function gapsOf({ turn: { tokens } }: Subject, limit: number): Gap[] {
   return gaps;
 }
 
-function report({ work, turn }: Subject, index: number): void {
-  work.onProgress?.(`Recovering token ${index} of ${turn.tokens.count}`, index / turn.tokens.count);
+function report({ context, turn }: AskedTurn, index: number): void {
+  context.onProgress?.(`Recovering token ${index} of ${turn.tokens.count}`, index / turn.tokens.count);
 }
 
 /** Gives why it stopped, or `null` once every gap before `limit` is filled. */
-async function searchGaps(subject: Subject, limit: number): Promise<string | null> {
+async function searchGaps(asked: AskedTurn, limit: number): Promise<string | null> {
   const found: TokenRecord[] = [];
-  const { tokens } = subject.turn;
+  const { tokens } = asked.turn;
   const ids: number[] = [];
   let failure = null;
-  for (const gap of gapsOf(subject, limit)) {
+  for (const gap of gapsOf(asked, limit)) {
     while (ids.length < gap.first) ids.push(tokens.at(ids.length).id ?? 0);
-    report(subject, gap.first);
-    const filling = await searchGap(subject, ids, gap);
+    report(asked, gap.first);
+    const filling = await searchGap(asked, ids, gap);
     if ('failure' in filling) {
       failure = filling.failure;
       break;
     }
     for (const token of filling.tokens) found.push(foundRecord(ids.push(token.id) - 1, token));
   }
-  if (breaksGrammar(subject, found)) return 'The filling that fits breaks the grammar';
-  subject.open.add(found);
+  if (breaksGrammar(asked, found)) return 'The filling that fits breaks the grammar';
+  asked.open.add(found);
   return failure;
 }
 
 /** The grammar may have forced a token that is too unlikely to be listed, in place of one that fits. */
-function breaksGrammar({ turn, open }: Subject, found: TokenRecord[]): boolean {
+function breaksGrammar({ turn, open }: AskedTurn, found: TokenRecord[]): boolean {
   if (!turn.grammar?.text || found.length === 0) return false;
   const { tokens } = analyseRecords([...open.records, ...found], open.options);
   return found.some(
@@ -67,63 +67,63 @@ function breaksGrammar({ turn, open }: Subject, found: TokenRecord[]): boolean {
 }
 
 /** Gives why a gap stays, or `null`. */
-async function fillNumbered(subject: Subject, limit: number): Promise<string | null> {
-  let failure = await searchGaps(subject, limit);
+async function fillNumbered(asked: AskedTurn, limit: number): Promise<string | null> {
+  let failure = await searchGaps(asked, limit);
   if (failure === null) return null;
-  subject.work.onProgress?.('Repeating the request with its seed', null);
-  const repeat = await repeatTurn(subject);
-  subject.open.add(repeat.tokens);
+  asked.context.onProgress?.('Repeating the request with its seed', null);
+  const repeat = await repeatTurn(asked);
+  asked.open.add(repeat.tokens);
   if (repeat.failure !== undefined) {
-    if (repeat.tokens.length > 0) failure = await searchGaps(subject, limit);
+    if (repeat.tokens.length > 0) failure = await searchGaps(asked, limit);
     return failure && `${failure}, and ${repeat.failure}.`;
   }
-  if ((await searchGaps(subject, limit)) === null) return null;
-  subject.open.add(await repeatOpening(subject));
-  await fillProbabilities(subject, limit);
-  failure = await searchGaps(subject, limit);
+  if ((await searchGaps(asked, limit)) === null) return null;
+  asked.open.add(await repeatOpening(asked));
+  await fillProbabilities(asked, limit);
+  failure = await searchGaps(asked, limit);
   return failure && `${failure}, and the repeated request leaves it out too.`;
 }
 
-async function fillUnnumbered(subject: Subject, gaps: Gap[]): Promise<string | null> {
-  const found = await searchUnnumbered(subject, gaps);
+async function fillUnnumbered(asked: AskedTurn, gaps: Gap[]): Promise<string | null> {
+  const found = await searchUnnumbered(asked, gaps);
   if (typeof found === 'string')
     return `${found}, and an unstreamed reply does not give the sizes of its gaps.`;
-  subject.open.add(found);
+  asked.open.add(found);
   return null;
 }
 
-async function fillGaps(subject: Subject, limit: number): Promise<void> {
-  const gaps = gapsOf(subject, subject.turn.tokens.count);
-  const numbered = subject.evidence.log.positionsExact || gaps.length < 2;
-  const why = await (numbered ? fillNumbered(subject, limit) : fillUnnumbered(subject, gaps));
+async function fillGaps(asked: AskedTurn, limit: number): Promise<void> {
+  const gaps = gapsOf(asked, asked.turn.tokens.count);
+  const numbered = asked.evidence.log.positionsExact || gaps.length < 2;
+  const why = await (numbered ? fillNumbered(asked, limit) : fillUnnumbered(asked, gaps));
   if (why === null) return;
-  gapsOf(subject, limit).forEach(({ first }, at) => {
+  gapsOf(asked, limit).forEach(({ first }, at) => {
     const reason = at === 0 ? why : BEHIND_A_GAP;
-    if (subject.evidence.gapReasons.get(first) !== reason)
-      subject.open.add({ type: 'gap', index: first, reason });
+    if (asked.evidence.gapReasons.get(first) !== reason)
+      asked.open.add({ type: 'gap', index: first, reason });
   });
 }
 
 /** For tokens that came with an ID alone, as speculative ones do. */
-async function fillProbabilities(subject: Subject, limit: number): Promise<void> {
-  const { tokens } = subject.turn;
-  const ids = subject.idsBefore(limit);
+async function fillProbabilities(asked: AskedTurn, limit: number): Promise<void> {
+  const { tokens } = asked.turn;
+  const ids = asked.idsBefore(limit);
   const found: TokenRecord[] = [];
   for (const [index, id] of ids.entries()) {
     if (tokens.at(index).p !== null || tokens.detail(index).candidates.length > 0) continue;
-    report(subject, index);
-    const options = await subject.model.optionsAfter(ids.slice(0, index));
-    const piece = (await subject.model.spell(id)) ?? tokens.at(index).piece;
+    report(asked, index);
+    const options = await asked.model.optionsAfter(ids.slice(0, index));
+    const piece = (await asked.model.spell(id)) ?? tokens.at(index).piece;
     found.push(foundRecord(index, { id, piece, options }));
   }
-  subject.open.add(found);
+  asked.open.add(found);
 }
 
 /** Control tokens come with no text, and a token outside its own candidates with the text released at its step. */
-async function fillPieces(subject: Subject): Promise<void> {
-  const { evidence, open, model } = subject;
+async function fillPieces(asked: AskedTurn): Promise<void> {
+  const { evidence, open, model } = asked;
   const { log } = evidence;
-  const { tokens } = subject.turn;
+  const { tokens } = asked.turn;
   const chosen = Array.from({ length: tokens.count }, (_, index) => tokens.at(index));
   for (const { index, id, piece, origin } of chosen) {
     if (id === null || origin !== 'observed' || piece === null || index === 0) continue;
@@ -143,19 +143,19 @@ async function fillPieces(subject: Subject): Promise<void> {
 }
 
 /** Recovers the tokens before `limit`. */
-export async function recover(subject: Subject, limit = subject.turn.tokens.count): Promise<Recovery> {
-  const before = subject.turn.unknownTokens;
+export async function recover(asked: AskedTurn, limit = asked.turn.tokens.count): Promise<Recovery> {
+  const before = asked.turn.unknownTokens;
   if (before > 0) {
-    const known = subject.idsBefore(limit);
-    const witness = known.findLastIndex((_, index) => subject.turn.tokens.at(index).p !== null);
-    if (witness !== -1) await subject.confirmServer(known.slice(0, witness));
-    await fillGaps(subject, limit);
-    await fillProbabilities(subject, limit);
+    const known = asked.idsBefore(limit);
+    const witness = known.findLastIndex((_, index) => asked.turn.tokens.at(index).p !== null);
+    if (witness !== -1) await asked.confirmServer(known.slice(0, witness));
+    await fillGaps(asked, limit);
+    await fillProbabilities(asked, limit);
   }
-  await fillPieces(subject);
-  const remaining = subject.turn.unknownTokens;
+  await fillPieces(asked);
+  const remaining = asked.turn.unknownTokens;
   const recovered = before - remaining;
-  const reason = subject.evidence.gapReasons.get(subject.idsBefore(limit).length) ?? '';
+  const reason = asked.evidence.gapReasons.get(asked.idsBefore(limit).length) ?? '';
   const summary =
     before === 0
       ? 'No token was withheld.'
@@ -166,12 +166,12 @@ export async function recover(subject: Subject, limit = subject.turn.tokens.coun
 }
 
 /** Throws unless every ID before `limit` is known afterwards. */
-export async function recoverBefore(subject: Subject, limit: number): Promise<void> {
-  if (subject.idsBefore(limit).length === limit) return;
-  await recover(subject, limit);
-  const known = subject.idsBefore(limit).length;
+export async function recoverBefore(asked: AskedTurn, limit: number): Promise<void> {
+  if (asked.idsBefore(limit).length === limit) return;
+  await recover(asked, limit);
+  const known = asked.idsBefore(limit).length;
   if (known === limit) return;
-  const reason = subject.evidence.gapReasons.get(known) ?? '';
+  const reason = asked.evidence.gapReasons.get(known) ?? '';
   throw new Failure(
     'not-possible',
     `Token ${known} is withheld, so the model cannot go on from a later one. ${reason}`.trim(),

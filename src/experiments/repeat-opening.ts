@@ -8,9 +8,9 @@ import { capabilitiesOf } from '../trace/capabilities';
 import { asArray, asCount, asObject } from '../base/json';
 import type { TokenRecord } from '../trace/records';
 import { ownSampler } from './continue';
-import type { Subject } from './subject';
+import type { AskedTurn } from './asked-turn';
 
-function unconstrainedLength({ turn, evidence }: Subject): number {
+function unconstrainedLength({ turn, evidence }: AskedTurn): number {
   const { tool_choice: choice = 'auto', grammar, json_schema, response_format } = evidence.requestBody ?? {};
   if ((choice !== 'auto' && choice !== 'none') || [grammar, json_schema, response_format].some(Boolean))
     return 0;
@@ -25,13 +25,13 @@ function unconstrainedLength({ turn, evidence }: Subject): number {
   return length;
 }
 
-export async function repeatOpening(subject: Subject): Promise<TokenRecord[]> {
-  const { turn, model, evidence } = subject;
-  const length = unconstrainedLength(subject);
+export async function repeatOpening(asked: AskedTurn): Promise<TokenRecord[]> {
+  const { turn, model, evidence } = asked;
+  const length = unconstrainedLength(asked);
   if (
     !capabilitiesOf(turn.server).has('token-list') ||
     !isRepeatable(turn.settings) ||
-    subject.idsBefore(length).length === length
+    asked.idsBefore(length).length === length
   )
     return [];
   const { model: name, lora } = evidence.requestBody ?? {};
@@ -43,7 +43,7 @@ export async function repeatOpening(subject: Subject): Promise<TokenRecord[]> {
     return_tokens: true,
   };
   const reply = await model
-    .post('/completion', JSON.stringify({ ...ownSampler(subject), ...fields }))
+    .post('/completion', JSON.stringify({ ...ownSampler(asked), ...fields }))
     .catch((error: unknown) => {
       if (isFailure(error, 'server-refused')) return undefined;
       throw error;

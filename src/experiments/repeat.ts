@@ -9,7 +9,7 @@ import { asNumber, asObject, parseJson, type JsonObject } from '../base/json';
 import type { TokenRecord } from '../trace/records';
 import { GapFit } from './gap-fit';
 import { lastingSettings } from './lasting-settings';
-import type { Subject } from './subject';
+import type { AskedTurn } from './asked-turn';
 
 const CANDIDATES = 10;
 const STREAM_FIELDS = [
@@ -26,7 +26,7 @@ export interface Repeat {
   failure?: string;
 }
 
-async function runAgain({ turn, model, evidence }: Subject, keepStops: boolean): Promise<Evidence> {
+async function runAgain({ turn, model, evidence }: AskedTurn, keepStops: boolean): Promise<Evidence> {
   const limits = ['max_tokens', 'max_completion_tokens', 'n_predict'];
   const dropped = [...STREAM_FIELDS, ...(keepStops ? [] : ['stop', ...limits])];
   const body = editJson(turn.request?.body ?? '{}', Object.fromEntries(dropped.map((key) => [key, CUT])));
@@ -52,7 +52,7 @@ async function runAgain({ turn, model, evidence }: Subject, keepStops: boolean):
 }
 
 /** Gives each token of the repeat its position in the turn, or `null` where the two differ. */
-function align({ turn, evidence }: Subject, { log }: Evidence): Map<number, number> | null {
+function align({ turn, evidence }: AskedTurn, { log }: Evidence): Map<number, number> | null {
   const { count } = turn.tokens;
   const seen = (index: number): number | null =>
     index < count && turn.tokens.at(index).origin === 'observed' ? turn.tokens.at(index).id : null;
@@ -84,7 +84,7 @@ function align({ turn, evidence }: Subject, { log }: Evidence): Map<number, numb
  * Another batch size rounds differently, so a seed can take another path at any close choice. This gives the
  * positions before that: up to the last observed token that matches, with every gap spelling what the client got.
  */
-function alignOpening({ turn, evidence, dialect }: Subject, { log }: Evidence): Map<number, number> {
+function alignOpening({ turn, evidence, dialect }: AskedTurn, { log }: Evidence): Map<number, number> {
   const rows = new Map<number, number>();
   if (!evidence.log.positionsExact) return rows;
   let gap: number[] = [];
@@ -109,11 +109,11 @@ function alignOpening({ turn, evidence, dialect }: Subject, { log }: Evidence): 
 }
 
 async function recordsOf(
-  subject: Subject,
+  asked: AskedTurn,
   { log }: Evidence,
   rows: Map<number, number>,
 ): Promise<TokenRecord[]> {
-  const { turn, model } = subject;
+  const { turn, model } = asked;
   const records: TokenRecord[] = [];
   for (const [index, row] of rows) {
     const { id } = log.entry(row);
@@ -129,8 +129,8 @@ async function recordsOf(
   return records;
 }
 
-export async function repeatTurn(subject: Subject): Promise<Repeat> {
-  const { turn, evidence } = subject;
+export async function repeatTurn(asked: AskedTurn): Promise<Repeat> {
+  const { turn, evidence } = asked;
   if (!isRepeatable(turn.settings))
     return { tokens: [], failure: 'the request has no seed to repeat it with' };
   const [lasting] = lastingSettings(turn, evidence.requestBody);
@@ -141,12 +141,12 @@ export async function repeatTurn(subject: Subject): Promise<Repeat> {
   // Servers leave out the entries of a stop string, so the first try ends by length instead.
   for (const keepStops of evidence.requestBody?.stop ? [false, true] : [false]) {
     try {
-      const again = await runAgain(subject, keepStops);
-      const rows = again.log.count === turn.tokens.count ? align(subject, again) : null;
+      const again = await runAgain(asked, keepStops);
+      const rows = again.log.count === turn.tokens.count ? align(asked, again) : null;
       const sameTools =
         turn.message?.calls.every(({ name }, at) => again.reply.message.calls[at]?.name === name) ?? true;
-      if (rows !== null && sameTools) return { tokens: await recordsOf(subject, again, rows) };
-      opening = await recordsOf(subject, again, alignOpening(subject, again));
+      if (rows !== null && sameTools) return { tokens: await recordsOf(asked, again, rows) };
+      opening = await recordsOf(asked, again, alignOpening(asked, again));
     } catch (error) {
       if (!isFailure(error, 'server-refused')) throw error;
       failure = `the server answered HTTP ${error instanceof Refusal ? error.status : 500} to the repeated request`;

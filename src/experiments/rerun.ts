@@ -7,13 +7,13 @@ import type { Destination } from '../storage/captures/trace-file';
 import { isFixedSeed } from '../turn/sampler';
 import { asObject, parseJson } from '../base/json';
 import { recoverTurn } from './tasks';
-import type { Work } from './work';
+import type { TaskContext } from './task-context';
 
 /** Gives the new trace. `model` names it on a router. */
 export async function rerunTurn(
   { request, settings }: AnalysedTurn,
   out: Destination,
-  work: Work,
+  context: TaskContext,
   model?: string,
 ): Promise<string> {
   const parsed = asObject(parseJson(request?.body ?? ''));
@@ -23,15 +23,15 @@ export async function rerunTurn(
     ...(isFixedSeed(settings.seed) && { seed: settings.seed }),
     ...(model !== undefined && { model }),
   };
-  work.onProgress?.('Waiting for the reply', null);
+  context.onProgress?.('Waiting for the reply', null);
   const file = await sendRequest({
-    ...work,
+    ...context,
     path: request.path,
     body: setMembers(request.body, parsed, fields),
     out,
   });
   // Gaps that stay are marked as such, and the turns can be compared all the same.
-  await recoverTurn(file, work).catch(() => undefined);
-  work.signal.throwIfAborted();
+  await recoverTurn(file, context).catch(() => undefined);
+  context.signal.throwIfAborted();
   return file;
 }

@@ -7,34 +7,38 @@ import { attachedGrammar } from './attach';
 import { branch } from './branch';
 import { firstProvable, prove } from './prove';
 import { recover, type Recovery } from './recover';
-import { Subject } from './subject';
+import { AskedTurn } from './asked-turn';
 import { TurnFile } from './turn-file';
-import type { Work } from './work';
+import type { TaskContext } from './task-context';
 
-async function onTrace<T>(path: string, work: Work, task: (subject: Subject) => Promise<T>): Promise<T> {
-  const file = new TurnFile(path, work.analysis);
-  const result = await task(new Subject(file.writableTurn(), work));
-  work.signal.throwIfAborted();
+async function onTrace<T>(
+  path: string,
+  context: TaskContext,
+  task: (asked: AskedTurn) => Promise<T>,
+): Promise<T> {
+  const file = new TurnFile(path, context.analysis);
+  const result = await task(new AskedTurn(file.writableTurn(), context));
+  context.signal.throwIfAborted();
   file.save();
   return result;
 }
 
-export function recoverTurn(path: string, work: Work): Promise<Recovery> {
-  return onTrace(path, work, recover);
+export function recoverTurn(path: string, context: TaskContext): Promise<Recovery> {
+  return onTrace(path, context, recover);
 }
 
 /** With no ID, it takes the first finding. */
 export function proveFinding(
   path: string,
   findingId: string | undefined,
-  work: Work,
+  context: TaskContext,
 ): Promise<ExperimentRecord> {
-  return onTrace(path, work, (subject) => {
-    const { turn } = subject;
+  return onTrace(path, context, (asked) => {
+    const { turn } = asked;
     const finding =
       findingId === undefined ? firstProvable(turn) : turn.findings.find(({ id }) => id === findingId);
     if (finding === undefined) throw new Failure('not-possible', 'The turn has no such finding to prove.');
-    return prove(subject, finding);
+    return prove(asked, finding);
   });
 }
 
@@ -42,9 +46,9 @@ export function branchFrom(
   path: string,
   token: number,
   candidateId: number,
-  work: Work,
+  context: TaskContext,
 ): Promise<ExperimentRecord> {
-  return onTrace(path, work, (subject) => branch(subject, token, candidateId));
+  return onTrace(path, context, (asked) => branch(asked, token, candidateId));
 }
 
 export async function attachGrammar(path: string, gbnf: string, options?: AnalysisOptions): Promise<void> {

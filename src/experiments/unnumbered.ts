@@ -2,19 +2,19 @@
 import type { TokenRecord } from '../trace/records';
 import { searchGap, type Filling, type Gap } from './gap-search';
 import { foundRecord, observedRecord } from './records';
-import type { Subject } from './subject';
+import type { AskedTurn } from './asked-turn';
 
-async function searchSizes(subject: Subject, ids: number[], gap: Gap): Promise<Filling> {
-  const { turn, evidence } = subject;
+async function searchSizes(asked: AskedTurn, ids: number[], gap: Gap): Promise<Filling> {
+  const { turn, evidence } = asked;
   const left = turn.tokens.count - ids.length;
-  if (gap.end === turn.tokens.count) return searchGap(subject, ids, gap, left);
+  if (gap.end === turn.tokens.count) return searchGap(asked, ids, gap, left);
   const most = Math.min(left, evidence.log.bytesBefore(evidence.log.rowAt(gap.end)));
-  return searchGap(subject, ids, gap, 1, most);
+  return searchGap(asked, ids, gap, 1, most);
 }
 
 /** Gives every position its record, since the observed tokens move too; or why it could not. */
-export async function searchUnnumbered(subject: Subject, gaps: Gap[]): Promise<TokenRecord[] | string> {
-  const { tokens } = subject.turn;
+export async function searchUnnumbered(asked: AskedTurn, gaps: Gap[]): Promise<TokenRecord[] | string> {
+  const { tokens } = asked.turn;
   const records: TokenRecord[] = [];
   const ids: number[] = [];
   let from = 0;
@@ -25,8 +25,8 @@ export async function searchUnnumbered(subject: Subject, gaps: Gap[]): Promise<T
     }
     from = gap.end;
     if (gap.first === gap.end || ids.length >= tokens.count) continue;
-    subject.work.onProgress?.('Recovering split characters', from / tokens.count);
-    const filling = await searchSizes(subject, ids, gap);
+    asked.context.onProgress?.('Recovering split characters', from / tokens.count);
+    const filling = await searchSizes(asked, ids, gap);
     if ('failure' in filling) return filling.failure;
     for (const token of filling.tokens) records.push(foundRecord(ids.push(token.id) - 1, token));
   }

@@ -4,7 +4,7 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { sendRequest } from '../proxy/send';
 import type { Upstream } from '../backends/client';
-import type { ServerProbe } from '../backends/probe';
+import type { ServerProbe } from '../backends/backend';
 import type { Connection } from './connection/connection';
 import { pickModel, type Servers } from './connection/servers';
 import { plainText } from './plain-text';

@@ -129,7 +129,7 @@ export function exportTrace(
   }
   if (prompt !== null && options.conversation) records.push({ type: 'prompt', text: text(prompt) });
   for (const record of exportTokens(turn, evidence, redactor, omission, sieve)) records.push(record);
-  if (rawText !== '' && !log.hasSightings) {
+  if (rawText !== '' && !log.hasObserved) {
     const [left] = cutPieces(
       rawText,
       [{ start: 0, end: rawText.length }],

@@ -1,4 +1,5 @@
 /** Addresses that open a tracker's bug form with its text fields filled in. */
+import { SERVER_NAMES } from '../trace/records';
 import type { AnalysedTurn, Finding } from '../turn/types';
 import { visible } from '../base/quote';
 
@@ -50,5 +51,6 @@ export function issueForms(
     { project: 'llama.cpp', url: address('ggml-org/llama.cpp', mainline, 'info', sections) },
     { project: 'ik_llama.cpp', url: address('ikawrakow/ik_llama.cpp', fork, 'what-happened', sections) },
   ];
-  return server?.flavor === 'fork' ? forms.reverse() : forms;
+  const own = SERVER_NAMES[server?.flavor ?? 'unknown'];
+  return forms.sort((a, b) => Number(b.project === own) - Number(a.project === own));
 }

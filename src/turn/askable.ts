@@ -11,7 +11,7 @@ export function whyCannotAsk({ requestBody: body, end, log, reply }: Evidence): 
   if (body === undefined) return NO_REQUEST;
   if (hasMedia(body)) return 'The request has images or audio, which cannot be given as token IDs.';
   if ((asNumber(body.n ?? body.n_cmpl) ?? 1) > 1) return 'The request asks for several choices.';
-  if (!log.hasSightings) return 'The reply has no token IDs to continue from.';
+  if (!log.hasObserved) return 'The reply has no token IDs to continue from.';
   return log.positionsExact || !reply.streamed || log.countUnknown() === 0
     ? null
     : 'The reply does not number its tokens, so the sizes of its gaps are not known.';

@@ -154,7 +154,7 @@ export class Evidence {
   /** Where an error is all that came, what it quotes stands for the model's output. */
   private takeQuotedOutput(): void {
     const { reply } = this;
-    if (this.log.hasSightings || this.rawText !== '' || reply.deltas.length > 0) return;
+    if (this.log.hasObserved || this.rawText !== '' || reply.deltas.length > 0) return;
     const quoted = reply.errors.map(quotedOutput).find((output) => output !== undefined);
     if (quoted?.tool !== undefined) reply.addToCall(0, { name: quoted.tool, arguments: quoted.text });
     else if (quoted) this.rawText = quoted.text;

@@ -16,7 +16,7 @@ function grammarNote(evidence: Evidence, walk: GrammarWalk | null, hasCalls: boo
   }
   const suspected = evidence.requestBody ? evidence.mayHaveGrammar : hasCalls;
   const explained = evidence.notes.some((note) => note.code.startsWith('grammar'));
-  if (walk || explained || !suspected || !evidence.end || !evidence.log.hasSightings) return null;
+  if (walk || explained || !suspected || !evidence.end || !evidence.log.hasObserved) return null;
   return capabilitiesOf(evidence.server).has('grammar-on-request')
     ? {
         code: 'grammar-hidden',
@@ -47,7 +47,7 @@ function tokenNote({ log, reply, header, notes, rawText, end }: Evidence): Note 
   }
   const recorded = header?.source === 'proxy' || header?.source === 'send';
   if (
-    log.hasSightings ||
+    log.hasObserved ||
     notes.some(({ code }) => code === 'error-only') ||
     !end ||
     (recorded && notes.length > 0) ||

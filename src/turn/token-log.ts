@@ -38,7 +38,7 @@ export class TokenLog {
     return this.rows.length;
   }
 
-  get hasSightings(): boolean {
+  get hasObserved(): boolean {
     return this.references.length > 0;
   }
 

@@ -46,7 +46,7 @@ export class TurnText {
     for (let index = this.count; index < log.count; index++) {
       if (log.rowAt(index) !== WITHHELD) this.addToken(index);
     }
-    if (!log.hasSightings || ended) this.addRest(ended, raw);
+    if (!log.hasObserved || ended) this.addRest(ended, raw);
     const added = this.fresh.join('');
     this.fresh = [];
     this.text += added;
@@ -92,11 +92,11 @@ export class TurnText {
 
   private addRest(ended: boolean, raw: string): void {
     const { log, reply } = this;
-    const start = log.hasSightings ? this.length : 0;
+    const start = log.hasObserved ? this.length : 0;
     const withheld = log.count - this.count;
     this.readDeltas(reply.deltas.length);
-    if (!log.hasSightings && raw !== '') this.append(raw.slice(this.length), false);
-    else if (!log.hasSightings || (reply.streamed && (withheld > 0 || !log.positionsExact))) {
+    if (!log.hasObserved && raw !== '') this.append(raw.slice(this.length), false);
+    else if (!log.hasObserved || (reply.streamed && (withheld > 0 || !log.positionsExact))) {
       const { finishReason } = reply.message;
       this.append(
         this.filler.rest(ended && (finishReason === 'stop' || finishReason === 'tool_calls')),

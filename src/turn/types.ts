@@ -223,13 +223,3 @@ export interface TurnSummary {
   live: boolean;
   findings: readonly Finding[];
 }
-
-/** The turns of one file or capture, in time order. */
-export interface TurnSource {
-  readonly title: string;
-  readonly turnCount: number;
-  /** Reads and analyses on demand. Throws, with a message for the user, if that turn cannot be read. */
-  turn(index: number): AnalysedTurn;
-  /** Cheap: `null` for a turn that has not been analysed yet. */
-  summary(index: number): TurnSummary | null;
-}

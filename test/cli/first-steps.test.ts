@@ -3,7 +3,6 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { analyseRecords } from '../../src/analysis/analyse';
-import { adviceFor } from '../../src/view/advice';
 import { runCli, startProxy } from '../support/cli';
 import { scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
@@ -51,8 +50,8 @@ describeWith(['llama-7423', 'llama-9222'], 'with a server', () => {
 
   test('a server with no templates is told to use them', async () => {
     const server = await startLlamaServer({ build: 9222, script: 'prefers-space', args: ['--no-jinja'] });
-    const [{ rule, cause, message }] = readTurn(await sendTo(server.url)).findings;
-    expect(adviceFor(rule, cause, message)).toBe('Restart llama-server with `--jinja`.');
+    const [{ advice }] = readTurn(await sendTo(server.url)).findings;
+    expect(advice).toBe('Restart llama-server with `--jinja`.');
   });
 
   test('a proof says so when it ran on another build, and names the character that the grammar wanted', async () => {

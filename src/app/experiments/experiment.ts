@@ -1,6 +1,6 @@
 import type { Upstream } from '../../backends/client';
 import { Failure } from '../../base/failure';
-import type { Work } from '../../experiments/work';
+import type { TaskContext } from '../../experiments/task-context';
 import type { ExperimentRecord } from '../../trace/records';
 import type { AnalysisOptions } from '../../turn/options';
 
@@ -28,7 +28,7 @@ export interface Experiment<Input> {
   run(trace: string, input: Input, setting: Setting): Promise<Outcome>;
 }
 
-export function withServer({ upstream, ...rest }: Setting): Work {
+export function withServer({ upstream, ...rest }: Setting): TaskContext {
   if (upstream === undefined)
     throw new Failure('bad-input', 'This asks the model again, so it needs a server.');
   return { ...rest, upstream };

@@ -1,7 +1,7 @@
 /** The commands "Connect", "Disconnect" and "Copy Proxy Address". */
+import { isServerFailure } from '../../backends/client';
 import * as vscode from 'vscode';
 import { proxyStatus, type ProxyStatus } from '../../proxy/control/client';
-import { ServerError } from '../../backends/client';
 import { errorMessage } from '../../base/failure';
 import { plural } from '../../base/quote';
 import { ActionableError, notify, runCommand } from '../notify';
@@ -75,7 +75,7 @@ export class ConnectCommands {
 
   private async connectTo(url: string, options: ConnectOptions): Promise<void> {
     const reached = await this.servers.reach(url).catch((error: unknown) => {
-      if (!(error instanceof ServerError)) throw error;
+      if (!isServerFailure(error)) throw error;
       throw new ActionableError(error.message, {
         'Try Again': () => this.connectTo(url, options),
         'Change Address': () => this.connect(options),

@@ -1,8 +1,9 @@
 /** Asks the user for a server's address, key and model, each only when it is needed. */
 import * as vscode from 'vscode';
-import { normaliseAddress, publicAddress, ServerError, type Upstream } from '../../backends/client';
-import { probeServer, type ServerProbe } from '../../backends/probe';
-import { errorMessage } from '../../base/failure';
+import { normaliseAddress, publicAddress, type Upstream } from '../../backends/client';
+import type { ServerProbe } from '../../backends/backend';
+import { probeServer } from '../../backends/registry';
+import { errorMessage, isFailure } from '../../base/failure';
 import { asString } from '../../base/json';
 import { plainText } from '../plain-text';
 import { proxyPort, serverAddress } from '../settings';
@@ -88,7 +89,7 @@ export class Servers {
         }
         return { upstream, probe };
       } catch (error) {
-        if (!(error instanceof ServerError) || error.kind !== 'unauthorized') throw error;
+        if (!isFailure(error, 'server-unauthorized')) throw error;
         upstream.apiKey = await askKey(url, upstream.apiKey !== undefined);
         if (upstream.apiKey === undefined) throw error;
       }

@@ -2,7 +2,6 @@
 import * as vscode from 'vscode';
 import { isKept } from '../../storage/captures/kept';
 import { isRecordedTurn } from '../../storage/captures/names';
-import { adviceFor } from '../../view/advice';
 import { plural } from '../../base/quote';
 import { describeCapture } from '../capture-folders';
 import { plainText, speedText, withQuotationMarks } from '../plain-text';
@@ -100,9 +99,8 @@ function turnItem(node: TurnNode): vscode.TreeItem {
 }
 
 function findingItem(node: FindingNode): vscode.TreeItem {
-  const { id, rule, severity, cause, proven } = node.finding;
+  const { id, rule, severity, cause, proven, advice } = node.finding;
   const message = withQuotationMarks(node.finding.message);
-  const advice = adviceFor(rule, cause, message);
   return item(message, {
     id: `${turnId(node)}\n${id}`,
     tooltip: [

@@ -17,7 +17,10 @@ export interface Place {
   token?: number;
 }
 
-export type Headline = Pick<Finding, 'id' | 'rule' | 'severity' | 'cause' | 'proven' | 'message' | 'token'>;
+export type Headline = Pick<
+  Finding,
+  'id' | 'rule' | 'severity' | 'cause' | 'proven' | 'message' | 'advice' | 'token'
+>;
 
 export interface TurnRow {
   id: TurnId;

@@ -11,13 +11,14 @@ function toRow(place: Omit<TurnRow, 'summary'>, summary: TurnSummary | null): Tu
   const { findings, ...rest } = summary;
   const headlines = findings
     .filter((finding) => finding.under === null && finding.severity !== 'note')
-    .map(({ id, rule, severity, cause, proven, message, token }): Headline => ({
+    .map(({ id, rule, severity, cause, proven, message, advice, token }): Headline => ({
       id,
       rule,
       severity,
       cause,
       proven,
       message,
+      advice,
       token,
     }));
   return { ...place, summary: { ...rest, headlines } };

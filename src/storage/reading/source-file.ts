@@ -1,12 +1,10 @@
 import type { AnalysisOptions } from '../../turn/options';
-import { HEARTBEAT_MS } from '../../base/limits';
+import { RECORDER_GONE_MS } from '../../base/limits';
 import { FileTail } from './file-tail';
 import { TurnReader } from './turn-reader';
 
 /** A file that has not grown for this long is shown as finished, until it grows again. */
 const QUIET_MS = 3000;
-/** A recorder touches its file however long the server is silent, so one that has stopped doing so is gone. */
-const QUIET_RECORDING_MS = 15 * HEARTBEAT_MS;
 
 export interface FileOptions {
   /** Whether the file may still be growing. On by default. */
@@ -83,7 +81,7 @@ export class SourceFile {
     if (grew) this.state = 'reading';
     if (this.progress !== null) this.progress = this.tail.progress;
     if (this.tail.progress !== null) return grew;
-    const quiet = Date.now() - this.tail.modified > (reader.recorded ? QUIET_RECORDING_MS : quietMs);
+    const quiet = Date.now() - this.tail.modified > (reader.recorded ? RECORDER_GONE_MS : quietMs);
     if (this.state !== 'reading' || (follow && (!quiet || reader.isWholeTrace))) return grew;
     if (this.grows && reader.pause()) {
       this.state = 'paused';

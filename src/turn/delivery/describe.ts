@@ -34,7 +34,7 @@ function sentDeltas({ turn, evidence: { log, reply } }: TurnContext): SentDelta[
 
 function unseenRanges({ turn, evidence, reading }: TurnContext): TextRange[] {
   const { tokens, text } = turn;
-  if (!evidence.log.hasSightings) return turn.textInferred ? [{ start: 0, end: text.length }] : [];
+  if (!evidence.log.hasObserved) return turn.textInferred ? [{ start: 0, end: text.length }] : [];
   if (!reading.text.hasImplied && turn.unknownTokens === 0) return [];
   const ranges: TextRange[] = [];
   let seenTo = 0;

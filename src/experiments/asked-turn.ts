@@ -8,24 +8,24 @@ import { CUT, editJson } from '../base/json-edit';
 import type { Model, Option } from '../backends/backend';
 import { backendOf } from '../backends/registry';
 import type { OpenTurn } from './turn-file';
-import type { Work } from './work';
+import type { TaskContext } from './task-context';
 
 const COMPARED_CANDIDATES = 3;
 
-export class Subject {
+export class AskedTurn {
   readonly model: Model;
   readonly evidence: Evidence;
 
   constructor(
     readonly open: OpenTurn,
-    readonly work: Work,
+    readonly context: TaskContext,
   ) {
     const { cannotAsk, request } = this.turn;
     if (cannotAsk !== null) throw new Failure('not-possible', cannotAsk);
     this.evidence = open.analysis.evidence;
     // `/apply-template` checks the whole request, and refuses `logprobs` on a stream with tools.
     const body = editJson(request?.body ?? '{}', { logprobs: CUT, top_logprobs: CUT });
-    this.model = backendOf(this.turn.server).model(work, body, this.evidence.requestBody ?? {});
+    this.model = backendOf(this.turn.server).model(context, body, this.evidence.requestBody ?? {});
   }
 
   get turn(): AnalysedTurn {

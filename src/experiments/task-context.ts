@@ -2,7 +2,7 @@ import type { AnalysisOptions } from '../turn/options';
 import type { Upstream } from '../backends/client';
 
 /** What every task that asks the server again needs. */
-export interface Work {
+export interface TaskContext {
   upstream: Upstream;
   /** How the turn is read. */
   analysis?: AnalysisOptions;
