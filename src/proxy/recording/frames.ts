@@ -1,7 +1,7 @@
 /** The server's bytes as frame records. All text here is latin1: one character for each byte. */
 import { isUtf8 } from 'node:buffer';
 import { createParser, type EventSourceParser } from 'eventsource-parser';
-import { parseJson } from '../../base/json';
+import { isJson } from './is-json';
 
 /** `data` is copied and never re-serialised, so the record keeps the server's own spelling. */
 export function frameLine(t: number, data: string, event?: string, knownUtf8 = false): string {
@@ -11,7 +11,7 @@ export function frameLine(t: number, data: string, event?: string, knownUtf8 = f
     const bytes = Buffer.from(data, 'latin1');
     if (!isUtf8(bytes)) return `${opening}"base64":"${bytes.toString('base64')}"}\n`;
   }
-  const isJsonLine = !data.includes('\n') && !data.includes('\r') && parseJson(data) !== undefined;
+  const isJsonLine = !data.includes('\n') && !data.includes('\r') && isJson(data);
   return isJsonLine ? `${opening}"json":${data}}\n` : `${opening}"text":${JSON.stringify(data)}}\n`;
 }
 
