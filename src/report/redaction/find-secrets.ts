@@ -14,6 +14,8 @@ export interface Secret {
   text: string;
   /** For a password that is an everyday word: it is replaced only after a text that ends like this. */
   lead?: string[];
+  /** The source of the user's pattern that found it. */
+  pattern?: string;
 }
 
 /** What is known to be private before any text is read. */
@@ -79,7 +81,7 @@ function* byPatterns(text: string, patterns: readonly [SecretKind, RegExp][]): G
         if (found !== whole && isStandIn(found, before, after)) continue;
         const secret = kind === 'password' && whole.endsWith('.') ? found.replace(/\.$/, '') : found;
         yield { kind, text: secret, ...(isCommonName(secret) && { lead: [before.slice(-6)] }) };
-      } else yield { kind, text: found };
+      } else yield { kind, text: found, ...(kind === 'custom' && { pattern: pattern.source }) };
     }
   }
 }

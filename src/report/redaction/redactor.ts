@@ -7,6 +7,8 @@ import { TextIndex } from './text-index';
 
 export interface Replacement extends Secret {
   placeholder: string;
+  /** How many places were replaced, in all that the redactor was given. */
+  count: number;
 }
 
 export interface Cut extends TextRange {
@@ -149,10 +151,13 @@ export class Redactor {
       known = {
         kind: secret.kind,
         text: secret.text,
+        ...(secret.pattern !== undefined && { pattern: secret.pattern }),
+        count: 0,
         placeholder: secret.kind === 'home' ? `/${name}` : name,
       };
       this.replacements.set(secret.text, known);
     }
+    known.count++;
     return known.placeholder;
   };
 
