@@ -133,12 +133,10 @@ export class TurnAnalysis {
     };
     const context: RuleContext = { turn, evidence, reading, contested };
     const { exported } = evidence;
-    if (exported)
-      return {
-        ...turn,
-        findings: exportedFindings(exported, context),
-        notes: [...exportedNotes(exported), ...turn.notes],
-      };
+    if (exported) {
+      const findings = exportedFindings(exported, context, this.options);
+      return { ...turn, findings, notes: [...exportedNotes(exported, findings), ...turn.notes] };
+    }
     if (kept) return { ...turn, findings: kept.findings };
     const checks = { ...turn, findings: runRules(context, this.options) };
     const cost = performance.now() - started;

@@ -1,10 +1,11 @@
 /** A report keeps its findings, since redaction can take away what the rules would need to find them again. */
 import { RULES, ruleById } from '../rules/registry';
 import type { RuleContext } from '../rules/rule';
-import { collectFindings, withProof } from '../rules/run';
+import { collectFindings, groupShown, withProof } from '../rules/run';
 import { adviceOf, messageOf } from '../rules/wording';
 import { quote } from '../base/quote';
 import type { FindingsRecord } from '../trace/export-records';
+import type { AnalysisOptions } from '../turn/options';
 import type { Finding, MessageParts, Note } from '../turn/types';
 
 const LOST = 'As exported: redaction has made this impossible to recompute.';
@@ -29,9 +30,24 @@ function withFields(finding: Finding, foundAgain: readonly Finding[]): Finding {
   return { ...finding, kind, parts, advice, unprovable: rule?.unprovable };
 }
 
-export function exportedFindings({ list }: FindingsRecord, context: RuleContext): Finding[] {
+/** The exported grouping stands unless something is hidden. */
+function shown(findings: Finding[], options: AnalysisOptions): Finding[] {
+  const ungrouped = findings.map((finding) => ({ ...finding, under: null }));
+  const left = groupShown(ungrouped, options);
+  return left.length === findings.length ? findings : left;
+}
+
+function exportedId(rule: string | undefined, at: number): string {
+  return `${rule ?? ''}@exported:${at}`;
+}
+
+export function exportedFindings(
+  { list }: FindingsRecord,
+  context: RuleContext,
+  options: AnalysisOptions,
+): Finding[] {
   const { tokens, text, calls } = context.turn;
-  const idOf = (at: number): string => `${list[at]?.rule ?? ''}@exported:${at}`;
+  const idOf = (at: number): string => exportedId(list[at]?.rule, at);
   const below = (value: number | undefined, limit: number): number | null =>
     value !== undefined && value < limit ? value : null;
   const findings = list.map(({ recomputable, under, range, ...finding }, at): Finding => ({
@@ -53,14 +69,16 @@ export function exportedFindings({ list }: FindingsRecord, context: RuleContext)
   const named = RULES.filter(({ id }) => list.some(({ rule }) => rule === id));
   const foundAgain = collectFindings(context, named);
   // Whoever gets the report may prove a finding on a server of their own.
-  return findings
+  const completed = findings
     .map((finding) => withFields(finding, foundAgain))
     .map((finding) => (finding.proven ? finding : withProof(finding, context.turn)));
+  return shown(completed, options);
 }
 
-export function exportedNotes({ list }: FindingsRecord): Note[] {
+export function exportedNotes({ list }: FindingsRecord, findings: readonly Finding[]): Note[] {
+  const ids = new Set(findings.map(({ id }) => id));
   const lost = list
-    .filter(({ recomputable }) => !recomputable)
+    .filter(({ rule, recomputable }, at) => !recomputable && ids.has(exportedId(rule, at)))
     .map(({ rule, token }) => quote(rule) + (token === undefined ? '' : ` at token ${token}`));
   const named = `${lost.slice(0, 10).join(', ')}${lost.length > 10 ? ' and more' : ''}`;
   return lost.length === 0

@@ -95,12 +95,18 @@ export function collectFindings(context: RuleContext, rules: readonly Rule[]): F
   return [...findings.values()];
 }
 
-export function runRules(
-  context: RuleContext,
+export function runRules(context: RuleContext, options: AnalysisOptions): Finding[] {
+  const enabled = RULES.filter(({ id }) => !options.disabledRules?.includes(id));
+  const findings = collectFindings(context, enabled).map((finding) => withProof(finding, context.turn));
+  return groupShown(findings, options);
+}
+
+/** Groups the findings that the user has not hidden. */
+export function groupShown(
+  all: readonly Finding[],
   { disabledRules = [], dismissed = [] }: AnalysisOptions,
 ): Finding[] {
-  const enabled = RULES.filter(({ id }) => !disabledRules.includes(id));
-  const findings = collectFindings(context, enabled).map((finding) => withProof(finding, context.turn));
+  const findings = all.filter(({ rule }) => !disabledRules.includes(rule));
   const isDismissed = (finding: Finding): boolean =>
     dismissed.some(
       ({ rule, tool = finding.tool, argument = finding.argument }) =>

@@ -1,8 +1,6 @@
 /** The user's say in how turns are read, as the view shows it and changes it. */
-import type { Dismissal } from '../turn/options';
+import type { DismissalPattern } from '../turn/options';
 import { asObject, asString } from '../base/json';
-
-export type { Dismissal };
 
 export const AUTO_DIALECT = 'auto';
 
@@ -10,7 +8,7 @@ export type Choice =
   /** For this transcript. `null` goes back to the setting. */
   | { name: 'dialect'; dialect: string | null }
   | { name: 'rule'; rule: string; hidden: boolean }
-  | { name: 'dismissal'; dismissal: Dismissal; hidden: boolean };
+  | { name: 'dismissal'; dismissal: DismissalPattern; hidden: boolean };
 
 export interface Choices {
   dialects: string[];
@@ -18,14 +16,19 @@ export interface Choices {
   dialectSetting: string;
   pickedDialect: string | null;
   disabledRules: readonly string[];
-  dismissed: readonly Dismissal[];
+  dismissed: readonly DismissalPattern[];
 }
 
-export function readDismissal(value: unknown): Dismissal | undefined {
-  const fields = asObject(value);
-  const rule = asString(fields?.rule);
+/** A part that is left out stays out, since it matches any, while `null` matches none. */
+export function readDismissal(value: unknown): DismissalPattern | undefined {
+  const fields = asObject(value) ?? {};
+  const rule = asString(fields.rule);
   if (rule === undefined) return undefined;
-  return { rule, tool: asString(fields?.tool) ?? null, argument: asString(fields?.argument) ?? null };
+  const dismissal: DismissalPattern = { rule };
+  for (const part of ['tool', 'argument'] as const) {
+    if (fields[part] !== undefined) dismissal[part] = asString(fields[part]) ?? null;
+  }
+  return dismissal;
 }
 
 export function readChoice(value: unknown): Choice | undefined {
@@ -39,7 +42,9 @@ export function readChoice(value: unknown): Choice | undefined {
 }
 
 /** Completes "dismissed …". Names are between backticks. */
-export function scopeOf({ tool, argument }: Dismissal): string {
-  const names = [tool, argument].filter((name) => name !== null).map((name) => `\`${name}\``);
-  return names.length > 0 ? `for ${names.join(' › ')}` : 'where it names no tool';
+export function scopeOf({ tool, argument }: DismissalPattern): string {
+  const names = [tool, argument].filter((name) => typeof name === 'string').map((name) => `\`${name}\``);
+  if (names.length > 0) return `for ${names.join(' › ')}${tool === undefined ? ' of any tool' : ''}`;
+  if (tool === null) return 'where it names no tool';
+  return argument === null ? 'where it names no argument' : 'for every tool';
 }
