@@ -18,6 +18,8 @@ export interface Target {
   file: string;
   /** Which of the file's turns. */
   turn: number;
+  /** The capture or file that the turn is being read in. */
+  transcript?: string;
   /** The file stands in for one that is not on this disk, so what is written to it would be lost. */
   temporary?: boolean;
   /** The user named the file as the one to add to, so it may be a link, or a gzip of their own. */

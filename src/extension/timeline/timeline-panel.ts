@@ -84,7 +84,8 @@ export class TimelinePanel {
     const row = turns?.find((row) => row.id === id);
     if (row === undefined)
       throw new Failure('not-possible', 'That turn is still being read, or has been deleted.');
-    return { file: row.file, turn: row.turn, temporary: this.subject.temporary, analysis: options };
+    const { path, temporary } = this.subject;
+    return { file: row.file, turn: row.turn, transcript: path, temporary, analysis: options };
   }
 
   private postHostState(): void {
