@@ -44,7 +44,7 @@ function exportedId(rule: string | undefined, at: number): string {
 export function exportedFindings(
   { list }: FindingsRecord,
   context: RuleContext,
-  options: AnalysisOptions,
+  options: AnalysisOptions = {},
 ): Finding[] {
   const { tokens, text, calls } = context.turn;
   const idOf = (at: number): string => exportedId(list[at]?.rule, at);
