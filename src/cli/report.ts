@@ -19,27 +19,31 @@ interface ReportFlags extends AnalysisFlags {
   finding?: string;
   pattern?: string[];
   keep?: string[];
+  full?: boolean;
   redaction: boolean;
   conversation: boolean;
   clipboard: boolean;
 }
 
 function describe(
-  { files, replacements, warnings, missing, forms }: Report,
+  { files, replacements, warnings, missing, forms, noFormReason, publicTexts, patternCounts }: Report,
   out: string,
   copied: boolean,
 ): string[] {
   return [
     `Wrote ${visible(out, 1000)}. Nothing was uploaded.`,
     ...files.map(({ name, text }) => `  ${name.padEnd(20)}${plural(Buffer.byteLength(text), 'byte')}`),
+    ...publicTexts.flatMap(({ label, text }) => [`${label}:`, `  ${visible(text, 300)}`]),
     replacements.length > 0 ? 'Replaced:' : 'Nothing was replaced.',
     ...replacements.map(
       ({ placeholder, kind, text }) =>
         `  ${placeholder.padEnd(26)}${kind}, ${plural(text.length, 'character')}`,
     ),
+    ...patternCounts.map(({ pattern, count }) => `The pattern ${visible(pattern)} replaced ${plural(count, 'place')}.`),
     ...warnings.map(sentence),
     ...(missing.length > 0 ? [`Missing: ${missing.join('; ')}.`] : []),
-    `The issue's text is ${copied ? 'on the clipboard, and ' : ''}in report.md. Read it, add your own account, and attach the zip:`,
+    `The issue's text is ${copied ? 'on the clipboard, and ' : ''}in report.md.`,
+    noFormReason ?? 'Read it, add your own account, and attach the zip:',
     ...forms.slice(0, 1).map(({ url }) => `  ${url.replace(/&(?:info|what-happened)=.*/, '')}`),
   ];
 }
@@ -54,8 +58,8 @@ async function runReport(path: string, flags: ReportFlags): Promise<void> {
   const turn = transcript.turn(index);
   if (flags.finding !== undefined && !turn.findings.some(({ id }) => id === flags.finding))
     throw noSuchFinding(path, flags.finding, flags.turn);
-  const { finding: findingId, redaction: redact, conversation, pattern: patterns, keep } = flags;
-  const options = { findingId, redact, conversation, patterns, keep };
+  const { finding: findingId, redaction: redact, full, conversation, pattern: patterns, keep } = flags;
+  const options = { findingId, redact, full, conversation, patterns, keep };
   const { report, zip } = await makeReport(transcript.analysis(index), turn, options);
   savePrivateFile(flags.out, zip);
   const file = transcript.fileOf(index);
@@ -67,13 +71,14 @@ async function runReport(path: string, flags: ReportFlags): Promise<void> {
 
 export function registerReport(program: Command): void {
   withAnalysisFlags(program.command('report'))
-    .description('write a redacted bug report that a maintainer can run; nothing is uploaded')
+    .description('write a small, redacted bug report that a maintainer can run; nothing is uploaded')
     .argument('<path>', 'a file, a capture folder, or - for standard input')
     .requiredOption('--out <file>', 'the .zip file to write')
     .option('--turn <n>', 'the turn, from 1 (default: the first with an error or a warning)', parseTurnNumber)
     .option('--finding <id>', 'the finding, by its ID in "check --json"')
     .option('--pattern <regex>', 'more to redact; repeatable', collect)
     .option('--keep <text>', 'a text that is no secret; repeatable', collect)
+    .option('--full', 'export the whole conversation, in place of what the finding needs')
     .option('--no-conversation', 'leave the conversation out')
     .option('--no-redaction', 'replace only what --pattern matches')
     .option('--no-clipboard', "do not copy the issue's text")

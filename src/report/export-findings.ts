@@ -1,7 +1,9 @@
 import type { AnalysedTurn, Finding } from '../turn/types';
 import type { ExportedFinding } from '../trace/export-records';
 import { pieceLabel } from '../trace/piece';
-import { withoutQuotations } from './omission';
+import type { ExportOptions } from './export-request';
+import { withoutQuotations } from './omission/no-conversation';
+import { applyCuts } from './omission/omission';
 import type { Redactor } from './redaction/redactor';
 
 /** The turn's findings, placed in its redacted text, each saying whether the rules still find it there. */
@@ -9,11 +11,15 @@ export function exportFindings(
   original: AnalysedTurn,
   redacted: AnalysedTurn,
   redactor: Redactor,
-  conversation: boolean,
+  { conversation, omission }: ExportOptions,
 ): ExportedFinding[] {
-  const { sentence } = redactor;
-  const optional = (value: string | null): string | undefined =>
-    value === null ? undefined : redactor.output([value]).join('');
+  // Only what stands between backticks is outside text.
+  const sentence = (text: string): string =>
+    redactor.sentence(text.replace(/`[^`]*`/g, (quoted) => omission.withoutEchoes(quoted)));
+  const value = (text: string | null): string | undefined =>
+    optional(text === null ? null : applyCuts(text, omission.cutsIn(text)));
+  const optional = (text: string | null): string | undefined =>
+    text === null ? undefined : redactor.output([text]).join('');
   const unused = new Set(redacted.findings);
   const positions = new Map(original.findings.map(({ id }, at) => [id, at]));
 
@@ -61,8 +67,8 @@ export function exportFindings(
       call: finding.call ?? undefined,
       tool: optional(finding.tool),
       argument: optional(finding.argument),
-      emitted: inSecret ? (found?.emitted ?? undefined) : optional(emitted),
-      meant: optional(said.meant),
+      emitted: inSecret ? (found?.emitted ?? undefined) : value(emitted),
+      meant: value(said.meant),
       stray: found?.stray,
       under: positions.get(finding.under ?? ''),
       recomputable: Boolean(found?.id),

@@ -6,7 +6,7 @@ import { asNumber } from '../base/json';
 import type { Piece } from '../trace/piece';
 import type { DeltaRecord } from '../trace/export-records';
 import type { CandidateRecord, TokenRecord, TraceRecord } from '../trace/records';
-import type { Omission } from './omission';
+import type { Omission } from './omission/omission';
 import type { CandidateSieve } from './redaction/candidates';
 import { cutPieces, type Redactor } from './redaction/redactor';
 
@@ -26,9 +26,8 @@ function exportDeltas({ reply }: Evidence, redactor: Redactor, omission: Omissio
   }
   for (const channel of channels.values()) {
     const texts = channel.map(({ text }) => text);
-    const left = omission.kinds.includes(channel[0]?.kind ?? '')
-      ? omission.pieces(texts)
-      : redactor.output(texts);
+    const whole = texts.join('');
+    const left = redactor.pieces(texts, false, [...omission.cutsIn(whole, channel[0]?.kind), ...redactor.cutOff(whole)]);
     channel.forEach((record, at) => (record.text = left[at] ?? ''));
   }
   return records;
@@ -93,7 +92,8 @@ export function* exportTokens(
         sieve.isPart(piece) || (typeof piece === 'string' && redactor.cuts(piece).length > 0),
       );
     }
-    return betraying.get(reference) === true || chained.get(at)?.has(reference) === true;
+    if (betraying.get(reference) === true || chained.get(at)?.has(reference) === true) return true;
+    return omission.hidesCandidate(pieceOf(reference), seen[at]?.index ?? -1);
   }
 
   function candidatesOf(row: number, at: number): CandidateRecord[] {

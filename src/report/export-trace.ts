@@ -5,7 +5,7 @@ import { asObject, parseJson, type JsonObject } from '../base/json';
 import { header, type ExperimentRecord, type TraceRecord } from '../trace/records';
 import { droppedFields, exportRequest, type ExportOptions } from './export-request';
 import { exportTokens } from './export-tokens';
-import { Omission, withoutQuotations } from './omission';
+import { withoutQuotations } from './omission/no-conversation';
 import type { CandidateSieve } from './redaction/candidates';
 import { cutPieces, type Redactor } from './redaction/redactor';
 
@@ -63,10 +63,10 @@ export function* textsOf(turn: AnalysedTurn, evidence: Evidence): Generator<stri
 function exportExperiment(
   experiment: ExperimentRecord,
   redactor: Redactor,
-  conversation: boolean,
+  { conversation, omission }: ExportOptions,
 ): ExperimentRecord {
   // Their ends are cut anywhere, so short stretches of a secret count too.
-  const joined = experiment.runs.map(({ text }) => redactor.pieces([experiment.lead, text], true));
+  const joined = experiment.runs.map(({ text }) => redactor.pieces([experiment.lead, text], true, omission.cutsIn(experiment.lead + text)));
   return {
     ...experiment,
     lead: conversation ? (joined[0]?.[0] ?? '') : '',
@@ -77,7 +77,7 @@ function exportExperiment(
     })),
     summary: redactor.sentence(
       conversation
-        ? experiment.summary
+        ? omission.withoutEchoes(experiment.summary)
         : withoutQuotations(experiment.summary, (quoted) => quoted.length <= TOKEN_LENGTH),
     ),
   };
@@ -92,11 +92,13 @@ export function exportTrace(
 ): TraceRecord[] {
   const { server, grammar, prompt, end } = turn;
   const { reply, status, rawText, log } = evidence;
-  const { text, sentence } = redactor;
+  const { omission } = options;
+  const { text } = redactor;
+  const sentence = (value: string): string => redactor.sentence(omission.withoutEchoes(value));
+  const said = (value: string): string => text(omission.withoutEchoes(value));
   const optional = (value: string | undefined): string | undefined => value && text(value);
   const object = (value: JsonObject | undefined): JsonObject =>
     asObject(parseJson(redactor.json(JSON.stringify(value ?? {})))) ?? {};
-  const omission = new Omission(turn, !options.conversation, reply.raw);
   const request = exportRequest(turn, redactor, options);
   const records: TraceRecord[] = [
     header('export', { started: turn.header?.started, label: optional(turn.header?.label) }),
@@ -115,7 +117,8 @@ export function exportTrace(
     });
   }
   if (status !== null) records.push({ type: 'response', status });
-  const dropped = droppedFields(options);
+  // The end of the prompt may hold a prefilled answer, and the grammar's record has it.
+  const dropped = [...droppedFields(options), 'generation_prompt'];
   const settings = Object.entries(turn.settings).filter(([name]) => !dropped.includes(name));
   records.push({ type: 'settings', values: object(Object.fromEntries(settings)) });
   if (grammar) {
@@ -124,10 +127,11 @@ export function exportTrace(
       ...grammar,
       text: redactor.grammar(grammar.text),
       triggers,
-      generationPrompt: optional(grammar.generationPrompt),
+      generationPrompt: grammar.generationPrompt && said(grammar.generationPrompt),
     });
   }
-  if (prompt !== null && options.conversation) records.push({ type: 'prompt', text: text(prompt) });
+  const shownPrompt = prompt === null ? null : omission.prompt(prompt);
+  if (shownPrompt !== null) records.push({ type: 'prompt', text: text(shownPrompt) });
   for (const record of exportTokens(turn, evidence, redactor, omission, sieve)) records.push(record);
   if (rawText !== '' && !log.hasObserved) {
     const [left] = cutPieces(
@@ -147,7 +151,7 @@ export function exportTrace(
       tokensPerSecond: reply.tokensPerSecond ?? undefined,
     },
     ...{ finishReason: optional(reply.message.finishReason ?? undefined), statedFinish: reply.statedFinish },
-    errors: reply.errors.map(text),
+    errors: reply.errors.map(said),
     garbage: evidence.garbage.map(sentence),
     breaches: [...reply.breaches].map(([message, call]) => ({
       message: text(message),
@@ -159,7 +163,7 @@ export function exportTrace(
   for (const [index, reason] of evidence.gapReasons)
     records.push({ type: 'gap', index, reason: sentence(reason) });
   for (const experiment of turn.experiments)
-    records.push(exportExperiment(experiment, redactor, options.conversation));
-  records.push({ type: 'end', t: end?.t, reason: end?.reason ?? 'stopped', message: optional(end?.message) });
+    records.push(exportExperiment(experiment, redactor, options));
+  records.push({ type: 'end', t: end?.t, reason: end?.reason ?? 'stopped', message: end?.message && said(end.message) });
   return records;
 }

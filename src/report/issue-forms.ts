@@ -54,3 +54,16 @@ export function issueForms(
   const own = SERVER_NAMES[server?.flavor ?? 'unknown'];
   return forms.sort((a, b) => Number(b.project === own) - Number(a.project === own));
 }
+
+const NO_SERVER_BUG: Partial<Record<Finding['cause'], string>> = {
+  sampler: 'The cause is the sampler, so this is no bug of the server. Change its settings.',
+  client: "The cause is the client, so this is no bug of the server. It is for the agent's makers.",
+  model: "The cause is the model's own choice, so this is no bug of the server.",
+};
+
+/** Why the report does not belong in a server's tracker, if it does not. */
+export function whyNoForm({ end }: AnalysedTurn, finding: Finding | undefined): string | null {
+  if (end?.reason === 'unreachable' || finding?.kind === 'no-answer')
+    return 'The request never reached a server, so this is no bug of one. Start it, or check its address.';
+  return NO_SERVER_BUG[finding?.cause ?? 'unknown'] ?? null;
+}

@@ -23,19 +23,21 @@ export function missingFrom({ request, server, grammar, prompt, tokens }: Analys
 export function warningsFor(
   original: AnalysedTurn,
   exported: AnalysedTurn,
-  { redact, conversation }: ExportOptions,
+  { redact, conversation, omission }: ExportOptions,
 ): string[] {
   const { request, settings } = original;
   const placeholders = (body = ''): number => body.split('REDACTED_').length;
   const unseeded = !isRepeatable(settings);
   const warnings = {
     'The conversation is left out, so the turn cannot be reproduced from this report.': !conversation,
+    'Earlier messages, tool results and the system prompt are placeholders, so the model may answer differently.':
+      request !== null && (omission.body ?? request.body) !== request.body,
     'Redaction changed the request, so the model may answer it differently.':
       conversation && placeholders(exported.request?.body) > placeholders(request?.body),
     'The request has no seed, so the fault may come in some runs only.':
       conversation && request !== null && unseeded,
     'The request holds images or audio, which are not redacted.':
-      redact && /;base64,|"base64"|"input_audio"/.test(exported.request?.body ?? ''),
+      redact && omission.body === undefined && /;base64,|"base64"|"input_audio"/.test(exported.request?.body ?? ''),
     'The turn is too long for one page, so there is no timeline.html. Open the zip in Tokenscope.':
       exported.tokens.count > MAX_PAGE_TOKENS,
     'The request never reached the server, so this is likely no bug of the server.':

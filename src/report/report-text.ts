@@ -147,6 +147,7 @@ export function reportSections({
     ? [
         '### To reproduce',
         'Unpack the attached zip. The script needs only curl, and never runs the tool call.',
+        '**This request has not been run,** so it was not seen to reproduce the fault.',
         block('sh reproduce.sh http://127.0.0.1:8080', 100, 'sh'),
       ]
     : [];

@@ -1,15 +1,21 @@
 /** One turn as the files of a bug report. Every file is made from the redacted trace, and from nothing else. */
+import { exportedFindings } from '../analysis/exported';
+import { runRules } from '../rules/run';
 import { strToU8, zipSync } from 'fflate';
 import { analyseRecords, type TurnAnalysis } from '../analysis/analyse';
 import { isFault, summarise } from '../turn/summary';
-import type { AnalysedTurn } from '../turn/types';
+import type { AnalysedTurn, Finding } from '../turn/types';
 import { checkCount } from '../base/limits';
 import { recordLine, TRACE_SUFFIX, type TraceRecord } from '../trace/records';
 import { MAX_PAGE_TOKENS, renderPage } from '../view/page';
 import type { Machine } from './environment';
 import { exportFindings } from './export-findings';
 import { exportTrace, textsOf } from './export-trace';
-import { issueForms, type IssueForm } from './issue-forms';
+import { issueForms, type IssueForm, whyNoForm } from './issue-forms';
+import { noConversation } from './omission/no-conversation';
+import { type Extent, NOTHING_OMITTED, type Omission } from './omission/omission';
+import { small } from './omission/small';
+import { type PublicText, publicTextsOf } from './public-texts';
 import { missingFrom, warningsFor } from './limits';
 import { CandidateSieve, runnerUpTexts } from './redaction/candidates';
 import { findSecrets } from './redaction/find-secrets';
@@ -22,6 +28,9 @@ export interface ReportOptions {
   /** The first error or warning, unless given. */
   findingId?: string;
   redact?: boolean;
+  /** The whole conversation, in place of what the finding needs. */
+  full?: boolean;
+  /** False leaves out even the messages' places, whatever `full` says. */
   conversation?: boolean;
   /** More to replace: texts as they are, and regular expressions. */
   texts?: readonly string[];
@@ -34,7 +43,11 @@ export interface Report {
   files: { name: string; text: string }[];
   /** The same as `report.md`. */
   issueText: string;
+  publicTexts: PublicText[];
+  /** Empty where the fault is no bug of a server, and `noFormReason` says why. */
   forms: IssueForm[];
+  noFormReason: string | null;
+  patternCounts: { pattern: string; count: number }[];
   /** They hold the secrets, and are for the user's eyes only. */
   replacements: Replacement[];
   warnings: string[];
@@ -68,14 +81,31 @@ function traceText(records: readonly TraceRecord[]): string {
   return lines.join('');
 }
 
-/** `turn` may know more than its analysis does, such as that a finding recurs in its capture. */
+function omissionFor(extent: Extent, turn: AnalysedTurn, reported: Finding | undefined, raw: boolean): Omission {
+  if (extent === 'small') return small(turn, reported);
+  return extent === 'none' ? noConversation(turn, raw) : NOTHING_OMITTED;
+}
+
+/** What the reporter has dismissed or switched off is still in the turn, and a report must not call that clean. */
+function withHiddenFindings(analysis: TurnAnalysis, shown: AnalysedTurn): AnalysedTurn {
+  const byId = new Map(shown.findings.map((finding) => [finding.id, finding]));
+  const context = analysis.ruleContext();
+  const { exported } = analysis.evidence;
+  const all = exported ? exportedFindings(exported, context) : runRules(context, {});
+  return { ...shown, findings: all.map((finding) => ({ ...(byId.get(finding.id) ?? finding), under: finding.under })) };
+}
+
+/** `shown` may know more than its analysis does, such as that a finding recurs in its capture. */
 export async function buildReport(
   analysis: TurnAnalysis,
-  turn: AnalysedTurn,
+  shown: AnalysedTurn,
   options: ReportOptions,
   surroundings: Surroundings,
 ): Promise<Report> {
-  const { findingId, redact = true, conversation = true, texts, patterns, keep = [] } = options;
+  const { redact = true, conversation = true, texts, patterns = [], keep = [] } = options;
+  const extent = conversation ? (options.full ? 'full' : 'small') : 'none';
+  const turn = withHiddenFindings(analysis, shown);
+  const findingId = options.findingId ?? shown.findings.find(isFault)?.id;
   const { evidence } = analysis;
   const { machine } = surroundings;
   const position = turn.findings.findIndex((finding) =>
@@ -84,6 +114,8 @@ export async function buildReport(
   if (findingId !== undefined && position === -1)
     throw new Failure('bad-input', 'The turn has no such finding.');
 
+  const omission = omissionFor(extent, turn, turn.findings[position], evidence.reply.raw);
+  const exporting = { redact, conversation, omission };
   const secrets = await findSecrets(redact ? [...textsOf(turn, evidence)] : [], {
     ...(redact && machine),
     texts,
@@ -98,10 +130,12 @@ export async function buildReport(
   const sieve = new CandidateSieve([
     ...redactor.secrets,
     ...unwritten.filter(({ text }) => !keep.includes(text)),
+    ...omission.rareWords.map((text) => ({ kind: 'custom', text }) as const),
   ]);
-  const records = exportTrace(turn, evidence, redactor, { redact, conversation }, sieve);
-  const findings = exportFindings(turn, analyseRecords(records, analysis.options), redactor, conversation);
-  records.push({ type: 'findings', chosenDialect: analysis.options.dialect, list: findings });
+  const records = exportTrace(turn, evidence, redactor, exporting, sieve);
+  const { dialect } = analysis.options;
+  const findings = exportFindings(turn, analyseRecords(records, { dialect }), redactor, exporting);
+  records.push({ type: 'findings', chosenDialect: dialect, list: findings });
   const exported = analyseRecords(records);
   const finding = exported.findings[position];
 
@@ -117,7 +151,7 @@ export async function buildReport(
   };
   const files = Object.entries(contents).flatMap(([name, text]) => (text ? [{ name, text }] : []));
   const missing = missingFrom(turn);
-  const warnings = warningsFor(turn, exported, { redact, conversation });
+  const warnings = warningsFor(turn, exported, exporting);
   const replacements = [...redactor.replacements.values()];
   const names = ['report.md', ...files.map(({ name }) => name)];
   const sections = reportSections({
@@ -129,11 +163,17 @@ export async function buildReport(
     warnings,
     redactions: replacements.length,
   });
+  const noFormReason = whyNoForm(turn, turn.findings[position]);
+  const countOf = (pattern: string): number =>
+    replacements.reduce((sum, replaced) => sum + (replaced.pattern === pattern ? replaced.count : 0), 0);
   const issueText = `${sections.join('\n\n')}\n`;
   return {
     files: [{ name: 'report.md', text: issueText }, ...files],
     issueText,
-    forms: issueForms(exported, finding, sections),
+    publicTexts: publicTextsOf(exported, extent),
+    forms: noFormReason === null ? issueForms(exported, finding, sections) : [],
+    noFormReason,
+    patternCounts: patterns.map((pattern) => ({ pattern, count: countOf(pattern) })),
     replacements,
     warnings,
     missing,
