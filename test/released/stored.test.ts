@@ -1,6 +1,6 @@
 /** What the release stored still reads the same. */
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { unzipSync } from 'fflate';
 import { expect, test } from 'vitest';
 import { runCli, startCli } from '../support/cli';
@@ -15,6 +15,7 @@ test.each(readdirSync(STORED))('%s reads as it did', async (name) => {
   expect(stderr).toBe('');
   const turns = JSON.parse(stdout).turns.map((turn) => ({
     ...turn,
+    file: relative(STORED, turn.file),
     notes: keyed(
       turn.notes,
       (note) => note.code,

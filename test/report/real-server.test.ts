@@ -31,7 +31,7 @@ for (const build of [7423, 9222] as const) {
       const trace = await sendRequest({ upstream: { url: server.url }, body, out: { dir: scratchDir() } });
       const out = join(folder, 'r.zip');
       const check = async (source) => {
-        const { stdout, code } = await runCli(['report', source, '--out', out]);
+        const { stdout, code } = await runCli(['report', source, '--full', '--out', out]);
         expect(code).toBe(0);
         const files = unzipFile(out);
         expect(files['turn.tokens.jsonl']).toContain('REDACTED_HOME_1');

@@ -14,7 +14,7 @@ const ARGUMENTS = /^(?:tool_calls\.function\.|function_call\.)?arguments$/;
 const OWN_TEXT = /^(?:content(?:\.text)?)?$/;
 /** Agents put files and the state of the machine in parts of their own, beside what the user typed. */
 const ADDED_BY_AGENT = /^\s*<(\w+[-_][\w-]+)>[^]*<\/\1>\s*$/;
-const MARKER = /<[|｜][^<>\n]{1,40}[|｜]>|<\/?(?:start_of_turn|end_of_turn|think|tool_response|s)>|\[\/?INST\]/g;
+export const MARKER = /<[|｜][^<>\n]{1,40}[|｜]>|<\/?(?:start_of_turn|end_of_turn|think|tool_response|s)>|\[\/?INST\]/g;
 const ROLE = /^\s*(system|developer|user|assistant|model|tool)(?:\n|$)/;
 /** One pixel, so that the server still has an image to decode. */
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNoAAAAggCBd81ytgAAAABJRU5ErkJggg==';

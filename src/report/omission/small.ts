@@ -1,13 +1,13 @@
 /** A report's default: what its findings need, and placeholders for the rest. */
 import { asString, parseJson } from '../../base/json';
 import type { TextRange } from '../../dialects/types';
-import { pieceLabel } from '../../trace/piece';
+import { pieceLabel, samePiece } from '../../trace/piece';
 import { isFault } from '../../turn/summary';
 import type { AnalysedTurn, Finding } from '../../turn/types';
 import { applyCuts, cutAt, LEFT_OUT, type Omission } from './omission';
 import { PrivateText, type Stretch } from './private-text';
 import { unneededParts } from './small-reply';
-import { ConversationCutter } from './small-request';
+import { ConversationCutter, MARKER } from './small-request';
 
 /** Besides the one that is reported. */
 const MAX_FAULTS = 8;
@@ -43,9 +43,8 @@ export function small(turn: AnalysedTurn, reported: Finding | undefined): Omissi
   const ownPrompt = promptAlone ? cutter.prompt(prompt) : undefined;
   const parts = unneededParts(turn, faults);
   const cuts = parts.map((part) => cutAt(part));
-  const shown = [body, ownPrompt, applyCuts(text, cuts), server?.template, grammar?.text, LEFT_OUT];
+  const shown = [body, ownPrompt, applyCuts(text, cuts), server?.template, prompt?.match(MARKER), grammar?.text, LEFT_OUT];
   const hidden = new PrivateText([...parts.flatMap((part) => stretchesOf(turn, part)), ...cutter.stretches], shown.join('\n'));
-  const faultTokens = faults.flatMap(({ token }) => token ?? []);
   const hiddenPieces = new Map<string, boolean>();
   return {
     cuts,
@@ -57,8 +56,9 @@ export function small(turn: AnalysedTurn, reported: Finding | undefined): Omissi
     hidesCandidate(piece, token) {
       const label = pieceLabel(piece);
       const words = label.match(/[\p{L}\p{N}]{4,}/gu) ?? [];
-      // What the model wanted at the fault is the finding's evidence, where it is an everyday word.
-      if (faultTokens.includes(token) && words.every((word) => /^\p{L}\p{Ll}{1,11}$/u.test(word))) return false;
+      // What the model wanted at a fault is the finding's evidence.
+      const isAtFault = faults.some((fault) => fault.token === token);
+      if (isAtFault && samePiece(turn.tokens.detail(token).candidates[0]?.piece ?? null, piece)) return false;
       if (!hiddenPieces.has(label)) hiddenPieces.set(label, words.some((word) => hidden.holdsPart(word)));
       return hiddenPieces.get(label) === true;
     },
