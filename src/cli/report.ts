@@ -39,7 +39,9 @@ function describe(
       ({ placeholder, kind, text }) =>
         `  ${placeholder.padEnd(26)}${kind}, ${plural(text.length, 'character')}`,
     ),
-    ...patternCounts.map(({ pattern, count }) => `The pattern ${visible(pattern)} replaced ${plural(count, 'place')}.`),
+    ...patternCounts.map(
+      ({ pattern, count }) => `The pattern ${visible(pattern)} replaced ${plural(count, 'place')}.`,
+    ),
     ...warnings.map(sentence),
     ...(missing.length > 0 ? [`Missing: ${missing.join('; ')}.`] : []),
     `The issue's text is ${copied ? 'on the clipboard, and ' : ''}in report.md.`,

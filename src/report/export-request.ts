@@ -25,7 +25,15 @@ export const CONVERSATION_FIELDS = [
   'documents',
 ];
 /** Some clients put who they are, or even their key, into the body. */
-const IDENTITY_FIELDS = ['user', 'metadata', 'client_metadata', 'safety_identifier', 'prompt_cache_key', 'api_key', 'apiKey'];
+const IDENTITY_FIELDS = [
+  'user',
+  'metadata',
+  'client_metadata',
+  'safety_identifier',
+  'prompt_cache_key',
+  'api_key',
+  'apiKey',
+];
 
 export function droppedFields({ redact, conversation }: ExportOptions): string[] {
   return [...(redact ? IDENTITY_FIELDS : []), ...(conversation ? [] : CONVERSATION_FIELDS)];

@@ -27,7 +27,10 @@ function exportDeltas({ reply }: Evidence, redactor: Redactor, omission: Omissio
   for (const channel of channels.values()) {
     const texts = channel.map(({ text }) => text);
     const whole = texts.join('');
-    const left = redactor.pieces(texts, false, [...omission.cutsIn(whole, channel[0]?.kind), ...redactor.cutOff(whole)]);
+    const left = redactor.pieces(texts, false, [
+      ...omission.cutsIn(whole, channel[0]?.kind),
+      ...redactor.cutOff(whole),
+    ]);
     channel.forEach((record, at) => (record.text = left[at] ?? ''));
   }
   return records;

@@ -66,7 +66,9 @@ function exportExperiment(
   { conversation, omission }: ExportOptions,
 ): ExperimentRecord {
   // Their ends are cut anywhere, so short stretches of a secret count too.
-  const joined = experiment.runs.map(({ text }) => redactor.pieces([experiment.lead, text], true, omission.cutsIn(experiment.lead + text)));
+  const joined = experiment.runs.map(({ text }) =>
+    redactor.pieces([experiment.lead, text], true, omission.cutsIn(experiment.lead + text)),
+  );
   return {
     ...experiment,
     lead: conversation ? (joined[0]?.[0] ?? '') : '',
@@ -162,8 +164,12 @@ export function exportTrace(
     records.push({ type: 'note', code: note.code, message: sentence(note.message) });
   for (const [index, reason] of evidence.gapReasons)
     records.push({ type: 'gap', index, reason: sentence(reason) });
-  for (const experiment of turn.experiments)
-    records.push(exportExperiment(experiment, redactor, options));
-  records.push({ type: 'end', t: end?.t, reason: end?.reason ?? 'stopped', message: end?.message && said(end.message) });
+  for (const experiment of turn.experiments) records.push(exportExperiment(experiment, redactor, options));
+  records.push({
+    type: 'end',
+    t: end?.t,
+    reason: end?.reason ?? 'stopped',
+    message: end?.message && said(end.message),
+  });
   return records;
 }

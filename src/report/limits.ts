@@ -37,7 +37,9 @@ export function warningsFor(
     'The request has no seed, so the fault may come in some runs only.':
       conversation && request !== null && unseeded,
     'The request holds images or audio, which are not redacted.':
-      redact && omission.body === undefined && /;base64,|"base64"|"input_audio"/.test(exported.request?.body ?? ''),
+      redact &&
+      omission.body === undefined &&
+      /;base64,|"base64"|"input_audio"/.test(exported.request?.body ?? ''),
     'The turn is too long for one page, so there is no timeline.html. Open the zip in Tokenscope.':
       exported.tokens.count > MAX_PAGE_TOKENS,
     'The request never reached the server, so this is likely no bug of the server.':

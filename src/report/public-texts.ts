@@ -22,7 +22,8 @@ export function publicTextsOf(exported: AnalysedTurn, extent: Extent): PublicTex
   const { request, prompt, text: reply } = exported;
   const { messages, conversation, tools } = parseRequest(request ? parsedBody(request) : undefined);
   const lastSaid = conversation.findLast(
-    (said) => said.kind === 'text' && said.role === 'user' && said.text.replace(PLACEHOLDERS, '').trim() !== '',
+    (said) =>
+      said.kind === 'text' && said.role === 'user' && said.text.replace(PLACEHOLDERS, '').trim() !== '',
   );
   const quotedLines = conversation
     .filter((said) => said !== lastSaid)
@@ -32,7 +33,13 @@ export function publicTextsOf(exported: AnalysedTurn, extent: Extent): PublicTex
     .filter(Boolean);
   const earlier =
     extent === 'full'
-      ? { label: 'The whole conversation', text: messages.length > 0 ? `All ${plural(messages.length, 'message')}, with tool results and the system prompt. Read request.json.` : '' }
+      ? {
+          label: 'The whole conversation',
+          text:
+            messages.length > 0
+              ? `All ${plural(messages.length, 'message')}, with tool results and the system prompt. Read request.json.`
+              : '',
+        }
       : { label: 'Lines that the finding quotes', text: quotedLines.join('\n') };
   const texts = [
     { label: 'Your last message', text: lastSaid?.text ?? '' },

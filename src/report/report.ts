@@ -81,7 +81,12 @@ function traceText(records: readonly TraceRecord[]): string {
   return lines.join('');
 }
 
-function omissionFor(extent: Extent, turn: AnalysedTurn, reported: Finding | undefined, raw: boolean): Omission {
+function omissionFor(
+  extent: Extent,
+  turn: AnalysedTurn,
+  reported: Finding | undefined,
+  raw: boolean,
+): Omission {
   if (extent === 'small') return small(turn, reported);
   return extent === 'none' ? noConversation(turn, raw) : NOTHING_OMITTED;
 }
@@ -92,7 +97,10 @@ function withHiddenFindings(analysis: TurnAnalysis, shown: AnalysedTurn): Analys
   const context = analysis.ruleContext();
   const { exported } = analysis.evidence;
   const all = exported ? exportedFindings(exported, context) : runRules(context, {});
-  return { ...shown, findings: all.map((finding) => ({ ...(byId.get(finding.id) ?? finding), under: finding.under })) };
+  return {
+    ...shown,
+    findings: all.map((finding) => ({ ...(byId.get(finding.id) ?? finding), under: finding.under })),
+  };
 }
 
 /** `shown` may know more than its analysis does, such as that a finding recurs in its capture. */

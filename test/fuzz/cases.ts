@@ -57,7 +57,13 @@ function checkTurn(records, options = undefined) {
   }
   if (turn.tokens.count > 5000) return turn;
   assert.equal(compareTurns({ a: turn, b: turn }, { a: '', b: '' }).divergence, null, 'a turn equals itself');
-  const [packed] = takeSnapshot({ title: '', turnCount: 1, idOf: String, turn: () => turn, summary: () => null }).turns;
+  const [packed] = takeSnapshot({
+    title: '',
+    turnCount: 1,
+    idOf: String,
+    turn: () => turn,
+    summary: () => null,
+  }).turns;
   assert.equal(packed?.problem, undefined);
   return turn;
 }

@@ -48,14 +48,14 @@ const HOSTILE = [
   '`',
 ];
 
-function hostileTurn(pieces = HOSTILE) {
+function hostileTurn(pieces = HOSTILE, more = []) {
   const args = ['{"command":"', '.git ', ...pieces.map((piece) => JSON.stringify(piece).slice(1, -1)), '"}'];
   const analysis = streamedTurn({
     request: { model: HOSTILE.join(), messages: [{ role: 'user', content: HOSTILE.join() }] },
     steps: kimiSteps(HOSTILE, args),
     idOf: vocabulary().idOf,
     candidatesAt: () => HOSTILE,
-    records: [{ type: 'server', flavor: 'fork', model: HOSTILE.join(), build: HOSTILE[2] }],
+    records: [{ type: 'server', flavor: 'fork', model: HOSTILE.join(), build: HOSTILE[2] }, ...more],
   });
   analysis.push({ ...analysis.result().request, path: '/$(touch x)' });
   return analysis;
@@ -78,7 +78,19 @@ test('hostile output stays text in the Markdown, the page and the script', async
 });
 
 test("the text and the form's address fit GitHub's limits whatever the turn's length", async () => {
-  const { issueText, forms } = await reportOf(hostileTurn(Array(3000).fill('\u200B漢'.repeat(30))), { full: true });
+  const proof = {
+    type: 'experiment',
+    kind: 'proof',
+    token: 14,
+    findingToken: 14,
+    lead: '',
+    runs: [],
+    summary: '',
+    cause: 'grammar',
+  };
+  const { issueText, forms } = await reportOf(hostileTurn(Array(3000).fill('\u200B漢'.repeat(30)), [proof]), {
+    full: true,
+  });
   expect(Buffer.byteLength(issueText)).toBeLessThan(65_536);
   expect(issueText).toContain('### Environment');
   const url = new URL(forms[0].url);
@@ -142,18 +154,61 @@ describeWith(['llama-7423'], 'reproduce.sh on b7423', () => {
 });
 
 describeWith(['llama-9222'], 'the small request of a long conversation', () => {
-  const call = { id: 'functions.execute_command:0', name: 'execute_command', arguments: '{"command":"cat canary"}' };
+  const call = {
+    id: 'functions.execute_command:0',
+    name: 'execute_command',
+    arguments: '{"command":"cat canary"}',
+  };
   const { tools } = scriptedRequest();
   const { parameters } = tools[0].function;
   const asked = { role: 'user', content: 'Discard my edits' };
   test.each([
-    { tools, messages: [{ role: 'system', content: 'A canary rule' }, asked, { role: 'assistant', tool_calls: [{ id: call.id, type: 'function', function: call }] }, { role: 'tool', tool_call_id: call.id, content: 'canary . result\n' }] },
-    { max_tokens: 99, system: 'A canary rule', tools: [{ name: call.name, input_schema: parameters }], messages: [asked, { role: 'assistant', content: [{ type: 'tool_use', id: call.id, name: call.name, input: { command: 'cat canary' } }] }, { role: 'user', content: [{ type: 'tool_result', tool_use_id: call.id, content: 'canary . result' }] }] },
-    { instructions: 'A canary rule', tools: [{ type: 'function', name: call.name, parameters }], input: [asked, { type: 'function_call', call_id: call.id, name: call.name, arguments: call.arguments }, { type: 'function_call_output', call_id: call.id, output: 'canary . result' }] },
+    {
+      tools,
+      messages: [
+        { role: 'system', content: 'A canary rule' },
+        asked,
+        { role: 'assistant', tool_calls: [{ id: call.id, type: 'function', function: call }] },
+        { role: 'tool', tool_call_id: call.id, content: 'canary . result\n' },
+      ],
+    },
+    {
+      max_tokens: 99,
+      system: 'A canary rule',
+      tools: [{ name: call.name, input_schema: parameters }],
+      messages: [
+        asked,
+        {
+          role: 'assistant',
+          content: [{ type: 'tool_use', id: call.id, name: call.name, input: { command: 'cat canary' } }],
+        },
+        {
+          role: 'user',
+          content: [{ type: 'tool_result', tool_use_id: call.id, content: 'canary . result' }],
+        },
+      ],
+    },
+    {
+      instructions: 'A canary rule',
+      tools: [{ type: 'function', name: call.name, parameters }],
+      input: [
+        asked,
+        { type: 'function_call', call_id: call.id, name: call.name, arguments: call.arguments },
+        { type: 'function_call_output', call_id: call.id, output: 'canary . result' },
+      ],
+    },
   ])('still runs, and no file holds the rest (%#)', async (request) => {
-    const upstream = await startLlamaServer({ build: 9222, script: 'prefers-space', env: { LLAMA_SERVER_SLOTS_DEBUG: '1' } });
+    const upstream = await startLlamaServer({
+      build: 9222,
+      script: 'prefers-space',
+      env: { LLAMA_SERVER_SLOTS_DEBUG: '1' },
+    });
     const folder = scratchDir();
-    const trace = await sendRequest({ upstream, body: JSON.stringify({ ...request, temperature: 0 }), out: { dir: scratchDir() } });
+    const trace = await sendRequest({
+      upstream,
+      body: JSON.stringify({ ...request, temperature: 0 }),
+      out: { dir: scratchDir() },
+    });
     await runCli(['report', trace, '--out', join(folder, 'r.zip')]);
     const files = unzipFile(join(folder, 'r.zip'));
     for (const [name, text] of Object.entries(files)) {
@@ -161,6 +216,8 @@ describeWith(['llama-9222'], 'the small request of a long conversation', () => {
       writeFileSync(join(folder, name), text);
     }
     expect(files['prompt.txt']).toMatch(/execute_command[^]*Discard my edits/);
-    expect(String(execFileSync('sh', [join(folder, 'reproduce.sh'), upstream.url]))).toContain('git checkout -f');
+    expect(String(execFileSync('sh', [join(folder, 'reproduce.sh'), upstream.url]))).toContain(
+      'git checkout -f',
+    );
   });
 });

@@ -8,16 +8,22 @@ export function withoutQuotations(sentence: string, stays: (quoted: string) => b
 }
 
 /** `raw`: no server has parsed the reply. */
-export function noConversation({ spans, findings, calls, message, text }: AnalysedTurn, raw: boolean): Omission {
+export function noConversation(
+  { spans, findings, calls, message, text }: AnalysedTurn,
+  raw: boolean,
+): Omission {
   const faults = findings.filter(({ rule }) => rule !== 'server-error').filter(isFault);
   const unparsed = message !== null && calls.length > message.calls.length && !raw;
   const holdsFault = (kind: string): boolean =>
     spans.some(
       (span) =>
-        span.kind === kind && faults.some(({ range }) => range && range.start < span.end && range.end > span.start),
+        span.kind === kind &&
+        faults.some(({ range }) => range && range.start < span.end && range.end > span.start),
     );
   const needed = { reasoning: calls.some((call) => call.inReasoning), content: unparsed };
-  const kinds: string[] = (['reasoning', 'content'] as const).filter((kind) => !needed[kind] && !holdsFault(kind));
+  const kinds: string[] = (['reasoning', 'content'] as const).filter(
+    (kind) => !needed[kind] && !holdsFault(kind),
+  );
   return {
     ...NOTHING_OMITTED,
     cuts: spans

@@ -115,15 +115,19 @@ export class PrivateText {
       const next = words[at + ECHO];
       if (next && !this.publicWords.has(next.text) && this.holdsPart(next.text)) echoed.add(next);
     });
-    return joined(text, words.filter((word) => echoed.has(word)));
+    return joined(
+      text,
+      words.filter((word) => echoed.has(word)),
+    );
   }
 
   private wholeStretchesIn(text: string): Cut[] {
     const cuts: Cut[] = [];
     for (const [spelling, placeholder] of this.spellings) {
-      for (let start = text.indexOf(spelling); start >= 0; ) {
+      for (let start = text.indexOf(spelling); start >= 0;) {
         const end = start + spelling.length;
-        const standsAlone = spelling === text || (text[start - 1] === '"' && text[end] === '"' && text[end + 1] !== ':');
+        const standsAlone =
+          spelling === text || (text[start - 1] === '"' && text[end] === '"' && text[end + 1] !== ':');
         if (spelling.length >= UNMISTAKABLE || standsAlone) cuts.push(cutAt({ start, end }, placeholder));
         start = text.indexOf(spelling, end);
       }

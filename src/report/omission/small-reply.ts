@@ -16,12 +16,17 @@ function isText({ kind }: Span): boolean {
 
 /** It ends between words where it can, and never inside an escape or a character. */
 function around(text: string, span: Span, fault: TextRange): TextRange {
-  const whole = (at: number): number => at - escapeBefore(text, at) - Number(/[\uDC00-\uDFFF]/.test(text.charAt(at)));
+  const whole = (at: number): number =>
+    at - escapeBefore(text, at) - Number(/[\uDC00-\uDFFF]/.test(text.charAt(at)));
   const faultEnd = Math.min(fault.end, fault.start + AROUND);
   let [start, end] = [fault.start - AROUND, faultEnd + AROUND];
   if (start > span.start) start += [...text.slice(start, fault.start).matchAll(BREAK)][0]?.index ?? 0;
-  if (end < span.end) end = faultEnd + ([...text.slice(faultEnd, end).matchAll(BREAK)].at(-1)?.index ?? AROUND);
-  return { start: start > span.start ? whole(start) : span.start, end: end < span.end ? whole(end) : span.end };
+  if (end < span.end)
+    end = faultEnd + ([...text.slice(faultEnd, end).matchAll(BREAK)].at(-1)?.index ?? AROUND);
+  return {
+    start: start > span.start ? whole(start) : span.start,
+    end: end < span.end ? whole(end) : span.end,
+  };
 }
 
 /** Where nothing was found, the reporter most likely means the first call, or else the answer. */
@@ -39,7 +44,11 @@ export function unneededParts(turn: AnalysedTurn, faults: readonly Finding[]): T
       values
         .filter(({ text: value, type }) => {
           const isShort = value.length <= SHORT_VALUE && !value.trim().includes('\n');
-          return type === 'literal' || /^\s*(?:true|false|null|\d{1,3})\s*$/.test(value) || (isShort && faultyCalls.has(call));
+          return (
+            type === 'literal' ||
+            /^\s*(?:true|false|null|\d{1,3})\s*$/.test(value) ||
+            (isShort && faultyCalls.has(call))
+          );
         })
         .map(({ start }) => start),
     ),
@@ -49,8 +58,14 @@ export function unneededParts(turn: AnalysedTurn, faults: readonly Finding[]): T
     .map((span) => {
       const touching = places.filter(({ start, end }) => start <= span.end && end >= span.start);
       // A fault in a marker or a name needs none of the prose beside it.
-      const inside = touching.filter(({ start, end }) => span.kind === 'value' || start === end || (start < span.end && end > span.start));
-      return outside(text, span, inside.map((place) => around(text, span, place)));
+      const inside = touching.filter(
+        ({ start, end }) => span.kind === 'value' || start === end || (start < span.end && end > span.start),
+      );
+      return outside(
+        text,
+        span,
+        inside.map((place) => around(text, span, place)),
+      );
     });
   return unneeded.flat();
 }

@@ -14,7 +14,8 @@ const ARGUMENTS = /^(?:tool_calls\.function\.|function_call\.)?arguments$/;
 const OWN_TEXT = /^(?:content(?:\.text)?)?$/;
 /** Agents put files and the state of the machine in parts of their own, beside what the user typed. */
 const ADDED_BY_AGENT = /^\s*<(\w+[-_][\w-]+)>[^]*<\/\1>\s*$/;
-export const MARKER = /<[|｜][^<>\n]{1,40}[|｜]>|<\/?(?:start_of_turn|end_of_turn|think|tool_response|s)>|\[\/?INST\]/g;
+export const MARKER =
+  /<[|｜][^<>\n]{1,40}[|｜]>|<\/?(?:start_of_turn|end_of_turn|think|tool_response|s)>|\[\/?INST\]/g;
 const ROLE = /^\s*(system|developer|user|assistant|model|tool)(?:\n|$)/;
 /** One pixel, so that the server still has an image to decode. */
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNoAAAAggCBd81ytgAAAABJRU5ErkJggg==';
@@ -40,7 +41,11 @@ function literalsOf(json: string): Literal[] {
   return literals;
 }
 
-function rewritten(json: string, literals: readonly Literal[], rewrite: (literal: Literal) => unknown): string {
+function rewritten(
+  json: string,
+  literals: readonly Literal[],
+  rewrite: (literal: Literal) => unknown,
+): string {
   const cuts = literals.flatMap((literal) => {
     const value = rewrite(literal);
     return value === literal.value ? [] : [cutAt(literal, JSON.stringify(value))];
@@ -91,10 +96,20 @@ function bothEnds({ start, end }: TextRange): TextRange[] {
 
 /** The line that holds this range, or as much of a long one as is near it, in whole words. */
 function lineAround(text: string, { start, end }: TextRange): TextRange {
-  const near = { before: text.slice(Math.max(0, start - LINE_AROUND), start), after: text.slice(end, end + LINE_AROUND) };
-  const before = start > LINE_AROUND && !near.before.includes('\n') ? near.before.replace(/^\S*/, '') : near.before;
-  const after = end + LINE_AROUND < text.length && !near.after.includes('\n') ? near.after.replace(/\S*$/, '') : near.after;
-  return { start: start - (before.split('\n').at(-1) ?? '').length, end: end + (after.split('\n')[0] ?? '').length };
+  const near = {
+    before: text.slice(Math.max(0, start - LINE_AROUND), start),
+    after: text.slice(end, end + LINE_AROUND),
+  };
+  const before =
+    start > LINE_AROUND && !near.before.includes('\n') ? near.before.replace(/^\S*/, '') : near.before;
+  const after =
+    end + LINE_AROUND < text.length && !near.after.includes('\n')
+      ? near.after.replace(/\S*$/, '')
+      : near.after;
+  return {
+    start: start - (before.split('\n').at(-1) ?? '').length,
+    end: end + (after.split('\n')[0] ?? '').length,
+  };
 }
 
 export class ConversationCutter {
@@ -122,7 +137,9 @@ export class ConversationCutter {
       if (/image_url(?:\.url)?$|source\.url$/.test(keys)) return `data:image/png;base64,${PIXEL}`;
       if (/source\.data$|multimodal_data$/.test(keys)) return PIXEL;
       const isJson = ARGUMENTS.test(keys) && isObject(parseJson(value));
-      return isJson ? rewritten(value, literalsOf(value), (inner) => this.value(inner.value)) : this.text(value);
+      return isJson
+        ? rewritten(value, literalsOf(value), (inner) => this.value(inner.value))
+        : this.text(value);
     });
   }
 
@@ -148,7 +165,10 @@ export class ConversationCutter {
     }
     const cuts = outside(text, { start: 0, end: text.length }, kept).map(({ start, end }) => {
       // A line that stays keeps its own line.
-      const range = { start: start + Number(start > 0 && text[start] === '\n'), end: end - Number(end < text.length && text[end - 1] === '\n') };
+      const range = {
+        start: start + Number(start > 0 && text[start] === '\n'),
+        end: end - Number(end < text.length && text[end - 1] === '\n'),
+      };
       const placeholder = `(left out: ${plural(range.end - range.start, 'character')})`;
       this.stretches.push({ text: text.slice(range.start, range.end), placeholder });
       return cutAt(range, placeholder);

@@ -17,11 +17,15 @@ const UNSHOWN = /\\[nrt]|[…␣ˋ]|<U\+\w+>/;
 
 /** What a finding quotes of the conversation: the value that was probably meant, or a text that is not the reply's. */
 function quotationsOf({ message, evidence, meant, emitted }: Finding, { text }: AnalysedTurn): string[] {
-  const quoted = [message, ...evidence].flatMap((sentence) => sentence.split('`').filter((_, at) => at % 2 === 1));
+  const quoted = [message, ...evidence].flatMap((sentence) =>
+    sentence.split('`').filter((_, at) => at % 2 === 1),
+  );
   return quoted
     .map((quotation) => quotation.split(UNSHOWN)[0] ?? '')
     .filter((start) => {
-      const isValue = [meant, emitted].some((value) => value === start || (start.length >= 12 && value?.startsWith(start)));
+      const isValue = [meant, emitted].some(
+        (value) => value === start || (start.length >= 12 && value?.startsWith(start)),
+      );
       return isValue ? start.length >= 4 : start.length >= 12 && !text.includes(start);
     });
 }
@@ -43,8 +47,19 @@ export function small(turn: AnalysedTurn, reported: Finding | undefined): Omissi
   const ownPrompt = promptAlone ? cutter.prompt(prompt) : undefined;
   const parts = unneededParts(turn, faults);
   const cuts = parts.map((part) => cutAt(part));
-  const shown = [body, ownPrompt, applyCuts(text, cuts), server?.template, prompt?.match(MARKER), grammar?.text, LEFT_OUT];
-  const hidden = new PrivateText([...parts.flatMap((part) => stretchesOf(turn, part)), ...cutter.stretches], shown.join('\n'));
+  const shown = [
+    body,
+    ownPrompt,
+    applyCuts(text, cuts),
+    server?.template,
+    prompt?.match(MARKER),
+    grammar?.text,
+    LEFT_OUT,
+  ];
+  const hidden = new PrivateText(
+    [...parts.flatMap((part) => stretchesOf(turn, part)), ...cutter.stretches],
+    shown.join('\n'),
+  );
   const hiddenPieces = new Map<string, boolean>();
   return {
     cuts,
@@ -59,7 +74,11 @@ export function small(turn: AnalysedTurn, reported: Finding | undefined): Omissi
       // What the model wanted at a fault is the finding's evidence.
       const isAtFault = faults.some((fault) => fault.token === token);
       if (isAtFault && samePiece(turn.tokens.detail(token).candidates[0]?.piece ?? null, piece)) return false;
-      if (!hiddenPieces.has(label)) hiddenPieces.set(label, words.some((word) => hidden.holdsPart(word)));
+      if (!hiddenPieces.has(label))
+        hiddenPieces.set(
+          label,
+          words.some((word) => hidden.holdsPart(word)),
+        );
       return hiddenPieces.get(label) === true;
     },
   };
