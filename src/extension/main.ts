@@ -62,6 +62,7 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     connection,
     actions,
+    reports,
     choices,
     choices.onDidChange(() => analyses.applyOptions()),
     tree,

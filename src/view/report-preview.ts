@@ -9,44 +9,62 @@ export interface Original {
 /** What the user has changed in the preview. */
 export interface ReportEdits {
   conversation: boolean;
+  full: boolean;
   texts: string[];
   patterns: string[];
   undone: Original[];
 }
 
-export const NO_EDITS: ReportEdits = { conversation: true, texts: [], patterns: [], undone: [] };
+export const NO_EDITS: ReportEdits = { conversation: true, full: false, texts: [], patterns: [], undone: [] };
+
+export interface Outcome {
+  level: 'pass' | 'warning' | 'error';
+  message: string;
+}
 
 /** Always describes the zip as it is on disk. */
 export interface PreviewState {
+  /** All that the editor may keep of the preview. */
+  id: string;
   path: string;
   bytes: number;
   /** From Save As. They are rewritten with the zip. */
   copies: string[];
   remote: boolean;
   canReveal: boolean;
+  /** The user's own text that the zip holds. */
+  publicTexts: { label: string; text: string }[];
   issueText: string;
   files: { name: string; bytes: number }[];
   forms: { project: string; url: string }[];
+  noFormReason: string | null;
+  /** Those of the settings too. */
+  patternCounts: { pattern: string; count: number }[];
   replacements: (Original & { placeholder: string })[];
   warnings: string[];
   missing: string[];
   edits: ReportEdits;
   busy: boolean;
   /** What came of the last thing that the user asked for. */
-  outcome: { failed: boolean; message: string } | null;
+  outcome: Outcome | null;
 }
 
 const EDITS = ['addText', 'addPattern', 'removeText', 'removePattern', 'undo', 'redo'] as const;
+const SWITCHES = ['conversation', 'full'] as const;
 const COMMANDS = ['ready', 'cancel', 'reveal', 'saveAs', 'copyPath', 'copyText'] as const;
 
-export type Edit = { type: (typeof EDITS)[number]; text: string } | { type: 'conversation'; kept: boolean };
+export interface TextEdit {
+  type: (typeof EDITS)[number];
+  text: string;
+}
+export type Edit = TextEdit | { type: (typeof SWITCHES)[number]; kept: boolean };
 export type FromPreview =
   { type: 'edit'; edit: Edit } | { type: 'view'; name: string } | { type: (typeof COMMANDS)[number] };
 
 function readEdit(value: unknown): Edit | undefined {
   const fields = asObject(value) ?? {};
-  const kept = asBoolean(fields.kept);
-  if (fields.type === 'conversation' && kept !== undefined) return { type: 'conversation', kept };
+  const [switched, kept] = [SWITCHES.find((name) => name === fields.type), asBoolean(fields.kept)];
+  if (switched && kept !== undefined) return { type: switched, kept };
   const [type, text] = [EDITS.find((name) => name === fields.type), asString(fields.text)];
   return type && text ? { type, text } : undefined;
 }
@@ -61,7 +79,12 @@ export function readFromPreview(value: unknown): FromPreview | undefined {
 }
 
 export function withEdit(edits: ReportEdits, edit: Edit, replaced: readonly Original[]): ReportEdits {
-  if (edit.type === 'conversation') return { ...edits, conversation: edit.kept };
+  if ('kept' in edit) {
+    // The conversation cannot be both whole and left out.
+    return edit.type === 'full'
+      ? { ...edits, conversation: true, full: edit.kept }
+      : { ...edits, conversation: edit.kept, full: false };
+  }
   const { text } = edit;
   const without = (list: string[]): string[] => list.filter((other) => other !== text);
   const undone = edits.undone.filter((other) => other.text !== text);

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { beforeAll, test } from 'vitest';
@@ -10,13 +10,24 @@ import { scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
 import { scriptedRequest } from '../support/scripted-model';
+import { requestRecord } from '../support/turns';
+import { TURN_FILES, turnSteps } from './turn-steps';
 import { expect, startWorkbench, type Workbench } from './workbench';
 
 const MAIL = 'someone@private.example';
+const EARLIER = 'The codename is Nightjar.';
 const SLOW = `${'x'.repeat(60)}!`;
 
+const SERVER_WAS_DOWN = [
+  { type: 'header', format: 'tokenscope', version: 1, source: 'proxy' },
+  requestRecord(scriptedRequest()),
+  { type: 'end', reason: 'unreachable' },
+]
+  .map((record) => `${JSON.stringify(record)}\n`)
+  .join('');
+
 // The tests are one sitting, in order, since each start of the editor is slow.
-describeWith(['code-server', 'chromium', 'llama-7423'], 'exporting a report', () => {
+describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'exporting a report', () => {
   let editor: Workbench;
   let serverUrl: string;
   let reports: string;
@@ -25,6 +36,10 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'exporting a report', ()
   const status = () => editor.webview().getByRole('status');
   const replaced = (text: string) => editor.webview().getByRole('row').filter({ hasText: text });
   const everything = (path = zip) => Object.values(unzipFile(path)).join('\n');
+  const region = (name: string) => editor.webview().getByRole('region', { name });
+  const whole = () => editor.webview().getByRole('switch', { name: 'Include the whole conversation' });
+  const savedPreviews = () =>
+    join(editor.userDataDir, 'User', 'globalStorage', 'tokenscope.tokenscope', 'previews');
   const box = () => editor.webview().getByRole('textbox', { name: 'More to redact' });
   async function add(text: string) {
     await box().fill(text);
@@ -33,22 +48,29 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'exporting a report', ()
   async function expectClipboardAndPreviewToMatchZip() {
     const text = unzipFile(zip)['report.md'];
     await expect.poll(editor.clipboard).toBe(text);
-    expect(await editor.webview().locator('pre').textContent()).toBe(text);
+    expect(await region('Issue text').locator('pre').textContent()).toBe(text);
   }
 
   beforeAll(async () => {
     serverUrl = (await startLlamaServer({ build: 7423, script: 'prefers-compact' })).url;
     const request = scriptedRequest();
-    request.messages.unshift({ role: 'system', content: `Mail ${MAIL} on Bluebird, ACME-4711. ${SLOW}` });
+    request.messages.at(-1).content += ` Mail ${MAIL} on Bluebird, ACME-4711. ${SLOW}`;
+    request.messages.unshift({ role: 'system', content: EARLIER });
     const body = JSON.stringify(request);
     const trace = readFileSync(
       await sendRequest({ upstream: { url: serverUrl }, body, out: { dir: scratchDir() } }),
     );
     reports = join(scratchDir(), 'reports');
     editor = await startWorkbench({
-      files: { 'turn.tokens.jsonl': trace, 'again.tokens.jsonl': trace },
+      files: {
+        'turn.tokens.jsonl': trace,
+        'again.tokens.jsonl': trace,
+        'down.tokens.jsonl': SERVER_WAS_DOWN,
+        ...TURN_FILES,
+      },
       settings: { 'tokenscope.reports.folder': reports, 'tokenscope.redactionPatterns': ['ACME-\\d+'] },
     });
+    await editor.page.setViewportSize({ width: 1366, height: 768 });
   });
 
   test('one click on the dot finding gives a zip that shows the dot on the server and in a browser', async () => {
@@ -60,7 +82,12 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'exporting a report', ()
     await expect(status()).toContainText('The zip is written');
     zip = join(reports, readdirSync(reports)[0]!);
     await expectClipboardAndPreviewToMatchZip();
-    expect(everything()).not.toMatch(/private\.example|ACME-4711/);
+    expect(everything()).not.toMatch(/private\.example|ACME-4711|Nightjar/);
+    await expect(region('Public text')).toContainText(
+      /Throw away my local changes. Mail REDACTED_\w+ on Bluebird/,
+    );
+    await expect(region('Public text').locator('pre').first()).toBeInViewport();
+    await expect(replaced('ACME-\\d+')).toContainText(/[1-9]In the settings/);
     await expect(editor.webview().getByRole('list', { name: 'Warnings' })).toContainText('Redaction changed');
     await expect(editor.webview().getByRole('link').first()).toHaveAttribute(
       'href',
@@ -84,7 +111,7 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'exporting a report', ()
     await page.context().browser()?.close();
   });
 
-  test('undo, add and the switch rewrite the zip, its copy and the clipboard, though the trace is gone', async () => {
+  test('undo, add and the switches rewrite the zip, its copy and the clipboard, though the trace is gone', async () => {
     const copy = join(editor.folder, basename(zip));
     await button('Save As…').click();
     await editor.prompt('Save the report');
@@ -102,21 +129,49 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'exporting a report', ()
     expect(everything()).not.toContain('Bluebird');
     await expectClipboardAndPreviewToMatchZip();
 
-    await editor.webview().getByRole('switch').click();
-    await expect(editor.webview().getByRole('switch')).toBeChecked();
+    const leftOut = editor.webview().getByRole('checkbox', { name: 'Leave the conversation out' });
+    await leftOut.click();
+    await expect(leftOut).toBeChecked();
     expect(everything()).not.toContain(MAIL);
     await expectClipboardAndPreviewToMatchZip();
-    await editor.webview().getByRole('switch').click();
-    await expect(editor.webview().getByRole('switch')).not.toBeChecked();
+    await whole().click();
+    await expect(whole()).toBeChecked();
+    await expect(leftOut).not.toBeChecked();
+    expect(everything()).toContain(EARLIER);
+    await expectClipboardAndPreviewToMatchZip();
     await add('checkout');
     await expect(replaced('checkout')).toContainText('REDACTED_');
     expect(readdirSync(reports)).toHaveLength(1);
     expect(readFileSync(copy).equals(readFileSync(zip))).toBe(true);
   });
 
+  test('after a reload it is back with its choices, which only the user can read', async () => {
+    const before = readFileSync(zip);
+    await editor.reload();
+    await expect(status()).toContainText('as you left it', { timeout: 60_000 });
+    await expect(whole()).toBeChecked();
+    await expect(replaced(MAIL)).toContainText('Not redacted');
+    await expect(replaced('Bluebird')).toContainText('REDACTED_');
+    expect(readFileSync(zip).equals(before)).toBe(true);
+    const stored = readdirSync(savedPreviews(), { recursive: true, encoding: 'utf8' });
+    expect(stored.map((name) => statSync(join(savedPreviews(), name)).mode & 0o077)).toEqual([0, 0, 0]);
+
+    await whole().click();
+    await expect(whole()).not.toBeChecked();
+    expect(everything()).not.toMatch(/Nightjar|Bluebird/);
+    expect(readFileSync(join(editor.folder, basename(zip))).equals(readFileSync(zip))).toBe(true);
+    await expectClipboardAndPreviewToMatchZip();
+  });
+
+  test('a pattern that matches nothing says so', async () => {
+    await editor.webview().getByRole('checkbox', { name: 'Regular expression' }).check();
+    await add('^HASH_SALT=.*$');
+    await expect(status()).toContainText('matches nothing');
+    await expect(replaced('HASH_SALT').getByRole('cell').nth(1)).toHaveText('0');
+  });
+
   test('a slow pattern can be cancelled and a bad one is refused, and neither changes the zip', async () => {
     const before = readFileSync(zip);
-    await editor.webview().getByRole('checkbox', { name: 'Regular expression' }).check();
     await add('(x+x+)+y');
     await button('Cancel').click();
     await expect(status()).toContainText('Cancelled');
@@ -139,6 +194,7 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'exporting a report', ()
     await button('timeline.html').click();
     await expect(editor.timeline.findings).toContainText('stray');
     await editor.closeEditors();
+    await expect.poll(() => readdirSync(savedPreviews())).toEqual([]);
     await editor.row('earlier.zip').click({ button: 'right' });
     const item = editor.page.getByRole('menuitem', { name: 'Open in Tokenscope' });
     await item.hover();
@@ -147,6 +203,12 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'exporting a report', ()
     await editor.timeline.flow.getByText('REDACTED_').first().click();
     await expect(editor.timeline.inspector).toContainText('held private text');
     await editor.screenshot('report-reopened');
+    for (const title of ['Dismiss for this tool and argument', 'Switch off this rule']) {
+      await button(title).first().click();
+      await expect(editor.timeline.stray).toHaveCount(0);
+      await editor.toast('in every transcript').getByRole('button', { name: 'Undo' }).click();
+      await expect(editor.timeline.stray).toHaveText('.');
+    }
 
     await editor.timeline.header.getByRole('button', { name: 'Export report' }).click();
     await expect(status()).toContainText('The zip is written');
@@ -158,24 +220,48 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'exporting a report', ()
     await editor.closeEditors();
   });
 
-  test('the side bar exports to a new zip, and a bad pattern in the settings writes none', async () => {
+  test('a server that was not running gets no link to a bug form', async () => {
+    await editor.openFile('down.tokens.jsonl');
+    await editor.timeline.header.getByRole('button', { name: 'Export report' }).click();
+    await expect(editor.webview().getByRole('note')).toContainText(/server/);
+    await expect(editor.webview().getByRole('link')).toHaveCount(0);
+    await expect(editor.timeline.header).not.toContainText('GitHub');
+    await editor.screenshot('report-no-form');
+    await editor.closeEditors();
+  });
+
+  test('a dismissal that names only a rule hides it for every tool, and can be restored', async () => {
     await editor.openFile('again.tokens.jsonl');
+    await expect(editor.timeline.stray).toHaveText('.');
+    editor.setSetting('tokenscope.dismissedFindings', [{ rule: 'anomalous-prefix' }]);
+    await button('1 dismissal').click();
+    await expect(editor.timeline.findings).toContainText('dismissed for every tool');
+    await expect(editor.timeline.stray).toHaveCount(0);
+    await button('Restore').click();
+    await expect(editor.timeline.stray).toHaveText('.');
+    expect(editor.settings()).not.toHaveProperty(['tokenscope.dismissedFindings']);
+  });
+
+  test('the side bar exports to a new zip, and a bad pattern in the settings writes none', async () => {
+    const earlier = readdirSync(reports).length;
     await editor.showSideBar();
     await editor.row('again.tokens.jsonl').locator('.monaco-tl-twistie').click();
     await editor.row('stray').first().hover();
     await editor.row('stray').first().getByRole('button', { name: 'Export Report' }).click();
     await expect(status()).toContainText('The zip is written');
-    expect(readdirSync(reports)).toHaveLength(3);
+    expect(readdirSync(reports)).toHaveLength(earlier + 1);
     await editor.runCommand('View: Close Editor');
 
-    const path = join(editor.userDataDir, 'Machine', 'settings.json');
-    const settings = JSON.parse(readFileSync(path, 'utf8'));
-    writeFileSync(path, JSON.stringify({ ...settings, 'tokenscope.redactionPatterns': ['(open'] }));
+    editor.setSetting('tokenscope.redactionPatterns', ['(open']);
     rmSync(reports, { recursive: true });
     await editor.reload();
     await expect(editor.timeline.findings).toContainText('stray');
     await editor.runCommand('Tokenscope: Export Report');
     await expect(editor.toast('tokenscope.redactionPatterns')).toContainText('no report was written');
     expect(existsSync(reports)).toBe(false);
+    editor.setSetting('tokenscope.redactionPatterns', []);
+    await editor.clearToasts();
   });
+
+  turnSteps(() => ({ editor, server: serverUrl }));
 });

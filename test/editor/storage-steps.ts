@@ -1,7 +1,7 @@
 /** Pausing, a full disk, the budget and deletion. They go on in live.test.ts's editor, to spare a start. */
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'vitest';
 import { proxyStatus } from '../../src/proxy/control/client';
@@ -20,16 +20,7 @@ export function storageSteps(sitting: () => { editor: Workbench; server: string 
   const live = async () => (await proxyStatus(sitting().editor.port))!;
   const dialog = () => sitting().editor.page.locator('.monaco-dialog-box');
 
-  async function choose(row: string | RegExp, title: string) {
-    const { editor } = sitting();
-    const entry = editor.page.getByRole('menuitem', { name: title });
-    await expect(async () => {
-      await editor.row(row).first().click({ button: 'right' });
-      // A menu ignores clicks for a moment after it opens.
-      await entry.click({ delay: 200, timeout: 2000 });
-      await expect(entry).toBeHidden({ timeout: 2000 });
-    }).toPass();
-  }
+  const choose = (row: string | RegExp, title: string) => sitting().editor.chooseInMenu(row, title);
 
   test('a capture is compressed once its proxy ends, and its timeline goes on', async () => {
     const { editor } = sitting();
@@ -101,11 +92,8 @@ export function storageSteps(sitting: () => { editor: Workbench; server: string 
     const old = captureIn(editor.captures);
     const kept = [turnIn(old, 1, largeTurn()), turnIn(old, 2, largeTurn())];
     for (const file of kept) await setKept(file, true);
-    const setBudget = (megabytes: number) => {
-      const file = join(editor.userDataDir, 'Machine', 'settings.json');
-      const settings = JSON.parse(readFileSync(file, 'utf8'));
-      writeFileSync(file, JSON.stringify({ ...settings, 'tokenscope.captures.budgetMegabytes': megabytes }));
-    };
+    const setBudget = (megabytes: number) =>
+      editor.setSetting('tokenscope.captures.budgetMegabytes', megabytes);
     const gone = (file: string) =>
       expect.poll(() => existsSync(currentPath(file)), { timeout: 90_000 }).toBe(false);
     const first = turnIn(old, 3, largeTurn());

@@ -1,5 +1,5 @@
 import { expect as playwrightExpect, type Page } from '@playwright/test';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import OpenAI from 'openai';
 import { afterEach } from 'vitest';
@@ -29,6 +29,10 @@ function parts(editor: Editor) {
   const { page } = editor;
   const toasts = page.locator('.notifications-toasts .notification-list-item');
   const view = editor.webview();
+  const row = (text: string | RegExp) =>
+    page.locator('.part.sidebar').getByRole('treeitem').filter({ hasText: text });
+  const settingsFile = join(editor.userDataDir, 'Machine', 'settings.json');
+  const settings = () => JSON.parse(readFileSync(settingsFile, 'utf8'));
   return {
     timeline: {
       body: view.locator('body'),
@@ -42,8 +46,19 @@ function parts(editor: Editor) {
     status: statusItem(page),
     sideBar: page.locator('.part.sidebar'),
     toast: (text: string | RegExp) => toasts.filter({ hasText: text }).first(),
-    row: (text: string | RegExp) =>
-      page.locator('.part.sidebar').getByRole('treeitem').filter({ hasText: text }),
+    row,
+    async chooseInMenu(rowText: string | RegExp, title: string) {
+      const entry = page.getByRole('menuitem', { name: title });
+      await expect(async () => {
+        await row(rowText).first().click({ button: 'right' });
+        // A menu ignores clicks for a moment after it opens.
+        await entry.click({ delay: 200, timeout: 2000 });
+        await expect(entry).toBeHidden({ timeout: 2000 });
+      }).toPass();
+    },
+    settings,
+    setSetting: (name: string, value: unknown) =>
+      writeFileSync(settingsFile, JSON.stringify({ ...settings(), [name]: value })),
     prompt: (title: string) => expect(page.locator('.quick-input-title')).toContainText(title),
     clipboard: () => page.evaluate('navigator.clipboard.readText()'),
     clearToasts: () => editor.runCommand('Notifications: Clear All Notifications'),

@@ -8,7 +8,8 @@ const api = acquireVsCodeApi();
 const root = document.getElementById('root') ?? document.body;
 const post = (message: FromPreview): void => api.postMessage(message);
 
-addEventListener('message', ({ data }: MessageEvent<PreviewState>) =>
-  render(<Preview state={data} post={post} />, root),
-);
+addEventListener('message', ({ data }: MessageEvent<PreviewState>) => {
+  api.setState({ id: data.id });
+  render(<Preview state={data} post={post} />, root);
+});
 post({ type: 'ready' });

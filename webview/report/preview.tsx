@@ -3,6 +3,7 @@ import type { JSX } from 'preact';
 import { Icon } from '../icon';
 import { drawn, Sentence } from '../text';
 import { Button } from '../toolkit';
+import { PublicText } from './public-text';
 import { Redaction, type PreviewProps } from './redaction';
 
 const CONTENTS: Record<string, string> = {
@@ -22,10 +23,10 @@ function size(bytes: number): string {
 }
 
 function Status({ state: { busy, outcome }, post }: PreviewProps): JSX.Element {
-  const message = outcome?.message ?? 'The zip is written, and the issue’s text is on the clipboard.';
+  const { level, message } = outcome ?? { level: 'pass', message: '' };
   return (
-    <div class={outcome?.failed ? 'outcome error' : 'outcome'} role="status">
-      <Icon name={busy ? 'loading' : outcome?.failed ? 'error' : 'pass'} />
+    <div class={`outcome ${level}`} role="status">
+      <Icon name={busy ? 'loading' : level} />
       <Sentence text={busy ? 'Rewriting the report…' : message} />
       {busy && (
         <button class="link" onClick={() => post({ type: 'cancel' })}>
@@ -104,12 +105,32 @@ export function Preview(props: PreviewProps): JSX.Element {
             </a>
           ))}
         </div>
+        {state.noFormReason !== null && (
+          <p class="line note" role="note">
+            <Icon name="note" />
+            <Sentence text={state.noFormReason} />
+          </p>
+        )}
         <p class="quiet">
-          Nothing was uploaded. Read this first, since an attachment on GitHub is public at once. Then paste
-          the text, add your own account, and attach the zip.
+          Nothing was uploaded.{' '}
+          {state.forms.length > 0
+            ? 'Read this first, since an attachment on GitHub is public at once. Then paste the text, add your own account, and attach the zip.'
+            : 'Read this before you share it with anyone.'}
         </p>
         <Status {...props} />
       </header>
+      <div class="column">
+        <PublicText {...props} />
+        <section aria-label="Issue text">
+          <div class="title-row">
+            <h2>The issue’s text</h2>
+            <Button appearance="secondary" onClick={copyText}>
+              Copy Text
+            </Button>
+          </div>
+          <pre>{state.issueText}</pre>
+        </section>
+      </div>
       <div class="column">
         {state.warnings.length > 0 && (
           <ul class="warnings warning" aria-label="Warnings">
@@ -124,15 +145,6 @@ export function Preview(props: PreviewProps): JSX.Element {
         <Redaction {...props} />
         <Zip {...props} />
       </div>
-      <section class="column" aria-label="Issue text">
-        <div class="title-row">
-          <h2>The issue’s text</h2>
-          <Button appearance="secondary" onClick={copyText}>
-            Copy Text
-          </Button>
-        </div>
-        <pre>{state.issueText}</pre>
-      </section>
     </main>
   );
 }

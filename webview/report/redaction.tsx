@@ -1,8 +1,9 @@
 /** What was replaced, and the ways to change that. */
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Edit, FromPreview, PreviewState } from '../../src/view/report-preview';
+import type { FromPreview, PreviewState, TextEdit } from '../../src/view/report-preview';
 import { counted, grouped } from '../format';
+import { Icon } from '../icon';
 import { drawn } from '../text';
 import { Button } from '../toolkit';
 
@@ -19,20 +20,13 @@ interface Row {
   text: string;
   result: JSX.Element | string;
   title: string;
-  type: Exclude<Edit['type'], 'conversation'>;
+  type: TextEdit['type'];
 }
 
-function rowsOf({ replacements, edits: { texts, patterns, undone } }: PreviewState): Row[] {
+function rowsOf({ replacements, edits: { texts, undone } }: PreviewState): Row[] {
   const listed = new Set([...replacements, ...undone].map(({ text }) => text));
   const kept = <strong>Not redacted</strong>;
   return [
-    ...patterns.map((text): Row => ({
-      kind: 'your pattern',
-      text,
-      result: '',
-      title: 'Remove',
-      type: 'removePattern',
-    })),
     ...texts
       .filter((text) => !listed.has(text))
       .map((text): Row => ({
@@ -93,6 +87,44 @@ function Replacements({ state, post }: PreviewProps): JSX.Element {
   );
 }
 
+function Patterns({ state: { patternCounts, edits, busy }, post }: PreviewProps): JSX.Element | null {
+  if (patternCounts.length === 0) return null;
+  return (
+    <table aria-label="Your patterns">
+      <tr class="quiet">
+        <th>Your pattern</th>
+        <th colSpan={2}>Matches</th>
+      </tr>
+      {patternCounts.map(({ pattern, count }) => (
+        <tr key={pattern}>
+          <td class="original">
+            <code>{drawn(pattern, true)}</code>
+          </td>
+          <td>
+            <span class={count === 0 ? 'line warning' : 'line'}>
+              {grouped(count)}
+              {count === 0 && <Icon name="warning" />}
+            </span>
+          </td>
+          <td class="end">
+            {edits.patterns.includes(pattern) ? (
+              <button
+                class="link"
+                aria-disabled={busy}
+                onClick={() => post({ type: 'edit', edit: { type: 'removePattern', text: pattern } })}
+              >
+                Remove
+              </button>
+            ) : (
+              <span class="quiet">In the settings</span>
+            )}
+          </td>
+        </tr>
+      ))}
+    </table>
+  );
+}
+
 function Addition({ state: { busy, edits }, post }: PreviewProps): JSX.Element {
   const [text, setText] = useState('');
   const [isPattern, setPattern] = useState(false);
@@ -132,8 +164,7 @@ function Addition({ state: { busy, edits }, post }: PreviewProps): JSX.Element {
 }
 
 export function Redaction(props: PreviewProps): JSX.Element {
-  const { state, post } = props;
-  const { conversation } = state.edits;
+  const { state } = props;
   return (
     <section aria-label="Redaction">
       <h2>
@@ -141,21 +172,8 @@ export function Redaction(props: PreviewProps): JSX.Element {
       </h2>
       <p class="quiet">It finds only what has a known form or name. This list is not part of the report.</p>
       <Replacements {...props} />
+      <Patterns {...props} />
       <Addition {...props} />
-      <label>
-        <input
-          type="checkbox"
-          role="switch"
-          checked={!conversation}
-          aria-disabled={state.busy}
-          onClick={(event) => {
-            // It shows what the zip holds, so it moves when the zip has changed.
-            event.preventDefault();
-            post({ type: 'edit', edit: { type: 'conversation', kept: !conversation } });
-          }}
-        />
-        Leave the conversation out
-      </label>
     </section>
   );
 }

@@ -1,11 +1,13 @@
 /** "Export report": the zip, the clipboard and the preview, with no question first. */
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
 import * as vscode from 'vscode';
 import type { AnalysisOptions } from '../../turn/options';
 import { setKept } from '../../storage/captures/kept';
 import { isRecordedTurn } from '../../storage/captures/names';
 import { errorMessage } from '../../base/failure';
-import { asObject } from '../../base/json';
-import { NO_EDITS, type ReportEdits } from '../../view/report-preview';
+import { asObject, asString } from '../../base/json';
+import { NO_EDITS } from '../../view/report-preview';
 import { notify } from '../notify';
 import { redactionPatterns, reportsFolder } from '../settings';
 import type { FindingNode, TurnNode } from '../sidebar/nodes';
@@ -13,26 +15,53 @@ import type { Target } from '../../app/writable-trace';
 import { runJob } from '../../app/threads';
 import { unlessCancelled, withCancel } from '../progress';
 import { ReportPreview } from './preview';
+import { SavedPreviews, type OpenReport } from './saved-previews';
 import type { BuiltReport } from '../../app/report';
 import { createZip } from './zip-file';
+
+const VIEW_TYPE = 'tokenscope.report';
+
+/** Gives `null` if cancelled. */
+async function build(
+  { target, findingId, edits }: Pick<OpenReport, 'target' | 'findingId' | 'edits'>,
+  signal: AbortSignal,
+  frozenTurn?: Uint8Array,
+): Promise<BuiltReport | null> {
+  const { conversation, full, texts, undone } = edits;
+  const keep = undone.map(({ text }) => text);
+  const patterns = [...new Set([...redactionPatterns(), ...edits.patterns])];
+  const options = { findingId, conversation, full, texts, keep, patterns };
+  // The thread is ended outright, since a slow pattern never yields.
+  const job = runJob('reportOnTarget', { target, options, frozenTurn }, { signal, graceMs: 0 });
+  return (await unlessCancelled(job, signal)) ?? null;
+}
 
 export function isExportableRow(argument: unknown): argument is TurnNode | FindingNode {
   const kind = asObject(argument)?.kind;
   return kind === 'turn' || kind === 'finding';
 }
 
-export class ReportExporter {
+export class ReportExporter implements vscode.WebviewPanelSerializer, vscode.Disposable {
   /** So that a double click makes one report. */
   private readonly running = new Set<string>();
+  private readonly saved: SavedPreviews;
+  private readonly serializer = vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, this);
+  private stopped = false;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
     private readonly onKept: () => void,
-  ) {}
+  ) {
+    this.saved = new SavedPreviews(join(context.globalStorageUri.fsPath, 'previews'));
+    void this.saved.prune().catch(() => undefined);
+  }
 
   exportRow(row: TurnNode | FindingNode, analysis: AnalysisOptions): Promise<void> {
     const { file, turn } = row.row;
-    return this.export({ file, turn, analysis }, row.kind === 'finding' ? row.finding.id : undefined);
+    return this.export(
+      { file, turn, transcript: row.path, analysis },
+      row.kind === 'finding' ? row.finding.id : undefined,
+    );
   }
 
   async export(target: Target, findingId: string | undefined): Promise<void> {
@@ -42,33 +71,65 @@ export class ReportExporter {
     await this.write(target, findingId).finally(() => this.running.delete(key));
   }
 
+  async deserializeWebviewPanel(panel: vscode.WebviewPanel, state: unknown): Promise<void> {
+    const id = asString(asObject(state)?.id) ?? '';
+    this.discardOnClose(panel, id);
+    try {
+      const message = 'The report is as you left it. Copy Text puts the issue’s text on the clipboard again.';
+      this.fill(panel, id, await this.saved.load(id), message);
+    } catch (error) {
+      panel.dispose();
+      notify('warning', `A report’s preview cannot be restored. ${errorMessage(error)} Export it again.`);
+    }
+  }
+
+  dispose(): void {
+    this.stopped = true;
+    this.serializer.dispose();
+  }
+
+  /** A panel that goes because the extension stops will be back. */
+  private discardOnClose(panel: vscode.WebviewPanel, id: string): void {
+    panel.onDidDispose(() => {
+      if (!this.stopped) void this.saved.discard(id).catch(() => undefined);
+    });
+  }
+
+  private fill(panel: vscode.WebviewPanel, id: string, report: OpenReport, message: string): void {
+    new ReportPreview(panel, report, message, {
+      id,
+      assets: vscode.Uri.joinPath(this.context.extensionUri, 'dist'),
+      rebuild: (edits, signal) => build({ ...report, edits }, signal, report.built.frozenTurn),
+      remember: (changed) => this.remember(id, changed),
+    });
+  }
+
+  private remember(id: string, report: OpenReport): Promise<void> {
+    return this.saved
+      .save(id, report)
+      .catch((error: unknown) =>
+        notify(
+          'warning',
+          `The report is written, but its preview will not outlast a reload: ${errorMessage(error)}`,
+        ),
+      );
+  }
+
   private async write(target: Target, findingId: string | undefined): Promise<void> {
-    const { context } = this;
-    const folder = reportsFolder(context.globalStorageUri.fsPath);
-    const build = async (
-      { conversation, texts, patterns, undone }: ReportEdits,
-      signal: AbortSignal,
-      frozenTurn?: Uint8Array,
-    ): Promise<BuiltReport | null> => {
-      const keep = undone.map(({ text }) => text);
-      const options = {
-        findingId,
-        conversation,
-        texts,
-        keep,
-        patterns: [...redactionPatterns(), ...patterns],
-      };
-      // The thread is ended outright, since a slow pattern never yields.
-      const job = runJob('reportOnTarget', { target, options, frozenTurn }, { signal, graceMs: 0 });
-      return (await unlessCancelled(job, signal)) ?? null;
-    };
-    const built = await withCancel('Exporting the report', (signal) => build(NO_EDITS, signal));
+    const folder = reportsFolder(this.context.globalStorageUri.fsPath);
+    const asked = { target, findingId, edits: NO_EDITS };
+    const built = await withCancel('Exporting the report', (signal) => build(asked, signal));
     if (!built) return;
-    const { frozenTurn, zip, report } = built;
-    const path = await createZip(folder, zip);
-    await vscode.env.clipboard.writeText(report.issueText);
-    const assets = vscode.Uri.joinPath(context.extensionUri, 'dist');
-    new ReportPreview(assets, path, built, (edits, signal) => build(edits, signal, frozenTurn));
+    const report = { ...asked, built, path: await createZip(folder, built.zip), copies: [] };
+    await vscode.env.clipboard.writeText(built.report.issueText);
+    const id = randomUUID();
+    await this.remember(id, report);
+    const panel = vscode.window.createWebviewPanel(VIEW_TYPE, 'Bug report', vscode.ViewColumn.Active, {
+      enableFindWidget: true,
+      retainContextWhenHidden: true,
+    });
+    this.discardOnClose(panel, id);
+    this.fill(panel, id, report, 'The zip is written, and the issue’s text is on the clipboard.');
     if (target.temporary || !isRecordedTurn(target.file)) return;
     await setKept(target.file, true).then(this.onKept, (error: unknown) =>
       notify('warning', `The report is written, but its turn is not marked as kept: ${errorMessage(error)}`),

@@ -4,54 +4,60 @@ import { homedir } from 'node:os';
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { errorMessage, Failure } from '../../base/failure';
+import { plural } from '../../base/quote';
 import { webviewHtml } from '../../view/html';
 import {
-  NO_EDITS,
   readFromPreview,
   withEdit,
   type Edit,
   type FromPreview,
+  type Outcome,
   type PreviewState,
   type ReportEdits,
 } from '../../view/report-preview';
 import { FileViewer } from './file-viewer';
 import type { BuiltReport } from '../../app/report';
+import type { OpenReport } from './saved-previews';
 import { replaceZip } from './zip-file';
 
-/** Gives `null` if cancelled. */
-export type Rebuild = (edits: ReportEdits, signal: AbortSignal) => Promise<BuiltReport | null>;
+export interface PreviewServices {
+  id: string;
+  assets: vscode.Uri;
+  /** Gives `null` if cancelled. */
+  rebuild(edits: ReportEdits, signal: AbortSignal): Promise<BuiltReport | null>;
+  remember(report: OpenReport): Promise<void>;
+}
 
 const UNCHANGED = 'The zip and the clipboard are as before.';
 const nameOf = (uri: vscode.Uri): string => (uri.scheme === 'file' ? uri.fsPath : uri.path);
 
+const passed = (message: string): Outcome => ({ level: 'pass', message });
+
+function outcomeOf(edit: Edit, { patternCounts }: BuiltReport['report']): Outcome {
+  const updated = 'The zip and the clipboard are updated.';
+  const added = patternCounts.find(({ pattern }) => edit.type === 'addPattern' && pattern === edit.text);
+  if (added === undefined) return passed(updated);
+  if (added.count === 0) return { level: 'warning', message: 'The pattern matches nothing in this report.' };
+  return passed(`The pattern matches ${plural(added.count, 'time')}. ${updated}`);
+}
+
 export class ReportPreview {
-  private readonly panel: vscode.WebviewPanel;
   private readonly viewer: FileViewer;
-  private readonly copies = new Map<string, vscode.Uri>();
-  private edits = NO_EDITS;
   private building: AbortController | null = null;
-  private outcome: PreviewState['outcome'] = null;
+  private outcome: Outcome | null;
   private closed = false;
 
   constructor(
-    assets: vscode.Uri,
-    private readonly path: string,
-    private built: BuiltReport,
-    private readonly rebuild: Rebuild,
+    private readonly panel: vscode.WebviewPanel,
+    private open: OpenReport,
+    greeting: string,
+    private readonly services: PreviewServices,
   ) {
-    this.viewer = new FileViewer(built.report.files);
-    this.panel = vscode.window.createWebviewPanel(
-      'tokenscope.report',
-      'Bug report',
-      vscode.ViewColumn.Active,
-      {
-        enableScripts: true,
-        enableFindWidget: true,
-        retainContextWhenHidden: true,
-        localResourceRoots: [assets],
-      },
-    );
-    const { webview } = this.panel;
+    const { assets } = services;
+    const { webview } = panel;
+    this.outcome = passed(greeting);
+    this.viewer = new FileViewer(open.built.report.files);
+    webview.options = { enableScripts: true, localResourceRoots: [assets] };
     const asset = (name: string): string =>
       webview.asWebviewUri(vscode.Uri.joinPath(assets, name)).toString();
     webview.onDidReceiveMessage((message: unknown) => this.receive(readFromPreview(message)));
@@ -71,32 +77,32 @@ export class ReportPreview {
   private async receive(message: FromPreview | undefined): Promise<void> {
     if (message === undefined) return;
     try {
-      const said = await this.obey(message);
-      if (said !== undefined) this.outcome = { failed: false, message: said };
+      const outcome = await this.obey(message);
+      if (outcome !== undefined) this.outcome = outcome;
     } catch (error) {
-      this.outcome = { failed: true, message: errorMessage(error) };
+      this.outcome = { level: 'error', message: errorMessage(error) };
     }
     this.post();
   }
 
   /** Gives what to tell the user, if anything. */
-  private async obey(message: FromPreview): Promise<string | undefined> {
+  private async obey(message: FromPreview): Promise<Outcome | undefined> {
     switch (message.type) {
       case 'edit':
         return this.building ? undefined : this.apply(message.edit);
       case 'saveAs':
         return this.saveAs();
       case 'copyPath':
-        await vscode.env.clipboard.writeText(this.path);
-        return 'The clipboard now holds the path, in place of the issue’s text.';
+        await vscode.env.clipboard.writeText(this.open.path);
+        return passed('The clipboard now holds the path, in place of the issue’s text.');
       case 'copyText':
-        await vscode.env.clipboard.writeText(this.built.report.issueText);
-        return 'The issue’s text is on the clipboard.';
+        await vscode.env.clipboard.writeText(this.open.built.report.issueText);
+        return passed('The issue’s text is on the clipboard.');
       case 'view':
         await this.viewer.show(message.name);
         break;
       case 'reveal':
-        await vscode.commands.executeCommand(this.revealCommand() ?? '', vscode.Uri.file(this.path));
+        await vscode.commands.executeCommand(this.revealCommand() ?? '', vscode.Uri.file(this.open.path));
         break;
       case 'cancel':
         this.building?.abort();
@@ -106,35 +112,47 @@ export class ReportPreview {
     return undefined;
   }
 
-  private async apply(edit: Edit): Promise<string> {
-    const edits = withEdit(this.edits, edit, this.built.report.replacements);
+  private async apply(edit: Edit): Promise<Outcome> {
+    const edits = withEdit(this.open.edits, edit, this.open.built.report.replacements);
     this.building = new AbortController();
     this.outcome = null;
     this.post();
     try {
-      const built = await this.rebuild(edits, this.building.signal)
-        .then(async (result) => result && replaceZip(this.path, result.zip).then(() => result))
+      const built = await this.services
+        .rebuild(edits, this.building.signal)
+        .then(async (result) => result && replaceZip(this.open.path, result.zip).then(() => result))
         .catch((error: unknown) => {
           throw new Failure('not-possible', `${errorMessage(error).replace(/\.?$/, '.')} ${UNCHANGED}`, {
             cause: error,
           });
         });
-      if (built === null) return `Cancelled. ${UNCHANGED}`;
-      [this.built, this.edits] = [built, edits];
+      if (built === null) return passed(`Cancelled. ${UNCHANGED}`);
+      await this.change({ built, edits });
       this.viewer.update(built.report.files);
       await vscode.env.clipboard.writeText(built.report.issueText);
       await this.rewriteCopies();
-      return 'The zip and the clipboard are updated.';
+      return outcomeOf(edit, built.report);
     } finally {
       this.building = null;
     }
   }
 
+  private async change(changes: Partial<OpenReport>): Promise<void> {
+    this.open = { ...this.open, ...changes };
+    if (!this.closed) await this.services.remember(this.open);
+  }
+
+  private get copies(): vscode.Uri[] {
+    return this.open.copies.map((copy) => vscode.Uri.parse(copy));
+  }
+
   /** A copy left as it was would still hold what the user has since redacted. */
   private async rewriteCopies(): Promise<void> {
     const stale: string[] = [];
-    for (const uri of this.copies.values()) {
-      await vscode.workspace.fs.writeFile(uri, this.built.zip).then(undefined, () => stale.push(nameOf(uri)));
+    for (const uri of this.copies) {
+      await vscode.workspace.fs
+        .writeFile(uri, this.open.built.zip)
+        .then(undefined, () => stale.push(nameOf(uri)));
     }
     if (stale.length === 0) return;
     throw new Failure(
@@ -143,37 +161,38 @@ export class ReportPreview {
     );
   }
 
-  private async saveAs(): Promise<string | undefined> {
+  private async saveAs(): Promise<Outcome | undefined> {
     const folder = vscode.workspace.workspaceFolders?.[0]?.uri ?? vscode.Uri.file(homedir());
     const uri = await vscode.window.showSaveDialog({
       title: 'Save the report',
-      defaultUri: vscode.Uri.joinPath(folder, basename(this.path)),
+      defaultUri: vscode.Uri.joinPath(folder, basename(this.open.path)),
       filters: { Zip: ['zip'] },
     });
     if (uri === undefined) return undefined;
-    await vscode.workspace.fs.writeFile(uri, this.built.zip);
-    this.copies.set(uri.toString(), uri);
-    return 'The copy is saved. Changes that you make here go to it too.';
+    await vscode.workspace.fs.writeFile(uri, this.open.built.zip);
+    await this.change({ copies: [...new Set([...this.open.copies, uri.toString()])] });
+    return passed('The copy is saved. Changes that you make here go to it too.');
   }
 
   /** The system's file manager cannot show a file of a remote machine. */
   private revealCommand(): string | undefined {
     if (vscode.env.remoteName === undefined) return 'revealFileInOS';
-    return vscode.workspace.getWorkspaceFolder(vscode.Uri.file(this.path)) && 'revealInExplorer';
+    return vscode.workspace.getWorkspaceFolder(vscode.Uri.file(this.open.path)) && 'revealInExplorer';
   }
 
   private post(): void {
     if (this.closed) return;
-    const { report, zip } = this.built;
+    const { report, zip } = this.open.built;
     void this.panel.webview.postMessage({
       ...report,
       files: report.files.map(({ name, text }) => ({ name, bytes: Buffer.byteLength(text) })),
-      path: this.path,
+      id: this.services.id,
+      path: this.open.path,
       bytes: zip.length,
-      copies: [...this.copies.values()].map(nameOf),
+      copies: this.copies.map(nameOf),
       remote: vscode.env.remoteName !== undefined,
       canReveal: this.revealCommand() !== undefined,
-      edits: this.edits,
+      edits: this.open.edits,
       busy: this.building !== null,
       outcome: this.outcome,
     } satisfies PreviewState);

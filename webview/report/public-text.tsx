@@ -1,0 +1,85 @@
+/** The user's own text that a report will publish, and the choice of how much. */
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Edit, PreviewState, ReportEdits } from '../../src/view/report-preview';
+import { counted } from '../format';
+import { drawn } from '../text';
+import type { PreviewProps } from './redaction';
+
+const SHOWN_CHARACTERS = 1500;
+
+function Passage({ label, text }: PreviewState['publicTexts'][number]): JSX.Element {
+  const [limit, setLimit] = useState(SHOWN_CHARACTERS);
+  const lines = text.slice(0, limit).split(/\r?\n/);
+  return (
+    <figure>
+      <figcaption class="quiet">{drawn(label, true)}</figcaption>
+      <pre>{lines.map((line, index) => [index > 0 && '\n', drawn(line, true)])}</pre>
+      {text.length > limit && (
+        <button class="link" onClick={() => setLimit(limit * 10)}>
+          Show more ({counted(text.length - limit, 'character')} left, also public)
+        </button>
+      )}
+    </figure>
+  );
+}
+
+interface ToggleProps extends PreviewProps {
+  role: 'switch' | 'checkbox';
+  checked: boolean;
+  edit: Edit;
+  children: string;
+}
+
+function Toggle({ state, post, role, checked, edit, children }: ToggleProps): JSX.Element {
+  return (
+    <label>
+      <input
+        type="checkbox"
+        role={role}
+        checked={checked}
+        aria-disabled={state.busy}
+        onClick={(event) => {
+          // It shows what the zip holds, so it moves when the zip has changed.
+          event.preventDefault();
+          post({ type: 'edit', edit });
+        }}
+      />
+      {children}
+    </label>
+  );
+}
+
+function extentOf({ conversation, full }: ReportEdits): string {
+  if (!conversation) return 'The zip holds none of your messages, and no prompt.';
+  return full
+    ? 'The zip holds every message, the system prompt and all tool results, redacted. Read them all before you post it.'
+    : 'The zip holds this text, your tools and the sampler settings. The rest of the conversation is placeholders.';
+}
+
+export function PublicText(props: PreviewProps): JSX.Element {
+  const { edits, publicTexts } = props.state;
+  const { conversation, full } = edits;
+  return (
+    <section aria-label="Public text">
+      <h2>Your text that will be public</h2>
+      <p class={full ? undefined : 'quiet'}>{extentOf(edits)}</p>
+      <div class="toggles">
+        <Toggle {...props} role="switch" checked={full} edit={{ type: 'full', kept: !full }}>
+          Include the whole conversation
+        </Toggle>
+        <Toggle
+          {...props}
+          role="checkbox"
+          checked={!conversation}
+          edit={{ type: 'conversation', kept: !conversation }}
+        >
+          Leave the conversation out
+        </Toggle>
+      </div>
+      {publicTexts.map((passage, index) => (
+        <Passage key={`${index} ${passage.label}`} {...passage} />
+      ))}
+    </section>
+  );
+}
