@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
+import { Failure } from '../../src/base/failure';
 import { analyseRecords } from '../../src/analysis/analyse';
 import { compareTurns } from '../../src/compare/compare';
 import { DIALECTS } from '../../src/dialects/registry';
@@ -32,7 +33,7 @@ function importAll(bytes: Uint8Array, chunk: number) {
     reader.end();
     return turns;
   } catch (error) {
-    if (error?.constructor === Error) return null;
+    if (error instanceof Failure && error.code !== 'internal') return null;
     throw error;
   }
 }
