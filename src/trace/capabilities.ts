@@ -20,12 +20,23 @@ const CAPABILITIES = [
   'forgets-settings',
   /** The probabilities that it reports include `logit_bias`. */
   'biased-probabilities',
+  /** It goes on from a given text, with probabilities, though it knows no token IDs. */
+  'continues-text',
 ] as const;
 export type Capability = (typeof CAPABILITIES)[number];
 
 /** Also what a trace implies that records none: a log, or one from the first release. */
 export const FLAVOR_CAPABILITIES: Record<ServerRecord['flavor'], readonly Capability[]> = {
-  mainline: CAPABILITIES.filter((capability) => capability !== 'biased-probabilities'),
+  mainline: [
+    'streamed-probabilities',
+    'unstreamed-probabilities',
+    'token-list',
+    'tokenize-pieces',
+    'grammar-on-request',
+    'seeded-responses',
+    'timings-at-stop',
+    'forgets-settings',
+  ],
   fork: ['streamed-probabilities', 'biased-probabilities'],
   unknown: ['streamed-probabilities'],
 };
