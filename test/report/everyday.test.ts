@@ -65,8 +65,8 @@ describe('a secret in its everyday form is gone', () => {
     ['MKowalski on GPUBOX7', /kowalski|gpubox/i],
   ])('%s', async (text, secret) => {
     const analysis = turnWith(text);
-    expect(everything(await reportOf(analysis, { redact: false }))).toMatch(secret);
-    const report = await reportOf(analysis);
+    expect(everything(await reportOf(analysis, { redact: false, full: true }))).toMatch(secret);
+    const report = await reportOf(analysis, { full: true });
     expect(everything(report)).not.toMatch(secret);
     expect(contentOf(report)).toContain('REDACTED_');
     expect(report.warnings.join()).not.toContain('recompute');
@@ -127,7 +127,7 @@ test.each([
     idOf: vocabulary().idOf,
     candidatesAt: (at) => [pieces[at - 3] ?? ' the', ' and'],
   });
-  const trace = (await reportOf(analysis)).file['turn.tokens.jsonl'];
+  const trace = (await reportOf(analysis, { full: true })).file['turn.tokens.jsonl'];
   expect(pieces.filter((piece) => trace.includes(`"piece":"${piece}"`))).toEqual([]);
   expect(trace.match(/"piece":" and"/g).length).toBeGreaterThanOrEqual(30);
 });
@@ -138,7 +138,7 @@ test('a password is gone where the output ends inside it', async () => {
     steps: kimiSteps(['So'], ['{"command":"', 'login ', 'zq7w', 'v9lx']).slice(0, -3),
     idOf: vocabulary().idOf,
   });
-  expect(everything(await reportOf(analysis))).not.toMatch(/zq7w|v9lx/);
+  expect(everything(await reportOf(analysis, { full: true }))).not.toMatch(/zq7w|v9lx/);
 });
 
 test("the script keeps the request's route when its address has a query", async () => {

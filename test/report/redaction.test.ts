@@ -123,11 +123,11 @@ test('no planted secret can be rebuilt from any file', async () => {
               readings(file.text, pieceOf).some((reading) => reading.includes(secret.slice(0, 14))),
             )
             .map(({ name }) => name);
-        const open = await reportOf(analysis, { redact: false });
+        const open = await reportOf(analysis, { redact: false, full: true });
         if (where.some((place) => place !== 'candidate') || unsent < 3)
           expect(rebuilt(open.files)).not.toEqual([]);
 
-        const report = await reportOf(analysis, { patterns: [String.raw`TICKET-\d+`] });
+        const report = await reportOf(analysis, { full: true, patterns: [String.raw`TICKET-\d+`] });
         expect(
           rebuilt([
             ...report.files,
@@ -164,7 +164,7 @@ test('the same secret gets the same placeholder, and one can be undone or added'
   const analysis = callTurn(`Mail a@example.org and b@example.org about Bluebird`, {
     command: 'mail b@example.org',
   });
-  const report = await reportOf(analysis);
+  const report = await reportOf(analysis, { full: true });
   expect(report.file['request.json']).toContain('Mail REDACTED_EMAIL_1 and REDACTED_EMAIL_2');
   expect(report.file['turn.tokens.jsonl']).toContain('mail REDACTED_EMAIL_2');
   expect(report.warnings.join()).toContain('Redaction changed the request');
@@ -179,7 +179,7 @@ test('a key is gone where a limit or a quotation cut it short', async () => {
   const analysis = callTurn(`Use ${KEY}`, {
     command: `.git push ${'x'.repeat(38)} ${KEY} ${KEY.slice(6, 26)}`,
   });
-  expect(everything(await reportOf(analysis))).not.toMatch(/aB3dE6|E6gH9a/);
+  expect(everything(await reportOf(analysis, { full: true }))).not.toMatch(/aB3dE6|E6gH9a/);
 });
 
 test('ordinary code and text are left alone', async () => {

@@ -2,7 +2,7 @@
 import type { TokenLog } from '../../turn/token-log';
 import { WITHHELD } from '../../turn/token-log';
 import { pieceBytes, pieceLabel, type Piece } from '../../trace/piece';
-import type { Secret } from './find-secrets';
+import type { Secret } from './secret';
 
 /** Bytes of a secret that neighbouring positions may not spell, and that one candidate may not be. */
 const CHAIN = 5;

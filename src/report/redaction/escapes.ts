@@ -7,8 +7,9 @@ export interface Layer {
   origin: (offset: number) => number;
 }
 
-const ESCAPE =
-  /\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|["'\\/bfnrt])|%[2-7][\da-fA-F]|%[c-dC-D][\da-fA-F]%[89abAB][\da-fA-F]|%[eE][\da-fA-F](?:%[89abAB][\da-fA-F]){2}/g;
+const BACKSLASHED = /\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|["'\\/bfnrt])/g;
+const PERCENT =
+  /%[2-7][\da-fA-F]|%[c-dC-D][\da-fA-F]%[89abAB][\da-fA-F]|%[eE][\da-fA-F](?:%[89abAB][\da-fA-F]){2}/g;
 const NAMED: Readonly<Record<string, string>> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' };
 const MAX_LAYERS = 4;
 const utf8 = new TextDecoder('utf-8', { ignoreBOM: true });
@@ -20,11 +21,11 @@ function decodeEscape(escape: string): string {
   return NAMED[escape.charAt(1)] ?? escape.charAt(1);
 }
 
-function peel({ text, origin }: Layer): Layer | null {
+function peel({ text, origin }: Layer, escapes: RegExp): Layer | null {
   const ends: number[] = [];
   const shifts: number[] = [];
   let shift = 0;
-  const decoded = text.replace(ESCAPE, (escape: string, at: number) => {
+  const decoded = text.replace(escapes, (escape: string, at: number) => {
     ends.push(at - shift + 1);
     shifts.push((shift += escape.length - 1));
     return decodeEscape(escape);
@@ -35,10 +36,27 @@ function peel({ text, origin }: Layer): Layer | null {
   return { text: decoded, origin: (offset) => origin(offset + shiftAt(offset)) };
 }
 
-/** The text as it is, then with each level of escapes decoded. */
+export function withoutBackslashes(layer: Layer): Layer | null {
+  return peel(layer, BACKSLASHED);
+}
+
+export function unescaped(text: string): string {
+  return text.replace(BACKSLASHED, decodeEscape);
+}
+
+/** The text as it is, then with each level of escapes decoded. A secret may hold `%41` itself, so those are decoded apart. */
 export function* layersOf(text: string): Generator<Layer> {
   let layer: Layer | null = { text, origin: (offset) => offset };
-  for (let depth = 0; layer !== null && depth < MAX_LAYERS; depth++, layer = peel(layer)) yield layer;
+  for (let depth = 0; layer !== null && depth < MAX_LAYERS; depth++, layer = withoutBackslashes(layer)) {
+    yield layer;
+    const once = peel(layer, PERCENT);
+    const twice = once && peel(once, PERCENT);
+    yield* [once, twice].filter((decoded) => decoded !== null);
+  }
+}
+
+export function withoutPercents(text: string): string {
+  return text.replace(PERCENT, decodeEscape);
 }
 
 /** How much of an escape stands before `offset`, where that falls inside one. */

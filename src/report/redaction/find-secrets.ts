@@ -1,22 +1,16 @@
 import { lintSource } from '@secretlint/core';
 import { secretLintProfiler } from '@secretlint/profiler';
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
-import { errorMessage, Failure } from '../../base/failure';
 import { asString, isDefined } from '../../base/json';
-import { quote } from '../../base/quote';
 import { escapeBefore, layersOf } from './escapes';
-import { PATTERNS, type SecretKind } from './patterns';
+import { namedSecrets } from './pairs';
+import { PATTERNS } from './patterns';
 import { privateKeys } from './private-keys';
+import { credentialAt, type Secret } from './secret';
 import { isCommonName, isStandIn } from './stand-ins';
+import { byUserPatterns, compilePatterns } from './user-patterns';
 
-export interface Secret {
-  kind: SecretKind;
-  text: string;
-  /** For a password that is an everyday word: it is replaced only after a text that ends like this. */
-  lead?: string[];
-  /** The source of the user's pattern that found it. */
-  pattern?: string;
-}
+export type { Secret } from './secret';
 
 /** What is known to be private before any text is read. */
 export interface KnownSecrets {
@@ -64,39 +58,30 @@ async function byLibrary(content: string): Promise<Secret[]> {
   });
 }
 
-function* byPatterns(text: string, patterns: readonly [SecretKind, RegExp][]): Generator<Secret> {
-  for (const [kind, pattern] of patterns) {
-    for (const match of text.matchAll(pattern)) {
-      const [whole, ...groups] = match;
-      const found = kind === 'custom' ? whole : (groups.find(Boolean) ?? whole);
-      // The next layer has it without the escape's letter.
-      if (kind === 'e-mail' && escapeBefore(text, match.index) > 0) continue;
-      if (kind === 'home') yield { kind, text: whole };
-      if (kind === 'home' || kind === 'user' || kind === 'host') {
-        if (!isCommonName(found)) yield { kind: kind === 'host' ? kind : 'user', text: found };
-      } else if (kind === 'password' || kind === 'key') {
-        const start = match.index + whole.lastIndexOf(found);
-        const before = text.slice(Math.max(0, start - 12), start);
-        const after = text.slice(start + found.length, start + found.length + 2);
-        if (found !== whole && isStandIn(found, before, after)) continue;
-        const secret = kind === 'password' && whole.endsWith('.') ? found.replace(/\.$/, '') : found;
-        yield { kind, text: secret, ...(isCommonName(secret) && { lead: [before.slice(-6)] }) };
-      } else yield { kind, text: found, ...(kind === 'custom' && { pattern: pattern.source }) };
-    }
-  }
+/** In `scheme://user:password@host`, what looks like an e-mail address is a password and a host. */
+function isInLogin(text: string, at: number): boolean {
+  return /:\/\/[^\s/:"']*:(?!\d+[/?])[^\s"\\@]*(?:@[^\s"\\@/]*)*$|:\/\/$/.test(
+    text.slice(Math.max(0, at - 200), at),
+  );
 }
 
-function compile(source: string): [SecretKind, RegExp] {
-  try {
-    return ['custom', new RegExp(source, 'g')];
-  } catch (error) {
-    throw new Failure(
-      'bad-input',
-      `The redaction pattern ${quote(source)} is not valid. ${errorMessage(error)}`,
-      {
-        cause: error,
-      },
-    );
+function* byPatterns(text: string): Generator<Secret> {
+  for (const [kind, pattern] of PATTERNS) {
+    for (const match of text.matchAll(pattern)) {
+      const [whole, ...groups] = match;
+      const found = groups.find(Boolean) ?? whole;
+      if (kind === 'e-mail') {
+        // After an escape, the next layer has it without the escape's letter.
+        const isAddress = escapeBefore(text, match.index) === 0 && !isInLogin(text, match.index);
+        if (isAddress) yield { kind, text: found };
+      } else if (kind === 'password' || kind === 'key') {
+        const start = match.index + whole.lastIndexOf(found);
+        if (!isStandIn(found, 'quoted')) yield credentialAt(kind, text, match.index, start, found);
+      } else {
+        if (kind === 'home') yield { kind, text: whole };
+        if (!isCommonName(found)) yield { kind: kind === 'host' ? kind : 'user', text: found };
+      }
+    }
   }
 }
 
@@ -109,20 +94,25 @@ function* ofMachine({ userName, hostName, homeFolder, texts = [] }: KnownSecrets
 }
 
 export async function findSecrets(texts: Iterable<string>, known: KnownSecrets): Promise<Secret[]> {
-  const patterns = [...(known.patterns ?? []).map(compile), ...PATTERNS];
+  const patterns = compilePatterns(known.patterns ?? []);
   const found = new Map<string, Secret>();
   const add = (secrets: Iterable<Secret>): void => {
     for (const secret of secrets) {
       if (secret.text.trim() === '' || PLACEHOLDER.test(secret.text)) continue;
       const earlier = found.get(secret.text);
       if (earlier === undefined) found.set(secret.text, secret);
-      else if (earlier.lead) earlier.lead = secret.lead && [...new Set([...earlier.lead, ...secret.lead])];
+      else if (earlier.lead && secret.lead) earlier.lead.push(...secret.lead);
+      else if (earlier.lead) found.set(secret.text, secret);
     }
   };
+  const distinct = new Set(texts);
+  // First, so that what a pattern matches counts for that pattern.
+  for (const whole of distinct) add(byUserPatterns(whole, patterns));
   add(ofMachine(known));
-  for (const whole of new Set(texts)) {
+  for (const whole of distinct) {
+    add(namedSecrets(whole));
     for (const { text } of layersOf(whole)) {
-      add(byPatterns(text, patterns));
+      add(byPatterns(text));
       for (const key of privateKeys(text)) add([{ kind: 'private key', text: key }]);
       for (let at = 0; at < text.length; at += STRETCH)
         add(await byLibrary(text.slice(at, at + STRETCH + OVERLAP)));

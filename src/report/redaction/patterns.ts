@@ -1,24 +1,23 @@
 /** What the secret library leaves out: personal data, and credentials that are known only by their place. */
+import type { SecretKind } from './secret';
+import { MARGIN } from './values';
 
-export type SecretKind = 'key' | 'password' | 'private key' | 'e-mail' | 'home' | 'user' | 'host' | 'custom';
-
-/** Between a name and its value, in JSON, YAML, code or a shell. */
-const IS = String.raw`["']?\]?(?:: ?str(?:ing)?(?= ?=))?[ \t]{0,20}(?:=>|:=|:|=(?!=))[ \t]{0,20}`;
-const QUOTED = String.raw`"((?:[^"\\\n]|\\[^nrt"\n]){4,200})"|'([^'\n]{4,200})'`;
-const BARE = String.raw`([^\s"'\x60\\<>{}()[\],;&|]{4,200})(?![\w([<]|\.\w)`;
-/** An unquoted value that fills its line, as in an environment file or YAML, may hold any mark. */
-const TO_LINE_END = String.raw`(?=\S{0,200}\d)(?![\w.]+[([<].*[)\]>][,;]?\r?$)([^\s"'\\]{5,200}[^\s"'\\,;)}])(?=\r?$| #)`;
-const PASSWORD = String.raw`(?:pass(?:word|wd|phrase|wort)|(?<![a-z])(?:pass|pwd)|[_-]pw|пароль|密码|パスワード)`;
-const KEY = String.raw`(?:(?:api|access|secret|private|auth|signing|license|account|master|encryption|subscription|client)[_-]?key(?:[_-](?:base|data|id))?|[_?&-]key(?=["']?=)|[?&]sig(?:nature)?|secret|token|credentials?|(?<![a-z])auth)`;
+/** A shell's word, in quotes or not. */
+const ARGUMENT = String.raw`(?:"([^"\\\n]{3,200})"|'([^'\n]{3,200})'|([^\s"'\\]{3,200}))`;
+/** Programs that take a password after a short option. */
+const PASSWORD_OPTIONS = [
+  String.raw`(?:mysql\w*|mariadb[\w-]*|7za?)\b[^\n]{0,200}?\s-p`,
+  String.raw`sshpass -p ?`,
+  String.raw`redis-cli\b[^\n]{0,200}? -a `,
+  String.raw`(?:(?:docker|podman|az|oc|registry) login|mongo(?:sh|dump|restore)?)\b[^\n]{0,200}? -p `,
+  String.raw`(?:sqlcmd|bcp|(?:un)?zip|mosquitto_[ps]ub|ipmitool)\b[^\n]{0,200}? -P ?`,
+  String.raw`ldap[a-z]{3,6}\b[^\n]{0,200}? -w `,
+  String.raw`htpasswd -\w{0,3}b\w{0,3} \S{1,200} \S{1,100} `,
+];
 const NAME = String.raw`[\p{L}\p{N}_\uFFFD][\p{L}\p{M}\p{N}_.\uFFFD-]{0,63}(?<![.-])`;
 /** Scripts with no spaces between words cannot show where an address starts, so they count only on their own. */
 const LETTER = String.raw`\w\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{M}\uFFFD`;
 const PRIVATE_DOMAIN = String.raw`(?:local|localdomain|lan|internal|intranet|corp|home\.arpa|ts\.net)\b(?!\.\w)`;
-
-/** What opens a named value in XML, and in the tag dialects of earlier calls. */
-function inTag(name: string): string {
-  return String.raw`(?:<(?:parameter=)?|name="|<arg_key>)\w{0,20}${name}(?:"[^<>\n]{0,40})?(?:<\/arg_key>\s{0,9}<arg_value)?>\s{0,9}`;
-}
 
 /** The secret is the first group that matched, or else the whole match. */
 export const PATTERNS: readonly [SecretKind, RegExp][] = [
@@ -31,7 +30,11 @@ export const PATTERNS: readonly [SecretKind, RegExp][] = [
     /\bCookie["']?: ?["']?([\w.-]{1,60}=[^\s"'\\;]{8,4000}(?:; ?[\w.-]{1,60}=[^\s"'\\;]{1,4000}){0,30})/gi,
   ],
   ['key', /:\/\/((?=[a-z]*\d)\w{20,200})@/gi],
-  ['key', /Authorization["']?:\s{0,9}["']?(?:Bearer|Basic|Token|Bot|Api-?Key|Key) ([\w.~+/-]{6,4000}=*)/gi],
+  // Whoever has a webhook's address can post to it.
+  [
+    'key',
+    /\b(?:hooks\.[\w.]{1,40}\/(?:services|workflows|triggers|hooks\/catch)|\/(?:web)?hooks?(?:b2)?|api\.telegram\.org)\/((?=[\w@:/-]{0,200}\d)(?=[\w@:/-]{0,200}[\w-]{16}|T\w{1,20}\/B|\d{4})[\w@:/-]{12,400})/g,
+  ],
   ['key', /(?<![\w-])eyJ[\w-]{8,4000}\.[\w-]{8,8000}\.[\w-]{0,4000}/g],
   // The library knows each vendor's exact length, and a key that is a little off is a key all the same.
   [
@@ -39,44 +42,45 @@ export const PATTERNS: readonly [SecretKind, RegExp][] = [
     /(?<![A-Za-z\d])(?:sk|[rs]k_(?:live|test)|gh[pousr]|github_pat|glpat|hf|gsk|npm|xox[a-z]|pypi)[_-](?=[\w-]{0,400}[A-Z\d])(?![a-z]+\d{0,2}(?:[_-][a-z]+\d{0,2}){2,9}(?![\w-]))[\w-]{16,400}/g,
   ],
   ['key', /(?<![A-Za-z\d])(?:AIza[\w-]{35}|A[KS]IA[A-Z\d]{16})/g],
-  ['password', /:\/\/[^\s/:@"']{0,100}:([^\s/"'\\]{3,200})@[\w[]/g],
-  ['password', /\bcurl\b[^\n]{0,300}?\s(?:-u|--user) ?["']?[^\s:"']{1,100}:([^\s"'\\]{3,200})/g],
-  ['password', /\b(?:mysql\w*\b[^\n]{0,200}?\s-p|sshpass -p ?)["']?([^\s"'\\]{4,200})/g],
   [
     'password',
-    /\b(?:redis-cli\b[^\n]{0,200}? -a|(?:docker|podman) login\b[^\n]{0,200}? -p|login \S{1,100}\s{1,9}password|IDENTIFIED BY|(?:WITH|ENCRYPTED) PASSWORD) ["']?([^\s"'\\]{4,200})/g,
+    /:\/\/[^\s/:"'?]{0,100}:(?!\d{1,5}[/?])([^\s"\\]{1,200}?)@(?=[\w[$][^\s@/"'\\]{0,200}(?![^\s/"'\\]))/g,
   ],
-  ['password', new RegExp(String.raw`${inTag('pass(?:word|wd|phrase)')}([^<\n\\]{4,200})\s{0,9}<\/`, 'gi')],
+  ['password', /\b\w{1,40}:([^\s"'\\]{3,200})@(?:tcp|unix)\(/g],
+  ['password', /\b(?:sqlplus (?:-\w )?|jdbc:oracle:thin:)\w{1,40}\/([^\s"'\\]{3,200})@/g],
   [
-    'key',
-    new RegExp(
-      String.raw`${inTag('(?:api_?key|secret|token)')}(?=\S{0,200}\d)([\w.~+/=-]{8,4000})\s{0,9}<\/`,
-      'gi',
-    ),
+    'password',
+    /\bcurl\b[^\n]{0,300}?\s(?:-u|--user) ?(?:"[^\s:"]{1,100}:([^"\\\n]{3,200})|'[^\s:']{1,100}:([^'\n]{3,200})|[^\s:"']{1,100}:([^\s"'\\]{3,200}))/g,
   ],
-  ['password', new RegExp(String.raw`${PASSWORD}(?:${IS}|： ?)(?:${QUOTED}|${TO_LINE_END}|${BARE})`, 'gim')],
+  ['password', new RegExp(String.raw`\b(?:${PASSWORD_OPTIONS.join('|')})${ARGUMENT}`, 'g')],
   [
-    'key',
-    new RegExp(
-      String.raw`${KEY}${IS}(?:["'](?=[^\s"']{0,200}\d)([^\s"'\\]{8,400})["']|(?=\S{8})${TO_LINE_END})`,
-      'gim',
-    ),
+    'password',
+    /\b(?:IDENTIFIED (?:WITH \w{1,40} )?BY|(?:WITH|ENCRYPTED|LOGIN) PASSWORD) (?:'([^'\n]{3,200})'|"([^"\n]{3,200})")/gi,
   ],
-  ['key', /(?:SECRET|TOKEN|API_?KEY|SECRET_KEY)=["']?([\w+/-]{6,400}=*)(?![\w.([])/g],
+  [
+    'password',
+    /\becho ["']?(?:\w{1,32}:)?([^\n"'|]{3,200}?)["']? ?\| ?(?:sudo -S|(?:sudo )?chpasswd|[^\n|]{0,200}--password-stdin)/g,
+  ],
+  [
+    'password',
+    /\b(?:\w{0,20}(?:BasicAuth|Credentials?|PasswordAuthentication)|login|auth ?= ?)\(["'][^"'\n]{1,100}["'], ?["']([^"'\n]{3,200})["']/g,
+  ],
+  // `.netrc`, `.pgpass`, and the hashes of `shadow` and `.htpasswd`.
   [
     'password',
     new RegExp(
-      String.raw`(?:--pass(?:word|phrase)? |${PASSWORD} is:? )(?:${QUOTED}|(?=\S{0,200}[\d_!@#$%^*])${BARE})`,
-      'gi',
+      String.raw`\b(?:machine \S{1,200}|default)\s[^]{0,20}?login \S{1,100}\s[\s\d→|+]{0,20}password ${ARGUMENT}`,
+      'g',
     ),
   ],
   [
-    'key',
+    'password',
     new RegExp(
-      String.raw`(?:${KEY}(?:${IS})|--(?:api-key|token) |(?:api key|token) is:? )["']?(?=[\w.~+/-]{0,200}\d|[\w+/-]{20})([\w.~+/-]{8,4000}=*)(?![\w([]|\.\w)`,
-      'gi',
+      String.raw`(?:^${MARGIN}[ \t]{0,20}|["'])(?:[A-Za-z][\w.-]{0,200}|\d{1,3}(?:\.\d{1,3}){3}|\*):(?:\d{4,5}|\*):(?:[A-Za-z_][\w-]{0,63}|\*):(?:[A-Za-z_][\w.@-]{0,63}|\*):((?:[^\n\r"'\\]|\\[:\\]){3,200})(?=$|["'])`,
+      'gm',
     ),
   ],
+  ['password', /\$(?:2[aby]|apr1|argon2id?|[156y])\$[\w./$=,+]{20,200}/g],
   [
     'e-mail',
     new RegExp(
@@ -98,6 +102,20 @@ export const PATTERNS: readonly [SecretKind, RegExp][] = [
       String.raw`(?:(?<![\w.@~])(?:\/var|\/export|\/usr)?\/(?:home|Users)\/|\\home\\)(${NAME})`,
       'gu',
     ),
+  ],
+  // A path that lost a slash, or became a folder's name.
+  [
+    'user',
+    new RegExp(
+      String.raw`(?:(?<![\w./@~-])Users\/|\b[A-Z]:\\?Users\\?|(?<![\w.])\/Users(?=[a-z])|\/mnt\/[a-z]\/Users\/)(\p{Ll}[\p{L}\d_.-]{2,31})(?=[\\/])`,
+      'gu',
+    ),
+  ],
+  ['user', /(?<![\p{L}\d])(?:[A-Z]-)?-(?:Users|home)-(\p{L}[\p{L}\d]{2,31})(?=-)/gu],
+  // There, a name of two parts cannot be told from a name and a folder, so both go.
+  [
+    'user',
+    /(?<![\p{L}\d])(?:[A-Z]-)?-(?:Users|home)-(\p{L}{1,31}-(?!(?:code|dev|src|work|git|go|repos?|projects?|workspace)-)\p{Ll}{2,31})(?=-)/gu,
   ],
   // A shell's prompt.
   ['user', /(?<![\w.-])([a-z_][\w.-]{1,31})@[\w.-]{2,63}(?::[~/]\S{0,200}[$#]| [~\w]\S{0,60}(?:\][$#]| %))/g],

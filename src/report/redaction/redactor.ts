@@ -1,9 +1,13 @@
 /** Replaces known secrets wherever they stand: escaped, cut short, or spread over pieces. */
 import type { TextRange } from '../../dialects/types';
+import { cutPieces, merged, outside, type Cut } from './cuts';
 import { escapeBefore, layersOf } from './escapes';
-import type { Secret } from './find-secrets';
-import { isWeak } from './stand-ins';
+import { isCredential, isName, type Secret } from './secret';
+import { isOrdinary, isWeak, isWords } from './stand-ins';
+import { slotsOf } from './structure';
 import { TextIndex } from './text-index';
+
+export { cutPieces, type Cut } from './cuts';
 
 export interface Replacement extends Secret {
   placeholder: string;
@@ -11,30 +15,30 @@ export interface Replacement extends Secret {
   count: number;
 }
 
-export interface Cut extends TextRange {
-  secret: Secret | null;
-  /** For a cut that hides no one secret. */
-  placeholder?: string;
-}
-
 /** A stretch of a credential counts from this length, as where a limit cut the key that a model was copying. */
 const FRAGMENT = 12;
 /** The same, for any secret, in texts that are known to hold cut quotations. */
 const SHORT_FRAGMENT = 6;
+/** A user name of this length is part of no other word. */
+const LONG_NAME = 8;
 /** Not the letters of scripts that have no spaces between words. */
 const WORD = /[\p{Lu}\p{Ll}\p{N}]/u;
-
-function isCredential({ kind }: Secret): boolean {
-  return kind === 'key' || kind === 'password' || kind === 'private key';
-}
-
-function isName({ kind }: Secret): boolean {
-  return kind === 'user' || kind === 'host' || kind === 'home';
-}
 
 /** Lower case at the same offsets. */
 function folded(text: string): string {
   return text.replaceAll('İ', 'i').toLowerCase();
+}
+
+/** `anna.kowalski` is `anna-kowalski` in a folder that is named after a path, and `annakowalski` in a damaged one. */
+function spellings({ kind, text }: Secret): string[] {
+  const name = folded(text);
+  if (kind !== 'user') return [name];
+  return [name, ...['-', '_', '.', ' ', '/', ''].map((joint) => name.replace(/[._ -]/g, joint))];
+}
+
+/** No key or tool is named like this, so it is replaced even where a name stands. */
+function isNoName({ secret }: Cut): boolean {
+  return secret !== null && !isName(secret) && secret.text.length >= 8 && /(?:\d\D*){3}/.test(secret.text);
 }
 
 function fragments(secrets: readonly Secret[], length: number): TextIndex<Secret> {
@@ -42,7 +46,9 @@ function fragments(secrets: readonly Secret[], length: number): TextIndex<Secret
   for (const secret of secrets) {
     for (let at = 0; !secret.lead && at + length <= secret.text.length; at++) {
       const part = secret.text.slice(at, at + length);
-      if (new Set(part).size > 3) all.add(part, secret);
+      // The words in a passphrase, or in a line that a pattern matched, are everyone's.
+      const isPlain = (isCredential(secret) || secret.text.includes(' ')) && isWords(part);
+      if (new Set(part).size > 3 && !isPlain) all.add(part, secret);
     }
   }
   return all;
@@ -50,10 +56,16 @@ function fragments(secrets: readonly Secret[], length: number): TextIndex<Secret
 
 /** Names and plain words count only as whole words, and the shortest not even in `max_tokens` or `Math.max(`. */
 function standsAlone(text: string, start: number, end: number, secret: Secret): boolean {
-  if (secret.lead)
-    return secret.lead.some((lead) => text.endsWith(lead, start)) && !WORD.test(text.charAt(end));
   if (!isName(secret) && !(isCredential(secret) && isWeak(secret.text))) return true;
   const [before, after] = [text.charAt(start - 1), text.charAt(end)];
+  // A path that lost its slashes.
+  if (
+    secret.kind === 'user' &&
+    secret.text.length >= 4 &&
+    /(?:Users|home)[\\/]?$/.test(text.slice(Math.max(0, start - 6), start))
+  )
+    return true;
+  if (secret.kind === 'user' && secret.text.length >= LONG_NAME) return true;
   if (/^[a-z]{1,4}$/i.test(secret.text) && isName(secret) && (before === '_' || /[_(]/.test(after)))
     return false;
   return (
@@ -69,60 +81,15 @@ function damagedSpelling({ text }: Secret): RegExp | null {
   return new RegExp(plain.map((part) => part.replace(/\W/g, '\\$&')).join(String.raw`[^ -~\s]{1,80}`), 'g');
 }
 
-/** Cuts that lie wholly inside a text that the user keeps are not made. */
-function outside(cuts: Cut[], kept: TextRange[]): Cut[] {
-  kept.sort((a, b) => a.start - b.start);
-  let next = 0;
-  let reach = -1;
-  return cuts
-    .sort((a, b) => a.start - b.start)
-    .filter(({ start, end }) => {
-      for (; (kept[next]?.start ?? Infinity) <= start; next++) reach = Math.max(reach, kept[next]?.end ?? -1);
-      return end > reach;
-    });
-}
-
-/** Overlapping cuts become one, under the longest secret. */
-function merged(cuts: Cut[]): Cut[] {
-  const result: Cut[] = [];
-  for (const cut of cuts.sort((a, b) => a.start - b.start || b.end - a.end)) {
-    const last = result.at(-1);
-    if (last === undefined || cut.start >= last.end) result.push({ ...cut });
-    else last.end = Math.max(last.end, cut.end);
-  }
-  return result;
-}
-
-/** Gives each piece of a text what is left of it. A cut's placeholder goes to the first piece that can take it. */
-export function cutPieces(
-  text: string,
-  pieces: readonly TextRange[],
-  cuts: readonly Cut[],
-  placeholderOf: (cut: Cut) => string,
-): (string | null)[] {
-  let first = 0;
-  let placed = -1;
-  return pieces.map(({ start, end }) => {
-    while ((cuts[first]?.end ?? Infinity) <= start) first++;
-    let left: string | null = null;
-    let from = start;
-    for (let at = first, cut = cuts[at]; cut !== undefined && cut.start < end; cut = cuts[++at]) {
-      left =
-        (left ?? '') + text.slice(from, Math.max(from, cut.start)) + (at > placed ? placeholderOf(cut) : '');
-      placed = Math.max(placed, at);
-      from = Math.min(end, cut.end);
-    }
-    return left === null ? null : left + text.slice(from, end);
-  });
-}
-
 export class Redactor {
   /** Those that were met, in the order in which they were first replaced. */
   readonly replacements = new Map<string, Replacement>();
   private readonly counts = new Map<string, number>();
   private readonly exact = new TextIndex<Secret>();
   private readonly names = new TextIndex<Secret>();
-  private readonly kept = new TextIndex<true>();
+  /** Ordinary words, each with the text that leads to it. */
+  private readonly led = new TextIndex<Secret>();
+  private readonly kept = new TextIndex<{ isPersonal: boolean }>();
   private readonly long: TextIndex<Secret>;
   private short: TextIndex<Secret> | undefined;
   readonly secrets: readonly Secret[];
@@ -132,9 +99,13 @@ export class Redactor {
     this.secrets = found.filter(
       (one) => !(isName(one) ? keptNames.has(folded(one.text)) : keep.includes(one.text)),
     );
-    for (const text of keep) this.kept.add(text, true);
+    const personal = new Set(
+      found.filter(({ kind }) => kind === 'home' || kind === 'e-mail').map(({ text }) => text),
+    );
+    for (const text of keep) this.kept.add(text, { isPersonal: personal.has(text) });
     for (const secret of this.secrets) {
-      if (isName(secret)) this.names.add(folded(secret.text), secret);
+      if (isName(secret)) for (const name of spellings(secret)) this.names.add(name, secret);
+      else if (secret.lead) for (const lead of secret.lead) this.led.add(lead + secret.text, secret);
       else this.exact.add(secret.text, secret);
     }
     this.long = fragments(this.secrets.filter(isCredential), FRAGMENT);
@@ -162,30 +133,46 @@ export class Redactor {
   };
 
   cuts(whole: string, quotations = false, more: readonly Cut[] = []): Cut[] {
+    return merged([...more, ...this.occurrences(whole, quotations)]);
+  }
+
+  private occurrences(whole: string, quotations: boolean): Cut[] {
     const cuts: Cut[] = [];
+    const names: Cut[] = [];
+    const stretches: Cut[] = [];
     const kept: TextRange[] = [];
+    const keptPersonal: TextRange[] = [];
     const parts = quotations ? (this.short ??= fragments(this.secrets, SHORT_FRAGMENT)) : this.long;
     for (const { text, origin } of this.secrets.length > 0 ? layersOf(whole) : []) {
-      const add = (start: number, end: number, secret: Secret): void => {
+      const cut = (start: number, end: number, secret: Secret): Cut => {
         // Half an escape would leave JSON invalid.
         const from = origin(start - escapeBefore(text, start));
         const to = origin(end);
-        cuts.push({ start: from, end: to + (escapeBefore(whole, to) === 1 ? 1 : 0), secret });
+        return { start: from, end: to + (escapeBefore(whole, to) === 1 ? 1 : 0), secret };
       };
       const addAlone = (start: number, end: number, secret: Secret): void => {
-        if (standsAlone(text, start, end, secret)) add(start, end, secret);
+        if (standsAlone(text, start, end, secret))
+          (isName(secret) ? names : cuts).push(cut(start, end, secret));
       };
       this.exact.search(text, addAlone);
       this.names.search(folded(text), addAlone);
-      parts.search(text, add);
+      this.led.search(text, (_, end, secret) => {
+        if (!WORD.test(text.charAt(end))) cuts.push(cut(end - secret.text.length, end, secret));
+      });
+      parts.search(text, (start, end, secret) => stretches.push(cut(start, end, secret)));
       for (const secret of text.includes('\uFFFD') ? this.secrets : []) {
         const spelling = damagedSpelling(secret);
         for (const { 0: found, index } of spelling ? text.matchAll(spelling) : [])
-          if (found.includes('\uFFFD')) add(index, index + found.length, secret);
+          if (found.includes('\uFFFD')) stretches.push(cut(index, index + found.length, secret));
       }
-      this.kept.search(text, (start, end) => kept.push({ start: origin(start), end: origin(end) }));
+      this.kept.search(text, (start, end, { isPersonal }) => {
+        const range = { start: origin(start), end: origin(end) };
+        kept.push(range);
+        if (isPersonal) keptPersonal.push(range);
+      });
     }
-    return merged([...more, ...outside(cuts, kept)]);
+    // Another secret inside a kept text stays hidden, but for the name that a home folder or an address consists of.
+    return [...cuts, ...outside(names, keptPersonal), ...outside(stretches, kept)];
   }
 
   /** The start of a secret at the very end of an output, where a limit or a stop string cut it. */
@@ -194,7 +181,11 @@ export class Redactor {
       if (secret.lead || isName(secret) || secret.text.length <= SHORT_FRAGMENT) continue;
       const tail = text.slice(1 - secret.text.length);
       const at = tail.lastIndexOf(secret.text.slice(0, SHORT_FRAGMENT));
-      if (at !== -1 && secret.text.startsWith(tail.slice(at)))
+      if (
+        at !== -1 &&
+        secret.text.startsWith(tail.slice(at)) &&
+        !(isCredential(secret) && isOrdinary(tail.slice(at)))
+      )
         return [{ start: text.length - tail.length + at, end: text.length, secret }];
     }
     return [];
@@ -223,15 +214,23 @@ export class Redactor {
         : `\`${this.output([quoted.slice(1, -1)]).join('')}\``,
     );
 
-  /** Only inside strings, so that the JSON stays valid and keeps its order and its numbers, but for a numeric password. */
+  /** Only inside strings that are not structure, so that the JSON keeps its shape, its order and its numbers, but for a numeric password. */
   json(text: string): string {
-    return text.replace(
-      /"([^"\\]*(?:\\.[^"\\]*)*)"(?:(\s*:\s*)(\d+)(?![.\deE]))?/g,
-      (_, inner: string, colon = '', digits = '') => {
-        const left = /pass|pwd|secret/i.test(inner) ? this.text(String(digits)) : String(digits);
-        return `"${this.text(inner)}"${String(colon)}${left === digits ? left : `"${left}"`}`;
-      },
-    );
+    const cuts = this.cuts(text);
+    let result = '';
+    let done = 0;
+    let first = 0;
+    for (const { start, end, isStructure, quote } of cuts.length > 0 ? slotsOf(text) : []) {
+      while ((cuts[first]?.end ?? Infinity) <= start) first++;
+      for (let at = first, cut = cuts[at]; cut !== undefined && cut.start < end; cut = cuts[++at]) {
+        if (start === end || (isStructure && !isNoName(cut))) continue;
+        if (quote !== undefined && (cut.start > start || cut.end < end)) continue;
+        result += text.slice(done, Math.max(start, cut.start));
+        result += `${quote ?? ''}${this.placeholderOf(cut)}${quote ?? ''}`;
+        done = Math.min(end, cut.end);
+      }
+    }
+    return result + text.slice(done);
   }
 
   /** A rule's name may hold no `_` or `/`. */
