@@ -1,7 +1,8 @@
 /** Copies the selection, and says what the copy lacks. */
 import type { ExcerptForm } from '../src/view/excerpt';
-import { counted, grouped } from './format';
+import { grouped } from './format';
 import type { Store } from './store';
+import { plural } from '../src/base/quote';
 
 const UNKNOWN_TOKENS: Record<ExcerptForm, string> = {
   text: 'withheld, with inferred text',
@@ -28,7 +29,7 @@ export async function copySelection(store: Store, form: ExcerptForm): Promise<vo
     return;
   }
   store.copy(text);
-  const amount = tokenCount > 0 ? counted(tokenCount, 'token') : counted(text.length, 'character');
+  const amount = tokenCount > 0 ? plural(tokenCount, 'token') : plural(text.length, 'character');
   store.notify(`Copied ${amount}${unknown > 0 ? ` (${grouped(unknown)} ${UNKNOWN_TOKENS[form]})` : ''}.`);
 }
 

@@ -2,7 +2,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import type { DeltaRow } from '../src/view/model';
-import { classes, counted, grouped } from './format';
+import { classes, grouped } from './format';
 import { useRedraw } from './hooks';
 import { Icon } from './icon';
 import { PageCache } from './page-cache';
@@ -10,6 +10,7 @@ import type { Store } from './store';
 import { drawn } from './text';
 import type { TabProps } from './token-list';
 import { useViewport } from './viewport';
+import { plural } from '../src/base/quote';
 
 /** The same as the height of `.text-row`. */
 const ROW_HEIGHT = 20;
@@ -73,7 +74,7 @@ export function Deltas(props: Props): JSX.Element {
       <button class="text-bar" aria-expanded={open} onClick={() => setOpen(!open)}>
         <Icon name={open ? 'chevron-down' : 'chevron-right'} />
         <b>The stream</b>
-        <span class="quiet">{counted(props.count, 'delta')}</span>
+        <span class="quiet">{plural(props.count, 'delta')}</span>
       </button>
       {open && <List {...props} />}
     </section>

@@ -3,12 +3,13 @@ import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { ExperimentView } from '../src/view/model';
 import { offerOf } from './actions';
-import { classes, counted, percent } from './format';
+import { classes, percent } from './format';
 import { useAnswer } from './hooks';
 import { Icon } from './icon';
 import type { Store } from './store';
 import { drawn, Sentence } from './text';
 import type { TabProps } from './token-list';
+import { plural } from '../src/base/quote';
 
 function Run({ run, lead }: { run: ExperimentView['runs'][number]; lead: string }): JSX.Element {
   const { label, text, faulty, odds } = run;
@@ -91,7 +92,7 @@ export function Experiments({ store, shown }: TabProps): JSX.Element {
       {experiments?.map((experiment) => (
         <Experiment key={experiment.index} experiment={experiment} store={store} />
       ))}
-      {older > 0 && <p class="empty">The trace holds {counted(older, 'older experiment')}.</p>}
+      {older > 0 && <p class="empty">The trace holds {plural(older, 'older experiment')}.</p>}
     </div>
   );
 }

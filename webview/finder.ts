@@ -2,7 +2,7 @@
 import type { Direction } from '../src/view/playback';
 import type { Hit, TurnHits } from '../src/view/search';
 import { parseSearch } from '../src/view/search-syntax';
-import { compareSpots } from '../src/view/spots';
+import { compareSpots } from '../src/view/places';
 import { pause } from './pause';
 import type { TimelineState } from './state';
 import type { Seeker } from './seeker';

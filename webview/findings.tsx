@@ -6,13 +6,14 @@ import type { Cause, Finding, TurnOverview } from '../src/view/model';
 import { ActionButton } from './action-button';
 import { EXPORT_HINT } from './actions';
 import { HiddenFindings, HideFinding } from './choices';
-import { classes, counted } from './format';
+import { classes } from './format';
 import { Icon } from './icon';
 import { TurnRecovery } from './recovery';
-import { isHeadlineFault, spotOf } from './faults';
+import { isHeadlineFault, spotOf } from '../src/view/faults';
 import type { Store } from './store';
 import { Sentence } from './text';
 import type { TabProps } from './token-list';
+import { plural } from '../src/base/quote';
 
 const CAUSES: Record<Cause, string> = {
   grammar: 'The grammar ruled out what the model wanted.',
@@ -156,7 +157,7 @@ export function Findings({ store, shown }: TabProps): JSX.Element {
       {turn.findingsLeftOut > 0 && (
         <p class="turn-note">
           <Sentence
-            text={`${counted(turn.findingsLeftOut, 'more finding')}: \`tokenscope check\` lists all.`}
+            text={`${plural(turn.findingsLeftOut, 'more finding')}: \`tokenscope check\` lists all.`}
           />
         </p>
       )}
@@ -178,5 +179,5 @@ export function announcement(turn: TurnOverview | undefined): string {
   const [first] = faults;
   if (!first) return turn && turn.status.kind !== 'live' ? `${turn.status.text}. No errors or warnings.` : '';
   const message = drawnText(first.message, true).replaceAll('`', '');
-  return `${counted(faults.length, 'finding')}. ${first.severity}: ${message} Cause: ${first.cause}.`;
+  return `${plural(faults.length, 'finding')}. ${first.severity}: ${message} Cause: ${first.cause}.`;
 }

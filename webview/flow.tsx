@@ -3,10 +3,11 @@ import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { drawnText, REDACTED_STAND_IN } from '../src/view/glyphs';
 import type { Cell, FlowRow, Spot } from '../src/view/model';
-import { classes, counted, grouped, likelihood, percent, UNKNOWN } from './format';
+import { classes, grouped, likelihood, percent, UNKNOWN } from './format';
 import { markerOf, type Marker } from './marks';
 import { drawn, drawnRuns, textOf } from './text';
 import { TokenList, type TabProps } from './token-list';
+import { plural } from '../src/base/quote';
 
 const SPOKEN = new Map<string | null, string>([
   ['∅', 'no text'],
@@ -30,7 +31,7 @@ function describe(cell: Cell): string {
   const text = SPOKEN.get(cell.standIn) ?? cell.standIn ?? drawnText(textOf(cell.runs));
   const finding = cell.severity ? `, ${cell.severity}` : '';
   if (cell.withheld > 0)
-    return `${counted(cell.withheld, 'token')} withheld${text && `, inferred text ${text}`}${finding}`;
+    return `${plural(cell.withheld, 'token')} withheld${text && `, inferred text ${text}`}${finding}`;
   if (cell.token === null) return `${text}${cell.inferred ? ', inferred' : ''}${finding}`;
   return `${text}, token ${cell.token}, ID ${cell.id ?? UNKNOWN}, probability ${percent(cell.p)}${finding}`;
 }

@@ -2,13 +2,13 @@
 import type { JSX } from 'preact';
 import type { GrammarInfo, GrammarState } from '../src/view/model';
 import { ActionButton } from './action-button';
-import { counted } from './format';
 import { useAnswer } from './hooks';
 import { Icon } from './icon';
 import { CopyText, LongText, useLongText } from './long-text';
 import type { Store } from './store';
 import { drawn, Sentence } from './text';
 import type { TabProps } from './token-list';
+import { plural } from '../src/base/quote';
 
 const NO_PLACE: Record<GrammarState, string> = {
   waiting: 'The grammar was still waiting for a trigger at this token.',
@@ -73,7 +73,7 @@ export function GrammarTab({ store, shown }: TabProps): JSX.Element | null {
       <div class="text-bar">
         <p class="quiet">
           From {info.origin} · {info.lazy ? 'lazy' : 'active from the first token'} ·{' '}
-          {counted(lineCount, 'line')}
+          {plural(lineCount, 'line')}
         </p>
         <Attach store={store} appearance="link" />
         <CopyText store={store} scope={data.scope} />

@@ -5,13 +5,14 @@ import type { Overview, TurnChoice, TurnOverview } from '../src/view/model';
 import { ActionButton } from './action-button';
 import { EXPORT_HINT, offerOf } from './actions';
 import { DialectPicker } from './choices';
-import { counted, grouped } from './format';
+import { grouped } from './format';
 import { useAnswer } from './hooks';
 import { Icon } from './icon';
 import { Menu } from './menu';
 import type { Store } from './store';
 import { Button } from './toolkit';
 import { ACTION_NAMES, readAction, traitsOf } from '../src/view/actions';
+import { plural } from '../src/base/quote';
 
 /** The list holds this many turns around the one on show. */
 const LISTED_TURNS = 200;
@@ -19,7 +20,7 @@ const LISTED_TURNS = 200;
 function describeChoice({ index, title, faults, live }: TurnChoice): string {
   const parts = [
     title && drawnText(title.slice(0, 60), true),
-    faults > 0 && counted(faults, 'finding'),
+    faults > 0 && plural(faults, 'finding'),
     live && 'live',
   ];
   return [`Turn ${index + 1}`, ...parts].filter(Boolean).join(' · ');
@@ -90,7 +91,7 @@ function factsOf(turn: TurnOverview): string[] {
   const withheld = withheldCount > 0 ? ` (${grouped(withheldCount)} withheld)` : '';
   const textOnly = turn.textInferred ? 'inferred text, no tokens' : 'text only, no tokens';
   return [
-    tokenCount === 0 && turn.flowRows > 0 ? textOnly : counted(tokenCount, 'token') + withheld,
+    tokenCount === 0 && turn.flowRows > 0 ? textOnly : plural(tokenCount, 'token') + withheld,
     tokensPerSecond !== null &&
       `${grouped(Number(tokensPerSecond.toFixed(tokensPerSecond < 10 ? 1 : 0)))} tok/s`,
     turn.server,

@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import type { Inspection, TokenInspection, TurnOverview } from '../src/view/model';
 import { Candidates } from './candidates';
 import { Fact } from './fact';
-import { classes, counted, duration, percent, UNKNOWN } from './format';
+import { classes, duration, percent, UNKNOWN } from './format';
 import { GrammarFacts, MaskingRule, RefusedToken } from './grammar-facts';
 import { useAnswer } from './hooks';
 import { Icon } from './icon';
@@ -12,6 +12,7 @@ import type { Store } from './store';
 import { drawn, drawnRuns, Path, textOf } from './text';
 import type { TabProps } from './token-list';
 import { Button } from './toolkit';
+import { plural } from '../src/base/quote';
 
 function rankOf({ rank, candidates }: TokenInspection): string | number {
   return rank ?? (candidates.length > 0 ? `not in the top ${candidates.length}` : UNKNOWN);
@@ -23,7 +24,7 @@ function timeOf({ time, delay }: TokenInspection): string {
 
 function originOf({ origin, gap }: TokenInspection): string {
   if (!gap || gap.count === 1) return origin;
-  return `${origin}: ${counted(gap.count, 'token')}, #${gap.first} to #${gap.first + gap.count - 1}`;
+  return `${origin}: ${plural(gap.count, 'token')}, #${gap.first} to #${gap.first + gap.count - 1}`;
 }
 
 function invitation({ tokenCount, withheldCount, flowRows }: TurnOverview): string {

@@ -1,10 +1,73 @@
-import { render } from 'preact';
+import { render, type JSX } from 'preact';
 import { SNAPSHOT_ELEMENT } from '../src/view/snapshot';
-import { App } from './app';
 import { editorHost, pageHost } from './host';
 import { listenForShortcuts } from './shortcuts';
 import { Store } from './store';
 import './styles/index.css';
+import { readingLabel } from '../src/view/overview';
+import { announcement, Findings } from './findings';
+import { Header } from './header';
+import { useRedraw } from './hooks';
+import { Icon } from './icon';
+import { Inspector } from './inspector';
+import { PlayerBar } from './player-bar';
+import { Strip } from './strip';
+import { Tabs } from './tabs';
+import { TaskLine } from './task-line';
+import { Sentence } from './text';
+import { Button } from './toolkit';
+
+/** An empty capture. The commonest reason is an agent that still talks to the server itself. */
+function NoTurns({ store }: { store: Store }): JSX.Element {
+  const { proxy } = store.hostState;
+  if (!proxy) return <p class="empty">No turns yet. Requests appear here as they are recorded.</p>;
+  if (proxy.paused) return <p class="empty">No turns yet, and recording is paused.</p>;
+  return (
+    <div class="empty no-turns">
+      <p>No turns yet. Give your agent this base URL, in place of the server’s:</p>
+      <code>{proxy.address}</code>
+      <Button appearance="primary" onClick={() => store.copy(proxy.address)}>
+        Copy address
+      </Button>
+    </div>
+  );
+}
+
+function App({ store }: { store: Store }): JSX.Element {
+  store.onChange = useRedraw();
+  const { overview, shown } = store;
+  const problem = overview?.problem ?? store.error;
+  return (
+    <main class="timeline">
+      {/* It comes first, so that its buttons stay under the pointer from turn to turn. */}
+      {store.turnCount > 0 && <PlayerBar store={store} />}
+      {overview && <Header store={store} overview={overview} />}
+      {problem && (
+        <p class="problem" role="alert">
+          <Icon name="error" />
+          <Sentence text={problem} />
+        </p>
+      )}
+      {!overview && !problem && <p class="empty">Loading…</p>}
+      {overview?.turnCount === 0 &&
+        (overview.reading === null ? (
+          <NoTurns store={store} />
+        ) : (
+          <p class="empty">{readingLabel(overview.reading)}</p>
+        ))}
+      {shown && <Findings store={store} shown={shown} />}
+      <TaskLine store={store} />
+      {shown && <Strip store={store} shown={shown} />}
+      <div class="panes">
+        <Tabs store={store} />
+        {shown && <Inspector key={shown.id} store={store} shown={shown} />}
+      </div>
+      <div class="unseen" role="status" aria-live="polite">
+        {announcement(shown?.turn)}
+      </div>
+    </main>
+  );
+}
 
 const root = document.getElementById('root') ?? document.body;
 const snapshot = document.getElementById(SNAPSHOT_ELEMENT)?.textContent;

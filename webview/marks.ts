@@ -1,7 +1,7 @@
 /** How a token or word stands to the playhead, the selected range and the search. */
 import { lastWhere } from '../src/view/bisect';
 import type { Spot } from '../src/view/model';
-import { compareSpots, inOrder } from '../src/view/spots';
+import { compareSpots, inOrder } from '../src/view/places';
 import { classes } from './format';
 import type { Store } from './store';
 

@@ -3,13 +3,12 @@ import type { JSX } from 'preact';
 import type { ExcerptForm } from '../src/view/excerpt';
 import type { Direction } from '../src/view/playback';
 import { copyObstacle, copySelection } from './copy';
-import { Icon } from './icon';
+import { Icon, ToolButton } from './icon';
 import { Menu, type MenuItem } from './menu';
 import { SPEEDS } from './player';
 import { SearchBox } from './search-box';
 import { COMMAND_KEY } from './shortcuts';
 import type { Store } from './store';
-import { ToolButton } from './tool-button';
 
 const COPIES: { form: ExcerptForm; title: string; keys?: string }[] = [
   { form: 'text', title: 'Copy as text', keys: `${COMMAND_KEY}C` },

@@ -1,6 +1,6 @@
 /** Selecting in Flow and Table with the mouse: click, shift+click and drag. */
 import type { Spot } from '../src/view/model';
-import { compareSpots } from '../src/view/spots';
+import { compareSpots } from '../src/view/places';
 import type { Store } from './store';
 
 const EDGE_SCROLL_MS = 50;

@@ -9,6 +9,7 @@ import { Icon } from './icon';
 import type { Store } from './store';
 import { Sentence } from './text';
 import type { TabProps } from './token-list';
+import { plural } from '../src/base/quote';
 
 const COST = 'Recovery asks the server again and uses its cache.';
 const HINT = `${COST} It gives way at once to a request from your agent.`;
@@ -28,8 +29,8 @@ export function TurnRecovery({ store, shown: { turn } }: TabProps): JSX.Element 
   if (unknownTokens === 0 || store.task?.action === 'recover') return null;
   const missing =
     withheldCount > 0
-      ? `The server withheld ${counted(withheldCount, 'token')}.`
-      : `The server left out the text or the probability of ${counted(unknownTokens, 'token')}.`;
+      ? `The server withheld ${plural(withheldCount, 'token')}.`
+      : `The server left out the text or the probability of ${plural(unknownTokens, 'token')}.`;
   return (
     <p class="turn-note">
       <Icon name="note" label="note" />

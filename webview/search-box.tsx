@@ -2,15 +2,16 @@ import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
 import { SEARCH_FORMS } from '../src/view/search-syntax';
 import type { Tally } from './finder';
-import { classes, counted, grouped } from './format';
+import { classes, grouped } from './format';
 import { COMMAND_KEY, SEARCH_BOX } from './shortcuts';
 import type { Store } from './store';
-import { ToolButton } from './tool-button';
+import { ToolButton } from './icon';
+import { plural } from '../src/base/quote';
 
 function describe({ total, current, counting }: Tally): string {
   if (total === 0) return counting ? 'Searching…' : 'No results';
   if (current !== null) return `${grouped(current)} of ${grouped(total)}${counting ? '+' : ''}`;
-  return counting ? `${grouped(total)}+ results` : counted(total, 'result');
+  return counting ? `${grouped(total)}+ results` : plural(total, 'result');
 }
 
 export function SearchBox({ store }: { store: Store }): JSX.Element {
@@ -18,7 +19,7 @@ export function SearchBox({ store }: { store: Store }): JSX.Element {
   const { tally, problem } = finder;
   const text = store.state.search;
   const box = useRef<HTMLInputElement>(null);
-  const unreadable = tally?.unreadable ? `${counted(tally.unreadable, 'turn')} could not be read.` : null;
+  const unreadable = tally?.unreadable ? `${plural(tally.unreadable, 'turn')} could not be read.` : null;
   const remark = problem ?? unreadable;
 
   function onKeyDown(event: KeyboardEvent): void {

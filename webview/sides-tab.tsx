@@ -18,7 +18,7 @@ const VERDICTS: Record<SidesInfo['comparison'], string> = {
   'no-text': "There is nothing to compare: the transcript does not have the model's own text.",
 };
 
-function Verdict({ store, info, live }: { store: Store; info: SidesInfo; live: boolean }): JSX.Element {
+function SidesSummary({ store, info, live }: { store: Store; info: SidesInfo; live: boolean }): JSX.Element {
   const { difference, comparison, hasUnseen } = info;
   if (difference === null) {
     const whole = comparison === 'full' && !hasUnseen;
@@ -81,7 +81,7 @@ export function SidesTab(props: TabProps): JSX.Element | null {
     : 'No message was recorded.';
   return (
     <>
-      <Verdict store={store} info={info} live={live} />
+      <SidesSummary store={store} info={info} live={live} />
       <div class="sides">
         <Side {...props} name="raw" title="The model wrote" missing={!info.hasText && noText}>
           {info.hasImplied && (

@@ -5,7 +5,7 @@ import type { Overview, Spot } from '../src/view/model';
 import { readViewState, type ViewState } from '../src/view/view-state';
 import { actionFor } from './actions';
 import { Connection } from './connection';
-import { isHeadlineFault, spotOf } from './faults';
+import { isHeadlineFault, spotOf } from '../src/view/faults';
 import { Finder } from './finder';
 import type { Host } from './host';
 import { Landing } from './landing';

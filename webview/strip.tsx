@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import type { Spot } from '../src/view/model';
 import { classes } from './format';
 import { Icon } from './icon';
-import { isHeadlineFault, spotOf } from './faults';
+import { isHeadlineFault, spotOf } from '../src/view/faults';
 import type { TabProps } from './token-list';
 
 /** A bar is full at this many bits, which is a probability of 1.6%. */

@@ -3,12 +3,14 @@ import type { TurnOverview } from '../src/view/model';
 import { Experiments } from './experiments';
 import { Flow, FlowLegend } from './flow';
 import { GrammarTab } from './grammar-tab';
-import { PromptTab } from './prompt-tab';
-import { Ruler } from './ruler';
 import { SidesTab } from './sides-tab';
 import type { Store } from './store';
 import { Table } from './table';
 import type { TabProps } from './token-list';
+import { CopyText, LongText, useLongText } from './long-text';
+import { useRef } from 'preact/hooks';
+import { useResize } from './hooks';
+import { plural } from '../src/base/quote';
 
 interface Tab {
   id: string;
@@ -28,6 +30,64 @@ const TABS: [Tab, ...Tab[]] = [
   { id: 'prompt', title: 'Prompt', Panel: PromptTab },
   { id: 'experiments', title: 'Experiments', Panel: Experiments, count: (turn) => turn.experimentCount },
 ];
+
+const PROBE_COLUMNS = 20;
+const SCROLLBAR_PIXELS = 18;
+/** So that dragging a split lays the turn out again once, when it comes to rest. */
+const COLUMN_STEP = 4;
+const SETTLE_MS = 100;
+
+/** An unseen row, which tells how many characters fit in one. `gutter` is the class of what comes before them. */
+function Ruler({ gutter, onColumns }: { gutter: string; onColumns: (columns: number) => void }): JSX.Element {
+  const room = useRef<HTMLSpanElement>(null);
+  const sample = useRef<HTMLSpanElement>(null);
+  const pending = useRef<ReturnType<typeof setTimeout> | null>(null);
+  const first = useRef(true);
+  useResize([room, sample], () => {
+    const character = (sample.current?.getBoundingClientRect().width ?? 0) / PROBE_COLUMNS;
+    if (character === 0) return;
+    const columns = ((room.current?.clientWidth ?? 0) - SCROLLBAR_PIXELS) / character;
+    const report = (): void => onColumns(Math.max(1, Math.floor(columns / COLUMN_STEP)) * COLUMN_STEP);
+    clearTimeout(pending.current ?? undefined);
+    if (first.current) report();
+    else pending.current = setTimeout(report, SETTLE_MS);
+    first.current = false;
+  });
+  return (
+    <div class="ruler" aria-hidden>
+      <span class={gutter} />
+      <span ref={room} class="cells">
+        <span ref={sample} style={{ width: `${PROBE_COLUMNS}ch`, flex: 'none' }} />
+      </span>
+    </div>
+  );
+}
+
+function PromptTab(props: TabProps): JSX.Element | null {
+  const data = useLongText(props, 'prompt');
+  if (!data) return null;
+  const { length, lineCount } = data.outline;
+  if (length === null) {
+    return (
+      <p class="empty">
+        {props.shown.turn.status.kind === 'live'
+          ? 'The server has not shown the prompt yet.'
+          : 'The prompt is not in this transcript. Tokenscope saves it with a turn that it records, if the server shows it.'}
+      </p>
+    );
+  }
+  return (
+    <>
+      <div class="text-bar">
+        <p class="quiet">
+          After the chat template · {plural(lineCount, 'line')} · {plural(length, 'character')}
+        </p>
+        <CopyText store={props.store} scope={data.scope} />
+      </div>
+      <LongText store={props.store} data={data} />
+    </>
+  );
+}
 
 export function Tabs({ store }: { store: Store }): JSX.Element {
   const { shown } = store;

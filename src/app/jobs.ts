@@ -1,9 +1,8 @@
 /** What `runJob` can run. A job takes and gives data that survives `postMessage`. */
 import type { FailureCode } from '../base/failure';
 import { comparePage, listTurns, rerun } from './compare';
-import { runExperiment } from './experiments/run';
+import { runExperiment, recoverRecorded } from './experiments/run';
 import { reportOnTarget } from './report';
-import { recoverRecorded } from './recover-recorded';
 
 export const JOBS = { runExperiment, recoverRecorded, listTurns, comparePage, rerun, reportOnTarget };
 

@@ -6,10 +6,11 @@ import { Import } from '../importers/import';
 import { traceImporter } from '../importers/trace';
 import { isRecordedTurn, readCurrent } from '../storage/captures/names';
 import { recordLine, TRACE_SUFFIX, type TraceRecord } from '../trace/records';
-import { FileTail, unpacking } from '../storage/reading/file-tail';
+import { FileTail } from '../storage/reading/file-tail';
 import { Failure } from '../base/failure';
 import { savePrivateFile } from '../storage/save-file';
 import type { AnalysisOptions } from '../turn/options';
+import { Unpacker } from '../storage/reading/unpack';
 
 const HEAD_BYTES = 4096;
 
@@ -53,14 +54,14 @@ function readTurnAt(file: string, { turn, named }: Target): ReadTurn {
   const noteHead = (bytes: Uint8Array): void => {
     if (bytes.length > 0) seen.head ??= new TextDecoder().decode(bytes.subarray(0, HEAD_BYTES));
   };
-  const push = unpacking((bytes) => {
+  const unpacker = new Unpacker((bytes) => {
     noteHead(bytes);
     reader.push(bytes);
   });
   new FileTail(file, (bytes) => {
     // Only what the store has packed is known to be a whole gzip, to which more can be added.
     if (!isRecordedTurn(file) && !(named && file.endsWith('.gz'))) noteHead(bytes);
-    push(bytes);
+    unpacker.push(bytes);
   }).read();
   // An end that comes later is the importer's, and is not in the file.
   const ended = records.some(({ type }) => type === 'end');

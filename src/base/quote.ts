@@ -8,15 +8,18 @@ function codePointName(character: string): string {
 }
 
 /** One line in which nothing is invisible, and nothing can steer a terminal or end a code span. */
-export function visible(text: string, limit = 60): string {
-  const cut = text.length > limit ? `${text.slice(0, limit).toWellFormed()}…` : text;
-  return cut
+export function visible(text: string, limit?: number): string {
+  return shorten(text, limit)
     .replace(HIDDEN, (character) => NAMED[character] ?? codePointName(character))
     .replace(/^ +| +$/g, (spaces) => '␣'.repeat(spaces.length));
 }
 
 export function quote(text: string, limit?: number): string {
   return text === '' ? 'nothing' : `\`${visible(text, limit)}\``;
+}
+
+export function shorten(text: string, limit = 60): string {
+  return text.length > limit ? `${text.slice(0, limit).toWellFormed()}…` : text;
 }
 
 export function percent(p: number): string {
@@ -26,6 +29,10 @@ export function percent(p: number): string {
   return `${share < 1 && share > 0 ? share.toFixed(1) : Math.round(share)}%`;
 }
 
+export function formatCount(count: number): string {
+  return count.toLocaleString('en-US');
+}
+
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -4,7 +4,7 @@ import type { AnalysisOptions } from '../turn/options';
 import type { Finding } from '../turn/types';
 import { MAX_FILE_BYTES } from '../base/limits';
 import { TRACE_SUFFIX } from '../trace/records';
-import { notableTurn } from '../storage/reading/notable-turn';
+import { notableTurn } from '../view/turn-source';
 import { Transcript } from '../storage/reading/transcript';
 import { withProgress } from './progress';
 import { Failure } from '../base/failure';

@@ -4,7 +4,7 @@ import type { Command } from 'commander';
 import { DEFAULT_CANDIDATES } from '../proxy/recording/recorder';
 import { sendRequest } from '../proxy/send';
 import type { Control } from '../app/experiments/experiment';
-import { recoverRecorded } from '../app/recover-recorded';
+import { recoverRecorded } from '../app/experiments/run';
 import type { Upstream } from '../backends/client';
 import { errorMessage, Failure } from '../base/failure';
 import { Transcript } from '../storage/reading/transcript';

@@ -8,6 +8,7 @@ import { divergenceAt } from './divergence';
 import { firstDifference, shareTokenizer } from './first-difference';
 import { differingRules } from './grammar-rules';
 import type { Comparison, Difference, Likeness, Pair } from './types';
+import { ruleById } from '../rules/registry';
 
 /** Those that bear on the choice of a token. */
 const SETTINGS = new RegExp(
@@ -42,7 +43,7 @@ const FACTS: Readonly<Record<string, (turn: AnalysedTurn) => string | null | und
   Build: ({ server }) => server?.build,
   Model: ({ server }) => server?.model,
   'Chat format': ({ settings }) => asString(settings.chat_format),
-  Error: ({ findings }) => findings.find(({ rule }) => rule === 'server-error')?.message,
+  Error: ({ findings }) => findings.find(({ rule }) => ruleById(rule)?.reportsServerError)?.message,
   Dialect: ({ dialect }) => dialect,
   Grammar: ({ grammar }) => grammar && (grammar.text === '' ? 'none' : grammar.lazy ? 'lazy' : 'eager'),
   Triggers: ({ grammar }) =>

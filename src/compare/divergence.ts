@@ -44,20 +44,16 @@ function canPick(
   { settings }: AnalysedTurn,
 ): boolean | null {
   const allowed = candidates.filter(({ masked }) => masked !== true);
-  const odds =
-    distortingSettings(settings).length > 0
-      ? null
-      : samplerOdds(
-          allowed.map(({ p }) => p),
-          settings,
-        );
+  if (distortingSettings(settings).length > 0) return null;
+  const probabilities = allowed.map(({ p }) => p);
+  const odds = samplerOdds(probabilities, settings);
   if (odds === null || allowed.length === 0) return null;
   return candidate !== undefined && (odds[allowed.indexOf(candidate)] ?? 0) > 0;
 }
 
-type Verdict = Pick<Divergence, 'cause' | 'mayBeSampling' | 'explanation'>;
+type Explanation = Pick<Divergence, 'cause' | 'mayBeSampling' | 'explanation'>;
 
-function byMask(sides: Pair<Side>): Verdict | null {
+function byMask(sides: Pair<Side>): Explanation | null {
   for (const [own, other] of SIDES) {
     const wanted = among(sides[own], sides[other]);
     const [favourite] = sides[own].candidates;
@@ -74,8 +70,8 @@ function byMask(sides: Pair<Side>): Verdict | null {
   return null;
 }
 
-function judge(sides: Pair<Side>, turns: Pair<AnalysedTurn>): Verdict {
-  const verdict = (mayBeSampling: boolean, explanation: string): Verdict => ({
+function bySampler(sides: Pair<Side>, turns: Pair<AnalysedTurn>): Explanation {
+  const explained = (mayBeSampling: boolean, explanation: string): Explanation => ({
     cause: 'unknown',
     mayBeSampling,
     explanation,
@@ -83,32 +79,25 @@ function judge(sides: Pair<Side>, turns: Pair<AnalysedTurn>): Verdict {
   for (const [own] of SIDES) {
     const side = sides[own];
     const name = own.toUpperCase();
-    if (side.text === '') return verdict(false, `${name} stops there, and the other goes on.`);
+    if (side.text === '') return explained(false, `${name} stops there, and the other goes on.`);
     const [favourite] = side.candidates;
     const tied = (side.p ?? 0) > 0.99 * (favourite?.p ?? 0);
-    if (
-      favourite &&
-      !tied &&
-      canPick(
-        side,
-        side.candidates.find(({ chosen }) => chosen),
-        turns[own],
-      ) === false
-    )
-      return verdict(
+    const chosen = side.candidates.find((candidate) => candidate.chosen);
+    if (favourite && !tied && canPick(side, chosen, turns[own]) === false)
+      return explained(
         false,
         `${name}'s sampler could not have picked its token over ${quote(favourite.text ?? '')} (${percent(favourite.p)}), so it was overridden, probably by the grammar.`,
       );
   }
   const reach = SIDES.map(([own, other]) => canPick(sides[own], among(sides[own], sides[other]), turns[own]));
   if (reach.includes(true))
-    return verdict(
+    return explained(
       true,
       "This may be just sampling: one side's sampler could have picked either token. Run both at temperature 0 to rule that out.",
     );
   const greedy = SIDES.every(([own]) => (asNumber(turns[own].settings.temperature) ?? 1) <= 0);
   if (reach.includes(null) && !greedy)
-    return verdict(
+    return explained(
       true,
       'This may be just sampling: the probabilities and sampler settings that would rule it out are not all known.',
     );
@@ -116,8 +105,8 @@ function judge(sides: Pair<Side>, turns: Pair<AnalysedTurn>): Verdict {
     ([own, other]) => (among(sides[own], sides[other])?.p ?? 0) > 0.8 * (sides[own].p ?? 1),
   );
   return close
-    ? verdict(false, 'The two tokens are nearly tied, so rounding in the server can decide between them.')
-    : verdict(
+    ? explained(false, 'The two tokens are nearly tied, so rounding in the server can decide between them.')
+    : explained(
         false,
         "This is not sampling: neither sampler could have picked the other's token. Look at the differences in model, prompt and grammar.",
       );
@@ -128,5 +117,5 @@ export function divergenceAt(turns: Pair<AnalysedTurn>, places: Pair<Place>): Di
   const token = places.a.token === null ? null : turns.a.tokens.at(places.a.token);
   const start = token?.piece ? token.start : places.a.offset;
   const lead = turns.a.text.slice(Math.max(0, start - CONTEXT), start).toWellFormed();
-  return { ...sides, lead, ...(byMask(sides) ?? judge(sides, turns)) };
+  return { ...sides, lead, ...(byMask(sides) ?? bySampler(sides, turns)) };
 }

@@ -1,5 +1,5 @@
 /** Where two turns part. Layout that is only implied by a parsed message is a guess, and so never a difference. */
-import { firstWhere } from '../turn/column';
+import { firstWhere, firstEndingAfter } from '../turn/column';
 import type { AnalysedTurn } from '../turn/types';
 import { pieceLabel, samePiece } from '../trace/piece';
 import type { Pair } from './types';
@@ -32,13 +32,9 @@ export function shareTokenizer({ a, b }: Pair<AnalysedTurn>): boolean {
   return shared.length > 0 && shared.every(({ id, text }) => textOfId.get(id) === text);
 }
 
-function spanAt({ spans }: AnalysedTurn, offset: number): number {
-  return firstWhere(spans.length, (at) => (spans[at]?.end ?? 0) > offset);
-}
-
 /** The next character that the client would receive, from `offset` on. */
 function nextData(turn: AnalysedTurn, offset: number): number {
-  for (let at = spanAt(turn, offset); at < turn.spans.length; at++) {
+  for (let at = firstEndingAfter(turn.spans, offset); at < turn.spans.length; at++) {
     const span = turn.spans[at];
     if (span === undefined || span.kind === 'marker' || span.kind === 'syntax') continue;
     const from = Math.max(offset, span.start);
@@ -53,7 +49,7 @@ function isBetweenData(turn: AnalysedTurn, offset: number): boolean {
   return (
     offset === turn.text.length ||
     nextData(turn, offset) > offset ||
-    turn.spans[spanAt(turn, offset)]?.start === offset
+    turn.spans[firstEndingAfter(turn.spans, offset)]?.start === offset
   );
 }
 

@@ -8,9 +8,20 @@ import { CUT, editJson } from '../base/json-edit';
 import type { Model, Option } from '../backends/backend';
 import { backendOf } from '../backends/registry';
 import type { OpenTurn } from './turn-file';
-import type { TaskContext } from './task-context';
+import type { AnalysisOptions } from '../turn/options';
+import type { Upstream } from '../backends/client';
 
 const COMPARED_CANDIDATES = 3;
+
+/** What every task that asks the server again needs. */
+export interface TaskContext {
+  upstream: Upstream;
+  /** How the turn is read. */
+  analysis?: AnalysisOptions;
+  signal: AbortSignal;
+  /** `fraction` is `null` where the amount of work is not known. */
+  onProgress?(message: string, fraction: number | null): void;
+}
 
 export class AskedTurn {
   readonly model: Model;

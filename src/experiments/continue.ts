@@ -2,8 +2,9 @@
 import { NEUTRAL_SETTINGS } from '../turn/sampler';
 import type { JsonObject } from '../base/json';
 import { pieceBytes, pieceLabel } from '../trace/piece';
-import { lastingSettings } from './lasting-settings';
 import type { AskedTurn } from './asked-turn';
+import { capabilitiesOf } from '../trace/capabilities';
+import type { AnalysedTurn } from '../turn/types';
 
 const SCALAR_SETTING =
   /^(?:seed|temperature|top_[kp]|top_n_sigma|min_p|min_keep|typical_p|tfs_z|ignore_eos|penalize_nl|repeat_last_n|(?:repeat|presence|frequency)_penalty|(?:dry|xtc|dynatemp|adaptive)_\w+|mirostat\w*)$/;
@@ -11,6 +12,15 @@ const LIST_SETTINGS = ['samplers', 'dry_sequence_breakers', 'logit_bias'];
 const LONGEST_CHARACTER = 4;
 
 export const GREEDY: JsonObject = { ...NEUTRAL_SETTINGS, temperature: 0, ignore_eos: false };
+
+/** The fork's slots keep some settings until a request replaces them, so an experiment must not send those. */
+const LASTING = ['logit_bias', 'ignore_eos', 'samplers', 'dry_sequence_breakers'];
+
+/** The names of those in `settings` that the turn's server may keep for later requests. */
+export function lastingSettings({ server }: AnalysedTurn, settings: JsonObject = {}): string[] {
+  if (capabilitiesOf(server).has('forgets-settings')) return [];
+  return LASTING.filter((name) => (settings[name] ?? false) !== false);
+}
 
 /** Lists are taken from the request, since servers report them in shapes that they do not accept. */
 export function ownSampler({ turn, evidence }: AskedTurn): JsonObject {

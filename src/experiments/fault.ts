@@ -6,6 +6,7 @@ import type { JsonObject } from '../base/json';
 import { byteText } from './gap-fit';
 import { optionsOf, type Option } from '../backends/backend';
 import type { AskedTurn } from './asked-turn';
+import { ruleById } from '../rules/registry';
 
 /** A long fault is judged by its start, since no long text is likely as a whole. */
 const FAULT_TOKENS = 4;
@@ -32,7 +33,8 @@ export class Fault {
     const from = Math.max(range.start, token.start);
     this.lead = byteText(text.slice(tokens.at(start).start, from)).replace(/[ \t\r\n]/g, '');
     // An override is the lack of the favourite. Any other fault, such as a stray dot, is in a longer token too.
-    const least = finding.rule === 'grammar-override' ? endOfFavourite(tokens.detail(token.index)) : from;
+    const isOverride = ruleById(finding.rule)?.findsForcedTokens;
+    const least = isOverride ? endOfFavourite(tokens.detail(token.index)) : from;
     const end = Math.max(Math.min(range.end, last.end), least);
     this.text = byteText(text.slice(from, end));
   }

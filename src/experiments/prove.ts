@@ -10,10 +10,9 @@ import { detectServer } from '../backends/registry';
 import { asString } from '../base/json';
 import { percent, quote } from '../base/quote';
 import { SERVER_NAMES, type ExperimentRecord } from '../trace/records';
-import { characterStart, continueText, GREEDY, happened, ownSampler } from './continue';
+import { characterStart, continueText, GREEDY, happened, ownSampler, lastingSettings } from './continue';
 import { Fault, faultOdds } from './fault';
 import { byteText } from './gap-fit';
-import { lastingSettings } from './lasting-settings';
 import { recoverBefore } from './recover';
 import type { AskedTurn } from './asked-turn';
 

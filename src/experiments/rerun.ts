@@ -7,7 +7,7 @@ import type { Destination } from '../storage/captures/trace-file';
 import { isFixedSeed } from '../turn/sampler';
 import { asObject, parseJson } from '../base/json';
 import { recoverTurn } from './tasks';
-import type { TaskContext } from './task-context';
+import type { TaskContext } from './asked-turn';
 
 /** Gives the new trace. `model` names it on a router. */
 export async function rerunTurn(

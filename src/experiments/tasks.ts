@@ -2,14 +2,34 @@
 import { Failure } from '../base/failure';
 import type { AnalysisOptions } from '../turn/options';
 import { GrammarTracker } from '../grammar/tracker';
-import type { ExperimentRecord } from '../trace/records';
-import { attachedGrammar } from './attach';
+import type { ExperimentRecord, GrammarRecord, GrammarTrigger } from '../trace/records';
 import { branch } from './branch';
 import { firstProvable, prove } from './prove';
 import { recover, type Recovery } from './recover';
-import { AskedTurn } from './asked-turn';
+import { AskedTurn, type TaskContext } from './asked-turn';
 import { TurnFile } from './turn-file';
-import type { TaskContext } from './task-context';
+import type { TurnAnalysis } from '../analysis/analyse';
+import { dialectById } from '../dialects/registry';
+
+/** A `.gbnf` has no triggers. They are the turn's own, or else the dialect's openers with which the grammar can start. */
+function attachedGrammar(analysis: TurnAnalysis, gbnf: string): GrammarRecord {
+  const text = gbnf.replace(/^\uFEFF/, '');
+  if (text.trim() === '') throw new Failure('bad-input', 'The grammar file is empty.');
+  const { grammar, dialect, text: written } = analysis.result();
+  const eager: GrammarRecord = { type: 'grammar', source: 'attached', text, lazy: false, triggers: [] };
+  if (grammar?.text && grammar.source !== 'attached') return { ...grammar, source: 'attached', text };
+
+  const startsWith = (piece: string): boolean =>
+    new GrammarTracker(eager).position.permission({ id: null, piece, endsGeneration: false }) !== 'masked';
+  const calls = dialectById(dialect)?.calls;
+  const openers = [...(calls?.openers ?? []), ...(calls?.weakOpeners ?? [])].filter(startsWith);
+  if (openers.length === 0 || startsWith(written.slice(0, 8))) return eager;
+  return {
+    ...eager,
+    lazy: true,
+    triggers: openers.map((value): GrammarTrigger => ({ kind: 'word', value })),
+  };
+}
 
 async function onTrace<T>(
   path: string,

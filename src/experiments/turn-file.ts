@@ -17,8 +17,7 @@ import { withLockSync } from '../storage/captures/lock';
 import { currentPath, readCurrent } from '../storage/captures/names';
 import { Failure, failureWhile } from '../base/failure';
 import { recordLine, type TraceRecord } from '../trace/records';
-import { unpacking } from '../storage/reading/file-tail';
-import { isZip } from '../storage/reading/unzip';
+import { isZip, Unpacker } from '../storage/reading/unpack';
 
 /** Half a gzip member, as a full disk leaves it, would hide all that is added later. */
 function appendWhole(path: string, data: string | Buffer): void {
@@ -75,7 +74,7 @@ export class TurnFile {
     try {
       const bytes = readCurrent(path, (current) => readFileSync(current));
       this.gzipped = bytes[0] === 0x1f && bytes[1] === 0x8b;
-      unpacking((unpacked) => reader.push(unpacked))(bytes);
+      new Unpacker((unpacked) => reader.push(unpacked)).push(bytes);
       this.isTrace = reader.isTrace && this.turns.length === 1 && !isZip(bytes);
       this.running = this.turns.some(({ analysis }) => !analysis.ended);
       reader.end();

@@ -85,11 +85,11 @@ export class StatusBar implements vscode.Disposable {
     const parts = [serverName(proxy)];
     if (speed !== null) parts.push(speedText(speed));
     if (proxy.problem !== null) parts.push('recording problem');
-    const verdict = unanalysed === null ? plural(findings, 'finding') : 'not analysed';
+    const outcome = unanalysed === null ? plural(findings, 'finding') : 'not analysed';
 
-    this.item.text = `$(pulse) ${parts.join(' · ')} · ${findings > 0 ? '$(warning) ' : ''}${verdict}`;
+    this.item.text = `$(pulse) ${parts.join(' · ')} · ${findings > 0 ? '$(warning) ' : ''}${outcome}`;
     this.item.accessibilityInformation = {
-      label: `Tokenscope: connected to ${parts.join(', ')}, ${verdict}`,
+      label: `Tokenscope: connected to ${parts.join(', ')}, ${outcome}`,
     };
     this.item.tooltip = tooltip(
       [

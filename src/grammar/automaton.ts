@@ -1,7 +1,8 @@
 /** A lazy DFA over characters, whose states are sets of stacks. */
-import { Budget, formatCount, GrammarProblem } from './budget';
+import { Budget, GrammarProblem } from './budget';
 import { matchesChar, type Grammar, type TokenTerminal } from './rules';
 import { StackTable, type Stack } from './stacks';
+import { formatCount } from '../base/quote';
 
 const STEPS_PER_TOKEN = 100_000;
 /** Each character earns this many steps, so that length alone never exhausts a budget. */

@@ -16,12 +16,3 @@ export class Budget {
     if (this.spent > this.limit) throw new GrammarProblem(this.complaint);
   }
 }
-
-export function formatCount(count: number): string {
-  return count.toLocaleString('en-US');
-}
-
-/** Keeps a sentence short when it quotes outside text. */
-export function excerpt(text: string): string {
-  return text.length > 60 ? `${text.slice(0, 60)}…` : text;
-}

@@ -56,7 +56,7 @@ export class ImpliedReader {
   /** Reads the text with the fewest changes to its whitespace that make it fit, and make `following` fit after it. */
   tolerant(from: MatchPosition, text: string, following?: GrammarToken): MatchPosition | null {
     const fits = (position: MatchPosition): boolean =>
-      !following || position.verdict(following) === 'allowed';
+      !following || position.permission(following) === 'allowed';
     const exact = this.exact(from, text);
     if (exact === 'unknown') return null;
     if (exact && fits(exact)) return exact;

@@ -1,6 +1,7 @@
-import { Budget, excerpt, formatCount, GrammarProblem } from './budget';
+import { Budget, GrammarProblem } from './budget';
 import { refuseLeftRecursion, type Element, type Grammar, type Item, type Rule } from './rules';
 import { Scanner } from './scanner';
+import { formatCount, shorten } from '../base/quote';
 
 const MAX_LENGTH = 2_000_000;
 const MAX_ELEMENTS = 1_000_000;
@@ -42,7 +43,7 @@ class Parser {
     }
     const missing = this.rules.find((rule) => rule.alternatives.length === 0);
     if (missing)
-      throw new GrammarProblem(`The grammar uses the rule ${excerpt(missing.name)} but never defines it.`);
+      throw new GrammarProblem(`The grammar uses the rule ${shorten(missing.name)} but never defines it.`);
     const root = this.named.get('root');
     if (!root) throw new GrammarProblem('The grammar has no rule named root.');
     refuseLeftRecursion(this.rules);

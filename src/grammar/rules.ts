@@ -1,6 +1,7 @@
 /** A compiled grammar: groups and repetitions are unnamed rules, and a sequence is a linked list. */
-import { excerpt, GrammarProblem } from './budget';
+import { GrammarProblem } from './budget';
 import type { GrammarRange } from './types';
+import { shorten } from '../base/quote';
 
 export type CodeRange = readonly [low: number, high: number];
 
@@ -72,7 +73,7 @@ export function refuseLeftRecursion(rules: Rule[]): void {
       const fault = rule.named
         ? 'is left-recursive'
         : 'is left-recursive or repeats something that can be empty';
-      throw new GrammarProblem(`The grammar's rule ${excerpt(rule.name)} ${fault}, which llama.cpp refuses.`);
+      throw new GrammarProblem(`The grammar's rule ${shorten(rule.name)} ${fault}, which llama.cpp refuses.`);
     }
   }
 }

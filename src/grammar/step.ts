@@ -4,7 +4,7 @@ import type { Automaton, StackSet } from './automaton';
 import type { Budget } from './budget';
 import type { TokenTerminal } from './rules';
 import type { Stack } from './stacks';
-import type { GrammarToken, TokenVerdict } from './types';
+import type { GrammarToken, Permission } from './types';
 import { decodePiece, matchesPartial, NO_PARTIAL, type PartialChar } from './utf8';
 
 export interface Cursor {
@@ -13,7 +13,7 @@ export interface Cursor {
 }
 
 export interface Outcome {
-  verdict: TokenVerdict;
+  permission: Permission;
   /** `null` if no stack survives the token, and `unknown` if it cannot be told which do. */
   next: Cursor | null | 'unknown';
   /** Where the last character that was tried stood. */
@@ -40,15 +40,15 @@ function tryTerminals(
 function stepById(automaton: Automaton, { set }: Cursor, token: GrammarToken, budget: Budget): Outcome {
   const { matched, unsure } = tryTerminals(set, token, budget);
   if (unsure || set.stacks.length > set.tokenStacks.length) {
-    return { verdict: matched.length > 0 ? 'allowed' : 'unknown', next: 'unknown', reached: set };
+    return { permission: matched.length > 0 ? 'allowed' : 'unknown', next: 'unknown', reached: set };
   }
   const after = automaton.setOf(
     matched.map((stack) => automaton.table.advance(stack)),
     budget,
   );
-  if (after) return { verdict: 'allowed', next: { set: after, partial: NO_PARTIAL }, reached: set };
+  if (after) return { permission: 'allowed', next: { set: after, partial: NO_PARTIAL }, reached: set };
   // A token without text may be an end of generation that nobody has named.
-  return { verdict: set.mayEnd ? 'unknown' : 'masked', next: 'unknown', reached: set };
+  return { permission: set.mayEnd ? 'unknown' : 'masked', next: 'unknown', reached: set };
 }
 
 /** `piece` is less than the token's own where a trigger begins inside the token. */
@@ -63,7 +63,7 @@ export function stepToken(
   if (token.endsGeneration) {
     const ended = reached.mayEnd ? automaton.setOf([null], budget) : null;
     return {
-      verdict: ended ? 'allowed' : 'masked',
+      permission: ended ? 'allowed' : 'masked',
       next: ended && { set: ended, partial: NO_PARTIAL },
       reached,
     };
@@ -94,10 +94,10 @@ export function stepToken(
       partial.missing === 0 ||
       set.stacks.some(({ element: { item } }) => item.kind === 'char' && matchesPartial(item, partial));
   }
-  const verdict = unreadable ? 'masked' : allowed ? 'allowed' : unsure ? 'unknown' : 'masked';
+  const permission = unreadable ? 'masked' : allowed ? 'allowed' : unsure ? 'unknown' : 'masked';
 
   const whole = tryTerminals(from.set, token, budget);
-  if (whole.unsure) return { verdict, next: 'unknown', reached };
+  if (whole.unsure) return { permission, next: 'unknown', reached };
   if (codes.length === 0) {
     set = automaton.setOf(
       from.set.stacks.filter(({ element }) => element.item.kind === 'char'),
@@ -108,5 +108,5 @@ export function stepToken(
     const seeds = whole.matched.map((stack) => automaton.table.advance(stack));
     set = automaton.setOf(seeds.concat(set?.stacks ?? [], set?.mayEnd ? [null] : []), budget);
   }
-  return { verdict, next: set && { set, partial }, reached };
+  return { permission, next: set && { set, partial }, reached };
 }

@@ -1,14 +1,59 @@
 /** Follows one turn through its grammar, token by token, as the server's sampler does. */
 import type { GrammarSpec } from '../trace/records';
-import { STEPS_PER_CHAR, TOO_AMBIGUOUS } from './automaton';
-import { Budget, formatCount, GrammarProblem } from './budget';
-import { startOf } from './compile';
+import { STEPS_PER_CHAR, TOO_AMBIGUOUS, Automaton, tokenBudget } from './automaton';
+import { Budget, GrammarProblem } from './budget';
 import { ImpliedReader } from './implied';
-import { MatchPosition, NONE, oneOf, UNKNOWN, VIOLATED, WAITING, type Transition } from './position';
+import {
+  MatchPosition,
+  NONE,
+  oneOf,
+  UNKNOWN,
+  VIOLATED,
+  WAITING,
+  positionAt,
+  type Transition,
+} from './position';
 import { TriggerWatch, type Replay, type TriggerResult } from './triggers';
 import type { GrammarPosition, GrammarToken } from './types';
+import { LRUCache } from 'lru-cache';
+import { parseGrammar } from './parser';
+import { NO_PARTIAL } from './utf8';
+import { formatCount } from '../base/quote';
 
 const STEPS_PER_TURN = 1_000_000;
+
+interface Compiled {
+  automaton: Automaton;
+  start: MatchPosition;
+}
+
+/** An agent sends the same tools with every turn, so the last few grammars are kept with all that they have learnt. */
+const recent = new LRUCache<string, Compiled | GrammarProblem>({ max: 4 });
+
+function compile(text: string): Compiled | GrammarProblem {
+  try {
+    const automaton = new Automaton(parseGrammar(text));
+    const set = automaton.setOf(automaton.table.start(automaton.grammar.root), tokenBudget());
+    if (!set) return new GrammarProblem('The grammar matches no text at all.');
+    return {
+      automaton,
+      start: positionAt({ automaton, positions: new Map() }, { set, partial: NO_PARTIAL }),
+    };
+  } catch (error) {
+    if (error instanceof GrammarProblem) return error;
+    throw error;
+  }
+}
+
+/** Throws a `GrammarProblem` for a grammar that cannot be followed. */
+function startOf(text: string): MatchPosition {
+  const kept = recent.get(text);
+  const compiled =
+    kept instanceof GrammarProblem || kept?.automaton.exhausted === false ? kept : compile(text);
+  recent.set(text, compiled);
+  if (compiled instanceof GrammarProblem) throw compiled;
+  return compiled.start;
+}
 
 export class GrammarTracker {
   /** While `watch` is set, this is the grammar's start. */
@@ -55,7 +100,7 @@ export class GrammarTracker {
   positionBefore(token: GrammarToken): GrammarPosition {
     const { position, unconfirmed, implied } = this;
     if (!unconfirmed || !(position instanceof MatchPosition)) return position;
-    const fits = (ending: MatchPosition): boolean => ending.verdict(token) !== 'masked';
+    const fits = (ending: MatchPosition): boolean => ending.permission(token) !== 'masked';
     try {
       const { from, text } = unconfirmed;
       const likeliest = fits(position) ? position : implied.tolerant(from, text, token);
@@ -109,7 +154,7 @@ export class GrammarTracker {
     const { unconfirmed } = this;
     this.unconfirmed = null;
     const transition = position.transition(token);
-    if (transition.verdict !== 'masked') return this.take(transition) ?? UNKNOWN;
+    if (transition.permission !== 'masked') return this.take(transition) ?? UNKNOWN;
     if (!unconfirmed) return VIOLATED;
     const repaired = this.implied.tolerant(unconfirmed.from, unconfirmed.text, token);
     return (repaired && this.take(repaired.transition(token))) ?? UNKNOWN;

@@ -1,12 +1,13 @@
 /** Watches the text for which a lazy grammar waits, and says what the grammar must then replay. */
 import { pieceBytes, pieceFromBytes, type Piece } from '../trace/piece';
 import type { GrammarTrigger } from '../trace/records';
-import { Budget, formatCount, GrammarProblem } from './budget';
+import { Budget, GrammarProblem } from './budget';
 import { isLayout } from './implied';
 import { compilePatterns } from './regex/program';
 import { PatternSearch, type Match } from './regex/search';
 import { literalPattern, parsePattern, wholeText, type Pattern } from './regex/syntax';
 import type { GrammarToken } from './types';
+import { formatCount } from '../base/quote';
 
 const MAX_TRIGGERS = 1_000;
 const MAX_TRIGGER_SIZE = 100_000;

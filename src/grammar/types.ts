@@ -10,7 +10,7 @@ export interface GrammarToken {
   readonly endsGeneration: boolean;
 }
 
-export type TokenVerdict = 'allowed' | 'masked' | 'unknown';
+export type Permission = 'allowed' | 'masked' | 'unknown';
 
 /** An element of the grammar's text, in UTF-16 offsets. */
 export interface GrammarRange {
@@ -44,6 +44,6 @@ export interface GrammarPosition {
   /** `null` unless the grammar is `active` or `complete`. */
   place(): GrammarPlace | null;
   /** Always `allowed` while `waiting`, and `unknown` once `violated` or `unknown`. */
-  verdict(token: GrammarToken): TokenVerdict;
+  permission(token: GrammarToken): Permission;
   refusal(token: GrammarToken): Refusal | null;
 }

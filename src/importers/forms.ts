@@ -5,7 +5,7 @@ import { dumpImporter } from './logs/dump';
 import { errorTextImporter, LLAMA_LOG, logImporter } from './logs/log';
 import { rawTextImporter } from './raw-text';
 import { traceImporter } from './trace';
-import { jsonImporter, sseImporter } from './wire';
+import { jsonImporter, sseImporter } from './http/reader';
 
 /** Where one line proves several forms, the first wins. */
 export const IMPORTERS: readonly Importer[] = [

@@ -25,6 +25,8 @@ export interface Rule {
   spansCalls?: true;
   /** It finds forced tokens, which belong to a fault that comes just after them. */
   findsForcedTokens?: true;
+  /** Its message is the error that ended the turn, which a comparison shows among the servers' facts. */
+  reportsServerError?: true;
   /** It finds nothing that the model wrote, so no experiment on a token can explain it. */
   unprovable?: true;
   /** Lazy, so that the runner can stop a rule that has said enough. */

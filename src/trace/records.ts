@@ -13,16 +13,11 @@ type RecordOf<Type extends TraceRecord['type']> = Extract<TraceRecord, { type: T
 export type HeaderRecord = RecordOf<'header'>;
 export type RequestRecord = RecordOf<'request'>;
 export type ServerRecord = RecordOf<'server'>;
-export type ResponseRecord = RecordOf<'response'>;
 export type FrameRecord = RecordOf<'frame'>;
 export type TokenRecord = RecordOf<'token'>;
-export type TextRecord = RecordOf<'text'>;
 export type GrammarRecord = RecordOf<'grammar'>;
-export type SettingsRecord = RecordOf<'settings'>;
-export type PromptRecord = RecordOf<'prompt'>;
 export type NoteRecord = RecordOf<'note'>;
 export type PieceRecord = RecordOf<'piece'>;
-export type GapRecord = RecordOf<'gap'>;
 export type ExperimentRecord = RecordOf<'experiment'>;
 export type EndRecord = RecordOf<'end'>;
 
@@ -30,7 +25,6 @@ export type CandidateRecord = NonNullable<TokenRecord['candidates']>[number];
 export type GrammarSpec = Omit<GrammarRecord, 'type' | 'source'>;
 export type GrammarSource = GrammarRecord['source'];
 export type GrammarTrigger = GrammarRecord['triggers'][number];
-export type ExperimentRun = ExperimentRecord['runs'][number];
 
 export function header(source: HeaderRecord['source'], extra: Partial<HeaderRecord> = {}): HeaderRecord {
   return { type: 'header', format: 'tokenscope', version: FORMAT_VERSION, source, ...extra };

@@ -40,6 +40,11 @@ export class Column {
   }
 }
 
+/** The first of these ordered ranges that ends after `offset`, or their count. */
+export function firstEndingAfter(ranges: readonly { end: number }[], offset: number): number {
+  return firstWhere(ranges.length, (at) => (ranges[at]?.end ?? 0) > offset);
+}
+
 /** The first index below `length` at which `holds` is true, given that it stays true from there on. */
 export function firstWhere(length: number, holds: (index: number) => boolean): number {
   let low = 0;

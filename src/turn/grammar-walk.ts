@@ -120,7 +120,7 @@ export class GrammarWalk {
     let token = this.token(log.reference(row));
     const asEnd = isLast ? { ...token, endsGeneration: true } : null;
     if (asEnd && token.piece === null) token = asEnd;
-    else if (asEnd && position.verdict(token) === 'masked' && position.verdict(asEnd) === 'allowed') {
+    else if (asEnd && position.permission(token) === 'masked' && position.permission(asEnd) === 'allowed') {
       // A model can have end tokens that nothing names.
       this.tokens.set(log.reference(row), (token = asEnd));
     }
@@ -179,5 +179,32 @@ export class GrammarWalk {
     if (inside !== this.inReasoning) this.tracker.setReasoning(inside);
     this.inReasoning = inside;
     return inside ? end : start;
+  }
+}
+
+const HALF = Math.log(0.5);
+
+/** The positions at which a grammar may have kept the model's favourite out. Each token is looked at once. */
+export class Contests {
+  readonly positions: number[] = [];
+  private read = 0;
+
+  constructor(
+    private readonly log: TokenLog,
+    private readonly walk: GrammarWalk | null,
+  ) {}
+
+  advance(count: number): void {
+    for (; this.read < count; this.read++) if (this.isContested(this.read)) this.positions.push(this.read);
+  }
+
+  private isContested(index: number): boolean {
+    const { log, walk } = this;
+    const row = log.rowAt(index);
+    if (log.refusals.has(index)) return true;
+    const favourite = row === WITHHELD || log.logprob(row) > HALF + 1e-5 ? null : log.favourite(row);
+    if (favourite === null || favourite.reference === log.reference(row)) return false;
+    const permission = walk?.position(index)?.permission(walk.token(favourite.reference)) ?? 'unknown';
+    return permission === 'masked' || (permission === 'unknown' && favourite.logprob > HALF - 1e-5);
   }
 }

@@ -1,4 +1,5 @@
 import type { AnalysedTurn, Finding, TurnSummary } from './types';
+import { shorten } from '../base/quote';
 
 const TITLE_LENGTH = 60;
 
@@ -10,7 +11,7 @@ function title({ calls, spans, text }: AnalysedTurn): string {
     names.join(', ') ||
     (prose ? text.slice(prose.start, Math.min(prose.end, prose.start + 4 * TITLE_LENGTH)) : '');
   const line = words.replace(/\s+/g, ' ').trim();
-  return line.length > TITLE_LENGTH ? `${line.slice(0, TITLE_LENGTH).toWellFormed()}…` : line || 'No output';
+  return shorten(line, TITLE_LENGTH) || 'No output';
 }
 
 export function summarise(turn: AnalysedTurn): TurnSummary {

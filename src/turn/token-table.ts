@@ -59,9 +59,14 @@ export class ColumnTokenTable implements TokenTable {
       const { id, piece } = this.log.vocabulary.entry(reference);
       const chosen = id === null ? samePiece(piece, token.piece) : id === token.id;
       const judged = chosen ? this.log.reference(row) : reference;
-      const verdict =
-        id === resampled?.id ? 'masked' : walk && position ? position.verdict(walk.token(judged)) : 'unknown';
-      const masked = token.state === 'none' ? false : verdict === 'unknown' ? null : verdict === 'masked';
+      const permission =
+        id === resampled?.id
+          ? 'masked'
+          : walk && position
+            ? position.permission(walk.token(judged))
+            : 'unknown';
+      const masked =
+        token.state === 'none' ? false : permission === 'unknown' ? null : permission === 'masked';
       return { id, piece: chosen ? (piece ?? token.piece) : piece, p: probability(logprob), chosen, masked };
     });
     const place = position?.place() ?? null;

@@ -22,7 +22,7 @@ export interface Candidate {
   piece: Piece | null;
   p: number;
   chosen: boolean;
-  /** `null` where the grammar's verdict is not known. */
+  /** `null` where it is not known whether the grammar allowed it. */
   masked: boolean | null;
 }
 

@@ -3,7 +3,7 @@ import type { AnalysedTurn, Token } from '../turn/types';
 import { pieceLabel } from '../trace/piece';
 import type { Spot } from './model';
 import { offsetOf } from './playback';
-import { inOrder } from './spots';
+import { inOrder } from './places';
 import { goesByWords, wordAt } from './words';
 
 export const EXCERPT_FORMS = ['text', 'ids', 'dump'] as const;

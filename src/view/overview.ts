@@ -1,10 +1,12 @@
 /** The header's facts about a turn, in words. */
 import type { AnalysedTurn } from '../turn/types';
 import { SERVER_NAMES, type EndRecord, type GrammarSource, type ServerRecord } from '../trace/records';
-import type { TurnChoice, TurnOverview } from './model';
+import type { TurnChoice, TurnOverview, ExperimentView } from './model';
 import type { SurpriseProfile } from './surprise';
 import { goesByWords } from './words';
 import type { TurnSource } from './turn-source';
+import { shorten } from '../base/quote';
+import { isHeadlineFault } from './faults';
 
 const MAX_FINDINGS = 500;
 
@@ -76,7 +78,7 @@ export function describeTurn(turn: AnalysedTurn, flowRows: number, surprise: Sur
 
 export function describeChoice(source: TurnSource, index: number): TurnChoice {
   const summary = source.summary(index);
-  const faults = summary?.findings.filter(({ under, severity }) => under === null && severity !== 'note');
+  const faults = summary?.findings.filter(isHeadlineFault);
   return {
     id: source.idOf(index),
     index,
@@ -84,4 +86,27 @@ export function describeChoice(source: TurnSource, index: number): TurnChoice {
     faults: faults?.length ?? 0,
     live: summary?.live ?? false,
   };
+}
+
+const MAX_EXPERIMENTS = 100;
+const MAX_RUNS = 8;
+const MAX_TEXT = 2000;
+const MAX_LEAD = 16;
+
+function tail(text: string): string {
+  return text.length > MAX_LEAD ? `…${text.slice(-MAX_LEAD).toWellFormed()}` : text;
+}
+
+/** The newest first, cut to what a page can draw. */
+export function listExperiments({ experiments }: AnalysedTurn): ExperimentView[] {
+  return experiments
+    .map((experiment, index) => ({ ...experiment, index }))
+    .slice(-MAX_EXPERIMENTS)
+    .reverse()
+    .map((experiment) => ({
+      ...experiment,
+      lead: tail(experiment.lead),
+      summary: shorten(experiment.summary, MAX_TEXT),
+      runs: experiment.runs.slice(0, MAX_RUNS).map((run) => ({ ...run, text: shorten(run.text, MAX_TEXT) })),
+    }));
 }

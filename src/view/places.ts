@@ -2,6 +2,7 @@
 import type { AnalysedTurn } from '../turn/types';
 import type { Span, SpanKind, TextRange } from '../dialects/types';
 import { lastWhere } from './bisect';
+import type { Spot } from './model';
 
 const WEIGHT: Record<SpanKind, number> = {
   value: 4,
@@ -58,4 +59,16 @@ export function placeOf(turn: AnalysedTurn, range: TextRange): { place: string[]
   const span = mainSpan(turn.spans, spanIndexAt(turn.spans, range.start), range.end);
   if (!span || range.start >= range.end) return { place: [], tool: null };
   return { place: stepsTo(turn, span), tool: turn.calls[span.call ?? -1]?.name || null };
+}
+
+/** Negative if `a` comes first. A token with no offset stands for all of itself. */
+export function compareSpots(a: Spot, b: Spot): number {
+  if (a.token !== null && b.token !== null && a.token !== b.token) return a.token - b.token;
+  if (a.offset !== null && b.offset !== null) return a.offset - b.offset;
+  // Where a turn has both, text with no token follows the tokens.
+  return Number(a.token === null) - Number(b.token === null);
+}
+
+export function inOrder(a: Spot, b: Spot): [Spot, Spot] {
+  return compareSpots(a, b) <= 0 ? [a, b] : [b, a];
 }

@@ -1,12 +1,13 @@
 /** Finds text, tokens, calls and findings. Work over many turns comes in slices, so that other queries get in between. */
-import type { AnalysedTurn, Finding, Token } from '../turn/types';
+import type { AnalysedTurn, Token } from '../turn/types';
 import type { TextRange } from '../dialects/types';
 import { lastWhere } from './bisect';
 import type { Spot } from './model';
 import { spotAt, stepFrom, type Direction } from './playback';
 import type { Wanted } from './search-syntax';
-import { compareSpots } from './spots';
+import { compareSpots } from './places';
 import type { TurnSource } from './turn-source';
+import { isHeadlineFault } from './faults';
 
 const SLICE_MS = 12;
 const MARKED_HITS = 4000;
@@ -41,8 +42,6 @@ export interface TurnHits {
   hits: Hit[];
 }
 
-const isFault = ({ under, severity }: Finding): boolean => under === null && severity !== 'note';
-
 function hitOver(turn: AnalysedTurn, { start, end }: TextRange): Hit {
   return { from: spotAt(turn, start), to: spotAt(turn, Math.max(start, end - 1)) };
 }
@@ -71,7 +70,7 @@ function tokenHits(
 
 /** A finding with no place, such as a cut stream, stands at the turn's end. */
 function findingHits(turn: AnalysedTurn): Hit[] {
-  const hits = turn.findings.filter(isFault).map(({ token, range, severity, message }) => {
+  const hits = turn.findings.filter(isHeadlineFault).map(({ token, range, severity, message }) => {
     const end = token === null && !range ? (stepFrom(turn, null, -1) ?? spotAt(turn, 0)) : null;
     const offset = range?.start ?? null;
     const from = end ?? { token: token ?? turn.tokens.indexAt(offset ?? 0), offset };
@@ -101,7 +100,7 @@ export function hitsIn(turn: AnalysedTurn, wanted: Wanted): Hit[] {
 /** `null` for a turn that cannot be read, which must not end the search. */
 function hitsAt(source: TurnSource, index: number, wanted: Wanted): Hit[] | null {
   const summary = wanted.kind === 'finding' ? source.summary(index) : null;
-  if (summary && !summary.live && !summary.findings.some(isFault)) return [];
+  if (summary && !summary.live && !summary.findings.some(isHeadlineFault)) return [];
   let turn: AnalysedTurn;
   try {
     turn = source.turn(index);

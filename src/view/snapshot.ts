@@ -4,9 +4,9 @@
  */
 import type { AnalysedTurn, Delivery, TurnSummary } from '../turn/types';
 import { errorMessage, Failure } from '../base/failure';
-import { packPrompt, unpackPrompt, type PackedPrompt } from './packed-prompts';
 import { packTokens, unpackTokens, type PackedTokens } from './packed-tokens';
 import type { TurnId, TurnSource } from './turn-source';
+import { sharedEnds } from '../base/shared-ends';
 
 export const SNAPSHOT_ELEMENT = 'snapshot';
 
@@ -24,6 +24,31 @@ export interface Snapshot {
   title: string;
   ids: TurnId[];
   turns: PackedTurn[];
+}
+
+/** An agent's prompt mostly repeats the one before it, so each is stored as what it adds. */
+interface PackedPrompt {
+  /** The length of the start that it shares with the last known prompt. */
+  shared: number;
+  rest: string;
+}
+
+function packPrompt(prompt: string, before: string): PackedPrompt {
+  const shared = sharedEnds(prompt, before).head;
+  // A slice would keep every whole prompt alive.
+  return { shared, rest: structuredClone(prompt.slice(shared)) };
+}
+
+/** The last of the prompts. */
+function unpackPrompt(prompts: readonly PackedPrompt[]): string {
+  const parts: string[] = [];
+  let missing = Infinity;
+  for (const { shared, rest } of [...prompts].reverse()) {
+    if (shared >= missing) continue;
+    parts.push(rest.slice(0, missing - shared));
+    missing = shared;
+  }
+  return parts.reverse().join('');
 }
 
 function packTurn(source: TurnSource, index: number, last: { prompt: string }): PackedTurn {

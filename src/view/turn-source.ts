@@ -1,4 +1,5 @@
-import type { AnalysedTurn, TurnSummary } from '../turn/types';
+import type { AnalysedTurn, TurnSummary, Finding } from '../turn/types';
+import { isFault } from '../turn/summary';
 
 /** Names a turn for as long as it exists. An index does not: deleting a turn renumbers the later ones. */
 export type TurnId = string;
@@ -26,4 +27,17 @@ export function indexOfTurn(source: TurnSource, id: TurnId, guess = 0): number {
   let index = source.turnCount - 1;
   while (index >= 0 && source.idOf(index) !== id) index--;
   return index;
+}
+
+/** Where one turn of several is needed: the first with an error or a warning, or else the last. */
+export function notableTurn(
+  source: TurnSource,
+  wanted: (finding: Finding) => boolean = isFault,
+  onTurn?: (index: number) => void,
+): number {
+  for (let index = 0; index < source.turnCount - 1; index++) {
+    onTurn?.(index);
+    if (source.turn(index).findings.some(wanted)) return index;
+  }
+  return source.turnCount - 1;
 }

@@ -29,5 +29,5 @@ export function matches(grammar: string, text: string) {
   const tracker = eager(grammar);
   if (tracker.problem) throw new Error(tracker.problem);
   feed(tracker, ...text);
-  return tracker.position.verdict(END) === 'allowed';
+  return tracker.position.permission(END) === 'allowed';
 }

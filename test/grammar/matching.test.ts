@@ -52,7 +52,7 @@ describe('states', () => {
 
 describe('tokens', () => {
   const verdict = (grammar: string, piece: Parameters<typeof token>[0], id?: number) =>
-    eager(grammar).position.verdict(token(piece, id));
+    eager(grammar).position.permission(token(piece, id));
 
   it('masks an empty piece and a leading NUL, and reads up to a later NUL', () => {
     expect(['', '\0a', [0], 'a\0b'].map((piece) => verdict('root ::= [^b]*', piece))).toEqual([
@@ -151,7 +151,7 @@ describe('the tool grammars of real servers', () => {
       'func-execute-command-kv-command',
       'string',
     ]);
-    expect(position.verdict(token('".'))).toBe('allowed');
+    expect(position.permission(token('".'))).toBe('allowed');
   });
 
   it("demands the space in b7423's", () => {
@@ -163,7 +163,7 @@ describe('the tool grammars of real servers', () => {
 
   it("allows both in b9222's", () => {
     const position = afterKey(read('b9222-verbose', 'chat-whole.json').__verbose.generation_settings);
-    expect(['"', ' "', 'x'].map((piece) => position.verdict(token(piece)))).toEqual([
+    expect(['"', ' "', 'x'].map((piece) => position.permission(token(piece)))).toEqual([
       'allowed',
       'allowed',
       'masked',

@@ -19,7 +19,7 @@ function measure(title: string, tracker: GrammarTracker) {
   for (let at = 0; at < 1_000_000; at++) {
     const { position } = tracker;
     for (let rank = 0; rank < 10; rank++)
-      if (position.verdict(picks[(at * 10 + rank) % picks.length]!) === 'allowed') allowed++;
+      if (position.permission(picks[(at * 10 + rank) % picks.length]!) === 'allowed') allowed++;
     tracker.accept(picks[at]!);
   }
   const times = `${Math.round(performance.now() - clock)} ms, ${Math.round(process.cpuUsage(cpu).user / 1000)} ms of CPU`;

@@ -49,7 +49,7 @@ describe('a grammar that cannot be followed', () => {
 
   it('has no verdict on a candidate that explodes', () => {
     const tracker = eager(`root ::= "a" | "!" r0\n${DOUBLING}`);
-    expect(tracker.position.verdict(token('!'))).toBe('unknown');
+    expect(tracker.position.permission(token('!'))).toBe('unknown');
     expect(feed(tracker, 'a')).toEqual(['complete']);
   });
 

@@ -40,8 +40,8 @@ it('agrees with the reference matcher on every verdict and state', () => {
       const [now, next] = [reference(root, written), reference(root, written + piece)];
       const allowed = next.whole || next.continues;
       expect(tracker.position.state).toBe(now.continues ? 'active' : 'complete');
-      expect(tracker.position.verdict(END)).toBe(now.whole ? 'allowed' : 'masked');
-      expect(tracker.position.verdict(token(piece))).toBe(allowed ? 'allowed' : 'masked');
+      expect(tracker.position.permission(END)).toBe(now.whole ? 'allowed' : 'masked');
+      expect(tracker.position.permission(token(piece))).toBe(allowed ? 'allowed' : 'masked');
       compared++;
       if (!allowed) continue;
       tracker.accept(token(piece));

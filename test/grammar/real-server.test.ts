@@ -106,7 +106,7 @@ for (const build of [7423, 9222] as const) {
           const rank = order.findIndex((label) => vocabulary.get(label)!.id === id);
           const verdicts = order
             .slice(0, rank + 1)
-            .map((label) => tracker.position.verdict(vocabulary.get(label)!));
+            .map((label) => tracker.position.permission(vocabulary.get(label)!));
           expect(verdicts, `${reply.content} after ${last}`).toEqual([
             ...Array(rank).fill('masked'),
             'allowed',

@@ -10,7 +10,7 @@ const callToken = { kind: 'token', value: '<call>', token: 5 } as const;
 describe('triggers', () => {
   it('fires on a word that begins and ends inside tokens', () => {
     const tracker = lazy(CALL, word('<call>'));
-    expect(tracker.position.verdict(token('anything'))).toBe('allowed');
+    expect(tracker.position.permission(token('anything'))).toBe('allowed');
     expect(feed(tracker, '<ca', 'é <ca', 'll>{', '1}')).toEqual(['waiting', 'waiting', 'active', 'complete']);
   });
 
@@ -115,7 +115,7 @@ describe('implied text', () => {
       const tracker = eager('root ::= "a" " "? "b" | "a  c"');
       tracker.acceptImplied('a');
       const position = tracker.positionBefore(token(next));
-      return [next, ' b', 'x'].map((piece) => position.verdict(token(piece)));
+      return [next, ' b', 'x'].map((piece) => position.permission(token(piece)));
     };
     expect(verdicts('b')).toEqual(['allowed', 'unknown', 'masked']);
     expect(verdicts('c')).toEqual(['allowed', 'masked', 'masked']);

@@ -1,6 +1,6 @@
 import type { Upstream } from '../../backends/client';
 import { Failure } from '../../base/failure';
-import type { TaskContext } from '../../experiments/task-context';
+import type { TaskContext } from '../../experiments/asked-turn';
 import type { ExperimentRecord } from '../../trace/records';
 import type { AnalysisOptions } from '../../turn/options';
 

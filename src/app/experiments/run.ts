@@ -2,6 +2,7 @@ import type { Upstream } from '../../backends/client';
 import { writableTrace, type Folders, type Target } from '../writable-trace';
 import type { Control, Experiment, Outcome } from './experiment';
 import { EXPERIMENTS, type ExperimentCall } from './list';
+import { recoverTurn } from '../../experiments/tasks';
 
 export interface ExperimentRequest {
   call: ExperimentCall;
@@ -23,4 +24,12 @@ export async function runExperiment(
   const experiment: Experiment<object> = EXPERIMENTS[call.name];
   const outcome = await experiment.run(file, call, { ...control, upstream, analysis: target.analysis });
   return { ...outcome, file };
+}
+
+/** For a trace that Tokenscope has just recorded from that server. Gives a summary. */
+export async function recoverRecorded(
+  { file, upstream }: { file: string; upstream: Upstream },
+  control: Control,
+): Promise<string> {
+  return (await recoverTurn(file, { ...control, upstream })).summary;
 }

@@ -3,8 +3,63 @@ import * as vscode from 'vscode';
 import type { Analyses, Lease } from '../worker/analysis';
 import type { Place } from '../worker/protocol';
 import { treeItem } from './items';
-import { captureChildren, findingNodes, isRoot, turnNodes, type RootNode, type TreeNode } from './nodes';
-import { RowCommands } from './row-commands';
+import {
+  captureChildren,
+  findingNodes,
+  isRoot,
+  turnNodes,
+  type RootNode,
+  type TreeNode,
+  type FindingNode,
+  type RecentNode,
+  type TurnNode,
+} from './nodes';
+import { reportErrors } from '../notify';
+
+type Clickable = TurnNode | FindingNode | RecentNode;
+
+function placeOf(node: Clickable): Place | undefined {
+  if (node.kind === 'recent') return undefined;
+  return {
+    turn: node.row.id,
+    token: node.kind === 'finding' ? (node.finding.token ?? undefined) : undefined,
+  };
+}
+
+/**
+ * A command of its own for each row that opens the timeline. The editor forgets a row's command arguments
+ * while it refreshes the tree, so with one shared command a click on a growing capture could fail.
+ */
+class RowCommands {
+  private readonly known = new Map<string, { command: string; registration: vscode.Disposable }>();
+
+  constructor(
+    private readonly view: string,
+    private readonly show: (path: string, place?: Place) => unknown,
+  ) {}
+
+  for(node: Clickable): vscode.Command {
+    const { path } = node;
+    const place = placeOf(node);
+    const key = JSON.stringify([path, place]);
+    let entry = this.known.get(key);
+    if (entry === undefined) {
+      const command = `_${this.view}.showRow${this.known.size}`;
+      entry = {
+        command,
+        registration: vscode.commands.registerCommand(command, () =>
+          reportErrors(() => this.show(path, place)),
+        ),
+      };
+      this.known.set(key, entry);
+    }
+    return { command: entry.command, title: 'Show Timeline' };
+  }
+
+  dispose(): void {
+    for (const { registration } of this.known.values()) registration.dispose();
+  }
+}
 
 export abstract class TurnTree implements vscode.TreeDataProvider<TreeNode>, vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<TreeNode | undefined>();

@@ -1,7 +1,7 @@
 /** Compresses captures and holds them to the budget, in the background of every window. */
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { pruneCopies } from '../../storage/captures/copies';
+import { pruneCopies } from '../../storage/captures/remove';
 import { isSameTurn } from '../../storage/captures/names';
 import { tidyCapture, tidyRoot } from '../../storage/captures/tidy';
 import { errorMessage } from '../../base/failure';

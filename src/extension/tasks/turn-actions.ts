@@ -1,6 +1,6 @@
 /** What the editor does for each action of a timeline. */
 import { once } from 'node:events';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { Upstream } from '../../backends/client';
 import {
@@ -14,7 +14,6 @@ import {
 import type { Connection } from '../connection/connection';
 import type { Servers } from '../connection/servers';
 import { notify } from '../notify';
-import { pickGrammar } from './grammar-file';
 import type { ExperimentCall } from '../../app/experiments/list';
 import type { Target } from '../../app/writable-trace';
 import { Failure } from '../../base/failure';
@@ -36,6 +35,30 @@ type EditorActionName = Exclude<ActionName, ServerAction['name']>;
 type Handlers = {
   [Name in EditorActionName]: (action: ActionOf<Name>, target: Target) => Promise<void> | void;
 };
+
+const MAX_MEGABYTES = 16;
+
+/** The text of a grammar that the user picks; `undefined` if none is picked. */
+async function pickGrammar(): Promise<string | undefined> {
+  const chosen = await vscode.window.showOpenDialog({
+    title: 'Attach a grammar',
+    openLabel: 'Attach',
+    defaultUri: vscode.workspace.workspaceFolders?.[0]?.uri,
+    filters: { 'GBNF grammars': ['gbnf'], 'All files': ['*'] },
+  });
+  const uri = chosen?.[0];
+  if (uri === undefined) return undefined;
+  const name = posix.basename(uri.path);
+  if ((await vscode.workspace.fs.stat(uri)).size > MAX_MEGABYTES * 2 ** 20) {
+    throw new Failure('over-limit', `${name} is over ${MAX_MEGABYTES} MB, which is too large for a grammar.`);
+  }
+  const bytes = await vscode.workspace.fs.readFile(uri);
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch (error) {
+    throw new Failure('bad-input', `${name} is not UTF-8 text, so it is not a grammar.`, { cause: error });
+  }
+}
 
 async function runCommand(command: string, { file, turn }: Target): Promise<void> {
   await vscode.commands.executeCommand(command, { path: currentPath(file), turn: turnId(file, turn) });

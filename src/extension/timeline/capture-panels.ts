@@ -9,6 +9,11 @@ import type { Timelines } from './timelines';
 
 const VIEW_TYPE = 'tokenscope.capture';
 
+/** The walkthrough's links pass `beside`. The editor's own `toSide:` leaves the new column empty in 1.99. */
+export function columnFor(argument: unknown): vscode.ViewColumn {
+  return argument === 'beside' ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
+}
+
 export class CapturePanels implements vscode.WebviewPanelSerializer {
   private readonly open = new Map<string, TimelinePanel>();
 

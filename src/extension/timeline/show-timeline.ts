@@ -2,8 +2,7 @@
 import { notify, runCommand } from '../notify';
 import type { CapturesTree } from '../sidebar/captures-tree';
 import type { TreeNode } from '../sidebar/nodes';
-import type { CapturePanels } from './capture-panels';
-import { columnFor } from './column';
+import { columnFor, type CapturePanels } from './capture-panels';
 
 export async function showTimeline(
   panels: CapturePanels,

@@ -2,9 +2,10 @@
 import type { Transcript } from '../../storage/reading/transcript';
 import { TimelineSession } from '../../view/session';
 import { describeCapture } from '../capture-folders';
-import type { FromWorker, Place, ToWorker } from './protocol';
-import { TurnList, type ListedTurns } from './turn-list';
-import { indexOfTurn } from '../../view/turn-source';
+import type { FromWorker, Place, ToWorker, Headline, TurnRow } from './protocol';
+import { indexOfTurn, type TurnSource } from '../../view/turn-source';
+import type { TurnSummary } from '../../turn/types';
+import { isHeadlineFault } from '../../view/faults';
 
 const BUSY_POLL_MS = 30;
 const IDLE_POLL_MS = 150;
@@ -15,6 +16,51 @@ const REST_FACTOR = 3;
 /** How long reading or summarising may keep a timeline's request waiting. */
 export const SLICE_MS = 25;
 const LIST_INTERVAL_MS = 250;
+
+type ListedTurns = TurnSource & Pick<Transcript, 'locate'>;
+
+function toRow(place: Omit<TurnRow, 'summary'>, summary: TurnSummary | null): TurnRow {
+  if (summary === null) return { ...place, summary };
+  const { findings, ...rest } = summary;
+  const headlines = findings
+    .filter(isHeadlineFault)
+    .map(({ id, rule, severity, cause, proven, message, advice, token }): Headline => ({
+      id,
+      rule,
+      severity,
+      cause,
+      proven,
+      message,
+      advice,
+      token,
+    }));
+  return { ...place, summary: { ...rest, headlines } };
+}
+
+/** Lists a transcript's turns for the side bar and the status bar, sending only what has changed. */
+class TurnList {
+  private sent: { file: string; summary: TurnSummary | null }[] | null = null;
+
+  constructor(private readonly source: ListedTurns) {}
+
+  /** `null` when there is nothing new. The first call always has news, even of no turns. */
+  changes(): FromWorker | null {
+    const before = this.sent;
+    const changed: [number, TurnRow][] = [];
+    this.sent = Array.from({ length: this.source.turnCount }, (_, index) => {
+      const { file, turn } = this.source.locate(index);
+      const old = before?.[index];
+      const sameFile = old?.file === file;
+      // A growing turn keeps its last summary until the next is ready, so that its row does not blink.
+      const summary = this.source.summary(index) ?? (sameFile ? old.summary : null);
+      if (!sameFile || old.summary !== summary)
+        changed.push([index, toRow({ id: this.source.idOf(index), file, turn }, summary)]);
+      return { file, summary };
+    });
+    if (changed.length === 0 && before?.length === this.sent.length) return null;
+    return { type: 'turns', count: this.sent.length, changed };
+  }
+}
 
 /** It stays the same source when the transcript is read again. */
 function sourceOf(current: () => Transcript): ListedTurns {

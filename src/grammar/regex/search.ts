@@ -1,7 +1,8 @@
 /** Searches a growing text in linear time: a lazy DFA tells whether it matches, and one run of the VM then tells where. */
-import { Budget, formatCount } from '../budget';
+import { Budget } from '../budget';
 import type { Instruction } from './program';
 import { behindAfter, consume, matchesAtEnd, settle, threadKey, type Behind, type Thread } from './threads';
+import { formatCount } from '../../base/quote';
 
 const RESERVE_STEPS = 1_000_000;
 const STEPS_PER_BYTE = 100;

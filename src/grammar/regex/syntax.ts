@@ -1,7 +1,8 @@
 /** Parses a trigger pattern: C++'s ECMAScript dialect, which works on bytes. */
 import { pieceBytes } from '../../trace/piece';
-import { excerpt, GrammarProblem } from '../budget';
+import { GrammarProblem } from '../budget';
 import { matchesChar, type CodeRange } from '../rules';
+import { shorten } from '../../base/quote';
 
 export interface ByteClass {
   ranges: readonly CodeRange[];
@@ -87,7 +88,7 @@ class PatternParser {
   }
 
   private fail(fault: string): never {
-    throw new GrammarProblem(`The trigger pattern ${JSON.stringify(excerpt(this.source))} ${fault}.`);
+    throw new GrammarProblem(`The trigger pattern ${JSON.stringify(shorten(this.source))} ${fault}.`);
   }
 
   private unsupported(feature: string): never {

@@ -2,7 +2,6 @@
 import { parseJson } from '../../base/json';
 import type { Line } from '../importer';
 import { CurlCommand } from './curl-command';
-import { Packets } from './packets';
 
 export interface ExchangeSink {
   request(body: string, line: number): void;
@@ -18,6 +17,48 @@ const CHUNK_SIZE = /^\s*[\da-f]{1,8}$/i;
 const CURL_COMMENT = /^\s*(?:\* |<\s*$|Note: Unnecessary use)/;
 /** Where a command's quote is never closed, these show that its reply has begun. */
 const REPLY_START = /^\s*(?:data: ?\{|event: \w|HTTP\/[123])/;
+
+const SOCAT_HEADER =
+  /(?:^|[<>] )\d{4}\/\d\d\/\d\d \d\d:\d\d:\d\d\.\d+ +length=\d+ from=\d+ to=\d+$|^ ?length=\d+ from=\d+ to=\d+$/;
+const TCPDUMP_HEADER = /^(?:\S+ +(?:In|Out) +)?IP6? \S+ > \S+: Flags \[.*, length (\d+)/;
+/** What follows the IP and TCP headers, which are printed as characters too. */
+const PAYLOAD = /HTTP\/1\.[01] \d{3}.*|POST \/.*|(?:data|event): .*|\{".*/s;
+
+/** Takes the lines of `socat -v` and `tcpdump -A` back to what went over the wire. */
+class Packets {
+  private socat = false;
+  /** In the bytes of a packet's own headers. */
+  private inPreamble = false;
+  private tcpdump = false;
+  /** A line that a transfer ended in the middle of. */
+  private carried = '';
+
+  unwrap(line: Line): Line | undefined {
+    let { text } = line;
+    const header = SOCAT_HEADER.exec(text.slice(-100));
+    if (header) {
+      this.socat = true;
+      const before = text.slice(0, text.length - header[0].length);
+      // A request's body has no newline either, and is whole.
+      if (!before.endsWith('}')) this.carried += before;
+      if (!before.endsWith('}')) return undefined;
+      text = before;
+    }
+    if (this.socat) {
+      text = (this.carried + text).replace(/\\([\\r])/g, (_, char) => (char === 'r' ? '\r' : '\\'));
+      this.carried = '';
+      return text.endsWith('\r') ? { ...line, text: text.slice(0, -1), ending: '\r\n' } : { ...line, text };
+    }
+    if (TCPDUMP_HEADER.test(text.slice(0, 400))) {
+      this.tcpdump = this.inPreamble = true;
+      return undefined;
+    }
+    if (!this.inPreamble) return this.tcpdump && /^[\da-f]{1,6}$/.test(text) ? undefined : line;
+    const payload = PAYLOAD.exec(text)?.[0];
+    this.inPreamble = payload === undefined;
+    return payload === undefined ? undefined : { ...line, text: payload };
+  }
+}
 
 /** Whether the line shows an exchange whose body may prove nothing by itself. */
 export function provesExchange(line: string): boolean {

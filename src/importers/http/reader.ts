@@ -1,10 +1,11 @@
 import { isObject, parseJson } from '../../base/json';
 import { isReplyFrame } from '../../apis/frames';
-import type { Line, LineReader, TurnSink } from '../importer';
+import type { Line, LineReader, TurnSink, Importer } from '../importer';
 import { sourceOf } from '../json/source';
 import { ObjectSplitter } from '../json/splitter';
 import { JsonTurns } from '../json/turns';
-import { Exchange, type ExchangeSink } from './exchange';
+import { Exchange, provesExchange, type ExchangeSink } from './exchange';
+import { givesTurn } from '../json/shapes';
 
 /** `error:` is how older builds report a failure in mid-stream. */
 const FIELD = /^\s*(data|error|event|id|retry|): ?/;
@@ -101,3 +102,16 @@ class WireReader implements LineReader, ExchangeSink {
 export function openWire(sink: TurnSink): LineReader {
   return new WireReader(sink);
 }
+
+/** This form and the next share a reader, since one file may mix them. */
+export const sseImporter: Importer = {
+  description: 'event streams saved with curl -N',
+  recognises: (line) => /^\s*data: ?\{\s*"/.test(line) || provesExchange(line),
+  open: openWire,
+};
+
+export const jsonImporter: Importer = {
+  description: 'JSON or JSON Lines (responses, {request, response} pairs, saved conversations)',
+  recognises: (_, objects = []) => objects.some(givesTurn),
+  open: openWire,
+};

@@ -1,17 +1,79 @@
-import { asArray, asObject, isObject, type JsonObject } from '../../base/json';
+import { asArray, asObject, isObject, asCount, parseJson, type JsonObject } from '../../base/json';
 import { badLineNote } from '../../trace/reader';
-import type { TraceRecord } from '../../trace/records';
+import type { TraceRecord, FrameRecord } from '../../trace/records';
 import { requestRecord } from '../../apis/request';
 import type { TurnSink } from '../importer';
-import { StreamTurns } from '../stream-turns';
-import { TurnWriter } from '../turn-writer';
+import { StreamTurns, TurnWriter } from '../turn-writer';
 import { Conversation, turnsOf } from './conversation';
-import { pairRecords, responseRecords } from './pair';
-import { isAssistantMessage, isChoice, isFrame, isMessage, isPair, isRequest, isWholeReply } from './shapes';
-import type { Source } from './source';
+import {
+  isAssistantMessage,
+  isChoice,
+  isFrame,
+  isMessage,
+  isPair,
+  isRequest,
+  isWholeReply,
+  givesTurn,
+  isEventStream,
+} from './shapes';
+import { elements, member, sourceOf, type Source } from './source';
 import type { ObjectSink } from './splitter';
+import { createParser } from 'eventsource-parser';
+import { isModelText } from '../model-text';
+import { messageRecords } from './message';
 
 const MAX_ERROR_PAGE = 4000;
+
+function eventFrames(text: string): FrameRecord[] {
+  const frames: FrameRecord[] = [];
+  const parser = createParser({
+    onEvent({ event, data }) {
+      const json = parseJson(data);
+      frames.push(json === undefined ? { type: 'frame', event, text: data } : { type: 'frame', event, json });
+    },
+  });
+  parser.feed(`${text}\n\n`);
+  return frames;
+}
+
+function textRecords(text: string): TraceRecord[] {
+  const source = sourceOf(text);
+  if ([source.value].flat().some(givesTurn)) return responseRecords(source);
+  if (isEventStream(text)) return eventFrames(text);
+  return [isModelText(text) ? { type: 'text', text } : { type: 'frame', text }];
+}
+
+/** A whole reply, a message, a list of chunks, or the text of any of them or of an event stream. */
+function responseRecords(source: Source): TraceRecord[] {
+  const { value } = source;
+  if (typeof value === 'string') return textRecords(value);
+  if (Array.isArray(value) && !value.some(Array.isArray)) return elements(source).flatMap(responseRecords);
+  if (isAssistantMessage(value)) return messageRecords(source);
+  return [{ type: 'frame', json: isChoice(value) ? { choices: [value] } : value }];
+}
+
+function bodyOf(pair: Source, key: string): Source | undefined {
+  const side = member(pair, key);
+  return member(side, 'body') ?? side;
+}
+
+/** `{request, response}`. Either may be JSON, the text of it, or an envelope with that as its `body`. */
+function pairRecords(pair: Source): TraceRecord[] {
+  const records: TraceRecord[] = [];
+  const request = bodyOf(pair, 'request') ?? (isRequest(pair.value) ? pair : undefined);
+  if (typeof request?.value === 'string') records.push(requestRecord(request.value));
+  else if (request) records.push(requestRecord(request.text, request.value));
+
+  const fields = asObject(pair.value);
+  const envelope = asObject(fields?.response);
+  const status = asCount(envelope?.status ?? envelope?.status_code) ?? asCount(fields?.status);
+  if (status !== undefined) records.push({ type: 'response', status });
+
+  const response = bodyOf(pair, 'response');
+  const reply = response ? responseRecords(response) : [];
+  // An empty reply is shown as what it is, and does not pass for a clean one.
+  return records.concat(reply.length > 0 ? reply : { type: 'frame', text: response?.text ?? '' });
+}
 
 /** Turns a run of JSON objects and events of any known shapes into turns. */
 export class JsonTurns implements ObjectSink {

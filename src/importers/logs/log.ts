@@ -1,7 +1,7 @@
 /** The logs of llama.cpp and ik_llama.cpp, and error text, which is a log of one entry. */
 import { Failure } from '../../base/failure';
 import type { Importer, Line, LineReader, TurnSink } from '../importer';
-import { jsonImporter, sseImporter } from '../wire';
+import { jsonImporter, sseImporter } from '../http/reader';
 import { dumpImporter } from './dump';
 import { EntryJoiner, startsEntry, type Entry } from './entries';
 import { readErrorLine, reporterNote } from './error-lines';

@@ -1,5 +1,5 @@
 import type { Form, Importer, Line } from '../importer';
-import { jsonImporter, sseImporter } from '../wire';
+import { jsonImporter, sseImporter } from '../http/reader';
 import { traceImporter } from '../trace';
 import { unwrap, withoutPrefixes, wrappingOf, type Wrapping } from './prefixes';
 import { withoutMeter, withoutTerminalNoise } from './terminal';

@@ -1,4 +1,4 @@
-import { firstWhere } from '../../turn/column';
+import { firstEndingAfter } from '../../turn/column';
 import type { AnalysedTurn, Token } from '../../turn/types';
 import { pathLabel } from '../../dialects/values';
 import { END_TOKEN_TEXTS } from '../../grammar/end-tokens';
@@ -16,7 +16,7 @@ const DOUBTS: Partial<Record<GrammarSource, string>> = {
 };
 
 function touchedValue({ spans }: AnalysedTurn, token: Token): Pick<DraftFinding, 'call' | 'argument'> | null {
-  for (let at = firstWhere(spans.length, (index) => (spans[index]?.end ?? 0) > token.start); ; at++) {
+  for (let at = firstEndingAfter(spans, token.start); ; at++) {
     const span = spans[at];
     if (span === undefined || span.start >= token.end) return null;
     if (span.kind === 'value') return { call: span.call, argument: pathLabel(span.path) };
@@ -51,8 +51,7 @@ export const grammarOverride: Rule = {
       if (token.state === 'violated') return;
       if (token.p === null || token.p > MOST || token.state === 'waiting' || token.state === 'none') continue;
       // A grammar that is not shown is only suspected where tool grammars apply.
-      const call =
-        turn.spans[firstWhere(turn.spans.length, (at) => (turn.spans[at]?.end ?? 0) > token.start)];
+      const call = turn.spans[firstEndingAfter(turn.spans, token.start)];
       if (token.state === 'unknown' && (call?.kind === 'reasoning' || call?.kind === 'content')) continue;
       const choice = explainChoice(context, index);
       if (choice === null || !overrides(choice)) continue;

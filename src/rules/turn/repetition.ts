@@ -1,4 +1,4 @@
-import { firstWhere } from '../../turn/column';
+import { firstEndingAfter } from '../../turn/column';
 import type { AnalysedTurn } from '../../turn/types';
 import { parseJson } from '../../base/json';
 import { quote } from '../../base/quote';
@@ -84,7 +84,7 @@ function isRunaway({ text, spans, end: ended }: AnalysedTurn, { start, end, peri
   const length = end - start;
   const times = length / period;
   const worded = /\p{L}{2}/u.test(text.slice(start, start + 2 * period));
-  const middle = spans[firstWhere(spans.length, (at) => (spans[at]?.end ?? 0) > start + length / 2)];
+  const middle = spans[firstEndingAfter(spans, start + length / 2)];
   if (end === text.length) return times >= 5 && length >= (worded ? 200 : ended ? 256 : 2000);
   if (middle?.kind !== 'reasoning' && middle?.kind !== 'content')
     return middle?.kind === 'value' && times >= 100 && length >= 10_000;

@@ -38,6 +38,7 @@ export const serverError: Rule = {
     'no-answer': START_SERVER,
   },
   consequences: ['truncated-call', 'unparsed-call', 'stream-protocol'],
+  reportsServerError: true,
   unprovable: true,
   *check({ turn, evidence }) {
     const { reply, status, garbage } = evidence;

@@ -4,7 +4,7 @@ import { lstat, rm, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { entriesOf, unlessMissing } from './listing';
 import { removeStaleLock, withLock } from './lock';
-import { isLeftover, markerPath, packedPath, plainPath } from './names';
+import { isLeftover, markerPath, packedPath, plainPath, isSamePath } from './names';
 
 const LEFTOVER_MS = 60 * 60 * 1000;
 
@@ -29,4 +29,18 @@ export async function removeLeftovers(folder: string, olderThanMs = LEFTOVER_MS)
 
 export async function removeIfEmpty(folder: string): Promise<void> {
   await rmdir(folder).catch(() => undefined);
+}
+
+const KEPT_MS = 30 * 24 * 60 * 60 * 1000;
+
+/** Prunes the copies that experiments make of turns that they cannot add to. Each has a folder of its own. */
+export async function pruneCopies(root: string, inUse: readonly string[]): Promise<void> {
+  for (const entry of (await entriesOf(root)).filter((entry) => entry.isDirectory())) {
+    const folder = join(root, entry.name);
+    const files = (await entriesOf(folder)).map(({ name }) => join(folder, name));
+    const times = await Promise.all([folder, ...files].map(async (path) => (await lstat(path)).mtimeMs));
+    const isInUse = files.some((file) => inUse.some((used) => isSamePath(used, file)));
+    if (Date.now() - Math.max(...times) > KEPT_MS && !isInUse)
+      await rm(folder, { recursive: true, force: true });
+  }
 }

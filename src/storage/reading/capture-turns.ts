@@ -5,6 +5,7 @@ import { TRACE_SUFFIX } from '../../trace/records';
 import { SourceFile, type FileOptions } from './source-file';
 import type { TurnId } from '../../view/turn-source';
 import { turnId } from './turn-id';
+import type { StoredTurns, TurnEntry } from './stored-turns';
 
 /** Finished turns that stay in memory. The others are read again when they are asked for. */
 const LOADED_TURNS = 4;
@@ -21,9 +22,9 @@ interface Entry {
 }
 
 /** The turn files of a capture folder, each read on demand. */
-export class CaptureTurns {
-  entries: Entry[] = [];
+export class CaptureTurns implements StoredTurns {
   renumberings = 0;
+  private entries: Entry[] = [];
   /** From the least to the most recently used. */
   private readonly loaded = new Map<TurnId, SourceFile>();
   /** A turn whose file was swapped, as by compression, stays on show until the new one has been read. */
@@ -40,7 +41,16 @@ export class CaptureTurns {
     this.list();
   }
 
-  analysis(entry: Entry): TurnAnalysis | undefined {
+  get count(): number {
+    return this.entries.length;
+  }
+
+  entry(index: number): TurnEntry | undefined {
+    const entry = this.entries[index];
+    return entry && { id: entry.id, path: entry.path, position: 0, analysis: () => this.analysis(entry) };
+  }
+
+  private analysis(entry: Entry): TurnAnalysis | undefined {
     const { size } = statSync(entry.path);
     if (entry.failure && entry.size === size) throw entry.failure;
     entry.failure = undefined;
@@ -56,12 +66,13 @@ export class CaptureTurns {
     return (this.outgoing.get(entry.id) ?? file).reader.analysis(0);
   }
 
-  get isReading(): boolean {
+  isReading(): boolean {
     return [...this.loaded.values()].some((file) => file.progress !== null);
   }
 
-  progress({ id }: Entry): number | null {
-    return this.outgoing.has(id) ? null : (this.loaded.get(id)?.progress ?? null);
+  progress(index?: number): number | null {
+    const id = index === undefined ? undefined : this.entries[index]?.id;
+    return id === undefined || this.outgoing.has(id) ? null : (this.loaded.get(id)?.progress ?? null);
   }
 
   poll(): boolean {

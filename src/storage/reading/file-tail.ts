@@ -1,16 +1,9 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import { Unpacker } from './unpack';
 
 const CHUNK_BYTES = 1 << 20;
 /** Small enough that a slice ends near its time, even where the bytes are compressed. */
 const SLICED_CHUNK_BYTES = 1 << 15;
 const REMEMBERED_BYTES = 1024;
-
-/** Passes bytes on, unpacking them first where they start as gzip does. */
-export function unpacking(onBytes: (bytes: Uint8Array) => void): (bytes: Uint8Array) => void {
-  const unpacker = new Unpacker(onBytes);
-  return (bytes) => unpacker.push(bytes);
-}
 
 function bytesAt(descriptor: number, position: number, length: number): Buffer {
   const bytes = Buffer.alloc(length);

@@ -1,6 +1,5 @@
 /** A file and a capture folder behind one face. */
 import type { TurnAnalysis } from '../../analysis/analyse';
-import type { CaptureTurns } from './capture-turns';
 import type { SourceFile } from './source-file';
 import type { Summaries } from './summaries';
 import type { TurnId } from '../../view/turn-source';
@@ -58,27 +57,4 @@ export function turnsOfFile(path: string, source: FileTurns): StoredTurns {
 
 export function forgetting(path: string, summaries: Summaries): (index?: number) => void {
   return (index) => (index === undefined ? summaries.clear() : summaries.delete(turnId(path, index)));
-}
-
-export function turnsOfCapture(capture: CaptureTurns): StoredTurns {
-  return {
-    get count() {
-      return capture.entries.length;
-    },
-    get renumberings() {
-      return capture.renumberings;
-    },
-    entry(index) {
-      const entry = capture.entries[index];
-      return (
-        entry && { id: entry.id, path: entry.path, position: 0, analysis: () => capture.analysis(entry) }
-      );
-    },
-    poll: () => capture.poll(),
-    isReading: () => capture.isReading,
-    progress(index) {
-      const entry = index === undefined ? undefined : capture.entries[index];
-      return entry ? capture.progress(entry) : null;
-    },
-  };
 }

@@ -4,14 +4,12 @@ import { TurnAnalysis } from '../../analysis/analyse';
 import type { AnalysedTurn, TurnSummary } from '../../turn/types';
 import { Failure, failureWhile } from '../../base/failure';
 import { asObject } from '../../base/json';
-import { turnsOfCapture, forgetting, turnsOfFile, type StoredTurns, type TurnEntry } from './stored-turns';
+import { forgetting, turnsOfFile, type StoredTurns, type TurnEntry } from './stored-turns';
 import { CaptureTurns } from './capture-turns';
 import { SourceFile, type FileOptions } from './source-file';
 import { Summaries } from './summaries';
 import { TurnReader } from './turn-reader';
 import type { TurnId, TurnSource } from '../../view/turn-source';
-
-export type OpenOptions = FileOptions;
 
 const FILE_ERRORS: Readonly<Record<string, string>> = {
   ENOENT: 'There is no such file or folder.',
@@ -39,7 +37,7 @@ export class Transcript implements TurnSource {
     private readonly drafts?: Map<string, TurnAnalysis>,
   ) {}
 
-  static open(given: string, options: OpenOptions = {}): Transcript {
+  static open(given: string, options: FileOptions = {}): Transcript {
     const { follow, analysis, sliceMs } = options;
     const path = resolve(given);
     const summaries = new Summaries();
@@ -47,7 +45,7 @@ export class Transcript implements TurnSource {
     try {
       if (statSync(path).isDirectory()) {
         const capture = new CaptureTurns(path, { follow, analysis, sliceMs }, (id) => summaries.delete(id));
-        return new Transcript(basename(path), turnsOfCapture(capture), summaries, drafts);
+        return new Transcript(basename(path), capture, summaries, drafts);
       }
       const file = new SourceFile(path, options, forgetting(path, summaries));
       return new Transcript(basename(path), turnsOfFile(path, file), summaries, drafts);
@@ -60,7 +58,7 @@ export class Transcript implements TurnSource {
   static async fromStream(
     title: string,
     chunks: AsyncIterable<Uint8Array>,
-    { analysis, quietMs }: OpenOptions = {},
+    { analysis, quietMs }: FileOptions = {},
     onProgress?: (transcript: Transcript) => void,
   ): Promise<Transcript> {
     const summaries = new Summaries();

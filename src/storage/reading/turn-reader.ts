@@ -4,8 +4,10 @@ import type { AnalysisOptions } from '../../turn/options';
 import { Import } from '../../importers/import';
 import { failureWhile } from '../../base/failure';
 import type { NoteRecord, TraceRecord } from '../../trace/records';
-import { PackedRecords } from './packed-records';
 import { Unpacker } from './unpack';
+import { deserialize, serialize } from 'node:v8';
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { sharesHistory } from '../../importers/json/conversation';
 
 /** Analyses that stay in memory, and the newest turns, whose records are not compressed yet. */
 const LOADED_TURNS = 8;
@@ -14,6 +16,40 @@ const CUT_GZIP: NoteRecord = {
   code: 'cut-gzip',
   message: 'The compressed file is cut short, so whatever came after this is missing.',
 };
+
+const BATCH_RECORDS = 512;
+
+/** A turn's records, compressed, so that its analysis can be dropped and made again. */
+class PackedRecords {
+  private readonly batches: (Uint8Array | TraceRecord[])[] = [];
+  private loose: TraceRecord[] = [];
+
+  add(record: TraceRecord): void {
+    if (sharesHistory(record)) {
+      // Packing would give each turn of a conversation its own copy of the history.
+      this.batches.push([...this.loose.splice(0), record]);
+    } else if (this.loose.push(record) >= BATCH_RECORDS) this.pack();
+  }
+
+  pack(): void {
+    const { loose } = this;
+    if (loose.length === 0) return;
+    this.loose = [];
+    try {
+      // A copy, because a short result keeps the compressor's whole buffer alive.
+      this.batches.push(new Uint8Array(deflateRawSync(serialize(loose), { level: 1 })));
+    } catch {
+      // JSON can be nested more deeply than the serialiser's stack allows.
+      this.batches.push(loose);
+    }
+  }
+
+  *[Symbol.iterator](): Generator<TraceRecord> {
+    for (const batch of this.batches)
+      yield* Array.isArray(batch) ? batch : (deserialize(inflateRawSync(batch)) as TraceRecord[]);
+    yield* this.loose;
+  }
+}
 
 /** The turns in some bytes. Each is analysed when it is asked for. */
 export class TurnReader {

@@ -9,7 +9,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { pruneCopies } from '../../../src/storage/captures/copies';
+import { pruneCopies } from '../../../src/storage/captures/remove';
 import { isKept, setKept } from '../../../src/storage/captures/kept';
 import { tidyRoot } from '../../../src/storage/captures/tidy';
 import { recordLine } from '../../../src/trace/records';

@@ -1,5 +1,4 @@
 /** Whether a value's first characters make sense for its role. */
-import { dotted } from './dotfiles';
 import type { Role } from './roles';
 
 /** `sound` is punctuation with a meaning there, `doubtful` could go either way, `odd` is rarely right, and `broken` cannot work. */
@@ -16,6 +15,23 @@ const PROGRAM =
 /** The commands of SQLite's shell, Node's and Vim, which a terminal tool may be talking to. */
 const OF_ANOTHER_SHELL =
   /^(?:\.(?:tables|schema|quit|exit|help|mode|headers|dump|databases)\b|:(?:w?q!?|x)\s*$|:%s)/;
+
+/** `always`: nobody has it without the dot. `usual`: people leave the dot out in speech. `never`: it has no dot. */
+type Dotted = 'always' | 'usual' | 'unknown' | 'never';
+
+const ALWAYS =
+  /^\.(?:git(?:hub|lab|ea|attributes|modules|keep|config)?|gitlab-ci\.yml|[a-z-]{2,}(?<!s)rc(?:\.\w+)*|[\w-]+ignore|editorconfig|(?:bash|zsh|python|psql)_\w+|[a-z]+-versions?|(?:pytest|mypy|ruff)_cache|vscode|idea|circleci|husky|devcontainer|htaccess|travis\.yml|pre-commit-\w+\.yaml|clang-\w+|DS_Store|well-known)(?:[/\\]|$)/;
+const USUAL =
+  /^\.(?:env(?:\.(?:local|example|sample|dev\w*|prod\w*|test|staging))*|venv|ssh|aws|local|npm|yarn|cargo|docker|kube|next|nuxt|tox|terraform|gradle|mvn|profile|claude|cursor|coverage|gnupg|vim|turbo|storybook)(?:[/\\]|$)/;
+const NEVER =
+  /^\.(?:(?:src|node_modules|tests|components|packages)(?:[/\\]|$)|(?:home|Users|usr|etc|mnt|lib|app)[/\\]\w|(?:README(?:\.\w+)?|package\.json|tsconfig\.json|Cargo\.toml|pyproject\.toml|requirements\.txt|go\.mod|Makefile|Dockerfile|CMakeLists\.txt|(?:main|index|app)\.(?:py|[jt]sx?|go|rs|c|cpp|html))$)/;
+
+/** What a name says about the dot before it. It is one piece of evidence among several. */
+export function dotted(path: string): Dotted {
+  if (NEVER.test(path)) return 'never';
+  if (ALWAYS.test(path)) return 'always';
+  return USUAL.test(path) ? 'usual' : 'unknown';
+}
 
 function quoteStart(value: string): Start {
   const close = value.indexOf(value.charAt(0), 1);

@@ -1,10 +1,9 @@
 /** What a value's form and the conversation say about its start. Tokens and recurrence are weighed on top. */
 import { quote } from '../../../base/quote';
 import { enumClue, formClue, type Clue } from './clues';
-import { dotted } from './dotfiles';
+import { dotted, judgeStart } from './starts';
 import { isListed, isQuoted, type Mention, type Mentions } from '../copies/mentions';
 import type { Argument, Role } from './roles';
-import { judgeStart } from './starts';
 
 export interface StrayStart {
   prefix: string;

@@ -1,4 +1,4 @@
-import type { Finding, Spot } from '../src/view/model';
+import type { Finding, Spot } from './model';
 
 export function isHeadlineFault({ under, severity }: Finding): boolean {
   return under === null && severity !== 'note';
