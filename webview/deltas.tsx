@@ -1,21 +1,14 @@
 /** The stream's deltas, in the order in which the client got them. */
 import type { JSX } from 'preact';
-import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import type { DeltaRow } from '../src/view/model';
 import { classes, grouped } from './format';
-import { useRedraw } from './hooks';
 import { Icon } from './icon';
-import { PageCache } from './page-cache';
 import type { Store } from './store';
 import { drawn } from './text';
 import type { TabProps } from './token-list';
-import { useViewport } from './viewport';
 import { plural } from '../src/base/quote';
-
-/** The same as the height of `.text-row`. */
-const ROW_HEIGHT = 20;
-
-type Props = TabProps & { count: number };
+import { PagedRows } from './long-text';
 
 function fieldOf({ kind, call }: DeltaRow): string {
   if (kind === 'content') return 'answer';
@@ -40,43 +33,23 @@ function Row({ store, index, row }: { store: Store; index: number; row: DeltaRow
   );
 }
 
-function List({ store, shown, count }: Props): JSX.Element {
-  const redraw = useRedraw();
-  const cache = useMemo(
-    () => new PageCache((page) => store.connection.ask('deltas', { turn: shown.id, ...page }), redraw),
-    [],
-  );
-  const viewport = useViewport({
-    count,
-    rowHeight: ROW_HEIGHT,
-    stickToEnd: false,
-    onUserScroll: () => undefined,
-  });
-  useLayoutEffect(() => cache.want(viewport.first, viewport.end, shown));
-  const indices = Array.from({ length: viewport.end - viewport.first }, (_, nth) => viewport.first + nth);
-  return (
-    <div ref={viewport.scroller} class="long-text" tabIndex={0} onScroll={viewport.onScroll}>
-      <div class="scrolled" style={{ height: `${viewport.height}px` }}>
-        <div style={{ transform: `translateY(${viewport.shift}px)` }}>
-          {indices.map((index) => (
-            <Row key={index} store={store} index={index} row={cache.row(index)} />
-          ))}
-        </div>
-      </div>
-    </div>
-  );
-}
-
-export function Deltas(props: Props): JSX.Element {
+export function Deltas({ store, shown, count }: TabProps & { count: number }): JSX.Element {
   const [open, setOpen] = useState(true);
   return (
     <section class={classes('deltas', open && 'open')} aria-label="Deltas">
       <button class="text-bar" aria-expanded={open} onClick={() => setOpen(!open)}>
         <Icon name={open ? 'chevron-down' : 'chevron-right'} />
         <b>The stream</b>
-        <span class="quiet">{plural(props.count, 'delta')}</span>
+        <span class="quiet">{plural(count, 'delta')}</span>
       </button>
-      {open && <List {...props} />}
+      {open && (
+        <PagedRows
+          count={count}
+          version={shown}
+          fetchPage={(page) => store.connection.ask('deltas', { turn: shown.id, ...page })}
+          drawRow={(row, index) => <Row key={index} store={store} index={index} row={row} />}
+        />
+      )}
     </section>
   );
 }

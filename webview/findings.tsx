@@ -11,7 +11,7 @@ import { Icon } from './icon';
 import { TurnRecovery } from './recovery';
 import { isHeadlineFault, spotOf } from '../src/view/faults';
 import type { Store } from './store';
-import { Sentence } from './text';
+import { Sentence, TurnNote } from './text';
 import type { TabProps } from './token-list';
 import { plural } from '../src/base/quote';
 
@@ -164,10 +164,7 @@ export function Findings({ store, shown }: TabProps): JSX.Element {
       <HiddenFindings store={store} />
       <TurnRecovery store={store} shown={shown} />
       {turn.notes.map((note) => (
-        <p class="turn-note">
-          <Icon name="note" label="note" />
-          <Sentence text={note.message} />
-        </p>
+        <TurnNote text={note.message} />
       ))}
     </section>
   );

@@ -3,10 +3,9 @@ import type { JSX } from 'preact';
 import type { GrammarInfo, GrammarState } from '../src/view/model';
 import { ActionButton } from './action-button';
 import { useAnswer } from './hooks';
-import { Icon } from './icon';
 import { CopyText, LongText, useLongText } from './long-text';
 import type { Store } from './store';
-import { drawn, Sentence } from './text';
+import { drawn, Sentence, TurnNote } from './text';
 import type { TabProps } from './token-list';
 import { plural } from '../src/base/quote';
 
@@ -81,10 +80,7 @@ export function GrammarTab({ store, shown }: TabProps): JSX.Element | null {
       <div class="text-notes">
         {info.lazy && <Triggers info={info} />}
         {info.notes.map(({ message }) => (
-          <p class="turn-note">
-            <Icon name="warning" label="warning" />
-            <Sentence text={message} />
-          </p>
+          <TurnNote icon="warning" text={message} />
         ))}
         <p class="quiet">
           {markedRow === null ? noPlace : 'Marked: what the grammar allowed at this token.'}

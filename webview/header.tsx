@@ -7,7 +7,7 @@ import { EXPORT_HINT, offerOf } from './actions';
 import { DialectPicker } from './choices';
 import { grouped } from './format';
 import { useAnswer } from './hooks';
-import { Icon } from './icon';
+import { Icon, IconButton } from './icon';
 import { Menu } from './menu';
 import type { Store } from './store';
 import { Button } from './toolkit';
@@ -42,14 +42,12 @@ function TurnSwitcher({ store, index, count }: { store: Store; index: number; co
           Follow newest
         </Button>
       )}
-      <Button
-        appearance="icon"
+      <IconButton
+        icon="chevron-left"
         label="Previous turn"
         disabled={previous === null}
         onClick={() => store.pickTurn(previous)}
-      >
-        <Icon name="chevron-left" />
-      </Button>
+      />
       <select
         aria-label="Turn"
         onFocus={() => setOpened(opened + 1)}
@@ -62,14 +60,12 @@ function TurnSwitcher({ store, index, count }: { store: Store; index: number; co
         ))}
       </select>
       <span class="quiet">of {grouped(count)}</span>
-      <Button
-        appearance="icon"
+      <IconButton
+        icon="chevron-right"
         label="Next turn"
         disabled={next === null}
         onClick={() => store.pickTurn(next)}
-      >
-        <Icon name="chevron-right" />
-      </Button>
+      />
     </nav>
   );
 }

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { Button } from './toolkit';
 
 /** Each has a rule in styles/icons.css. */
 export type IconName =
@@ -34,7 +35,7 @@ export function Icon({ name, label }: { name: IconName; label?: string }): JSX.E
   );
 }
 
-interface Props {
+interface ButtonProps {
   label: string;
   keys: string;
   icon: IconName;
@@ -42,10 +43,18 @@ interface Props {
   onClick: () => void;
 }
 
-export function ToolButton({ label, keys, icon, ...rest }: Props): JSX.Element {
+export function ToolButton({ label, keys, icon, ...rest }: ButtonProps): JSX.Element {
   return (
     <button class="tool" aria-label={label} aria-keyshortcuts={keys} title={`${label} (${keys})`} {...rest}>
       <Icon name={icon} />
     </button>
+  );
+}
+
+export function IconButton({ icon, ...rest }: Omit<ButtonProps, 'keys'>): JSX.Element {
+  return (
+    <Button appearance="icon" {...rest}>
+      <Icon name={icon} />
+    </Button>
   );
 }

@@ -6,12 +6,11 @@ import { Fact } from './fact';
 import { classes, duration, percent, UNKNOWN } from './format';
 import { GrammarFacts, MaskingRule, RefusedToken } from './grammar-facts';
 import { useAnswer } from './hooks';
-import { Icon } from './icon';
+import { IconButton } from './icon';
 import { GapRecovery } from './recovery';
 import type { Store } from './store';
 import { drawn, drawnRuns, Path, textOf } from './text';
 import type { TabProps } from './token-list';
-import { Button } from './toolkit';
 import { plural } from '../src/base/quote';
 
 function rankOf({ rank, candidates }: TokenInspection): string | number {
@@ -57,13 +56,11 @@ function Details({ inspection, store }: { inspection: Inspection; store: Store }
       <div class="inspector-title">
         <h2>{token ? `Token #${token.index}` : 'Text'}</h2>
         <Subject inspection={inspection} />
-        <Button
-          appearance="icon"
+        <IconButton
+          icon="copy"
           label="Copy as JSON"
           onClick={() => store.copy(JSON.stringify(inspection, null, 2))}
-        >
-          <Icon name="copy" />
-        </Button>
+        />
       </div>
       {token?.redacted && (
         <p class="quiet redacted">

@@ -1,16 +1,15 @@
 /** A text of any length, with line numbers. Only the rows on screen are fetched. */
 import type { JSX } from 'preact';
-import { useLayoutEffect, useMemo } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import type { TextName, TextOutline, TextRow } from '../src/view/model';
-import type { TextScope } from '../src/view/protocol';
+import type { TextScope, Page } from '../src/view/protocol';
 import { classes } from './format';
 import { useAnswer, useRedraw } from './hooks';
-import { Icon } from './icon';
+import { IconButton } from './icon';
 import { PageCache } from './page-cache';
 import type { Store } from './store';
 import { drawn } from './text';
 import type { TabProps } from './token-list';
-import { Button } from './toolkit';
 import { useViewport } from './viewport';
 
 /** The same as the height of `.text-row`. */
@@ -52,11 +51,7 @@ export function CopyText({ store, scope }: { store: Store; scope: TextScope }): 
     const text = await store.connection.ask('wholeText', scope);
     if (text !== undefined) store.copy(text);
   }
-  return (
-    <Button appearance="icon" label={`Copy the ${TITLES[scope.name]}`} onClick={() => void copy()}>
-      <Icon name="copy" />
-    </Button>
-  );
+  return <IconButton icon="copy" label={`Copy the ${TITLES[scope.name]}`} onClick={() => void copy()} />;
 }
 
 function Row({ row, name }: { row: TextRow | undefined; name: TextName }): JSX.Element {
@@ -77,45 +72,59 @@ function Row({ row, name }: { row: TextRow | undefined; name: TextName }): JSX.E
   );
 }
 
-export function LongText({ store, data }: { store: Store; data: LongTextData }): JSX.Element {
-  const { scope, outline } = data;
+interface PagedRowsProps<Row> {
+  count: number;
+  /** When it changes, the rows are fetched again. The old ones stay on screen meanwhile. */
+  version: unknown;
+  fetchPage: (page: Page) => Promise<Row[] | undefined>;
+  drawRow: (row: Row | undefined, index: number) => JSX.Element;
+  /** With a label, it is a document for screen readers. */
+  label?: string;
+  /** The row to bring into view, whenever it or its token changes. */
+  marked?: { row: number | null; token: number | null };
+}
+
+export function PagedRows<Row>(props: PagedRowsProps<Row>): JSX.Element {
+  const { count, version, drawRow, label, marked } = props;
   const redraw = useRedraw();
-  // The cache outlives a change of token, so that the text stays on screen while its marks move.
-  const current = useMemo(() => ({ scope }), []);
-  current.scope = scope;
-  const cache = useMemo(
-    () => new PageCache((page) => store.connection.ask('textRows', { ...current.scope, ...page }), redraw),
-    [],
-  );
-  const viewport = useViewport({
-    count: outline.rowCount,
-    rowHeight: ROW_HEIGHT,
-    stickToEnd: false,
-    onUserScroll: () => undefined,
-  });
-  useLayoutEffect(() => cache.want(viewport.first, viewport.end, data));
+  const latest = useRef(props);
+  latest.current = props;
+  const cache = useMemo(() => new PageCache((page) => latest.current.fetchPage(page), redraw), []);
+  const viewport = useViewport({ count, rowHeight: ROW_HEIGHT });
+  useLayoutEffect(() => cache.want(viewport.first, viewport.end, version));
   const measured = viewport.height > 0 && viewport.rowsPerScreen > 1;
   useLayoutEffect(() => {
-    if (outline.markedRow !== null) viewport.scrollToRow(outline.markedRow, 'center');
-  }, [outline.markedRow, scope.token, measured]);
+    if (marked && marked.row !== null) viewport.scrollToRow(marked.row, 'center');
+  }, [marked?.row, marked?.token, measured]);
 
-  const length = Math.max(0, viewport.end - viewport.first);
   return (
     <div
       ref={viewport.scroller}
       class="long-text"
-      role="document"
-      aria-label={`The ${TITLES[scope.name]}`}
+      role={label ? 'document' : undefined}
+      aria-label={label}
       tabIndex={0}
       onScroll={viewport.onScroll}
     >
       <div class="scrolled" style={{ height: `${viewport.height}px` }}>
         <div style={{ transform: `translateY(${viewport.shift}px)` }}>
-          {Array.from({ length }, (_, nth) => (
-            <Row name={scope.name} key={viewport.first + nth} row={cache.row(viewport.first + nth)} />
-          ))}
+          {viewport.indices.map((index) => drawRow(cache.row(index), index))}
         </div>
       </div>
     </div>
+  );
+}
+
+export function LongText({ store, data }: { store: Store; data: LongTextData }): JSX.Element {
+  const { scope, outline } = data;
+  return (
+    <PagedRows
+      count={outline.rowCount}
+      version={data}
+      fetchPage={(page) => store.connection.ask('textRows', { ...scope, ...page })}
+      drawRow={(row, index) => <Row name={scope.name} key={index} row={row} />}
+      label={`The ${TITLES[scope.name]}`}
+      marked={{ row: outline.markedRow, token: scope.token }}
+    />
   );
 }

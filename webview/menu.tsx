@@ -19,16 +19,8 @@ export function Menu(props: { label: string; items: MenuItem[]; children: Compon
   const button = useRef<HTMLButtonElement>(null);
   const list = useRef<HTMLDivElement>(null);
   const entries = (): HTMLElement[] => [...(list.current?.querySelectorAll('button') ?? [])];
-  useLayoutEffect(
-    () =>
-      entries()[
-        Math.max(
-          0,
-          items.findIndex(({ checked }) => checked),
-        )
-      ]?.focus(),
-    [open],
-  );
+  const checkedAt = items.findIndex(({ checked }) => checked);
+  useLayoutEffect(() => entries()[Math.max(0, checkedAt)]?.focus(), [open]);
 
   function close(): void {
     button.current?.focus();

@@ -7,7 +7,7 @@ import { offerOf } from './actions';
 import { counted } from './format';
 import { Icon } from './icon';
 import type { Store } from './store';
-import { Sentence } from './text';
+import { Sentence, TurnNote } from './text';
 import type { TabProps } from './token-list';
 import { plural } from '../src/base/quote';
 
@@ -19,12 +19,7 @@ export function TurnRecovery({ store, shown: { turn } }: TabProps): JSX.Element 
   const { cannotAsk, unknownTokens, withheldCount } = turn;
   if (cannotAsk !== null) {
     if (unknownTokens === 0 && !turn.findings.some(isProvable)) return null;
-    return (
-      <p class="turn-note">
-        <Icon name="note" label="note" />
-        <Sentence text={`Recovery, proofs and branches are not possible for this turn. ${cannotAsk}`} />
-      </p>
-    );
+    return <TurnNote text={`Recovery, proofs and branches are not possible for this turn. ${cannotAsk}`} />;
   }
   if (unknownTokens === 0 || store.task?.action === 'recover') return null;
   const missing =

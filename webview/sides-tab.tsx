@@ -9,7 +9,7 @@ import type { Store } from './store';
 import { Sentence } from './text';
 import type { TabProps } from './token-list';
 
-const VERDICTS: Record<SidesInfo['comparison'], string> = {
+const SUMMARIES: Record<SidesInfo['comparison'], string> = {
   full: 'No difference in meaning.',
   'no-dialect': "No dialect reads this text, so calls are not compared. The client's prose is all in it.",
   unfinished: 'The reply did not finish, so the two are not compared.',
@@ -26,7 +26,7 @@ function SidesSummary({ store, info, live }: { store: Store; info: SidesInfo; li
     return (
       <p class="calm sides-verdict">
         <Icon name={whole ? 'pass' : 'note'} />
-        {live ? 'The two are compared when the turn ends.' : seenOnly || VERDICTS[comparison]}
+        {live ? 'The two are compared when the turn ends.' : seenOnly || SUMMARIES[comparison]}
       </p>
     );
   }

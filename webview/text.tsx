@@ -2,6 +2,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { toGlyphs } from '../src/view/glyphs';
 import type { Run } from '../src/view/model';
+import { Icon, type IconName } from './icon';
 
 export function drawn(text: string, keepSpaces = false): ComponentChildren[] {
   return toGlyphs(text, keepSpaces).map(({ kind, text: glyph }) =>
@@ -39,4 +40,13 @@ export function Sentence({ text }: { text: string }): JSX.Element {
 
 export function Path({ steps }: { steps: string[] }): JSX.Element {
   return <>{steps.map((step, index) => [index > 0 && ' › ', <bdi>{drawn(step, true)}</bdi>])}</>;
+}
+
+export function TurnNote({ text, icon = 'note' }: { text: string; icon?: IconName }): JSX.Element {
+  return (
+    <p class="turn-note">
+      <Icon name={icon} label={icon} />
+      <Sentence text={text} />
+    </p>
+  );
 }

@@ -134,10 +134,7 @@ export function TokenList<Row>(props: Props<Row>): JSX.Element {
     return step.rows === 0 ? ask(from, step.cells < 0 ? -1 : 1) : props.move(from, step);
   }
 
-  const indices = Array.from(
-    { length: Math.max(0, viewport.end - viewport.first) },
-    (_, n) => viewport.first + n,
-  );
+  const { indices } = viewport;
   const loaded = indices.flatMap((index) => cache.row(index) ?? []);
   const activeId = selection ? props.activeId(loaded, selection) : undefined;
   return (

@@ -16,6 +16,7 @@ export interface Viewport {
   /** The rows to draw, from `first` to before `end`. */
   first: number;
   end: number;
+  indices: number[];
   topRow: number;
   rowsPerScreen: number;
   onScroll: () => void;
@@ -25,8 +26,8 @@ export interface Viewport {
 interface Options {
   count: number;
   rowHeight: number;
-  stickToEnd: boolean;
-  onUserScroll: (atEnd: boolean) => void;
+  stickToEnd?: boolean;
+  onUserScroll?: (atEnd: boolean) => void;
 }
 
 export function useViewport({ count, rowHeight, stickToEnd, onUserScroll }: Options): Viewport {
@@ -59,7 +60,7 @@ export function useViewport({ count, rowHeight, stickToEnd, onUserScroll }: Opti
     const byUser = Math.abs(element.scrollTop - Math.min(view.top, limit)) > 1;
     const upwards = element.scrollTop < view.top;
     view.top = element.scrollTop;
-    if (byUser) onUserScroll(!upwards && limit - element.scrollTop < rowHeight);
+    if (byUser) onUserScroll?.(!upwards && limit - element.scrollTop < rowHeight);
     return byUser;
   }
 
@@ -80,12 +81,14 @@ export function useViewport({ count, rowHeight, stickToEnd, onUserScroll }: Opti
   }
 
   const first = Math.max(0, Math.floor(offset / rowHeight) - OVERSCAN_ROWS);
+  const end = Math.min(count, Math.ceil((offset + view.height) / rowHeight) + OVERSCAN_ROWS);
   return {
     scroller,
     height,
     shift: top - offset + first * rowHeight,
     first,
-    end: Math.min(count, Math.ceil((offset + view.height) / rowHeight) + OVERSCAN_ROWS),
+    end,
+    indices: Array.from({ length: Math.max(0, end - first) }, (_, nth) => first + nth),
     topRow: Math.round(offset / rowHeight),
     rowsPerScreen: Math.max(1, Math.floor(view.height / rowHeight) - 1),
     scrollToRow,

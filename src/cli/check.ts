@@ -7,7 +7,7 @@ import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-fl
 import { follow } from './follow';
 import { HeldOutput } from './held-output';
 import { openInput } from './input';
-import { sentence, turnName, turnText } from './print';
+import { turnName, turnText, complain } from './print';
 import { Progress } from './progress';
 import { turnJson } from './turn-json';
 
@@ -29,7 +29,7 @@ async function check(paths: string[], flags: CheckOptions): Promise<void> {
   // An input that cannot be read costs only itself.
   const unreadable = (error: unknown): null => {
     progress.clear();
-    console.error(`tokenscope: ${sentence(errorMessage(error))}`);
+    complain(errorMessage(error));
     exitCode = 2;
     return null;
   };

@@ -4,7 +4,7 @@ import type { Experiment } from '../app/experiments/experiment';
 import { EXPERIMENTS } from '../app/experiments/list';
 import { errorMessage } from '../base/failure';
 import { filesOf } from './input';
-import { sentence } from './print';
+import { sentence, complain } from './print';
 import { Progress } from './progress';
 import { apiKeyOption, serverOf, upstreamOption, type ServerFlags } from './server-flags';
 
@@ -21,7 +21,7 @@ async function runOnEachTrace(
       if (summary !== null) console.log(sentence(`${file}: ${summary}`));
     } catch (error) {
       if (work.signal.aborted || isUnavailable(error)) throw error;
-      console.error(`tokenscope: ${sentence(`${file}: ${errorMessage(error)}`)}`);
+      complain(`${file}: ${errorMessage(error)}`);
       process.exitCode = 2;
     }
   }

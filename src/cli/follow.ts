@@ -7,7 +7,7 @@ import { isFault } from '../turn/summary';
 import { errorMessage } from '../base/failure';
 import { Transcript } from '../storage/reading/transcript';
 import { openInput, pipeAt } from './input';
-import { sentence, turnText } from './print';
+import { turnText, complain } from './print';
 import { turnJson } from './turn-json';
 
 const POLL_MS = 150;
@@ -17,10 +17,6 @@ const QUIET_MS = 10_000;
 interface Format {
   json: boolean;
   tokens: boolean;
-}
-
-function complain(message: string): void {
-  console.error(`tokenscope: ${sentence(message)}`);
 }
 
 /** Prints each ended turn once, and again only if more of it comes. */

@@ -5,7 +5,7 @@ import { registerCheck } from './check';
 import { registerDiff } from './diff';
 import { registerKeep } from './keep';
 import { registerPause } from './pause';
-import { sentence } from './print';
+import { complain } from './print';
 import { registerProve } from './prove';
 import { registerProxy } from './proxy';
 import { registerExperiments } from './experiments';
@@ -38,7 +38,7 @@ process.stdout.on('error', () => undefined);
 
 // Under VS Code's own Electron, commander would otherwise guess another layout of the arguments.
 program.parseAsync(process.argv, { from: 'node' }).catch((error: unknown) => {
-  if (!(error instanceof CommanderError)) console.error(`tokenscope: ${sentence(errorMessage(error))}`);
+  if (!(error instanceof CommanderError)) complain(errorMessage(error));
   // Commander exits 1 on bad usage, which here would mean findings.
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
 });

@@ -21,6 +21,10 @@ export function sentence(text: string): string {
     .join('`');
 }
 
+export function complain(message: string): void {
+  console.error(`tokenscope: ${sentence(message)}`);
+}
+
 function findingLines(finding: Finding): string[] {
   const place = finding.token === null ? '' : ` at token ${finding.token}`;
   const kind = `${paint(COLOURS[finding.severity], finding.severity)} ${finding.rule}${place}`;

@@ -9,6 +9,7 @@ import { collect, parseCandidates, parseMinutes, parseSize, wholeNumber } from '
 import { probeServer } from '../backends/registry';
 import { visible } from '../base/quote';
 import { sentence } from './print';
+import { upstreamOption } from './server-flags';
 
 interface ProxyFlags {
   upstream: string;
@@ -81,7 +82,7 @@ export function registerProxy(program: Command): void {
   program
     .command('proxy')
     .description('stand between an agent and llama-server, and record every turn')
-    .requiredOption('--upstream <url>', "llama-server's address")
+    .addOption(upstreamOption())
     .requiredOption('--port <n>', 'the port for the agent; 0 picks a free one', wholeNumber(0, 65535))
     .requiredOption('--out <dir>', 'the folder for the turns')
     .option('--host <address>', 'the address to listen on', '127.0.0.1')

@@ -44,9 +44,7 @@ export class ScanState {
   }
 
   *skipSpace(kind: SpanKind, path?: ArgumentPath): Scanning<void> {
-    yield* this.cursor.takeWhile(SPACE, () => {
-      this.label(kind, path);
-    });
+    yield* this.cursor.takeWhile(SPACE, () => this.label(kind, path));
   }
 
   /** Takes one of the markers if it stands here. */

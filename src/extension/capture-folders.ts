@@ -1,8 +1,8 @@
 /** Names, makes and lists the capture folders under one root. */
 import { mkdir, readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { asObject } from '../base/json';
 import { TRACE_SUFFIX } from '../trace/records';
+import { unlessMissing } from '../storage/captures/listing';
 
 export interface Capture {
   path: string;
@@ -48,10 +48,7 @@ async function countTurns(path: string): Promise<number> {
 
 /** The newest first. A folder with no turns is left out. */
 export async function listCaptures(root: string): Promise<Capture[]> {
-  const names = await readdir(root).catch((error: unknown) => {
-    if (asObject(error)?.code === 'ENOENT') return [];
-    throw error;
-  });
+  const names = (await readdir(root).catch(unlessMissing)) ?? [];
   const paths = names
     .sort()
     .reverse()

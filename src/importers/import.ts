@@ -13,9 +13,7 @@ export class Import {
   /** Reads UTF-16 of either byte order, with or without a mark, and anything else as UTF-8. */
   private readonly decoder = getDecoder('utf-16', { defaultEncoding: 'utf-8' });
   private readonly recogniser: Recogniser;
-  private readonly lines = new LineSplitter((text, number, ending) => {
-    this.line({ text, number, ending });
-  });
+  private readonly lines = new LineSplitter((text, number, ending) => this.line({ text, number, ending }));
   private readonly splice = new CurlSplice((line) => this.recogniser.line(line));
   private firstReplaced: number | undefined;
   /** The part of a line that was read at a pause, before its newline came. */

@@ -45,15 +45,9 @@ export class Evidence {
   readonly gapReasons = new Map<number, string>();
   readonly log = new TokenLog();
   readonly reply: Reply = new Reply({
-    token: (token, count, time) => {
-      this.log.addFromWire(token, count, time, this.reply.deltas.length);
-    },
-    total: (count) => {
-      this.log.setTotal(count);
-    },
-    record: (record) => {
-      this.push(record);
-    },
+    token: (token, count, time) => this.log.addFromWire(token, count, time, this.reply.deltas.length),
+    total: (count) => this.log.setTotal(count),
+    record: (record) => this.push(record),
     request: () => this.requestBody,
   });
   private reportedSettings: JsonObject = {};

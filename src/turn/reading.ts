@@ -8,21 +8,27 @@ import { offeredTools } from './dialect-choice';
 import type { Evidence } from './evidence';
 import { TurnText } from './turn-text';
 
-/** Whether a call in the text is the one that the client received. Bare text may have been given any type. */
+/** Bare text may have been given any type, so a string also equals what it spells. */
+function sameValue(a: unknown, b: unknown): boolean {
+  if (typeof a === 'string' && typeof b !== 'string') return sameValue(parseJson(a) ?? null, b);
+  if (typeof b === 'string' && typeof a !== 'string') return sameValue(b, a);
+  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return a === b;
+  const others = new Map<string, unknown>(Object.entries(b));
+  const members: [string, unknown][] = Object.entries(a);
+  if (members.length !== others.size) return false;
+  return members.every(([key, value]) => others.has(key) && sameValue(value, others.get(key)));
+}
+
 function sameCall(written: Call, delivered: ClientCall): boolean {
   const received = receivedCall(delivered);
-  const same = (a: unknown, b: unknown): boolean => {
-    if (typeof a === 'string' && typeof b !== 'string') return same(parseJson(a) ?? null, b);
-    if (typeof b === 'string' && typeof a !== 'string') return same(b, a);
-    if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return a === b;
-    const others = new Map<string, unknown>(Object.entries(b));
-    const members: [string, unknown][] = Object.entries(a);
-    return (
-      members.length === others.size &&
-      members.every(([key, value]) => others.has(key) && same(value, others.get(key)))
-    );
-  };
-  return written.name === received.name && same(written.arguments, received.arguments);
+  return written.name === received.name && sameValue(written.arguments, received.arguments);
+}
+
+function hasEveryCall(written: readonly Call[], delivered: readonly ClientCall[]): boolean {
+  // The call in the same place is tried first, which spares a search of them all.
+  return delivered.every(
+    (one, at) => (written[at] && sameCall(written[at], one)) || written.some((call) => sameCall(call, one)),
+  );
 }
 
 /** The turn's text and its spans under one dialect. It only moves forward, and is replaced when the past changes. */
@@ -68,13 +74,8 @@ export class Reading {
         call.problems = call.problems.filter((one) => !one.forgivable);
     });
     // What the client received is evidence, so it wins over a reading that rests on implied text.
-    const misread = (calls: Call[]): boolean =>
-      reply.message.calls.some(
-        (delivered, at) =>
-          !(calls[at] && sameCall(calls[at], delivered)) && !calls.some((call) => sameCall(call, delivered)),
-      );
-    this.located =
-      !scan || (ended && (this.text.hasImplied || scan.calls.length === 0) && misread(scan.calls));
+    const isDoubtful = ended && (this.text.hasImplied || scan?.calls.length === 0);
+    this.located = !scan || (isDoubtful && !hasEveryCall(scan.calls, reply.message.calls));
     return scan && !this.located ? scan : locateMessage(this.text.text, reply.started ? reply.message : null);
   }
 

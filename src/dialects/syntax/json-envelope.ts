@@ -31,9 +31,7 @@ const ARGUMENT_KEYS = ['arguments', 'parameters'];
 const ID_KEYS = ['id', 'tool_call_id'];
 
 function* scanMember(state: ScanState, call: Call, form: JsonEnvelope): Scanning<boolean> {
-  const asMarker = (): void => {
-    state.label('marker');
-  };
+  const asMarker = (): void => state.label('marker');
   const key = yield* scanWord(state, 'marker', NO_PATH, asMarker);
   if (key === null || !(yield* scanColon(state, 'marker', NO_PATH))) return false;
   if (key === form.nameKey) {

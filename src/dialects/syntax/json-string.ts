@@ -38,9 +38,7 @@ function* scanEscape(state: ScanState, onText: OnText): Scanning<void> {
 /** Reads a string's inside, up to its closing quote. False if the text ended first. */
 export function* scanJsonString(state: ScanState, onText: OnText): Scanning<boolean> {
   const { cursor } = state;
-  const onPlain = (text: string): void => {
-    onText(text, false);
-  };
+  const onPlain = (text: string): void => onText(text, false);
   for (;;) {
     yield* cursor.takeWhile(PLAIN, onPlain);
     const next = yield* cursor.peek();

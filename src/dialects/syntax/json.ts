@@ -91,9 +91,7 @@ function scanObject(state: ScanState, path: ArgumentPath, store: Store): Scannin
       );
     }
     if (!(yield* scanColon(state, 'syntax', memberPath))) return false;
-    return yield* scanJsonValue(state, memberPath, (value) => {
-      setMember(object, key, value);
-    });
+    return yield* scanJsonValue(state, memberPath, (value) => setMember(object, key, value));
   });
 }
 
@@ -121,9 +119,7 @@ function* scanString(state: ScanState, path: ArgumentPath, store: Store): Scanni
 function* scanLiteral(state: ScanState, path: ArgumentPath, store: Store): Scanning<boolean> {
   if (!/[\w.+-]/.test(yield* state.cursor.peek())) return yield* unexpected(state, 'a value');
   const value = state.openValue(path, 'literal');
-  yield* state.cursor.takeWhile(LITERAL, (text) => {
-    state.extendValue(value, text);
-  });
+  yield* state.cursor.takeWhile(LITERAL, (text) => state.extendValue(value, text));
   const parsed = parseJson(value.text);
   // Nothing has to follow a word that is the whole of the arguments.
   value.closed = (yield* state.cursor.peek()) !== '' || (path.length === 0 && parsed !== undefined);

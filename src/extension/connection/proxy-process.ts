@@ -6,6 +6,7 @@ import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { proxyStatus, type ProxyStatus } from '../../proxy/control/client';
 import { Failure } from '../../base/failure';
+import { once } from 'node:events';
 
 export interface ProxyLaunch {
   cli: string;
@@ -38,16 +39,8 @@ export async function waitForRelease(port: number): Promise<void> {
   while (Date.now() < deadline && (await isPortTaken(port))) await sleep(POLL_MS);
 }
 
-async function spawnDetached({
-  cli,
-  log,
-  upstream,
-  port,
-  out,
-  candidates,
-  complete,
-  budgetBytes,
-}: ProxyLaunch): Promise<ChildProcess> {
+async function spawnDetached(launch: ProxyLaunch): Promise<ChildProcess> {
+  const { cli, log, upstream, port, out, candidates, complete, budgetBytes } = launch;
   await mkdir(dirname(log), { recursive: true, mode: 0o700 });
   const output = await open(log, 'w', 0o600);
   const flags = { upstream, port, out, candidates, 'idle-exit': IDLE_EXIT_MINUTES };
@@ -55,18 +48,17 @@ async function spawnDetached({
   if (complete) args.push('--complete');
   if (budgetBytes !== undefined) args.push('--budget', `${budgetBytes / 2 ** 20}MB`);
   try {
-    return await new Promise((resolve, reject) => {
-      const child = spawn(process.execPath, [cli, 'proxy', ...args], {
-        cwd: dirname(log),
-        detached: true,
-        windowsHide: true,
-        stdio: ['ignore', output.fd, output.fd],
-        // A debugger's NODE_OPTIONS would tie the proxy to this window.
-        env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', NODE_OPTIONS: undefined },
-      });
-      child.once('error', reject).once('spawn', () => resolve(child));
-      child.unref();
+    const child = spawn(process.execPath, [cli, 'proxy', ...args], {
+      cwd: dirname(log),
+      detached: true,
+      windowsHide: true,
+      stdio: ['ignore', output.fd, output.fd],
+      // A debugger's NODE_OPTIONS would tie the proxy to this window.
+      env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', NODE_OPTIONS: undefined },
     });
+    child.unref();
+    await once(child, 'spawn');
+    return child;
   } finally {
     await output.close();
   }

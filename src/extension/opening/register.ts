@@ -11,7 +11,8 @@ import { TextOpener } from './open-text';
 import { TranscriptOpener } from './open-transcript';
 import { Pastes } from './pastes';
 import { Recents } from './recents';
-import { showText, tabUri } from './show-text';
+import { showText } from './show-text';
+import { fileTabs } from '../storage/turn-tabs';
 
 const DEMO = 'media/demo/dot-prefix.tokens.jsonl';
 
@@ -22,10 +23,6 @@ async function openDemo(demo: vscode.Uri, viewColumn: vscode.ViewColumn): Promis
     'The red dot before “git” is the fault, and the candidates show the token that the model wanted there. Click the Grammar tab for the rule that masked it, or ▷ to replay the turn.',
     { 'Connect to My Server': runCommand('connect'), 'Open a Transcript': runCommand('openTranscript') },
   );
-}
-
-function filesInTabs(): string[] {
-  return vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.flatMap((tab) => tabUri(tab)?.fsPath ?? []));
 }
 
 export function registerWaysIn(
@@ -44,7 +41,7 @@ export function registerWaysIn(
     void pastes.touch(uri.fsPath);
   };
   // What cannot be removed now is tried again at the next start.
-  pastes.prune(filesInTabs()).catch(() => undefined);
+  pastes.prune(fileTabs().map(({ file }) => file)).catch(() => undefined);
 
   return [
     recents,

@@ -24,9 +24,7 @@ class LogReader implements LineReader {
   private readonly mainline: MainlineEntries;
   private readonly fork: ForkEntries;
   private readonly excerpt: Excerpt;
-  private readonly joiner = new EntryJoiner((entry) => {
-    this.entry(entry);
-  });
+  private readonly joiner = new EntryJoiner((entry) => this.entry(entry));
   /** People get a dump by adding a line to the server, so it comes inside a log. */
   private dump: LineReader | undefined;
   private verbose = false;

@@ -61,9 +61,7 @@ export class Tasks {
 
   private beginTurn(label: string | undefined): (record: TraceRecord) => void {
     const turn = this.turnCount++;
-    const write = (record: TraceRecord): void => {
-      this.sink(turn, record);
-    };
+    const write = (record: TraceRecord): void => this.sink(turn, record);
     write(header('import', label === undefined ? {} : { label }));
     if (this.server.flavor !== 'unknown' && (this.server.model ?? this.server.build)) write(this.server);
     for (const [id, piece] of this.pieces) write({ type: 'piece', id, piece });

@@ -25,7 +25,7 @@ interface Entry {
 export class CaptureTurns implements StoredTurns {
   renumberings = 0;
   private entries: Entry[] = [];
-  /** From the least to the most recently used. */
+  /** From the least to the most recently used. No LRU cache, since a turn that is still growing must stay. */
   private readonly loaded = new Map<TurnId, SourceFile>();
   /** A turn whose file was swapped, as by compression, stays on show until the new one has been read. */
   private readonly outgoing = new Map<TurnId, SourceFile>();
