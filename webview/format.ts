@@ -1,3 +1,5 @@
+export { plural as counted } from '../src/base/quote';
+
 export const UNKNOWN = 'unknown';
 
 /** Never rounds to 0% or 100%, which would claim a certainty. */
@@ -17,10 +19,6 @@ const NUMBER = new Intl.NumberFormat('en');
 
 export function grouped(count: number): string {
   return NUMBER.format(count);
-}
-
-export function counted(count: number, noun: string): string {
-  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 export type Likelihood = 'likely' | 'unsure' | 'unlikely' | 'unknown';

@@ -4,7 +4,6 @@ import { isProvable } from '../src/view/actions';
 import type { TokenInspection } from '../src/view/model';
 import { ActionButton } from './action-button';
 import { offerOf } from './actions';
-import { counted } from './format';
 import { Icon } from './icon';
 import type { Store } from './store';
 import { Sentence, TurnNote } from './text';

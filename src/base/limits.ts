@@ -1,5 +1,6 @@
 /** Bounds on outside input, far above real use. `docs/limits.md` lists them. */
 import { Failure } from './failure';
+import { formatCount } from './quote';
 
 export const MAX_FILE_BYTES = 64 * 2 ** 30;
 export const MAX_LINE_BYTES = 80 * 2 ** 20;
@@ -18,8 +19,5 @@ export const RECORDER_GONE_MS = 15 * HEARTBEAT_MS;
 /** `subject` is such as "The turn". */
 export function checkCount(subject: string, count: number, limit: number, nouns: string): void {
   if (count > limit)
-    throw new Failure(
-      'over-limit',
-      `${subject} has more than the limit of ${limit.toLocaleString('en-US')} ${nouns}.`,
-    );
+    throw new Failure('over-limit', `${subject} has more than the limit of ${formatCount(limit)} ${nouns}.`);
 }

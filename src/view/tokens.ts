@@ -32,7 +32,7 @@ function inspectToken(turn: AnalysedTurn, token: TokenDetail): TokenInspection {
   return {
     index: token.index,
     id: token.id,
-    piece: token.piece === null ? null : pieceLabel(token.piece),
+    piece: token.piece && pieceLabel(token.piece),
     p: token.p,
     rank: token.rank,
     time: token.time,
@@ -41,7 +41,7 @@ function inspectToken(turn: AnalysedTurn, token: TokenDetail): TokenInspection {
     gap: token.gap && { first: token.gap.first, count: token.gap.count, reason: token.gap.reason },
     candidates: token.candidates.map(({ piece, ...candidate }) => ({
       ...candidate,
-      text: piece === null ? null : pieceLabel(piece),
+      text: piece && pieceLabel(piece),
     })),
     state: token.state,
     stateInferred: token.stateInferred,
@@ -49,7 +49,7 @@ function inspectToken(turn: AnalysedTurn, token: TokenDetail): TokenInspection {
     maskedMass: token.maskedMass,
     refusal: token.refusal,
     ...(refused && {
-      refused: { id: refused.id, text: refused.piece === null ? null : pieceLabel(refused.piece) },
+      refused: { id: refused.id, text: refused.piece && pieceLabel(refused.piece) },
     }),
     ...(redacted && { redacted }),
   };

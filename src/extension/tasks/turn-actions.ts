@@ -4,7 +4,6 @@ import { join, posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { Upstream } from '../../backends/client';
 import {
-  ACTION_NAMES,
   asksServer,
   type Action,
   type ActionName,
@@ -60,7 +59,7 @@ async function pickGrammar(): Promise<string | undefined> {
   }
 }
 
-async function runCommand(command: string, { file, turn }: Target): Promise<void> {
+async function runOnTurn(command: string, { file, turn }: Target): Promise<void> {
   await vscode.commands.executeCommand(command, { path: currentPath(file), turn: turnId(file, turn) });
 }
 
@@ -76,12 +75,11 @@ export class TurnActions implements vscode.Disposable {
       const gbnf = await pickGrammar();
       if (gbnf !== undefined) await this.experiment({ name, gbnf }, target);
     },
-    compare: (_action, target) => runCommand('tokenscope.compare', target),
-    runElsewhere: (_action, target) => runCommand('tokenscope.runOnAnotherServer', target),
+    compare: (_action, target) => runOnTurn('tokenscope.compare', target),
+    runElsewhere: (_action, target) => runOnTurn('tokenscope.runOnAnotherServer', target),
     exportReport: ({ finding }, target) => this.setup.exportReport(target, finding),
     endTask: (_action, target) => this.board.end(target),
   };
-  readonly names = ACTION_NAMES;
 
   constructor(
     private readonly context: vscode.ExtensionContext,

@@ -18,6 +18,7 @@ import { problemPage } from './problem-page';
 import { Failure } from '../../base/failure';
 import { turnId } from '../../storage/reading/turn-id';
 import type { TurnId } from '../../view/turn-source';
+import { ACTION_NAMES } from '../../view/actions';
 
 export interface TimelineServices {
   assets: vscode.Uri;
@@ -49,15 +50,10 @@ export class TimelinePanel {
       toView: (message) => void panel.webview.postMessage(message),
     });
     panel.webview.onDidReceiveMessage((message: unknown) => this.receive(message));
-    const tasks = actions.onDidChange(() => this.postHostState());
-    const chosen = choices.onDidChange(() => this.postHostState());
-    const connected = connection.onDidChange(() => this.postHostState());
-    panel.onDidDispose(() => {
-      connected.dispose();
-      chosen.dispose();
-      tasks.dispose();
-      this.lease.dispose();
-    });
+    const listeners = [actions, choices, connection].map((source) =>
+      source.onDidChange(() => this.postHostState()),
+    );
+    panel.onDidDispose(() => void vscode.Disposable.from(...listeners, this.lease).dispose());
     this.load();
   }
 
@@ -89,7 +85,7 @@ export class TimelinePanel {
   }
 
   private postHostState(): void {
-    const { names, board } = this.services.actions;
+    const { board } = this.services.actions;
     const shown = resolve(this.subject.path);
     const tasks = board
       .list()
@@ -101,7 +97,7 @@ export class TimelinePanel {
       running?.out === resolve(this.subject.path)
         ? { address: proxyAddress(running.port), paused: running.paused }
         : undefined;
-    this.post({ type: 'host', state: { actions: names, tasks, choices, proxy } });
+    this.post({ type: 'host', state: { actions: ACTION_NAMES, tasks, choices, proxy } });
   }
 
   private load(): void {

@@ -99,7 +99,7 @@ class WireReader implements LineReader, ExchangeSink {
   }
 }
 
-export function openWire(sink: TurnSink): LineReader {
+function openWire(sink: TurnSink): LineReader {
   return new WireReader(sink);
 }
 
