@@ -46,6 +46,8 @@ export interface Plan {
   /** Members to set in the request. */
   added: JsonObject;
   notes: NoteRecord[];
+  /** The server may refuse the request for what is added. The agent's own is then sent in its place. */
+  mayBeRefused?: boolean;
   /** Takes what `added` provoked out of one event's data or a whole body, given as latin1. */
   restore(json: string): string;
 }
@@ -76,6 +78,8 @@ export interface ObservedTurn {
   hasTokens: boolean;
   /** `sent` is the request's body as the server gets it. */
   begin(sent: Buffer, write: (records: TraceRecord[]) => void): void;
+  /** The server refused the request with its additions. */
+  refused?(): void;
   /** Each event's data, or the whole body, as latin1. */
   read(data: string): void;
   /** The server has accepted the request, and a part of its reply has been read. */

@@ -18,6 +18,7 @@ interface ProxyFlags {
   host: string;
   candidates: number;
   complete?: boolean;
+  translate?: boolean;
   compress: boolean;
   budget?: number;
   idleExit?: number;
@@ -52,6 +53,7 @@ async function runProxy(flags: ProxyFlags): Promise<void> {
     out: flags.out,
     host: flags.host,
     candidates: flags.candidates,
+    translate: flags.translate,
     idleExitMs: flags.idleExit === undefined ? undefined : flags.idleExit * 60_000,
     complete: flags.complete
       ? {
@@ -90,6 +92,10 @@ export function registerProxy(program: Command): void {
     .option(
       '--complete',
       "recover withheld tokens while the agent is idle; this uses the server's prompt cache, so the agent's next request may be slower",
+    )
+    .option(
+      '--translate',
+      'ask the chat route for /v1/messages and /v1/responses, so that their tokens show live',
     )
     .option('--no-compress', 'do not compress turns five minutes after their end')
     .option(

@@ -25,6 +25,8 @@ export interface ProxyOptions extends Partial<Allowed> {
   port: number;
   out: string;
   candidates?: number;
+  /** Ask the chat route in place of those that show no tokens. */
+  translate?: boolean;
   /** Stop after this long with no request and no watcher. */
   idleExitMs?: number;
   /** Recover each turn's withheld tokens while the agent is idle. */
@@ -85,6 +87,7 @@ export class RecordingProxy {
       source: 'proxy',
       out: { dir: out },
       candidates,
+      translate: options.translate,
       onEvent,
       onRecoverable: (job) => this.completer?.add(job),
     });
@@ -187,7 +190,7 @@ export class RecordingProxy {
     response.once('close', () => this.forwardings.delete(forwarding));
     const api = request.method === 'POST' && !this.control.paused ? apiAt(path) : undefined;
     if (api === undefined) {
-      forwarding.pass();
+      forwarding.passOrResume(this.recorder);
       return;
     }
 

@@ -4,7 +4,7 @@ import { errorMessage, Failure, failureWhile } from '../base/failure';
 import { asArray, isObject } from '../base/json';
 import type { Api } from '../apis/api';
 import { apiAt, apiFor } from '../apis/registry';
-import { Exchange, type Ending, type Receiver } from './transport/exchange';
+import { Exchange, type Ending, type Receiver, unlessRefused } from './transport/exchange';
 import { CUT, editJson, setMembers } from '../base/json-edit';
 import { DEFAULT_CANDIDATES, Recorder } from './recording/recorder';
 import type { Destination } from '../storage/captures/trace-file';
@@ -93,11 +93,18 @@ export async function sendRequest(options: SendOptions): Promise<string> {
     exchange?.end({ reason: 'stopped' });
     recorder.stop();
   };
+  const send = (body: Buffer, receiver: Receiver): void => {
+    const headers = { 'content-type': 'application/json' };
+    exchange = new Exchange(upstream, { method: 'POST', target: path, headers }, receiver);
+    exchange.request.end(body);
+  };
   try {
     signal?.throwIfAborted();
-    const headers = { 'content-type': 'application/json' };
-    exchange = new Exchange(upstream, { method: 'POST', target: path, headers }, turn.receiver);
-    exchange.request.end(turn.body);
+    const { body, receiver, withoutAdditions } = turn;
+    send(
+      body,
+      withoutAdditions ? unlessRefused(receiver, () => send(withoutAdditions(), receiver)) : receiver,
+    );
   } catch (error) {
     const reason = signal?.aborted ? 'stopped' : 'unreachable';
     turn.receiver.end({ reason, message: errorMessage(error) });

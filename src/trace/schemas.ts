@@ -60,6 +60,8 @@ export const RECORD_SCHEMAS = [
     /** The fields that Tokenscope put on top. */
     added: optional(jsonObject),
   }),
+  // The request as the agent sent it, where the proxy was told to send another.
+  v.object({ type: v.literal('original'), path: textOrEmpty, body: text }),
   v.object({
     type: v.literal('server'),
     flavor: oneOf(choices.SERVER_FLAVORS, 'unknown'),

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { analyseRecords } from '../../src/analysis/analyse';
 import { parseRequest } from '../../src/apis/conversation';
 import { apiFor } from '../../src/apis/registry';
 import { hasMedia } from '../../src/apis/request';
@@ -68,4 +69,15 @@ test.each(Object.entries(requests('a.txt')))('a %s request reads as the one mode
 
 test.each(Object.entries(requests([{ type: 'image' }])))('an image in a %s result is media', (_, request) => {
   expect(hasMedia(request)).toBe(true);
+});
+
+test('a Responses delta goes to the call whose item it names', () => {
+  const added = (id) => ({
+    type: 'response.output_item.added',
+    item: { type: 'function_call', id, call_id: `call_${id}`, name: 'ls' },
+  });
+  const delta = (item_id, text) => ({ type: 'response.function_call_arguments.delta', item_id, delta: text });
+  const frames = [added('a'), added('b'), delta('a', '{"a":1}'), delta('b', '{"b":2}')];
+  const { message } = analyseRecords(frames.map((json) => ({ type: 'frame', json })));
+  expect(message.calls.map((call) => call.arguments)).toEqual(['{"a":1}', '{"b":2}']);
 });

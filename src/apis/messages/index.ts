@@ -11,6 +11,7 @@ import {
   systemMessages,
 } from '../api';
 import { isMessagesFrame, readMessages } from './frames';
+import { MESSAGES_FROM_CHAT } from './from-chat';
 import { messagesAsChat } from './to-chat';
 
 const NOT_CONTENT: readonly unknown[] = ['tool_use', 'tool_result', 'thinking', 'redacted_thinking'];
@@ -55,6 +56,7 @@ export const MESSAGES: Api = {
     messages: [...systemMessages(system), ...asArray(messages).filter(isObject).flatMap(readHistoryMessage)],
   }),
   toChat: messagesAsChat,
+  fromChat: MESSAGES_FROM_CHAT,
   readerFor: (frame) => (isMessagesFrame(frame) ? readMessages : undefined),
   isLastEvent: (data) => /"type"\s*:\s*"message_stop"/.test(data),
 };

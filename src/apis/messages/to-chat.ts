@@ -1,9 +1,20 @@
 /** The chat request that llama-server makes of a `/v1/messages` one, as `/apply-template` takes no other form. */
-import { asArray, asObject, isObject, type JsonObject } from '../../base/json';
+import { asArray, asObject, asString, isObject, type JsonObject } from '../../base/json';
 import { joinParts } from '../api';
 import { chatCall } from '../chat';
 
 const KEPT_FROM_MESSAGES = ['model', 'stream', 'temperature', 'top_p', 'top_k', 'chat_template_kwargs'];
+
+/** Claude Code stamps each request anew, and the server levels the stamp so that its cache holds. */
+function systemText(system: unknown): string {
+  const texts =
+    typeof system === 'string'
+      ? [system]
+      : asArray(system).map((block) => asString(asObject(block)?.text) ?? '');
+  return texts
+    .map((text) => text.replace(/^(x-anthropic-billing-header:[^]*?cch=).{5};/, '$1fffff;'))
+    .join('');
+}
 
 function fromAnthropic(message: JsonObject): JsonObject[] {
   if (!Array.isArray(message.content)) return [message];
@@ -30,18 +41,23 @@ function fromAnthropic(message: JsonObject): JsonObject[] {
 }
 
 export function messagesAsChat(request: JsonObject): JsonObject {
-  const system = request.system ? [{ role: 'system', content: joinParts(request.system) }] : [];
+  const system =
+    (request.system ?? null) === null ? [] : [{ role: 'system', content: systemText(request.system) }];
   const tools = asArray(request.tools)
     .filter(isObject)
-    .map(({ name, description = '', input_schema }) => ({
+    .map(({ name, description = '', input_schema = {} }) => ({
       type: 'function',
       function: { name, description, parameters: input_schema },
     }));
+  const thinking = asObject(request.thinking);
   const choice = asObject(request.tool_choice)?.type;
   return {
     ...Object.fromEntries(KEPT_FROM_MESSAGES.map((key) => [key, request[key]])),
     messages: [...system, ...asArray(request.messages).filter(isObject).flatMap(fromAnthropic)],
     tools: tools.length > 0 ? tools : undefined,
     tool_choice: choice === 'any' || choice === 'tool' ? 'required' : undefined,
+    stop: request.stop_sequences,
+    max_tokens: request.max_tokens ?? 4096,
+    thinking_budget_tokens: thinking?.type === 'enabled' ? (thinking.budget_tokens ?? 10_000) : undefined,
   };
 }

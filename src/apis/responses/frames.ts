@@ -6,8 +6,13 @@ export function isResponsesFrame(frame: JsonObject): boolean {
   return frame.object === 'response' || (asString(frame.type)?.startsWith('response.') ?? false);
 }
 
+/** For each reply, the call that each item's ID stands for. */
+const itemsOf = new WeakMap<Reply, Map<unknown, number>>();
+
 function readItem(reply: Reply, item: JsonObject): void {
   if (item.type === 'function_call') {
+    const items = itemsOf.get(reply) ?? new Map<unknown, number>();
+    itemsOf.set(reply, items.set(item.id, reply.message.calls.length));
     reply.addToCall(reply.message.calls.length, {
       id: asString(item.call_id),
       name: asString(item.name),
@@ -21,11 +26,13 @@ function readItem(reply: Reply, item: JsonObject): void {
   }
 }
 
-/** llama-server names a delta's call by its `call_id`. Other IDs can only mean the call that is open. */
+/** A delta names its item. Older builds give a call's item no ID, and name it by its `call_id`. */
 function addArguments(reply: Reply, frame: JsonObject): void {
   const { calls } = reply.message;
-  const named = calls.map(({ id }) => id).lastIndexOf(asString(frame.item_id) ?? '');
-  reply.addToCall(named >= 0 ? named : Math.max(calls.length - 1, 0), { arguments: asString(frame.delta) });
+  const named = asString(frame.item_id) ?? '';
+  const byCallId = calls.findLastIndex(({ id }) => id === named);
+  const index = itemsOf.get(reply)?.get(named) ?? (byCallId >= 0 ? byCallId : Math.max(calls.length - 1, 0));
+  reply.addToCall(index, { arguments: asString(frame.delta) });
 }
 
 function finish(reply: Reply, response: JsonObject): void {

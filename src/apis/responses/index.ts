@@ -11,6 +11,7 @@ import {
   systemMessages,
 } from '../api';
 import { isResponsesFrame, readResponses } from './frames';
+import { RESPONSES_FROM_CHAT } from './from-chat';
 import { responsesAsChat } from './to-chat';
 
 function readItem(item: JsonObject): Message | undefined {
@@ -51,6 +52,7 @@ export const RESPONSES: Api = {
     messages: [...systemMessages(instructions), ...readInput(input)],
   }),
   toChat: responsesAsChat,
+  fromChat: RESPONSES_FROM_CHAT,
   readerFor: (frame) => (isResponsesFrame(frame) ? readResponses : undefined),
   isLastEvent: (data) => /"type"\s*:\s*"response\.(completed|incomplete|failed)"/.test(data),
 };

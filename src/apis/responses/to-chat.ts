@@ -1,5 +1,5 @@
 /** The chat request that llama-server makes of a `/v1/responses` one, as `/apply-template` takes no other form. */
-import { asArray, isObject, type JsonObject } from '../../base/json';
+import { asArray, asObject, asString, isObject, type JsonObject } from '../../base/json';
 import { joinParts } from '../api';
 import { chatCall } from '../chat';
 
@@ -15,9 +15,17 @@ function fromItem(item: JsonObject): JsonObject {
     case 'function_call':
       return { role: 'assistant', tool_calls: [chatCall(item.call_id, item.name, item.arguments)] };
     case 'function_call_output':
-      return { role: 'tool', tool_call_id: item.call_id, content: joinParts(item.output) };
+      return {
+        role: 'tool',
+        tool_call_id: item.call_id,
+        content: asString(item.output) ?? chatParts(item.output),
+      };
     case 'reasoning':
-      return { role: 'assistant', content: [], reasoning_content: joinParts(item.content) };
+      return {
+        role: 'assistant',
+        content: [],
+        reasoning_content: joinParts(asArray(item.content).slice(0, 1)),
+      };
     default:
       return { role: item.role, content: chatParts(item.content) };
   }
@@ -38,8 +46,15 @@ function merged(messages: JsonObject[]): JsonObject[] {
   return result;
 }
 
-export function responsesAsChat({ input, instructions, tools, ...rest }: JsonObject): JsonObject {
-  const system = instructions === undefined ? [] : [{ role: 'system', content: instructions }];
+export function responsesAsChat({
+  input,
+  instructions,
+  tools,
+  reasoning,
+  max_output_tokens,
+  ...rest
+}: JsonObject): JsonObject {
+  const system = instructions === undefined ? [] : [{ role: 'system', content: instructions ?? '' }];
   const conversation =
     typeof input === 'string'
       ? [{ role: 'user', content: input }]
@@ -50,6 +65,8 @@ export function responsesAsChat({ input, instructions, tools, ...rest }: JsonObj
     .map(({ type, ...tool }) => ({ type, function: { ...tool, strict: tool.strict ?? true } }));
   return {
     ...rest,
+    max_tokens: max_output_tokens ?? rest.max_tokens,
+    reasoning_effort: asObject(reasoning)?.effort ?? rest.reasoning_effort,
     messages: [...system, ...conversation],
     tools: functions.length > 0 ? functions : undefined,
   };

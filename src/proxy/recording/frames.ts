@@ -1,7 +1,16 @@
 /** The server's bytes as frame records. All text here is latin1: one character for each byte. */
 import { isUtf8 } from 'node:buffer';
+import type { IncomingHttpHeaders } from 'node:http';
 import { createParser, type EventSourceParser } from 'eventsource-parser';
 import { isJson } from './is-json';
+
+export type StreamFormat = 'sse' | 'ndjson';
+
+/** Nothing for a reply that comes whole. */
+export function streamFormat({ 'content-type': type = '' }: IncomingHttpHeaders): StreamFormat | undefined {
+  if (/^text\/event-stream/i.test(type)) return 'sse';
+  return /^application\/x-ndjson/i.test(type) ? 'ndjson' : undefined;
+}
 
 /** `data` is copied and never re-serialised, so the record keeps the server's own spelling. */
 export function frameLine(t: number, data: string, event?: string, knownUtf8 = false): string {

@@ -1,12 +1,12 @@
 /** Begins turns: learns what the server is, has its backend decide what to add, and opens the file. */
 import type { Api } from '../../apis/api';
 import { asksForSeveral, hasMedia } from '../../apis/request';
-import type { Backend, Observer } from '../../backends/backend';
+import { type Backend, type Observer, UNCHANGED } from '../../backends/backend';
 import { describeFailure, type Upstream } from '../../backends/client';
 import { Deadlines, QUICK_MS } from '../../backends/deadlines';
 import { GENERIC, GENERIC_SERVER, UNOBSERVED } from '../../backends/generic';
 import { type DetectedServer, detectServer } from '../../backends/registry';
-import { asObject, asString, type JsonObject } from '../../base/json';
+import { asString } from '../../base/json';
 import { setMembers } from '../../base/json-edit';
 import type { Destination } from '../../storage/captures/trace-file';
 import { header, type NoteRecord, type TraceRecord } from '../../trace/records';
@@ -15,7 +15,9 @@ import type { ProxyEvent } from '../control/protocol';
 import type { Receiver } from '../transport/exchange';
 import { withoutApiKey } from './api-key';
 import { ReplyGate } from './reply-gate';
-import { TurnRecording } from './turn';
+import { agentsRequest, translated } from './outgoing';
+import { ResumableStreams } from './resumable';
+import { TurnRecording, type TurnSetup } from './turn';
 import { TurnWriter } from './turn-writer';
 
 export const DEFAULT_CANDIDATES = 10;
@@ -26,21 +28,19 @@ const NOT_LLAMA: NoteRecord = {
   message: 'The server does not answer as llama-server does, so nothing was added to the request.',
 };
 
-/** One that is nested too deeply to be written out again counts as unreadable, and so goes on untouched. */
-function readRequest(text: string): JsonObject | undefined {
-  try {
-    const request = asObject(JSON.parse(text));
-    JSON.stringify(request, (_key, value: unknown) => (typeof value === 'string' ? 0 : value));
-    return request;
-  } catch {
-    return undefined;
-  }
-}
+const ADDITIONS_REFUSED: NoteRecord = {
+  type: 'note',
+  code: 'no-probabilities',
+  message:
+    "The server refused the request with what Tokenscope added, so the agent's own was sent in its place.",
+};
 
 export interface RecorderOptions {
   source: 'proxy' | 'send';
   out: Destination;
   candidates: number;
+  /** Ask the chat route in place of those that show no tokens. */
+  translate?: boolean;
   onEvent: (event: ProxyEvent) => void;
   /** A turn has ended whole, and is of a kind whose withheld tokens can be asked for. */
   onRecoverable?: (job: RecoveryJob) => void;
@@ -52,6 +52,8 @@ export interface IncomingTurn {
   /** Without the query, which may hold a key. */
   path: string;
   body: Buffer;
+  /** The agent may resume the stream under this name. */
+  conversationId?: string;
 }
 
 export interface BegunTurn {
@@ -61,7 +63,16 @@ export interface BegunTurn {
   closed: Promise<void>;
 }
 
+export interface RecordedTurn extends BegunTurn {
+  /** What to send the server. */
+  path: string;
+  body: Buffer;
+  /** Where the server may refuse what was added: gives the body for a second try. */
+  withoutAdditions?: () => Buffer;
+}
+
 export class Recorder {
+  readonly resumable = new ResumableStreams();
   private readonly deadlines = new Deadlines();
   private readonly observers = new Map<Backend, Observer>();
   private lastDetected: DetectedServer = { backend: GENERIC, facts: GENERIC_SERVER };
@@ -73,29 +84,33 @@ export class Recorder {
     this.deadlines.stop();
   }
 
-  /** Also gives what to send the server. */
-  async begin(
-    { upstream, api, path, body }: IncomingTurn,
-    agent: Receiver,
-  ): Promise<BegunTurn & { body: Buffer }> {
+  async begin(incoming: IncomingTurn, agent: Receiver): Promise<RecordedTurn> {
     const { source, out, candidates, onEvent, onRecoverable } = this.options;
+    const { upstream, conversationId } = incoming;
     const [started, startedAt] = [new Date().toISOString(), performance.now()];
-    const text = body.toString();
-    const request = readRequest(text);
-    const { backend, facts, notes } = await this.detect(upstream, asString(request?.model));
+    const asked = agentsRequest(incoming, agent);
+    const { backend, facts, notes } = await this.detect(upstream, asString(asked.request?.model));
+    const outgoing = this.options.translate
+      ? translated(asked, facts.server, conversationId !== undefined)
+      : asked;
+    const { api, path, body, request } = outgoing;
     const own = source === 'send';
     const observed = request
       ? await this.observerOf(backend).observe({ upstream, facts, api, request, candidates, own })
       : UNOBSERVED;
-    const { added } = observed.plan;
-    const sent = request ? Buffer.from(setMembers(body.toString('latin1'), request, added), 'latin1') : body;
+    const { plan } = observed;
+    const sent = request
+      ? Buffer.from(setMembers(body.toString('latin1'), request, plan.added), 'latin1')
+      : body;
 
+    const requestRecord = { type: 'request', path, body: withoutApiKey(outgoing.text, request) } as const;
     const opening: TraceRecord[] = [
       header(source, { started }),
-      { type: 'request', path, body: withoutApiKey(text, request), added },
+      { ...requestRecord, added: plan.added },
       facts.server,
+      ...outgoing.records,
       ...notes,
-      ...observed.plan.notes,
+      ...plan.notes,
     ];
     const writer = new TurnWriter(out, opening, onEvent);
     const { file } = writer;
@@ -106,13 +121,26 @@ export class Recorder {
       if (recoverable && file.path !== undefined && !file.failed)
         onRecoverable?.({ file: file.path, upstream });
     };
-    const setup = { writer, api, observed, startedAt, onAnswered };
+    const places = conversationId === undefined ? undefined : this.resumable.begin(conversationId, api, plan);
+    const setup: TurnSetup = { writer, api, observed, plan, places, startedAt, onAnswered };
     const receiver = new ReplyGate(
-      agent,
+      outgoing.agent,
       (gated) => new TurnRecording(setup, gated),
       (why) => writer.notRecorded(why),
     );
-    return { body: sent, receiver, closed: writer.closed };
+    const withoutAdditions = (): Buffer => {
+      setup.plan = UNCHANGED;
+      observed.refused?.();
+      file.append(requestRecord, ADDITIONS_REFUSED);
+      return body;
+    };
+    return {
+      path,
+      body: sent,
+      receiver,
+      closed: writer.closed,
+      ...(plan.mayBeRefused && { withoutAdditions }),
+    };
   }
 
   /** The turn of a request that cannot be recorded: its place in the capture, the reason, and how it ended. */

@@ -1,5 +1,6 @@
 /** Gives the recording only what is within the limits. The rest goes straight to the agent, in its place. */
 import type { IncomingMessage } from 'node:http';
+import { type StreamFormat, streamFormat } from './frames';
 import type { Ending, Receiver } from '../transport/exchange';
 import { compression, excess, MAX_EVENT_BYTES, MAX_REPLY_BYTES, tooLarge } from '../../backends/limits';
 
@@ -7,17 +8,12 @@ import { compression, excess, MAX_EVENT_BYTES, MAX_REPLY_BYTES, tooLarge } from 
 const HARMLESS_BYTES = 2 ** 18;
 const [LF, CR] = [0x0a, 0x0d];
 
-/** Where the first blank line starts, or -1. `before` is the byte that came before these. */
-function blankLine(before: number | undefined, bytes: Buffer): number {
-  return (String.fromCharCode(before ?? 0) + bytes.toString('latin1')).search(/\n[\r\n]|\r\r/);
-}
-
 export class ReplyGate implements Receiver {
   /** Some of the reply went past the recording. */
   private skipped = false;
   private readonly recording: Receiver;
   private reply?: IncomingMessage;
-  private streamed = false;
+  private format?: StreamFormat;
   private headSent = false;
   /** The body so far, or a stream's unfinished line. */
   private held: Buffer[] = [];
@@ -43,13 +39,13 @@ export class ReplyGate implements Receiver {
   head(reply: IncomingMessage): void {
     this.reply = reply;
     const compressed = compression(reply.headers);
-    this.streamed = !compressed && /^text\/event-stream/i.test(reply.headers['content-type'] ?? '');
+    this.format = compressed ? undefined : streamFormat(reply.headers);
     if (compressed) this.bypass(compressed);
     this.recording.head(reply);
   }
 
   data(bytes: Buffer): void {
-    if (this.streamed) {
+    if (this.format) {
       this.streamData(bytes);
       this.lastByte = bytes[bytes.length - 1];
     } else if (this.bypassing) this.agent.data(bytes);
@@ -66,7 +62,7 @@ export class ReplyGate implements Receiver {
 
   private streamData(bytes: Buffer): void {
     if (this.bypassing) {
-      const end = blankLine(this.lastByte, bytes);
+      const end = this.eventEnd(bytes);
       this.agent.data(end < 0 ? bytes : bytes.subarray(0, end));
       if (end < 0) return;
       this.bypassing = false;
@@ -78,13 +74,19 @@ export class ReplyGate implements Receiver {
       lastFeed === bytes.length - 1 ? bytes.length : Math.max(lastFeed, bytes.lastIndexOf(CR)) + 1;
     if (whole > 0) {
       const lines = whole === bytes.length ? bytes : bytes.subarray(0, whole);
-      const endsEvent = lines.lastIndexOf('\n\n') >= 0 || blankLine(this.lastByte, lines) >= 0;
+      const endsEvent = lines.lastIndexOf('\n\n') >= 0 || this.eventEnd(lines) >= 0;
       this.eventBytes = endsEvent ? 0 : this.eventBytes + this.heldBytes + whole;
       if (this.held.length === 0) this.recording.data(lines);
       else this.finishLine(lines);
     }
     if (whole < bytes.length) this.hold(bytes.subarray(whole));
     if (this.eventBytes + this.heldBytes > MAX_EVENT_BYTES) this.bypass(tooLarge(MAX_EVENT_BYTES));
+  }
+
+  /** Where the first event ends, or -1: at its line's end, or at a blank line, which the last byte may have begun. */
+  private eventEnd(bytes: Buffer): number {
+    if (this.format === 'ndjson') return bytes.indexOf(LF);
+    return (String.fromCharCode(this.lastByte ?? 0) + bytes.toString('latin1')).search(/\n[\r\n]|\r\r/);
   }
 
   /** A long line is judged by itself, so that the events after it are recorded whatever it holds. */
@@ -120,7 +122,7 @@ export class ReplyGate implements Receiver {
   private skip(problem: string, chunks: Buffer[]): void {
     if (this.reply !== undefined) this.sendHead(this.reply);
     for (const chunk of chunks) this.agent.data(chunk);
-    if (!this.skipped) this.onSkip(`${this.streamed ? 'An event of the reply' : 'The reply'} ${problem}`);
+    if (!this.skipped) this.onSkip(`${this.format ? 'An event of the reply' : 'The reply'} ${problem}`);
     this.skipped = true;
   }
 

@@ -1,7 +1,7 @@
 /** Reads a reply once, for two ends: the bytes that the agent gets, and the frames of the trace. */
 import type { Api } from '../../apis/api';
 import type { Plan } from '../../backends/backend';
-import { frameLine, FrameSplitter } from './frames';
+import { frameLine, FrameSplitter, type StreamFormat } from './frames';
 
 export interface Output {
   forAgent: Buffer;
@@ -18,6 +18,7 @@ export interface ReplyReader {
 
 const EMPTY = Buffer.alloc(0);
 const NOTHING: Output = { forAgent: EMPTY, frames: EMPTY };
+const JSON_LINE = /^.+/gm;
 const DATA_LINE = /^data:(.*)/gm;
 
 function output(forAgent: string, frames: string): Output {
@@ -34,6 +35,7 @@ export class StreamReader implements ReplyReader {
     api: Api,
     private readonly plan: Plan,
     onData: (data: string) => void,
+    private readonly format: StreamFormat = 'sse',
   ) {
     this.splitter = new FrameSplitter((data) => {
       this.sawLast = api.isLastEvent(data);
@@ -61,6 +63,13 @@ export class StreamReader implements ReplyReader {
 
   private read(t: number, bytes: Buffer, closing: string): Output {
     const text = bytes.toString('latin1');
+    if (this.format === 'ndjson') {
+      const events = text.replace(JSON_LINE, 'data: $&\n\n');
+      return output(
+        text.replace(JSON_LINE, (line) => this.plan.restore(line)),
+        this.splitter.push(t, bytes, events),
+      );
+    }
     const restored = text.replace(DATA_LINE, (_line, data: string) => `data:${this.plan.restore(data)}`);
     return output(restored, this.splitter.push(t, bytes, text + closing));
   }

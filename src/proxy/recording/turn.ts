@@ -1,15 +1,20 @@
 /** Stands between the server's reply and whoever asked for it, and writes the turn down as it passes. */
 import type { IncomingMessage } from 'node:http';
 import type { Api } from '../../apis/api';
-import { type ObservedTurn, UNCHANGED } from '../../backends/backend';
+import { type ObservedTurn, type Plan, UNCHANGED } from '../../backends/backend';
 import type { Ending, Receiver } from '../transport/exchange';
 import { BodyReader, StreamReader, type ReplyReader } from './reply';
+import { streamFormat } from './frames';
+import type { Offsets } from './resumable';
 import type { TurnWriter } from './turn-writer';
 
 export interface TurnSetup {
   writer: TurnWriter;
   api: Api;
   observed: ObservedTurn;
+  plan: Plan;
+  /** For a stream that can be resumed: gets each place that it passes. */
+  places?: Offsets[];
   /** By `performance.now()`. */
   startedAt: number;
   /** The server accepted the request and finished its reply, and all of that is in the closed file. */
@@ -31,10 +36,11 @@ export class TurnRecording implements Receiver {
     const onData = (data: string): void => observed.read(data);
     const contentType = reply.headers['content-type'];
     const isPlain = (reply.headers['content-encoding'] ?? 'identity') === 'identity';
-    const plan = isPlain && reply.statusCode === 200 ? observed.plan : UNCHANGED;
+    const plan = isPlain && reply.statusCode === 200 ? this.setup.plan : UNCHANGED;
     this.reply = reply;
-    if (isPlain && /^text\/event-stream/i.test(contentType ?? '')) {
-      this.reader = new StreamReader(api, plan, onData);
+    const format = streamFormat(reply.headers);
+    if (isPlain && format) {
+      this.reader = new StreamReader(api, plan, onData, format);
       this.agent.head(reply, null);
     } else {
       this.reader = new BodyReader(plan, onData);
@@ -47,6 +53,7 @@ export class TurnRecording implements Receiver {
     const output = this.reader?.push(this.lastHeard, bytes);
     if (output === undefined || output.forAgent.length === 0) return;
     this.agent.data(output.forAgent);
+    this.notePlace(bytes, output.forAgent);
     this.setup.writer.file.appendLines(output.frames);
     if (output.frames.length > 0) this.noteReplyBegan();
   }
@@ -74,6 +81,13 @@ export class TurnRecording implements Receiver {
     }
     if (answered) this.noteReplyBegan();
     void this.close(t, recorded, answered && !this.setup.writer.incomplete);
+  }
+
+  /** Only whole lines come this far. */
+  private notePlace(received: Buffer, passed: Buffer): void {
+    const { places } = this.setup;
+    const last = places?.at(-1);
+    if (last) places?.push({ server: last.server + received.length, agent: last.agent + passed.length });
   }
 
   private noteReplyBegan(): void {

@@ -29,9 +29,9 @@ export function forwardedHeaders({ headers }: IncomingMessage): OutgoingHttpHead
   return { ...without(headers, hopByHop(headers, 'host', 'expect')), ...chunked };
 }
 
-/** All but what describes the body, since a gateway may take its key from any header. */
+/** All but what describes the body or names a stream to replace, since a gateway may take its key from any header. */
 export function identifyingHeaders({ headers }: IncomingMessage): OutgoingHttpHeaders {
-  const ofBody = Object.keys(headers).filter((name) => /^(content-|accept)/.test(name));
+  const ofBody = Object.keys(headers).filter((name) => /^(content-|accept|x-conversation-id$)/.test(name));
   return without(headers, hopByHop(headers, 'host', 'expect', ...ofBody));
 }
 

@@ -1,4 +1,4 @@
-/** One request to the server, followed to its end. It is never retried and has no time limit. */
+/** One request to the server, followed to its end. It has no time limit. */
 import type { ClientRequest, IncomingMessage } from 'node:http';
 import { downError, openRequest, type RequestOptions, type Upstream } from '../../backends/client';
 import type { EndRecord } from '../../trace/records';
@@ -11,6 +11,21 @@ export interface Receiver {
   head(reply: IncomingMessage, length?: number | null): void;
   data(bytes: Buffer): void;
   end(ending: Ending): void;
+}
+
+/** An HTTP error goes nowhere, and `retry` is called in its place. */
+export function unlessRefused(receiver: Receiver, retry: () => void): Receiver {
+  let refused = false;
+  return {
+    head(reply, length) {
+      refused = (reply.statusCode ?? 0) >= 400;
+      if (!refused) receiver.head(reply, length);
+    },
+    data(bytes) {
+      if (!refused) receiver.data(bytes);
+    },
+    end: (ending) => (refused && ending.reason === 'complete' ? retry() : receiver.end(ending)),
+  };
 }
 
 export class Exchange {

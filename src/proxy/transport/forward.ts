@@ -2,8 +2,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { AgentReceiver, forwardedHeaders, identifyingHeaders } from './agent';
 import type { Api } from '../../apis/api';
-import { Exchange, type Ending, type Receiver } from './exchange';
-import type { Recorder } from '../recording/recorder';
+import { Exchange, type Ending, type Receiver, unlessRefused } from './exchange';
+import { asString } from '../../base/json';
+import type { RecordedTurn, Recorder } from '../recording/recorder';
+import { CONVERSATION_HEADER } from '../recording/resumable';
 import { readBody } from './request-body';
 import { errorMessage } from '../../base/failure';
 
@@ -31,8 +33,8 @@ export class Forwarding {
   }
 
   /** `read` is what has been taken from the request already. */
-  pass(receiver: Receiver = this.agent, read?: Buffer): void {
-    const { request, target } = this;
+  private pass(receiver: Receiver = this.agent, read?: Buffer, target = this.target): void {
+    const { request } = this;
     const options = { method: request.method ?? 'GET', target, headers: forwardedHeaders(request) };
     this.exchange = new Exchange({ url: this.upstream }, options, receiver);
     if (read?.length) this.exchange.request.write(read);
@@ -46,21 +48,42 @@ export class Forwarding {
     if (body === undefined) return;
     if (problem !== undefined) return this.passUnrecorded(recorder, body, problem);
     const upstream = { url: this.upstream, headers: identifyingHeaders(this.request) };
-    const turn = await recorder.begin({ upstream, api, path, body }, this.agent).catch(errorMessage);
+    const conversationId = asString(this.request.headers[CONVERSATION_HEADER]);
+    const turn = await recorder
+      .begin({ upstream, api, path, body, conversationId }, this.agent)
+      .catch(errorMessage);
     if (typeof turn === 'string') return this.passUnrecorded(recorder, body, `could not be read (${turn})`);
-
     if (this.ending !== undefined) turn.receiver.end(this.ending);
-    else {
-      const headers = forwardedHeaders(this.request);
-      delete headers['transfer-encoding'];
-      headers['content-length'] = turn.body.length;
-      // A compressed reply could be neither read as it comes nor edited.
-      headers['accept-encoding'] = 'identity';
-      const options = { method: 'POST', target: this.target, headers };
-      this.exchange = new Exchange({ url: this.upstream }, options, turn.receiver);
-      this.exchange.request.end(turn.body);
-    }
+    else this.send(turn.path + this.target.slice(path.length), turn.body, turn);
     await turn.closed;
+  }
+
+  /** For a request that is not recorded. It may resume a stream that was. */
+  passOrResume({ resumable }: Recorder): void {
+    const id = asString(this.request.headers[CONVERSATION_HEADER]);
+    if (id !== undefined && this.request.method === 'POST') resumable.forget(id);
+    const resumed = resumable.resume(this.request, this.target, this.agent);
+    this.pass(resumed?.receiver, undefined, resumed?.target);
+  }
+
+  private send(
+    target: string,
+    body: Buffer,
+    { receiver, withoutAdditions }: Pick<RecordedTurn, 'receiver' | 'withoutAdditions'>,
+  ): void {
+    const headers = forwardedHeaders(this.request);
+    delete headers['transfer-encoding'];
+    headers['content-length'] = body.length;
+    // A compressed reply could be neither read as it comes nor edited.
+    headers['accept-encoding'] = 'identity';
+    const retry = withoutAdditions && (() => this.send(target, withoutAdditions(), { receiver }));
+    const options = { method: 'POST', target, headers };
+    this.exchange = new Exchange(
+      { url: this.upstream },
+      options,
+      retry ? unlessRefused(receiver, retry) : receiver,
+    );
+    this.exchange.request.end(body);
   }
 
   private passUnrecorded(recorder: Recorder, read: Buffer, problem: string): Promise<void> {

@@ -1,0 +1,20 @@
+import { asObject, type JsonObject, parseJson } from '../base/json';
+import type { Api } from './api';
+
+const STRING_OR_NUMBER = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|-?\d[\d.eE+-]*/g;
+
+/**
+ * The text of the chat request that the server makes of this one. A template shows the order of keys and the
+ * spelling of numbers, and parsing would lose both, so whatever is at risk crosses as a marked string.
+ */
+export function chatBody(api: Api, body: string, more: JsonObject = {}): string {
+  const mark = crypto.randomUUID();
+  const marked = body.replace(STRING_OR_NUMBER, (found, text?: string, colon?: string) => {
+    if (text === undefined) return String(Number(found)) === found ? found : `"${mark}=${found}"`;
+    return colon && /^"\d+"$/.test(text) ? `"${mark}${found.slice(1)}` : found;
+  });
+  const request = asObject(parseJson(marked)) ?? {};
+  return JSON.stringify({ ...(api.toChat?.(request) ?? request), ...more })
+    .replace(new RegExp(String.raw`\\*"${mark}=([^"\\]+)\\*"`, 'g'), '$1')
+    .replaceAll(mark, '');
+}

@@ -1,0 +1,95 @@
+/** Gives the agent a chat reply in the form of its own API. An HTTP error is the same on every route. */
+import type { IncomingMessage } from 'node:http';
+import { StringDecoder } from 'node:string_decoder';
+import { createParser } from 'eventsource-parser';
+import { CHAT } from '../../apis/chat';
+import type { ChatReply, ReplyWriter } from '../../apis/from-chat';
+import { Reply } from '../../apis/reply';
+import { asCount, asObject, asString, type JsonObject, parseJson } from '../../base/json';
+import { streamFormat } from '../recording/frames';
+import type { Ending, Receiver } from '../transport/exchange';
+
+const ignore = (): undefined => undefined;
+
+export class TranslatingReceiver implements Receiver {
+  private readonly reply = new Reply({ token: ignore, total: ignore, record: ignore, request: ignore });
+  private readonly chat: ChatReply = {
+    id: '',
+    model: '',
+    message: this.reply.message,
+    usage: { evaluated: 0, generated: 0 },
+  };
+  private readonly decoder = new StringDecoder();
+  private readonly parser = createParser({ onEvent: ({ data }) => this.event(data) });
+  private mode: 'untouched' | 'stream' | 'whole' = 'untouched';
+  private httpReply?: IncomingMessage;
+  private body = '';
+  /** How many deltas have gone out; nothing before the opening events. */
+  private sent?: number;
+
+  constructor(
+    private readonly agent: Receiver,
+    private readonly writer: ReplyWriter,
+  ) {}
+
+  head(reply: IncomingMessage, length?: number | null): void {
+    this.httpReply = reply;
+    if (reply.statusCode === 200) this.mode = streamFormat(reply.headers) ? 'stream' : 'whole';
+    if (this.mode !== 'whole') this.agent.head(reply, this.mode === 'stream' ? null : length);
+  }
+
+  data(bytes: Buffer): void {
+    if (this.mode === 'untouched') return this.agent.data(bytes);
+    const text = this.decoder.write(bytes);
+    if (this.mode === 'whole') this.body += text;
+    // A comment keeps a silent connection open.
+    else if (/^:.*\n\n$/.test(text)) this.agent.data(bytes);
+    else this.parser.feed(text);
+  }
+
+  end(ending: Ending): void {
+    if (this.mode === 'whole' && this.httpReply !== undefined) {
+      const frame = asObject(parseJson(this.body));
+      const isReply = frame !== undefined && this.read(frame);
+      const body = Buffer.from(isReply ? JSON.stringify(this.writer.whole(this.chat)) : this.body);
+      this.agent.head(this.httpReply, ending.reason === 'complete' ? body.length : null);
+      this.agent.data(body);
+    }
+    this.agent.end(ending);
+  }
+
+  /** False for what is no chat reply. */
+  private read(frame: JsonObject): boolean {
+    const { chat } = this;
+    const reader = CHAT.readerFor(frame);
+    reader?.(this.reply, frame, null);
+    chat.id ||= asString(frame.id) ?? '';
+    chat.model ||= asString(frame.model) ?? '';
+    const { prompt_n, cache_n, predicted_n } = asObject(frame.timings) ?? {};
+    const generated = asCount(predicted_n);
+    if (generated !== undefined)
+      chat.usage = { evaluated: asCount(prompt_n) ?? 0, cached: asCount(cache_n), generated };
+    return reader !== undefined;
+  }
+
+  private event(data: string): void {
+    const { writer, chat, reply } = this;
+    const frame = asObject(parseJson(data));
+    if (frame === undefined) return;
+    if (frame.error !== undefined) return this.agent.data(Buffer.from(writer.error(frame.error)));
+    const hadFinished = reply.statedFinish;
+    this.read(frame);
+    // The first token's last chunk has the timings.
+    if (hadFinished || (chat.usage.generated === 0 && !reply.statedFinish)) return;
+    const events = [
+      ...(this.sent === undefined ? writer.opening(chat) : []),
+      ...reply.deltas.slice(this.sent).flatMap((delta) => writer.delta(delta, chat)),
+      ...(reply.statedFinish ? writer.closing(chat) : []),
+    ];
+    this.sent = reply.deltas.length;
+    const text = events
+      .map((event) => `event: ${String(event.type)}\ndata: ${JSON.stringify(event)}\n\n`)
+      .join('');
+    if (text !== '') this.agent.data(Buffer.from(text));
+  }
+}
