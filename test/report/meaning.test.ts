@@ -81,6 +81,13 @@ test.each([
   'app:⟦zq7wv9lx⟧@tcp(db:3306)/shop',
   '⟦/Users/anna.kowalski⟧/shop in -Users-⟦anna-kowalski⟧-shop and Users⟦annakowalski⟧shop',
   'projects/-Users-⟦anna-kowalski⟧-shop/a.jsonl',
+  '- name: AUTH_TOKEN\n  value: >-\n    ⟦zq7wv9lx⟧',
+  "secret = ENV['SKB'] || '⟦zq7wv9lx⟧'",
+  'gh secret set DEPLOY_TOKEN --body "⟦zq7wv9lx⟧"',
+  "ALTER ROLE shop PASSWORD '⟦blue horse⟧';",
+  '+db.example.org:6432:*:app:⟦zq7wv9lx⟧',
+  '{"Name": "/prod/db_password", "Type": "SecureString", "Value": "⟦zq7wv9lx⟧"}',
+  'page.fill("#password", "⟦swordfish⟧")',
   'cd Users/⟦annak⟧/shop',
 ])('%j', async (form) => {
   const expected = form.replace(/⟦.*?⟧/g, '§');
@@ -102,6 +109,7 @@ test.each([
   'DB_PASSWORD=\nPORT=5432\npassword:\nusername: admin',
   'try:\n    pass\nexcept KeyError:\n    pass  # nothing',
   '<input type="password" name="password" placeholder="Secret" />\n<label for="password">Password</label>',
+  'if (event.key === "ArrowDown") next();\nimagePullSecrets:\n  - name: registry',
   'http://localhost:8080/a/@scope/b and btn-home-page-link',
 ])('%j stays', async (text) => {
   expect(await redactions(text)).toEqual([text, text, text]);

@@ -13,7 +13,7 @@ export interface Name {
 
 export const REACH = 300;
 const LINE_START = new RegExp(
-  String.raw`^${MARGIN}\s*(?:[-*#;$>]\s*|\/\/\s*)?(?:(?:export|ENV|ARG|set|SET|setx|setenv|SetEnv|define|declare -x|readonly|local|option) +(?:-\w+ )?)?(?:\*\*|["'\x60])?$`,
+  String.raw`^${MARGIN}\s*(?:[-*#;$>]\s*|\/\/\s*)?(?:(?:export|ENV|ARG|set|SET|setx|setenv|SetEnv|define|declare -x|readonly|local|option|[a-z]+_[a-z_]+) +(?:-\w+ )?)?(?:\*\*|["'\x60])?$`,
 );
 const CLOSE = String.raw`^(?:["'\x60]\]?|\]|\*\*|\[\d*\])?`;
 const TYPE = String.raw`(?:\??: ?[\w&'.|[\]<> ]{1,40}?(?= =)|: ?str(?==)| (?:As )?[Ss]tring)?`;
@@ -27,14 +27,15 @@ const IN_CODE = new RegExp(
 const NEXT_ARGUMENT = /^["']?\s*,\s*(?:(?:default\w*|value|fallback) ?[=:] ?)?/;
 const TAG_END =
   /^(?:["'][^<>\n]{0,60})?(?:<\/[\w:]+>\s*<[\w:]+)?>\s*(?:<value>|<!\[CDATA\[)?([^\n]*?)(?:\]\]>)?\s*<\//d;
-const STORES = /(?:env|put|set|add|define|get|fetch|config|option|propert)\w*\(\s*["':]$/i;
+const STORES = /(?:env|put|set|add|define|get|fetch|config|option|propert|string|fill|type)\w*\(\s*["':]#?$/i;
+const LOOKUP = /^[\w.$:]+(?:[[(][^\n()[\]]*[\])])? (?:\|\||\?\?|\?:|or) /;
 const WRAPPER = /^(?:\[|(?:new )?[\w.:]*(?:Secret\w*|String|[Ff]rom|encode|of)\(|ConvertTo-SecureString )/;
 const EARLIER_FIELD = /"[Vv]alue": ?("(?:[^"\\]|\\.)*"), ?"(?:[Nn]ame|[Kk]ey)": ?"$/d;
 const VALUE_FIELD =
   /^(?:["']|\r?\n|:\s*\n|,)((?:[^}]){0,240}?)(?<![\w-])(?:(?:Parameter|default)?[Vv]alue|default)["']?[ \t]*(?:[:=]>?|(?<=--value))[ \t]*/;
 const NEXT_ENTRY = /(?<![\w-])(?:name|key)["']?\s*[:=]|\n\W*- |<\w|\n\s*\n/i;
 const SPACED =
-  /^["'`]?(?:(?: (?:for|of|on) [^\n:=]{1,40}?)?(?: (?:is|was|to|ist|as)(?: now| set to)?:?|:)|\s*[|│])?[ \t]+/;
+  /^["'`]?(?:(?: (?:for|of|on) [^\n:=]{1,40}?)?(?: (?:is|was|to|ist|as)(?: now| set to)?:?|:)|\s*[|│]| --(?:body|value|secret-string))?[ \t]+/;
 export const SCHEME = /^(?:Bearer|Basic|Token|Bot|Api-?Key|Key) +/i;
 
 /** A string inside a list, a wrapper or a shell's fallback: `SecretStr("…")`, `${NAME:-…}`. */
@@ -42,6 +43,8 @@ function wrappedAt(text: string, start: number): Value | null {
   const rest = text.slice(start, start + REACH);
   const [, opening = '', fallback] = /^(\$\{\w+:-?)([^}]+)\}/.exec(rest) ?? [];
   if (fallback) return { start: start + opening.length, text: fallback, setting: 'data' };
+  const lookup = LOOKUP.exec(rest);
+  if (lookup) return quotedAt(text, start + lookup[0].length);
   const wrapper = WRAPPER.exec(rest);
   const value = wrapper && quotedAt(text, start + wrapper[0].length);
   return value && !isWords(value.text) ? value : null;
@@ -88,7 +91,8 @@ function spaced(text: string, { text: name, end, before }: Name, joint: string):
   const isSaid = /\w/.test(joint);
   const startsLine = LINE_START.test(before);
   const quoted = quotedAt(text, start);
-  if (quoted) return isFlag || startsLine || isSaid || isMixed(quoted.text) ? quoted : null;
+  if (quoted)
+    return isFlag || startsLine || isSaid || name === 'PASSWORD' || isMixed(quoted.text) ? quoted : null;
 
   const word = bareAt(text, start, 'word', 'data');
   if (/^(?:[-:=|<>(]|\d{1,5}$)/.test(word.text)) return null;
@@ -113,10 +117,12 @@ function inTag(text: string, { end, before }: Name): Value | null {
 function inField(text: string, { text: name, end, before, after }: Name): Value | null {
   const earlier = EARLIER_FIELD.exec(before)?.indices?.[1];
   if (earlier) return quotedAt(text, end - name.length - before.length + earlier[0]);
-  const isLabel = /(?:name|key|variable|id)["']?\s*[:=]?>?\s*["']?$/i.test(before);
+  const isLabel = /(?:name|key|variable|id)["']?\s*[:=]?>?\s*(?:["'](?:[\w/.-]*\/)?)?$/i.test(before);
   const field = isLabel || /^["']?:\s*[{\n]/.test(after) ? VALUE_FIELD.exec(after) : null;
   if (field === null || NEXT_ENTRY.test(field[1] ?? '')) return null;
   const start = end + field[0].length;
+  const block = /^[|>][+-]?\r?(?=\n)/.exec(after.slice(field[0].length));
+  if (block) return [...linesBelow(text, start + block[0].length, 0)][0] ?? null;
   return quotedAt(text, start) ?? bareAt(text, start, field[0].includes('\n') ? 'line' : 'word', 'data');
 }
 
@@ -136,7 +142,7 @@ export function valuesOf(text: string, name: Name): (Value | null)[] {
   const assigns = ASSIGNS.exec(after)?.[0];
   // Not the user of `https://token:…@host`, nor the first branch of `a ? "token" : "word"`.
   if (assigns) return /:\/\/$|\? ["']?$/.test(before) ? [] : assigned(text, name, assigns);
-  const joint = IN_CODE.exec(after) ?? (/["':]-{0,2}$/.test(before) ? NEXT_ARGUMENT.exec(after) : null);
+  const joint = IN_CODE.exec(after) ?? (/["':][-#]{0,2}$/.test(before) ? NEXT_ARGUMENT.exec(after) : null);
   if (joint) return [inCode(text, name, joint[0])];
   const space = SPACED.exec(after)?.[0];
   return space ? [spaced(text, name, space)] : [];

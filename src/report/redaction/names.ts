@@ -26,7 +26,7 @@ const HARMLESS =
   wordSet(`primary secondary foreign sort partition row range hash unique index cache lookup map
   group query object s3 routing idempotency translation i18n message public pub publishable site host hot
   shortcut press meta ctrl shift alt bos eos eot pad unk sep cls mask stop start end special next prev last first
-  current page continuation cancellation prompt completion input output total per design image`);
+  current page continuation cancellation prompt completion input output total per event evt design image`);
 /** Anywhere before: the name is a switch or a number. */
 const ASKING = wordSet('max min num n is has use show hide allow enable disable skip forgot validate');
 /** After: the value tells something about the secret. */

@@ -63,7 +63,7 @@ export function* linesBelow(text: string, start: number, column: number): Genera
   let at = start + 1;
   for (const line of text.slice(at, at + MAX_VALUE).split('\n', 60)) {
     const [, margin = '', rest = ''] = INDENTED.exec(line) ?? [];
-    if (margin.length <= column || /^["']?[\w.-]+["']?:(?: |$)|^-----/.test(rest)) return;
+    if (margin.length <= column || /^(?:- )?["']?[\w.-]+["']?:(?: |$)|^-----/.test(rest)) return;
     const from = at + margin.length + (rest.startsWith('- ') ? 2 : 0);
     yield quotedAt(text, from) ?? bareAt(text, from, 'line', 'code');
     at += line.length + 1;
