@@ -77,7 +77,9 @@ export function turnSteps(sitting: () => { editor: Workbench; server: string }):
     await editor.answer('completion.json');
     await editor.prompt('Send the request to');
     await editor.answer(server);
-    await expect(editor.timeline.header).toContainText(/Ended\s*4 tokens/);
+    // The scripted model ends at once on a prompt that it does not know.
+    await expect(editor.timeline.flow).toContainText('<|im_end|>');
+    await expect(editor.timeline.header).toContainText('Ended');
     expect(sent()).toMatch(/"path":"(\/v1)?\/completions?".*"status":200/s);
     await editor.closeEditors();
   });

@@ -114,7 +114,7 @@ export function Preview(props: PreviewProps): JSX.Element {
         <p class="quiet">
           Nothing was uploaded.{' '}
           {state.forms.length > 0
-            ? 'Read this first, since an attachment on GitHub is public at once. Then paste the text, add your own account, and attach the zip.'
+            ? 'Read this first: what you attach on GitHub is public at once. Then paste the text and attach the zip.'
             : 'Read this before you share it with anyone.'}
         </p>
         <Status {...props} />

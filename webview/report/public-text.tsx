@@ -54,7 +54,7 @@ function extentOf({ conversation, full }: ReportEdits): string {
   if (!conversation) return 'The zip holds none of your messages, and no prompt.';
   return full
     ? 'The zip holds every message, the system prompt and all tool results, redacted. Read them all before you post it.'
-    : 'The zip holds this text, your tools and the sampler settings. The rest of the conversation is placeholders.';
+    : 'The zip holds this text, your tools and the sampler settings. Anything else in the conversation becomes a placeholder.';
 }
 
 export function PublicText(props: PreviewProps): JSX.Element {

@@ -46,10 +46,10 @@ function rowsOf({ replacements, edits: { texts, undone } }: PreviewState): Row[]
   ];
 }
 
-function Replacements({ state, post }: PreviewProps): JSX.Element {
+function Replacements({ state, post }: PreviewProps): JSX.Element | null {
   const [limit, setLimit] = useState(ROWS_AT_A_TIME);
   const rows = rowsOf(state);
-  if (rows.length === 0) return <p>Nothing was replaced.</p>;
+  if (rows.length === 0) return null;
   return (
     <>
       <table aria-label="Replacements">
@@ -93,7 +93,7 @@ function Patterns({ state: { patternCounts, edits, busy }, post }: PreviewProps)
     <table aria-label="Your patterns">
       <tr class="quiet">
         <th>Your pattern</th>
-        <th colSpan={2}>Matches</th>
+        <th colSpan={2}>Places replaced</th>
       </tr>
       {patternCounts.map(({ pattern, count }) => (
         <tr key={pattern}>
@@ -103,7 +103,7 @@ function Patterns({ state: { patternCounts, edits, busy }, post }: PreviewProps)
           <td>
             <span class={count === 0 ? 'line warning' : 'line'}>
               {grouped(count)}
-              {count === 0 && <Icon name="warning" />}
+              {count === 0 && edits.patterns.includes(pattern) && <Icon name="warning" />}
             </span>
           </td>
           <td class="end">
@@ -170,7 +170,7 @@ export function Redaction(props: PreviewProps): JSX.Element {
       <h2>
         Redaction <span class="quiet">{counted(state.replacements.length, 'value')} replaced</span>
       </h2>
-      <p class="quiet">It finds only what has a known form or name. This list is not part of the report.</p>
+      <p class="quiet">It finds only known forms and names. This list stays private.</p>
       <Replacements {...props} />
       <Patterns {...props} />
       <Addition {...props} />

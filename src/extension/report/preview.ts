@@ -38,7 +38,7 @@ function outcomeOf(edit: Edit, { patternCounts }: BuiltReport['report']): Outcom
   const added = patternCounts.find(({ pattern }) => edit.type === 'addPattern' && pattern === edit.text);
   if (added === undefined) return passed(updated);
   if (added.count === 0) return { level: 'warning', message: 'The pattern matches nothing in this report.' };
-  return passed(`The pattern matches ${plural(added.count, 'time')}. ${updated}`);
+  return passed(`The pattern is replaced in ${plural(added.count, 'place')}. ${updated}`);
 }
 
 export class ReportPreview {
