@@ -116,10 +116,13 @@ export async function startEditor({ files = {}, ...options }: EditorOptions = {}
 
     async setTheme(theme) {
       const { name, className } = THEMES[theme];
-      await choose(page, '>Preferences: Color Theme', 'Preferences: Color Theme');
-      await questionShown(page);
-      await quickInput(page).fill(name);
-      await row(page, name).click();
+      // A webview that finishes loading takes the focus, which closes the question.
+      await expect(async () => {
+        await choose(page, '>Preferences: Color Theme', 'Preferences: Color Theme');
+        await expect(quickInput(page)).not.toHaveValue(/^>/, { timeout: 10_000 });
+        await quickInput(page).fill(name, { timeout: 5000 });
+        await row(page, name).click({ timeout: 5000 });
+      }).toPass({ timeout: 2 * PATIENCE_MS });
       await quickInput(page).waitFor({ state: 'hidden' });
       await page.locator(`.monaco-workbench.${className}`).waitFor();
     },
