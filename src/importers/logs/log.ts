@@ -1,4 +1,5 @@
 /** The logs of llama.cpp and ik_llama.cpp, and error text, which is a log of one entry. */
+import { loggedMessage, LogSources } from './sources';
 import { Failure } from '../../base/failure';
 import type { Importer, Line, LineReader, TurnSink } from '../importer';
 import { jsonImporter, sseImporter } from '../http/reader';
@@ -95,9 +96,10 @@ class LogReader implements LineReader {
 export const logImporter: Importer = {
   description: 'logs of llama-server and ik_llama.cpp',
   recognises: (line) =>
+    loggedMessage(line) !== undefined ||
     /^(?:\w+: )?build:? \d+ \(\w+\) with /.test(line) ||
     (startsEntry(line) && !/^(?:"|Grammar: (?![\w-]+ ::=)|Chat format|(?:\[\d+\] )?Resampling)/.test(line)),
-  open: (sink) => new LogReader(sink),
+  open: (sink) => new LogSources(sink, (own) => new LogReader(own)),
 };
 
 export const errorTextImporter: Importer = {
@@ -105,5 +107,5 @@ export const errorTextImporter: Importer = {
   // A line that starts as JSON is part of a document, which may only quote an error.
   recognises: (line) =>
     !/^\s*(?:"|\[?\s*\{(?!\s*"error")|\[\s*$)/.test(line) && readErrorLine(line) !== undefined,
-  open: (sink) => new LogReader(sink),
+  open: (sink) => new LogSources(sink, (own) => new LogReader(own)),
 };

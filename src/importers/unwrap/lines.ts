@@ -1,7 +1,8 @@
+import { logImporter } from '../logs/log';
 import type { Form, Importer, Line } from '../importer';
 import { jsonImporter, sseImporter } from '../http/reader';
 import { traceImporter } from '../trace';
-import { unwrap, withoutPrefixes, wrappingOf, type Wrapping } from './prefixes';
+import { ROUTER_PORT, unwrap, withoutPrefixes, wrappingOf, type Wrapping } from './prefixes';
 import { withoutMeter, withoutTerminalNoise } from './terminal';
 
 /** JSON escapes its line breaks, so whatever looks like a prefix is one. */
@@ -52,7 +53,10 @@ export class LineUnwrapper {
   }
 
   private learn(text: string, ending: string): void {
-    this.wrapping = wrappingOf(text.replace(OWN_INDENT, ''));
+    const layers = wrappingOf(text.replace(OWN_INDENT, ''));
+    // A log's reader tells a router's models apart by their ports.
+    const port = this.importer === logImporter ? layers.indexOf(ROUTER_PORT) : -1;
+    this.wrapping = port < 0 ? layers : layers.slice(0, port);
     this.crlf = ending === '\r\n' && (this.lessons < LESSONS || this.crlf);
   }
 }

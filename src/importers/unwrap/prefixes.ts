@@ -8,6 +8,8 @@ const NAME = String.raw`[\w.@/-]{1,120}`;
 
 const prefix = (source: string): RegExp => new RegExp(`^(?:${source})(?: |$)`);
 
+/** llama-server's router puts the port of a model's own server before each line of it. */
+export const ROUTER_PORT = prefix(String.raw`\[([ \d]{4}\d)\]`);
 export const QUOTE = /^ {0,3}> ?/;
 
 /** The longer of two that start alike comes first. */
@@ -24,8 +26,9 @@ const PREFIXES: readonly RegExp[] = [
   prefix(String.raw`${DATE_TIME}|${SYSLOG_TIME}|${CLOCK}|\[(?:${DATE_TIME}|${CLOCK})\]`),
   // docker compose
   prefix(String.raw`\w[\w.@-]{0,120} {1,60}\|`),
-  // kubectl --prefix, and the port of a model that llama-server's router started
-  prefix(String.raw`\[(?:pod/${NAME}|[ \d]{4}\d)\]`),
+  // kubectl --prefix
+  prefix(String.raw`\[pod/${NAME}\]`),
+  ROUTER_PORT,
 ];
 const MAX_LAYERS = 8;
 
