@@ -42,8 +42,6 @@ export function warningsFor(
       /;base64,|"base64"|"input_audio"/.test(exported.request?.body ?? ''),
     'The turn is too long for one page, so there is no timeline.html. Open the zip in Tokenscope.':
       exported.tokens.count > MAX_PAGE_TOKENS,
-    'The request never reached the server, so this is likely no bug of the server.':
-      original.end?.reason === 'unreachable',
     'Redaction is off.': !redact,
   };
   const lost = exported.notes.filter(({ code }) => code === 'not-recomputable').map(({ message }) => message);

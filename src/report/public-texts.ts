@@ -46,7 +46,10 @@ export function publicTextsOf(exported: AnalysedTurn, extent: Extent): PublicTex
     { label: 'The prompt', text: request === null ? (prompt ?? '') : '' },
     earlier,
     { label: extent === 'small' ? 'The reply around the finding' : 'The reply', text: reply },
-    { label: 'Tools, with their descriptions', text: [...(tools?.keys() ?? [])].join(', ') },
+    {
+      label: 'Tools, whose descriptions and schemas are in request.json',
+      text: [...(tools?.keys() ?? [])].join(', '),
+    },
   ];
   return texts.filter(({ text }) => text !== '').map(({ label, text }) => ({ label, text: shortened(text) }));
 }
