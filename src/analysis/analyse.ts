@@ -100,7 +100,9 @@ export class TurnAnalysis {
     }
     const walk = this.currentWalk(reading);
     const { finishReason } = reply.message;
-    walk?.advance(reading.text, reading.reasoning, finishReason !== null && finishReason !== 'length');
+    const { ranges, wakesAt } = reading.sleepingRanges({ spans, calls });
+    if (walk) walk.doubtfulFrom = wakesAt ?? Infinity;
+    walk?.advance(reading.text, ranges, finishReason !== null && finishReason !== 'length');
     const contested = this.contested(reading, walk);
     const kept = earlier?.layout === this.layout ? earlier : undefined;
     const started = performance.now();

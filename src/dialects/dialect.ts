@@ -42,8 +42,11 @@ export interface Dialect {
   hint?: RegExp;
   /** Matches a reply that starts with a call and no marker. Needs a `name` group. */
   bareCall?: RegExp;
-  /** `closesAnyPart` says that the closer alone does not show that reasoning came before it. */
-  reasoning: { open: string; close: string; closesAnyPart?: boolean };
+  /**
+   * `closesAnyPart`: the closer alone does not show that reasoning came before it.
+   * `endsAtCall`: on recent builds a call's opener ends it too, and wakes the grammar.
+   */
+  reasoning: { open: string; close: string; closesAnyPart?: boolean; endsAtCall?: boolean };
   /** Markers around the answer, and between any two parts of a turn. */
   content?: { open: string; close: string };
   betweenParts?: string;

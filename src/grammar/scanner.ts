@@ -10,6 +10,7 @@ const ESCAPES: Record<string, string> = {
   '"': '"',
   '[': '[',
   ']': ']',
+  '-': '-',
 };
 const HEX_DIGITS: Record<string, number> = { x: 2, u: 4, U: 8 };
 

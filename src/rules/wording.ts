@@ -15,6 +15,8 @@ function describeChoice({ kind, wanted, p, penalties }: ChoiceFacts, proven?: Ca
       return `the grammar masked the model's choice ${favourite}`;
     case 'sampled':
       return `the model preferred ${favourite}, and the sampler picked this`;
+    case 'budget':
+      return `the model preferred ${favourite}, and the server wrote this as the reasoning budget had run out`;
     case 'passed-over':
       return `the model preferred ${favourite}`;
     case 'overridden': {

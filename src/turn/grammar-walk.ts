@@ -40,6 +40,8 @@ export class GrammarWalk {
   firstInferred = Infinity;
   /** Observed tokens contradicted a state that rested on a guess. */
   misfit = false;
+  /** From this offset of the text on, only some builds have woken the grammar. */
+  doubtfulFrom = Infinity;
   private readonly tracker: GrammarTracker;
   private readonly positions: (GrammarPosition | null)[] = [];
   /** Positions in a gap, or inside a character whose first bytes are unknown: no place, and no verdicts. */
@@ -138,7 +140,8 @@ export class GrammarWalk {
     if (tracker.position.state !== 'violated' || this.violation !== null) return;
     const guessed = this.grammar.source === 'earlier-turn';
     // Without exact positions, tokens may have been withheld unnoticed.
-    if (!guessed && this.firstInferred > index && log.positionsExact) this.violation = index;
+    if (!guessed && this.firstInferred > index && log.positionsExact && end <= this.doubtfulFrom)
+      this.violation = index;
     else {
       this.misfit = true;
       this.positions.fill(null, guessed ? 0 : this.lastImplied);

@@ -55,8 +55,25 @@ export class Reading {
     return this.scanner?.result().calls ?? [];
   }
 
-  get reasoning(): readonly TextRange[] {
+  private get reasoning(): readonly TextRange[] {
     return this.scanner?.reasoning ?? [];
+  }
+
+  /** Where a lazy grammar sleeps. On a build that leaves it asleep over a call, the client gets no such call. */
+  sleepingRanges({ calls, spans }: Scan): { ranges: readonly TextRange[]; wakesAt?: number } {
+    const { reasoning, dialect } = this;
+    const { reply } = this.evidence;
+    const last = reasoning.at(-1);
+    const opener =
+      dialect?.reasoning.endsAtCall && last?.end === Infinity
+        ? calls.find(({ start }) => start >= last.start)
+        : undefined;
+    if (!last || !opener || (reply.started && !reply.raw && reply.message.calls.length === 0))
+      return { ranges: reasoning };
+    // A marker may open the section before the call's own.
+    const wakesAt =
+      spans.findLast(({ kind, end }) => kind === 'reasoning' && end <= opener.start)?.end ?? last.start;
+    return { ranges: [...reasoning.slice(0, -1), { start: last.start, end: wakesAt }], wakesAt };
   }
 
   advance(ended: boolean): Scan {

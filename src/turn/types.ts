@@ -82,7 +82,7 @@ export type Cause = (typeof CAUSES)[number];
 
 /** Why a token came out as it did. */
 export interface ChoiceFacts {
-  kind: 'favourite' | 'favourite-under-bias' | 'masked' | 'sampled' | 'passed-over' | 'overridden';
+  kind: 'favourite' | 'favourite-under-bias' | 'masked' | 'sampled' | 'passed-over' | 'overridden' | 'budget';
   /** The text of the token that the model wanted; `null` for a control token. */
   wanted: string | null;
   p: number | null;

@@ -25,7 +25,7 @@ export const deepseekDsml: Dialect = {
   template: /｜DSML｜/,
   signature: /<｜DSML｜invoke name="/,
   hint: /<｜DSML｜/,
-  reasoning: THINK,
+  reasoning: { ...THINK, endsAtCall: true },
   endOfTurn: ['<｜end▁of▁sentence｜>'],
   calls: wrappedIn(['tool_calls', 'function_calls']),
   // V3.2.

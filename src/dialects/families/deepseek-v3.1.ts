@@ -8,7 +8,7 @@ export const deepseekV31: Dialect = {
   template: /<｜tool▁sep｜>/,
   signature: /｜>\s*[\w.:-]+\s*<｜tool▁sep｜>\s*\{/,
   hint: /<｜tool▁calls?▁begin｜>/,
-  reasoning: THINK,
+  reasoning: { ...THINK, endsAtCall: true },
   endOfTurn: ['<｜end▁of▁sentence｜>'],
   calls: headedJson({
     ...DEEPSEEK_MARKERS,

@@ -15,7 +15,7 @@ export const glm: Dialect = {
   template: /<arg_key>/,
   signature: /<tool_call>\s*[\w.:-]+\s*(?:<arg_key>|<\/tool_call>)/,
   hint: /<\/arg_key>\s*<arg_value>|(?:^|\n)<tool_call>\n?[\w.:-]+\s*$/,
-  reasoning: THINK,
+  reasoning: { ...THINK, endsAtCall: true },
   endOfTurn: ['<|observation|>', '<|user|>', '<|endoftext|>'],
   calls: tagged(FORM),
   // 4.7 and later.

@@ -10,7 +10,7 @@ export const hermes: Dialect = {
   template: /<tool_call>[^<]{0,200}?\{\s*['"]|<tool_call>\s*\{/,
   signature: /<tool_call>\s*\{|<(?:function_call|tools?)>\s*\{\s*"name"\s*:\s*"[\w.:-]+"\s*,\s*"arguments"/,
   bareCall: new RegExp(ENVELOPE_START.source.replace('|parameters', '')),
-  reasoning: THINK,
+  reasoning: { ...THINK, endsAtCall: true },
   endOfTurn: ['<|im_end|>', '<|end_of_text|>'],
   calls: jsonEnvelope({
     open: ['<tool_call>', '<function_call>'],

@@ -15,7 +15,7 @@ export const qwen3Xml: Dialect = {
   chatFormat: /^Qwen3 Coder/,
   template: /<tool_call>\s*<function=/,
   signature: /<tool_call>\s*<function=|(?<!<seed:tool_call>\s{0,9})<function=[\w.:-]+>\s*<parameter=/,
-  reasoning: THINK,
+  reasoning: { ...THINK, endsAtCall: true },
   endOfTurn: ['<|im_end|>'],
   calls: tagged(FORM),
   // MiMo puts no newline around a value.

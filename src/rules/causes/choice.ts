@@ -1,4 +1,5 @@
 /** Why the server emitted the token that it did, as far as probabilities, grammar and settings show. */
+import { isForcedByBudget } from '../../turn/reasoning-budget';
 import { distortingSettings, samplerOdds } from '../../turn/sampler';
 import type { Candidate, Cause, ChoiceFacts, TokenDetail } from '../../turn/types';
 import { capabilitiesOf } from '../../trace/capabilities';
@@ -100,7 +101,22 @@ export function explainChoice(context: RuleContext, index: number): Choice | nul
       evidence: [],
     };
   }
-  if (favourite.masked) {
+  if (isForcedByBudget(context.turn, index)) {
+    return {
+      ...base,
+      kind: 'sampled',
+      cause: 'sampler',
+      facts: factsOf('budget', favourite),
+      evidence: [emitted],
+    };
+  }
+  // Older builds leave the grammar asleep over a call that the reasoning runs into.
+  const mayBeAsleep =
+    context.turn.grammar?.lazy === true &&
+    context.turn.calls.some(
+      ({ inReasoning, start, end }) => inReasoning && start <= token.start && token.start < end,
+    );
+  if (favourite.masked && (!mayBeAsleep || isOutOfReach(token, context))) {
     return {
       ...base,
       kind: 'masked',
