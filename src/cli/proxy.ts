@@ -4,11 +4,9 @@ import { RecordingProxy } from '../proxy/proxy';
 import { DEFAULT_CANDIDATES } from '../proxy/recording/recorder';
 import { runJob } from '../app/threads';
 import { normaliseAddress, publicAddress } from '../backends/client';
-import { errorMessage, isFailure } from '../base/failure';
+import { errorMessage } from '../base/failure';
 import { collect, parseCandidates, parseMinutes, parseSize, wholeNumber } from './flag-values';
-import { probeServer } from '../backends/registry';
-import { visible } from '../base/quote';
-import { sentence } from './print';
+import { greet } from './proxy-greeting';
 import { upstreamOption } from './server-flags';
 
 interface ProxyFlags {
@@ -24,21 +22,6 @@ interface ProxyFlags {
   idleExit?: number;
   allowHost?: string[];
   allowOrigin?: string[];
-}
-
-/** What a person who starts the proxy needs to hear. A program that reads its output gets none of it. */
-async function greet(proxyUrl: string, upstream: string, out: string): Promise<void> {
-  if (!process.stderr.isTTY) return;
-  console.error(`Point your agent at ${proxyUrl}/v1`);
-  console.error(`To see findings as they come, run "tokenscope check --follow" on ${visible(out, 1000)}`);
-  const found = await probeServer({ url: upstream }).then(
-    ({ summary }) => summary,
-    (error: unknown) =>
-      isFailure(error, 'server-unauthorized')
-        ? 'The server asks for an API key, which your agent must send.'
-        : `Warning: ${errorMessage(error)}`,
-  );
-  console.error(sentence(found));
 }
 
 async function runProxy(flags: ProxyFlags): Promise<void> {

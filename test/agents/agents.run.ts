@@ -1,0 +1,128 @@
+/** Each real agent, started by its recipe, through the proxy to a real llama-server. */
+import { strFromU8, unzipSync } from 'fflate';
+import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { ROOT } from '../../scripts/paths';
+import { type Agent, type AgentId, AGENTS, commandLine } from '../../src/app/agent-recipes';
+import { runCli, type StartedProxy, startProxy } from '../support/cli';
+import { type LlamaServer, startLlamaServer } from '../support/llama-server';
+import { ANSWER, DOTTED_TOKEN, FAVOURITE, scriptFor } from './model';
+import { DOTTED_COMMAND, PROGRAMS } from './programs';
+import { type Sandbox, sandboxFor } from './sandbox';
+
+const KEY = 'sesame-4711';
+
+const RUNS = (Object.keys(AGENTS) as AgentId[]).flatMap((id) => {
+  const isChat = AGENTS[id].route === '/v1/chat/completions';
+  const untouched = { name: id, id, flags: [] as string[], liveTokens: isChat };
+  const translated = { name: `${id}-translated`, id, flags: ['--translate'], liveTokens: true };
+  return isChat ? [untouched] : [untouched, translated];
+});
+
+async function saveHistory(id: AgentId, sandbox: Sandbox, folder: string) {
+  if (id !== 'opencode') {
+    cpSync(join(sandbox.home, PROGRAMS[id].history), folder, { recursive: true });
+    return;
+  }
+  const [session] = JSON.parse((await sandbox.run('opencode session list --format json')).stdout);
+  mkdirSync(folder);
+  writeFileSync(join(folder, 'export.json'), (await sandbox.run('opencode export', [session.id])).stdout);
+}
+
+describe.each(RUNS)('$name', ({ name, id, flags, liveTokens }) => {
+  const agent: Agent = AGENTS[id];
+  const program = PROGRAMS[id];
+  const out = join(ROOT, 'out', 'agents', name);
+  let server: LlamaServer;
+  let proxy: StartedProxy;
+  let run: Awaited<ReturnType<Sandbox['run']>>;
+
+  async function askAgain(command: string, ...args: string[]) {
+    const result = await runCli([command, proxy.dir, '--upstream', server.url, '--api-key', KEY, ...args]);
+    expect(result.code, result.stderr).toBe(0);
+    return result.stdout;
+  }
+
+  /** The turn with the call, and the faults of all turns. */
+  async function check() {
+    const { code, stdout, stderr } = await runCli(['check', proxy.dir, '--json', '--tokens']);
+    expect(code, stderr).toBe(1);
+    const { turns } = JSON.parse(stdout);
+    return {
+      turn: turns.find(({ calls }) => calls.length > 0),
+      faults: turns.flatMap(({ findings }) => findings).filter(({ severity }) => severity !== 'note'),
+    };
+  }
+
+  beforeAll(async () => {
+    const sandbox = sandboxFor(id);
+    rmSync(out, { recursive: true, force: true });
+    mkdirSync(out, { recursive: true });
+    server = await startLlamaServer({
+      build: 9222,
+      script: scriptFor(program),
+      args: ['-c', '200000', '--api-key', KEY],
+      env: { LLAMA_SERVER_SLOTS_DEBUG: '1' },
+    });
+    proxy = await startProxy({ upstream: server.url, args: flags });
+
+    const recipe = agent.recipe({ proxy: proxy.url, model: 'scripted.gguf', apiKey: KEY });
+    if (recipe.file) sandbox.saveAtHome(recipe.file.path, JSON.stringify(recipe.file.content));
+    run = await sandbox.run(commandLine(recipe, 'sh'), program.args);
+    writeFileSync(join(out, 'agent.log'), run.stdout + run.stderr);
+    expect(run.code, run.stdout + run.stderr).toBe(0);
+    await proxy.waitForTurns(proxy.turnFiles().length);
+    cpSync(proxy.dir, join(out, 'capture'), { recursive: true });
+    await saveHistory(id, sandbox, join(out, 'history'));
+  });
+
+  afterAll(async () => {
+    await proxy?.stop();
+    await server?.stop();
+    if (server) writeFileSync(join(out, 'server.log'), server.log());
+  });
+
+  it('finishes its task on its own route, with no key in the capture', () => {
+    expect(run.stdout).toContain(ANSWER);
+    const traces = proxy.turnFiles().map((file) => readFileSync(file, 'utf8'));
+    expect(traces.length).toBeGreaterThanOrEqual(2);
+    for (const trace of traces) {
+      expect(trace).toContain(`"${agent.route}`);
+      expect(trace).not.toContain(KEY);
+    }
+  });
+
+  it('has the stray dot found, and no other fault', async () => {
+    const { turn, faults } = await check();
+    expect(turn.calls).toEqual([{ name: program.tool, arguments: { [program.argument]: DOTTED_COMMAND } }]);
+    expect(faults).toContainEqual(expect.objectContaining({ rule: 'anomalous-prefix' }));
+    expect(faults.filter(({ rule }) => !['anomalous-prefix', 'grammar-override'].includes(rule))).toEqual([]);
+  });
+
+  it(`has tokens with probabilities ${liveTokens ? 'as recorded' : 'after recovery'}`, async () => {
+    if (!liveTokens) await askAgain('recover');
+    const { turn } = await check();
+    const dotted = turn.tokens.find(({ text }) => text === DOTTED_TOKEN);
+    expect(dotted).toMatchObject({ id: expect.any(Number), p: expect.closeTo(0.03, 2) });
+    expect(dotted.candidates[0]).toMatchObject({ text: FAVOURITE, p: expect.closeTo(0.97, 2), masked: true });
+  });
+
+  it('has the grammar proven as the cause', async () => {
+    const proof = JSON.parse(await askAgain('prove', '--json'));
+    expect(proof).toMatchObject({ cause: 'grammar', finding: { cause: 'grammar', proven: true } });
+  });
+
+  it('gives a report that shows the same fault', async () => {
+    const zip = join(out, 'report.zip');
+    const { code, stderr } = await runCli(['report', proxy.dir, '--out', zip, '--no-clipboard']);
+    expect(code, stderr).toBe(0);
+    const text = strFromU8(unzipSync(readFileSync(zip))['report.md']!);
+    expect(text).toContain(DOTTED_COMMAND);
+    expect(text).toMatch(/proven/i);
+    const [turn] = JSON.parse((await runCli(['check', zip, '--json'])).stdout).turns;
+    expect(turn.findings).toContainEqual(
+      expect.objectContaining({ rule: 'anomalous-prefix', cause: 'grammar' }),
+    );
+  });
+});

@@ -1,0 +1,59 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { ROOT } from '../../scripts/paths';
+import { type Agent, AGENTS, commandLine, recipeTarget } from '../../src/app/agent-recipes';
+
+const PROXY = 'http://127.0.0.1:8484';
+const agents: Agent[] = Object.values(AGENTS);
+
+describe('docs/agents.md', () => {
+  const page = readFileSync(join(ROOT, 'docs', 'agents.md'), 'utf8');
+  const recipes = agents.map((agent) => agent.recipe(recipeTarget(PROXY, undefined, false)));
+  const blocks = [...page.matchAll(/^```(\w*)\n(.*?)\n```$/gms)];
+  const blocksIn = (language: string) =>
+    blocks.filter((block) => block[1] === language).map((block) => block[2]!);
+
+  test('gives the recipes that are run, and no others', () => {
+    expect(blocksIn('sh')).toEqual(recipes.map((recipe) => commandLine(recipe, 'sh')));
+    const files = recipes.flatMap(({ file }) => file ?? []);
+    expect(blocksIn('json').map((text) => JSON.parse(text))).toEqual(files.map(({ content }) => content));
+    for (const { path } of files) expect(page).toContain(`~/${path}`);
+    expect(blocks).toHaveLength(recipes.length + files.length + blocksIn('ts').length);
+  });
+
+  test('gives the versions that are run', () => {
+    const unpadded = page.replace(/ +/g, ' ');
+    for (const { name, version, route } of agents)
+      expect(unpadded).toContain(`| ${name} | ${version} | \`${route}\` |`);
+    const { devDependencies } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+    for (const sdk of ['openai', '@anthropic-ai/sdk', 'ai', '@ai-sdk/openai-compatible'])
+      expect(blocksIn('ts').join()).toContain(` ${sdk} ${devDependencies[sdk]}`);
+  });
+});
+
+test.each(['qwen3:8b', 'unsloth/Qwen3-GGUF:Q4_K_M', '/models/My Model (2).gguf', 'C:\\models\\通义.gguf'])(
+  'the model %s is named as it is',
+  (model) => expect(recipeTarget(PROXY, model, false).model).toBe(model),
+);
+
+test.each(['--yolo', '{file:notes.txt}', 'a\nb', '$(date)', 'it’s', ''])(
+  'the model %j is left for the user to fill in',
+  (model) => expect(recipeTarget(PROXY, model, false).model).toBe('MODEL'),
+);
+
+test('sh reads every value back as it was', () => {
+  const text = `it's "$HOME" \`date\` \\ * ~ ; {a,b}`;
+  const print = 'console.log(JSON.stringify([process.env.VALUE, ...process.argv.slice(1)]))';
+  const line = commandLine(
+    { env: { VALUE: text }, command: [process.execPath, '-e', print, text, ''] },
+    'sh',
+  );
+  expect(JSON.parse(execFileSync('sh', ['-c', line], { encoding: 'utf8' }))).toEqual([text, text, '']);
+});
+
+test('PowerShell gets its own syntax', () => {
+  const recipe = { env: { VALUE: `it's "$x"` }, command: ['agent', '--model', 'a,b.gguf'] };
+  expect(commandLine(recipe, 'powershell')).toBe(`$env:VALUE='it''s "$x"'; agent --model 'a,b.gguf'`);
+});
