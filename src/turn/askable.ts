@@ -1,3 +1,4 @@
+import { capabilitiesOf } from '../trace/capabilities';
 import { asNumber } from '../base/json';
 import { hasMedia } from '../apis/request';
 import type { Evidence } from './evidence';
@@ -6,11 +7,12 @@ export const NO_REQUEST =
   'The transcript does not hold the request. Record the turn through Tokenscope to get it.';
 
 /** Recovery and experiments continue from the prompt's and the reply's token IDs, so they need both. */
-export function whyCannotAsk({ requestBody: body, end, log, reply }: Evidence): string | null {
+export function whyCannotAsk({ requestBody: body, end, log, reply, server }: Evidence): string | null {
   if (end === null) return 'The turn is still running.';
   if (body === undefined) return NO_REQUEST;
   if (hasMedia(body)) return 'The request has images or audio, which cannot be given as token IDs.';
   if ((asNumber(body.n ?? body.n_cmpl) ?? 1) > 1) return 'The request asks for several choices.';
+  if (log.hasObserved && capabilitiesOf(server).has('continues-text')) return null;
   if (!log.hasObserved) return 'The reply has no token IDs to continue from.';
   return log.positionsExact || !reply.streamed || log.countUnknown() === 0
     ? null
