@@ -36,21 +36,27 @@ describe.each(CASES)('$name', ({ name, input, expected }) => {
   const complaint = () => complaints.find((line) => line.includes(input));
 
   test('gives its dialect, calls and findings', () => {
+    if (expected.may_refuse && complaint() !== undefined)
+      return expect(complaint()).toMatch(/Tokenscope opens/);
     expect(complaint()).toBeUndefined();
     const own = turns.filter(({ file }) => file === input);
     expect(own).toHaveLength(1);
     const [{ dialect, calls, findings }] = own;
-    expect.soft(dialect).toBe(expected.dialect);
+    if (expected.dialect) expect.soft(dialect).toBe(expected.dialect);
     if (expected.calls) expect.soft(calls).toEqual(expected.calls);
     expect.soft(findings.map(({ rule }) => rule)).toEqual(expect.arrayContaining(expected.findings));
-    const faults = findings.filter(({ severity }) => severity !== 'note').map(({ message }) => message);
+    expect.soft(findings.filter(({ rule }) => expected.absent?.includes(rule))).toEqual([]);
+    const faults = findings.filter(({ severity }) => severity !== 'note');
+    const causes = faults.map(({ cause }) => cause);
+    if (expected.cause) expect.soft(causes).toContain(expected.cause);
+    expect.soft(causes.filter((cause) => expected.never?.includes(cause))).toEqual([]);
     if (expected.clean) expect(faults).toEqual([]);
     else expect(faults).not.toEqual([]);
   });
 
   // After a change that is meant: npx vitest run test/cases --update
   test('has no findings but those in findings.txt', async () => {
-    const { findings } = turns.find(({ file }) => file === input);
+    const { findings } = turns.find(({ file }) => file === input) ?? { findings: [] };
     const lines = findings.length > 0 ? findings.map(describeFinding) : ['none'];
     await expect(`${lines.join('\n')}\n`).toMatchFileSnapshot(fixture('cases', name, 'findings.txt'));
   });

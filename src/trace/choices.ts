@@ -9,4 +9,13 @@ export const VERDICTS = ['grammar', 'sampler', 'model', 'unknown'] as const;
 export const END_REASONS = ['complete', 'client-left', 'server-lost', 'unreachable', 'stopped'] as const;
 export const DELTA_KINDS = ['reasoning', 'content', 'call', 'arguments'] as const;
 export const SEVERITIES = ['error', 'warning', 'note'] as const;
-export const CAUSES = ['grammar', 'sampler', 'model', 'parser', 'client', 'unknown'] as const;
+export const CAUSES = [
+  'grammar',
+  'sampler',
+  'model',
+  'parser',
+  'client',
+  'template',
+  'server',
+  'unknown',
+] as const;
