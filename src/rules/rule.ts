@@ -1,5 +1,5 @@
 import type { TurnContext } from '../turn/context';
-import type { Cause, Finding, MessageParts } from '../turn/types';
+import type { Cause, Finding, MessageParts, Note } from '../turn/types';
 
 export type RuleContext = TurnContext;
 
@@ -31,4 +31,6 @@ export interface Rule {
   unprovable?: true;
   /** Lazy, so that the runner can stop a rule that has said enough. */
   check(context: RuleContext): Iterable<DraftFinding>;
+  /** What it could not check in this finished turn. A turn is called clean only apart from these. */
+  skipped?(context: RuleContext): Iterable<Note>;
 }
