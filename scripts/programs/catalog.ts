@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 
 /** What `npm test` needs. */
-export const PROGRAM_NAMES = ['llama-7423', 'llama-9222', 'code-server', 'chromium'] as const;
+export const PROGRAM_NAMES = ['llama-7423', 'llama-9222', 'ollama', 'code-server', 'chromium'] as const;
 /** Only a benchmark needs mitmdump. */
 export type ProgramName = (typeof PROGRAM_NAMES)[number] | 'mitmdump';
 export type Environment = Record<string, string | undefined>;
@@ -25,6 +25,7 @@ export interface Program {
 
 const DEFAULT_CODE_SERVER = '4.114.0';
 const MITMPROXY = '12.2.1';
+const OLLAMA = '0.24.0';
 
 export function isCi(env: Environment = process.env): boolean {
   return !['', '0', 'false'].includes((env.CI ?? '').toLowerCase());
@@ -46,6 +47,11 @@ export function describeProgram(name: ProgramName, env: Environment = process.en
   if (name === 'mitmdump') {
     const prefix = cacheFolder(env, `mitmproxy-${MITMPROXY}`);
     const conda = { name: 'mitmproxy', version: MITMPROXY, spec: `mitmproxy=${MITMPROXY}`, prefix };
+    return { name, setting, executables: [name], source: { conda } };
+  }
+  if (name === 'ollama') {
+    const prefix = cacheFolder(env, `${name}-${OLLAMA}`);
+    const conda = { name, version: OLLAMA, spec: `${name}=${OLLAMA}=cpu*`, prefix };
     return { name, setting, executables: [name], source: { conda } };
   }
   if (name === 'code-server') {

@@ -31,7 +31,8 @@ export interface RequestContent {
 export type FrameReader = (reply: Reply, frame: JsonObject, time: number | null) => void;
 
 export interface Api {
-  id: 'chat' | 'text-completion' | 'completion' | 'messages' | 'responses';
+  id:
+    'chat' | 'text-completion' | 'completion' | 'messages' | 'responses' | 'ollama-chat' | 'ollama-generate';
   /** The first is the one that Tokenscope itself uses. */
   paths: readonly [string, ...string[]];
   /** Its requests hold a prompt, and its replies the model's own text, with no template or parser between. */

@@ -2,6 +2,7 @@
 import { asArray, asCount, asObject, asString, isObject, type JsonObject } from '../base/json';
 import { type Api, type Message, message, readCall, readContent, readTools, systemMessages } from './api';
 import { checkCallDelta, OBJECT_ARGUMENTS } from './call-deltas';
+import { isLoadingProgress } from './loading-progress';
 import { emitStreamed, emitWhole, readEntries, UNKNOWN_TOKEN } from './logprobs';
 import type { Reply } from './reply';
 import { generatedCount, readResult } from './server-facts';
@@ -37,6 +38,7 @@ function readMessage(reply: Reply, message: JsonObject): void {
 
 function readChatChunk(reply: Reply, frame: JsonObject, time: number | null): void {
   reply.streamed = true;
+  if (isLoadingProgress(reply, frame)) return;
   const choice = firstChoice(frame);
   const count = generatedCount(frame);
   if (choice === undefined) {
@@ -77,7 +79,7 @@ function readChatWhole(reply: Reply, frame: JsonObject): void {
   if (raw) reply.sink.record({ type: 'text', text: raw });
 }
 
-function readHistoryMessage(sent: JsonObject): Message {
+export function readHistoryMessage(sent: JsonObject): Message {
   const calls = asArray(sent.tool_calls)
     .filter(isObject)
     .map(({ id, function: target }) => readCall(id, asObject(target)?.name, asObject(target)?.arguments));

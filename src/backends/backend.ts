@@ -22,6 +22,8 @@ export interface Backend {
   observer(deadlines: Deadlines): Observer;
   /** `body` is the turn's request as text, since a template shows the order of its keys. */
   model(asking: { upstream: Upstream; signal: AbortSignal }, body: string, request: JsonObject): Model;
+  /** For a server with the capability `continues-text`. */
+  textModel?(asking: { upstream: Upstream; signal: AbortSignal }, turn: RecordedRequest): TextModel;
 }
 
 export interface ServerFacts {
@@ -30,6 +32,8 @@ export interface ServerFacts {
   bosToken?: string;
   /** Differs for another model, and on recent builds after any restart. Absent if the model was not read. */
   identity?: string;
+  /** It has unloaded its model for being idle, and most questions would load it again. */
+  asleep?: boolean;
 }
 
 export interface ServerProbe {
@@ -50,6 +54,8 @@ export interface Plan {
   mayBeRefused?: boolean;
   /** Takes what `added` provoked out of one event's data or a whole body, given as latin1. */
   restore(json: string): string;
+  /** Whether the server sent this whole event only for what was added, so that the agent must not get it. */
+  provoked?(json: string): boolean;
 }
 
 export const UNCHANGED: Plan = { added: {}, notes: [], restore: (json) => json };
@@ -113,6 +119,29 @@ export interface Model {
   complete(ids: readonly number[], settings: JsonObject): Promise<Step[]>;
   /** A whole request, unstreamed. */
   post(path: string, body: string): Promise<unknown>;
+}
+
+export interface RecordedRequest {
+  server: ServerRecord;
+  path: string;
+  body: string;
+  request: JsonObject;
+  /** As the server rendered it, where the trace has that. */
+  prompt: string | null;
+}
+
+export interface TextRun {
+  text: string;
+  tokens: WireToken[];
+}
+
+/** The model behind a server that knows no token IDs. The server cuts a given text into tokens in its own way. */
+export interface TextModel {
+  /** Whether a grammar was at work in the turn. None is in `complete`. */
+  readonly grammar: 'none' | 'asked' | 'unknown';
+  promptText(): Promise<string>;
+  /** Up to `length` tokens after the prompt and `text`. */
+  complete(text: string, settings: JsonObject, length: number): Promise<TextRun>;
 }
 
 export function optionsOf(token: WireToken | undefined): Option[] {

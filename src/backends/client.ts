@@ -1,4 +1,4 @@
-/** Requests to llama-server. They use node:http, as `fetch` gives up on a server that is silent for minutes. */
+/** Requests to the server. They use node:http, as `fetch` gives up on a server that is silent for minutes. */
 import http, { type ClientRequest, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import https from 'node:https';
 import { unescape } from 'node:querystring';
@@ -11,6 +11,8 @@ export interface Upstream {
   apiKey?: string;
   /** An agent's own credentials, for the questions that are asked on its behalf. */
   headers?: OutgoingHttpHeaders;
+  /** What goes before a question's path, behind a gateway. It throws where the question must not be asked. */
+  prefix?: (signal: AbortSignal) => Promise<string>;
 }
 
 /** The server answered with an HTTP error that has no code of its own. */
@@ -37,7 +39,7 @@ export function patience(): AbortSignal {
   return AbortSignal.timeout(8000);
 }
 
-const ADDRESS_HINT = 'Give the address of llama-server, such as http://127.0.0.1:8080.';
+const ADDRESS_HINT = 'Give the address of the server, such as http://127.0.0.1:8080.';
 
 /** The errors do not quote the input, which may hold a password. */
 export function normaliseAddress(input: string): string {
@@ -52,7 +54,7 @@ export function normaliseAddress(input: string): string {
     throw new Failure('bad-input', `The address must start with http:// or https://. ${ADDRESS_HINT}`);
   }
   const login = url.username || url.password ? `${url.username}:${url.password}@` : '';
-  const base = url.pathname.replace(/\/+$/, '').replace(/(\/v1)?(\/chat\/completions)?$/, '');
+  const base = url.pathname.replace(/\/+$/, '').replace(/(\/api\/chat|(\/v1)?(\/chat\/completions)?)$/, '');
   return `${url.protocol}//${login}${url.host}${base}${url.search}`;
 }
 
@@ -89,17 +91,26 @@ export function openRequest(upstream: Upstream, options: RequestOptions): Client
   return request;
 }
 
+/** For a question of Tokenscope's own, as opposed to a request that is passed on. */
+export async function openQuestion(
+  upstream: Upstream,
+  options: RequestOptions & { signal: AbortSignal },
+): Promise<ClientRequest> {
+  const prefix = (await upstream.prefix?.(options.signal)) ?? '';
+  return openRequest(upstream, { ...options, target: prefix + options.target });
+}
+
 export function downError(upstream: Upstream, cause: unknown): Failure {
   const code = asString(asObject(cause)?.code);
   const detail = code === 'ABORT_ERR' ? 'no answer in time' : (code ?? errorMessage(cause));
   const advice = /CERT|SIGNATURE/.test(detail)
     ? 'Its certificate is not trusted: name the issuer in NODE_EXTRA_CA_CERTS.'
     : upstream.url.startsWith('https:') && code !== 'ECONNREFUSED'
-      ? 'Check the address: unless it was given a certificate, llama-server speaks http://.'
+      ? 'Check the address: unless it was given a certificate, a local server speaks http://.'
       : 'Start it, or check the address and the port.';
   return new Failure(
     'server-down',
-    `Cannot reach llama-server at ${publicAddress(upstream.url)} (${detail}). ${advice}`,
+    `Cannot reach the server at ${publicAddress(upstream.url)} (${detail}). ${advice}`,
   );
 }
 
@@ -114,7 +125,7 @@ export function refusalError(upstream: Upstream, status: number, body: string): 
     const problem = upstream.apiKey ? 'did not accept the API key' : 'asks for an API key';
     return new Failure(
       'server-unauthorized',
-      `${server} ${problem}. Give the one from its --api-key option.`,
+      `${server} ${problem}. Give the one that it was started with (for llama-server, --api-key).`,
     );
   }
   if (status === 503 && /loading/i.test(reason)) {
@@ -139,7 +150,7 @@ export async function askJson(
   signal: AbortSignal,
   body?: Buffer | string,
 ): Promise<unknown> {
-  const request = openRequest(upstream, {
+  const request = await openQuestion(upstream, {
     method: body === undefined ? 'GET' : 'POST',
     target,
     headers: body === undefined ? {} : { 'content-type': 'application/json' },

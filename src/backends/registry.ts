@@ -3,9 +3,11 @@ import type { Backend, ServerFacts, ServerProbe } from './backend';
 import { patience, type Upstream } from './client';
 import { GENERIC, GENERIC_SERVER } from './generic';
 import { LLAMA } from './llama';
+import { LLAMA_SWAP } from './llama-swap';
+import { OLLAMA } from './ollama';
 
-/** A server is asked in this order. */
-const BACKENDS: readonly Backend[] = [LLAMA];
+/** A server is asked in this order. llama-swap has the route by which Ollama is known. */
+const BACKENDS: readonly Backend[] = [LLAMA, LLAMA_SWAP, OLLAMA];
 
 export interface DetectedServer {
   backend: Backend;

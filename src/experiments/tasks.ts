@@ -5,9 +5,11 @@ import { GrammarTracker } from '../grammar/tracker';
 import type { ExperimentRecord, GrammarRecord, GrammarTrigger } from '../trace/records';
 import { branch } from './branch';
 import { firstProvable, prove } from './prove';
+import { proveByText } from './prove-by-text';
+import { capabilitiesOf } from '../trace/capabilities';
 import { recover, type Recovery } from './recover';
 import { AskedTurn, type TaskContext } from './asked-turn';
-import { TurnFile } from './turn-file';
+import { type OpenTurn, TurnFile } from './turn-file';
 import type { TurnAnalysis } from '../analysis/analyse';
 import { dialectById } from '../dialects/registry';
 
@@ -34,17 +36,17 @@ function attachedGrammar(analysis: TurnAnalysis, gbnf: string): GrammarRecord {
 async function onTrace<T>(
   path: string,
   context: TaskContext,
-  task: (asked: AskedTurn) => Promise<T>,
+  task: (open: OpenTurn) => Promise<T>,
 ): Promise<T> {
   const file = new TurnFile(path, context.analysis);
-  const result = await task(new AskedTurn(file.writableTurn(), context));
+  const result = await task(file.writableTurn());
   context.signal.throwIfAborted();
   file.save();
   return result;
 }
 
 export function recoverTurn(path: string, context: TaskContext): Promise<Recovery> {
-  return onTrace(path, context, recover);
+  return onTrace(path, context, (open) => recover(new AskedTurn(open, context)));
 }
 
 /** With no ID, it takes the first finding. */
@@ -53,12 +55,15 @@ export function proveFinding(
   findingId: string | undefined,
   context: TaskContext,
 ): Promise<ExperimentRecord> {
-  return onTrace(path, context, (asked) => {
-    const { turn } = asked;
+  return onTrace(path, context, (open) => {
+    const turn = open.analysis.result();
     const finding =
       findingId === undefined ? firstProvable(turn) : turn.findings.find(({ id }) => id === findingId);
-    if (finding === undefined) throw new Failure('not-possible', 'The turn has no such finding to prove.');
-    return prove(asked, finding);
+    if (finding === undefined)
+      throw new Failure('not-possible', turn.cannotAsk ?? 'The turn has no such finding to prove.');
+    return capabilitiesOf(turn.server).has('continues-text')
+      ? proveByText(open, finding, context)
+      : prove(new AskedTurn(open, context), finding);
   });
 }
 
@@ -68,7 +73,7 @@ export function branchFrom(
   candidateId: number,
   context: TaskContext,
 ): Promise<ExperimentRecord> {
-  return onTrace(path, context, (asked) => branch(asked, token, candidateId));
+  return onTrace(path, context, (open) => branch(new AskedTurn(open, context), token, candidateId));
 }
 
 export async function attachGrammar(path: string, gbnf: string, options?: AnalysisOptions): Promise<void> {

@@ -63,7 +63,10 @@ export class StreamTurns {
       onBegin?.();
     }
     if (ofFirstChoice)
-      this.stopped = frame.stop === true || (choice?.text !== undefined && Boolean(choice.finish_reason));
+      this.stopped =
+        frame.stop === true ||
+        frame.done === true ||
+        (choice?.text !== undefined && Boolean(choice.finish_reason));
     this.failed = fails;
     this.completionId = id;
     this.turns.add({ type: 'frame', event, json: frame });

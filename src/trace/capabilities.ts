@@ -38,6 +38,7 @@ export const FLAVOR_CAPABILITIES: Record<ServerRecord['flavor'], readonly Capabi
     'forgets-settings',
   ],
   fork: ['streamed-probabilities', 'biased-probabilities'],
+  ollama: ['continues-text', 'forgets-settings'],
   unknown: ['streamed-probabilities'],
 };
 

@@ -6,7 +6,12 @@ export type { TraceRecord };
 
 export const FORMAT_VERSION = 1;
 export const TRACE_SUFFIX = '.tokens.jsonl';
-export const SERVER_NAMES = { mainline: 'llama.cpp', fork: 'ik_llama.cpp', unknown: null } as const;
+export const SERVER_NAMES = {
+  mainline: 'llama.cpp',
+  fork: 'ik_llama.cpp',
+  ollama: 'Ollama',
+  unknown: null,
+} as const;
 
 type RecordOf<Type extends TraceRecord['type']> = Extract<TraceRecord, { type: Type }>;
 

@@ -45,7 +45,7 @@ describeWith(['llama-7423', 'llama-9222'], 'with a server', () => {
     expect(up.stderr()).toContain(`Point your agent at ${up.url}/v1`);
     await server.stop();
     const down = await startProxy({ upstream: server.url, env: onTerminal() });
-    await expect.poll(down.stderr).toContain('Warning: Cannot reach llama-server');
+    await expect.poll(down.stderr).toContain('Warning: Cannot reach the server');
   });
 
   test('a server with no templates is told to use them', async () => {

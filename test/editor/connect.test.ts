@@ -108,7 +108,7 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'connectin
 
   test('a server that is down gets advice, and no proxy', async () => {
     await editor.connect(`127.0.0.1:${await freePort()}`);
-    await expect(editor.toast('Cannot reach llama-server')).toContainText('Start it');
+    await expect(editor.toast('Cannot reach the server')).toContainText('Start it');
     expect(await proxyStatus(editor.port)).toBeNull();
   });
 

@@ -18,7 +18,7 @@ describe('faults', () => {
     const { url, turns } = await proxyTo(`http://127.0.0.1:${await freePort()}`);
     const reply = await call(url, STREAM);
     expect(reply.status).toBe(502);
-    expect(JSON.parse(reply.text).error.message).toMatch(/Cannot reach llama-server.*Start it/);
+    expect(JSON.parse(reply.text).error.message).toMatch(/Cannot reach the server.*Start it/);
     expect((await turns(1))[0]!.at(-1).reason).toBe('unreachable');
     expect((await call(url, undefined, { method: 'GET', path: '/health' })).status).toBe(502);
   });

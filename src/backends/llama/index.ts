@@ -1,5 +1,7 @@
 /** llama-server, of llama.cpp or ik_llama.cpp. The two differ only in their capabilities. */
+import { asString } from '../../base/json';
 import type { Backend } from '../backend';
+import { throughSwap } from '../llama-swap/running';
 import { LlamaModel } from './model';
 import { LlamaObserver } from './observer';
 import { probeLlama } from './probe';
@@ -11,5 +13,10 @@ export const LLAMA: Backend = {
   detect: readFacts,
   probe: probeLlama,
   observer: (deadlines) => new LlamaObserver(deadlines),
-  model: (asking, body, request) => new LlamaModel(asking, body, request),
+  model: (asking, body, request) =>
+    new LlamaModel(
+      { ...asking, upstream: throughSwap(asking.upstream, asString(request.model)) },
+      body,
+      request,
+    ),
 };

@@ -1,13 +1,14 @@
 /** What "Connect" finds out about a server. */
 import { Failure, isFailure } from '../../base/failure';
 import { asArray, asObject, asString, isDefined } from '../../base/json';
+import type { ServerRecord } from '../../trace/records';
 import type { ServerFacts, ServerProbe } from '../backend';
 import { askJson, forModel, patience, type Upstream } from '../client';
 import { readFacts } from './props';
 import { readSlots, type Slot } from './slots';
 
 const SETTING = 'start llama-server with LLAMA_SERVER_SLOTS_DEBUG=1';
-const FLAVOR_NAMES = {
+const FLAVOR_NAMES: Partial<Record<ServerRecord['flavor'], string>> = {
   mainline: 'llama.cpp (mainline)',
   fork: 'ik_llama.cpp (the fork)',
   unknown: 'llama-server',
@@ -19,6 +20,10 @@ const VISIBILITIES = {
   notInSlots: ['hidden', `The grammar is hidden, unless the server runs with -v: ${SETTING} to show it.`],
   slotsOff: ['hidden', `The grammar is hidden, as /slots is off: ${SETTING} and --slots to show it.`],
   busy: ['unknown', `It could not yet say whether the grammar is visible; if turns show none, ${SETTING}.`],
+  asleep: [
+    'unknown',
+    `It is asleep, and was not woken to see whether the grammar is visible; if turns show none, ${SETTING}.`,
+  ],
   notLoaded: ['unknown', `Whether the grammar is visible shows once a model is loaded; if not, ${SETTING}.`],
 } as const;
 type Visibility = keyof typeof VISIBILITIES;
@@ -37,6 +42,7 @@ async function tryOneToken(upstream: Upstream, model: string | undefined): Promi
 
 async function judgeGrammar(upstream: Upstream, facts: ServerFacts, model?: string): Promise<Visibility> {
   if (facts.identity === undefined) return 'notLoaded';
+  if (facts.asleep) return 'asleep';
   let slots: Slot[];
   try {
     slots = await readSlots(upstream, model, patience());
@@ -56,6 +62,16 @@ async function routerModels(upstream: Upstream): Promise<{ all: string[]; loaded
   };
 }
 
+/** Some builds show /props to anyone, so a route that always wants the key is tried too. */
+async function checkKey(upstream: Upstream, { asleep }: ServerFacts, model?: string): Promise<void> {
+  // The key is checked before the route is looked up, and a route that is not there wakes nothing.
+  const path = asleep ? '/no-such-route' : '/tokenize';
+  const body = JSON.stringify({ model, content: '' });
+  await askJson(upstream, forModel(path, model), patience(), body).catch((error: unknown) => {
+    if (isFailure(error, 'server-unauthorized')) throw error;
+  });
+}
+
 /** On a router it describes `model`, or else one that is loaded. It never loads one. */
 export async function probeLlama(
   upstream: Upstream,
@@ -71,15 +87,7 @@ export async function probeLlama(
   }
   if (chosen !== undefined && model === undefined)
     facts = (await readFacts(upstream, chosen, patience())) ?? facts;
-  // Some builds show /props to anyone, so a route that always wants the key is tried too.
-  await askJson(
-    upstream,
-    forModel('/tokenize', chosen),
-    patience(),
-    JSON.stringify({ model: chosen, content: '' }),
-  ).catch((error: unknown) => {
-    if (isFailure(error, 'server-unauthorized')) throw error;
-  });
+  await checkKey(upstream, facts, chosen);
 
   const { server, router } = facts;
   const models = listing?.all ?? [server.model].filter(isDefined);

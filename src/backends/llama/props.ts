@@ -25,6 +25,7 @@ function readProps(props: JsonObject, router: boolean): ServerFacts {
       defaults: asObject(settings?.params) ?? settings,
     },
     router,
+    asleep: props.is_sleeping === true,
     bosToken: asString(props.bos_token),
     identity: createHash('sha256')
       .update(JSON.stringify({ ...props, is_sleeping: undefined }))

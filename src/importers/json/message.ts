@@ -49,7 +49,10 @@ function chatFrame(source: Source, message: JsonObject): JsonObject {
   const reply = {
     role: 'assistant',
     reasoning_content:
-      asString(message.reasoning_content) ?? asString(message.reasoning) ?? joined('thinking'),
+      asString(message.reasoning_content) ??
+      asString(message.reasoning) ??
+      asString(message.thinking) ??
+      joined('thinking'),
     content: asString(message.content) ?? joined('text'),
     tool_calls: [
       ...calls.map((call) => toolCall(call, 'arguments')),

@@ -1,6 +1,7 @@
 /** What a JSON object is. Stricter than the wire's readers, since a file may hold any JSON at all. */
 import { asArray, asObject, asString, isObject, type JsonObject } from '../../base/json';
 import { isReplyFrame } from '../../apis/frames';
+import { isGenerateFrame } from '../../apis/ollama/frames';
 
 const ROLES: readonly unknown[] = ['system', 'developer', 'user', 'assistant', 'tool', 'function'];
 const MESSAGE_BODIES = ['content', 'tool_calls', 'function_call', 'reasoning_content'];
@@ -27,7 +28,7 @@ export function isEventStream(value: unknown): boolean {
 
 export function isPair(value: unknown): boolean {
   const { request, response } = asObject(value) ?? {};
-  if (response === undefined || response === null) return false;
+  if (response === undefined || response === null || isGenerateFrame(asObject(value) ?? {})) return false;
   const body = asObject(response)?.body ?? response;
   const hasFrames = [body].flat().some(isFrame) || isAssistantMessage(body) || isEventStream(body);
   if (hasFrames && asObject(value)?.type === undefined) return true;

@@ -21,6 +21,7 @@ import type { ObjectSink } from './splitter';
 import { createParser } from 'eventsource-parser';
 import { isModelText } from '../model-text';
 import { messageRecords } from './message';
+import { withServer } from './ollama';
 
 const MAX_ERROR_PAGE = 4000;
 
@@ -40,6 +41,8 @@ function textRecords(text: string): TraceRecord[] {
   const source = sourceOf(text);
   if ([source.value].flat().some(givesTurn)) return responseRecords(source);
   if (isEventStream(text)) return eventFrames(text);
+  const lines = text.split('\n').filter((line) => line.trim() !== '');
+  if (isFrame(parseJson(lines[0] ?? ''))) return lines.flatMap(textRecords);
   return [isModelText(text) ? { type: 'text', text } : { type: 'frame', text }];
 }
 
@@ -111,7 +114,7 @@ export class JsonTurns implements ObjectSink {
     this.conversation = new Conversation();
     if (isPair(value)) {
       this.flushRequest();
-      this.turns.whole(pairRecords(source));
+      this.whole(pairRecords(source));
     } else if (isAssistantMessage(value) || isChoice(value) || isFrame(value)) this.reply(source);
     else if (this.failure && !isRequest(value)) this.failure.page += source.text.slice(0, MAX_ERROR_PAGE);
     else {
@@ -175,7 +178,7 @@ export class JsonTurns implements ObjectSink {
   private addFrame(frame: JsonObject, event?: string): void {
     const asked = this.takeAsked();
     if (asked.length > 0) this.turns.close();
-    this.stream.add(frame, event, () => asked.forEach((record) => this.turns.add(record)));
+    this.stream.add(frame, event, () => withServer(asked, frame).forEach((record) => this.turns.add(record)));
   }
 
   done(): void {
@@ -193,6 +196,10 @@ export class JsonTurns implements ObjectSink {
     this.turns.close();
   }
 
+  private whole(records: TraceRecord[]): void {
+    this.turns.whole(withServer(records, records.find((record) => record.type === 'frame')?.json));
+  }
+
   private takeAsked(): TraceRecord[] {
     const source = this.request?.source;
     this.request = this.failure = undefined;
@@ -208,7 +215,7 @@ export class JsonTurns implements ObjectSink {
     this.inEventStream = false;
     const { value } = source;
     if (!isObject(value) || !isFrame(value) || isWholeReply(value) || isAssistantMessage(value))
-      this.turns.whole([...this.takeAsked(), ...responseRecords(source)]);
+      this.whole([...this.takeAsked(), ...responseRecords(source)]);
     else this.addFrame(value);
   }
 

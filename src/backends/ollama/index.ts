@@ -1,0 +1,16 @@
+import { Failure } from '../../base/failure';
+import type { Backend } from '../backend';
+import { OllamaObserver } from './observer';
+import { detectOllama, probeOllama } from './server';
+import { OllamaModel } from './text-model';
+
+export const OLLAMA: Backend = {
+  flavors: ['ollama'],
+  detect: detectOllama,
+  probe: probeOllama,
+  observer: (deadlines) => new OllamaObserver(deadlines),
+  model() {
+    throw new Failure('not-possible', 'This needs token IDs, which are not available from Ollama.');
+  },
+  textModel: (asking, turn) => new OllamaModel(asking, turn),
+};

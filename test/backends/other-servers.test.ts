@@ -1,0 +1,125 @@
+import { request as forward } from 'node:http';
+import { buffer } from 'node:stream/consumers';
+import { expect, it } from 'vitest';
+import { probeServer } from '../../src/backends/registry';
+import { proveFinding, recoverTurn } from '../../src/experiments/tasks';
+import { Transcript } from '../../src/storage/reading/transcript';
+import { call, CHAT, proxyTo, SSE, steady } from '../proxy/harness';
+import { startLlamaServer } from '../support/llama-server';
+import { describeWith } from '../support/programs';
+import { scriptedRequest } from '../support/scripted-model';
+import { startStandIn } from '../support/stand-in';
+
+const read = (file) => Transcript.open(file, { follow: false }).turn(0);
+const event = (data) => `data: ${JSON.stringify(data)}\n\n`;
+
+/** Routes as llama-swap's source does: any request that names the model loads it. */
+async function swapStandIn(target) {
+  const state = { running: false, loads: [], progress: false };
+  const url = await startStandIn(async (incoming, response) => {
+    const body = await buffer(incoming);
+    const answer = (value) => response.end(JSON.stringify(value));
+    const { pathname, searchParams } = new URL(incoming.url, target);
+    if (pathname === '/running')
+      return answer({ running: state.running ? [{ model: 'org/a b', state: 'ready' }] : [] });
+    if (pathname === '/api/version') return answer({ version: '250' });
+    if (pathname === '/v1/models')
+      return answer({ data: [{ id: 'org/a b', meta: { llamaswap: { aliases: ['scripted'] } } }] });
+    const path = incoming.url.replace('/upstream/org/a%20b', '');
+    const isRouted =
+      path !== incoming.url ||
+      pathname.startsWith('/v1/') ||
+      (pathname === '/props' && searchParams.has('model'));
+    if (!isRouted) return response.writeHead(404).end();
+    if (!state.running) state.loads.push(incoming.url);
+    if (!state.running && state.progress) {
+      response.writeHead(200, SSE);
+      for (const text of ['━━━━━\n', 'llama-swap loading model: a\n', '━━━━━\n'])
+        response.write(event({ choices: [{ delta: { reasoning_content: text } }] }));
+      await new Promise((resolve) => setTimeout(resolve, 100));
+    }
+    state.running = true;
+    forward(target + path, { method: incoming.method, agent: false }, (reply) => {
+      if (!response.headersSent) response.writeHead(reply.statusCode, reply.headers);
+      reply.pipe(response);
+    }).end(body);
+  });
+  return Object.assign(state, { url });
+}
+
+describeWith(['llama-7423'], 'a stand-in for llama-swap, in front of llama-server', () => {
+  it('shows grammar and proofs, and loads the model only for the agent', async () => {
+    const server = await startLlamaServer({
+      build: 7423,
+      script: 'prefers-compact',
+      env: { LLAMA_SERVER_SLOTS_DEBUG: '1' },
+    });
+    const swap = await swapStandIn(server.url);
+    const upstream = { url: swap.url };
+    const work = { upstream, signal: new AbortController().signal };
+    expect((await probeServer(upstream)).summary).toContain('llama-swap with 1 model. None is running');
+    expect(await probeServer(upstream, 'scripted')).toMatchObject({ router: true, grammar: 'unknown' });
+
+    const proxy = await proxyTo(swap.url);
+    swap.progress = true;
+    await call(proxy.url, scriptedRequest());
+    await proxy.turns(1);
+    const second = await call(proxy.url, scriptedRequest());
+    await proxy.turns(2);
+    expect(steady(second.text)).toBe(steady((await call(server.url, scriptedRequest())).text));
+    expect(await probeServer(upstream)).toMatchObject({ server: { flavor: 'mainline' }, grammar: 'visible' });
+    const files = proxy.files('turn-ended');
+    for (const turn of files.map(read)) {
+      expect(turn.grammar?.text).toContain('root');
+      expect(turn.message.reasoning).not.toContain('llama-swap');
+    }
+    await recoverTurn(files[0], work);
+    expect(read(files[0]).unknownTokens).toBe(0);
+    expect(await proveFinding(files[0], undefined, work)).toMatchObject({ cause: 'grammar' });
+
+    swap.running = false;
+    await expect(proveFinding(files[1], undefined, work)).rejects.toThrow('never makes it load');
+    expect(swap.loads).toEqual([CHAT]);
+  });
+});
+
+describeWith(['llama-9222'], 'a sleeping llama-server', () => {
+  it('is not woken by Connect, which still checks the key', async () => {
+    const args = ['--sleep-idle-seconds', '1', '--api-key', 'k'];
+    const server = await startLlamaServer({ build: 9222, script: 'prefers-space', args });
+    const headers = { authorization: 'Bearer k' };
+    const sleeps = async () => (await (await fetch(`${server.url}/props`, { headers })).json()).is_sleeping;
+    await expect.poll(sleeps, { timeout: 20_000 }).toBe(true);
+    await expect(probeServer({ url: server.url })).rejects.toMatchObject({ code: 'server-unauthorized' });
+    expect((await probeServer({ url: server.url, apiKey: 'k' })).summary).toContain('asleep');
+    expect(await sleeps()).toBe(true);
+    expect(server.log()).not.toContain('exiting sleeping');
+  });
+});
+
+it('connects to another OpenAI-compatible server, and shows the probabilities that the agent asked for', async () => {
+  const chunk = (token, p) => {
+    const entry = { token, logprob: Math.log(p) };
+    return event({
+      choices: [{ delta: { content: token }, logprobs: { content: [{ ...entry, top_logprobs: [entry] }] } }],
+    });
+  };
+  const reply = `${chunk('Hi', 0.5)}${chunk(' you', 0.25)}${event({ choices: [{ delta: {}, finish_reason: 'stop' }] })}data: [DONE]\n\n`;
+  const bodies = [];
+  const url = await startStandIn(async (incoming, response) => {
+    if (incoming.url === '/v1/models') return response.end('{"data":[{"id":"m"}]}');
+    if (incoming.url !== CHAT) return response.writeHead(404).end();
+    bodies.push(String(await buffer(incoming)));
+    response.writeHead(200, SSE).end(reply);
+  });
+  const probe = await probeServer({ url });
+  expect(probe.summary).toMatch(/OpenAI-compatible server with 1 model.*not available/);
+
+  const proxy = await proxyTo(url);
+  const body = { model: 'm', messages: [], stream: true, logprobs: true };
+  expect((await call(proxy.url, body)).text).toBe(reply);
+  await proxy.turns(1);
+  expect(bodies).toEqual([JSON.stringify(body)]);
+  const { tokens, findings } = read(proxy.files('turn-ended')[0]);
+  expect([tokens.at(0).p, tokens.at(1).p, findings]).toEqual([0.5, 0.25, []]);
+});
