@@ -2,7 +2,6 @@
 import type { TextModel } from '../backends/backend';
 import { backendOf } from '../backends/registry';
 import { Failure } from '../base/failure';
-import type { JsonObject } from '../base/json';
 import { percent } from '../base/quote';
 import { forcedStart } from '../rules/causes/choice';
 import type { ExperimentRecord } from '../trace/records';

@@ -36,7 +36,7 @@ async function probe(upstream: Upstream, detected: ServerFacts, named?: string):
     return {
       ...base,
       grammar: 'hidden',
-      summary: `${found} ${model} does not run on llama-server. ${GENERIC_LIMITS}`,
+      summary: `${found} ${model ?? 'The model'} does not run on llama-server. ${GENERIC_LIMITS}`,
     };
   if (facts.identity === undefined) {
     const idle = model === undefined ? 'None is running' : `${model} is not running`;

@@ -71,6 +71,6 @@ export async function probeOllama(upstream: Upstream, { server }: ServerFacts): 
   const shows = givesProbabilities(server)
     ? 'It shows tokens with their probabilities; token IDs and the grammar are not available.'
     : `Turns will have only text, as it gives probabilities from version ${FIRST_WITH_PROBABILITIES} on.`;
-  const summary = `Found Ollama ${server.build} with ${plural(models.length, 'model')}. ${shows}`;
+  const summary = `Found Ollama ${server.build ?? ''} with ${plural(models.length, 'model')}. ${shows}`;
   return { server, router: false, models, grammar: 'hidden', summary };
 }
