@@ -5,7 +5,6 @@ import { ROOT } from './paths';
 /** Modules with heavy libraries. Each is one file in dist/, which all bundles share and load at its first use. */
 export const LAZY_PARTS = {
   'lazy-secrets': './src/report/redaction/find-secrets.ts',
-  'lazy-schemas': './src/rules/schemas.ts',
   'lazy-patterns': 're2js',
 };
 

@@ -1,66 +1,48 @@
-/** Tool schemas come from outside, so their patterns run in linear time and nothing that they name is fetched. */
-import Ajv, { type ErrorObject, type Options, type ValidateFunction } from 'ajv';
-import Ajv2020 from 'ajv/dist/2020';
-import { LRUCache } from 'lru-cache';
-import { RE2JS } from 're2js';
-import { errorMessage } from '../base/failure';
-import { type JsonObject } from '../base/json';
+/** Checks a call's arguments against a tool's JSON Schema, in work that is bounded by the size of the arguments. */
+import type { JsonObject } from '../base/json';
+import type { ArgumentPath } from '../dialects/types';
+import { resolveReferences } from './json-schema/references';
+import { Misfit, violationsOf, type Violation } from './json-schema/verdict';
+import { Walk } from './json-schema/walk';
+import { Work, type Omission } from './json-schema/work';
 
-/** A pattern that needs backtracking, such as a lookahead, is taken as met. */
-function linearPattern(source: string): { test(text: string): boolean; toString(): string } {
-  const toString = (): string => source;
-  try {
-    const pattern = RE2JS.compile(RE2JS.translateRegExp(source));
-    return { test: (text) => pattern.matcher(text).find(), toString };
-  } catch {
-    return { test: () => true, toString };
-  }
+const MAX_VIOLATIONS = 100;
+const SMALL_RESERVE = 2000;
+
+export interface SchemaCheck {
+  violations: Violation[];
+  /** What was left out. The violations hold all the same. */
+  omissions: Omission[];
 }
 
-const OPTIONS: Options = {
-  strict: false,
-  allErrors: true,
-  verbose: true,
-  meta: false,
-  validateSchema: false,
-  validateFormats: false,
-  ownProperties: true,
-  multipleOfPrecision: 9,
-  logger: false,
-  code: { regExp: Object.assign(linearPattern, { code: 'linearPattern' }) },
-};
+const targetsOf = new WeakMap<JsonObject, Map<JsonObject, unknown>>();
+/** Several rules ask about one call. */
+const checked = new WeakMap<JsonObject, { schema: JsonObject; reserve: number; result: SchemaCheck }>();
 
-/** By the schema's text, since an agent sends the same tools with every request. */
-const compiled = new LRUCache<string, ValidateFunction | string>({ max: 200 });
-
-function compile(schema: JsonObject, text: string): ValidateFunction | string {
-  try {
-    const recent = /"(?:prefixItems|unevaluatedProperties|dependentRequired)"/.test(text);
-    return new (recent ? Ajv2020 : Ajv)(OPTIONS).compile({
-      ...schema,
-      $schema: undefined,
-      $async: undefined,
-    });
-  } catch (error) {
-    return errorMessage(error);
-  }
+/** `reserve` is the steps that it may take beyond what the size of the arguments allows. */
+export function checkArguments(schema: JsonObject, value: JsonObject, reserve = SMALL_RESERVE): SchemaCheck {
+  const known = checked.get(value);
+  if (known?.schema === schema && (known.reserve >= reserve || known.result.omissions.length === 0))
+    return known.result;
+  const targets = targetsOf.get(schema) ?? resolveReferences(schema);
+  targetsOf.set(schema, targets);
+  const work = new Work(value, reserve);
+  const verdict = new Walk(targets, work).check(schema, value);
+  const result = {
+    violations: verdict instanceof Misfit ? violationsOf(verdict, MAX_VIOLATIONS) : [],
+    omissions: verdict === 'met' ? [] : [...work.omissions.values()],
+  };
+  checked.set(value, { schema, reserve, result });
+  return result;
 }
 
-/** The ways in which the value breaks the schema, or why the schema cannot be used. */
-export function validate(schema: JsonObject, value: unknown): ErrorObject[] | string {
-  try {
-    const text = JSON.stringify(schema);
-    const check = compiled.get(text) ?? compile(schema, text);
-    compiled.set(text, check);
-    return typeof check === 'string' ? check : check(value) ? [] : (check.errors ?? []);
-  } catch (error) {
-    return errorMessage(error);
-  }
+/** The ways in which the arguments break the schema, or why nothing can be said. */
+export function validate(schema: JsonObject, value: JsonObject): Violation[] | Omission['kind'] {
+  const { violations, omissions } = checkArguments(schema, value);
+  const obstacle = omissions.find(({ kind }) => kind !== 'pattern');
+  return obstacle && violations.length === 0 ? obstacle.kind : violations;
 }
 
-export function errorPath({ instancePath }: ErrorObject): (string | number)[] {
-  return instancePath
-    .split('/')
-    .slice(1)
-    .map((step) => (/^\d+$/.test(step) ? Number(step) : step.replaceAll('~1', '/').replaceAll('~0', '~')));
+export function errorPath({ path }: Violation): ArgumentPath {
+  return path;
 }

@@ -95,7 +95,7 @@ describe(`the command line, installed from ${origin}`, () => {
       (await run(process.execPath, ['--require', spy, bin, ...args], cwd, code)).match(/lazy-\w+/g)?.sort() ??
       [];
     expect(await loaded(['--version'])).toEqual([]);
-    expect(await loaded(['check', DEMO], 1)).toEqual(['lazy-schemas']);
+    expect(await loaded(['check', DEMO], 1)).toEqual([]);
     expect(await loaded(['report', DEMO, '--out', 'spied.zip', '--no-clipboard'])).toContain('lazy-secrets');
   });
 
