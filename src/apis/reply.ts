@@ -2,6 +2,7 @@ import type { DeltaRecord } from '../trace/export-records';
 import type { Piece } from '../trace/piece';
 import type { CandidateRecord, TraceRecord } from '../trace/records';
 import type { JsonObject } from '../base/json';
+import { checkCount, MAX_CALLS_PER_TURN } from '../base/limits';
 import type { ClientMessage, Delta } from './message';
 
 export interface WireToken {
@@ -22,6 +23,10 @@ export interface ReplySink {
   /** Facts that frames carry beside the reply, such as the grammar. */
   record(record: TraceRecord): void;
   request(): JsonObject | undefined;
+}
+
+function checkCalls(count: number): void {
+  checkCount('The turn', count, MAX_CALLS_PER_TURN, 'calls');
 }
 
 /** What the frames of any API add up to. Each API's reader writes into one of these. */
@@ -57,6 +62,7 @@ export class Reply {
 
   /** For a message that an export has stored delta by delta. */
   addDelta({ kind, text, call = 0, id }: DeltaRecord): void {
+    checkCalls(this.message.calls.length + Number(kind === 'call'));
     if (kind === 'call') this.addToCall(call, { id, name: text });
     // Redaction can empty a delta, and each must stay for its token.
     else if (text === '')
@@ -75,6 +81,8 @@ export class Reply {
   addToCall(key: string | number, part: { id?: string; name?: string; arguments?: string }): void {
     const known = this.callOfKey.get(key);
     const index = known ?? this.message.calls.length;
+    // Only reading a transcript sets `started`. A translation passes on any number of calls.
+    if (this.started) checkCalls(index + 1);
     const call = (this.message.calls[index] ??= { id: '', name: '', arguments: '' });
     call.id ||= part.id ?? '';
     if (part.name && part.name !== call.name) call.name += part.name;

@@ -1,5 +1,9 @@
-import { callMismatches } from '../../turn/delivery/call-mismatches';
+import { plural, quote } from '../../base/quote';
+import { parsedMessage } from '../../turn/calls';
+import { callMismatches, uncomparedParts } from '../../turn/delivery/call-mismatches';
 import type { Rule } from '../rule';
+
+const MAX_NAMED = 3;
 
 export const parserMismatch: Rule = {
   id: 'parser-mismatch',
@@ -8,5 +12,27 @@ export const parserMismatch: Rule = {
   consequences: ['schema-violation', 'unknown-tool', 'invalid-json'],
   *check(context) {
     for (const mismatch of callMismatches(context)) yield { ...mismatch, cause: 'parser' };
+  },
+  *skipped(context) {
+    const { turn, reading, evidence } = context;
+    if (!turn.message?.calls.length || evidence.reply.raw) return;
+    const notCompared = 'The calls that the client got were not compared with what the model wrote';
+    if (turn.textInferred || turn.text === '')
+      yield { code: 'no-raw-text', message: `${notCompared}, which is not in this transcript.` };
+    else if (parsedMessage(context) === null)
+      yield { code: 'calls-not-compared', message: `${notCompared}, since the reply is unfinished.` };
+    else if (reading.written.length === 0)
+      yield { code: 'calls-not-compared', message: `${notCompared}, whose syntax is not known.` };
+    else {
+      const parts = uncomparedParts(context);
+      if (parts.length === 0) return;
+      const named = parts.slice(0, MAX_NAMED).map(({ tool, part }) => `${part} of ${quote(tool)}`);
+      if (parts.length > MAX_NAMED) named.push(plural(parts.length - MAX_NAMED, 'other part'));
+      const list = new Intl.ListFormat('en').format(named);
+      yield {
+        code: 'call-gaps',
+        message: `Tokens are missing, so the parser's work on ${list} was not checked.`,
+      };
+    }
   },
 };

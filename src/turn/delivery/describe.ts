@@ -1,8 +1,8 @@
 /** What the client got, set against what the model wrote. */
-import type { TextRange } from '../../dialects/types';
 import type { TurnContext } from '../context';
 import { parsedMessage } from '../calls';
 import { firstDifference } from './first-difference';
+import { unseenRanges } from './unseen';
 import { WITHHELD } from '../token-log';
 import type { Delivery, SentDelta } from '../types';
 
@@ -30,25 +30,6 @@ function sentDeltas({ turn, evidence: { log, reply } }: TurnContext): SentDelta[
     unbroken = log.positionsExact;
   }
   return deltas;
-}
-
-function unseenRanges({ turn, evidence, reading }: TurnContext): TextRange[] {
-  const { tokens, text } = turn;
-  if (!evidence.log.hasObserved) return turn.textInferred ? [{ start: 0, end: text.length }] : [];
-  if (!reading.text.hasImplied && turn.unknownTokens === 0) return [];
-  const ranges: TextRange[] = [];
-  let seenTo = 0;
-  let skipped = false;
-  for (let index = 0; index < tokens.count; index++) {
-    const { piece, start, end } = tokens.at(index);
-    if (piece !== null) {
-      if (skipped || start > seenTo) ranges.push({ start: seenTo, end: start });
-      seenTo = end;
-    }
-    skipped = piece === null;
-  }
-  if (skipped || seenTo < text.length) ranges.push({ start: seenTo, end: text.length });
-  return ranges;
 }
 
 function comparisonOf(context: TurnContext): Delivery['comparison'] {
