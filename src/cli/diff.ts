@@ -58,12 +58,14 @@ async function runDiff(first: string, second: string | undefined, flags: DiffFla
   const comparison = compareSides(a, b);
   console.log(flags.json ? JSON.stringify(comparison) : comparisonText(comparison));
   if (flags.save) saveComparison(a, comparison);
-  if (flags.exitCode && comparison.divergence !== null) process.exitCode = 1;
+  if (flags.exitCode && comparison.differs) process.exitCode = 1;
 }
 
 export function registerDiff(program: Command): void {
   withAnalysisFlags(program.command('diff'))
-    .description('show where two turns part, and how their grammars, prompts and settings differ')
+    .description(
+      'show where two turns part, and how their replies, findings, grammars, prompts and settings differ',
+    )
     .argument('<a>', 'a file, a capture folder, or - for standard input')
     .argument('[b]', 'another one')
     .option(
@@ -76,7 +78,7 @@ export function registerDiff(program: Command): void {
     .option('--out <file>', 'the trace to write for that run')
     .addOption(apiKeyOption())
     .option('--save', "keep the result in A's trace, for its bug report")
-    .option('--exit-code', 'exit 1 if the turns differ')
+    .option('--exit-code', 'exit 1 if the models wrote, or the clients got, something different')
     .option('--json', 'print JSON')
     .action(runDiff);
 }

@@ -1,13 +1,17 @@
-import { headline } from '../compare/compare';
+import { headline, shownLead } from '../compare/compare';
 import type { Comparison, Difference, Hunk, Likeness, Side } from '../compare/types';
 import { percent, quote, visible } from '../base/quote';
 import { paint, sentence } from './print';
 
 const LISTED = 12;
 
-function sideLines(label: string, { candidates, state, rule, continuation }: Side): string[] {
+function sideLines(label: string, side: Side): string[] {
+  const { candidates, state, rule, continuation, ended } = side;
+  const lead = shownLead(side);
+  const text = `  ${label}: ${visible(lead + continuation, lead.length + 60)}${ended ? paint('dim', ' (ends)') : ''}`;
+  if (ended && candidates.length === 0) return [text];
   return [
-    `  ${label}: ${visible(continuation, 60)}`,
+    text,
     ...candidates
       .filter(({ chosen, p }) => chosen || p >= 0.001)
       .map(({ text, id, p, chosen, masked }) =>
@@ -47,6 +51,36 @@ function section(title: string, likeness: Likeness, lines: string[]): string[] {
   return [`${paint('bold', title)}: ${state}`, ...limited(lines)];
 }
 
+function receivedLines({ likeness, summary, parts }: Comparison['received']): string[] {
+  const lines = parts
+    .filter(({ same }) => !same)
+    .map(({ name, a, b }) =>
+      [
+        `  ${name}`,
+        ...[a, b].map(
+          (text, at) =>
+            `    ${at === 0 ? 'A' : 'B'}  ${text === null ? paint('dim', 'none') : visible(text, 200)}`,
+        ),
+      ].join('\n'),
+    );
+  const known = (['a', 'b'] as const).flatMap((side) =>
+    summary[side] === null ? [] : [`  ${side.toUpperCase()} got ${sentence(summary[side])}`],
+  );
+  return section('What the clients got', likeness, likeness === 'unknown' ? known : lines);
+}
+
+function findingLines(findings: Comparison['findings']): string[] {
+  const ofSide = (side: 'a' | 'b'): string[] => {
+    const lines = findings[side].map(
+      ({ severity, rule, message }) => `${severity} ${rule}: ${sentence(message)}`,
+    );
+    return limited(
+      (lines.length > 0 ? lines : ['none found']).map((line) => `  ${side.toUpperCase()}  ${line}`),
+    );
+  };
+  return [`${paint('bold', 'Findings')}:`, ...ofSide('a'), ...ofSide('b')];
+}
+
 export function comparisonText(comparison: Comparison): string {
   const { names, divergence, alignedBy, grammar, prompt, settings, facts, output } = comparison;
   const different = facts.filter(({ a, b }) => a !== b);
@@ -62,6 +96,8 @@ export function comparisonText(comparison: Comparison): string {
     ...(divergence
       ? [`${paint('bold', 'Output')}, aligned by ${alignedBy} (A | B):`, ...limited(hunkLines(output))]
       : []),
+    ...receivedLines(comparison.received),
+    ...findingLines(comparison.findings),
     ...(different.length > 0 ? [`${paint('bold', 'Servers')} (A | B):`, ...different.map(pairLine)] : []),
     ...section('Sampler settings', settings.likeness, settings.differences.map(pairLine)),
     ...section('Prompt', prompt.likeness, hunkLines(prompt.hunks)),

@@ -7,8 +7,8 @@ import { alignTexts } from './align';
 import { divergenceAt } from './divergence';
 import { firstDifference, shareTokenizer } from './first-difference';
 import { differingRules } from './grammar-rules';
-import type { Comparison, Difference, Likeness, Pair } from './types';
-import { ruleById } from '../rules/registry';
+import { compareReceived, findingsOf, serverError } from './received';
+import type { Comparison, Difference, Likeness, Pair, Side } from './types';
 
 /** Those that bear on the choice of a token. */
 const SETTINGS = new RegExp(
@@ -43,7 +43,7 @@ const FACTS: Readonly<Record<string, (turn: AnalysedTurn) => string | null | und
   Build: ({ server }) => server?.build,
   Model: ({ server }) => server?.model,
   'Chat format': ({ settings }) => asString(settings.chat_format),
-  Error: ({ findings }) => findings.find(({ rule }) => ruleById(rule)?.reportsServerError)?.message,
+  Error: serverError,
   Dialect: ({ dialect }) => dialect,
   Grammar: ({ grammar }) => grammar && (grammar.text === '' ? 'none' : grammar.lazy ? 'lazy' : 'eager'),
   Triggers: ({ grammar }) =>
@@ -62,12 +62,16 @@ export function compareTurns(turns: Pair<AnalysedTurn>, names: Pair<string>): Co
   const divergence = places && divergenceAt(turns, places);
   const grammars = likeness(a.grammar?.text, b.grammar?.text);
   const prompts = likeness(a.prompt, b.prompt);
+  const received = compareReceived(turns);
   const inForce = [divergence?.a.rule?.name, divergence?.b.rule?.name];
   return {
     names,
     alignedBy: sameTokenizer ? 'tokens' : 'text',
     divergence,
+    differs: divergence !== null || received.likeness === 'different',
     output: alignTexts({ a: a.text, b: b.text }),
+    received,
+    findings: { a: findingsOf(a), b: findingsOf(b) },
     grammar: {
       likeness: grammars,
       rules:
@@ -86,17 +90,47 @@ export function compareTurns(turns: Pair<AnalysedTurn>, names: Pair<string>): Co
   };
 }
 
+function undivergedHeadline({ received: { likeness, summary, parts }, findings }: Comparison): string {
+  if (likeness === 'different') {
+    const how =
+      summary.a === summary.b
+        ? `they differ in ${parts[0]?.name.toLowerCase() ?? 'a part'}`
+        : `A got ${summary.a ?? 'nothing'}, and B got ${summary.b ?? 'nothing'}`;
+    return `The tokens are the same as far as they are known, but the replies are not: ${how}.`;
+  }
+  const rules = (side: 'a' | 'b'): string =>
+    findings[side]
+      .map(({ rule }) => rule)
+      .sort()
+      .join();
+  return rules('a') === rules('b')
+    ? 'The two turns are the same, as far as their tokens are known.'
+    : 'The tokens are the same as far as they are known, but the findings are not.';
+}
+
+function deedOf({ ended, text }: Side): string {
+  if (ended) return 'ends';
+  return text === '' ? 'goes on' : `has ${quote(text)}`;
+}
+
 /** One sentence, with outside text between backticks. */
-export function headline({ divergence }: Comparison): string {
-  if (divergence === null) return 'The two turns are the same, as far as their tokens are known.';
+export function headline(comparison: Comparison): string {
+  const { divergence } = comparison;
+  if (divergence === null) return undivergedHeadline(comparison);
   const { a, b } = divergence;
+  const [first, second] = new Set([a.index, b.index].filter((index) => index !== null));
   const place =
-    a.index === null
+    first === undefined
       ? ''
-      : a.index === b.index || b.index === null
-        ? ` at token ${a.index}`
-        : ` at tokens ${a.index} and ${b.index}`;
-  return `They part${place}: A has ${quote(a.text)}, and B has ${quote(b.text)}.`;
+      : second === undefined
+        ? ` at token ${first}`
+        : ` at tokens ${first} and ${second}`;
+  return `They part${place}: A ${deedOf(a)}, and B ${deedOf(b)}.`;
+}
+
+/** The end of a side's lead that is shown before its token. */
+export function shownLead({ lead }: Side): string {
+  return lead.slice(-28).toWellFormed();
 }
 
 /** What is kept with turn A, so that a bug report can cite it. File names stay out of it. */
@@ -113,15 +147,19 @@ export function comparisonRecord(comparison: Comparison): ExperimentRecord {
       ? [`${side.toUpperCase()}'s rule: ${quote(rule.definition, 300)}`]
       : [];
   });
+  // A record has one lead, so sides that came there by different text each bring their own.
+  const sharesLead = divergence !== null && shownLead(divergence.a) === shownLead(divergence.b);
+  const runText = (side: Side | undefined): string =>
+    side ? (sharesLead ? '' : shownLead(side)) + side.continuation : '';
   return {
     type: 'experiment',
     kind: 'comparison',
     started: new Date().toISOString(),
     token: divergence?.a.index ?? 0,
-    lead: divergence?.lead ?? '',
+    lead: sharesLead ? divergence.lead : '',
     runs: [
-      { label: `A: this turn ${label('a')}`.trim(), text: divergence?.a.continuation ?? '' },
-      { label: `B: the other turn ${label('b')}`.trim(), text: divergence?.b.continuation ?? '' },
+      { label: `A: this turn ${label('a')}`.trim(), text: runText(divergence?.a) },
+      { label: `B: the other turn ${label('b')}`.trim(), text: runText(divergence?.b) },
     ],
     summary: [headline(comparison), divergence?.explanation ?? [], ...rules].flat().join(' '),
   };

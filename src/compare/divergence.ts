@@ -4,6 +4,7 @@ import type { AnalysedTurn } from '../turn/types';
 import { asNumber } from '../base/json';
 import { pieceLabel } from '../trace/piece';
 import { percent, quote } from '../base/quote';
+import { wasCut } from './early-end';
 import type { Place } from './first-difference';
 import { ruleAt } from './grammar-rules';
 import type { ComparedCandidate, Divergence, Pair, Side } from './types';
@@ -14,12 +15,13 @@ const SIDES = [
   ['b', 'a'],
 ] as const;
 
-function sideOf(turn: AnalysedTurn, { offset, token: index }: Place): Side {
+function sideOf(turn: AnalysedTurn, { offset, token: index, ended }: Place): Side {
   const token = index === null ? null : turn.tokens.detail(index);
   const start = token?.piece ? token.start : offset;
   const continuation = turn.text.slice(start, start + CONTEXT).toWellFormed();
+  const endIndex = ended && turn.tokens.count > 0 ? turn.tokens.count : null;
   return {
-    index: (token?.gap?.count ?? 1) === 1 ? index : null,
+    index: (token?.gap?.count ?? 1) === 1 ? (index ?? endIndex) : null,
     id: token?.id ?? null,
     text: token?.piece ? pieceLabel(token.piece) : (/^\s*\S{0,16}/u.exec(continuation)?.[0] ?? ''),
     p: token?.p ?? null,
@@ -29,6 +31,8 @@ function sideOf(turn: AnalysedTurn, { offset, token: index }: Place): Side {
     })),
     state: token?.state ?? 'unknown',
     rule: token && turn.grammar && ruleAt(token, turn.grammar.text),
+    lead: turn.text.slice(Math.max(0, start - CONTEXT), start).toWellFormed(),
+    ended: ended ?? false,
     continuation,
   };
 }
@@ -52,6 +56,19 @@ function canPick(
 }
 
 type Explanation = Pick<Divergence, 'cause' | 'mayBeSampling' | 'explanation'>;
+
+function byEnd(sides: Pair<Side>, turns: Pair<AnalysedTurn>): Explanation | null {
+  for (const [own] of SIDES) {
+    if (!sides[own].ended) continue;
+    const turn = turns[own];
+    const why = turn.message?.finishReason === 'length' ? 'a limit on tokens' : 'a lost connection';
+    const explanation = wasCut(turn)
+      ? `${own.toUpperCase()} was cut off there by ${why}, and the other goes on.`
+      : `${own.toUpperCase()} stops there, and the other goes on.`;
+    return { cause: 'unknown', mayBeSampling: false, explanation };
+  }
+  return null;
+}
 
 function byMask(sides: Pair<Side>): Explanation | null {
   for (const [own, other] of SIDES) {
@@ -79,7 +96,6 @@ function bySampler(sides: Pair<Side>, turns: Pair<AnalysedTurn>): Explanation {
   for (const [own] of SIDES) {
     const side = sides[own];
     const name = own.toUpperCase();
-    if (side.text === '') return explained(false, `${name} stops there, and the other goes on.`);
     const [favourite] = side.candidates;
     const tied = (side.p ?? 0) > 0.99 * (favourite?.p ?? 0);
     const chosen = side.candidates.find((candidate) => candidate.chosen);
@@ -114,8 +130,7 @@ function bySampler(sides: Pair<Side>, turns: Pair<AnalysedTurn>): Explanation {
 
 export function divergenceAt(turns: Pair<AnalysedTurn>, places: Pair<Place>): Divergence {
   const sides = { a: sideOf(turns.a, places.a), b: sideOf(turns.b, places.b) };
-  const token = places.a.token === null ? null : turns.a.tokens.at(places.a.token);
-  const start = token?.piece ? token.start : places.a.offset;
-  const lead = turns.a.text.slice(Math.max(0, start - CONTEXT), start).toWellFormed();
-  return { ...sides, lead, ...(byMask(sides) ?? bySampler(sides, turns)) };
+  const isCut = SIDES.some(([own]) => sides[own].ended && wasCut(turns[own]));
+  const explanation = (isCut ? null : byMask(sides)) ?? byEnd(sides, turns) ?? bySampler(sides, turns);
+  return { ...sides, lead: sides.a.lead, ...explanation };
 }

@@ -2,11 +2,14 @@
 import { firstWhere, firstEndingAfter } from '../turn/column';
 import type { AnalysedTurn } from '../turn/types';
 import { pieceLabel, samePiece } from '../trace/piece';
+import { areInStep, endsEarly, wasCut } from './early-end';
 import type { Pair } from './types';
 
 export interface Place {
   offset: number;
   token: number | null;
+  /** The turn has no more tokens. */
+  ended?: true;
 }
 
 const SAMPLED_TOKENS = 300;
@@ -87,27 +90,70 @@ function isInsideToken({ tokens }: AnalysedTurn, offset: number): boolean {
   return tokens.count > 0 && tokens.indexAt(offset - 1) === tokens.indexAt(offset);
 }
 
-function placesAt({ a, b }: Pair<AnalysedTurn>, at: Pair<number>, followsLayout: boolean): Pair<Place> {
+/** How far before the difference `own`'s token starts, if a token of the other side starts there too; else 0. */
+function sharedStart(turns: Pair<AnalysedTurn>, at: Pair<number>, own: 'a' | 'b'): number {
+  const other = own === 'a' ? 'b' : 'a';
+  const index = turns[own].tokens.indexAt(at[own]);
+  const token = index === null ? null : turns[own].tokens.at(index);
+  if (!token?.piece) return 0;
+  const back = at[own] - token.start;
+  const otherIndex = turns[other].tokens.indexAt(at[other] - back);
+  const twin = otherIndex === null ? null : turns[other].tokens.at(otherIndex);
+  const isShared = turns[other].text.startsWith(
+    turns[own].text.slice(token.start, at[own]),
+    at[other] - back,
+  );
+  return twin?.piece && twin.start === at[other] - back && isShared ? back : 0;
+}
+
+function placesAt(turns: Pair<AnalysedTurn>, at: Pair<number>, followsLayout: boolean): Pair<Place> {
+  const { a, b } = turns;
   // After skipped layout, one side's token may begin with a delimiter that is a token of its own on the other.
   const partsAtDelimiter =
     followsLayout && a.dialect === b.dialect && isInsideToken(a, at.a) !== isInsideToken(b, at.b);
-  const back = partsAtDelimiter ? 1 : 0;
-  return {
-    a: { offset: at.a, token: a.tokens.indexAt(at.a - back) },
-    b: { offset: at.b, token: b.tokens.indexAt(at.b - back) },
+  // The choice was made where the differing token starts, so the other side is shown at that same place.
+  const back = partsAtDelimiter ? 1 : Math.max(sharedStart(turns, at, 'a'), sharedStart(turns, at, 'b'));
+  const place = (turn: AnalysedTurn, offset: number): Place => {
+    const token = turn.tokens.indexAt(offset - back);
+    return token === null && offset === turn.text.length ? endOf(turn) : { offset, token };
   };
+  return { a: place(a, at.a), b: place(b, at.b) };
+}
+
+/** A turn that the model ended may show the token that did so, with no text and with its candidates. */
+function endOf(turn: AnalysedTurn): Place {
+  const { tokens, text } = turn;
+  const last = tokens.count > 0 && !wasCut(turn) ? tokens.at(tokens.count - 1) : null;
+  const isEndToken = last !== null && last.origin !== 'withheld' && last.start === text.length;
+  return { offset: text.length, token: isEndToken ? last.index : null, ended: true };
+}
+
+function atEarlyEnd(turns: Pair<AnalysedTurn>, at: Pair<number>): Pair<Place> | null {
+  for (const [own, other] of [
+    ['a', 'b'],
+    ['b', 'a'],
+  ] as const) {
+    const [short, long] = [turns[own], turns[other]];
+    if (at[own] < short.text.length || !endsEarly(short, long, at[other])) continue;
+    const { count } = short.tokens;
+    const inStep = wasCut(short) && count < long.tokens.count && areInStep(short, long);
+    const onward = { offset: at[other], token: inStep ? count : long.tokens.indexAt(at[other]) };
+    return own === 'a' ? { a: endOf(short), b: onward } : { a: onward, b: endOf(short) };
+  }
+  return null;
 }
 
 function byText(turns: Pair<AnalysedTurn>): Pair<Place> | null {
   let at = skipEqualText(turns, { a: 0, b: 0 });
   let followsLayout = false;
-  while (!isOver(turns, at)) {
+  for (;;) {
+    const early = atEarlyEnd(turns, at);
+    if (early !== null || isOver(turns, at)) return early;
     const afterLayout = skipUnsureLayout(turns, at);
     if (afterLayout === null) return placesAt(turns, at, followsLayout);
     at = skipEqualText(turns, afterLayout);
     followsLayout = at.a === afterLayout.a;
   }
-  return null;
 }
 
 /** The same text in other tokens comes first, since the model goes on differently from there. */

@@ -2,8 +2,8 @@
 import { percent, visible } from '../base/quote';
 import { toGlyphs } from '../view/glyphs';
 import { escapeHtml, htmlDocument } from '../view/html';
-import { headline } from './compare';
-import type { Comparison, Difference, Divergence, Hunk, Likeness, Side } from './types';
+import { headline, shownLead } from './compare';
+import type { ComparedFinding, Comparison, Difference, Hunk, Likeness, Side } from './types';
 
 const COMPARISON_STYLE = `
 main { max-width: 1400px; margin: 0 auto; padding: 12px 0 32px; line-height: 1.45; }
@@ -24,6 +24,8 @@ mark.B { background: var(--vscode-diffEditor-insertedTextBackground); border-col
 table { border-collapse: collapse; width: 100%; }
 td, th { padding: 2px 8px 2px 0; text-align: left; vertical-align: top; }
 th[scope] { font-weight: normal; color: var(--vscode-descriptionForeground); overflow-wrap: anywhere; }
+.error { color: var(--vscode-errorForeground); }
+.warning { color: var(--vscode-editorWarning-foreground); }
 .pairs { table-layout: fixed; }
 .pairs tr > :first-child { width: 18%; }
 .number { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap; }
@@ -62,7 +64,7 @@ function sentence(text: string): Part {
   return text.split('`').map((part, at) => (at % 2 === 1 ? markup`<code>${part}</code>` : part));
 }
 
-function sidePanel(label: string, side: Side, { lead }: Divergence): Markup {
+function sidePanel(label: string, side: Side): Markup {
   const rows = side.candidates
     .filter(({ chosen, p }) => chosen || p >= 0.001)
     .map(
@@ -71,10 +73,11 @@ function sidePanel(label: string, side: Side, { lead }: Divergence): Markup {
 <td><progress max="1" value="${p}" aria-hidden="true"></progress></td><td class="number">${percent(p)}</td>
 <td class="state">${chosen ? 'chosen' : masked ? 'masked' : ''}</td></tr>`,
     );
+  const isOver = side.ended && rows.length === 0;
   const rest = side.continuation.startsWith(side.text) ? side.continuation.slice(side.text.length) : '';
-  return markup`<div><h3>${label}${side.index === null ? '' : `, token ${side.index}`} <span class="dim">· grammar ${side.state}</span></h3>
-<pre><span class="dim">${drawn(lead.slice(-28).toWellFormed(), true)}</span><mark class="${label}">${drawn(side.text)}</mark>${drawn(rest.slice(0, 28).toWellFormed(), true)}</pre>
-${rows.length > 0 ? markup`<table class="candidates" aria-label="Candidates of ${label}">${rows}</table>` : markup`<p class="dim">This side has no probabilities here.</p>`}
+  return markup`<div><h3>${label}${side.index === null ? '' : `, token ${side.index}`} ${isOver ? '' : markup`<span class="dim">· grammar ${side.state}</span>`}</h3>
+<pre><span class="dim">${drawn(shownLead(side), true)}</span><mark class="${label}">${side.ended ? markup`<i>ends here</i>` : drawn(side.text)}</mark>${drawn(rest.slice(0, 28).toWellFormed(), true)}</pre>
+${rows.length > 0 ? markup`<table class="candidates" aria-label="Candidates of ${label}">${rows}</table>` : isOver ? '' : markup`<p class="dim">This side has no probabilities here.</p>`}
 ${side.rule ? markup`<p class="dim">The rule in force</p><pre>${drawn(side.rule.definition, true)}</pre>` : ''}</div>`;
 }
 
@@ -108,13 +111,32 @@ function section(title: string, likeness: Likeness, body: Markup, open: boolean)
   return markup`<p class="settled">${title} <span class="dim">· ${likeness === 'same' ? 'the same' : 'not known for both turns'}</span></p>`;
 }
 
+function findingsPanel(label: string, findings: ComparedFinding[]): Markup {
+  const lines = findings.map(
+    ({ severity, rule, message }) =>
+      markup`<p><b class="${severity}">${severity}</b> ${sentence(message)} <span class="dim">${rule}</span></p>`,
+  );
+  return markup`<div><h3>${label}</h3>${lines.length > 0 ? lines : markup`<p class="dim">None found</p>`}</div>`;
+}
+
 export function comparisonPage(comparison: Comparison, nonce: string): string {
-  const { names, divergence, alignedBy, output, grammar, prompt, settings, facts } = comparison;
+  const { names, divergence, alignedBy, output, grammar, prompt, settings, facts, received, findings } =
+    comparison;
   const body = markup`<body><main>
 <h1>${sentence(headline(comparison))}</h1>
 ${divergence ? markup`<p class="verdict">${sentence(divergence.explanation)}</p>` : ''}
 <div class="sides dim"><p>A: ${visible(names.a, 200)}</p><p>B: ${visible(names.b, 200)}</p></div>
-${divergence ? markup`<div class="sides">${sidePanel('A', divergence.a, divergence)}${sidePanel('B', divergence.b, divergence)}</div>` : ''}
+${divergence ? markup`<div class="sides">${sidePanel('A', divergence.a)}${sidePanel('B', divergence.b)}</div>` : ''}
+${section(
+  'What the clients got',
+  received.likeness,
+  table(
+    received.parts.filter(({ same }) => !same),
+    'none',
+  ),
+  true,
+)}
+<details open><summary>Findings</summary><div class="sides">${findingsPanel('A', findings.a)}${findingsPanel('B', findings.b)}</div></details>
 <details open><summary>Output <span class="dim">· aligned by ${alignedBy === 'text' ? 'text, as the turns share no token IDs' : 'tokens'}</span></summary>${aligned(output)}</details>
 <details open><summary>Servers</summary>${table(facts, 'unknown')}</details>
 ${section('Sampler settings', settings.likeness, table(settings.differences, 'not given'), true)}

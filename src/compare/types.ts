@@ -1,5 +1,6 @@
 /** Two turns side by side. It is plain data, and the JSON of `diff --json`: add fields, and never rename one. */
 import type { GrammarState } from '../grammar/types';
+import type { Finding } from '../turn/types';
 
 export interface Pair<T> {
   a: T;
@@ -30,6 +31,10 @@ export interface Side {
   state: GrammarState;
   /** The rule that masked the likeliest masked candidate, or else the rule in force. */
   rule: GrammarRule | null;
+  /** This side's own text before the token. */
+  lead: string;
+  /** The turn has ended here. `index` is then the number of its tokens. */
+  ended: boolean;
   /** From the token on. */
   continuation: string;
 }
@@ -52,6 +57,13 @@ export interface Difference extends Pair<string | null> {
   name: string;
 }
 
+/** An answer, a call or another part of the reply. `null` for a side that did not get it. */
+export interface ReceivedPart extends Difference {
+  same: boolean;
+}
+
+export type ComparedFinding = Pick<Finding, 'rule' | 'severity' | 'cause' | 'message' | 'token'>;
+
 export type Likeness = 'same' | 'different' | 'unknown';
 
 export interface Comparison {
@@ -59,7 +71,12 @@ export interface Comparison {
   /** `text` where the tokenizers differ, or a turn has no token IDs. */
   alignedBy: 'tokens' | 'text';
   divergence: Divergence | null;
+  /** The models wrote, or the clients got, something different. */
+  differs: boolean;
   output: Hunk[];
+  /** What the clients got. A summary is `null` where the transcript has no parsed reply. */
+  received: { likeness: Likeness; summary: Pair<string | null>; parts: ReceivedPart[] };
+  findings: Pair<ComparedFinding[]>;
   grammar: { likeness: Likeness; rules: Difference[] };
   prompt: { likeness: Likeness; hunks: Hunk[] };
   settings: { likeness: Likeness; differences: Difference[] };

@@ -1,10 +1,12 @@
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { ROOT } from '../../scripts/paths';
 import { analyseRecords } from '../../src/analysis/analyse';
 import { sendRequest } from '../../src/proxy/send';
-import { compareTurns } from '../../src/compare/compare';
+import { comparisonText } from '../../src/cli/print-comparison';
+import { compareTurns, comparisonRecord, headline } from '../../src/compare/compare';
 import { comparisonPage } from '../../src/compare/page';
+import { BASH, delivered, hermesCall, turnOf } from '../rules/harness';
 import { runCli } from '../support/cli';
 import { fixture, scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
@@ -51,7 +53,7 @@ test.each([
   ['b9222', 'chat-stream.sse', 'b9222', 'chat-whole.json'],
   ['b9222', 'chat-stream.sse', 'b9222', 'chat-plain.sse'],
 ])('healthy turns do not diverge: %s/%s and %s/%s', (a, first, b, second) => {
-  expect(compare(readTurn(recording(a, first)), readTurn(recording(b, second))).divergence).toBeNull();
+  expect(compare(readTurn(recording(a, first)), readTurn(recording(b, second))).differs).toBe(false);
 });
 
 test('other tokenizers are aligned by text, and one tokenizer by tokens', () => {
@@ -70,6 +72,55 @@ test('other tokenizers are aligned by text, and one tokenizer by tokens', () => 
   expect(compare(dump(['So', ' it'], 0), dump(['So'], 0)).divergence.explanation).toContain('B stops there');
 });
 
+test('each side is shown after its own text, at the token where the choice was made', () => {
+  const logs = ['b7423-verbose-dot-prefix', 'b9222-verbose'].map((name) =>
+    readTurn(recording(name, 'server.log')),
+  );
+  const comparison = compare(logs[0], logs[1]);
+  expect(comparison.divergence).toMatchObject({
+    a: { index: 20, text: ' ".' },
+    b: { index: 20, text: ' "' },
+  });
+  expect(comparisonText(comparison)).toMatch(/B: .*\{"command": "git/);
+  expect(compare(logs[1], logs[0]).divergence).toMatchObject({ a: { index: 20 }, b: { index: 20 } });
+
+  const unaligned = compare(dump(['Hel', 'lo', ' wor', 'ld'], 0), dump(['Hello', ' w', 'ork'], 7));
+  const { a, b } = unaligned.divergence;
+  expect([a.lead + a.continuation, b.lead + b.continuation]).toEqual(['Hello world', 'Hello work']);
+  const { lead, runs } = comparisonRecord(unaligned);
+  expect(runs.map(({ text }) => lead + text)).toEqual(['Hello world', 'Hello work']);
+});
+
+describe('the same raw text', () => {
+  const raw = hermesCall('bash', { command: 'ls', timeout: 3 });
+  const got = (message) => turnOf({ request: { tools: [BASH] }, raw, message });
+  const called = (args, id = 'c1') => got({ tool_calls: [delivered('bash', args, id)] });
+  const sound = called({ command: 'ls', timeout: 3 });
+
+  test('differs when it is delivered as a call and as content', () => {
+    const comparison = compare(sound, got({ content: raw }));
+    expect(comparison).toMatchObject({
+      divergence: null,
+      differs: true,
+      findings: { a: [], b: [{ rule: 'unparsed-call' }] },
+    });
+    for (const shown of [comparisonText(comparison), comparisonPage(comparison, 'n')]) {
+      expect(shown).toContain('B got an answer');
+      expect(shown).toContain('unparsed-call');
+    }
+  });
+
+  test('differs by a changed argument, and not by IDs, layout or the order of keys', () => {
+    expect(headline(compare(sound, called({ command: 'ls' })))).toContain('they differ in call 1');
+    expect(compare(sound, called('{ "timeout": 3, "command": "ls" }', 'other')).differs).toBe(false);
+  });
+
+  test('differs where one lacks its closing marker', () => {
+    const open = turnOf({ raw: raw.replace('</tool_call>', '') });
+    expect(compare(turnOf({ raw }), open).divergence).toMatchObject({ b: { ended: true } });
+  });
+});
+
 test('outside text stays text in the page', () => {
   const page = comparisonPage(compare(dump(['<img src=x>', '\u202E'], 0), dump(['<script>`<b>`'], 0)), 'n');
   expect(page).not.toMatch(/<img|<script|<b>|\u202E/);
@@ -79,6 +130,24 @@ test('outside text stays text in the page', () => {
 describeWith(['llama-7423', 'llama-9222'], 'one request on two servers', () => {
   const record = ({ url }, request) =>
     sendRequest({ upstream: { url }, body: JSON.stringify(request), out: { dir: scratchDir() } });
+
+  test.each([true, false])('a reply that was cut parts where it ends (stream: %s)', async (stream) => {
+    const server = await startLlamaServer({ build: 9222, script: 'prefers-compact' });
+    const run = (extra) => record(server, scriptedRequest({ stream, ...extra }));
+    const whole = await run({});
+    for (const limit of [3, 12, 22, 25, readTurn(whole).tokens.count - 1]) {
+      const [cut, again] = [
+        readTurn(await run({ max_tokens: limit })),
+        readTurn(await run({ max_tokens: limit })),
+      ];
+      expect(headline(compare(readTurn(whole), cut))).toMatch(
+        new RegExp(`^They part at token ${limit}: .* B ends`),
+      );
+      expect(compare(cut, readTurn(whole)).divergence.explanation).toContain('A was cut off');
+      expect(compare(cut, again).differs).toBe(false);
+    }
+    expect((await runCli(['diff', whole, await run({ max_tokens: 25 }), '--exit-code'])).code).toBe(1);
+  });
 
   test('another seed may be just sampling, and another server is not', async () => {
     const [old, recent] = await Promise.all([
