@@ -22,6 +22,7 @@ function timeOf({ time, delay }: TokenInspection): string {
 }
 
 function originOf({ origin, gap }: TokenInspection): string {
+  if (origin === 'likely') return 'likely: the server sent only text';
   if (!gap || gap.count === 1) return origin;
   return `${origin}: ${plural(gap.count, 'token')}, #${gap.first} to #${gap.first + gap.count - 1}`;
 }

@@ -21,6 +21,14 @@ export function TurnRecovery({ store, shown: { turn } }: TabProps): JSX.Element 
     return <TurnNote text={`Recovery, proofs and branches are not possible for this turn. ${cannotAsk}`} />;
   }
   if (unknownTokens === 0 || store.task?.action === 'recover') return null;
+  // A finding gets its own button once its token is known. A proof recovers the tokens first.
+  const unplaced = turn.findings.find(
+    (finding) =>
+      finding.under === null &&
+      finding.token === null &&
+      finding.range &&
+      isProvable({ ...finding, token: 0 }),
+  );
   const missing =
     withheldCount > 0
       ? `The server withheld ${plural(withheldCount, 'token')}.`
@@ -33,6 +41,17 @@ export function TurnRecovery({ store, shown: { turn } }: TabProps): JSX.Element 
         <ActionButton store={store} action={{ name: 'recover' }} appearance="link" hint={HINT}>
           Recover tokens
         </ActionButton>
+        {unplaced && [
+          ' · ',
+          <ActionButton
+            store={store}
+            action={{ name: 'prove', finding: unplaced.id }}
+            appearance="link"
+            hint={HINT}
+          >
+            Prove it
+          </ActionButton>,
+        ]}
       </span>
     </p>
   );

@@ -1,5 +1,6 @@
 import type { ComponentType, JSX } from 'preact';
 import type { TurnOverview } from '../src/view/model';
+import { NO_REQUEST } from '../src/view/actions';
 import { Experiments } from './experiments';
 import { Flow, FlowLegend } from './flow';
 import { GrammarTab } from './grammar-tab';
@@ -63,6 +64,15 @@ function Ruler({ gutter, onColumns }: { gutter: string; onColumns: (columns: num
   );
 }
 
+/** Only the request can show whether a prompt that the server spelled back from tokens has lost spaces. */
+function promptLabel({ notes, cannotAsk }: TurnOverview): string {
+  if (notes.some(({ code }) => code === 'prompt-approximate'))
+    return 'Approximate: the server dropped spaces from it';
+  return cannotAsk === NO_REQUEST
+    ? 'Approximate: it may lack spaces before punctuation'
+    : 'After the chat template';
+}
+
 function PromptTab(props: TabProps): JSX.Element | null {
   const data = useLongText(props, 'prompt');
   if (!data) return null;
@@ -80,7 +90,7 @@ function PromptTab(props: TabProps): JSX.Element | null {
     <>
       <div class="text-bar">
         <p class="quiet">
-          After the chat template · {plural(lineCount, 'line')} · {plural(length, 'character')}
+          {promptLabel(props.shown.turn)} · {plural(lineCount, 'line')} · {plural(length, 'character')}
         </p>
         <CopyText store={props.store} scope={data.scope} />
       </div>

@@ -4,6 +4,9 @@ import type { Evidence } from '../turn/evidence';
 import type { AnalysedTurn, TokenDetail } from '../turn/types';
 import { dialectById } from '../dialects/registry';
 import type { Dialect } from '../dialects/dialect';
+import { chatBody } from '../apis/chat-body';
+import { apiAt } from '../apis/registry';
+import { withStampOf } from '../turn/spelled-prompt';
 import { CUT, editJson } from '../base/json-edit';
 import type { Model, Option } from '../backends/backend';
 import { backendOf } from '../backends/registry';
@@ -23,20 +26,30 @@ export interface TaskContext {
   onProgress?(message: string, fraction: number | null): void;
 }
 
+function bodyOf({ request, prompt }: AnalysedTurn): string {
+  const api = apiAt(request?.path ?? '');
+  const body = request?.body ?? '{}';
+  const chat = api?.toChat ? withStampOf(prompt, chatBody(api, body, request?.added)) : body;
+  // `/apply-template` checks the whole request, and refuses `logprobs` on a stream with tools.
+  return editJson(chat, { logprobs: CUT, top_logprobs: CUT });
+}
+
 export class AskedTurn {
+  /** The request as the server runs it: a chat request, or a raw one. */
+  readonly body: string;
   readonly model: Model;
   readonly evidence: Evidence;
 
   constructor(
     readonly open: OpenTurn,
     readonly context: TaskContext,
+    model?: Model,
   ) {
-    const { cannotAsk, request } = this.turn;
+    const { cannotAsk, server } = this.turn;
     if (cannotAsk !== null) throw new Failure('not-possible', cannotAsk);
     this.evidence = open.analysis.evidence;
-    // `/apply-template` checks the whole request, and refuses `logprobs` on a stream with tools.
-    const body = editJson(request?.body ?? '{}', { logprobs: CUT, top_logprobs: CUT });
-    this.model = backendOf(this.turn.server).model(context, body, this.evidence.requestBody ?? {});
+    this.body = bodyOf(this.turn);
+    this.model = model ?? backendOf(server).model(context, this.body, this.evidence.requestBody ?? {});
   }
 
   get turn(): AnalysedTurn {

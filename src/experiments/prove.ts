@@ -1,6 +1,7 @@
 /** Settles a finding's cause by letting the model go on from just before it, with no grammar. */
 import { Failure } from '../base/failure';
 import { distortingSettings } from '../turn/sampler';
+import { isForcedByBudget } from '../turn/reasoning-budget';
 import { isFault, isProvable } from '../turn/summary';
 import type { AnalysedTurn, Finding } from '../turn/types';
 import { forcedStart, quotePiece } from '../rules/causes/choice';
@@ -31,6 +32,15 @@ export function firstProvable({ findings }: AnalysedTurn): Finding | undefined {
 }
 
 type Verdict = Required<Pick<ExperimentRecord, 'cause' | 'summary'>>;
+
+const FORCED_BY_BUDGET: Verdict = {
+  cause: 'unknown',
+  summary:
+    'The reasoning budget ran out here, and the server wrote these tokens itself. ' +
+    'Neither the model, the sampler nor the grammar chose them.',
+};
+
+const ONLY_LIKELY = ' The server sent only text, so this rests on its likeliest spelling in tokens.';
 
 /** A bias that can be neither sent nor taken off, as the server keeps it. */
 function lastingBias({ turn }: AskedTurn): string | undefined {
@@ -180,7 +190,9 @@ export async function prove(asked: AskedTurn, chosen: Finding): Promise<Experime
     runs.push({ label, text: written, faulty: fault.judge(byteText(written)) === true, odds });
   }
   const [, own, greedy] = runs;
+  const isForced = [start, finding.token].some((index) => isForcedByBudget(turn, index));
   const verdict =
+    (isForced ? FORCED_BY_BUDGET : null) ??
     (await tieVerdict(asked, fault, ids, greedy?.faulty === true)) ??
     (greedy?.faulty ? modelVerdict(asked, finding) : samplerVerdict(asked, start, own?.odds ?? 0));
   const record: ExperimentRecord = {
@@ -192,7 +204,8 @@ export async function prove(asked: AskedTurn, chosen: Finding): Promise<Experime
     lead,
     runs,
     cause: verdict.cause,
-    summary: verdict.summary + (await otherBuildClause(asked)),
+    summary:
+      verdict.summary + (asked.evidence.log.onlyLikely ? ONLY_LIKELY : '') + (await otherBuildClause(asked)),
   };
   asked.open.add(record);
   return record;

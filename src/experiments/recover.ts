@@ -6,6 +6,8 @@ import type { TokenRecord } from '../trace/records';
 import { searchGap, type Gap, type Filling } from './gap-search';
 import { foundRecord, observedRecord } from './records';
 import { repeatTurn, repeatOpening } from './repeat';
+import { recoverText } from './text-only/recover-text';
+import { isTextOnly } from '../turn/askable';
 import type { AskedTurn } from './asked-turn';
 
 export interface Recovery {
@@ -173,7 +175,11 @@ async function fillPieces(asked: AskedTurn): Promise<void> {
 /** Recovers the tokens before `limit`. */
 export async function recover(asked: AskedTurn, limit = asked.turn.tokens.count): Promise<Recovery> {
   const before = asked.turn.unknownTokens;
-  if (before > 0) {
+  if (isTextOnly(asked.evidence)) {
+    const reason = await recoverText(asked, recover);
+    if (reason === null) await fillProbabilities(asked, asked.turn.tokens.count);
+    else if (asked.evidence.gapReasons.get(0) !== reason) asked.open.add({ type: 'gap', index: 0, reason });
+  } else if (before > 0) {
     const known = asked.idsBefore(limit);
     const witness = known.findLastIndex((_, index) => asked.turn.tokens.at(index).p !== null);
     if (witness !== -1) await asked.confirmServer(known.slice(0, witness));
@@ -184,11 +190,12 @@ export async function recover(asked: AskedTurn, limit = asked.turn.tokens.count)
   const remaining = asked.turn.unknownTokens;
   const recovered = before - remaining;
   const reason = asked.evidence.gapReasons.get(asked.idsBefore(limit).length) ?? '';
+  const doubt = asked.evidence.log.onlyLikely ? ' They are the likeliest spelling of the text.' : '';
   const summary =
     before === 0
       ? 'No token was withheld.'
       : remaining === 0
-        ? `Recovered ${plural(recovered, 'token')}.`
+        ? `Recovered ${plural(recovered, 'token')}.${doubt}`
         : `Recovered ${recovered} of ${plural(before, 'token')}. ${reason}`.trim();
   return { recovered, remaining, summary };
 }

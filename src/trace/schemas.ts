@@ -120,7 +120,12 @@ export const RECORD_SCHEMAS = [
   // What the server says it used for this turn: sampler settings, `chat_format` and so on.
   v.object({ type: v.literal('settings'), values: jsonObject }),
   // The prompt after the template.
-  v.object({ type: v.literal('prompt'), text }),
+  v.object({
+    type: v.literal('prompt'),
+    text,
+    /** It is the template's own output, so one that is spelled back from tokens does not replace it. */
+    rendered: optional(flag),
+  }),
   // Something that the recorder or an importer wants the reader to know.
   v.object({ type: v.literal('note'), code: textOrEmpty, message: text }),
   // The text of a control token, which frames leave empty.

@@ -8,6 +8,7 @@ import {
   type FrameRecord,
   type GrammarRecord,
   type HeaderRecord,
+  type NoteRecord,
   type RequestRecord,
   type ServerRecord,
   type TraceRecord,
@@ -16,11 +17,27 @@ import { parsedBody } from '../apis/request';
 import { frameText, readFrame } from '../apis/frames';
 import { quotedOutput } from '../apis/quoted-output';
 import { Reply } from '../apis/reply';
+import { hasLostSpaces } from './spelled-prompt';
 import { TokenLog } from './token-log';
 import type { Note } from './types';
 
 const MAX_NOTES = 50;
 const CONSTRAINING_FIELDS = ['grammar', 'json_schema', 'response_format'];
+
+export const LIKELY_TOKENS: NoteRecord = {
+  type: 'note',
+  code: 'tokens-likely',
+  message:
+    'The server sent only text, so these tokens are likely, not certain: they spell that text in as many ' +
+    'tokens as the server counted. The probabilities are the model’s own for this spelling.',
+};
+
+const APPROXIMATE_PROMPT: Note = {
+  code: 'prompt-approximate',
+  message:
+    'The prompt is approximate: the server spelled it back from its tokens, and dropped spaces before ' +
+    'punctuation. The model saw them.',
+};
 
 /** Everything that a turn's records say, and nothing derived from it. */
 export class Evidence {
@@ -50,6 +67,7 @@ export class Evidence {
     record: (record) => this.push(record),
     request: () => this.requestBody,
   });
+  private promptIsRendered = false;
   private reportedSettings: JsonObject = {};
 
   /** The server's defaults, then the request, then what the server says it used. */
@@ -82,6 +100,7 @@ export class Evidence {
         this.addFrame(record);
         break;
       case 'token':
+        if (!this.log.hasObserved) this.dropNote('text-only');
         this.log.addRecord(record, this.reply.deltas.length);
         break;
       case 'header':
@@ -109,9 +128,11 @@ export class Evidence {
         this.reportedSettings = { ...this.reportedSettings, ...record.values };
         break;
       case 'prompt':
-        this.prompt = record.text;
+        if (record.rendered || !this.promptIsRendered) this.prompt = record.text;
+        this.promptIsRendered ||= record.rendered === true;
         break;
       case 'note':
+        this.log.onlyLikely ||= record.code === LIKELY_TOKENS.code;
         if (this.notes.length < MAX_NOTES) this.notes.push({ code: record.code, message: record.message });
         break;
       case 'piece':
@@ -135,8 +156,21 @@ export class Evidence {
       case 'end':
         this.end = record;
         this.takeQuotedOutput();
+        this.checkPrompt();
         break;
     }
+  }
+
+  private dropNote(code: string): void {
+    const at = this.notes.findIndex((note) => note.code === code);
+    if (at !== -1) this.notes.splice(at, 1);
+  }
+
+  private checkPrompt(): void {
+    const { prompt, requestBody } = this;
+    if (prompt === null || this.promptIsRendered || requestBody === undefined) return;
+    const isNoted = this.notes.some(({ code }) => code === APPROXIMATE_PROMPT.code);
+    if (!isNoted && hasLostSpaces(prompt, requestBody)) this.notes.push(APPROXIMATE_PROMPT);
   }
 
   private addFrame(frame: FrameRecord): void {

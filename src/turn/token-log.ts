@@ -15,6 +15,8 @@ export class TokenLog {
   /** A log or a dump lists the tokens, so frames add none. */
   listed = false;
   hasProbabilities = false;
+  /** The recovered tokens are only the likeliest spelling of the text. */
+  onlyLikely = false;
   readonly redactedRows = new Set<number>();
   /** By position: the token that the server says the grammar refused there. */
   readonly refusals = new Map<number, number>();

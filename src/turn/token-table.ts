@@ -31,10 +31,11 @@ export class ColumnTokenTable implements TokenTable {
     const withheld = row === WITHHELD;
     const { id, piece } = log.entry(row);
     const logprob = withheld ? NaN : log.logprob(row);
+    const recovered = log.onlyLikely ? 'likely' : 'recovered';
     const time = withheld ? NaN : log.time(row);
     return {
       index,
-      origin: withheld ? 'withheld' : log.isRecovered(row) ? 'recovered' : 'observed',
+      origin: withheld ? 'withheld' : log.isRecovered(row) ? recovered : 'observed',
       id,
       piece,
       p: Number.isNaN(logprob) ? null : probability(logprob),

@@ -14,7 +14,8 @@ import type {
 } from '../trace/records';
 import type { ClientMessage, Delta } from '../apis/message';
 
-export type Origin = 'observed' | 'recovered' | 'withheld';
+/** A `likely` token is part of the likeliest spelling of a text whose own tokens nothing shows. */
+export type Origin = 'observed' | 'recovered' | 'likely' | 'withheld';
 
 export interface Candidate {
   id: number | null;

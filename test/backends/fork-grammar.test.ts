@@ -19,7 +19,7 @@ async function discover(settings, overrides, status = 200) {
     const prompt = `<${body.messages.at(-1).role}>${body.add_generation_prompt ? '<assistant>' : ''}`;
     response.writeHead(status).end(JSON.stringify({ prompt }));
   });
-  const records = await discoverGrammar(
+  const { records } = await discoverGrammar(
     { request: scriptedRequest({ seed: 1, ...overrides }), uniqueSeed: true, rivals: [] },
     Promise.resolve([{ settings, prompt: '<user><assistant>' }]),
     { upstream: { url }, model: undefined, signal: new AbortController().signal },
@@ -48,8 +48,9 @@ test.each([
   ['a lazy grammar', { grammar_triggers: TRIGGERS }, {}],
   ["a request's own grammar", {}, { tools: undefined, grammar: EAGER.grammar }],
   ['an older build', { chat_format: 'Kimi K2' }, { tool_choice: 'required' }],
-])('%s needs no question', async (_, settings, request) => {
-  expect((await discover({ ...EAGER, ...settings }, request)).asked).toEqual([]);
+])('%s needs no generation prompt', async (_, settings, request) => {
+  const { asked } = await discover({ ...EAGER, ...settings }, request);
+  expect(asked.filter((body) => 'add_generation_prompt' in body)).toEqual([]);
 });
 
 test.each([

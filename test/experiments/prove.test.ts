@@ -1,6 +1,10 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sendRequest } from '../../src/proxy/send';
+import { AskedTurn } from '../../src/experiments/asked-turn';
+import { prove } from '../../src/experiments/prove';
+import { recover } from '../../src/experiments/recover';
+import { TurnFile } from '../../src/experiments/turn-file';
 import { attachGrammar, branchFrom } from '../../src/experiments/tasks';
 import { runCli } from '../support/cli';
 import { fixture, freePort, scratchDir } from '../support/files';
@@ -129,4 +133,22 @@ test('prove says why it cannot run', async () => {
   const noRequest = await prove(fixture('recordings', 'ik-2025-12-dot-prefix', 'chat-stream.sse'));
   expect(noRequest).toMatchObject({ code: 2, stderr: expect.stringContaining('does not hold the request') });
   expect((await prove(join(scratchDir(), 'none'))).stderr).toContain('Cannot read');
+});
+
+describeWith(['llama-9222'], 'tokens that a reasoning budget forces', () => {
+  test('are not put down to the grammar', async () => {
+    const args = ['--reasoning-budget', '2', '--reasoning-budget-message', ' Enough.'];
+    const server = await startLlamaServer({ build: 9222, script: 'prefers-space', args });
+    const file = await record(server, scriptedRequest());
+    const context = { upstream: server, signal: new AbortController().signal };
+    const asked = new AskedTurn(new TurnFile(file).writableTurn(), context);
+    await recover(asked);
+    const { text, tokens, findings } = asked.turn;
+    const token = tokens.indexAt(text.indexOf(' Enough.'));
+    // The rules leave such a token alone, so the finding is made here.
+    const finding = { rule: 'made-up', token, cause: 'unknown', range: null, call: null, argument: null };
+    Object.assign(asked.turn, { findings: [...findings, finding] });
+    const proof = await prove(asked, finding);
+    expect(proof).toMatchObject({ cause: 'unknown', summary: expect.stringContaining('reasoning budget') });
+  });
 });

@@ -3,6 +3,8 @@ import { type GGUFTypedMetadata, GGUFValueType, serializeGgufMetadata } from '@h
 /** `shape` has the fastest dimension first. The size in bytes must be a multiple of `ALIGNMENT`. */
 export interface Tensor {
   name: string;
+  /** `weight` unless given. */
+  part?: string;
   shape: number[];
   data: Float32Array;
 }
@@ -22,8 +24,8 @@ function littleEndian(size: 4 | 8, value: number): Buffer {
 function tensorTable(tensors: Tensor[]): Buffer[] {
   const float32Type = littleEndian(4, 0);
   let offset = 0;
-  return tensors.flatMap(({ name, shape, data }) => {
-    const label = Buffer.from(`${name}.weight`);
+  return tensors.flatMap(({ name, part = 'weight', shape, data }) => {
+    const label = Buffer.from(`${name}.${part}`);
     const start = littleEndian(8, offset);
     offset += data.byteLength;
     const sizes = shape.map((size) => littleEndian(8, size));

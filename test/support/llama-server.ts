@@ -1,12 +1,14 @@
 import { freePort, scratchDir } from './files';
 import { answers, startProcess } from './processes';
 import { programPath } from './programs';
-import { type Script, scriptedModelFile, type ScriptName } from './scripted-model';
+import { type Script, scriptedModelFile, scriptedProjectorFile, type ScriptName } from './scripted-model';
 
 export interface LlamaServerOptions {
   build: 7423 | 9222;
   /** With none, no model is given, as router mode needs. */
   script?: Script | ScriptName;
+  /** Loads a vision projector beside the model. */
+  projector?: boolean;
   args?: string[];
   env?: Record<string, string>;
   /** To come back where an earlier server was. */
@@ -24,6 +26,7 @@ export interface LlamaServer {
 export async function startLlamaServer({
   build,
   script,
+  projector,
   args = [],
   env,
   port: chosenPort,
@@ -31,6 +34,7 @@ export async function startLlamaServer({
   const port = chosenPort ?? (await freePort());
   const url = `http://127.0.0.1:${port}`;
   const model = script ? ['-m', scriptedModelFile(script)] : [];
+  if (script && projector) model.push('--mmproj', scriptedProjectorFile(script));
   const context = args.includes('-c') || args.includes('--ctx-size') ? [] : ['-c', '8192'];
   // The developer's own server settings and downloaded models must not reach the test.
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('LLAMA_'));

@@ -122,9 +122,13 @@ function metadata(script: Script, vocabulary: Vocabulary, width: number) {
   };
 }
 
+export function widthOf(script: Script): number {
+  return HEAD_WIDTH * Math.ceil((Object.keys(script.next).length + 1) / HEAD_WIDTH);
+}
+
 /** A tiny llama-architecture GGUF file that follows the script. */
 export function scriptedGguf(script: Script): Buffer {
   const vocabulary = buildVocabulary(script);
-  const width = HEAD_WIDTH * Math.ceil((Object.keys(script.next).length + 1) / HEAD_WIDTH);
+  const width = widthOf(script);
   return ggufFile(metadata(script, vocabulary, width), buildTensors(script, vocabulary, width));
 }

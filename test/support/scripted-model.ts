@@ -1,7 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fixture, scratchDir } from './files';
-import { scriptedGguf, type Script } from './scripted-gguf';
+import { scriptedGguf, type Script, widthOf } from './scripted-gguf';
+import { projectorGguf } from './scripted-projector';
 
 export type { Script };
 export type ScriptName = 'prefers-compact' | 'prefers-space';
@@ -29,6 +30,13 @@ export function chain(...pieces: string[]): Script['next'] {
 export function scriptedModelFile(script: Script | ScriptName): string {
   const file = join(scratchDir(), 'scripted.gguf');
   writeFileSync(file, scriptedGguf(typeof script === 'string' ? loadScript(script) : script));
+  return file;
+}
+
+/** Writes a vision projector that fits the model, and returns its path. */
+export function scriptedProjectorFile(script: Script | ScriptName): string {
+  const file = join(scratchDir(), 'projector.gguf');
+  writeFileSync(file, projectorGguf(widthOf(typeof script === 'string' ? loadScript(script) : script)));
   return file;
 }
 

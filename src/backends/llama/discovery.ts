@@ -3,16 +3,18 @@ import { asObject, asString, type JsonObject } from '../../base/json';
 import type { NoteRecord, TraceRecord } from '../../trace/records';
 import { generationSettingsRecords } from '../../apis/generation-settings';
 import { hasMedia } from '../../apis/request';
+import { mayLoseSpaces, withStampOf } from '../../turn/spelled-prompt';
 import { askJson, describeFailure, forModel } from '../client';
 import type { Asking } from './control-tokens';
 import { askGenerationPrompt, lacksGenerationPrompt } from './generation-prompt';
-import { findSlot, type Slot } from './slots';
+import { findSlot, hasPrompt, type Slot } from './slots';
 
 export interface Discovery {
   /** The request as the server runs it: a chat request, or a raw one. */
   request: JsonObject;
-  /** Its bytes. Absent where `request` is a conversion from another API. */
-  body?: Buffer;
+  body: Buffer | string;
+  /** The agent used another API, whose replies have only text. */
+  converted: boolean;
   bosToken?: string;
   uniqueSeed: boolean;
   rivals: readonly JsonObject[];
@@ -28,7 +30,7 @@ const REBUILT_PROMPT: NoteRecord = {
 
 async function promptOf(
   request: JsonObject,
-  body: Buffer | undefined,
+  body: Buffer | string | undefined,
   asking: Asking,
 ): Promise<string | undefined> {
   // Templating such a request would make the server fetch and decode its media again.
@@ -52,26 +54,47 @@ async function slotRecords({ settings }: Slot, request: JsonObject, asking: Aski
   }
 }
 
+type Prompter = (rival?: JsonObject) => Promise<string | undefined>;
+
+export interface Discovered {
+  records: TraceRecord[];
+  slot?: Slot;
+}
+
 async function fromSlots(
   turn: Discovery,
   look: Promise<Slot[]>,
-  prompt: (rival?: JsonObject) => Promise<string | undefined>,
+  prompt: Prompter,
   asking: Asking,
-): Promise<TraceRecord[]> {
+): Promise<Discovered> {
   try {
     const slots = await look;
     const slot = await findSlot(slots, { ...turn, prompt });
-    if (slot !== undefined) {
-      const records = await slotRecords(slot, turn.request, asking);
-      return slot.prompt === undefined ? records : [...records, { type: 'prompt', text: slot.prompt }];
-    }
-    if (slots.every(({ settings }) => settings.grammar === undefined)) return [];
+    if (slot !== undefined) return { slot, records: await slotRecords(slot, turn.request, asking) };
+    if (slots.every(({ settings }) => settings.grammar === undefined)) return { records: [] };
     const message = 'No slot could be told to be this turn’s, so no grammar was taken from /slots.';
-    return [{ type: 'note', code: 'slot-ambiguous', message }];
+    return { records: [{ type: 'note', code: 'slot-ambiguous', message }] };
   } catch (error) {
     const message = `The grammar could not be read from /slots. ${describeFailure(error)}`;
-    return [{ type: 'note', code: 'slots-unavailable', message }];
+    return { records: [{ type: 'note', code: 'slots-unavailable', message }] };
   }
+}
+
+/** The template's own output has every space, so it is taken unless the slot shows another prompt. */
+function promptRecords(turn: Discovery, rendered: string | undefined, slot?: Slot): TraceRecord[] {
+  if (slot?.prompt === undefined) {
+    if (rendered === undefined) return [];
+    return [{ type: 'prompt', text: rendered, rendered: true }, ...(turn.converted ? [REBUILT_PROMPT] : [])];
+  }
+  return rendered !== undefined && hasPrompt(slot, rendered, turn.bosToken)
+    ? [{ type: 'prompt', text: withStampOf(slot.prompt, rendered), rendered: true }]
+    : [{ type: 'prompt', text: slot.prompt }];
+}
+
+/** For a turn whose frames show all but the spaces of its prompt. Never rejects. */
+export async function discoverPrompt(turn: Discovery, asking: Asking): Promise<TraceRecord[]> {
+  if (!mayLoseSpaces(turn.request)) return [];
+  return promptRecords(turn, await promptOf(turn.request, turn.body, asking).catch(() => undefined));
 }
 
 /** `look` is the answer of `/slots`. Never rejects: what went wrong becomes a note. */
@@ -79,13 +102,11 @@ export async function discoverGrammar(
   turn: Discovery,
   look: Promise<Slot[]>,
   asking: Asking,
-): Promise<TraceRecord[]> {
+): Promise<Discovered> {
   let own: Promise<string | undefined> | undefined;
-  const prompt = (rival?: JsonObject): Promise<string | undefined> =>
+  const prompt: Prompter = (rival) =>
     rival ? promptOf(rival, undefined, asking) : (own ??= promptOf(turn.request, turn.body, asking));
-  const records = await fromSlots(turn, look, prompt, asking);
-  if (records.some(({ type }) => type === 'prompt')) return records;
-  const text = await prompt().catch(() => undefined);
-  if (text === undefined) return records;
-  return [...records, { type: 'prompt', text }, ...(turn.body === undefined ? [REBUILT_PROMPT] : [])];
+  const { records, slot } = await fromSlots(turn, look, prompt, asking);
+  const rendered = await prompt().catch(() => undefined);
+  return { slot, records: [...records, ...promptRecords(turn, rendered, slot)] };
 }

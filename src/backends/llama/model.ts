@@ -2,7 +2,7 @@
 import { text as readText } from 'node:stream/consumers';
 import type { IncomingMessage } from 'node:http';
 import { createParser } from 'eventsource-parser';
-import { askJson, downError, openRequest, refusalError, type Upstream } from '../client';
+import { askJson, downError, openQuestion, Refusal, refusalError, type Upstream } from '../client';
 import { asArray, asCount, asObject, asString, isDefined, parseJson, type JsonObject } from '../../base/json';
 import type { Piece } from '../../trace/piece';
 import { firstChoice } from '../../apis/chat';
@@ -14,11 +14,20 @@ const OPTIONS = 40;
 /** Any token will do. This one is a whole character, so the server answers even inside another. */
 const ONE_PLAIN_TOKEN = { grammar: 'root ::= "A"', max_tokens: 1, temperature: 0 };
 
+function readStep(frame: JsonObject): Step {
+  const choice = firstChoice(frame);
+  const seen = { postSampling: false };
+  const tokens = readEntries(seen, asObject(choice?.logprobs)?.content ?? frame.completion_probabilities);
+  return { text: asString(choice?.text ?? frame.content) ?? '', tokens, afterSampler: seen.postSampling };
+}
+
 export class LlamaModel implements Model {
   /** The pieces that the server has spelled so far. */
   private readonly pieces = new Map<number, Piece | null>();
   private readonly answers = new Map<string, Option[]>();
   private prompt?: number[];
+  /** With a vision projector, only `/completion` takes a prompt of IDs. The fork gives no IDs back there. */
+  private refusesIds = false;
 
   constructor(
     private readonly asking: { upstream: Upstream; signal: AbortSignal },
@@ -42,7 +51,7 @@ export class LlamaModel implements Model {
       const steps = await this.complete(ids, ONE_PLAIN_TOKEN);
       options = optionsOf(steps.flatMap((step) => step.tokens)[0]);
       if (options.length === 0)
-        throw new Failure('not-possible', 'The server gives no token probabilities on /v1/completions.');
+        throw new Failure('not-possible', 'The server gives no token probabilities for a raw prompt.');
       for (const { id, piece } of options) if (piece.length > 0) this.pieces.set(id, piece);
       this.answers.set(key, options);
     }
@@ -67,20 +76,32 @@ export class LlamaModel implements Model {
       onEvent: ({ data }) => {
         const frame = asObject(parseJson(data)) ?? {};
         if (frame.error !== undefined) throw refusalError(this.asking.upstream, 500, data);
-        const choice = firstChoice(frame);
-        const seen = { postSampling: false };
-        const tokens = readEntries(seen, asObject(choice?.logprobs)?.content);
-        steps.push({ text: asString(choice?.text) ?? '', tokens, afterSampler: seen.postSampling });
+        steps.push(readStep(frame));
       },
-    }).feed(`${await this.stream(JSON.stringify(body))}\n\n`);
+    }).feed(`${await this.streamRaw(body)}\n\n`);
     return steps;
   }
 
-  private async stream(body: string): Promise<string> {
+  private async streamRaw(body: JsonObject): Promise<string> {
+    if (!this.refusesIds) {
+      try {
+        return await this.stream('/v1/completions', JSON.stringify(body));
+      } catch (error) {
+        if (!(error instanceof Refusal) || error.status !== 400) throw error;
+      }
+    }
+    const { logprobs, max_tokens, ...rest } = body;
+    const native = { ...rest, n_probs: logprobs, n_predict: max_tokens };
+    const text = await this.stream('/completion', JSON.stringify(native));
+    this.refusesIds = true;
+    return text;
+  }
+
+  private async stream(target: string, body: string): Promise<string> {
     const { upstream, signal } = this.asking;
     const headers = { 'content-type': 'application/json' };
     try {
-      const request = openRequest(upstream, { method: 'POST', target: '/v1/completions', headers, signal });
+      const request = await openQuestion(upstream, { method: 'POST', target, headers, signal });
       const reply = await new Promise<IncomingMessage>((resolve, reject) => {
         request.on('response', resolve).on('error', reject).end(body);
       });

@@ -1,4 +1,5 @@
 /** Decides what to add to each request, and begins the search for what its frames will leave out. */
+import { chatBody } from '../../apis/chat-body';
 import type { JsonObject } from '../../base/json';
 import type { ObservedTurn, Observer, TurnRequest } from '../backend';
 import type { Deadlines } from '../deadlines';
@@ -38,10 +39,18 @@ export class LlamaObserver implements Observer {
     let sawVerbose = false;
     return {
       plan,
-      hasTokens: plan.notes.length === 0,
+      hasTokens: plan.notes.every(({ code }) => code === 'text-only'),
       begin: (sent, write) => {
-        const body = api.toChat ? undefined : sent;
-        const question = { ...open, upstream, body, raw: api.raw, uniqueSeed: 'seed' in plan.added };
+        const converted = api.toChat !== undefined;
+        const body = converted ? chatBody(api, sent.toString()) : sent;
+        const question = {
+          ...open,
+          upstream,
+          body,
+          converted,
+          raw: api.raw,
+          uniqueSeed: 'seed' in plan.added,
+        };
         turnFacts = new TurnFacts(this.memory, question, facts, write);
         turnFacts.begin();
       },
@@ -52,7 +61,7 @@ export class LlamaObserver implements Observer {
       replyBegan: () => turnFacts?.replyBegan(sawVerbose),
       finish: async (whole) => {
         if (whole && !sawVerbose) this.noteNoVerbose(turn, plan.added);
-        await turnFacts?.finish();
+        await turnFacts?.finish(whole);
         this.open.delete(open);
       },
     };

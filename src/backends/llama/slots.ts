@@ -1,12 +1,17 @@
 /** `/slots` names no completion, so the slot that ran a turn has to be recognised. */
-import { asArray, asObject, asString, isDefined, type JsonObject } from '../../base/json';
+import { asArray, asCount, asObject, asString, isDefined, type JsonObject } from '../../base/json';
 import { askJson, forModel, type Upstream } from '../client';
 import { isFixedSeed } from '../../turn/sampler';
+import { comparable } from '../../turn/spelled-prompt';
 
 export interface Slot {
   settings: JsonObject;
+  task?: number;
   /** Stock mainline keeps it to itself, like the grammar. */
   prompt?: string;
+  /** The reply so far, before any parser. */
+  generated?: string;
+  busy: boolean;
 }
 
 /** The slots that have run a task. Mainline nests the settings, and the fork does not. */
@@ -19,7 +24,13 @@ export async function readSlots(
   return slots
     .map(asObject)
     .filter(isDefined)
-    .map((slot) => ({ settings: asObject(slot.params) ?? slot, prompt: asString(slot.prompt) }))
+    .map((slot) => ({
+      settings: asObject(slot.params) ?? slot,
+      task: asCount(slot.id_task),
+      prompt: asString(slot.prompt),
+      generated: asString(slot.generated),
+      busy: slot.is_processing === true,
+    }))
     .filter((slot) => slot.settings.seed !== undefined);
 }
 
@@ -63,10 +74,14 @@ function contradicts({ settings }: Slot, request: JsonObject): boolean {
   });
 }
 
-/** A slot's prompt may be spelled back from tokens, which adds the start token and a space. */
+/** A slot's prompt may be spelled back from tokens, which adds the start token, and adds or drops spaces. */
 function bare(prompt: string, bosToken = ''): string {
   const text = prompt.trimStart();
-  return (text.startsWith(bosToken) ? text.slice(bosToken.length) : text).trimStart();
+  return comparable(text.startsWith(bosToken) ? text.slice(bosToken.length) : text);
+}
+
+export function hasPrompt(slot: Slot, prompt: string, bosToken?: string): boolean {
+  return bare(slot.prompt ?? '', bosToken) === bare(prompt, bosToken);
 }
 
 function agreed(slots: Slot[], keys: readonly string[]): Slot | undefined {
@@ -92,13 +107,12 @@ export async function findSlot(slots: Slot[], clues: SlotClues): Promise<Slot | 
     !differ(rival, request, ['messages', 'prompt']) && differ(rival, request, GRAMMAR_FIELDS);
   if (prompt === undefined) return undefined;
   for (const rival of rivals.filter(looksAlike)) {
-    if ((await clues.prompt(rival)) === prompt) return undefined;
+    if (comparable((await clues.prompt(rival)) ?? '') === comparable(prompt)) return undefined;
   }
-  const fitting = slots.filter(
-    (slot) => bare(slot.prompt ?? '', bosToken) === bare(prompt, bosToken) && !contradicts(slot, request),
-  );
-  return agreed(fitting.some(hasSeed) ? fitting.filter(hasSeed) : fitting, [
-    ...GRAMMAR_FIELDS,
-    ...ECHOED_NUMBERS,
-  ]);
+  const fitting = slots.filter((slot) => hasPrompt(slot, prompt, bosToken) && !contradicts(slot, request));
+  const closest = fitting.some(hasSeed) ? fitting.filter(hasSeed) : fitting;
+  const slot = agreed(closest, [...GRAMMAR_FIELDS, ...ECHOED_NUMBERS]);
+  // Runs of one request share their grammar, but each has a reply of its own.
+  const isOnlyRun = closest.length === 1 && rivals.every((rival) => differ(rival, request, ['messages']));
+  return slot?.generated === undefined || isOnlyRun ? slot : { ...slot, generated: undefined };
 }

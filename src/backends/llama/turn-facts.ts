@@ -6,10 +6,11 @@ import type { ServerFacts } from '../backend';
 import type { Upstream } from '../client';
 import { QUICK_MS } from '../deadlines';
 import type { Asking } from './control-tokens';
-import { discoverGrammar, type Discovery } from './discovery';
+import { discoverGrammar, discoverPrompt, type Discovery } from './discovery';
 import { grammarKey, ownGrammar } from './known-grammars';
 import { readFacts } from './props';
 import type { ServerMemory } from './server-memory';
+import type { Slot } from './slots';
 
 /** `/slots` does not answer while a batch of another request's prompt runs. */
 const DISCOVERY_MS = 60_000;
@@ -24,6 +25,7 @@ export class TurnFacts {
   private hasGrammar = false;
   private markers?: Promise<void>;
   private discovery?: Promise<void>;
+  private slot?: Slot;
   /** With the grammar, where a frame has shown them. */
   private settings?: JsonObject;
 
@@ -56,8 +58,9 @@ export class TurnFacts {
     this.discovery ??= this.discover(sawVerbose);
   }
 
-  async finish(): Promise<void> {
+  async finish(whole: boolean): Promise<void> {
     await this.discovery;
+    if (whole && this.turn.converted) await this.addRawText();
     await this.learnPreserved(this.settings);
   }
 
@@ -74,15 +77,30 @@ export class TurnFacts {
         this.markers = this.learnMarkers();
       }
     }
-    if (sawVerbose) return;
+    if (sawVerbose) {
+      this.write(await this.asking(QUICK_MS, (asking) => discoverPrompt(this.turn, asking)));
+      return;
+    }
     const turn = { ...this.turn, bosToken: this.facts.bosToken };
-    const records = await this.asking(DISCOVERY_MS, (asking) =>
+    const { records, slot } = await this.asking(DISCOVERY_MS, (asking) =>
       discoverGrammar(turn, this.memory.lookAtSlots(asking), asking),
     );
+    this.slot = slot;
     this.add(records);
     this.remember(records);
     if (!this.hasGrammar) this.addEarlierGrammar();
     await this.learnPreserved(records.find((record) => record.type === 'settings')?.values);
+  }
+
+  /** What the model wrote, which a reply with no tokens shows only as parsed. It is whole once the slot is idle. */
+  private async addRawText(): Promise<void> {
+    const first = this.slot;
+    if (first?.generated === undefined || first.task === undefined) return;
+    const slots = first.busy
+      ? await this.asking(QUICK_MS, (asking) => this.memory.lookAtSlots(asking)).catch(() => [])
+      : [first];
+    const text = slots.find(({ task, busy }) => task === first.task && !busy)?.generated;
+    if (text) this.write([{ type: 'text', text }]);
   }
 
   private add(records: TraceRecord[]): void {
