@@ -75,14 +75,15 @@ export class Recogniser implements LineReader {
     }
   }
 
-  private start({ importer, proof }: FoundForm, held: HeldLine[]): void {
+  private start({ importer, proof, respelt }: FoundForm, held: HeldLine[]): void {
     this.search = undefined;
     if (importer === rawTextImporter) {
       // Its reader tells the model's fences from the paste's.
       this.block = this.unwrapper = undefined;
-      this.feed(importer, held);
+      this.feed(importer, respelt ?? held);
       return;
     }
+    if (respelt) return this.feed(importer, respelt);
     this.isVerbatim = proof.number === 1 && proof.text.startsWith('{"type":"header","format":"tokenscope"');
     if (this.isVerbatim) return this.feed(importer, held);
     const lines = proof.place === 'code' ? this.withoutProse(held, proof) : held;

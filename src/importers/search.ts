@@ -5,19 +5,25 @@
  * 1. The first line that proves a form decides.
  * 2. But if a model's call or reasoning is open there, the line is a quotation, and the text is raw.
  * 3. An error body decides only if nothing else does, since it is pasted beside all the others.
- * 4. With no such line, it is raw text if it has a model's markers outside JSON strings.
+ * 4. With no such line, it may be a call or a reply as a program printed it.
+ * 5. Otherwise it is raw text if it has a model's markers outside JSON strings.
  */
 import { asObject } from '../base/json';
 import { IMPORTERS, UNREAD_FORMS, type UnreadForm } from './forms';
 import type { Importer, Line } from './importer';
+import { jsonImporter } from './http/reader';
+import { exceptionIn } from './logs/error-lines';
+import { printedReplies } from './printed-objects';
 import { ObjectSplitter } from './json/splitter';
-import { isMidUtterance, isModelText } from './model-text';
+import { hasCall, hasMarker, showsTurn, isMidUtterance, isModelText } from './model-text';
 import { LINE_COST, rawTextImporter } from './raw-text';
 import { bareLine, proves } from './unwrap/lines';
 import { pastedTexts } from './unwrap/pasted-text';
 
 /** How much of a file may come before the part that shows what it is, apart from one long JSON object. */
 const HEAD_LENGTH = 16 * 2 ** 20;
+const WHAT_TO_BRING =
+  "If it is an error, it names no model or tool call. Bring the whole message, the server's log from that moment, or the reply, or record the turn through Tokenscope.";
 const FEW_ZEROS = 64;
 
 export interface HeldLine extends Line {
@@ -28,6 +34,8 @@ export interface HeldLine extends Line {
 export interface FoundForm {
   importer: Importer;
   proof: HeldLine;
+  /** What the reader gets in place of the lines as they were saved. */
+  respelt?: Line[];
 }
 
 export function holdsModelText(lines: Line[]): boolean {
@@ -71,7 +79,9 @@ export class FormSearch {
     if (this.isFull && !this.unread)
       return `Nothing in its first ${this.lines.length} lines is recognisable. ${this.damage ?? ''}`;
     if (this.lines.every(({ text }) => text.trim() === '')) return 'It is empty.';
-    return this.unread?.reason ?? `Nothing in it is recognisable. ${this.damage ?? ''}`;
+    const isError = this.lines.some(({ text }) => /error|exception|failed|traceback/i.test(text));
+    const advice = isError && this.damage === undefined ? WHAT_TO_BRING : '';
+    return this.unread?.reason ?? `Nothing in it is recognisable. ${this.damage ?? advice}`;
   }
 
   add(line: HeldLine): FoundForm | undefined {
@@ -92,8 +102,38 @@ export class FormSearch {
     this.splitter.end();
     const found = this.judge('', proof);
     if (found) return found;
+    const respelt = this.unread || this.error || this.isFull ? [] : this.printedLines();
+    if (respelt.length > 0) return { importer: jsonImporter, proof, respelt };
     const isRaw = !this.unread?.quotesMarkers && !this.isBinary && holdsModelText(this.lines);
-    return isRaw ? { importer: rawTextImporter, proof } : this.error;
+    return isRaw ? { importer: rawTextImporter, proof, respelt: this.withException() } : this.error;
+  }
+
+  private printedLines(): Line[] {
+    const code = this.lines.filter(({ place }) => place === 'code');
+    const lines = code.length > 0 ? code : this.lines;
+    if (code.length > 0 && this.lines.some(({ place, text }) => place === 'prose' && showsTurn(text)))
+      return [];
+    const replies = printedReplies(lines.map(({ text }) => bareLine(text)).join('\n'));
+    const errors = replies.length > 0 ? this.lines.flatMap(({ text }) => errorBody(text) ?? []) : [];
+    return [...replies, ...errors.slice(-1)].map((text) => ({
+      text,
+      number: lines[0]?.number ?? 1,
+      ending: '\n',
+    }));
+  }
+
+  /** A model stops after its call, so an exception below the call is a program's. */
+  private withException(): Line[] | undefined {
+    const lastMarker = this.lines.findLastIndex(({ text }) => hasMarker(text));
+    const text = this.lines
+      .slice(lastMarker + 1)
+      .map((line) => errorBody(line.text))
+      .findLast(Boolean);
+    if (text === undefined || lastMarker === -1) return undefined;
+    const turn = this.lines.slice(0, lastMarker + 1);
+    const written = pastedTexts(turn).at(-1)?.text ?? '';
+    if (!hasCall(written) || isMidUtterance(written)) return undefined;
+    return [...turn, { text, number: lastMarker + 2, ending: '\n' }];
   }
 
   private judge(text: string, proof: HeldLine): FoundForm | undefined {
@@ -118,6 +158,12 @@ export class FormSearch {
     const before = this.lines.filter(({ number }) => number < from);
     return isMidUtterance(pastedTexts(before).at(-1)?.text ?? '');
   }
+}
+
+/** The line's exception, in the form in which the readers take an error. */
+function errorBody(line: string): string | undefined {
+  const message = exceptionIn(bareLine(line));
+  return message && JSON.stringify({ error: { code: 'pasted', message } });
 }
 
 function isErrorBody(value: unknown): boolean {

@@ -90,7 +90,7 @@ test('where the chunks are cut changes nothing, even in mixed and cut files', ()
       fc.integer({ min: 1, max: 90 }),
       (pieces, size) => {
         const whole = attempt(pieces.join('\n'));
-        if (typeof whole === 'string') expect(whole).toContain('Tokenscope opens');
+        if (typeof whole === 'string') expect(whole).toMatch(/Tokenscope opens|Start llama-server with -v/);
         expect(attempt(pieces.join('\n'), size)).toEqual(whole);
       },
     ),

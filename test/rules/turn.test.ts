@@ -107,7 +107,7 @@ describe('server-error', () => {
   const error = (message) => ({ error: { message } });
 
   test.each([
-    ['Failed to parse input at pos 3: x', 'parser'],
+    ['Failed to parse input at pos 3: x', 'unknown'],
     ['Failed to initialize samplers: failed to parse grammar', 'grammar'],
     ['the request exceeds the available context size', 'client'],
     ['out of memory', 'unknown'],
@@ -148,6 +148,15 @@ describe('broken-history', () => {
       'error broken-history',
       '> error server-error',
     ]);
+  });
+
+  test.each([
+    ['fc_functions.bash:0', 'server'],
+    ['Zx8Qw3Lk0Pn5Vb7Tr2Ys9Md4Hg6Jc1Fa', 'server'],
+    ['call_7', 'unknown'],
+  ])('the ID %s is put down to: %s', (id, cause) => {
+    const { findings } = turnOf({ request: after(delivered('bash', LS, id)), raw: KIMI });
+    expect(findings).toMatchObject([{ rule: 'broken-history', cause }]);
   });
 
   test('a foreign ID is a warning only where the model sees it in a call', () => {

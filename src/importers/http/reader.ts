@@ -4,6 +4,7 @@ import type { Line, LineReader, TurnSink, Importer } from '../importer';
 import { sourceOf } from '../json/source';
 import { ObjectSplitter } from '../json/splitter';
 import { JsonTurns } from '../json/turns';
+import { exceptionIn, readErrorLine } from '../logs/error-lines';
 import { Exchange, provesExchange, type ExchangeSink } from './exchange';
 import { givesTurn } from '../json/shapes';
 
@@ -16,6 +17,7 @@ class WireReader implements LineReader, ExchangeSink {
   private readonly exchange = new Exchange(this);
   private readonly turns: JsonTurns;
   private readonly splitter: ObjectSplitter;
+  private hasExchange = false;
   private event: string | undefined;
   /** Data that is not JSON yet, since an event may spread it over several lines. */
   private data: Line[] = [];
@@ -41,6 +43,7 @@ class WireReader implements LineReader, ExchangeSink {
 
   request(body: string, line: number): void {
     this.endBody();
+    this.hasExchange = true;
     // Windows shells need the quotes inside a quoted argument escaped.
     const sources = [body, body.replaceAll('\\"', '"')].map(sourceOf);
     this.turns.command(sources.find(({ value }) => isObject(value)) ?? body, line);
@@ -53,9 +56,16 @@ class WireReader implements LineReader, ExchangeSink {
 
   body(line: Line): void {
     const [field, name] = FIELD.exec(line.text) ?? [];
+    this.hasExchange ||= /^\s*(?:data: ?|\[\s*)?\{/.test(line.text);
     if (field === undefined) {
       this.endData();
-      if (!this.turns.takesErrorPage(line.text, this.splitter.inObject)) this.splitter.line(line);
+      if (this.turns.takesErrorPage(line.text, this.splitter.inObject)) return;
+      // A client's error, pasted below the request or the reply that it is about.
+      const isProse = !this.splitter.inObject && !/^\s*(?:["{\]},]|\[\s*(?:[{"]|$))/.test(line.text);
+      const message =
+        isProse && this.hasExchange && (readErrorLine(line.text)?.message ?? exceptionIn(line.text));
+      if (message) this.turns.event({ error: { message } }, undefined);
+      else this.splitter.line(line);
       return;
     }
     this.splitter.reset();

@@ -1,6 +1,6 @@
 /** Joins a log's lines into entries. Nothing in a log is escaped, so each kind of entry has its own way to end. */
 import type { Line } from '../importer';
-import { readErrorLine } from './error-lines';
+import { errorContinuation, readErrorLine } from './error-lines';
 import { FORK_LINE } from './fork-line';
 import { closedPiece, continuesPiece } from './piece-text';
 
@@ -63,8 +63,8 @@ function continuation(text: string): Continues | undefined {
     return (_, line) => /^(?:data: |event: |error: |$)/.test(line);
   if (text.startsWith('sampler params:')) return (_, line) => /^\s*\w+ = /.test(line);
   if (/^request: +[{[]/.test(text) || PARSING_ENTRY.test(text)) return () => true;
-  const error = readErrorLine(text);
-  return error?.open ? (_, line) => readErrorLine(line) === undefined : undefined;
+  const goesOn = errorContinuation(text);
+  return goesOn && ((_, line) => goesOn(line));
 }
 
 export class EntryJoiner {

@@ -1,95 +1,123 @@
-/** The wordings in which servers and agents report a failed tool call. */
-import { asObject, asString, parseJson } from '../../base/json';
+/**
+ * Reads an error from any program's message. A line is one if it is worded as a report of a failure, and speaks of
+ * models or their calls. Prose lacks the first, and other programs' errors the second.
+ */
+import { errorKind } from '../../apis/error-kinds';
+import { findQuotation } from '../../apis/quoted-output';
+import { readString } from '../../apis/quoted-string';
 import type { FrameRecord, NoteRecord } from '../../trace/records';
 
 export interface ErrorLine {
   message: string;
   /** The process died, and every turn with it. */
   fatal?: boolean;
-  /** It quotes text, which may go on over the next lines. */
+  /** It may go on over the next lines. */
   open?: boolean;
 }
 
 const ABORT =
-  /(?:^|\s)what\(\): +(.+)|(?:terminating|terminate called) .{0,80}?exception of type [\w:]+: (.+)|(\S*\.(?:cpp|c|cu|h):\d+: (?:GGML_ASSERT|fatal error).*)/;
-/** Where the message proper starts. */
-const WORDINGS = new RegExp(
-  [
-    'Unexpected empty grammar stack',
-    'Failed to parse (?:tool call arguments as JSON|input at pos \\d)',
-    'Failed to initialize samplers',
-    'Invalid diff: ',
-    'unparsed [\\w-]+ output: ',
-    'The model produced output that does not match',
-    'error parsing tool call: ',
-    'error parsing grammar: ',
-    'Invalid input for tool \\S+: ',
-    'The \\S+ tool was called with invalid arguments',
-    "Model tried to call unavailable tool '",
-    'failed to parse function arguments: ',
-    '(?:the )?request (?:\\(\\d+ tokens\\) )?exceeds the available context size',
-  ].join('|'),
+  /(?:^|\s)what\(\): +(.+)|(?:terminating|terminate called) .{0,80}?exception of type [\w:]+: (.+)|(\S{0,300}\.(?:cpp|c|cu|h):\d+: (?:GGML_ASSERT|fatal error).*)/;
+const FAILURE = String.raw`failed|failure|error|unable to|could ?n[o']t|cannot|invalid|unexpected|unknown|unsupported|unparsed|malformed|missing|no such|truncating|input truncated|while executing`;
+/** Sentences that programs report with no label. */
+const SENTENCE = String.raw`(?:the )?request .{0,20}exceeds|the model produced|the .{1,60} (?:called with|are|is) invalid|\w+ tried to (?:call|use)|trying to keep|params\S* must|tool \S+ (?:not found|does not exist)|.{1,80} does not support tools$`;
+/** The failure opens the line or follows a label. Elsewhere it is part of a sentence. */
+const OPENING = new RegExp(
+  String.raw`(?:^|[:=\]|>)-]|[^\p{ASCII}])\s{0,8}["']?(?:${FAILURE}|${SENTENCE})\b`,
+  'iu',
 );
-const OLLAMA =
-  /level=(?:WARN|ERROR) .*?msg="([^"]*(?:tool|pars)[^"]*)"(?: .*?\berror=("(?:[^"\\]|\\.)*"|\S+))?/;
-const GOES_ON = /at pos \d+: |output: |Invalid diff: '|raw='|Text: |Value: |accepting piece: $/;
-const JSON_ERROR = /\{\s*"(?:error|code|message)"\s*:/;
+const LABELLED =
+  /[a-z](?:Error|Exception)(?::| -|\(['"{m])|\b(?:[Ee]rror|[Ee]xception)["']?(?: code)?(?::|=| \d{3})|"status": ?[45]\d\d|\bfailed(?::| with status| error=)|\b(?:ERROR|ERRO?|FATAL)\b/;
+const WARNING = new RegExp(String.raw`\bwarn(?:ing)?\b.*\b(?:${FAILURE})`, 'i');
+const SUBJECT =
+  /tool[ _-]?(?:call|use|choice|pars|input|arg|result|name)|(?:for|unavailable|unknown|such|executing|calling|valid|parse|support) tools?\b|\btool (?:was|["'`]|\S+ not found)|to the tool|function[ _-]?(?:call|arguments)|InputValidationError|value for required parameter|grammar stack|pars\w+ grammar|samplers|jinja|chat[ _]?(?:template|completion)|prompt template|(?:input|rendering) prompt|input truncated|context[ _](?:size|length|window)|roles must|while executing \w+ at line|input at pos|invalid diff|unparsed [\w-]+ output|json\.exception|harmony|model (?:produced|output|response)|(?:LLM|model) (?:call|request|provider)|\bAI_\w+Error|(?:ollama|openai|anthropic|litellm)[.\w]*(?:Error|Exception)|\bAPI (?:error|request failed)|Error code: \d{3} - |invalid_request_error|server_error|got exception|api[ _]key|"model(?:Id)?":|must have required property/i;
+/** Source code and stack frames, as tracebacks and printed templates have them. */
+const CODE =
+  /^\s*(?:File "|at \S+ \(|at (?:async|new) |(?:raise|throw|return|except|if|const|let|def|class|import|from|assert) |\/\/|#|[\w.]+\.\w+\(|\{[{%#])|\] {2,}(?:File "|raise |\w+ = )/;
+/** Frames, times, levels and the names of processes and functions. */
+const LOG_PREFIX =
+  /^(?:[^\w"'{[(<]+|\[[^\]"{]{0,80}\]|\(\w+ pid=\d+\)|\d[\d:.,/TZ+-]{4,}(?= )|(?:ERROR|WARN(?:ING)?|Error)(?::| (?=[\d[]))|[a-z]+_\w+: ){1,12}/;
+/** A field that holds a message, in JSON, logfmt or a Python dictionary. */
+const FIELD = /(?:["'](?:message|msg|error|err|detail)["']\s?:\s*|\b(?:message|msg|error|err)=)(?=["'])/;
+/** A line with a time or a level of its own is no part of the one before it. */
+const RECORD_START =
+  /^\s?(?:\[?\d{4}[-/]\d\d[-/]\d\d[T ]|\[?\d\d:\d\d:\d\d|time=|\(\w+ pid=\d+\)|\[GIN\]|\[?(?:DEBUG|INFO|WARN(?:ING)?|ERROR)\b|data: |event: |build: )/;
 /** An error is short, or says what it is early. */
 const SEARCHED = 2000;
+const LABEL_REACH = 400;
+const MAX_LAYERS = 5;
 
-function jsonMessage(line: string): string | undefined {
-  const start = line.search(JSON_ERROR);
-  if (start < 0) return undefined;
-  const json = asObject(parseJson(line.slice(start, line.lastIndexOf('}') + 1)));
-  if (json?.error === undefined && !asString(json?.type)?.endsWith('_error')) return undefined;
-  return asString(json?.error) ?? asString((asObject(json?.error) ?? json)?.message);
-}
-
-/** Where a wording follows other words, they end as a label does. Otherwise it is part of a sentence. */
-const LABEL_END = /(?:^|[:=\]|>)-]|\bError|\bERROR|[^\p{ASCII}])\s*["']?$/u;
-
-/** A wording that was copied out of a JSON string keeps its escapes. */
-function unescaped(before: string, text: string): string | undefined {
-  if (!before.endsWith('"')) {
-    return /^[^"]*>\\n/.test(text)
-      ? text.replace(/\\["\\nt]/g, (escape) => asString(parseJson(`"${escape}"`)) ?? '')
-      : undefined;
+/** The messages in a line's fields, each out of its own wrappings, and then the output that the line quotes. */
+function unwrap(text: string, layers = MAX_LAYERS): ErrorLine {
+  const messages = new Set<string>();
+  let rest = text;
+  let closed = true;
+  while (layers > 0 && messages.size < MAX_LAYERS) {
+    const field = FIELD.exec(rest.slice(0, findQuotation(rest)?.label ?? SEARCHED));
+    if (field === null) break;
+    const value = readString(rest, field.index + field[0].length);
+    messages.add(unwrap(value.text, layers - 1).message);
+    rest = rest.slice(value.end);
+    closed = value.closed;
   }
-  const body = /^(?:[^"\\]+|\\["\\/bfnrt]|\\u[\da-f]{4}){0,100000}/i.exec(text)?.[0];
-  return asString(parseJson(`"${body ?? ''}"`));
+  if (messages.size === 0) return { message: text.trim(), open: true };
+  const quotation = findQuotation(rest);
+  const message = [...messages].join(': ') + (quotation ? ` ${rest.slice(quotation.label)}` : '');
+  // What stands before the fields may be all that says what failed.
+  const losesKind = errorKind(message) === undefined && errorKind(text) !== undefined;
+  return { message: losesKind ? text.trim() : message, open: !closed };
 }
 
-export function readErrorLine(line: string): ErrorLine | undefined {
-  const head = line.slice(0, SEARCHED);
+function isReport(line: string): boolean {
+  const words = line.slice(0, findQuotation(line)?.start);
+  const start = words.slice(0, LABEL_REACH);
+  return (
+    (OPENING.test(start) || LABELLED.test(start) || WARNING.test(start)) &&
+    SUBJECT.test(words) &&
+    !CODE.test(start)
+  );
+}
+
+/** The first line decides whether the text is an error. */
+export function readErrorLine(text: string): ErrorLine | undefined {
+  const [head = ''] = text.slice(0, SEARCHED).split('\n', 1);
   const abort = /what\(\)|terminat|GGML_ASSERT|fatal error/.test(head) ? ABORT.exec(head) : null;
   if (abort) {
-    const message = line.slice(line.indexOf(abort[1] ?? abort[2] ?? abort[3] ?? '', abort.index)).trim();
-    return { message, fatal: true, open: GOES_ON.test(head) };
+    const message = text.slice(text.indexOf(abort[1] ?? abort[2] ?? abort[3] ?? '', abort.index)).trim();
+    const open = findQuotation(head) !== undefined || /Invalid diff: '|: $/.test(head);
+    return { message, fatal: true, open };
   }
-  const ollama = head.includes('level=') ? OLLAMA.exec(head) : null;
-  if (ollama) {
-    const [, what = '', why] = ollama;
-    return { message: why ? `${what}: ${asString(parseJson(why)) ?? why}` : what };
-  }
-  const start = head.search(WORDINGS);
-  const reported = start >= 0 || /^(?:got exception|Error|\[?ERROR)/.test(head);
-  const message = reported && JSON_ERROR.test(head) ? jsonMessage(line) : undefined;
-  if (message !== undefined) return { message };
-  const before = line.slice(0, Math.max(start, 0));
-  if (start < 0 || !LABEL_END.test(before)) return undefined;
-  const quoted = unescaped(before, line.slice(start));
-  return quoted ? { message: quoted } : { message: line.slice(start).trim(), open: GOES_ON.test(head) };
+  // The cheapest test comes first, since a log has millions of lines.
+  if (!SUBJECT.test(head) || !isReport(head)) return undefined;
+  return unwrap(text.replace(LOG_PREFIX, ''));
 }
 
-const AGENT_WORDING =
-  /^(?:Invalid input for tool|The \S+ tool was|Model tried to call|failed to parse function)/;
+/** Beside a call or a reply, an exception need not say that it is about one. */
+export function exceptionIn(line: string): string | undefined {
+  return /^\s*(?:\[?ERROR\]?:?|[\w.]{0,80}(?:Error|Exception):) \S/.test(line) ? line.trim() : undefined;
+}
+
+/** Says of each next line whether it is part of the error that starts with this one. */
+export function errorContinuation(first: string): ((line: string) => boolean) | undefined {
+  const error = readErrorLine(first);
+  if (!error?.open) return undefined;
+  let quotes = error.fatal === true || findQuotation(first) !== undefined;
+  let last = first;
+  return (line) => {
+    if (RECORD_START.test(line) || readErrorLine(line) !== undefined) return false;
+    quotes ||= findQuotation(`${last.slice(-100)}\n${line}`) !== undefined;
+    last = line;
+    // A reply or a model's text below an error is read for itself.
+    return quotes || /^\s*[^\s{[<]/.test(line);
+  };
+}
 
 /** Where to get the rest of the turn, which an error alone does not have. */
-export function reporterNote(message: string, verbose: boolean): NoteRecord | undefined {
-  if (verbose) return undefined;
-  const what = AGENT_WORDING.test(message)
-    ? 'The agent, not the server, reported this error, on a call that it had received.'
-    : 'An error shows only part of its turn.';
+export function reporterNote(message: string): NoteRecord {
+  const kind = errorKind(message);
+  const what =
+    kind === 'refused-call' || kind === 'no-such-tool'
+      ? 'This error is about a call that had already been parsed, so it does not show what the model wrote.'
+      : 'An error shows only part of its turn.';
   const advice =
     'For the request and every token, record the turn through Tokenscope, or start llama-server with -v.';
   return { type: 'note', code: 'error-only', message: `${what} ${advice}` };

@@ -1,5 +1,6 @@
 /** Gives a log's errors to the tasks that failed. */
 import type { RequestRecord } from '../../trace/records';
+import { errorKind, type ErrorKind } from '../../apis/error-kinds';
 import { quotedOutput } from '../../apis/quoted-output';
 import type { Task } from './task';
 import type { Tasks } from './tasks';
@@ -13,6 +14,7 @@ export class Failures {
   private lastError: { task: Task; line: number } | undefined;
   /** Errors that ended a stream. The server cancels that stream's task next, and so names it. */
   private streamed: { message: string; line: number; likeliest: Task | undefined }[] = [];
+  private pasted: { task: Task; line: number; kind: ErrorKind | undefined; quoted?: string } | undefined;
 
   constructor(private readonly tasks: Tasks) {}
 
@@ -31,6 +33,22 @@ export class Failures {
     if (!task.hasRun) task.release(line);
     this.lastError = { task, line };
     return isNew && task !== again ? task : undefined;
+  }
+
+  /** A traceback, or a retry, tells of one failure on several lines. Gives the task, if it is a new one. */
+  addPasted(message: string, line: number): Task | undefined {
+    const last = this.pasted;
+    const kind = errorKind(message);
+    const quoted = quotedOutput(message)?.text;
+    const agree = (a: string | undefined, b: string | undefined): boolean => !a || !b || a === b;
+    if (last && line - last.line < NEARBY_LINES && agree(kind, last.kind) && agree(quoted, last.quoted)) {
+      this.add(message, line, undefined, last.task);
+      this.pasted = { task: last.task, line, kind: kind ?? last.kind, quoted: quoted ?? last.quoted };
+      return undefined;
+    }
+    const task = this.add(message, line);
+    this.pasted = task && { task, line, kind, quoted };
+    return task;
   }
 
   addStreamed(message: string, line: number): void {

@@ -1,5 +1,6 @@
 /** The logs of llama.cpp and ik_llama.cpp, and error text, which is a log of one entry. */
 import { loggedMessage, LogSources } from './sources';
+import { isObject } from '../../base/json';
 import { Failure } from '../../base/failure';
 import type { Importer, Line, LineReader, TurnSink } from '../importer';
 import { jsonImporter, sseImporter } from '../http/reader';
@@ -19,6 +20,9 @@ export const LLAMA_LOG =
 /** Entries that repeat a model's or a user's text, in which an error's wording is only a quotation. */
 const QUOTING =
   /^(?:Pars(?:ing|ed) |Partial parse|Matched tool|converted request|launching slot|Grammar |Failed to parse up to)/;
+/** Errors that the server's libraries print with no heading. */
+const SERVERS_OWN = /^(?:[a-z]+_\w+: |parse: |got exception|Failed to parse )/;
+const MESSAGE_KEY = /error|message$|^msg$|^details?$/i;
 
 class LogReader implements LineReader {
   private readonly log: ServerLog;
@@ -78,16 +82,21 @@ class LogReader implements LineReader {
     this.verbose ||= log.hasTokens || text.startsWith('sending result for task');
     if ((!this.verbose && this.excerpt.read(entry)) || QUOTING.test(text)) return;
     const error = readErrorLine(text);
-    if (error === undefined) {
+    // A verbose log prints prompts, whose lines may be the errors of earlier calls.
+    const isPrompt = this.verbose && !entry.headed && !error?.fatal && !SERVERS_OWN.test(text);
+    if (error === undefined || isPrompt) {
       if (!this.verbose && !entry.headed) this.excerpt.keep(entry);
     } else if (error.fatal && log.hasTokens) log.traffic.abort(error.message, line);
     // The turn that goes on without its grammar says why.
     else if (!(log.hasTokens && error.message.startsWith('error parsing grammar'))) {
       // A request that fails while it is read is never posted.
       if (text.startsWith('got exception')) log.parameters.claim();
-      const task = log.traffic.failures.add(error.message, line);
-      const note = reporterNote(error.message, this.verbose);
-      if (note && task) task.add(note);
+      const { failures } = log.traffic;
+      const task =
+        entry.headed || log.hasTokens
+          ? failures.add(error.message, line, undefined, log.tasks.find(entry.task))
+          : failures.addPasted(error.message, line);
+      if (!this.verbose) task?.add(reporterNote(error.message));
       log.traffic.settle(line);
     }
   }
@@ -102,10 +111,24 @@ export const logImporter: Importer = {
   open: (sink) => new LogSources(sink, (own) => new LogReader(own)),
 };
 
+/** A program's own JSON for an error, as opposed to a document that quotes one. */
+function reportsError(value: unknown, depth = 0): boolean {
+  if (!isObject(value) || 'role' in value || depth > 2) return false;
+  const fields = Object.entries(value);
+  const plain = JSON.stringify(Object.fromEntries(fields.filter(([, inner]) => typeof inner !== 'object')));
+  return fields.some(
+    ([key, inner]) =>
+      MESSAGE_KEY.test(key) &&
+      (typeof inner === 'string' ? readErrorLine(plain) !== undefined : reportsError(inner, depth + 1)),
+  );
+}
+
 export const errorTextImporter: Importer = {
-  description: 'error text of llama-server, Ollama, opencode and Codex',
+  description: "a server's or an agent's error text",
   // A line that starts as JSON is part of a document, which may only quote an error.
-  recognises: (line) =>
-    !/^\s*(?:"|\[?\s*\{(?!\s*"error")|\[\s*$)/.test(line) && readErrorLine(line) !== undefined,
+  recognises: (line, objects = []) =>
+    objects.some((object) => reportsError(object)) ||
+    (!/^\s*(?:"[^"]*"\s*(?::|,?$)|\[?\s*\{(?!\s*["']error["'])|\[\s*$)/.test(line) &&
+      readErrorLine(line) !== undefined),
   open: (sink) => new LogSources(sink, (own) => new LogReader(own)),
 };

@@ -1,3 +1,4 @@
+import { errorKind } from '../../apis/error-kinds';
 import { DIALECTS } from '../../dialects/registry';
 import { asString, isObject, parseJson } from '../../base/json';
 import { plural, quote } from '../../base/quote';
@@ -30,10 +31,52 @@ function* invalidCalls(calls: EarlierCall[]): Generator<DraftFinding> {
   };
 }
 
-function* foreignIds(
-  { turn, evidence, reading }: RuleContext,
-  calls: EarlierCall[],
-): Generator<DraftFinding> {
+/** Where the request is not at hand, the server's error is the only sign of what it held. */
+function* reportedCalls({ evidence }: RuleContext): Generator<DraftFinding> {
+  const kinds = evidence.reply.errors.map(errorKind);
+  const fault = kinds.includes('earlier-arguments')
+    ? 'An earlier call in the request has arguments that are not JSON'
+    : kinds.includes('earlier-result')
+      ? 'The earlier calls in the request and their results do not pair up'
+      : undefined;
+  if (fault === undefined || evidence.requestBody !== undefined) return;
+  yield {
+    severity: 'warning',
+    cause: 'client',
+    kind: 'reported',
+    statement: fault,
+    evidence: ["The server's error says so. The turn that made the call shows how it broke."],
+  };
+}
+
+/** Prefixes that servers put on IDs, and llama-server's random IDs. */
+const SERVERS_ID = /^(?:fc_|chatcmpl-tool-|(?:call_)?[A-Za-z0-9]{32}$)/;
+
+/** The client is to blame only if this reply shows that the server hands out IDs of the model's own form. */
+function issuerOf(
+  id: string,
+  form: RegExp,
+  { turn }: RuleContext,
+): Pick<DraftFinding, 'kind' | 'cause' | 'evidence'> {
+  const issued = turn.message?.calls.find((call) => call.id !== '')?.id;
+  if (SERVERS_ID.test(id))
+    return {
+      kind: 'servers-id',
+      cause: 'server',
+      evidence: ['It has the form of the IDs that servers issue.'],
+    };
+  if (issued !== undefined && form.test(issued))
+    return {
+      kind: 'foreign-id',
+      cause: 'client',
+      evidence: [`The server issues IDs like ${quote(issued)}.`],
+    };
+  const evidence = ['This turn does not show whether the server or the client made it.'];
+  return { kind: 'foreign-id', cause: 'unknown', evidence };
+}
+
+function* foreignIds(context: RuleContext, calls: EarlierCall[]): Generator<DraftFinding> {
+  const { turn, evidence, reading } = context;
   const model = `${turn.server?.model ?? ''} ${asString(evidence.requestBody?.model) ?? ''}`;
   const form = (reading.dialect ?? DIALECTS.find(({ callId }) => callId?.model.test(model)))?.callId;
   const foreign = calls.filter(({ id }) => id !== '' && form?.pattern.test(id) === false);
@@ -47,10 +90,8 @@ function* foreignIds(
       : openers.some((opener) => turn.prompt?.includes(opener + first.id));
   yield {
     severity: shown ? 'warning' : 'note',
-    cause: 'client',
-    kind: 'foreign-id',
     statement: `An earlier call has the ID ${quote(first.id)}, where the model knows only IDs like ${quote(form.example)}${others(foreign)}`,
-    evidence: ['Pass each ID back as the server gave it.'],
+    ...issuerOf(first.id, form.pattern, context),
   };
 }
 
@@ -58,12 +99,17 @@ export const brokenHistory: Rule = {
   id: 'broken-history',
   title: 'An earlier call in the request is broken',
   advice: "Make the client send back each call with the server's ID, followed by its result.",
+  adviceByKind: {
+    'servers-id': "Update the server to a build that keeps the model's own call IDs.",
+    reported: 'Start a new conversation, or make the agent drop or repair the broken call.',
+  },
   consequences: ['server-error'],
   *check(context) {
     const calls = parseRequest(context.evidence.requestBody).conversation.filter(
       (said) => said.kind === 'call',
     );
     yield* invalidCalls(calls);
+    yield* reportedCalls(context);
     yield* foreignIds(context, calls);
   },
 };

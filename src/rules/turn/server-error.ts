@@ -1,70 +1,200 @@
-import type { Cause } from '../../turn/types';
+import { errorKind, type ErrorKind } from '../../apis/error-kinds';
+import { parseRequest } from '../../apis/conversation';
+import { quotedOutput, type QuotedOutput } from '../../apis/quoted-output';
+import { asArray } from '../../base/json';
 import { quote } from '../../base/quote';
-import type { Rule } from '../rule';
+import { dialectOfText } from '../../dialects/registry';
+import { scanText } from '../../dialects/scanner';
+import type { Call } from '../../dialects/types';
 import { lastCharacter } from '../../turn/calls';
+import type { Cause } from '../../turn/types';
+import type { DraftFinding, Rule, RuleContext } from '../rule';
 
 const START_SERVER = 'Start llama-server, or check its address and port.';
-const NEEDS_JINJA = /requires --jinja/;
+const MEND_HISTORY = 'Start a new conversation, or make the agent drop or repair the broken call.';
 
-/** The first that matches. */
-const KNOWN_ERRORS: readonly [RegExp, Cause, string][] = [
-  [
-    /parse tool call arguments as JSON/i,
-    'unknown',
-    'The arguments of a call, in the reply or earlier in the request, are not JSON.',
-  ],
-  [NEEDS_JINJA, 'unknown', 'The server takes tools only when it is started with `--jinja`.'],
-  [/grammar/i, 'grammar', 'The grammar could not be built, or could not take a token.'],
-  [
-    /failed to parse input|invalid diff|unparsed|pars(?:e|ing) tool call|tool call parsing/i,
-    'parser',
-    "The server's parser gave up on what the model wrote.",
-  ],
-  [
-    /context (?:size|length|window)/i,
-    'client',
-    'The conversation does not fit the context. Shorten it, or raise the `-c` of the server.',
-  ],
-  [/type_error\.316/, 'parser', 'The server cannot write part of a character as JSON.'],
-];
+interface Explanation {
+  cause: Cause;
+  meaning: string;
+  advice: string;
+  /** In place of the words that say who failed. */
+  headline?: string;
+}
+
+const EXPLANATIONS: Readonly<Record<ErrorKind, Explanation>> = {
+  'needs-jinja': {
+    cause: 'unknown',
+    meaning: 'The server takes tools only when it is started with `--jinja`.',
+    advice: 'Restart llama-server with `--jinja`.',
+  },
+  'tools-off': {
+    cause: 'server',
+    meaning: 'The server was started without its parser for tool calls.',
+    advice: 'Restart the server with the flags that the error names.',
+  },
+  'prompt-cut': {
+    cause: 'server',
+    headline: 'The server cut the prompt to fit its context',
+    meaning: 'The model did not see the part that was cut, which often holds the tools and the instructions.',
+    advice: "Raise the server's context size (`-c`, or `num_ctx` in Ollama), or shorten the conversation.",
+  },
+  'no-key': {
+    cause: 'client',
+    meaning: 'The server wants an API key, and the request has none or a wrong one.',
+    advice: 'Give the agent the key that the server was started with.',
+  },
+  template: {
+    cause: 'template',
+    meaning: 'The chat template could not make a prompt of this request, so the model never ran.',
+    advice: 'Update the server, or give it a template that takes this request (`--chat-template-file`).',
+  },
+  'earlier-arguments': {
+    cause: 'unknown',
+    meaning: 'The arguments of an earlier call in the request are not JSON.',
+    advice: MEND_HISTORY,
+  },
+  'earlier-result': {
+    cause: 'unknown',
+    meaning: 'The earlier calls in the request and their results do not pair up.',
+    advice: MEND_HISTORY,
+  },
+  context: {
+    cause: 'client',
+    meaning: 'The conversation does not fit the context.',
+    advice: "Shorten the conversation, or raise the server's context size (`-c`).",
+  },
+  grammar: {
+    cause: 'grammar',
+    meaning: 'The grammar could not be built, or could not take a token.',
+    advice:
+      'Try a newer build, and send the tools one at a time to find a schema that the grammar cannot hold.',
+  },
+  'no-such-tool': {
+    cause: 'unknown',
+    headline: 'A call names a tool that the agent does not have',
+    meaning: 'Either the model wrote that name, or the parser cut it out wrongly.',
+    advice: "Compare the name with the request's tools and with the model's raw text.",
+  },
+  'bad-request': {
+    cause: 'client',
+    meaning: 'The request lacks a part that the API requires.',
+    advice: 'Add the part that the error names to the request.',
+  },
+  unsupported: {
+    cause: 'unknown',
+    meaning: 'The server does not take a part of the request, which other servers may.',
+    advice: 'Make the agent leave out the part that the error names, or update the server.',
+  },
+  'split-character': {
+    cause: 'parser',
+    meaning: 'The server cannot write part of a character as JSON.',
+    advice: 'Try a newer build of the server.',
+  },
+  'refused-call': {
+    cause: 'unknown',
+    headline: "A call's arguments were refused",
+    meaning: 'Either the model wrote them so, or they were damaged on the way to the agent.',
+    advice: "Compare the arguments with the tool's schema and with the model's raw text.",
+  },
+  'gave-up': {
+    cause: 'unknown',
+    meaning: 'The parser gave up. Without a whole call to check, the fault may be its own or in the text.',
+    advice:
+      "Compare the model's raw text with its template's form. A verbose log of the server has the text.",
+  },
+};
+
+/** A parser that is built from the tools rightly refuses a call that they do not allow. */
+function isSound({ evidence }: RuleContext, call: Call): boolean {
+  const { tools } = parseRequest(evidence.requestBody);
+  const required = asArray(tools?.get(call.name)?.schema?.required);
+  return (
+    call.closed &&
+    !call.inReasoning &&
+    call.problems.length === 0 &&
+    (tools?.has(call.name) ?? true) &&
+    required.every((key) => String(key) in call.arguments)
+  );
+}
+
+/** The calls that the parser gave up on. Those that were only delivered before the error are not among them. */
+function refusedCalls({ turn, evidence }: RuleContext, quoted: QuotedOutput | undefined): readonly Call[] {
+  if (evidence.rawText !== '') return turn.calls;
+  const text = quoted?.tool === undefined ? (quoted?.text ?? '') : '';
+  const dialect = dialectOfText(text);
+  const calls = dialect ? scanText(dialect, text).calls : [];
+  if (calls.length > 0) return calls;
+  const isQuoted = quoted?.tool !== undefined && !evidence.reply.streamed;
+  return evidence.log.listed || isQuoted ? turn.calls : [];
+}
+
+/** A parser that gave up is guilty only if the text was sound. */
+function judgeParser(context: RuleContext, error: string): Partial<Explanation> {
+  const quoted = quotedOutput(error);
+  const calls = refusedCalls(context, quoted);
+  if (quoted?.isSoundJson && !quoted.verbatim)
+    return { cause: 'parser', meaning: "The server's parser gave up on arguments that are valid JSON." };
+  // What stands for a call's raw arguments may have been shortened, which can mend them.
+  if (calls.length > 0 && quoted?.tool === undefined && calls.every((call) => isSound(context, call)))
+    return { cause: 'parser', meaning: "The server's parser gave up on a call whose syntax is sound." };
+  // A quotation may have lost its start.
+  if (!calls.some((call) => call.problems.some(({ start }) => start >= call.nameRange.end))) return {};
+  // Where there are tokens, the finding at the broken one says whether it was forced.
+  const isModels = quoted !== undefined && (quoted.verbatim || quoted.tool === undefined);
+  const cause = isModels && !context.evidence.log.hasObserved ? 'model' : 'unknown';
+  return { cause, meaning: 'The parser gave up on a call whose syntax is broken.' };
+}
+
+function errorFinding(context: RuleContext, errors: readonly string[]): Omit<DraftFinding, 'severity'> {
+  const { status, reply, header } = context.evidence;
+  const refused = status !== null && status >= 400;
+  const error =
+    errors.find((one) => quotedOutput(one) !== undefined) ??
+    errors.find((one) => errorKind(one) !== undefined) ??
+    errors[0] ??
+    '';
+  const kind = status === 401 ? 'no-key' : errorKind(error);
+  const { cause, meaning, headline }: Partial<Explanation> = {
+    ...(kind && EXPLANATIONS[kind]),
+    ...(kind === 'gave-up' && judgeParser(context, error)),
+  };
+  // Pasted error text may be a client's own.
+  const isPasted = header?.source === 'import' && !reply.streamed;
+  const failed = headline ?? (isPasted ? 'The turn ended in an error' : 'The server failed');
+  const what = refused ? `The server answered HTTP ${status}` : failed;
+  const others = [...new Set(errors)].filter((one) => one !== error).slice(0, 3);
+  return {
+    cause,
+    kind: kind ?? (refused ? 'refused' : 'failed'),
+    statement: error === '' ? what : `${what}: ${quote(error, 100)}`,
+    evidence: [
+      ...(meaning ? [meaning] : []),
+      ...(error.length > 100 ? [`In full: ${quote(error, 1500)}`] : []),
+      ...others.map((other) => `With it came ${quote(other, 300)}.`),
+    ],
+  };
+}
 
 export const serverError: Rule = {
   id: 'server-error',
   title: 'The server failed',
   advice: "Read the server's log at this request.",
   adviceByKind: {
-    'needs-jinja': 'Restart llama-server with `--jinja`.',
+    ...Object.fromEntries(Object.entries(EXPLANATIONS).map(([kind, { advice }]) => [kind, advice])),
     unreachable: START_SERVER,
     'no-answer': START_SERVER,
   },
   consequences: ['truncated-call', 'unparsed-call', 'stream-protocol'],
   reportsServerError: true,
   unprovable: true,
-  *check({ turn, evidence }) {
+  *check(context) {
+    const { turn, evidence } = context;
     const { reply, status, garbage } = evidence;
     const base = { severity: 'error', range: lastCharacter(turn) } as const;
-    const refused = status !== null && status >= 400;
-    const [error = refused ? (garbage[0]?.replaceAll('`', '') ?? '') : undefined] = reply.errors;
-    if (error !== undefined) {
-      const [, cause = refused && status < 500 ? 'client' : 'unknown', meaning] =
-        KNOWN_ERRORS.find(([pattern]) => pattern.test(error)) ?? [];
-      // Pasted error text may be a client's own.
-      const failed =
-        turn.header?.source === 'import' && !reply.streamed
-          ? 'The turn ended in an error'
-          : 'The server failed';
-      const what = refused ? `The server answered HTTP ${status}` : failed;
-      yield {
-        ...base,
-        cause,
-        kind: NEEDS_JINJA.test(error) ? 'needs-jinja' : refused ? 'refused' : 'failed',
-        statement: error === '' ? what : `${what}: ${quote(error, 100)}`,
-        evidence: [
-          ...(meaning ? [meaning] : []),
-          ...(error.length > 100 ? [`In full: ${quote(error, 1500)}`] : []),
-        ],
-      };
-    } else if (turn.end?.reason === 'server-lost' || turn.end?.reason === 'unreachable') {
+    if (reply.errors.length > 0) yield { ...base, ...errorFinding(context, reply.errors) };
+    else if (status !== null && status >= 400)
+      yield { ...base, ...errorFinding(context, [garbage[0]?.replaceAll('`', '') ?? '']) };
+    else if (turn.end?.reason === 'server-lost' || turn.end?.reason === 'unreachable') {
       const statement =
         turn.end.reason === 'unreachable'
           ? 'The server could not be reached'
