@@ -13,6 +13,11 @@ export interface Place {
 }
 
 const SAMPLED_TOKENS = 300;
+const CONTROL_MARKER = /^<[|｜][^<>\s]+>/;
+const SIDES = [
+  ['a', 'b'],
+  ['b', 'a'],
+] as const;
 
 /** The IDs and texts of a turn's first tokens, or of their candidates where they have any. */
 function spellings({ tokens }: AnalysedTurn): { id: number; text: string }[] {
@@ -86,6 +91,19 @@ function skipUnsureLayout({ a, b }: Pair<AnalysedTurn>, at: Pair<number>): Pair<
   return next.a > at.a || next.b > at.b ? next : null;
 }
 
+/** A raw completion leaves control tokens unspelled, so one of those may be the marker that the other side has. */
+function skipUnspelledMarker(turns: Pair<AnalysedTurn>, at: Pair<number>): Pair<number> | null {
+  for (const [own, other] of SIDES) {
+    const { tokens } = turns[own];
+    const before = firstWhere(tokens.count, (index) => tokens.at(index).end > at[own]) - 1;
+    const token = before < 0 ? null : tokens.at(before);
+    const isUnspelled = token?.piece === null && token.origin !== 'withheld' && token.start === at[own];
+    const marker = isUnspelled && CONTROL_MARKER.exec(turns[other].text.slice(at[other], at[other] + 64));
+    if (marker) return { ...at, [other]: at[other] + marker[0].length };
+  }
+  return null;
+}
+
 function isInsideToken({ tokens }: AnalysedTurn, offset: number): boolean {
   return tokens.count > 0 && tokens.indexAt(offset - 1) === tokens.indexAt(offset);
 }
@@ -129,10 +147,7 @@ function endOf(turn: AnalysedTurn): Place {
 }
 
 function atEarlyEnd(turns: Pair<AnalysedTurn>, at: Pair<number>): Pair<Place> | null {
-  for (const [own, other] of [
-    ['a', 'b'],
-    ['b', 'a'],
-  ] as const) {
+  for (const [own, other] of SIDES) {
     const [short, long] = [turns[own], turns[other]];
     if (at[own] < short.text.length || !endsEarly(short, long, at[other])) continue;
     const { count } = short.tokens;
@@ -149,7 +164,7 @@ function byText(turns: Pair<AnalysedTurn>): Pair<Place> | null {
   for (;;) {
     const early = atEarlyEnd(turns, at);
     if (early !== null || isOver(turns, at)) return early;
-    const afterLayout = skipUnsureLayout(turns, at);
+    const afterLayout = skipUnsureLayout(turns, at) ?? skipUnspelledMarker(turns, at);
     if (afterLayout === null) return placesAt(turns, at, followsLayout);
     at = skipEqualText(turns, afterLayout);
     followsLayout = at.a === afterLayout.a;

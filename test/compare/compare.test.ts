@@ -52,6 +52,7 @@ test.each([
   ['b9222', 'chat-stream.sse', 'ik-2026-08', 'chat-stream.sse'],
   ['b9222', 'chat-stream.sse', 'b9222', 'chat-whole.json'],
   ['b9222', 'chat-stream.sse', 'b9222', 'chat-plain.sse'],
+  ['b9222', 'chat-whole.json', 'b9222', 'completion.sse'],
 ])('healthy turns do not diverge: %s/%s and %s/%s', (a, first, b, second) => {
   expect(compare(readTurn(recording(a, first)), readTurn(recording(b, second))).differs).toBe(false);
 });
