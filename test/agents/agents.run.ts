@@ -12,6 +12,7 @@ import { DOTTED_COMMAND, PROGRAMS } from './programs';
 import { type Sandbox, sandboxFor } from './sandbox';
 
 const KEY = 'sesame-4711';
+const CONTEXT = 200_000;
 
 const RUNS = (Object.keys(AGENTS) as AgentId[]).flatMap((id) => {
   const isChat = AGENTS[id].route === '/v1/chat/completions';
@@ -62,7 +63,7 @@ describe.each(RUNS)('$name', ({ name, id, flags, liveTokens }) => {
     server = await startLlamaServer({
       build: 9222,
       script: scriptFor(program),
-      args: ['-c', '200000', '--api-key', KEY],
+      args: ['-c', `${CONTEXT}`, '--override-kv', `llama.context_length=int:${CONTEXT}`, '--api-key', KEY],
       env: { LLAMA_SERVER_SLOTS_DEBUG: '1' },
     });
     proxy = await startProxy({ upstream: server.url, args: flags });
@@ -71,9 +72,9 @@ describe.each(RUNS)('$name', ({ name, id, flags, liveTokens }) => {
     if (recipe.file) sandbox.saveAtHome(recipe.file.path, JSON.stringify(recipe.file.content));
     run = await sandbox.run(commandLine(recipe, 'sh'), program.args);
     writeFileSync(join(out, 'agent.log'), run.stdout + run.stderr);
-    expect(run.code, run.stdout + run.stderr).toBe(0);
     await proxy.waitForTurns(proxy.turnFiles().length);
     cpSync(proxy.dir, join(out, 'capture'), { recursive: true });
+    expect(run.code, run.stdout + run.stderr).toBe(0);
     await saveHistory(id, sandbox, join(out, 'history'));
   });
 

@@ -14,7 +14,8 @@ function replaced(template: string, part: string, replacement: string): string {
 
 /** Each byte is a token, so a whole prompt takes the server minutes. Requests and grammars stay whole. */
 function shortened(template: string): string {
-  const names = '{% for t in tools %}{{ t.function.name }} {% endfor %}';
+  // Real prompts have a space before a dot, which /slots drops.
+  const names = '{% for t in tools %}{{ t.function.name }} {% endfor %}.';
   const withNames = replaced(template, '{{ tools | tojson }}', names);
   return replaced(withNames, "{{ m.content or '' }}", "{{ (m.content or '')[:1500] }}");
 }
