@@ -1,10 +1,16 @@
 /** What `runJob` can run. A job takes and gives data that survives `postMessage`. */
+import type { ServerProbe } from '../backends/backend';
+import type { Upstream } from '../backends/client';
+import { probeServer } from '../backends/registry';
 import type { FailureCode } from '../base/failure';
 import { comparePage, listTurns, rerun } from './compare';
 import { runExperiment, recoverRecorded } from './experiments/run';
 import { reportOnTarget } from './report';
 
-export const JOBS = { runExperiment, recoverRecorded, listTurns, comparePage, rerun, reportOnTarget };
+const probe = ({ upstream, model }: { upstream: Upstream; model?: string }): Promise<ServerProbe> =>
+  probeServer(upstream, model);
+
+export const JOBS = { probe, runExperiment, recoverRecorded, listTurns, comparePage, rerun, reportOnTarget };
 
 export type JobName = keyof typeof JOBS;
 export type JobInput<Name extends JobName> = Parameters<(typeof JOBS)[Name]>[0];

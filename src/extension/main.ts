@@ -3,7 +3,9 @@ import * as vscode from 'vscode';
 import { CompareCommands } from './compare/commands';
 import { ConnectCommands } from './connection/connect-commands';
 import { Connection } from './connection/connection';
+import { Restarts } from './connection/restart';
 import { Servers } from './connection/servers';
+import { TranslationOffer } from './connection/translation-offer';
 import { command, notify } from './notify';
 import { registerWaysIn } from './opening/register';
 import { isExportableRow, ReportExporter } from './report/export-report';
@@ -43,7 +45,9 @@ export function activate(context: vscode.ExtensionContext): void {
   const timelines = new Timelines({ assets, analyses, actions, choices, connection });
   const panels = new CapturePanels(timelines);
   const tree = new CapturesTree(context.globalStorageUri.fsPath, connection, analyses, panels);
-  const connecting = new ConnectCommands(connection, servers, panels);
+  const connecting = new ConnectCommands(connection, servers, panels, context.globalState);
+  const restarts = new Restarts(connection, panels);
+  const translation = new TranslationOffer(context.globalStorageUri.fsPath, () => restarts.withTranslation());
   const sender = new RequestSender(connection, servers, panels, actions, () => tree.refresh());
   const comparing = new CompareCommands(context, {
     connection,
@@ -76,6 +80,7 @@ export function activate(context: vscode.ExtensionContext): void {
     command('pauseRecording', () => connection.pause(true)),
     command('resumeRecording', () => connection.pause(false)),
     command('copyProxyAddress', () => connecting.copyProxyAddress()),
+    command('copyAgentRecipe', () => connecting.copyAgentRecipe()),
     command('sendRequest', () => sender.run()),
     command('showTimeline', (argument) => showTimeline(panels, tree, argument)),
     command('compare', (turn) => comparing.compare(turn)),
@@ -88,6 +93,7 @@ export function activate(context: vscode.ExtensionContext): void {
     command('recover', () => timelines.invoke('recover')),
     command('prove', () => timelines.invoke('prove')),
     command('attachGrammar', () => timelines.invoke('attachGrammar')),
+    connection.onTurnEnded((file) => translation.consider(file)),
     connection.onDidChange(() => {
       void vscode.commands.executeCommand('setContext', 'tokenscope.connected', connection.proxy !== null);
       void vscode.commands.executeCommand(
@@ -102,9 +108,10 @@ export function activate(context: vscode.ExtensionContext): void {
     }),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration('tokenscope')) catchUp();
-      if (change.affectsConfiguration('tokenscope.recoverAutomatically')) connecting.offerRestart();
+      const readAtStart = ['tokenscope.recoverAutomatically', 'tokenscope.proxy.translate'];
+      if (readAtStart.some((name) => change.affectsConfiguration(name))) restarts.offer();
       if (change.affectsConfiguration('tokenscope.captures.budgetMegabytes'))
-        connecting.offerRestart('The proxy also holds the live capture to the budget that it started with.');
+        restarts.offer('The proxy also holds the live capture to the budget that it started with.');
     }),
   );
   catchUp();

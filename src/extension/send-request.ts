@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
+import { probeServer } from '../backends/registry';
 import { sendRequest } from '../proxy/send';
 import type { Upstream } from '../backends/client';
 import type { ServerProbe } from '../backends/backend';
@@ -81,9 +82,10 @@ export class RequestSender {
     const chosen = await chooseBody();
     if (chosen === undefined) return;
     const proxy = await this.connection.find();
-    const url = proxy?.upstream ?? (await this.servers.askAddress('Send the request to llama-server'));
+    const url = proxy?.upstream ?? (await this.servers.askAddress('Send the request to a server'));
     if (url === undefined) return;
-    const { upstream, probe } = await this.servers.reach(url);
+    // The request goes from this thread, so the server is tried from here too.
+    const { upstream, probe } = await this.servers.reach(url, probeServer);
     const body = await routed(chosen, probe);
     if (body !== undefined) await this.send(upstream, body, proxy?.out ?? (await this.ownCapture(url)));
   }

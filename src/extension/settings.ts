@@ -40,6 +40,23 @@ export function recoversAutomatically(): boolean {
   return read('recoverAutomatically') === true;
 }
 
+export function translates(): boolean {
+  return read('proxy.translate') === true;
+}
+
+/** Whether the user has set it, either way. */
+export function hasChosenTranslation(): boolean {
+  return (
+    vscode.workspace.getConfiguration('tokenscope').inspect('proxy.translate')?.globalValue !== undefined
+  );
+}
+
+export async function turnOnTranslation(): Promise<void> {
+  await vscode.workspace
+    .getConfiguration('tokenscope')
+    .update('proxy.translate', true, vscode.ConfigurationTarget.Global);
+}
+
 export function analysisTimeoutSeconds(): number {
   return Math.max(2, asCount(read('analysis.timeoutSeconds')) ?? 60);
 }

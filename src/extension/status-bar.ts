@@ -11,6 +11,7 @@ function tooltip(lines: readonly string[], paused: boolean): vscode.MarkdownStri
   const markdown = new vscode.MarkdownString();
   for (const line of lines) markdown.appendText(plainText(line)).appendMarkdown('\n\n');
   const links = [
+    ['Copy agent recipe', 'tokenscope.copyAgentRecipe'],
     ['Copy address', 'tokenscope.copyProxyAddress'],
     paused
       ? ['Resume recording', 'tokenscope.resumeRecording']
@@ -58,7 +59,7 @@ export class StatusBar implements vscode.Disposable {
     if (proxy?.paused) return this.renderPaused(proxy);
     if (proxy !== null) return this.renderConnected(proxy);
     this.item.text = '$(plug) Tokenscope';
-    this.item.tooltip = 'Not connected. Click to connect to llama-server.';
+    this.item.tooltip = 'Not connected. Click to connect to a model server.';
     this.item.accessibilityInformation = { label: 'Tokenscope: not connected' };
     this.item.command = 'tokenscope.connect';
     this.item.backgroundColor = undefined;

@@ -3,7 +3,7 @@ import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { afterEach, beforeAll, test } from 'vitest';
+import { afterEach, beforeAll, test, vi } from 'vitest';
 import { proxyStatus } from '../../src/proxy/control/client';
 import { TRACE } from '../storage/captures/turns';
 import { cleanUpLater } from '../support/cleanup';
@@ -11,6 +11,7 @@ import { freePort, scratchDir } from '../support/files';
 import { type LlamaServer, startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
 import { scriptedModelFile, scriptedRequest } from '../support/scripted-model';
+import { agentPathSteps, certificate } from './agent-path-steps';
 import { expect, startWorkbench, type Workbench } from './workbench';
 
 const KEY = 'sesame-4711';
@@ -82,6 +83,7 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'connectin
       'tokenscope.captures.folder': outside,
       'tokenscope.reports.folder': outside,
     };
+    vi.stubEnv('NODE_EXTRA_CA_CERTS', certificate().file);
     editor = await startWorkbench({
       untrusted: true,
       settings: { 'tokenscope.reports.folder': reports, 'tokenscope.server.address': stock.url },
@@ -103,6 +105,11 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'connectin
     await editor.runCommand('Tokenscope: Connect');
     await editor.prompt('Connect to llama-server');
     await expect(editor.page.locator('.quick-input-box input:visible')).toHaveValue(stock.url);
+    const rows = editor.page.locator('.quick-input-list .monaco-list-row');
+    await expect(rows).toContainText([stock.url, '127.0.0.1:8080', '127.0.0.1:9931', '127.0.0.1:11434']);
+    await editor.screenshot('addresses');
+    await editor.answer(String(editor.port));
+    await expect(rows.first()).toContainText("Tokenscope's own proxy");
     await editor.page.keyboard.press('Escape');
   });
 
@@ -183,6 +190,12 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'connectin
     await editor.answer(KEY);
     await expect(editor.toast('Connected')).toContainText("with the server's API key");
 
+    await editor.toast('Connected').getByRole('button', { name: 'Copy Agent Recipe' }).click();
+    await editor.prompt('Which agent');
+    await editor.answer('Codex');
+    await expect(editor.toast('starts Codex')).toContainText('Replace YOUR_KEY');
+    expect(await editor.clipboard()).toContain('=YOUR_KEY codex');
+
     await sendPrompt('Hello, locked server');
     await expect.poll(() => traces().at(-1)).toMatch(/Hello, locked server.*"status":200.*"complete"/s);
     await expect(editor.status).toContainText('tok/s');
@@ -196,14 +209,16 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'connectin
       copyFileSync(scriptedModelFile('prefers-space'), join(models, `${name}.gguf`));
     const router = await startLlamaServer({ build: 9222, args: ['--models-dir', models] });
     await editor.connect(router.url);
-    await editor.prompt('router mode');
+    await editor.prompt('several models');
     await editor.answer('beta');
     await expect(editor.toast('Connected')).toContainText('a router with 2 models');
     expect((await proxyStatus(editor.port))?.upstream).toBe(router.url);
 
     await sendPrompt('Hello, router');
-    await editor.prompt('router mode');
+    await editor.prompt('several models');
     await editor.answer('beta');
     await expect.poll(() => traces().at(-1)).toMatch(/Hello, router.*beta.*"status":200.*"complete"/s);
   });
+
+  agentPathSteps(() => ({ editor, server: stock.url }));
 });

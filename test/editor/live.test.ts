@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { beforeAll, test } from 'vitest';
 import { ROOT } from '../../scripts/paths';
+import { AGENTS, commandLine, recipeTarget } from '../../src/app/agent-recipes';
 import { proxyStatus } from '../../src/proxy/control/client';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
@@ -30,6 +31,34 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'watching an agent on a 
     await expect(editor.status).toContainText(`${new URL(relay.url).host} · 0 findings`);
     await expect(editor.timeline.body).toContainText(/No turns yet.*http:\/\/127\.0\.0\.1:\d+\/v1/);
     await editor.screenshot('no-turns');
+  });
+
+  test("Connect offers the agent's recipe, and so does a command", async () => {
+    const target = recipeTarget(new URL(editor.address).origin, 'scripted.gguf', false);
+    await editor.page.setViewportSize({ width: 1366, height: 768 });
+    await editor.connect(relay.url);
+    const offer = editor.toast('Connected').getByRole('button', { name: 'Copy Agent Recipe' });
+    await expect(offer).toBeInViewport({ ratio: 1 });
+    await editor.screenshot('recipe-offer');
+    await offer.click();
+    await editor.prompt('Which agent');
+    await editor.screenshot('recipe-agents');
+    await editor.answer('opencode');
+    await expect.poll(editor.clipboard).toBe(commandLine(AGENTS.opencode.recipe(target), 'sh'));
+
+    await editor.runCommand('Tokenscope: Copy Agent Recipe…');
+    await editor.prompt('Which agent');
+    await expect(editor.page.locator('.quick-input-list .monaco-list-row.focused')).toContainText('opencode');
+    await editor.answer('pi');
+    const pi = AGENTS.pi.recipe(target);
+    const copyCommand = editor.toast('.pi/agent/models.json').getByRole('button', { name: 'Copy Command' });
+    await expect(copyCommand).toBeInViewport({ ratio: 1 });
+    expect(JSON.parse(String(await editor.clipboard()))).toEqual(pi.file.content);
+    await editor.screenshot('recipe-copied');
+    await copyCommand.click();
+    await expect.poll(editor.clipboard).toBe(commandLine(pi, 'sh'));
+    await editor.clearToasts();
+    await editor.page.setViewportSize({ width: 1440, height: 900 });
   });
 
   test('the timeline fills as the reply streams, marks the dot, and shows the grammar as its cause', async () => {

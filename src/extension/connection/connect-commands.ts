@@ -1,4 +1,4 @@
-/** The commands "Connect", "Disconnect" and "Copy Proxy Address". */
+/** The commands "Connect", "Disconnect", "Copy Proxy Address" and "Copy Agent Recipe". */
 import { isServerFailure } from '../../backends/client';
 import * as vscode from 'vscode';
 import { proxyStatus, type ProxyStatus } from '../../proxy/control/client';
@@ -9,6 +9,8 @@ import { proxyPort } from '../settings';
 import type { CapturePanels } from '../timeline/capture-panels';
 import type { Connection } from './connection';
 import { copyAddress, forwardingAction, proxyAddress } from './proxy-address';
+import { obstacleFor, proxySettingHint } from './agent-path';
+import { copyRecipe } from './recipes';
 import { pickModel, probeWithProgress, type Reached, type Servers } from './servers';
 
 interface ConnectOptions {
@@ -38,24 +40,12 @@ export class ConnectCommands {
     private readonly connection: Connection,
     private readonly servers: Servers,
     private readonly panels: CapturePanels,
+    private readonly memory: vscode.Memento,
   ) {}
 
   async connect(options: ConnectOptions = { showCapture: true }): Promise<void> {
-    const url = await this.servers.askAddress('Connect to llama-server');
+    const url = await this.servers.askAddress('Connect to llama-server, Ollama or another server');
     if (url !== undefined) await this.connectTo(url, options);
-  }
-
-  /** For a setting that a proxy reads only when it starts. */
-  offerRestart(reason = 'The setting applies when the proxy starts.'): void {
-    if (this.connection.proxy === null || !vscode.window.state.focused) return;
-    notify('info', `${reason} A restart begins a new capture.`, {
-      'Restart the Proxy': async () => {
-        const running = await this.connection.find();
-        if (running === null || !(await mayStop(running))) return;
-        const proxy = await this.connection.start(running.upstream);
-        this.panels.show(proxy.out, { turn: null });
-      },
-    });
   }
 
   async disconnect(): Promise<void> {
@@ -66,17 +56,25 @@ export class ConnectCommands {
   }
 
   async copyProxyAddress(): Promise<void> {
-    const proxy = await this.connection.find();
-    if (proxy === null) throw new ActionableError('No proxy is running.', { Connect: runCommand('connect') });
+    const proxy = await this.connection.required();
     const address = proxyAddress(proxy.port);
     await copyAddress(address);
     notify('info', `Copied ${address}. Use it as your agent's base URL.`, forwardingAction(proxy.port));
   }
 
+  async copyAgentRecipe(): Promise<void> {
+    const { port, upstream } = await this.connection.required();
+    await this.copyRecipeFor(port, await this.servers.reach(upstream));
+  }
+
+  private copyRecipeFor(port: number, { upstream, probe }: Reached): Promise<void> {
+    return copyRecipe(this.memory, { port, models: probe.models, wantsKey: upstream.apiKey !== undefined });
+  }
+
   private async connectTo(url: string, options: ConnectOptions): Promise<void> {
     const reached = await this.servers.reach(url).catch((error: unknown) => {
       if (!isServerFailure(error)) throw error;
-      throw new ActionableError(error.message, {
+      throw new ActionableError(error.message + proxySettingHint(error), {
         'Try Again': () => this.connectTo(url, options),
         'Change Address': () => this.connect(options),
       });
@@ -88,6 +86,7 @@ export class ConnectCommands {
     const address = proxyAddress(proxy.port);
     const withKey = reached.upstream.apiKey === undefined ? '' : ", with the server's API key";
     notify('info', `Connected. Point your agent at ${address}${withKey}. ${found}`, {
+      'Copy Agent Recipe…': () => this.copyRecipeFor(proxy.port, reached),
       'Copy Address': () => copyAddress(address),
       ...forwardingAction(proxy.port),
     });
@@ -95,8 +94,15 @@ export class ConnectCommands {
 
   private async proxyFor(url: string): Promise<ProxyStatus | null> {
     const running = await this.connection.find();
-    if (running?.upstream === url && running.port === proxyPort()) return running;
+    if (running?.upstream === url && running.port === proxyPort() && (await obstacleFor(running)) === null)
+      return running;
     if (running !== null && !(await mayStop(running))) return null;
-    return this.connection.start(url);
+    const started = await this.connection.start(url);
+    const obstacle = await obstacleFor(started);
+    if (obstacle === null) return started;
+    await this.connection.stop();
+    throw new ActionableError(`The server answers this window, but not the proxy. ${obstacle}`, {
+      Connect: runCommand('connect'),
+    });
   }
 }

@@ -13,6 +13,7 @@ import {
   proxyCandidates,
   proxyPort,
   recoversAutomatically,
+  translates,
 } from '../settings';
 import { isPortTaken, launchProxy, waitForRelease } from './proxy-process';
 
@@ -25,7 +26,8 @@ export class Connection implements vscode.Disposable {
   private readonly agentRequest = new vscode.EventEmitter<void>();
   /** A request that makes the server generate has reached the proxy. */
   readonly onAgentRequest = this.agentRequest.event;
-  private readonly turnEnded = new vscode.EventEmitter<void>();
+  private readonly turnEnded = new vscode.EventEmitter<string>();
+  /** Gives the turn's file. */
   readonly onTurnEnded = this.turnEnded.event;
   private readonly storage: string;
   /** Names the proxy that was last stopped on purpose, so that other windows do not report a crash. */
@@ -46,6 +48,12 @@ export class Connection implements vscode.Disposable {
       if (status !== null) this.attach(status);
     }
     return this.proxy;
+  }
+
+  async required(): Promise<ProxyStatus> {
+    const proxy = await this.find();
+    if (proxy === null) throw new ActionableError('No proxy is running.', { Connect: runCommand('connect') });
+    return proxy;
   }
 
   /** Replaces the proxy that is running, if any. That one is kept when the new port cannot be had. */
@@ -71,6 +79,7 @@ export class Connection implements vscode.Disposable {
       candidates,
       budgetBytes,
       complete: recoversAutomatically(),
+      translate: translates(),
     };
     const status = await launchProxy(launch).catch(async (error: unknown) => {
       await rmdir(out).catch(() => undefined);
@@ -91,8 +100,7 @@ export class Connection implements vscode.Disposable {
   }
 
   async pause(paused: boolean): Promise<void> {
-    const proxy = await this.find();
-    if (proxy === null) throw new ActionableError('No proxy is running.', { Connect: runCommand('connect') });
+    const proxy = await this.required();
     await pauseProxy(proxy.port, paused);
     await this.recheck(proxy);
   }
@@ -125,7 +133,7 @@ export class Connection implements vscode.Disposable {
       status.port,
       (event) => {
         if (event.type === 'request') this.agentRequest.fire();
-        if (event.type === 'turn-ended') this.turnEnded.fire();
+        if (event.type === 'turn-ended') this.turnEnded.fire(event.file);
         if (event.type === 'problem') this.reportProblem(status, event.message);
         else void this.recheck(status);
       },

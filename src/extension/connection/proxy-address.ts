@@ -2,8 +2,12 @@
 import * as vscode from 'vscode';
 import type { Actions } from '../notify';
 
+export function proxyOrigin(port: number): string {
+  return `http://127.0.0.1:${port}`;
+}
+
 export function proxyAddress(port: number): string {
-  return `http://127.0.0.1:${port}/v1`;
+  return `${proxyOrigin(port)}/v1`;
 }
 
 export async function copyAddress(address: string): Promise<void> {

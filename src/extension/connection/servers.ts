@@ -2,7 +2,9 @@
 import * as vscode from 'vscode';
 import { normaliseAddress, publicAddress, type Upstream } from '../../backends/client';
 import type { ServerProbe } from '../../backends/backend';
-import { probeServer } from '../../backends/registry';
+import type { probeServer } from '../../backends/registry';
+import { runJob } from '../../app/threads';
+import { pickAddress } from './address-picker';
 import { errorMessage, isFailure } from '../../base/failure';
 import { asString } from '../../base/json';
 import { plainText } from '../plain-text';
@@ -24,7 +26,7 @@ function addressProblem(input: string, ownPort: number): string | null {
       return 'Leave out the login and the query. If the server wants an API key, you will be asked for it.';
     const { hostname, port } = new URL(address);
     if (!LOOPBACK.includes(hostname) || Number(port) !== ownPort) return null;
-    return `Port ${ownPort} is for Tokenscope's own proxy. Enter llama-server's address, or change the setting tokenscope.proxy.port.`;
+    return `Port ${ownPort} is for Tokenscope's own proxy. Enter the server's address, or change the setting tokenscope.proxy.port.`;
   } catch (error) {
     return plainText(errorMessage(error));
   }
@@ -33,7 +35,7 @@ function addressProblem(input: string, ownPort: number): string | null {
 async function askKey(url: string, wasRefused: boolean): Promise<string | undefined> {
   const key = await vscode.window.showInputBox({
     title: wasRefused ? 'The server refused that API key' : 'The server wants an API key',
-    prompt: plainText(`Enter the --api-key of ${url}. It is kept in the editor's secret storage.`),
+    prompt: plainText(`Enter the API key of ${url}. It is kept in the editor's secret storage.`),
     password: true,
     ignoreFocusOut: true,
     validateInput: (text) =>
@@ -42,10 +44,20 @@ async function askKey(url: string, wasRefused: boolean): Promise<string | undefi
   return key?.trim() === '' ? undefined : key?.trim();
 }
 
-export async function probeWithProgress(upstream: Upstream, model?: string): Promise<ServerProbe> {
+type Prober = typeof probeServer;
+
+/** The editor lends its `http.proxy` and certificates to this thread, but not to a worker, nor to the proxy. */
+const probeDirectly: Prober = (upstream, model) =>
+  runJob('probe', { upstream, model }, { signal: new AbortController().signal });
+
+export async function probeWithProgress(
+  upstream: Upstream,
+  model?: string,
+  prober = probeDirectly,
+): Promise<ServerProbe> {
   const title = plainText(`Asking ${upstream.url}${model === undefined ? '' : ` about ${model}`}`);
   return vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, () =>
-    probeServer(upstream, model),
+    prober(upstream, model),
   );
 }
 
@@ -53,7 +65,7 @@ export async function pickModel(models: readonly string[], placeHolder: string):
   if (models.length <= 1) return models[0];
   const picked = await vscode.window.showQuickPick(
     models.map((model) => ({ label: plainText(model), model })),
-    { title: 'The server is in router mode', placeHolder, ignoreFocusOut: true },
+    { title: 'The server has several models', placeHolder, ignoreFocusOut: true },
   );
   return picked?.model;
 }
@@ -63,13 +75,8 @@ export class Servers {
 
   async askAddress(title: string): Promise<string | undefined> {
     const ownPort = proxyPort();
-    const input = await vscode.window.showInputBox({
-      title,
-      prompt: 'The address of a running llama-server.',
-      value: asString(this.context.globalState.get(LAST_ADDRESS)) ?? serverAddress(),
-      ignoreFocusOut: true,
-      validateInput: (text) => addressProblem(text, ownPort),
-    });
+    const initial = asString(this.context.globalState.get(LAST_ADDRESS)) ?? serverAddress();
+    const input = await pickAddress(title, initial, (text) => addressProblem(text, ownPort));
     if (input === undefined) return undefined;
     const url = normaliseAddress(input);
     await this.context.globalState.update(LAST_ADDRESS, url);
@@ -77,13 +84,13 @@ export class Servers {
   }
 
   /** A key is stored only once the server has accepted it. */
-  async reach(url: string): Promise<Reached> {
+  async reach(url: string, prober: Prober = probeDirectly): Promise<Reached> {
     const secret = `apiKey ${url}`;
     const stored = await this.context.secrets.get(secret);
     const upstream: Upstream = { url, apiKey: stored };
     for (;;) {
       try {
-        const probe = await probeWithProgress(upstream);
+        const probe = await probeWithProgress(upstream, undefined, prober);
         if (upstream.apiKey !== undefined && upstream.apiKey !== stored) {
           await this.context.secrets.store(secret, upstream.apiKey);
         }

@@ -1,0 +1,36 @@
+/** Offers `tokenscope.proxy.translate` at the first turn that has only text for lack of it. */
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { notify } from '../notify';
+import { hasChosenTranslation } from '../settings';
+import { isTextOnly } from './text-only';
+
+export class TranslationOffer {
+  private settled = false;
+
+  constructor(
+    private readonly storage: string,
+    private readonly accept: () => Promise<void>,
+  ) {}
+
+  async consider(trace: string): Promise<void> {
+    if (this.settled || hasChosenTranslation()) return;
+    // The turn may have been deleted already.
+    if (!(await isTextOnly(trace).catch(() => false))) return;
+    this.settled = true;
+    if (!(await this.claim())) return;
+    notify(
+      'info',
+      "This agent's API gets only text from the server. To show its tokens live, the proxy can ask the chat route and translate the replies. It restarts when the agent is idle, on a new capture.",
+      { 'Show Tokens Live': this.accept, 'No, Thanks': () => undefined },
+    );
+  }
+
+  /** Every window hears of the turn at once, and only one can create the file. */
+  private claim(): Promise<boolean> {
+    return writeFile(join(this.storage, 'offered-translation'), '', { flag: 'wx' }).then(
+      () => true,
+      () => false,
+    );
+  }
+}
