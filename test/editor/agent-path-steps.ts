@@ -54,6 +54,18 @@ async function listen(server: Server, host: string) {
   return `${host}:${(server.address() as AddressInfo).port}`;
 }
 
+/** For the editor's http.proxy. Whatever address it is asked for, it answers from `server`. */
+export async function startGateway(server: string) {
+  const gateway = createHttpServer((asked, reply) => {
+    const { method, headers } = asked;
+    const onward = request(server + new URL(asked.url!, server).pathname, { method, headers }, (answer) =>
+      answer.pipe(reply.writeHead(answer.statusCode!, answer.headers)),
+    );
+    asked.pipe(onward).on('error', () => reply.destroy());
+  });
+  return `http://${await listen(gateway, '127.0.0.1')}`;
+}
+
 async function askMessages(baseURL: string) {
   const { messages, tools } = scriptedRequest();
   const { name, parameters } = tools[0].function;
@@ -80,7 +92,7 @@ export function agentPathSteps(sitting: () => { editor: Workbench; server: strin
     await expect(runAgent(editor.address)).rejects.toThrow(/502.*not trusted/);
 
     await editor.connect(url);
-    await expect(editor.toast('Connected. Point')).toBeVisible();
+    await expect(editor.toast(/Connected\./)).toBeVisible();
     expect(await runAgent(editor.address)).toEqual(DOTTED);
   });
 
@@ -92,27 +104,26 @@ export function agentPathSteps(sitting: () => { editor: Workbench; server: strin
       let isOpen = false;
       const guarded = createServer((socket) => (isOpen ? pipeTo(server, socket) : socket.destroy()));
       const url = `http://${await listen(guarded, '127.0.0.2')}`;
-      const gateway = createHttpServer((asked, reply) => {
-        const { method, headers } = asked;
-        const onward = request(server + new URL(asked.url!, server).pathname, { method, headers }, (answer) =>
-          answer.pipe(reply.writeHead(answer.statusCode!, answer.headers)),
-        );
-        asked.pipe(onward).on('error', () => reply.destroy());
-      });
-      editor.setSetting('http.proxy', `http://${await listen(gateway, '127.0.0.1')}`);
-      const before = await live();
+      await editor.runCommand('Tokenscope: Disconnect');
+      await expect(editor.toast('Disconnected')).toBeVisible();
+      await editor.connect(url);
+      await expect(editor.toast('Cannot reach')).toContainText('http.proxy');
+      expect(await live()).toBeNull();
 
-      await expect(async () => {
-        await editor.connect(url);
-        await expect(editor.toast('http.proxy')).toContainText('Cannot reach', { timeout: 5000 });
-      }).toPass({ timeout: 40_000 });
-      expect((await live())?.pid).toBe(before?.pid);
+      // The editor's own requests do get there.
+      await editor.closeEditors();
+      await editor.openFile('request.json');
+      await editor.runCommand('Tokenscope: Send Request');
+      await editor.prompt('Send a request');
+      await editor.answer('request.json');
+      await editor.prompt('Send the request to');
+      await editor.answer(url);
+      await expect(editor.timeline.stray).toHaveText('.');
 
       isOpen = true;
-      await editor.toast('http.proxy').getByRole('button', { name: 'Try Again' }).click();
-      await expect(editor.toast('Connected. Point')).toBeVisible();
+      await editor.connect(url);
+      await expect(editor.toast(/Connected\./)).toBeVisible();
       expect(await runAgent(editor.address)).toEqual(DOTTED);
-      editor.setSetting('http.proxy', undefined);
     },
   );
 
@@ -122,7 +133,7 @@ export function agentPathSteps(sitting: () => { editor: Workbench; server: strin
     const origin = new URL(editor.address).origin;
     const offer = editor.toast('only text from the server');
     await editor.connect(relay.url);
-    await expect(editor.toast('Connected. Point')).toBeVisible();
+    await expect(editor.toast(/Connected\./)).toBeVisible();
     await editor.clearToasts();
     const called = await runAgent(editor.address);
     await expect(editor.status).toContainText('tok/s');

@@ -11,7 +11,7 @@ import { freePort, scratchDir } from '../support/files';
 import { type LlamaServer, startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
 import { scriptedModelFile, scriptedRequest } from '../support/scripted-model';
-import { agentPathSteps, certificate } from './agent-path-steps';
+import { agentPathSteps, certificate, startGateway } from './agent-path-steps';
 import { expect, startWorkbench, type Workbench } from './workbench';
 
 const KEY = 'sesame-4711';
@@ -86,7 +86,11 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'connectin
     vi.stubEnv('NODE_EXTRA_CA_CERTS', certificate().file);
     editor = await startWorkbench({
       untrusted: true,
-      settings: { 'tokenscope.reports.folder': reports, 'tokenscope.server.address': stock.url },
+      settings: {
+        'tokenscope.reports.folder': reports,
+        'tokenscope.server.address': stock.url,
+        'http.proxy': await startGateway(stock.url),
+      },
       files: {
         'request.json': JSON.stringify(scriptedRequest(), null, 2),
         'stranger.tokens.jsonl': strangersTrace(decoy.url, outside),

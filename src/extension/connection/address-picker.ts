@@ -23,8 +23,7 @@ export function pickAddress(
   const list = (typed: string): void => {
     const own = { label: plainText(typed), detail: problemWith(typed) ?? undefined, alwaysShow: true };
     const usual = USUAL.filter(({ address = '' }) => problemWith(address) === null);
-    const heading = { label: 'default ports', kind: vscode.QuickPickItemKind.Separator };
-    picker.items = [...(typed.trim() === '' ? [] : [own]), heading, ...usual];
+    picker.items = [...(typed.trim() === '' ? [] : [own]), ...usual];
   };
   picker.title = title;
   picker.placeholder = 'The address or port of a running server';

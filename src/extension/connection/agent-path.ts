@@ -17,7 +17,9 @@ export function obstacleFor({ port }: ProxyStatus): Promise<string | null> {
 }
 
 /** For the user whose editor can reach a server that Tokenscope cannot. */
-export function proxySettingHint(error: unknown): string {
-  const applies = isFailure(error, 'server-down') && vscode.workspace.getConfiguration('http').get('proxy');
+export function proxySettingHint(error: unknown, url: string): string {
+  const isExempt = ['127.0.0.1', 'localhost', '[::1]'].includes(new URL(url).hostname);
+  const applies =
+    isFailure(error, 'server-down') && !isExempt && vscode.workspace.getConfiguration('http').get('proxy');
   return applies ? " Tokenscope connects directly, not through the editor's http.proxy." : '';
 }

@@ -74,7 +74,7 @@ export class ConnectCommands {
   private async connectTo(url: string, options: ConnectOptions): Promise<void> {
     const reached = await this.servers.reach(url).catch((error: unknown) => {
       if (!isServerFailure(error)) throw error;
-      throw new ActionableError(error.message + proxySettingHint(error), {
+      throw new ActionableError(error.message + proxySettingHint(error, url), {
         'Try Again': () => this.connectTo(url, options),
         'Change Address': () => this.connect(options),
       });

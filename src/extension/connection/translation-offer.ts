@@ -1,9 +1,9 @@
 /** Offers `tokenscope.proxy.translate` at the first turn that has only text for lack of it. */
-import { writeFile } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { notify } from '../notify';
 import { hasChosenTranslation } from '../settings';
-import { isTextOnly } from './text-only';
+import { needsTranslation } from './text-only';
 
 export class TranslationOffer {
   private settled = false;
@@ -16,7 +16,7 @@ export class TranslationOffer {
   async consider(trace: string): Promise<void> {
     if (this.settled || hasChosenTranslation()) return;
     // The turn may have been deleted already.
-    if (!(await isTextOnly(trace).catch(() => false))) return;
+    if (!(await needsTranslation(trace).catch(() => false))) return;
     this.settled = true;
     if (!(await this.claim())) return;
     notify(
@@ -28,9 +28,11 @@ export class TranslationOffer {
 
   /** Every window hears of the turn at once, and only one can create the file. */
   private claim(): Promise<boolean> {
-    return writeFile(join(this.storage, 'offered-translation'), '', { flag: 'wx' }).then(
-      () => true,
-      () => false,
-    );
+    return mkdir(this.storage, { recursive: true, mode: 0o700 })
+      .then(() => writeFile(join(this.storage, 'offered-translation'), '', { flag: 'wx' }))
+      .then(
+        () => true,
+        () => false,
+      );
   }
 }
