@@ -1,4 +1,4 @@
-import { rawOffset } from '../../dialects/values';
+import { pathLabel, rawOffset } from '../../dialects/values';
 import { quote } from '../../base/quote';
 import type { DraftFinding, Rule, RuleContext } from '../rule';
 import { textArguments, type TextArgument } from './shape/arguments';
@@ -8,6 +8,8 @@ import { perRequest, remember } from './copies/per-request';
 import { parseRequest } from '../../apis/conversation';
 import { words, type Role } from './shape/roles';
 import { difference, type Slip } from './copies/slips';
+import { nearMiss } from './edits/near-miss';
+import { judgedEdits } from './edits/verdicts';
 import { URL } from './shape/starts';
 
 /** A value, or a word of a command, that may have been copied. */
@@ -32,6 +34,8 @@ const EXPLANATIONS: Readonly<Record<Slip, string>> = {
   spelling: 'One word is misspelt.',
   dot: 'The dot of a hidden name is missing.',
   code: 'A hash or an ID differs in a character or two.',
+  'folder-dropped': 'A folder is missing from the path.',
+  'folders-swapped': 'Two folders have changed places.',
 };
 
 const judged = perRequest(() => new Map<string, Original | null>());
@@ -99,12 +103,27 @@ function report(
 
 export const alteredCopy: Rule = {
   id: 'altered-copy',
-  title: 'A name is copied wrongly',
+  title: 'A name or a text is copied wrongly',
   advice: 'Lower the temperature and switch off repetition penalties, which punish exact copies.',
+  adviceByKind: {
+    'edit-text':
+      'Have the model read the file again. If DRY or a repetition penalty is on, switch it off: it punishes exact copies.',
+  },
   adviceByCause: WRONG_TOKEN_ADVICE,
+  *skipped(context) {
+    const unseen = judgedEdits(context).find(({ verdict }) => verdict.kind === 'unknown');
+    if (unseen === undefined) return;
+    const label = quote(pathLabel(unseen.edit.value.path));
+    yield {
+      code: 'edit-not-compared',
+      message: `${label} was not checked against its file: no such passage was found in the conversation.`,
+    };
+  },
   *check(context) {
     const request = parseRequest(context.evidence.requestBody);
     if (request.conversation.length === 0) return;
+    for (const edit of judgedEdits(context))
+      if (edit.verdict.kind === 'near') yield nearMiss(context, edit, edit.verdict.meant);
     const made = new Set<string>();
     for (const argument of textArguments(context)) {
       for (const name of namesIn(argument)) {
@@ -112,8 +131,9 @@ export const alteredCopy: Rule = {
         const original = remember(judged(request), `${role} ${text}`, () => originalOf(text, role, request));
         if (original === null) continue;
         const { meant, slip, inLastPart } = original;
-        if (inLastPart && slip !== 'code' && slip !== 'lookalike' && namesSomethingNew(argument))
-          made.add(text);
+        // A command that makes something may make its folders too.
+        const free = inLastPart || (slip === 'folder-dropped' && argument.role === 'command');
+        if (free && slip !== 'code' && slip !== 'lookalike' && namesSomethingNew(argument)) made.add(text);
         // A call that holds both spellings, such as a rename, tells them apart.
         const both =
           argument.call.values.some((other) => other.text === meant) ||

@@ -1,10 +1,12 @@
 import { rawOffset } from '../../dialects/values';
 import { quote } from '../../base/quote';
-import type { Rule } from '../rule';
+import type { DraftFinding, Rule } from '../rule';
 import { textArguments, type TextArgument } from './shape/arguments';
 import { WRONG_TOKEN_ADVICE, explainText } from '../causes/choice';
 import { enumClue, formClue, severityOf, wantedClue, WARNING_WEIGHT, weigh, type Clue } from './shape/clues';
 import { judgeEnd } from './shape/ends';
+import { foreignEnd } from './shape/foreign';
+import { readShell } from './shape/shell';
 import { isListed, isQuoted, mentionsOf, type Mention, type Mentions } from './copies/mentions';
 import { parseRequest } from '../../apis/conversation';
 
@@ -25,7 +27,14 @@ function inEnum(text: string, allowed: readonly string[]): StrayEnd | null {
   return null;
 }
 
-function strayEnd({ role, allowed, value: { text } }: TextArgument, mentions: Mentions): StrayEnd | null {
+function strayEnd(argument: TextArgument, mentions: Mentions): StrayEnd | null {
+  const {
+    role,
+    allowed,
+    value: { text },
+  } = argument;
+  const foreign = foreignEnd(argument, text, 'end', mentions);
+  if (foreign !== null || text.length > MAX_LENGTH) return foreign;
   if (role === 'enum') return inEnum(text, allowed);
   const end = judgeEnd(role, text);
   if (end === null) return null;
@@ -45,17 +54,52 @@ function strayEnd({ role, allowed, value: { text } }: TextArgument, mentions: Me
   return { rest, clues: [formClue(role, end.form, 'end'), byConversation] };
 }
 
+/** A script that stops inside a here-document, or inside a string of several lines. */
+function leftOpen({ role, value, label, callIndex }: TextArgument): DraftFinding | null {
+  const { text } = value;
+  // PowerShell has other rules for quotes.
+  if (
+    role !== 'command' ||
+    !text.includes('\n') ||
+    /@["']\r?\n|\b[A-Z][a-z]+-[A-Z][a-z]|\b[A-Z]:\\/.test(text.slice(0, 200))
+  )
+    return null;
+  const { open } = readShell(text);
+  if (open === null || (open.kind === 'quote' && !text.trimEnd().includes('\n', open.start))) return null;
+  const lastLine = text.trimEnd().lastIndexOf('\n') + 1;
+  return {
+    severity: 'warning',
+    kind: 'left-open',
+    statement: `${quote(label)} ends inside ${open.kind === 'heredoc' ? 'a here-document' : 'a string'} that no ${quote(open.closer)} closes`,
+    evidence: [
+      `It opens at ${quote(text.slice(open.start))}.`,
+      `The last line is ${quote(text.slice(lastLine))}.`,
+    ],
+    range: { start: rawOffset(value, lastLine), end: value.end },
+    call: callIndex,
+    argument: label,
+    emitted: text,
+  };
+}
+
 export const anomalousSuffix: Rule = {
   id: 'anomalous-suffix',
   title: 'A value has a stray end',
   advice: "Check that the chat template is the model's own, and compare with a newer server.",
+  adviceByKind: {
+    'left-open':
+      'Look at the last tokens of the value: a quote that the model did not escape, or a limit on tokens, may have ended it early.',
+  },
   adviceByCause: WRONG_TOKEN_ADVICE,
   *check(context) {
     const mentions = mentionsOf(parseRequest(context.evidence.requestBody));
     for (const argument of textArguments(context)) {
       const { value, label, callIndex } = argument;
-      const end = value.closed && value.text.length <= MAX_LENGTH ? strayEnd(argument, mentions) : null;
-      if (end === null) continue;
+      if (!value.closed) continue;
+      const end = strayEnd(argument, mentions);
+      const open = end === null || weigh(end.clues) < WARNING_WEIGHT ? leftOpen(argument) : null;
+      if (open !== null) yield open;
+      if (end === null || open !== null) continue;
       const suffix = value.text.slice(end.rest.length);
       const start = rawOffset(value, end.rest.length);
       const choice = explainText(context, start);

@@ -1,11 +1,15 @@
 import type { ArgumentValue, Call } from '../../dialects/types';
-import { pathLabel } from '../../dialects/values';
+import { pathLabel, rawOffset } from '../../dialects/values';
 import { parseJson } from '../../base/json';
 import { quote } from '../../base/quote';
-import type { DraftFinding, Rule } from '../rule';
+import { sharedEnds } from '../../base/shared-ends';
+import type { DraftFinding, Rule, RuleContext } from '../rule';
 import { callName, finishedCalls, rangeOf } from '../../turn/calls';
 import { atText } from '../causes/choice';
 import { parseRequest, type Tool } from '../../apis/conversation';
+import { judgedEdits } from './edits/verdicts';
+import { textArguments } from './shape/arguments';
+import { doubledEscapeIn, unescapings } from './shape/escapes';
 import { describeArgument } from './shape/roles';
 import { errorPath, validate } from '../schemas';
 
@@ -44,11 +48,66 @@ function escapedTwice(call: Call, index: number, { path, text }: ArgumentValue):
   };
 }
 
+/** `offset` is that of the first escape too many. */
+function escapedAt(
+  context: RuleContext,
+  call: number,
+  value: ArgumentValue,
+  offset: number,
+  meant: string | undefined,
+  reason: string,
+): DraftFinding {
+  const argument = pathLabel(value.path);
+  const escape = value.text.slice(offset, offset + 2);
+  const meaning =
+    { '\\n': 'a line break', '\\r': 'a line break', '\\t': 'a tab' }[escape] ?? quote(escape.slice(1));
+  const place = atText(context, { start: rawOffset(value, offset), end: rawOffset(value, offset + 2) });
+  return {
+    ...place,
+    severity: 'warning',
+    kind: 'escaped-twice',
+    statement: `${quote(argument)} is escaped twice, so it has ${quote(escape)} in place of ${meaning}`,
+    evidence: [reason, ...(place.evidence ?? [])],
+    call,
+    argument,
+    emitted: value.text,
+    meant,
+  };
+}
+
+function* escapedEdits(context: RuleContext): Generator<DraftFinding> {
+  for (const { edit, callIndex, verdict } of judgedEdits(context)) {
+    if (verdict.kind !== 'escaped-twice') continue;
+    const { value, offset, old } = edit;
+    const meant = value.text.slice(0, offset) + verdict.meant + value.text.slice(offset + old.length);
+    const reason = verdict.inFile
+      ? 'The text to replace matches the file only once it is unescaped.'
+      : 'The text to replace is one line, with escaped line breaks outside its strings.';
+    const at = old.lastIndexOf('\\', sharedEnds(old, verdict.meant).head);
+    yield escapedAt(context, callIndex, value, offset + at, meant, reason);
+  }
+}
+
+function* escapedCommands(context: RuleContext): Generator<DraftFinding> {
+  for (const { role, value, callIndex } of textArguments(context)) {
+    const at = role === 'command' && value.closed ? doubledEscapeIn(value.text) : null;
+    if (at === null) continue;
+    const reason = 'A shell does not read the escape there as JSON does.';
+    yield escapedAt(context, callIndex, value, at, unescapings(value.text)[0], reason);
+  }
+}
+
 export const doubleEncoded: Rule = {
   id: 'double-encoded',
   title: 'A value is encoded twice',
   advice: 'If the model wrote a list or an object, the server made it a string: compare with a newer one.',
+  adviceByKind: {
+    'escaped-twice':
+      'Look in the Prompt tab for files or earlier calls that are shown with their escapes, which the model then copies.',
+  },
   *check(context) {
+    yield* escapedEdits(context);
+    yield* escapedCommands(context);
     const { tools } = parseRequest(context.evidence.requestBody);
     for (const { index, call, received } of finishedCalls(context)) {
       const tool = tools?.get(received.name);

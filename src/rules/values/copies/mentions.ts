@@ -6,6 +6,8 @@ import { TextIndex } from './text-index';
 const COMPLAINT =
   /\b(?:wrong|incorrect|mistake|typo|stray|invalid|unknown|error|fail(?:ed|s)?|not found|not recognized|no such|cannot (?:find|access|open)|does(?:n't| not) exist|enoent|you (?:wrote|typed|used|ran|called|keep))\b/i;
 const REACH = 60;
+const MAX_PATH = 300;
+const PATH_CHARACTER = /[\p{L}\p{N}_.@+~/\\-]/u;
 
 export interface Mention {
   before: string;
@@ -105,17 +107,61 @@ export class Mentions {
 
   /** An earlier call with the value got an answer that was no error. */
   worked(value: string): boolean {
-    return this.callsHolding(value).some(({ source, order }) => {
-      const result = this.request.conversation
-        .slice(order, order + 100)
-        .find((said) => said.kind === 'result' && source.kind === 'call' && said.id === source.id);
-      return result !== undefined && !COMPLAINT.test(result.text.slice(0, 200));
+    return this.callsHolding(value).some((mention) => this.succeeded(mention));
+  }
+
+  /** The user or a tool names the value, or it was part of a call that worked. */
+  knows(value: string): boolean {
+    if (this.byOthers(value).length > 0) return true;
+    return this.of(JSON.stringify(value).slice(1, -1)).some((mention) => this.succeeded(mention));
+  }
+
+  /** The mention is in the answer to a call that names this very folder. */
+  answersCallWith({ source }: Mention, folder: string): boolean {
+    return this.of(folder).some(
+      (said) =>
+        said.source.kind === 'call' &&
+        source.kind === 'result' &&
+        said.source.id === source.id &&
+        !/^\/?[\w.-]/.test(said.after),
+    );
+  }
+
+  /** The paths whose last part is `name`, the latest first. */
+  pathsEndingIn(name: string): string[] {
+    const index = this.searchable();
+    const { text } = index;
+    const paths = index.find(name).flatMap((at) => {
+      const end = at + name.length;
+      if (!/[/\\]/.test(text.charAt(at - 1)) || /^[.-]\w/.test(text.slice(end, end + 2))) return [];
+      let start = at;
+      while (at - start < MAX_PATH && PATH_CHARACTER.test(text.charAt(start - 1))) start--;
+      if (/^\W?[A-Za-z]:$/.test(text.slice(Math.max(0, start - 3), start))) start -= 2;
+      return [text.slice(start, end).replaceAll('\\\\', '\\')];
     });
+    return [...new Set(paths.reverse())];
+  }
+
+  /** The user's messages are known, and none of them matches. */
+  peopleWriteNo(letter: RegExp): boolean {
+    const texts = this.request.conversation.filter((said) => said.kind === 'text' && said.role === 'user');
+    return texts.length > 0 && !texts.some(({ text }) => letter.test(text));
   }
 
   /** Whether any message holds the value, whoever wrote it. */
   anywhere(value: string): boolean {
     return this.of(value).length > 0;
+  }
+
+  private succeeded({ source, order }: Mention): boolean {
+    if (source.kind !== 'call') return false;
+    const result = this.request.conversation
+      .slice(order, order + 100)
+      .find((said) => said.kind === 'result' && said.id === source.id);
+    if (result === undefined) return false;
+    // A long answer is a file or a listing, which may speak of errors after its first line.
+    const opening = result.text.slice(0, 200);
+    return !COMPLAINT.test(result.text.length > 1000 ? (opening.split('\n', 1)[0] ?? '') : opening);
   }
 
   private callsHolding(value: string): Mention[] {

@@ -1,4 +1,5 @@
 /** Finds the name in the conversation that a value is a faulty copy of. */
+import { refolded } from './folders';
 import { isQuoted, mentionsOf, type Mention, type Mentions } from './mentions';
 import { nearNamesOf } from './near-names';
 import type { ParsedRequest } from '../../../apis/conversation';
@@ -8,7 +9,7 @@ import { slipBetween, type Slip } from './slips';
 export interface Original {
   meant: string;
   slip: Slip;
-  /** The slip is in the last part, which a call that makes something is free to choose. */
+  /** Only the last part is unknown, which a call that makes something is free to choose. */
   inLastPart: boolean;
 }
 
@@ -47,7 +48,7 @@ function respelt(text: string, role: Role, request: ParsedRequest): Original | n
       ? part
       : text.slice(parts[at - 1]?.index ?? 0, index + part.length + (at === 0 ? 1 : 0));
     if (part.length < 4 || mentions.byOthers(placed).length > 0) continue;
-    const kind = role === 'identifier' || role === 'other' ? 'id' : inLastPart ? 'file' : 'folder';
+    const kind = role === 'identifier' ? 'id' : role === 'other' ? 'name' : inLastPart ? 'file' : 'folder';
     const originals = [...nearNamesOf(request).around(part)].flatMap((near): Original[] => {
       const slip = slipBetween(part, near, kind);
       if (slip === null || (role === 'other' && !/code|spelling|lookalike/.test(slip))) return [];
@@ -65,9 +66,16 @@ function respelt(text: string, role: Role, request: ParsedRequest): Original | n
       return named ? [{ meant, slip, inLastPart }] : [];
     });
     // Several near names are a series, which this one may well continue.
-    if (originals.length === 1) return originals[0] ?? null;
+    // An ID that is shorter than all of them continues nothing.
+    const tooShort = kind === 'id' && originals.every(({ meant }) => meant.length > text.length);
+    if (originals[0] && (originals.length === 1 || tooShort)) return originals[0];
   }
   return null;
+}
+
+function misplaced(text: string, mentions: Mentions): Original | null {
+  const found = refolded(text, mentions);
+  return found && { meant: found.meant, slip: found.slip, inLastPart: found.folderKnown };
 }
 
 /** What `text` was probably copied from; `null` if it is a name of its own. */
@@ -76,7 +84,9 @@ export function originalOf(text: string, role: Role, request: ParsedRequest): Or
   if (mentions.byOthers(text).length > 0) return null;
   const spaced = role === 'other' ? null : tidied(text, mentions);
   const changed = (): Original | null =>
-    (role === 'path' ? undotted(text, mentions) : null) ?? respelt(text, role, request);
+    (role === 'path' ? undotted(text, mentions) : null) ??
+    respelt(text, role, request) ??
+    (role === 'path' ? misplaced(text, mentions) : null);
   const original = spaced ?? (mentions.worked(text) ? null : changed());
   // Once the original has been tried in vain, another spelling is a correction.
   return original && mentions.inEarlierCall(original.meant) && !mentions.worked(original.meant)

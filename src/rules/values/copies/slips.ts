@@ -3,7 +3,16 @@ import { distance } from 'fastest-levenshtein';
 import { sharedEnds } from '../../../base/shared-ends';
 import { skeleton } from './near-names';
 
-export type Slip = 'spacing' | 'lookalike' | 'case' | 'separator' | 'spelling' | 'code' | 'dot';
+export type Slip =
+  | 'spacing'
+  | 'lookalike'
+  | 'case'
+  | 'separator'
+  | 'spelling'
+  | 'code'
+  | 'dot'
+  | 'folder-dropped'
+  | 'folders-swapped';
 
 export interface Difference {
   start: number;
@@ -45,6 +54,19 @@ function isMiscopiedCode(original: string, change: Difference, isId: boolean): b
   return random || (number && (isSwap(change) || (change.got + change.lost).length === 1));
 }
 
+/** An ID is only of use whole, so a lost character or two that changed places spoil even a short one. */
+function isMiscopiedId(original: string, change: Difference): boolean {
+  const { got, lost, start } = change;
+  const dropped = got === '' && lost.length === 1;
+  if (!(dropped || isSwap(change)) || original.length < 6 || !/\d|^[A-Z]+$/.test(original)) return false;
+  const isShortenedHash =
+    dropped && start === original.length - 1 && /^(?=.*[a-f])[\da-f]{8,}$/.test(original);
+  // Short numbers are counters and versions: `task_12`, `v1.10`, `gpt-4o`.
+  const { text } = runAt(original, start, /[A-Za-z\d]+/g);
+  const isCounter = /^\d+$/.test(lost) && /^[a-z]*\d{1,2}$/.test(text);
+  return !isShortenedHash && !isCounter && text.length >= 3;
+}
+
 function isMisspelt(original: string, change: Difference, isFolder: boolean): boolean {
   const { got, lost, start } = change;
   const word = runAt(original, start, /\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})/gu);
@@ -62,7 +84,13 @@ function isMisspelt(original: string, change: Difference, isFolder: boolean): bo
 }
 
 /** `null` where `copy` is a name of its own. */
-export function slipBetween(copy: string, original: string, kind: 'folder' | 'file' | 'id'): Slip | null {
+export function slipBetween(
+  copy: string,
+  original: string,
+  kind: 'folder' | 'file' | 'id' | 'name',
+): Slip | null {
+  // `_layout.py` is the private twin of `layout.py`, and both may exist.
+  if (copy.replace(/^_+/, '') === original.replace(/^_+/, '')) return null;
   if (skeleton(copy) === skeleton(original)) {
     const same = (tidy: (name: string) => string): boolean => tidy(copy) === tidy(original);
     if (same((name) => name.replace(/\s/g, ''))) return 'spacing';
@@ -70,6 +98,7 @@ export function slipBetween(copy: string, original: string, kind: 'folder' | 'fi
     return same((name) => name.toLowerCase().replace(/[ _-]/g, '')) ? 'separator' : 'lookalike';
   }
   const change = difference(copy, original);
-  if (isMiscopiedCode(original, change, kind === 'id')) return 'code';
+  if (kind === 'id' && isMiscopiedId(original, change)) return 'code';
+  if (isMiscopiedCode(original, change, kind === 'id' || kind === 'name')) return 'code';
   return isMisspelt(original, change, kind === 'folder') ? 'spelling' : null;
 }

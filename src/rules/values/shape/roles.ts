@@ -17,7 +17,10 @@ const ROLE_WORDS: readonly [Role, RegExp][] = [
   ['command', /^(?:commands?|cmds?|cmdline|commandline|shell|bash|exec|executable|program)$/],
   ['path', /^(?:\w*paths?|files?|filenames?|dirs?|dirname|director(?:y|ies)|folders?|cwd|workdir|pathname)$/],
   ['url', /^(?:urls?|uris?|href|links?|endpoint|website|webhook)$/],
-  ['identifier', /^(?:ids?|uuid|sha|branch|slug|sku|repo|repository|namespace|username|hostname|host)$/],
+  [
+    'identifier',
+    /^(?:ids?|[gu]uid|number|hash|sha|branch|slug|sku|repo|repository|namespace|username|hostname|host)$/,
+  ],
   [
     'pattern',
     /^(?:patterns?|regexp?|globs?|selectors?|quer(?:y|ies)|q|filters?|expr(?:ession)?|formula|jq|xpath|jsonpath|search|find|includes?|excludes?|ignores?|ext|extensions?|suffix|prefix|separator|delimiter|args?|argv|arguments|flags?|options?|format|version|constraint|operator|op|locator|element|class|classname|tld|emoji|keys?|keystrokes?|password|token|secret|range|condition|term|keywords?)$/,

@@ -10,7 +10,7 @@ export const URL = /^[a-z][a-z\d+.-]{1,15}:\/\/\S+$/i;
 const STRAY = /^[:,=>;|)\]}“”‘’。，、：；＞＝．]/;
 const ROOTED =
   /^\.[/\\](?:(?:home|Users)[/\\][\w.-]+[/\\]|usr\/(?:local|s?bin|lib|share)\/|bin\/(?:ba|z)?sh\b|sbin\/)/;
-const PROGRAM =
+export const PROGRAM =
   /^(?:git|ls|cd|cat|npm|npx|pnpm|yarn|node|python3?|pip3?|pytest|cargo|go|make|docker|kubectl|grep|rg|find|curl|echo|mkdir|rm|cp|mv|sudo|dir|pwd|(?:Get|Set|New|Remove)-\w+)(?:\s|$)/;
 /** The commands of SQLite's shell, Node's and Vim, which a terminal tool may be talking to. */
 const OF_ANOTHER_SHELL =

@@ -1,6 +1,7 @@
 /** What a value's form and the conversation say about its start. Tokens and recurrence are weighed on top. */
 import { quote } from '../../../base/quote';
 import { enumClue, formClue, type Clue } from './clues';
+import { foreignEnd } from './foreign';
 import { dotted, judgeStart } from './starts';
 import { isListed, isQuoted, type Mention, type Mentions } from '../copies/mentions';
 import type { Argument, Role } from './roles';
@@ -16,6 +17,7 @@ export interface StrayStart {
 const MAX_PREFIX = 4;
 /** A start is judged by this much of the value, and only values this short are looked up. */
 const MAX_NAME = 2000;
+const MAX_DEPTH = 12;
 const PLAIN = /^[\p{L}\p{N}]/u;
 const FILE_WORD_BEFORE =
   /\b(?:files?|folders?|director(?:y|ies)|dir|path|contents?)(?: (?:in|of|under|inside|named|called|is))?:? (?:the )?$|\b(?:ls|cd|cat|list|open|read|inside|under) $/i;
@@ -60,6 +62,25 @@ function countsAsName(role: Role, prefix: string, rest: string): (mention: Menti
       FILE_WORD_AFTER.test(mention.after));
 }
 
+/** The longest folder of an absolute path that the conversation names, where it never names it as a relative one. */
+function knownRoot(role: Role, rest: string, mentions: Mentions): string | null {
+  const parts = (role === 'command' ? (rest.split(/\s/, 1)[0] ?? '') : rest).split('/').slice(1, MAX_DEPTH);
+  const [first = ''] = parts;
+  if (!rest.startsWith('/') || first === '' || IN_A_PROJECT.test(rest)) return null;
+  const relative = mentions
+    .of(parts.slice(0, 2).join('/'))
+    .some((said) => said.source.kind !== 'call' && !/[/\\]$/.test(said.before));
+  if (relative || mentions.knows(`./${first}`) || mentions.anywhere(`/${first}/${first}`)) return null;
+  for (let depth = parts.length; depth > 1; depth--) {
+    const folder = `/${parts.slice(0, depth).join('/')}`;
+    if (mentions.anywhere(folder)) return folder;
+  }
+  // `/bin/sh` says nothing against `./bin/cli.js`, so a folder at the root must be named alone, and not as a route.
+  const alone = ({ source, after }: Mention): boolean =>
+    source.kind !== 'result' && !/^\/?[\w-]|^\.\w/.test(after);
+  return role === 'path' && mentions.of(`/${first}`).some(alone) ? `/${first}` : null;
+}
+
 function byConversation(role: Role, prefix: string, rest: string, mentions: Mentions): Clue | null {
   if (role === 'text' || role === 'pattern' || rest.length < 2 || rest.length > MAX_NAME) return null;
   // `.cache/new.json` is sound where `.cache` is known.
@@ -71,6 +92,10 @@ function byConversation(role: Role, prefix: string, rest: string, mentions: Ment
     .filter(({ source }) => !/^\.[/\\]/.test(rest) || prefix !== '.' || source.kind === 'text');
   if (said.some(countsAsName(role, prefix, rest)))
     return { weight: 2, text: `The conversation names ${quote(rest)}, and never with that start.` };
+  const root =
+    prefix === '.' && (role === 'path' || role === 'command') ? knownRoot(role, rest, mentions) : null;
+  if (root !== null)
+    return { weight: 2, text: `The conversation names ${quote(root)}, and never with a dot before it.` };
   if (prefix === '.' && dotted(prefix + rest) === 'usual') return null;
   const distinctive = rest.length >= 5 && /^[\w-].*(?:[_\d./-].|\d)/.test(rest) && role !== 'other';
   const meant = distinctive ? mentions.wordEndingIn(rest) : null;
@@ -90,8 +115,12 @@ function isVouchedFor(text: string, prefix: string, broken: boolean, mentions: M
 }
 
 /** `null` where the start is sound. */
-export function strayStart({ role, allowed }: Argument, text: string, mentions: Mentions): StrayStart | null {
-  if (PLAIN.test(text)) return null;
+export function strayStart(argument: Argument, text: string, mentions: Mentions): StrayStart | null {
+  const { role, allowed } = argument;
+  if (PLAIN.test(text)) {
+    const foreign = foreignEnd(argument, text, 'start', mentions);
+    return foreign && { prefix: foreign.stray, rest: foreign.rest, clues: foreign.clues, ordinary: false };
+  }
   if (role === 'enum') return inEnum(text, allowed);
   const head = text.slice(0, MAX_NAME);
   const form = judgeStart(role, head);
