@@ -80,7 +80,7 @@ export function measureAgentCalls(file, part) {
         text,
         label,
         role: describeArgument(name, tools?.get(name), path).role,
-        known: inHistory(text),
+        known: text.split('\n').every((line) => inHistory(line.trim())),
       };
       for (const kind of kinds) {
         for (const damaged of kind.make(value).filter((changed) => changed !== text)) {

@@ -34,7 +34,7 @@ function miscopied(text) {
 
 const isOldText = ({ label }) => /(?:^|\.)old_?(?:str|string|text)$/i.test(label);
 
-/** `make` gets a value's `text`, `role` and `label`, and `known`: whether the history holds it. */
+/** `make` gets a value's `text`, `role` and `label`, and `known`: whether the history holds each of its lines. */
 export const DAMAGE = [
   {
     name: 'Another script at the start or end',
@@ -80,6 +80,7 @@ export const DAMAGE = [
     name: 'Text to replace that nearly matches the file',
     rules: ['altered-copy'],
     goal: 0.9,
-    make: (value) => (isOldText(value) && value.text.length >= 20 ? miscopied(value.text) : []),
+    make: (value) =>
+      isOldText(value) && value.known && value.text.length >= 20 ? miscopied(value.text) : [],
   },
 ];

@@ -17,10 +17,11 @@ const FAILED =
   /\b(?:error|fail(?:ed|s)?|not found|no such|could(?:n't| not)|cannot|no (?:replacement|match|changes)|did not|must be unique|rejected|denied|doesn't want)\b/i;
 const PRINTS =
   /^(?:cd [^;&|]+(?:&&|;) *)?(?:cat|sed -n|head|tail|nl|type|Get-Content) [^|;&<>]*(?:\| *(?:head|tail|sed -n|nl|cat)[^|;&<>]*)*$/;
+const GREPS_PASSAGES = /^(?:cd [^;&|]+&& *)?(?:grep|rg) (?:[^;&]* )?-\w*[ABC] ?\d[^;&]*$/;
 const CHANGES =
   /\b(?:sed|perl) .*-\w*i|(?<![2=-])>|\b(?:tee|mv|cp|patch|checkout|restore|apply)\b|--(?:write|fix)/;
 const WHOLE_TEXT = /^(?:contents?|file_?text)$/i;
-const MAX_VIEWS = 24;
+const MAX_VIEWS = 100;
 /** A line this long is taken to be in a file only once. */
 const TELLING_LINE = 20;
 
@@ -87,6 +88,11 @@ function afterCall(known: KnownFile, file: string, call: Call, result: string): 
     paths.length === 0 ? (texts.findLast(({ text }) => text.includes(baseName(file)))?.text ?? '') : '';
   const named = command.split(/[\s'"]+/).some((word) => word !== '' && isSameFile(word, file));
   if (named && PRINTS.test(command)) return showing(known, views);
+  if (named && GREPS_PASSAGES.test(command))
+    return showing(
+      known,
+      views.flatMap((view) => view.split('\n--\n')),
+    );
   const changed = CHANGES.test(command) || command.includes('\n');
   return changed ? vouching(outdated, [...views, command]) : vouching(known);
 }

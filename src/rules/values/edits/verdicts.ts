@@ -20,6 +20,8 @@ export interface JudgedEdit {
   verdict: Verdict;
 }
 
+/** How tools mark what they leave out of a view. */
+const CUT = /(?:\.{3}|…|[[<(]).{0,30}\b(?:truncated|omitted|clipped|elid(?:ed|ing))\b/i;
 const MIN_LENGTH = 10;
 const MAX_LENGTH = 20_000;
 const MAX_EDITS = 100;
@@ -37,6 +39,7 @@ function isArtefact(copy: string, { view, start, end }: Passage, views: readonly
     (start === 0 && copy.endsWith(meant)) ||
     (end >= view.trimEnd().length && copy.startsWith(meant.trimEnd()));
   if (overhangs && lines.length > shown.length) return true;
+  if (CUT.test(meant) && !lines.some((line) => /\.{3}|…/.test(line) || CUT.test(line))) return true;
   if (!lines.every((line) => holds(views, line))) return false;
   const joinsViews = lines.some((line) => !view.includes(line.trim()));
   const hasOddNumbers = shown.length > 1 && shown.slice(1).every((line) => /^\W*\w?\d/.test(line));
@@ -58,7 +61,9 @@ function judge({ old, replacement, guessed }: Edit, { current, possible }: Known
   const comparable = copy.length >= MIN_LENGTH && copy.length <= MAX_LENGTH;
   const passage = comparable ? closestPassage(copy, current) : null;
   const meant = passage?.view.slice(passage.start, passage.end);
-  const looksEscaped = !guessed && !copy.includes('\n') && breaksInCode(copy).length >= 2;
+  const breaks = guessed || copy.includes('\n') ? [] : breaksInCode(copy);
+  const looksEscaped =
+    breaks.length >= 2 || breaks.some((at) => /^(?: {2}|\\t)/.test(copy.slice(at + 2, at + 4)));
   if (looksEscaped && (meant?.includes('\n') ?? true))
     return { kind: 'escaped-twice', meant: forms[0] ?? old, inFile: false };
   if (passage === null || meant === undefined || isArtefact(copy, passage, views)) return { kind: 'unknown' };

@@ -36,11 +36,13 @@ export function viewsIn(result: string): string[] {
     const lines = text.split('\n');
     const runs = numberedRuns(lines);
     const numbered = runs.reduce((sum, run) => sum + run.length, 0);
-    const pieces = runs.flatMap((run) => {
-      // The space after `12:` may be the tool's or the file's.
-      const spaced = run.every((line) => line === '' || line.startsWith(' '));
-      return [...(spaced ? [run.map((line) => line.slice(1)).join('\n')] : []), run.join('\n')];
-    });
+    const pieces = runs
+      .filter((run) => run.length > 1 || numbered > lines.length / 2)
+      .flatMap((run) => {
+        // The space after `12:` may be the tool's or the file's.
+        const spaced = run.every((line) => line === '' || line.startsWith(' '));
+        return [...(spaced ? [run.map((line) => line.slice(1)).join('\n')] : []), run.join('\n')];
+      });
     // A file may count its own lines, as a table does, but then it does not pad the numbers.
     const byTool = numbered > lines.length / 2 && /^(?: +|0+)\d+[\t→|]/m.test(text);
     return byTool ? pieces : [...pieces, text];

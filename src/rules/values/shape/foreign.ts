@@ -17,9 +17,15 @@ type Side = 'start' | 'end';
 const LETTER = String.raw`(?![\p{Script=Latin}\p{Script=Common}μΩ])\p{L}\p{M}*`;
 const AT: Readonly<Record<Side, RegExp>> = {
   start: new RegExp(`^(?:${LETTER}){1,4}(?=[!-~])`, 'u'),
-  end: new RegExp(`(?<=[!-~])(?:${LETTER}){1,4}$`, 'u'),
+  end: new RegExp(`(?<=[!-~\\n])(?:${LETTER}){1,4}$`, 'u'),
 };
 const ANY_LETTER = new RegExp(LETTER, 'u');
+const SCRIPTS = [
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]/u,
+  ...['Cyrillic', 'Greek', 'Arabic', 'Hebrew', 'Thai', 'Devanagari'].map(
+    (name) => new RegExp(`\\p{sc=${name}}`, 'u'),
+  ),
+];
 const REACH = 40;
 const MAX_NAME = 2000;
 
@@ -53,7 +59,8 @@ export function foreignEnd(
 
   const clues = [isMisplaced(role, side, rest) ? formClue(role, 'odd', side) : null];
   // Who writes in another script also names new things in it, and counts in it: `新notes.md`, `100元`.
-  if (!ANY_LETTER.test(rest) && mentions.peopleWriteNo(ANY_LETTER)) {
+  const script = SCRIPTS.find((letters) => letters.test(stray)) ?? ANY_LETTER;
+  if (!script.test(rest) && mentions.peopleWriteNo(script)) {
     const isName = role !== 'other' || (/^[\w.-]+$/.test(rest) && /[a-z]/i.test(rest));
     // `图.png` and `docs/图` are whole names, which a user may have asked for in English.
     const isWholeName = side === 'start' ? /^\.\w{1,4}$/.test(rest) : /[/=]$/.test(rest) && stray.length > 1;

@@ -75,10 +75,14 @@ function knownRoot(role: Role, rest: string, mentions: Mentions): string | null 
     const folder = `/${parts.slice(0, depth).join('/')}`;
     if (mentions.anywhere(folder)) return folder;
   }
-  // `/bin/sh` says nothing against `./bin/cli.js`, so a folder at the root must be named alone, and not as a route.
+  // `/bin/sh` says nothing against `./bin/cli.js`, so a folder at the root must be named alone or used in a call.
   const alone = ({ source, after }: Mention): boolean =>
     source.kind !== 'result' && !/^\/?[\w-]|^\.\w/.test(after);
-  return role === 'path' && mentions.of(`/${first}`).some(alone) ? `/${first}` : null;
+  const usedBefore = ({ source }: Mention): boolean =>
+    source.kind === 'call' && !/^(?:bin|lib|dev)$/.test(first);
+  return role === 'path' && mentions.of(`/${first}`).some((said) => alone(said) || usedBefore(said))
+    ? `/${first}`
+    : null;
 }
 
 function byConversation(role: Role, prefix: string, rest: string, mentions: Mentions): Clue | null {
