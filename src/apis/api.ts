@@ -8,6 +8,8 @@ export interface Tool {
   name: string;
   description: string;
   schema: JsonObject | undefined;
+  /** The group in which the request offers it. */
+  namespace?: string;
 }
 
 export interface Message {
@@ -78,14 +80,27 @@ export function readCall(id: unknown, name: unknown, input: unknown): ClientCall
   return { id: asString(id) ?? '', name: asString(name) ?? '', arguments: text };
 }
 
+function readTool(listed: JsonObject): Tool[] {
+  const tool = asObject(listed.function) ?? listed;
+  const name = asString(tool.name);
+  const schema = asObject(tool.parameters ?? tool.input_schema);
+  return name === undefined ? [] : [{ name, description: asString(tool.description) ?? '', schema }];
+}
+
+function readNamespace({ name, tools }: JsonObject): Tool[] {
+  const members = asArray(tools).filter(isObject).flatMap(readTool);
+  return members.map((tool) => ({ ...tool, namespace: asString(name) ?? '' }));
+}
+
 /** Users mix the APIs' spellings of a tool in the files that they put together, so all are read everywhere. */
 export function readTools(tools: unknown): Tool[] {
-  return asArray(tools)
+  const all = asArray(tools)
     .filter(isObject)
-    .flatMap((listed) => {
-      const tool = asObject(listed.function) ?? listed;
-      const name = asString(tool.name);
-      const schema = asObject(tool.parameters ?? tool.input_schema);
-      return name === undefined ? [] : [{ name, description: asString(tool.description) ?? '', schema }];
-    });
+    .flatMap((listed) => (listed.type === 'namespace' ? readNamespace(listed) : readTool(listed)));
+  const last = new Map(all.map((tool) => [tool.name, tool]));
+  const shared = new Set(
+    all.filter((tool) => tool.namespace !== last.get(tool.name)?.namespace).map(({ name }) => name),
+  );
+  // A call is looked up by its name alone, which does not say whose schema holds where two groups share it.
+  return all.map((tool) => (shared.has(tool.name) ? { ...tool, schema: undefined } : tool));
 }

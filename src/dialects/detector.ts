@@ -1,4 +1,4 @@
-import type { Dialect } from './dialect';
+import { THINK, type Dialect } from './dialect';
 import type { ToolSchemas } from './types';
 
 /** Enough to hold a signature that straddles two chunks. */
@@ -17,6 +17,7 @@ export class DialectDetector {
   readonly quoted: Dialect[] = [];
   readonly hinted: Dialect[] = [];
   private opening = '';
+  private reasoned = false;
   private tail = '';
   private tailStartsInCode = false;
 
@@ -30,6 +31,7 @@ export class DialectDetector {
       const list = isInCode(text.slice(0, at), this.tailStartsInCode) ? this.quoted : this.plain;
       if (!list.includes(dialect)) list.push(dialect);
     }
+    this.restartAfterReasoning(text);
     if (this.plain.length + this.hinted.length === 0) {
       this.hinted.push(...this.search(text, 'hint', []).map(({ dialect }) => dialect));
     }
@@ -43,6 +45,16 @@ export class DialectDetector {
       const name = bareCall?.exec(this.opening)?.groups?.name;
       return name !== undefined && (tools?.has(name) ?? true);
     });
+  }
+
+  /** The answer, which may start with an unmarked call, comes after the reasoning. */
+  private restartAfterReasoning(text: string): void {
+    const at = this.reasoned ? -1 : text.indexOf(THINK.close);
+    if (at === -1) return;
+    this.reasoned = true;
+    if (this.plain.length > 0 || this.bare(null)) return;
+    const start = at + THINK.close.length;
+    this.opening = text.slice(start, start + OPENING_LENGTH);
   }
 
   private search(

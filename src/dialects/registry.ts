@@ -1,19 +1,31 @@
 import type { Dialect } from './dialect';
+import { apertus } from './families/apertus';
 import { commandR7b } from './families/command-r7b';
 import { deepseekDsml } from './families/deepseek-dsml';
 import { deepseekR1 } from './families/deepseek-r1';
 import { deepseekV31 } from './families/deepseek-v3.1';
+import { deepseekV41 } from './families/deepseek-v4.1';
+import { functionGemma } from './families/functiongemma';
 import { gemma4 } from './families/gemma4';
+import { gigachat } from './families/gigachat';
 import { glm } from './families/glm';
 import { granite } from './families/granite';
 import { harmony } from './families/harmony';
 import { hermes } from './families/hermes';
+import { hunyuan } from './families/hunyuan';
+import { internlm } from './families/internlm';
+import { jamba } from './families/jamba';
 import { kimiK2 } from './families/kimi-k2';
+import { kimiK3 } from './families/kimi-k3';
 import { lfm2 } from './families/lfm2';
 import { llama3 } from './families/llama3';
+import { llama4 } from './families/llama4';
+import { longcat } from './families/longcat';
 import { minimaxM2 } from './families/minimax-m2';
+import { minimaxM3 } from './families/minimax-m3';
 import { mistralArgs } from './families/mistral-args';
 import { mistralNemo } from './families/mistral-nemo';
+import { nemotron } from './families/nemotron';
 import { qwen3Xml } from './families/qwen3-xml';
 import { seedOss } from './families/seed-oss';
 import { DialectDetector } from './detector';
@@ -21,9 +33,13 @@ import { DialectDetector } from './detector';
 /** A template goes to the first family that matches it, so the more particular of two comes first. */
 export const DIALECTS: readonly Dialect[] = [
   kimiK2,
+  kimiK3,
+  minimaxM3,
+  hunyuan,
   qwen3Xml,
   glm,
   hermes,
+  deepseekV41,
   deepseekDsml,
   deepseekR1,
   deepseekV31,
@@ -36,6 +52,14 @@ export const DIALECTS: readonly Dialect[] = [
   seedOss,
   commandR7b,
   granite,
+  apertus,
+  functionGemma,
+  gigachat,
+  internlm,
+  jamba,
+  longcat,
+  nemotron,
+  llama4,
   llama3,
 ];
 

@@ -1,4 +1,5 @@
 /** Tells what a model wrote from text that only quotes or mentions its markers. */
+import { findAttempts } from '../dialects/attempts/find';
 import type { Dialect } from '../dialects/dialect';
 import { DIALECTS, dialectOfText } from '../dialects/registry';
 import { scanText } from '../dialects/scanner';
@@ -37,7 +38,7 @@ export function isModelText(whole: string): boolean {
   const text = outsideJsonStrings(whole).trim();
   const dialect = dialectOfText(text);
   if (DIALECTS.some((family) => framesTurn(text, family))) return true;
-  if (dialect === undefined) return false;
+  if (dialect === undefined) return [...findAttempts(text, null)].some(({ sign }) => sign === 'marker');
   const { calls, spans } = scanText(dialect, text);
   return calls.length > 0 || spans[0]?.kind === 'marker' || spans.at(-1)?.kind === 'marker';
 }

@@ -56,6 +56,8 @@ test.each([
   ['gemma4', '<|tool_call>call:run{cmd:ls<|"|>}<tool_call|>', 'malformed'],
   ['gemma4', '<|tool_call>call:run{cmd:<|"|>ls}<tool_call|>', 'malformed'],
   ['lfm2', '[run(cmd="ls")]'],
+  ['mistral-args', `[TOOL_CALLS]run${ARGS}`],
+  ['gigachat', `<|message_sep|>\n\nfunction call<|role_sep|>\n${ENVELOPE}`],
   ['granite', `<|tool_call|>[${ENVELOPE}]<|end_of_text|>`],
 ])('%s reads %j', (dialect, text, ...problems) => {
   const turn = read(text);
@@ -112,6 +114,36 @@ test.each([
 ])('the bare value %j of %s under %j is %j', (text, key, schema, value) => {
   const turn = read(qwen(text, key), offering({ [key]: schema }));
   expect([callsOf(turn), problemsOf(turn)]).toEqual([[['run', { [key]: value }]], []]);
+});
+
+test.each([';', ' ; ', ';\n', ', '])('Llama calls joined by %j are all read', (joint) => {
+  expect(read(`<|python_tag|>${[ENVELOPE, ENVELOPE, ENVELOPE].join(joint)}`).calls).toHaveLength(3);
+});
+
+test.each([
+  qwen('ls\n<parameter=dir>\nsrc'),
+  '<tool_call>run<arg_key>cmd</arg_key><arg_value>ls<arg_key>dir</arg_key><arg_value>src</arg_value></tool_call>',
+  '<minimax:tool_call><invoke name="run"><parameter name="cmd">ls\n<parameter name="dir">src</parameter></invoke>',
+])('a value that swallows the next argument is a problem, if the tool has that argument: %j', (text) => {
+  expect(problemsOf(read(text))).toEqual(['malformed']);
+  expect(problemsOf(read(text, offering({ cmd: {}, dir: {} })))).toEqual(['malformed']);
+  expect(problemsOf(read(text, offering({ cmd: {} })))).toEqual([]);
+});
+
+test('a call with no marker counts right after the reasoning', () => {
+  expect(callsOf(read(`<think>${'Hm. '.repeat(99)}</think>\n[run(cmd="ls")]`))).toEqual([
+    ['run', { cmd: 'ls' }],
+  ]);
+});
+
+test('MiniMax M3 nests with no schema, and must close the tag that it opened', () => {
+  const m3 = (tags) =>
+    `<tool_call><invoke name="run">${tags}</invoke></tool_call>`.replaceAll('<', ']<]minimax[>[<');
+  expect(callsOf(read(m3('<jobs><item><n>2</n></item><item>a</item></jobs>')))).toEqual([
+    ['run', { jobs: [{ n: 2 }, 'a'] }],
+  ]);
+  for (const tags of ['<cmd>ls</dir>', 'ls</cmd>', '<cmd>ls<dir>src</dir>'])
+    expect(problemsOf(read(m3(tags)))).toEqual(['malformed']);
 });
 
 test('values inside a bare list have their own paths and places', () => {

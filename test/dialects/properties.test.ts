@@ -58,17 +58,18 @@ function randomObject(random: Random, bits: string[], depth = 0) {
   return Object.fromEntries(keys.map((key) => [key, randomValue(random, bits, depth)]));
 }
 
+function schemaOf(value) {
+  if (Array.isArray(value)) return { type: 'array', prefixItems: value.map(schemaOf) };
+  if (value === null || typeof value !== 'object') return { type: value === null ? 'null' : typeof value };
+  const properties = Object.entries(value).map(([key, member]) => [key, schemaOf(member)]);
+  return { type: 'object', properties: Object.fromEntries(properties) };
+}
+
 function randomTurn(id: string, seed: number, bits: string[]) {
   const random = new Random(seed);
   const names = random.shuffled(NAMES).slice(0, random.between(1, 3));
   const calls = names.map((name) => ({ name, arguments: randomObject(random, bits) }));
-  const typeOf = (value) => (value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value);
-  const tools = new Map(
-    calls.map((call) => {
-      const properties = Object.entries(call.arguments).map(([key, value]) => [key, { type: typeOf(value) }]);
-      return [call.name, { schema: { properties: Object.fromEntries(properties) } }];
-    }),
-  );
+  const tools = new Map(calls.map((call) => [call.name, { schema: schemaOf(call.arguments) }]));
   const reasoning = id !== 'llama3' && random.chance(0.5) ? 'Let me see: a < b.' : '';
   const page = render(id, calls, reasoning);
   return {
@@ -175,7 +176,7 @@ describe.each(Object.keys(FAMILIES))('%s', (id) => {
       expect(plain(scanText(dialect, text, tools).calls), text).toEqual(calls);
       // The renderer writes Python's own literals, and the writer JSON's.
       const bare = (written: string) => written.replace(/\s/g, '').replaceAll('\\u00e9', 'é');
-      if (id !== 'lfm2') expect(bare(text)).toBe(bare(page.text));
+      if (id !== 'lfm2' && id !== 'llama4') expect(bare(text)).toBe(bare(page.text));
     }
   });
 });

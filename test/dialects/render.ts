@@ -50,10 +50,15 @@ export class Page {
       .add(brackets[1]!);
   }
 
-  tags(call: Written, open: string, middle: (isString: boolean) => string, close: string): this {
+  tags(
+    call: Written,
+    open: string,
+    middle: (isString: boolean, value: unknown) => string,
+    close: string,
+  ): this {
     return this.each(Object.entries(call.arguments), '', ([key, value]) => {
       const isString = typeof value === 'string';
-      this.add(open).mark('key', key).add(middle(isString));
+      this.add(open).mark('key', key).add(middle(isString, value));
       this.mark('value', isString ? value : JSON.stringify(value)).add(close);
     });
   }
@@ -98,6 +103,18 @@ interface Family {
   end: string;
   think?: [string, string];
 }
+
+const M3 = ']<]minimax[>[';
+
+function elements(page: Page, value: unknown): Page {
+  if (typeof value !== 'object' || value === null) return page.mark('value', String(value));
+  return page.each(Object.entries(value), '', ([key, member]) => {
+    if (Array.isArray(value)) elements(page.add(`${M3}<item>`), member).add(`${M3}</item>`);
+    else elements(page.add(`${M3}<`).mark('key', key).add('>'), member).add(`${M3}</${key}>`);
+  });
+}
+
+const typeOf = (value: unknown) => (value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value);
 
 const DEEPSEEK_END = '<｜end▁of▁sentence｜>';
 const MISTRAL = { end: '</s>', think: ['[THINK]', '[/THINK]'] as [string, string] };
@@ -255,6 +272,107 @@ export const FAMILIES: Record<string, Family> = {
     around: ['<|tool_call|>[', ', ', ']'],
     call: (page, call) => page.envelope(call),
     end: '<|end_of_text|>',
+  },
+  'minimax-m3': {
+    around: [`${M3}<tool_call>\n`, '\n', `\n${M3}</tool_call>`],
+    call: (page, call) =>
+      elements(page.add(`${M3}<invoke name="`).mark('name', call.name).add('">'), call.arguments).add(
+        `${M3}</invoke>`,
+      ),
+    end: '[e~[',
+    think: ['<mm:think>', '</mm:think>'],
+  },
+  'kimi-k3': {
+    around: ['<|open|>tools<|sep|>', '', '<|close|>tools<|sep|>'],
+    call: (page, call, index) =>
+      page
+        .add('<|open|>call tool="')
+        .mark('name', call.name)
+        .add(`" index="${index + 1}"<|sep|>`)
+        .tags(
+          call,
+          '<|open|>argument key="',
+          (_, value) => `" type="${typeOf(value)}"<|sep|>`,
+          '<|close|>argument<|sep|>',
+        )
+        .add('<|close|>call<|sep|>'),
+    end: '<|close|>message<|sep|><|end_of_msg|>',
+    think: ['<|open|>think<|sep|>', '<|close|>think<|sep|>'],
+  },
+  'deepseek-v4.1': {
+    around: ['<｜DSML｜ calls>\n', '\n', '\n</｜DSML｜ calls>'],
+    call: (page, call) =>
+      page
+        .add('<｜DSML｜ invoke name="')
+        .mark('name', call.name)
+        .add('">\n')
+        .tags(
+          call,
+          '<｜DSML｜ parameter name="',
+          (isString) => `" string="${isString}">`,
+          '</｜DSML｜ parameter>\n',
+        )
+        .add('</｜DSML｜ invoke>'),
+    end: DEEPSEEK_END,
+  },
+  hunyuan: {
+    around: ['<tool_calls>\n', '\n', '\n</tool_calls>'],
+    call: (page, call) =>
+      page
+        .add('<tool_call>')
+        .mark('name', call.name)
+        .add('<tool_sep>\n')
+        .tags(call, '<arg_key>', () => '</arg_key>\n<arg_value>', '</arg_value>\n')
+        .add('</tool_call>'),
+    end: '<｜hy_eos｜>',
+  },
+  llama4: {
+    around: ['<|python_start|>[', ', ', ']<|python_end|>'],
+    call: (page, call) => page.mark('name', call.name).nested(call.arguments, PYTHON_STYLE, '()', '=', ''),
+    end: '<|eot|>',
+  },
+  functiongemma: {
+    around: ['', '', ''],
+    call: (page, call) =>
+      page
+        .add('<start_function_call>call:')
+        .mark('name', call.name)
+        .nested(call.arguments, { ...GEMMA_STYLE, quote: '<escape>' })
+        .add('<end_function_call>'),
+    end: '<start_function_response>',
+  },
+  apertus: {
+    around: ['<|tools_prefix|>[', ', ', ']<|tools_suffix|>'],
+    call: (page, call) => page.add('{"').mark('name', call.name).add('": ').nested(call.arguments).add('}'),
+    end: '<|assistant_end|>',
+    think: ['<|inner_prefix|>', '<|inner_suffix|>'],
+  },
+  gigachat: {
+    around: ['', '', ''],
+    call: (page, call) => page.add('<|function_call|>').envelope(call),
+    end: '</s>',
+  },
+  internlm: {
+    around: ['', '', ''],
+    call: (page, call) =>
+      page.add('<|action_start|><|plugin|>').envelope(call, 'parameters').add('<|action_end|>'),
+    end: '<|im_end|>',
+  },
+  jamba: {
+    around: ['<tool_calls>[', ', ', ']</tool_calls>'],
+    call: (page, call) => page.envelope(call),
+    end: '<|eom|>',
+  },
+  longcat: {
+    around: ['', '\n', ''],
+    call: (page, call) => page.add('<longcat_tool_call>\n').envelope(call).add('\n</longcat_tool_call>'),
+    end: '</longcat_s>',
+    think: ['<longcat_think>', '</longcat_think>'],
+  },
+  nemotron: {
+    around: ['<TOOLCALL>[', ', ', ']</TOOLCALL>'],
+    call: (page, call) => page.envelope(call),
+    end: '<SPECIAL_12>',
   },
 };
 

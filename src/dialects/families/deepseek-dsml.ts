@@ -1,21 +1,21 @@
 import { THINK, type Dialect } from '../dialect';
 import { tagged } from '../syntax/tagged';
 
-function wrappedIn(names: string[]): Dialect['calls'] {
+/** `prefix` starts the name of every tag. */
+export function dsmlCalls(wrappers: string[], prefix = '｜DSML｜'): Dialect['calls'] {
   return tagged({
     wrapper: {
-      open: names.map((name) => `<｜DSML｜${name}>`),
-      close: names.map((name) => `</｜DSML｜${name}>`),
+      open: wrappers.map((name) => `<${prefix}${name}>`),
+      close: wrappers.map((name) => `</${prefix}${name}>`),
       shared: true,
     },
-    call: { open: '<｜DSML｜invoke name="', nameEnd: '">', close: '</｜DSML｜invoke>' },
+    call: { open: `<${prefix}invoke name="`, nameEnd: '">', close: `</${prefix}invoke>` },
     key: {
-      open: '<｜DSML｜parameter name="',
+      open: `<${prefix}parameter name="`,
       end: '">',
-      stringEnd: '" string="true">',
-      jsonEnd: '" string="false">',
+      typedEnd: (type) => `" string="${type === 'string'}">`,
     },
-    value: { close: '</｜DSML｜parameter>' },
+    value: { close: `</${prefix}parameter>` },
     layout: '\n',
   });
 }
@@ -24,10 +24,10 @@ export const deepseekDsml: Dialect = {
   id: 'deepseek-dsml',
   template: /｜DSML｜/,
   signature: /<｜DSML｜invoke name="/,
-  hint: /<｜DSML｜/,
+  hint: /<｜DSML｜\S/,
   reasoning: { ...THINK, endsAtCall: true },
   endOfTurn: ['<｜end▁of▁sentence｜>'],
-  calls: wrappedIn(['tool_calls', 'function_calls']),
+  calls: dsmlCalls(['tool_calls', 'function_calls']),
   // V3.2.
-  variant: { when: /function_calls/, calls: wrappedIn(['function_calls', 'tool_calls']) },
+  variant: { when: /function_calls/, calls: dsmlCalls(['function_calls', 'tool_calls']) },
 };

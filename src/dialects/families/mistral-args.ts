@@ -9,6 +9,7 @@ function callsWith(afterName: (id: string) => string): Dialect['calls'] {
     headerParts: ['[CALL_ID]'],
     writeHeader: ({ id }) => ({ before: '', after: afterName(id) }),
     argumentsOpen: '[ARGS]',
+    argumentsOpenIsOptional: true,
     callClose: [],
   });
 }

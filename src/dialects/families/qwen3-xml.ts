@@ -6,7 +6,7 @@ const FORM: TaggedForm = {
   wrapper: { open: ['<tool_call>'], close: ['</tool_call>'] },
   call: { open: '<function=', nameEnd: '>', close: '</function>' },
   key: { open: '<parameter=', end: '>' },
-  value: { close: '</parameter>', padded: true },
+  value: { close: '</parameter>', padded: 'always' },
   layout: '\n',
 };
 

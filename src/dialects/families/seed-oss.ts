@@ -13,7 +13,7 @@ export const seedOss: Dialect = {
     wrapper: { open: ['<seed:tool_call>'], close: ['</seed:tool_call>'] },
     call: { open: '<function=', nameEnd: '>', close: '</function>' },
     key: { open: '<parameter=', end: '>' },
-    value: { close: '</parameter>' },
+    value: { close: '</parameter>', padded: 'one-line' },
     layout: '\n',
   }),
 };

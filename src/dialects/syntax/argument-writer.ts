@@ -2,9 +2,20 @@
 import { asString, parseJson } from '../../base/json';
 import type { CallWriter, Emit } from '../dialect';
 
+export const JSON_TYPES = ['string', 'number', 'integer', 'boolean', 'null', 'array', 'object'] as const;
+export type JsonType = (typeof JSON_TYPES)[number];
+
+const TYPE_BY_START: Readonly<Record<string, JsonType>> = {
+  t: 'boolean',
+  f: 'boolean',
+  n: 'null',
+  '[': 'array',
+  '{': 'object',
+};
+
 export interface ArgumentSpelling {
   beforeKey(first: boolean): string;
-  beforeValue(isString: boolean): string;
+  beforeValue(type: JsonType): string;
   afterValue(isString: boolean): string;
   /** Strings keep JSON's escapes. */
   keepsEscapes?: boolean;
@@ -67,7 +78,7 @@ export class ArgumentWriter implements CallWriter {
       this.inString = this.keyIsNext ? 'key' : 'value';
       if (nested) this.emitNestedQuote();
       else if (this.keyIsNext) this.emit(spelling.beforeKey(this.members++ === 0), false);
-      else this.startValue(true);
+      else this.startValue('string');
     } else if (',:]}'.includes(character)) {
       if (nested) this.emit(character, false);
       else this.endValue();
@@ -75,7 +86,7 @@ export class ArgumentWriter implements CallWriter {
       this.keyIsNext = character === ',' && brackets.at(-1) === '{';
     } else {
       if (brackets.length > 0) {
-        this.startValue(false);
+        this.startValue(TYPE_BY_START[character] ?? 'number');
         this.emit(character, true);
       }
       if (character === '{' || character === '[') brackets.push(character);
@@ -88,10 +99,10 @@ export class ArgumentWriter implements CallWriter {
     this.emit(nestedQuote === undefined ? '"' : this.inString === 'key' ? '' : nestedQuote, false);
   }
 
-  private startValue(isString: boolean): void {
+  private startValue(type: JsonType): void {
     if (this.afterValue !== null) return;
-    this.emit(this.spelling.beforeValue(isString), false);
-    this.afterValue = this.spelling.afterValue(isString);
+    this.emit(this.spelling.beforeValue(type), false);
+    this.afterValue = this.spelling.afterValue(type === 'string');
   }
 
   private endValue(): void {

@@ -2,7 +2,7 @@
 import { asArray, asObject, asString, parseJson } from '../../base/json';
 import { quote } from '../../base/quote';
 import { ScanState } from '../scan-state';
-import type { ArgumentValue, Call } from '../types';
+import type { ArgumentPath, ArgumentValue, Call } from '../types';
 import { moveValue } from '../values';
 import { scanJsonValue } from './json';
 
@@ -20,18 +20,33 @@ function jsonType(value: unknown): string {
   return value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
 }
 
-function typesOf(node: unknown, root: unknown, depth = 0): string[] {
+function typesOf(node: unknown, path: ArgumentPath, root: unknown, depth = 0): string[] {
   const schema = asObject(node);
   if (schema === undefined || depth > MAX_SCHEMA_DEPTH) return [];
-  const named = [schema.type].flat().filter((type) => typeof type === 'string');
+  const [step, ...below] = path;
+  if (step !== undefined) {
+    const child =
+      typeof step === 'number'
+        ? (asArray(schema.prefixItems)[step] ?? schema.items)
+        : asObject(schema.properties)?.[step];
+    if (child !== undefined) return typesOf(child, below, root, depth);
+  }
+  const own = step === undefined ? schema : {};
+  const named = [own.type].flat().filter((type) => typeof type === 'string');
   if (named.length > 0) return named.map((type) => (type === 'integer' ? 'number' : type));
   const steps = asString(schema.$ref)?.split('/').slice(1);
   const target = steps?.reduce((parent, step) => asObject(parent)?.[step], root);
   const branches = [schema.anyOf, schema.oneOf, schema.allOf].flatMap((list) => asArray(list).slice(0, 16));
   return [
-    ...[...asArray(schema.enum), ...('const' in schema ? [schema.const] : [])].map(jsonType),
-    ...[target, ...branches].flatMap((branch) => typesOf(branch, root, depth + 1)),
+    ...[...asArray(own.enum), ...('const' in own ? [own.const] : [])].map(jsonType),
+    ...[target, ...branches].flatMap((branch) => typesOf(branch, path, root, depth + 1)),
   ];
+}
+
+/** The types that the tool's schema allows at a path of its arguments. None where that is not known. */
+export function allowedTypes(state: ScanState, call: Call, path: ArgumentPath): string[] {
+  const root = state.tools?.get(call.name)?.schema;
+  return typesOf(root, path, root);
 }
 
 /** `undefined` where the text spells nothing but itself. */
@@ -73,14 +88,13 @@ export function settleBareValue(
   value: ArgumentValue,
   isJson: boolean,
 ): unknown {
-  const key = String(value.path[0]);
+  const key = String(value.path.findLast((step) => typeof step === 'string'));
   const spelled = spelledValue(value.text);
   if (spelled === undefined && isJson) {
     state.problem('invalid-json', `marks ${quote(key)} as JSON, which it is not`, value.start, value.end);
   }
   if (spelled === undefined || (typeof spelled === 'string' && !isJson)) return value.text;
-  const root = state.tools?.get(call.name)?.schema;
-  const types = typesOf(asObject(root?.properties)?.[key], root);
+  const types = allowedTypes(state, call, value.path);
   const known = isJson || types.length > 0;
   const fits = isJson || !types.includes('string') || types.includes(jsonType(spelled));
   if (!(known ? fits : isGoodGuess(key, value.text, spelled))) return value.text;

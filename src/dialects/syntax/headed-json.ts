@@ -18,6 +18,8 @@ export interface HeadedJson {
   /** Fixed text that a header may hold. */
   headerParts?: readonly string[];
   argumentsOpen: string;
+  /** Some of the family's models go straight from the name to the JSON. */
+  argumentsOpenIsOptional?: true;
   callClose: readonly string[];
   /** Layout around the arguments, and between two calls. */
   padding?: string;
@@ -26,6 +28,8 @@ export interface HeadedJson {
 
 /** Another marker, or one word and then a marker, the arguments or the end. */
 const CALL_START = /^\s*(?:[\w.:-]+\s*)?[<[{\0]/;
+/** A sentence that lists markers has a word between them too, and no arguments after them. */
+const NEXT_IN_LIST = /^ [a-z]+ [<[][^\s>\]]+[>\]]\s*[^\s{]/;
 
 /** A code fence is a marker only in its place. */
 function isTag(marker: string): boolean {
@@ -51,7 +55,8 @@ function* scanHeader(state: ScanState, call: Call, form: HeadedJson, stops: Mark
     [form.argumentsOpen, ...(form.headerParts ?? [])].some((part) =>
       part.startsWith(rest.replace(/^:/, '').trimStart()),
     );
-  if (!cutOff && (rest !== '' || stop !== form.argumentsOpen || call.name === '')) {
+  const opensArguments = stop === form.argumentsOpen || (stop === '{' && form.argumentsOpenIsOptional);
+  if (!cutOff && (rest !== '' || !opensArguments || call.name === '')) {
     const found = rest + (stop === form.argumentsOpen ? '' : (stop ?? ''));
     const wanted = call.name === '' ? "the tool's name" : quote(form.argumentsOpen);
     state.problem(
@@ -84,7 +89,11 @@ export function headedJson(form: HeadedJson): CallSyntax {
     markers,
     outerMarkers: markers.filter(isTag),
     *beginsCall(state, opener) {
-      return (yield* state.cursor.lookAhead(CALL_START, opener.length)) !== null;
+      const start = yield* state.cursor.lookAhead(CALL_START, opener.length);
+      if (start === null) return false;
+      return (
+        !start[0].startsWith(' ') || (yield* state.cursor.lookAhead(NEXT_IN_LIST, opener.length)) === null
+      );
     },
     *scan(state, opener, resume) {
       if (opener !== callOpen) {

@@ -17,8 +17,9 @@ export interface JsonEnvelope {
   /** For a family that puts all calls in one JSON list: the brackets with their layout. */
   list?: { open: string; close: string };
   id?: { key: string; first: boolean; of(call: { id: string; index: number }): string };
-  nameKey: string;
-  argumentsKey: string;
+  /** Without these, the tool's name is the key of its arguments. */
+  nameKey?: string;
+  argumentsKey?: string;
   /** Layout inside the markers, and between two calls. */
   padding?: string;
   between: string;
@@ -30,20 +31,21 @@ export const ENVELOPE_START =
 const ARGUMENT_KEYS = ['arguments', 'parameters'];
 const ID_KEYS = ['id', 'tool_call_id'];
 
+function scanName(state: ScanState, call: Call): Scanning<string | null> {
+  const start = state.cursor.offset + 1;
+  return scanWord(state, 'marker', NO_PATH, (word) => {
+    call.name = word;
+    call.nameRange = { start, end: state.cursor.offset };
+    state.label('name');
+  });
+}
+
 function* scanMember(state: ScanState, call: Call, form: JsonEnvelope): Scanning<boolean> {
   const asMarker = (): void => state.label('marker');
-  const key = yield* scanWord(state, 'marker', NO_PATH, asMarker);
+  const key = yield* form.nameKey ? scanWord(state, 'marker', NO_PATH, asMarker) : scanName(state, call);
   if (key === null || !(yield* scanColon(state, 'marker', NO_PATH))) return false;
-  if (key === form.nameKey) {
-    const start = state.cursor.offset + 1;
-    const name = yield* scanWord(state, 'marker', NO_PATH, (word) => {
-      call.name = word;
-      call.nameRange = { start, end: state.cursor.offset };
-      state.label('name');
-    });
-    return name !== null;
-  }
-  if (ARGUMENT_KEYS.includes(key)) return yield* scanJsonArguments(state, call);
+  if (key === form.nameKey) return (yield* scanName(state, call)) !== null;
+  if (!form.nameKey || ARGUMENT_KEYS.includes(key)) return yield* scanJsonArguments(state, call);
   if ((yield* state.cursor.peek()) === '"') {
     const word = yield* scanWord(state, 'marker', NO_PATH, asMarker);
     if (ID_KEYS.includes(key)) call.id = word;
@@ -99,7 +101,9 @@ function* beginsUnmarkedCall(state: ScanState, opener: string, form: JsonEnvelop
   const tagged = opener.startsWith('<');
   if (state.inReasoning || (!tagged && (state.afterProse || state.tools?.size === 0))) return false;
   const found = yield* state.cursor.lookAhead(ENVELOPE_START, opener === '{' ? 0 : opener.length);
-  if (found?.groups?.key !== form.argumentsKey) return state.tools?.has(found?.groups?.name ?? '') ?? false;
+  if (found && state.calls.length > 0) return true;
+  if (!found?.groups || found.groups.key !== form.argumentsKey)
+    return state.tools?.has(found?.groups?.name ?? '') ?? false;
   return tagged || form.open.length === 0 || (state.tools?.has(found.groups.name ?? '') ?? true);
 }
 
@@ -121,11 +125,15 @@ export function jsonEnvelope(form: JsonEnvelope): CallSyntax {
       if (opener !== '{') state.take(opener.length, 'marker');
       yield* state.skipSpace('marker');
       const own = unmarked[opener];
+      if (call && own !== undefined && form.open.length > 0) call.unmarked = true;
       const ends = own === undefined ? closers : new Markers(own === '' ? [] : [own, ...form.close]);
       if (call) yield* scanCallEnd(state, ends, resume, yield* scanEnvelope(state, call, form));
       else yield* scanList(state, form, ends, resume);
       state.closeCall();
-      if (opener === '{' && (yield* state.cursor.peek()) === ';') state.take(1, 'marker');
+      if (opener === '{' && /[;,]/.test(yield* state.cursor.peekPastSpace())) {
+        yield* state.skipSpace('marker');
+        state.take(1, 'marker');
+      }
     },
     layout: {
       before: list ? open + list.open : '',
@@ -134,9 +142,12 @@ export function jsonEnvelope(form: JsonEnvelope): CallSyntax {
     },
     write(call, emit) {
       const member = id ? `"${id.key}": ${JSON.stringify(id.of(call))}` : '';
-      emit(`${list ? '' : open}{${id?.first ? `${member}, ` : ''}"${form.nameKey}": "`, false);
+      emit(
+        `${list ? '' : open}{${id?.first ? `${member}, ` : ''}"${form.nameKey ? `${form.nameKey}": "` : ''}`,
+        false,
+      );
       emit(JSON.stringify(call.name).slice(1, -1), true);
-      emit(`", "${form.argumentsKey}": `, false);
+      emit(form.argumentsKey ? `", "${form.argumentsKey}": ` : '": ', false);
       return jsonWriter(emit, `${id && !id.first ? `, ${member}` : ''}}${list ? '' : close}`);
     },
   };

@@ -98,7 +98,7 @@ export function pythonic(form: { open: string; close: string }): CallSyntax {
       emit('(', false);
       return new ArgumentWriter(emit, {
         beforeKey: (first) => (first ? '' : ', '),
-        beforeValue: (isString) => (isString ? '="' : '='),
+        beforeValue: (type) => (type === 'string' ? '="' : '='),
         afterValue: (isString) => (isString ? '"' : ''),
         keepsEscapes: true,
         closer: ')',

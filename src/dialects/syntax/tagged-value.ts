@@ -1,20 +1,28 @@
 /** Finds the end of an unescaped value. Its closing tag may be part of it, so what follows the tag decides. */
+import { asObject } from '../../base/json';
 import { quote } from '../../base/quote';
 import { escapeRegExp, Markers, type Scanning } from '../cursor';
 import type { ScanState } from '../scan-state';
 import type { ArgumentValue } from '../types';
 import { pathLabel } from '../values';
+import type { JsonType } from './argument-writer';
 
 /** Describes a family that gives each argument a tag. The first spelling of each marker is the template's. */
 export interface TaggedForm {
   /** Around each call, or with `shared` around all of a turn's. */
   wrapper?: { open: readonly string[]; close: readonly string[]; shared?: boolean };
-  /** `nameEnd` is empty where the first argument's tag ends the name. */
-  call: { open: string; nameEnd: string; close: string };
-  /** `stringEnd` and `jsonEnd` stand in for `end` where the tag gives the value's type. */
-  key: { open: string; end: string; stringEnd?: string; jsonEnd?: string };
-  /** With `padded`, one newline on each side of a value is layout. */
-  value: { open?: string; close: string; padded?: boolean };
+  call: {
+    open: string;
+    /** Empty where the first argument's tag ends the name. */
+    nameEnd: string;
+    /** What else the tag holds after the name, and what ends it then. */
+    attributes?: { write(index: number): string; end: string };
+    close: string;
+  };
+  /** `typedEnd` stands in for `end` where the tag gives the value's type. */
+  key: { open: string; end: string; typedEnd?: (type: JsonType) => string };
+  /** With `padded`, one newline on each side of a value is layout: always, or around a value of one line. */
+  value: { open?: string; close: string; padded?: 'always' | 'one-line' };
   /** Between two tags. */
   layout: string;
   /** The family's other markers. */
@@ -47,7 +55,7 @@ export class TaggedValues {
     const { state, form } = this;
     const { cursor } = state;
     const padding =
-      (form.value.padded ? yield* state.takeMarker(NEWLINES, 'syntax', value.path) : null) ?? '';
+      ((yield* this.isPadded()) ? yield* state.takeMarker(NEWLINES, 'syntax', value.path) : null) ?? '';
     value.start = value.end = cursor.offset;
     const closers = [padding + form.value.close, form.value.close];
     const callClosers = [padding + form.call.close, form.call.close];
@@ -91,6 +99,33 @@ export class TaggedValues {
       extend(cursor.take(stop.length));
     }
     value.closed = true;
+    this.reportSwallowed(value);
+  }
+
+  private *isPadded(): Scanning<boolean> {
+    const { cursor } = this.state;
+    const { padded, close } = this.form.value;
+    if (padded !== 'one-line') return padded === 'always';
+    if ((yield* cursor.peekMarker(NEWLINES)) === null) return false;
+    return /^\r?\n\S.*\r?\n$/.test((yield* cursor.peekUntil(new Markers([close]))).text);
+  }
+
+  /** Where a closing tag is missing, the value runs on through the next argument and ends at that one's. */
+  private reportSwallowed(value: ArgumentValue): void {
+    const { state, form } = this;
+    const at = value.text.lastIndexOf(form.key.open);
+    if (at === -1 || value.text.includes(form.value.close, at)) return;
+    const key = /^[\w.-]+(?=["<>])/.exec(value.text.slice(at + form.key.open.length))?.[0];
+    if (key === undefined || Object.hasOwn(state.call?.arguments ?? {}, key)) return;
+    const parameters = asObject(state.tools?.get(state.call?.name ?? '')?.schema?.properties);
+    const standsAsTag = form.layout === '' || form.value.open !== undefined || value.text[at - 1] === '\n';
+    if (!(parameters ? Object.hasOwn(parameters, key) : standsAsTag)) return;
+    state.problem(
+      'malformed',
+      `has no ${quote(form.value.close)} after ${quote(pathLabel(value.path))}, which swallows ${quote(key)}`,
+      value.start + at,
+      value.start + at + form.key.open.length + key.length,
+    );
   }
 
   private isEnd(marker: string): boolean {

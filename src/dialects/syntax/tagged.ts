@@ -1,16 +1,17 @@
 /** XML-like calls: a tag that names the tool, then a tag for each argument, whose value is bare text. */
-import { isDefined } from '../../base/json';
 import { quote } from '../../base/quote';
 import { escapeRegExp, Markers, type Scanning } from '../cursor';
 import type { CallSyntax } from '../dialect';
 import { setMember, type ScanState } from '../scan-state';
 import type { Call } from '../types';
-import { ArgumentWriter } from './argument-writer';
+import { ArgumentWriter, JSON_TYPES } from './argument-writer';
 import { settleBareValue } from './bare-value';
 import { TaggedValues, type TaggedForm } from './tagged-value';
 
+const ATTRIBUTES = /[\w ="]*/y;
+
 /** Reports that `wanted` is missing here, unless the text merely ends. */
-function* missing(state: ScanState, wanted: string, expected: readonly string[]): Scanning<false> {
+export function* missing(state: ScanState, wanted: string, expected: readonly string[]): Scanning<false> {
   const { cursor } = state;
   const next = yield* cursor.markerAhead(new Markers([...expected, ...state.endOfTurn]), 0);
   if (next !== null && (next.marker === '' || state.endOfTurn.includes(next.marker))) return false;
@@ -25,11 +26,11 @@ function* missing(state: ScanState, wanted: string, expected: readonly string[])
 }
 
 function keyEnds({ key }: TaggedForm): string[] {
-  return [key.stringEnd, key.jsonEnd, key.end].filter(isDefined);
+  return [...new Set([...(key.typedEnd ? JSON_TYPES.map(key.typedEnd) : []), key.end])];
 }
 
-function* scanName(state: ScanState, call: Call, form: TaggedForm): Scanning<boolean> {
-  const { nameEnd } = form.call;
+export function* scanName(state: ScanState, call: Call, form: Pick<TaggedForm, 'call'>): Scanning<boolean> {
+  const { nameEnd, attributes } = form.call;
   yield* state.skipSpace('marker');
   const { text, stop } = yield* state.cursor.peekUntil(
     new Markers([nameEnd.charAt(0), '<', '>', '{', '(', '\n']),
@@ -37,8 +38,12 @@ function* scanName(state: ScanState, call: Call, form: TaggedForm): Scanning<boo
   state.takeName(call, text.trimEnd());
   if (call.name === '') return yield* missing(state, "the tool's name", []);
   if (nameEnd === '') return stop !== null;
-  if ((yield* state.takeMarker(new Markers([nameEnd]))) !== null) return true;
-  return yield* missing(state, quote(nameEnd), [nameEnd]);
+  if ((yield* state.takeMarker(new Markers([nameEnd]))) === null)
+    return yield* missing(state, quote(nameEnd), [nameEnd]);
+  if (attributes === undefined) return true;
+  yield* state.cursor.takeWhile(ATTRIBUTES, () => state.label('marker'));
+  if ((yield* state.takeMarker(new Markers([attributes.end]))) !== null) return true;
+  return yield* missing(state, quote(attributes.end), [attributes.end]);
 }
 
 function* scanArgument(
@@ -64,12 +69,12 @@ function* scanArgument(
     const opened = yield* state.takeMarker(new Markers([open]), 'syntax', path);
     if (opened === null) return yield* missing(state, quote(open), [open]);
   }
-  const value = state.openValue(path, end === form.key.stringEnd ? 'string' : 'untyped');
+  const value = state.openValue(path, end === form.key.typedEnd?.('string') ? 'string' : 'untyped');
   const store = (): void => setMember(call.arguments, key, value.text);
   store();
   yield* values.scan(value, store);
   if (value.closed && value.type === 'untyped') {
-    setMember(call.arguments, key, settleBareValue(state, call, value, end === form.key.jsonEnd));
+    setMember(call.arguments, key, settleBareValue(state, call, value, end !== form.key.end));
   }
   return value.closed;
 }
@@ -138,13 +143,16 @@ export function tagged(form: TaggedForm): CallSyntax {
   const outerMarkers = [...(wrapper?.close ?? [call.close]), ...others];
   const inner = [call.open, call.close, key.open, ...keyEnds(form), value.open ?? '', value.close];
   const nextTag = [key.open, call.close].map(escapeRegExp).join('|');
-  const afterCallOpen = new RegExp(`^\\s*[\\w.:-]+${escapeRegExp(call.nameEnd)}\\s*(?:${nextTag})`);
+  const attributes = call.attributes ? ATTRIBUTES.source + escapeRegExp(call.attributes.end) : '';
+  const afterCallOpen = new RegExp(
+    `^\\s*[\\w.:-]+${escapeRegExp(call.nameEnd)}${attributes}\\s*(?:${nextTag})`,
+  );
   const callOpeners = new Markers([call.open]);
   const [open, close] = wrapper
     ? [(wrapper.open[0] ?? '') + layout, layout + (wrapper.close[0] ?? '')]
     : ['', ''];
   const shared = wrapper?.shared ?? false;
-  const padding = value.padded ? '\n' : '';
+  const padding = value.padded === 'always' ? '\n' : '';
   return {
     openers: wrapper?.open ?? [call.open],
     weakOpeners: wrapper ? [call.open] : [],
@@ -165,15 +173,15 @@ export function tagged(form: TaggedForm): CallSyntax {
       yield* scanCall(state, form, opener, resume);
     },
     layout: { before: shared ? open : '', between: layout, after: shared ? close : '' },
-    write({ name }, emit) {
+    write({ name, index }, emit) {
       emit((shared ? '' : open) + call.open, false);
       emit(name, true);
-      emit(call.nameEnd + layout, false);
+      const rest = call.attributes ? call.attributes.write(index) + call.attributes.end : '';
+      emit(call.nameEnd + rest + layout, false);
       return new ArgumentWriter(emit, {
         beforeKey: () => key.open,
-        beforeValue: (isString) =>
-          ((isString ? key.stringEnd : key.jsonEnd) ?? key.end) +
-          (value.open ? layout + value.open : padding),
+        beforeValue: (type) =>
+          (key.typedEnd?.(type) ?? key.end) + (value.open ? layout + value.open : padding),
         afterValue: () => padding + value.close + layout,
         closer: call.close + (shared ? '' : close),
       });

@@ -1,6 +1,25 @@
-import type { Rule } from '../rule';
+import type { DraftFinding, Rule, RuleContext } from '../rule';
 import { callName, pairCalls, parsedMessage } from '../../turn/calls';
 import { atText } from '../causes/choice';
+import { lostAttempt, proseOf } from './call-attempts';
+
+/** A model that went on to answer, or was stopped, may only have drafted the call. */
+function* attemptedCall(context: RuleContext): Generator<DraftFinding> {
+  const { calls, message } = context.turn;
+  if (calls.length > 0 || message?.finishReason === 'length') return;
+  const attempt = lostAttempt(context, 'reasoning');
+  const parsed = parsedMessage(context) !== null;
+  const answered = proseOf(context, 'content').trim() !== '';
+  if (attempt === undefined || (attempt.sign !== 'marker' && (answered || !parsed))) return;
+  yield {
+    severity: parsed && !answered ? 'error' : 'warning',
+    kind: 'lost',
+    statement: `${callName(attempt)} is inside the reasoning`,
+    remark: parsed ? 'the client never got it' : 'most servers do not look for calls there',
+    range: attempt.range,
+    tool: attempt.name,
+  };
+}
 
 export const callInReasoning: Rule = {
   id: 'call-in-reasoning',
@@ -11,6 +30,7 @@ export const callInReasoning: Rule = {
     const { calls, end } = context.turn;
     // A call that is only a draft cannot be told from a lost one before the end.
     if (end === null) return;
+    yield* attemptedCall(context);
     const message = parsedMessage(context);
     const pairs = message ? pairCalls(calls, message) : [];
     const madeLater = new Set(calls.filter((call) => !call.inReasoning).map((call) => call.name));

@@ -1,6 +1,10 @@
 /** For the rules that report what a scanner found wrong inside a call. */
-import type { Call, CallProblem } from '../../dialects/types';
-import { callName } from '../../turn/calls';
+import { asArray, asString } from '../../base/json';
+import { quote } from '../../base/quote';
+import { dialectOfServer } from '../../dialects/registry';
+import type { ArgumentValue, Call, CallProblem } from '../../dialects/types';
+import { offeredTools } from '../../turn/dialect-choice';
+import { callName, isCutOff } from '../../turn/calls';
 import { atText } from '../causes/choice';
 import type { DraftFinding, RuleContext } from '../rule';
 
@@ -31,4 +35,33 @@ export function* firstProblems(context: RuleContext, kind: CallProblem['kind']):
     const problem = call.problems.find((found) => found.kind === kind);
     if (problem) yield problemFinding(context, call, index, problem);
   }
+}
+
+/** A sentence on why a parser may rightly have refused the call. Nothing if the model's text was sound. */
+export function whyNotSound({ turn, evidence }: RuleContext, call: Call): string | undefined {
+  const [problem] = call.problems;
+  if (problem) return `The call ${problem.message}.`;
+  if (!call.closed) return 'The call is not whole.';
+  if (call.unmarked) return 'The call has none of the markers that the server looks for.';
+  const expected = dialectOfServer(asString(turn.settings.chat_format) ?? '', turn.server?.template ?? '');
+  if (expected && expected.id !== turn.dialect)
+    return `The server expects the ${quote(expected.id)} dialect, and the model wrote ${quote(turn.dialect)}.`;
+  const tools = offeredTools(evidence);
+  if (tools && !tools.has(call.name)) return `The request offers no tool ${quote(call.name)}.`;
+  const required = asArray(tools?.get(call.name)?.schema?.required).map(String);
+  const absent = required.find((key) => !Object.hasOwn(call.arguments, key));
+  return absent === undefined ? undefined : `The call lacks the required argument ${quote(absent)}.`;
+}
+
+const ENDS_ARGUMENTS = /\}(?:\s|\]|<[^<>]{1,40}>)*$/;
+
+/** A string that lacks only its closing quote takes in the arguments' last brace. Nothing was cut off then. */
+export function unquotedEnd({ turn }: RuleContext, call: Call): ArgumentValue | undefined {
+  const value = call.values.at(-1);
+  if (!isCutOff(call) || value?.type !== 'string' || value.closed) return undefined;
+  const reason = turn.message?.finishReason;
+  const spareBrace = value.text.split('}').length > value.text.split('{').length;
+  const ended =
+    reason === 'stop' || reason === 'tool_calls' || (!turn.message && value.text.trimEnd().endsWith('>'));
+  return ended && spareBrace && ENDS_ARGUMENTS.test(value.text.slice(-200)) ? value : undefined;
 }

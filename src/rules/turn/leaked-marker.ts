@@ -6,13 +6,16 @@ import { textArguments, type TextArgument } from '../values/shape/arguments';
 import { isInFence, parsedMessage } from '../../turn/calls';
 import { atText } from '../causes/choice';
 import { parseRequest } from '../../apis/conversation';
+import { asObject } from '../../base/json';
+import { forbidsCalls } from './call-attempts';
+import { whyNotSound } from './call-problems';
 
 interface Leak {
   marker: string;
   at: number;
 }
 
-const SPECIAL_TOKEN = String.raw`<\|[\w"-]{1,40}\|>|<\/?｜[^｜<>\n]{1,40}｜[\w]{0,20}>?`;
+const SPECIAL_TOKEN = String.raw`<\|[\w"-]{1,40}\|>|<\/?｜[^｜<>\n]{1,40}｜[\w]{0,20}>?|\]<\]minimax\[>\[`;
 /** Closers that families share with their arguments' tags. */
 const TAG_CLOSERS = ['</parameter>', '</function>', '</invoke>', '</arg_value>', '</arg_key>'];
 const MAX_MARKERS = 500;
@@ -86,6 +89,25 @@ function inValue(context: RuleContext, { value, role }: TextArgument): Leak | un
   return undefined;
 }
 
+const ARGUMENT_TAG = /<(?:parameter=|parameter name="|arg_key>)([\w.-]+)(?:"?>|<\/arg_key>)/g;
+
+/** The tag of an argument that the call lacks: a closing tag was missing, and the parser read on. */
+function swallowedTag({ turn, evidence }: RuleContext, { value, callIndex }: TextArgument): Leak | undefined {
+  const call = turn.calls[callIndex];
+  if (call === undefined || call.problems.length > 0) return undefined;
+  const parameters = asObject(parseRequest(evidence.requestBody).tools?.get(call.name)?.schema?.properties);
+  const tag = [...value.text.matchAll(ARGUMENT_TAG)].at(-1);
+  const key = tag?.[1] ?? '';
+  if (
+    !tag ||
+    Object.hasOwn(call.arguments, key) ||
+    /<\/(?:parameter|arg_value)>/.test(value.text.slice(tag.index))
+  )
+    return undefined;
+  const isArgument = parameters ? Object.hasOwn(parameters, key) : value.text[tag.index - 1] === '\n';
+  return isArgument ? { marker: tag[0], at: tag.index } : undefined;
+}
+
 function* inCalls(context: RuleContext): Generator<DraftFinding> {
   for (const [index, { name, nameRange, arguments: members }] of context.turn.calls.entries()) {
     for (const text of [name, ...Object.keys(members)].filter((word) => /[<[]/.test(word))) {
@@ -102,7 +124,7 @@ function* inCalls(context: RuleContext): Generator<DraftFinding> {
   }
   for (const argument of textArguments(context)) {
     const { value, callIndex } = argument;
-    const leak = value.closed ? inValue(context, argument) : undefined;
+    const leak = value.closed ? (inValue(context, argument) ?? swallowedTag(context, argument)) : undefined;
     if (leak === undefined) continue;
     const range = { start: rawOffset(value, leak.at), end: rawOffset(value, leak.at + leak.marker.length) };
     yield {
@@ -130,6 +152,20 @@ function endsTurn({ turn }: RuleContext, answer: string, { marker, at }: Leak): 
   );
 }
 
+/** A leaked marker touches its neighbours. One that a sentence names has a word and a space before it. */
+function isInSentence(answer: string, { marker, at }: Leak): boolean {
+  const after = answer.slice(at + marker.length, at + marker.length + 4);
+  return /[a-z],? $/i.test(answer.slice(Math.max(0, at - 3), at)) && /^(?:,? [a-z]|[.?](?:\s|$))/.test(after);
+}
+
+/** A parser must take out what frames a sound turn. A stray marker may be the model's own doing. */
+function parserShouldDrop(context: RuleContext, answer: string, leak: Leak): boolean {
+  const { calls, message } = context.turn;
+  if (/think/i.test(leak.marker)) return !message?.reasoning && answer.split(leak.marker).length === 2;
+  if (calls.length === 0) return endsTurn(context, answer, leak);
+  return !forbidsCalls(context) && calls.every((call) => whyNotSound(context, call) === undefined);
+}
+
 function* inAnswer(context: RuleContext): Generator<DraftFinding> {
   const { turn, evidence } = context;
   const parsed = parsedMessage(context);
@@ -147,13 +183,13 @@ function* inAnswer(context: RuleContext): Generator<DraftFinding> {
     const thinking = /think/i.test(marker);
     if (thinking && (keepsReasoning || parsed === null || parsed.finishReason === 'length')) continue;
     if (parsed === null && endsTurn(context, answer, { marker, at })) continue;
-    if (isInFence(answer, at) || isSubject(context, marker)) continue;
+    if (isInFence(answer, at) || isSubject(context, marker) || isInSentence(answer, { marker, at })) continue;
     const start = turn.text.indexOf(answer.slice(Math.max(0, at - 20), at + marker.length));
     const from = start === -1 ? turn.text.lastIndexOf(marker) : start + Math.min(at, 20);
     const call = turn.calls.findIndex((own) => own.start <= from + marker.length + 2 && from < own.end);
     yield {
       severity: 'warning',
-      cause: parsed ? 'parser' : 'unknown',
+      cause: parsed && parserShouldDrop(context, answer, { marker, at }) ? 'parser' : 'unknown',
       kind: 'in-answer',
       statement: `The answer holds the marker ${quote(marker)}`,
       range: from === -1 ? null : { start: from, end: from + marker.length },

@@ -2,7 +2,7 @@ import { pathLabel } from '../../dialects/values';
 import { asString, isDefined } from '../../base/json';
 import { plural, quote } from '../../base/quote';
 import type { DraftFinding, Rule, RuleContext } from '../rule';
-import { BROKEN_CALL_CONSEQUENCES } from './call-problems';
+import { BROKEN_CALL_CONSEQUENCES, unquotedEnd } from './call-problems';
 import { callName, isCutOff, lastCharacter } from '../../turn/calls';
 
 function why({ turn, evidence }: RuleContext): Pick<DraftFinding, 'kind' | 'remark' | 'cause' | 'evidence'> {
@@ -41,7 +41,7 @@ export const truncatedCall: Rule = {
     const { turn } = context;
     if (turn.end === null) return;
     for (const [index, call] of turn.calls.entries()) {
-      if (!isCutOff(call)) continue;
+      if (!isCutOff(call) || unquotedEnd(context, call)) continue;
       const open = call.values.findLast(({ closed }) => !closed);
       const where = open ? ` inside ${quote(pathLabel(open.path))}` : '';
       const reason =

@@ -3,7 +3,7 @@ import { quote } from '../../base/quote';
 import type { Rule } from '../rule';
 import { isInFence } from '../../turn/calls';
 import { atText } from '../causes/choice';
-import { parseRequest } from '../../apis/conversation';
+import { parseRequest, type Tool } from '../../apis/conversation';
 
 const LISTED = 12;
 const LONGEST_NAME = 200;
@@ -13,6 +13,15 @@ function nearest(name: string, offered: string[]): string | null {
   const holding = offered.find((tool) => bare.split(/[^\w-]+/).includes(tool.toLowerCase()));
   const best = closest(bare, offered);
   return holding ?? (distance(bare, best.toLowerCase()) <= Math.max(1, best.length / 3) ? best : null);
+}
+
+/** A server that flattens a namespace joins its name to each of its tools'. */
+function isQualified(name: string, tools: Iterable<Tool>): boolean {
+  return [...tools].some(
+    (tool) =>
+      tool.namespace !== undefined &&
+      ['', '.', '_', '__'].some((joint) => name === `${tool.namespace}${joint}${tool.name}`),
+  );
 }
 
 export const unknownTool: Rule = {
@@ -32,6 +41,7 @@ export const unknownTool: Rule = {
         turn.message.calls.some(({ name }) => name === call.name);
       if (call.name === '' || !nameIsWhole || tools.has(call.name) || (call.inReasoning && !made)) continue;
       if (!made && isInFence(turn.text, call.start)) continue;
+      if (isQualified(call.name, tools.values())) continue;
       const meant = nearest(call.name, offered);
       const place = atText(context, call.nameRange);
       const list = offered

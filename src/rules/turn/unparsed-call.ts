@@ -1,22 +1,73 @@
-import { quote } from '../../base/quote';
-import type { DraftFinding, Rule, RuleContext } from '../rule';
-import { callName, isInFence, pairCalls, parsedMessage } from '../../turn/calls';
 import { parseRequest } from '../../apis/conversation';
+import type { ClientMessage } from '../../apis/message';
+import { quote } from '../../base/quote';
+import type { Call } from '../../dialects/types';
+import { callName, isInFence, pairCalls, parsedMessage } from '../../turn/calls';
+import { offeredTools } from '../../turn/dialect-choice';
+import type { DraftFinding, Rule, RuleContext } from '../rule';
+import { forbidsCalls, lostAttempt, type LostAttempt } from './call-attempts';
+import { whyNotSound } from './call-problems';
 
-const BARE_CALL = /"(?:tool_)?name"\s*:\s*"([^"\n]{1,200})"\s*,\s*"(?:arguments|parameters|input)"\s*:/;
+type Verdict = Pick<DraftFinding, 'severity' | 'kind' | 'cause' | 'remark' | 'evidence'>;
 
-/** A call with none of a dialect's markers, as models write when the template is not theirs. */
-function* bareCall({ turn, evidence }: RuleContext, content: string): Generator<DraftFinding> {
-  const [found, name = ''] = BARE_CALL.exec(content) ?? [];
-  if (found === undefined || !parseRequest(evidence.requestBody).tools?.has(name)) return;
-  const start = turn.text.indexOf(found);
+const FORBIDDEN: Verdict = {
+  severity: 'error',
+  kind: 'forbidden',
+  remark: 'the model made it although `tool_choice` is `none`',
+  evidence: [
+    'Some servers show the tools to the model under this setting, and only switch their parser off.',
+  ],
+};
+
+const SIGNS: Readonly<Record<LostAttempt['sign'], Omit<Verdict, 'severity'>>> = {
+  marker: { kind: 'other-form', remark: 'the server did not read this form' },
+  name: { kind: 'no-markers', remark: 'it has none of the markers that the server looks for' },
+  arguments: { kind: 'no-markers', remark: 'only its arguments are there, which fit no other tool' },
+};
+
+function verdictOn(context: RuleContext, call: Call, kind: string): Verdict {
+  if (offeredTools(context.evidence)?.size === 0) {
+    return {
+      severity: 'note',
+      kind,
+      cause: 'client',
+      remark: 'the request offers no tools, so the server parses none',
+    };
+  }
+  if (forbidsCalls(context)) return FORBIDDEN;
+  const doubt = whyNotSound(context, call);
+  if (doubt !== undefined) return { severity: 'error', kind, evidence: [doubt] };
+  const evidence = [`The model wrote a whole call in the ${quote(context.turn.dialect)} dialect.`];
+  return { severity: 'error', kind, cause: 'parser', evidence };
+}
+
+function* readCalls(context: RuleContext, message: ClientMessage): Generator<DraftFinding> {
+  const { turn, evidence } = context;
+  const { tools } = parseRequest(evidence.requestBody);
+  const pairs = pairCalls(turn.calls, message);
+  for (const [index, call] of turn.calls.entries()) {
+    if (pairs[index] || call.inReasoning || call.name === '') continue;
+    if (isInFence(turn.text, call.start) && !tools?.has(call.name)) continue;
+    const asText = message.content.includes(turn.text.slice(call.nameRange.start, call.nameRange.end + 8));
+    yield {
+      ...verdictOn(context, call, asText ? 'as-text' : 'lost'),
+      statement: `${callName(call)} ${asText ? 'reached the client as text' : 'never reached the client'}`,
+      range: { start: call.start, end: call.nameRange.end },
+      call: index,
+    };
+  }
+}
+
+function* attemptedCall(context: RuleContext): Generator<DraftFinding> {
+  const attempt = lostAttempt(context, 'content');
+  if (attempt === undefined) return;
+  const offered = offeredTools(context.evidence)?.has(attempt.name) ?? false;
   yield {
-    severity: 'warning',
-    kind: 'no-markers',
-    statement: `${callName({ name })} reached the client as text`,
-    remark: 'it has none of the markers that the server looks for',
-    range: start === -1 ? null : { start, end: start + found.length },
-    tool: name,
+    ...(forbidsCalls(context) ? FORBIDDEN : SIGNS[attempt.sign]),
+    severity: offered && attempt.sign === 'marker' ? 'error' : 'warning',
+    statement: `${callName(attempt)} reached the client as text`,
+    range: attempt.range,
+    tool: attempt.name,
   };
 }
 
@@ -24,35 +75,25 @@ export const unparsedCall: Rule = {
   id: 'unparsed-call',
   title: 'A call did not reach the client',
   advice: "Start the server with `--jinja` and the model's own chat template, and send the tools.",
+  adviceByKind: {
+    forbidden:
+      'Leave the tools out of a request that forbids calls, or have the server leave them out of the prompt.',
+    'other-form':
+      "Check that the server has a tool parser for this model's family, and uses the model's own chat template.",
+  },
   consequences: ['leaked-marker', 'stream-protocol'],
   *check(context) {
-    const { turn, evidence } = context;
     const message = parsedMessage(context);
     if (message === null) return;
-    if (turn.calls.length === 0) yield* bareCall(context, message.content);
-    const { tools } = parseRequest(evidence.requestBody);
-    const parsing =
-      evidence.requestBody === undefined || (tools !== null && evidence.requestBody.tool_choice !== 'none');
-    const pairs = pairCalls(turn.calls, message);
-    for (const [index, call] of turn.calls.entries()) {
-      if (pairs[index] || call.inReasoning || call.name === '') continue;
-
-      const example = isInFence(turn.text, call.start) && !tools?.has(call.name);
-      const asText = message.content.includes(turn.text.slice(call.nameRange.start, call.nameRange.end + 8));
-      const sound = call.closed && call.problems.length === 0 && (tools?.has(call.name) ?? true);
-      const fate = `${callName(call)} ${asText ? 'reached the client as text' : 'never reached the client'}`;
-      if (example) continue;
-      yield {
-        severity: parsing ? 'error' : 'note',
-        cause: !parsing ? 'client' : sound ? 'parser' : 'unknown',
-        kind: asText ? 'as-text' : 'lost',
-        statement: fate,
-        remark: parsing ? undefined : 'the request offers no tools, so the server parses none',
-        evidence:
-          sound && parsing ? [`The model wrote a whole call in the ${quote(turn.dialect)} dialect.`] : [],
-        range: { start: call.start, end: call.nameRange.end },
-        call: index,
-      };
-    }
+    yield* readCalls(context, message);
+    yield* attemptedCall(context);
+  },
+  *skipped(context) {
+    const attempt = parsedMessage(context) ? undefined : lostAttempt(context, 'content');
+    if (attempt === undefined) return;
+    yield {
+      code: 'unknown-call-form',
+      message: `${callName(attempt)} is in no known family's form, so it was not checked. Bring the server's reply to see whether it was parsed.`,
+    };
   },
 };
