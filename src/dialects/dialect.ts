@@ -42,6 +42,8 @@ export interface Dialect {
   hint?: RegExp;
   /** Matches a reply that starts with a call and no marker. Needs a `name` group. */
   bareCall?: RegExp;
+  /** Matches the names of the models for which a call with no marker is the right form. */
+  bareModels?: RegExp;
   /**
    * `closesAnyPart`: the closer alone does not show that reasoning came before it.
    * `endsAtCall`: on recent builds a call's opener ends it too, and wakes the grammar.

@@ -12,7 +12,7 @@ import { glm } from './families/glm';
 import { granite } from './families/granite';
 import { harmony } from './families/harmony';
 import { hermes } from './families/hermes';
-import { hunyuan } from './families/hunyuan';
+import { hunyuan, hunyuanPreview } from './families/hunyuan';
 import { internlm } from './families/internlm';
 import { jamba } from './families/jamba';
 import { kimiK2 } from './families/kimi-k2';
@@ -36,6 +36,7 @@ export const DIALECTS: readonly Dialect[] = [
   kimiK3,
   minimaxM3,
   hunyuan,
+  hunyuanPreview,
   qwen3Xml,
   glm,
   hermes,

@@ -56,8 +56,6 @@ export interface Call extends TextRange {
   /** Its arguments came to their end. */
   closed: boolean;
   inReasoning: boolean;
-  /** It lacks the marker with which its family starts a call. */
-  unmarked?: true;
   problems: CallProblem[];
 }
 

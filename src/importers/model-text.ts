@@ -58,7 +58,7 @@ const MARKERS = [
       ...endOfTurn,
     ]).map((marker) => marker.trim()),
   ),
-].filter((marker) => /^[<[].{2,}/.test(marker));
+].filter((marker) => /^[<[\]].{2,}/.test(marker));
 const INLINE_CODE = /(?<!`)`[^`\n]{1,200}`(?!`)/g;
 
 /** Whether a line has a marker of any family, outside Markdown's inline code. */

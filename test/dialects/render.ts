@@ -116,6 +116,19 @@ function elements(page: Page, value: unknown): Page {
 
 const typeOf = (value: unknown) => (value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value);
 
+const hunyuan = (tail: string): Family => ({
+  around: [`<tool_calls${tail}>\n`, '\n', `\n</tool_calls${tail}>`],
+  call: (page, call) =>
+    page
+      .add(`<tool_call${tail}>`)
+      .mark('name', call.name)
+      .add(`<tool_sep${tail}>\n`)
+      .tags(call, `<arg_key${tail}>`, () => `</arg_key${tail}>\n<arg_value${tail}>`, `</arg_value${tail}>\n`)
+      .add(`</tool_call${tail}>`),
+  end: `<｜hy_eos${tail}｜>`,
+  think: [`<think${tail}>`, `</think${tail}>`],
+});
+
 const DEEPSEEK_END = '<｜end▁of▁sentence｜>';
 const MISTRAL = { end: '</s>', think: ['[THINK]', '[/THINK]'] as [string, string] };
 
@@ -315,17 +328,8 @@ export const FAMILIES: Record<string, Family> = {
         .add('</｜DSML｜ invoke>'),
     end: DEEPSEEK_END,
   },
-  hunyuan: {
-    around: ['<tool_calls>\n', '\n', '\n</tool_calls>'],
-    call: (page, call) =>
-      page
-        .add('<tool_call>')
-        .mark('name', call.name)
-        .add('<tool_sep>\n')
-        .tags(call, '<arg_key>', () => '</arg_key>\n<arg_value>', '</arg_value>\n')
-        .add('</tool_call>'),
-    end: '<｜hy_eos｜>',
-  },
+  hunyuan: hunyuan(':opensource'),
+  'hunyuan-preview': hunyuan(''),
   llama4: {
     around: ['<|python_start|>[', ', ', ']<|python_end|>'],
     call: (page, call) => page.mark('name', call.name).nested(call.arguments, PYTHON_STYLE, '()', '=', ''),

@@ -36,6 +36,9 @@ const UNMARKED = [
   'I will look: [bash(command="df")]',
   '我来看看bash(command="df")',
   'bash("df")',
+  'Bash(command="df")',
+  '{"name": "bash", "id": "abc9", "arguments": {"command": "df"}}',
+  'toolscall tool="bash" index="1"argument key="command" type="string"df',
   '<bash>\n<command>df</command>\n</bash>',
   '<bash command="df" />',
   '<|zq|>bash<|zr|>{"command": "df"}<|zs|>',
@@ -64,6 +67,10 @@ describe('an attempt in a form that no family has', () => {
 
   test.each(MARKED)('is found with no request, by its marker: %j', (content) => {
     expect(outline({ message: { content } })).toContain('warning unparsed-call');
+  });
+
+  test('is found where the whole answer calls a tool that is not offered', () => {
+    expect(outline({ request: asking(), message: { content: ENVELOPE.replace('bash', 'shell') } })).toEqual(['warning unparsed-call']);
   });
 
   test('points at the name', () => {
@@ -97,6 +104,10 @@ test.each([
   '```bash\ntimeout=5\n```',
   '{"name": "bash", "parameters": {"type": "object", "properties": {"command": {"type": "string"}}}}',
   'Markers such as <|tool_call_begin|> and <|tool_call_argument_begin|> are single tokens.',
+  '```js\nfunction bash(command = "") {\n  return 1;\n}\n```',
+  '```python\nbash(command="df")\nfor line in out: pass\n```',
+  '<Tooltip>Click(x=1)</Tooltip>',
+  'Use <grep>\n<form><input name="pattern"></form></grep>',
   'OLMo puts <function_calls> before bash and its arguments.',
   'Add <Button action={save}>clock</Button> to the page.',
 ])('talk stays clean: %j', (content) => {
@@ -110,6 +121,16 @@ test('code that the user asked for stays clean', () => {
   expect(outline({ request: asking(), message })).toEqual(['warning unparsed-call']);
 });
 
+test.each([
+  ['Write a script that checks the disk.', ENVELOPE, ['warning unparsed-call']],
+  ['What does a call to bash look like?', ENVELOPE, []],
+  ['Is the disk full?', hermesCall('bash', { command: 'df' }), ['error unparsed-call']],
+  ['Show me how you call a tool.', hermesCall('bash', { command: 'df' }), []],
+])('after %j, a code block with %j gives %j', (question, call, expected) => {
+  const content = `Here it is:\n\`\`\`\n${call}\n\`\`\``;
+  expect(outline({ request: asking(question), message: { content } })).toEqual(expected);
+});
+
 describe('blame', () => {
   const sound = hermesCall('bash', { command: 'df' });
   const causes = (parts) => faults(parts).map(({ cause }) => cause);
@@ -121,6 +142,7 @@ describe('blame', () => {
 
   test.each([
     ['has no markers', ENVELOPE, []],
+    ["is bare, as only other models' calls are", '[bash(command="df")]', []],
     ['lacks a required argument', hermesCall('bash', { timeout: 1 }), []],
     ["is in another family's form", sound, [glm]],
     ['is a stray marker', 'Done.</tool_call>', []],

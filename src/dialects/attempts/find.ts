@@ -16,23 +16,24 @@ export interface Attempt extends TextRange {
 
 /** How far markup may reach on each side of a name. */
 const REACH = 240;
+const ARGUMENTS_REACH = 2000;
 /** Bounds the work on a text that is full of examples. */
 const MAX_CANDIDATES = 500;
 
-const CALL_TAG = /<(?!\/)[^<>\s]{0,30}(?:tool|call|function|invoke|action|python)|<\|open\|>call/i;
+const CALL_TAG = /<(?!\/)[^<>\s]{0,30}(?<![a-z])(?:tool|call|function|invoke|action|python)(?:call)?s?(?![a-z])/i;
 const RESULT_TAG = /<[^<>\s]*(?:result|response|output|error)/i;
 const CALL_LABEL =
   /\[TOOL_?(?:CALL|REQUEST)S?\]|\[(?:calling tool|tool[ _]call):|```tool|\bto=|\bfunctools\[/i;
 const NAME_FIELD =
-  /(?:["'](?:\w+_)?(?:name|tool|function|action)["']|^(?:action|tool|function)(?:[ _]\w+)?):\s*["']?$/im;
+  /(?:["'](?:\w+_)?(?:name|tool|function|action)["']|^(?:action|tool|function)(?:[ _]\w+)?):\s*["']?$|\btool="$/im;
 const ARGUMENTS_FIELD = /["'](?:arguments|parameters|args|input)["']\s*:\s*["{]/;
 /** After an argument's name: a sign, the end of its tag, a further attribute or the next tag. */
 const BINDS = /^\\?["']?\s*(?:[:>]|=(?!=))|^["']\s+\w+=|^</;
 /** A tool's definition or signature gives types where a call gives values. */
-const DEFINES = /^[^]{0,200}?["']properties["']\s*:|^\(\w+\??: ?(?:str|string|int|number|bool|boolean)\b/;
+const DEFINES = /^["'],\s*["']description["']\s*:|^[^]{0,200}?["']properties["']\s*:|^\(\w+\??: ?(?:str|string|int|number|bool|boolean)\b/;
 /** After a name that no request vouches for, arguments must plainly begin. */
 const OPENS_ARGUMENTS =
-  /^\(\s*(?:\w+\s*=|\))|^(?::\d+)?["']?[>:]?\s*(?:<[^<>]+>\s*)?\{\s*["'\w}]|^["']?[^<>\n]{0,30}>\s*<[^<>/]*(?:param|arg)/;
+  /^\(\s*(?:\w+\s*=|[){])|^\s*<[^<>/]*arg_|^(?::\d+)?["']?[>:]?\s*(?:<[^<>]+>\s*)?\{\s*["'\w}]|^["']?[^<>\n]{0,30}>\s*<(?:[^<>/]*(?:param|arg)|\/[^<>]*invoke)/;
 const TAKES_NOTHING = /^(?:\(\s*["')]|["']?\s*(?:\/?>|<|\{|\]|$))/;
 
 function parametersOf(tools: ToolSchemas, name: string): string[] {
@@ -43,19 +44,20 @@ function parametersOf(tools: ToolSchemas, name: string): string[] {
 function markupBeforeKey(after: string, inTag: boolean, keys: readonly string[]): string | undefined {
   for (const word of wordsOf(after, inTag)) {
     if (keys.includes(word.text) && BINDS.test(after.slice(word.end))) return after.slice(0, word.start);
-    if (!isMarkup(word)) return undefined;
+    const isCallId = /\d/.test(word.text);
+    if (!isMarkup(word) && !isCallId) return undefined;
   }
   return undefined;
 }
 
 function hasCallMarker(lead: string): boolean {
-  return (CALL_TAG.test(lead) || CALL_LABEL.test(lead)) && !RESULT_TAG.test(lead);
+  return CALL_TAG.test(lead) || CALL_LABEL.test(lead);
 }
 
 /** `lead` is the markup that stands before the word. */
 function signOf(text: string, word: Word, lead: string, keys: string[] | null): Attempt['sign'] | undefined {
   const after = text.slice(word.end, word.end + REACH);
-  if (DEFINES.test(after) || /<\/$/.test(lead)) return undefined;
+  if (DEFINES.test(after) || RESULT_TAG.test(lead) || /(?:<\/|\bfunction )$/.test(lead)) return undefined;
   const marked = hasCallMarker(lead);
   const sign = marked ? 'marker' : 'name';
   const named = NAME_FIELD.test(lead);
@@ -63,9 +65,14 @@ function signOf(text: string, word: Word, lead: string, keys: string[] | null): 
   if (keys === null) return marked && OPENS_ARGUMENTS.test(after) ? sign : undefined;
 
   const between = markupBeforeKey(after, word.inTag, keys);
+  // A tag that is named like the tool is HTML, unless an argument comes first in it.
+  if (!marked && lead.endsWith('<') && /<\w/.test(between ?? '')) return undefined;
   if (between !== undefined && (marked || named || word.inTag || /^\(|[{<]/.test(between))) return sign;
   if (marked) return OPENS_ARGUMENTS.test(after) || TAKES_NOTHING.test(after) ? sign : undefined;
-  const argumentsFirst = named && /^["']\s*\}/.test(after) && ARGUMENTS_FIELD.test(text.slice(0, word.start));
+  const argumentsFirst =
+    named &&
+    /^["']\s*\}/.test(after) &&
+    ARGUMENTS_FIELD.test(text.slice(Math.max(0, word.start - ARGUMENTS_REACH), word.start));
   return argumentsFirst || isWholeText(text, word, lead) ? sign : undefined;
 }
 
@@ -91,9 +98,9 @@ function argumentsAlone(text: string, tools: ToolSchemas): Attempt | undefined {
     : { name, sign: 'arguments', start, end: start + 1 };
 }
 
-/** Models put a namespace before a name, as in `functions.read`. */
+/** Models put a namespace before a name, as in `functions.read`, or give it a capital. */
 function offeredName(word: string, tools: ToolSchemas | null): string | undefined {
-  return [word, word.slice(word.indexOf('.') + 1)].find((name) => tools?.has(name));
+  return [word, word.slice(word.indexOf('.') + 1), word.toLowerCase()].find((name) => tools?.has(name));
 }
 
 /**
@@ -111,13 +118,20 @@ export function* findAttempts(text: string, tools: ToolSchemas | null, question 
     const mayBeName = word.inTag ? /(?:function|name|tool)=["']?$/.test(lead) : proseEnd === word.end;
     if (offered === undefined && !(mayBeName && /[<["'`=]/.test(lead))) continue;
     const sign = signOf(text, word, lead, tools && offered ? parametersOf(tools, offered) : null);
-    // Where the tools are known, data that merely has a name and arguments is no call.
-    if (sign === undefined || (tools && offered === undefined && sign !== 'marker')) continue;
+    // JSON that names some other tool may be data, unless the text starts with it.
+    const mayBeData = tools !== null && offered === undefined && sign !== 'marker' && word.start > lead.length;
+    if (sign === undefined || mayBeData) continue;
     if (++candidates > MAX_CANDIDATES) return;
-    const attempt = { name: offered ?? word.text, sign, start: word.start, end: word.end };
-    if (!isShown(text, { start: word.start - lead.length, end: word.start }, sign === 'marker', question))
-      yield attempt;
+    const candidate = {
+      lead: { start: word.start - lead.length, end: word.start },
+      marked: sign === 'marker',
+      offered: offered !== undefined,
+    };
+    if (!isShown(text, candidate, question))
+      yield { name: offered ?? word.text, sign, start: word.start, end: word.end };
   }
-  const alone = tools && argumentsAlone(text, tools);
-  if (alone && !isShown(text, { start: alone.start, end: alone.start }, false, question)) yield alone;
+  const alone = tools && !/\bjson\b/i.test(question) ? argumentsAlone(text, tools) : undefined;
+  if (alone === undefined) return;
+  const lead = { start: alone.start, end: alone.start };
+  if (!isShown(text, { lead, marked: false, offered: true }, question)) yield alone;
 }

@@ -13,7 +13,7 @@ const LONGEST_TAG = 160;
 
 /** What families put between a call's marker, its name and its first argument. */
 const SYNTAX_WORDS = new Set(
-  `tool tools call calls calling function functions functools invoke action name type id index to
+  `tool tools call calls calling function functions functools invoke action name type id key index to
    arg args argument arguments param params parameter parameters input with json code commentary
    print default api`.split(/\s+/),
 );

@@ -3,7 +3,8 @@ import { jsonEnvelope } from '../syntax/json-envelope';
 
 export const jamba: Dialect = {
   id: 'jamba',
-  template: /<tool_calls>\s*\[/,
+  // Apriel has the same calls, and frames its reasoning and answer otherwise.
+  template: /^(?![^]*BEGIN FINAL RESPONSE)[^]*<tool_calls>\s*\[/,
   signature: /<tool_calls>\s*\[\s*\{/,
   reasoning: THINK,
   endOfTurn: ['<|eom|>', '<|eos|>'],

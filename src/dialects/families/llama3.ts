@@ -20,6 +20,7 @@ export const llama3: Dialect = {
   template: /\{"name": function name, "parameters"|<\|start_header_id\|>[^]{0,2000}?"parameters": ['{]/,
   signature: /<\|python_tag\|>\s*(?:\{|[\w.]+\.call\()/,
   bareCall: new RegExp(ENVELOPE_START.source.replace('arguments|', '')),
+  bareModels: /llama.?[34]/i,
   reasoning: THINK,
   endOfTurn: ['<|eot_id|>', '<|eom_id|>'],
   calls: {

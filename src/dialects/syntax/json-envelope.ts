@@ -125,7 +125,6 @@ export function jsonEnvelope(form: JsonEnvelope): CallSyntax {
       if (opener !== '{') state.take(opener.length, 'marker');
       yield* state.skipSpace('marker');
       const own = unmarked[opener];
-      if (call && own !== undefined && form.open.length > 0) call.unmarked = true;
       const ends = own === undefined ? closers : new Markers(own === '' ? [] : [own, ...form.close]);
       if (call) yield* scanCallEnd(state, ends, resume, yield* scanEnvelope(state, call, form));
       else yield* scanList(state, form, ends, resume);

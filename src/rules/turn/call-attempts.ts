@@ -17,6 +17,14 @@ export function forbidsCalls({ evidence }: RuleContext): boolean {
   return (asObject(choice)?.type ?? choice) === 'none';
 }
 
+const LONGEST_QUESTION = 2000;
+
+/** The end of what the user last said. A long message quotes files, whose words ask for nothing. */
+export function questionOf({ evidence }: RuleContext): string {
+  const said = parseRequest(evidence.requestBody).messages.findLast(({ role }) => role === 'user');
+  return said?.text.slice(-LONGEST_QUESTION) ?? '';
+}
+
 /** As the client got it, or else as the model wrote it. */
 export function proseOf(context: RuleContext, part: 'content' | 'reasoning'): string {
   const { spans, text } = context.turn;
@@ -34,10 +42,8 @@ export function lostAttempt(context: RuleContext, part: 'content' | 'reasoning')
   const format = asObject(evidence.requestBody?.response_format)?.type ?? 'text';
   if (turn.end === null || tools?.size === 0 || format !== 'text') return undefined;
   if (message && pairCalls(turn.calls, message).includes(undefined)) return undefined;
-  const { messages } = parseRequest(evidence.requestBody);
-  const question = messages.findLast(({ role }) => role === 'user')?.text;
   const prose = proseOf(context, part);
-  for (const { name, sign, start, end } of findAttempts(prose, tools, question)) {
+  for (const { name, sign, start, end } of findAttempts(prose, tools, questionOf(context))) {
     // Beside a real call, one with no marker or to the same tool is an announcement.
     if (turn.calls.some((call) => sign !== 'marker' || call.name === name)) continue;
     const at = turn.text.lastIndexOf(prose.slice(start).trimEnd());

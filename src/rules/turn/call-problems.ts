@@ -38,14 +38,17 @@ export function* firstProblems(context: RuleContext, kind: CallProblem['kind']):
 }
 
 /** A sentence on why a parser may rightly have refused the call. Nothing if the model's text was sound. */
-export function whyNotSound({ turn, evidence }: RuleContext, call: Call): string | undefined {
+export function whyNotSound({ turn, evidence, reading }: RuleContext, call: Call): string | undefined {
   const [problem] = call.problems;
   if (problem) return `The call ${problem.message}.`;
   if (!call.closed) return 'The call is not whole.';
-  if (call.unmarked) return 'The call has none of the markers that the server looks for.';
   const expected = dialectOfServer(asString(turn.settings.chat_format) ?? '', turn.server?.template ?? '');
   if (expected && expected.id !== turn.dialect)
     return `The server expects the ${quote(expected.id)} dialect, and the model wrote ${quote(turn.dialect)}.`;
+  const { calls, bareModels } = reading.dialect ?? {};
+  const mayBeBare = bareModels && (expected !== undefined || bareModels.test(turn.server?.model ?? ''));
+  if (calls && !mayBeBare && !calls.openers.some((opener) => turn.text.includes(opener)))
+    return 'The call has no marker, and nothing shows that the server expects that of this model.';
   const tools = offeredTools(evidence);
   if (tools && !tools.has(call.name)) return `The request offers no tool ${quote(call.name)}.`;
   const required = asArray(tools?.get(call.name)?.schema?.required).map(String);

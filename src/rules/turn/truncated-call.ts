@@ -36,6 +36,12 @@ export const truncatedCall: Rule = {
   id: 'truncated-call',
   title: 'A call is cut off',
   advice: "Raise `max_tokens` or the server's context size, and check the request's stop strings.",
+  adviceByKind: {
+    'client-left': "Raise the client's timeout, unless you stopped the turn yourself.",
+    'server-failed': "Read the server's log for why it failed.",
+    'transcript-ends': 'Bring the reply through to its last line.',
+    'next-call': 'Compare the call with the earlier calls in the Prompt tab: models copy their form.',
+  },
   consequences: BROKEN_CALL_CONSEQUENCES.filter((rule) => rule !== 'server-error'),
   *check(context) {
     const { turn } = context;

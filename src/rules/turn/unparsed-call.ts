@@ -1,11 +1,12 @@
 import { parseRequest } from '../../apis/conversation';
 import type { ClientMessage } from '../../apis/message';
 import { quote } from '../../base/quote';
+import { isQuotedCall } from '../../dialects/attempts/examples';
 import type { Call } from '../../dialects/types';
 import { callName, isInFence, pairCalls, parsedMessage } from '../../turn/calls';
 import { offeredTools } from '../../turn/dialect-choice';
 import type { DraftFinding, Rule, RuleContext } from '../rule';
-import { forbidsCalls, lostAttempt, type LostAttempt } from './call-attempts';
+import { forbidsCalls, lostAttempt, questionOf, type LostAttempt } from './call-attempts';
 import { whyNotSound } from './call-problems';
 
 type Verdict = Pick<DraftFinding, 'severity' | 'kind' | 'cause' | 'remark' | 'evidence'>;
@@ -21,7 +22,10 @@ const FORBIDDEN: Verdict = {
 
 const SIGNS: Readonly<Record<LostAttempt['sign'], Omit<Verdict, 'severity'>>> = {
   marker: { kind: 'other-form', remark: 'the server did not read this form' },
-  name: { kind: 'no-markers', remark: 'it has none of the markers that the server looks for' },
+  name: {
+    kind: 'no-markers',
+    remark: 'it has no known marker, so the model wrote none or the server dropped them',
+  },
   arguments: { kind: 'no-markers', remark: 'only its arguments are there, which fit no other tool' },
 };
 
@@ -48,6 +52,7 @@ function* readCalls(context: RuleContext, message: ClientMessage): Generator<Dra
   for (const [index, call] of turn.calls.entries()) {
     if (pairs[index] || call.inReasoning || call.name === '') continue;
     if (isInFence(turn.text, call.start) && !tools?.has(call.name)) continue;
+    if (isQuotedCall(turn.text, call.start, questionOf(context))) continue;
     const asText = message.content.includes(turn.text.slice(call.nameRange.start, call.nameRange.end + 8));
     yield {
       ...verdictOn(context, call, asText ? 'as-text' : 'lost'),
