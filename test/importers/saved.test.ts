@@ -22,12 +22,17 @@ const LOOKALIKES = [
   'x\n<details>\ny\n</details>',
 ];
 
+const mustOpen = (name) =>
+  !JSON.parse(readFileSync(fixture('cases', name, 'expect.json'), 'utf8')).may_refuse;
+
 const SAMPLES = {
   ...Object.fromEntries(
-    readdirSync(fixture('cases')).map((name) => {
-      const input = readdirSync(fixture('cases', name)).find((file) => file.startsWith('input.'));
-      return [name, readFileSync(fixture('cases', name, input), 'utf8')];
-    }),
+    readdirSync(fixture('cases'))
+      .filter(mustOpen)
+      .map((name) => {
+        const input = readdirSync(fixture('cases', name)).find((file) => file.startsWith('input.'));
+        return [name, readFileSync(fixture('cases', name, input), 'utf8')];
+      }),
   ),
   ...Object.fromEntries(LOOKALIKES.map((value, at) => [`lookalike ${at}`, xmlCall(value)])),
   'a dump of lookalikes': dump(

@@ -70,7 +70,9 @@ describe('an attempt in a form that no family has', () => {
   });
 
   test('is found where the whole answer calls a tool that is not offered', () => {
-    expect(outline({ request: asking(), message: { content: ENVELOPE.replace('bash', 'shell') } })).toEqual(['warning unparsed-call']);
+    expect(outline({ request: asking(), message: { content: ENVELOPE.replace('bash', 'shell') } })).toEqual([
+      'warning unparsed-call',
+    ]);
   });
 
   test('points at the name', () => {

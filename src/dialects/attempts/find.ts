@@ -20,7 +20,8 @@ const ARGUMENTS_REACH = 2000;
 /** Bounds the work on a text that is full of examples. */
 const MAX_CANDIDATES = 500;
 
-const CALL_TAG = /<(?!\/)[^<>\s]{0,30}(?<![a-z])(?:tool|call|function|invoke|action|python)(?:call)?s?(?![a-z])/i;
+const CALL_TAG =
+  /<(?!\/)[^<>\s]{0,30}(?<![a-z])(?:tool|call|function|invoke|action|python)(?:call)?s?(?![a-z])/i;
 const RESULT_TAG = /<[^<>\s]*(?:result|response|output|error)/i;
 const CALL_LABEL =
   /\[TOOL_?(?:CALL|REQUEST)S?\]|\[(?:calling tool|tool[ _]call):|```tool|\bto=|\bfunctools\[/i;
@@ -30,7 +31,8 @@ const ARGUMENTS_FIELD = /["'](?:arguments|parameters|args|input)["']\s*:\s*["{]/
 /** After an argument's name: a sign, the end of its tag, a further attribute or the next tag. */
 const BINDS = /^\\?["']?\s*(?:[:>]|=(?!=))|^["']\s+\w+=|^</;
 /** A tool's definition or signature gives types where a call gives values. */
-const DEFINES = /^["'],\s*["']description["']\s*:|^[^]{0,200}?["']properties["']\s*:|^\(\w+\??: ?(?:str|string|int|number|bool|boolean)\b/;
+const DEFINES =
+  /^["'],\s*["']description["']\s*:|^[^]{0,200}?["']properties["']\s*:|^\(\w+\??: ?(?:str|string|int|number|bool|boolean)\b/;
 /** After a name that no request vouches for, arguments must plainly begin. */
 const OPENS_ARGUMENTS =
   /^\(\s*(?:\w+\s*=|[){])|^\s*<[^<>/]*arg_|^(?::\d+)?["']?[>:]?\s*(?:<[^<>]+>\s*)?\{\s*["'\w}]|^["']?[^<>\n]{0,30}>\s*<(?:[^<>/]*(?:param|arg)|\/[^<>]*invoke)/;
@@ -119,7 +121,8 @@ export function* findAttempts(text: string, tools: ToolSchemas | null, question 
     if (offered === undefined && !(mayBeName && /[<["'`=]/.test(lead))) continue;
     const sign = signOf(text, word, lead, tools && offered ? parametersOf(tools, offered) : null);
     // JSON that names some other tool may be data, unless the text starts with it.
-    const mayBeData = tools !== null && offered === undefined && sign !== 'marker' && word.start > lead.length;
+    const mayBeData =
+      tools !== null && offered === undefined && sign !== 'marker' && word.start > lead.length;
     if (sign === undefined || mayBeData) continue;
     if (++candidates > MAX_CANDIDATES) return;
     const candidate = {
