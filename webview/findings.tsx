@@ -124,9 +124,16 @@ function Headline({ finding, all, store }: { finding: Finding; all: Finding[]; s
   );
 }
 
-function calmLine({ status, flowRows }: TurnOverview): JSX.Element {
+function calmLine({ status, flowRows, unchecked }: TurnOverview): JSX.Element {
   const passed = status.kind === 'ended' && flowRows > 0;
-  const rest = status.kind === 'live' ? 'so far' : passed ? 'in this turn' : 'in what was recorded';
+  const rest =
+    status.kind === 'live'
+      ? 'so far'
+      : passed
+        ? unchecked.length > 0
+          ? 'in what could be checked'
+          : 'in this turn'
+        : 'in what was recorded';
   return (
     <p class="calm">
       <Icon name={passed ? 'pass' : 'note'} />
@@ -163,6 +170,9 @@ export function Findings({ store, shown }: TabProps): JSX.Element {
       )}
       <HiddenFindings store={store} />
       <TurnRecovery store={store} shown={shown} />
+      {turn.unchecked.length > 0 && (
+        <TurnNote text={`Not checked: ${turn.unchecked.map(({ message }) => message).join(' ')}`} />
+      )}
       {turn.notes.map((note) => (
         <TurnNote text={note.message} />
       ))}

@@ -1,3 +1,5 @@
+import { uncheckedIn } from '../rules/unchecked';
+import { outcomeOf } from '../turn/outcome';
 import { PARSED_ONLY } from '../dialects/registry';
 import type { RuleContext } from '../rules/rule';
 import { runRules } from '../rules/run';
@@ -127,12 +129,16 @@ export class TurnAnalysis {
       message: reply.started ? reply.message : null,
       delivery: () => (delivery ??= describeDelivery(context)),
       findings: [],
+      outcome: outcomeOf(evidence, reading.text.text, spans, calls),
+      unchecked: [],
+      usage: evidence.usage,
       experiments: evidence.experiments,
       unknownTokens: kept?.unknownTokens ?? log.countUnknown(),
       cannotAsk: whyCannotAsk(evidence),
       notes: turnNotes(evidence, walk, calls.length > 0),
     };
     const context: RuleContext = { turn, evidence, reading, contested };
+    turn.unchecked = uncheckedIn(context, this.options);
     const { exported } = evidence;
     if (exported) {
       const findings = exportedFindings(exported, context, this.options);

@@ -1,6 +1,6 @@
 /** Findings for people. Whatever comes from a file goes through `visible`, so it cannot steer the terminal. */
 import { styleText } from 'node:util';
-import { isFault, summarise } from '../turn/summary';
+import { BAD_OUTCOMES, isFault, summarise } from '../turn/summary';
 import type { AnalysedTurn, Finding } from '../turn/types';
 import { pieceLabel } from '../trace/piece';
 import { percent, plural, quote, visible } from '../base/quote';
@@ -57,12 +57,15 @@ function* tokenLines({ tokens }: AnalysedTurn): Generator<string> {
   }
 }
 
-function findingsText(findings: readonly Finding[]): string {
-  const lines = [
-    ...findings.flatMap(findingLines),
-    ...(findings.some(isFault) ? [] : ['  No errors or warnings.']),
-  ];
-  return `${lines.join('\n')}\n`;
+/** The part may be held until every turn has been read, so it keeps no more of the turn than it needs. */
+function findingsPart({ outcome, unchecked }: AnalysedTurn): Part {
+  const bad = outcome && BAD_OUTCOMES[outcome];
+  const calm = bad
+    ? `  ${paint('yellow', `Not clean: ${bad}.`)} Nothing else was found.`
+    : `  No errors or warnings${unchecked.length > 0 ? ' in what could be checked' : ''}.`;
+  const skipped = unchecked.map(({ message }) => `  ${paint('dim', `Not checked: ${sentence(message)}`)}`);
+  return (findings) =>
+    `${[...findings.flatMap(findingLines), ...(findings.some(isFault) ? [] : [calm]), ...skipped].join('\n')}\n`;
 }
 
 export function* turnText(name: string, turn: AnalysedTurn, withTokens = false): Generator<Part> {
@@ -76,7 +79,7 @@ export function* turnText(name: string, turn: AnalysedTurn, withTokens = false):
   if (withTokens) for (const line of tokenLines(turn)) yield `${line}\n`;
   if (withTokens && turn.unknownTokens > 0 && turn.cannotAsk === null)
     yield `  ${paint('dim', '"tokenscope recover" asks the server for what is marked "?".')}\n`;
-  yield findingsText;
+  yield findingsPart(turn);
   for (const note of turn.notes) yield `  ${paint('dim', sentence(note.message))}\n`;
 }
 

@@ -40,6 +40,8 @@ export function* turnJson(
     id,
     file,
     dialect: turn.dialect,
+    outcome: turn.outcome,
+    unchecked: turn.unchecked.map(({ code }) => code),
     calls: turn.calls.map((call) => ({ name: call.name, arguments: call.arguments })),
   });
   yield `${head.slice(0, -1)},"findings":`;

@@ -1,3 +1,5 @@
+import { missingFromPrompt } from './turn/missing-from-prompt';
+import { unfinishedTurn } from './turn/unfinished-turn';
 import { alteredCopy } from './values/altered-copy';
 import { anomalousPrefix } from './values/anomalous-prefix';
 import { anomalousSuffix } from './values/anomalous-suffix';
@@ -42,6 +44,8 @@ export const RULES: readonly Rule[] = [
   unknownTool,
   schemaViolation,
   grammarOverride,
+  unfinishedTurn,
+  missingFromPrompt,
 ];
 
 const BY_ID = new Map(RULES.map((rule) => [rule.id, rule]));

@@ -1,5 +1,6 @@
+import { type PromptUsage, readUsage } from '../apis/usage';
 import type { FindingsRecord, ReplyRecord } from '../trace/export-records';
-import { asArray, asString, type JsonObject } from '../base/json';
+import { type JsonObject, asArray, asObject, asString, isObject, parseJson } from '../base/json';
 import { quote } from '../base/quote';
 import {
   GRAMMAR_SOURCES,
@@ -45,6 +46,9 @@ export class Evidence {
   request: RequestRecord | null = null;
   /** The request as the server got it. */
   requestBody: JsonObject | undefined;
+  /** The request as the client sent it, where the proxy sent another. */
+  private originalBody: JsonObject | undefined;
+  readonly usage: PromptUsage = {};
   server: ServerRecord | null = null;
   status: number | null = null;
   grammar: GrammarRecord | null = null;
@@ -69,6 +73,10 @@ export class Evidence {
   });
   private promptIsRendered = false;
   private reportedSettings: JsonObject = {};
+
+  get clientRequest(): JsonObject | undefined {
+    return this.originalBody ?? this.requestBody;
+  }
 
   /** The server's defaults, then the request, then what the server says it used. */
   get settings(): JsonObject {
@@ -112,6 +120,9 @@ export class Evidence {
         this.requestBody = body && { ...body, ...record.added };
         break;
       }
+      case 'original':
+        this.originalBody = asObject(parseJson(record.body));
+        break;
       case 'server':
         this.server = record;
         break;
@@ -174,6 +185,7 @@ export class Evidence {
   }
 
   private addFrame(frame: FrameRecord): void {
+    if (isObject(frame.json)) readUsage(this.usage, frame.json);
     if (!readFrame(this.reply, frame) && this.garbage.length < MAX_NOTES) {
       this.garbage.push(quote(frameText(frame) ?? JSON.stringify(frame.json ?? null), 200));
     }

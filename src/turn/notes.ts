@@ -7,6 +7,10 @@ import type { Note } from './types';
 const SHOW_GRAMMAR_ADVICE =
   'Start llama-server with LLAMA_SERVER_SLOTS_DEBUG=1 in its environment to show it.';
 
+function isRecorded({ header }: Pick<Evidence, 'header'>): boolean {
+  return header?.source === 'proxy' || header?.source === 'send';
+}
+
 function grammarNote(evidence: Evidence, walk: GrammarWalk | null, hasCalls: boolean): Note | null {
   if (walk?.problem) return { code: 'grammar-unusable', message: walk.problem };
   if (walk?.misfit) {
@@ -24,8 +28,7 @@ function grammarNote(evidence: Evidence, walk: GrammarWalk | null, hasCalls: boo
       }
     : {
         code: 'grammar-missing',
-        message:
-          'The grammar is not in this transcript, so its state is unknown. Record the turn through Tokenscope to get it.',
+        message: `The grammar is not in this transcript, so its state is unknown.${isRecorded(evidence) ? '' : ' Record the turn through Tokenscope to get it.'}`,
       };
 }
 
@@ -45,7 +48,7 @@ function tokenNote({ log, reply, header, notes, rawText, end }: Evidence): Note 
       'These tokens come with no probabilities. Record the turn through Tokenscope, or add n_probs to the request of a server that runs with -v, to get them.';
     return { code: 'no-probabilities', message };
   }
-  const recorded = header?.source === 'proxy' || header?.source === 'send';
+  const recorded = isRecorded({ header });
   if (
     log.hasObserved ||
     notes.some(({ code }) => code === 'error-only') ||
@@ -54,8 +57,10 @@ function tokenNote({ log, reply, header, notes, rawText, end }: Evidence): Note 
     (reply.deltas.length === 0 && rawText === '')
   )
     return null;
-  const message =
-    'There is only text here, with no token IDs or probabilities. Record a streamed chat completion through Tokenscope to get them.';
+  const advice = recorded
+    ? 'The server sent none.'
+    : 'Record a streamed chat completion through Tokenscope to get them.';
+  const message = `There is only text here, with no token IDs or probabilities. ${advice}`;
   return { code: 'text-only', message };
 }
 

@@ -1,4 +1,4 @@
-import type { AnalysedTurn, Finding, TurnSummary } from './types';
+import type { AnalysedTurn, Finding, Outcome, TurnSummary } from './types';
 import { shorten } from '../base/quote';
 
 const TITLE_LENGTH = 60;
@@ -21,6 +21,7 @@ export function summarise(turn: AnalysedTurn): TurnSummary {
     tokenCount: turn.tokens.count,
     tokensPerSecond: turn.tokensPerSecond,
     live: turn.end === null,
+    outcome: turn.outcome,
     findings: turn.findings,
   };
   // A slice of a string keeps the whole alive, and summaries outlive their turns.
@@ -38,3 +39,10 @@ export function isProvable(finding: Finding): boolean {
     finding.token !== null && finding.cause !== 'parser' && finding.cause !== 'client' && !finding.unprovable
   );
 }
+
+/** For a turn that did not come to a call or an answer. Such a turn never shows as clean. */
+export const BAD_OUTCOMES: Partial<Record<Outcome, string>> = {
+  empty: 'no answer and no call',
+  cut: 'cut off',
+  failed: 'failed',
+};

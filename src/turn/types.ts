@@ -1,4 +1,5 @@
 /** An analysed turn: what the timeline, the command line and the rules read. */
+import type { PromptUsage } from '../apis/usage';
 import type { Call, Span, TextRange } from '../dialects/types';
 import type { GrammarPlace, GrammarState, Refusal } from '../grammar/types';
 import type { CAUSES, SEVERITIES } from '../trace/export-records';
@@ -178,6 +179,9 @@ export interface Delivery {
   difference: Difference | null;
 }
 
+/** `empty` is a turn that ended by itself with no answer and no call. */
+export type Outcome = 'called' | 'answered' | 'empty' | 'cut' | 'failed';
+
 export interface AnalysedTurn {
   header: HeaderRecord | null;
   request: RequestRecord | null;
@@ -205,6 +209,12 @@ export interface AnalysedTurn {
   delivery: () => Delivery;
   /** The gravest first, each headline followed by what is grouped under it. */
   findings: readonly Finding[];
+  /** `null` while the turn is live. */
+  outcome: Outcome | null;
+  /** What the rules could not check. With no finding, the turn is clean apart from these. */
+  unchecked: readonly Note[];
+  /** The prompt's size, and the server's cache. */
+  usage: PromptUsage;
   notes: readonly Note[];
   /** The oldest first. */
   experiments: readonly ExperimentRecord[];
@@ -222,5 +232,6 @@ export interface TurnSummary {
   tokenCount: number;
   tokensPerSecond: number | null;
   live: boolean;
+  outcome: Outcome | null;
   findings: readonly Finding[];
 }

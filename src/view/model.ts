@@ -48,6 +48,7 @@ export interface TurnOverview {
   /** Findings past the most that are sent. */
   findingsLeftOut: number;
   notes: readonly Note[];
+  unchecked: readonly Note[];
   experimentCount: number;
   unknownTokens: number;
   cannotAsk: string | null;

@@ -1,4 +1,5 @@
 /** The header's facts about a turn, in words. */
+import { BAD_OUTCOMES } from '../turn/summary';
 import type { AnalysedTurn } from '../turn/types';
 import { SERVER_NAMES, type EndRecord, type GrammarSource, type ServerRecord } from '../trace/records';
 import type { TurnChoice, TurnOverview, ExperimentView } from './model';
@@ -38,9 +39,13 @@ function describeGrammar({ grammar }: AnalysedTurn): string {
   return grammar.text === '' ? 'no grammar' : `grammar from ${GRAMMAR_ORIGINS[grammar.source]}`;
 }
 
-function describeStatus(end: EndRecord | null): TurnOverview['status'] {
-  if (!end) return { kind: 'live', text: 'Live' };
-  return { kind: end.reason === 'complete' ? 'ended' : 'cut', text: ENDINGS[end.reason] };
+function describeStatus({ end, outcome }: AnalysedTurn): TurnOverview['status'] {
+  if (!end || !outcome) return { kind: 'live', text: 'Live' };
+  if (end.reason !== 'complete') return { kind: 'cut', text: ENDINGS[end.reason] };
+  const bad = BAD_OUTCOMES[outcome];
+  return bad
+    ? { kind: 'cut', text: bad.charAt(0).toUpperCase() + bad.slice(1) }
+    : { kind: 'ended', text: ENDINGS.complete };
 }
 
 export function readingLabel(share: number): string {
@@ -53,7 +58,13 @@ function titleOf({ calls }: AnalysedTurn): string {
 
 export function describeTurn(turn: AnalysedTurn, flowRows: number, surprise: SurpriseProfile): TurnOverview {
   return {
-    title: titleOf(turn) || (turn.text === '' ? 'No output' : 'Answer'),
+    title:
+      titleOf(turn) ||
+      (turn.spans.some(({ kind }) => kind === 'content')
+        ? 'Answer'
+        : turn.text === ''
+          ? 'No output'
+          : 'Reasoning'),
     label: turn.header?.label ?? null,
     tokenCount: turn.tokens.count,
     withheldCount: surprise.withheldCount,
@@ -61,13 +72,14 @@ export function describeTurn(turn: AnalysedTurn, flowRows: number, surprise: Sur
     server: describeServer(turn.server),
     grammar: describeGrammar(turn),
     dialect: turn.dialect,
-    status: describeStatus(turn.end),
+    status: describeStatus(turn),
     textInferred: turn.textInferred,
     flowRows,
     surprise: surprise.bins(),
     findings: turn.findings.slice(0, MAX_FINDINGS),
     findingsLeftOut: Math.max(0, turn.findings.length - MAX_FINDINGS),
     notes: turn.notes,
+    unchecked: turn.unchecked,
     experimentCount: turn.experiments.length,
     unknownTokens: turn.unknownTokens,
     cannotAsk: turn.cannotAsk,

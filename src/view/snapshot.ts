@@ -56,12 +56,12 @@ function packTurn(source: TurnSource, index: number, last: { prompt: string }): 
     const turn = source.turn(index);
     const { header, grammar, end, tokensPerSecond, dialect, text, textInferred, spans, findings, notes } =
       turn;
-    const { experiments, unknownTokens, cannotAsk } = turn;
+    const { experiments, unknownTokens, cannotAsk, outcome, unchecked, usage } = turn;
     const prompt = turn.prompt === null ? null : packPrompt(turn.prompt, last.prompt);
     const packed: PackedTurn = {
       turn: {
         ...{ header, grammar, end, tokensPerSecond, dialect, text, textInferred, spans, findings, notes },
-        ...{ experiments, unknownTokens, cannotAsk },
+        ...{ experiments, unknownTokens, cannotAsk, outcome, unchecked, usage },
         ...{ request: null, prompt: null, message: null, settings: {}, layout: 0 },
         server: turn.server && { ...turn.server, template: undefined, defaults: undefined },
         calls: turn.calls.map((call) => ({

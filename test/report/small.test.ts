@@ -83,7 +83,7 @@ const REQUESTS = {
 };
 
 /** The result is escaped and has lost a space, as templates and `/slots` do it. */
-const PROMPT = `<|im_system|>system<|im_middle|>${SYSTEM}<|im_end|>${JSON.stringify(FILE)}<|im_end|>${JSON.stringify(RESULT.replace('first ', 'first'))}<|im_end|><|im_user|>user<|im_middle|>${ASKED}<|im_end|>`;
+const PROMPT = `<|im_system|>system<|im_middle|>${SYSTEM}<|im_end|>bash: Runs it<|im_end|>canaryearlier<|im_end|>${JSON.stringify(FILE)}<|im_end|>${JSON.stringify(RESULT.replace('first ', 'first'))}<|im_end|><|im_user|>user<|im_middle|>${ASKED}<|im_end|>`;
 const TEMPLATE = '<|im_system|>system<|im_middle|><|im_end|><|im_user|>user';
 const DOT = ['{"command":', '".', 'git', ' checkout', ' -f', '"}'];
 const LEAK = /.{0,60}(?:canary|987654321).{0,30}/i;

@@ -56,7 +56,11 @@ describe('repetition', () => {
       false,
     ],
     ['test data', write(`[${'0, '.repeat(500)}0]\n${'hello world\n'.repeat(100)}end`), false],
-  ])('%s', (_, parts, looped) => expect(outline(parts)).toEqual(looped ? ['warning repetition'] : []));
+  ])('%s', (_, parts, looped) =>
+    expect(outline(parts).filter((line) => line !== '> note unfinished-turn')).toEqual(
+      looped ? ['warning repetition'] : [],
+    ),
+  );
 
   test('is the headline over the cut that it causes', () => {
     const cut = { tool_calls: [delivered('bash', `{"command": "echo ${'again and '.repeat(50)}`)] };
@@ -163,7 +167,7 @@ describe('broken-history', () => {
     const seeing = (text) => ({
       request: after(delivered('bash', LS, 'call_7')),
       raw: KIMI,
-      records: [{ type: 'prompt', text }],
+      records: [{ type: 'prompt', text: `${JSON.stringify(after(delivered('bash', LS)))}${text}` }],
     });
     expect(outline(seeing('<|tool_call_begin|>call_7'))).toEqual(['warning broken-history']);
     expect(outline(seeing('<|tool_call_begin|>functions.bash:0'))).toEqual(['note broken-history']);

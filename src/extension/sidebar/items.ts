@@ -1,4 +1,5 @@
 /** How each node of the side bar looks. */
+import { BAD_OUTCOMES } from '../../turn/summary';
 import * as vscode from 'vscode';
 import { isKept } from '../../storage/captures/kept';
 import { isRecordedTurn } from '../../storage/captures/names';
@@ -71,13 +72,15 @@ function turnItem(node: TurnNode): vscode.TreeItem {
   if (summary === null) {
     return item(`Turn ${node.index + 1}`, { id, iconPath: new vscode.ThemeIcon('ellipsis') });
   }
-  const { title, headlines, live, tokenCount, tokensPerSecond, started } = summary;
+  const { title, headlines, live, tokenCount, tokensPerSecond, started, outcome } = summary;
+  const bad = outcome && BAD_OUTCOMES[outcome];
   const stored = node.row.file !== node.path && isRecordedTurn(node.row.file);
   const kept = stored && isKept(node.row.file);
   // In front, since a narrow side bar cuts off the description.
   const label = `${kept ? '★ ' : ''}${node.index + 1}. ${title}`;
   const description = joined(
     headlines.length > 0 && plural(headlines.length, 'finding'),
+    bad ?? null,
     tokenCount > 0 && plural(tokenCount, 'token'),
     live && 'live',
   );
@@ -93,7 +96,10 @@ function turnItem(node: TurnNode): vscode.TreeItem {
     tooltip: [plainText(label), description, details, kept && 'Kept: the disk budget never removes it.']
       .filter(Boolean)
       .join('\n'),
-    iconPath: gravestIcon(headlines, live ? 'pulse' : tokenCount > 0 ? 'check' : 'circle-outline'),
+    iconPath: gravestIcon(
+      headlines,
+      live ? 'pulse' : bad ? 'circle-slash' : tokenCount > 0 ? 'check' : 'circle-outline',
+    ),
     collapsibleState: headlines.length > 0 ? Expanded : None,
   });
 }

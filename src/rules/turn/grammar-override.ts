@@ -42,6 +42,16 @@ export const grammarOverride: Rule = {
   title: 'The grammar overrode the model',
   advice: "Check that the chat template is the model's own, since the grammar follows its layout.",
   findsForcedTokens: true,
+  *skipped({ turn, evidence }) {
+    if (!evidence.mayHaveGrammar || turn.calls.length === 0) return;
+    if (!evidence.log.hasProbabilities)
+      yield {
+        code: 'probabilities',
+        message: 'Whether a token was forced on the model: there are no probabilities.',
+      };
+    else if (turn.grammar === null)
+      yield { code: 'grammar', message: 'The tokens against the grammar: it is not known.' };
+  },
   *check(context) {
     const { turn } = context;
     let blocked = false;

@@ -96,7 +96,7 @@ export const repetition: Rule = {
   title: 'Text or calls loop',
   advice:
     "Check that the tool's results reach the prompt, and use the sampler settings that the model asks for.",
-  consequences: ['truncated-call'],
+  consequences: ['unfinished-turn', 'truncated-call'],
   spansCalls: true,
   *check(context) {
     const { turn } = context;

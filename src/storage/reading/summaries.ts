@@ -8,6 +8,7 @@ const UNREADABLE: TurnSummary = {
   tokenCount: 0,
   tokensPerSecond: null,
   live: false,
+  outcome: 'failed',
   findings: [],
 };
 

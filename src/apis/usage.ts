@@ -1,0 +1,43 @@
+/** What a server says of the prompt's size and of its cache, in a frame of any API. Counts are in tokens. */
+import { asCount, asNumber, asObject, type JsonObject } from '../base/json';
+
+export interface PromptUsage {
+  prompt?: number;
+  /** How much of it came from the cache. */
+  reused?: number;
+  /** How long the rest took to read. */
+  milliseconds?: number;
+  /** The server says that it cut the prompt. */
+  truncated?: boolean;
+}
+
+function ofUsage(usage: JsonObject): PromptUsage {
+  const details = asObject(usage.prompt_tokens_details ?? usage.input_tokens_details);
+  // Anthropic's count leaves out what was cached.
+  const read = asCount(usage.cache_read_input_tokens);
+  const own = asCount(usage.prompt_tokens ?? usage.input_tokens);
+  const prompt =
+    own === undefined ? undefined : own + (read ?? 0) + (asCount(usage.cache_creation_input_tokens) ?? 0);
+  return { prompt, reused: read ?? asCount(details?.cached_tokens) };
+}
+
+/** Adds to `known` what this frame tells. */
+export function readUsage(known: PromptUsage, frame: JsonObject): void {
+  const timings = asObject(frame.timings);
+  const usage = asObject(frame.usage ?? asObject(frame.message ?? frame.response)?.usage);
+  if (usage !== undefined) {
+    const { prompt, reused } = ofUsage(usage);
+    if (prompt) Object.assign(known, { prompt, reused: reused ?? known.reused });
+  }
+  if (timings !== undefined) {
+    const [reused, read] = [asCount(timings.cache_n), asCount(timings.prompt_n)];
+    known.milliseconds = asNumber(timings.prompt_ms) ?? known.milliseconds;
+    if (reused !== undefined && read !== undefined) Object.assign(known, { prompt: reused + read, reused });
+    else if (read !== undefined && known.prompt !== undefined)
+      known.reused ??= Math.max(0, known.prompt - read);
+  }
+  const nanoseconds = asNumber(frame.prompt_eval_duration);
+  if (nanoseconds !== undefined) known.milliseconds = nanoseconds / 1e6;
+  known.prompt ??= asCount(frame.prompt_eval_count);
+  if ((asObject(frame.__verbose) ?? frame).truncated === true) known.truncated = true;
+}

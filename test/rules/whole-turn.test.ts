@@ -1,0 +1,135 @@
+import { expect, test } from 'vitest';
+import { analyseRecords } from '../../src/analysis/analyse';
+import { END, requestRecord } from '../support/turns';
+
+const tool = (name) => ({ type: 'function', function: { name, description: `It does ${name} things` } });
+const ASK = { tools: [tool('bash')], messages: [{ role: 'user', content: 'List the files' }] };
+const CALL = {
+  tool_calls: [{ id: 'a', type: 'function', function: { name: 'bash', arguments: '{"command":"ls docs"}' } }],
+};
+const kinds = (turn) => turn.findings.map(({ severity, kind, cause }) => `${severity} ${kind} ${cause}`);
+
+function turnOf(request, message, finish_reason, { count = 20, records = [], usage = {} } = {}) {
+  const json = { choices: [{ message, finish_reason }], usage: { completion_tokens: count, ...usage } };
+  return analyseRecords([requestRecord(request), ...records, { type: 'frame', json }, END]);
+}
+
+test.each([
+  ['a call', ASK, CALL, 'tool_calls', 'called', []],
+  ['an answer', ASK, { content: 'Done' }, 'stop', 'answered', []],
+  [
+    'reasoning cut by the limit',
+    { ...ASK, max_tokens: 20 },
+    { reasoning_content: 'Hm' },
+    'length',
+    'cut',
+    ['warning limit client'],
+  ],
+  ['a cut title', { messages: ASK.messages }, { content: 'A ti' }, 'length', 'cut', ['note limit unknown']],
+  [
+    'reasoning alone',
+    ASK,
+    { reasoning_content: 'I will call it' },
+    'stop',
+    'empty',
+    ['warning only-reasoning unknown'],
+  ],
+  ['tokens that reached nobody', ASK, { content: '' }, 'stop', 'empty', ['error nothing-delivered unknown']],
+  [
+    'a required call left out',
+    { ...ASK, tool_choice: 'required' },
+    { content: 'No' },
+    'stop',
+    'answered',
+    ['warning tool-choice unknown'],
+  ],
+  [
+    'another tool than the named one',
+    { ...ASK, tool_choice: tool('edit') },
+    CALL,
+    'tool_calls',
+    'called',
+    ['warning tool-choice unknown'],
+  ],
+  ['a required call made', { ...ASK, tool_choice: 'required' }, CALL, 'tool_calls', 'called', []],
+])('%s', (_, request, message, finish, outcome, findings) => {
+  const turn = turnOf(request, message, finish);
+  expect([turn.outcome, kinds(turn)]).toEqual([outcome, findings]);
+});
+
+test.each([
+  ['client-left', 'cut'],
+  ['stopped', 'cut'],
+  ['server-lost', 'failed'],
+])('a stream that ends as %s is %s', (reason, outcome) => {
+  const frame = { type: 'frame', json: { choices: [{ delta: { content: 'He' } }] } };
+  expect(analyseRecords([frame, { type: 'end', reason }]).outcome).toBe(outcome);
+});
+
+test('what cannot be checked is named', () => {
+  const codes = (turn) => turn.unchecked.map(({ code }) => code);
+  const frame = { type: 'frame', json: { choices: [{ message: CALL, finish_reason: 'tool_calls' }] } };
+  expect(codes(analyseRecords([frame, END], { disabledRules: ['repetition'] }))).toEqual(
+    expect.arrayContaining(['request', 'probabilities', 'disabled-rules']),
+  );
+  expect(codes(turnOf(ASK, CALL, 'tool_calls'))).toContain('prompt');
+});
+
+const HISTORY = [
+  { role: 'system', content: 'Always answer "très" briefly' },
+  { role: 'user', content: 'What is in here' },
+  { role: 'assistant', ...CALL },
+  { role: 'tool', tool_call_id: 'a', content: 'guide.md\nnotes for later' },
+  { role: 'user', content: 'Now open one' },
+];
+const SHOWN = {
+  tools: 'bash: It does bash things',
+  system: 'Always answer \\"tr\\u00e8s\\" briefly',
+  first: 'What is in here',
+  call: '<command>ls docs</command>',
+  result: '"guide.md\\nnotes for later"',
+  last: 'Now open one',
+};
+
+test.each([
+  [[], []],
+  [['tools'], ['error tools template']],
+  [['system'], ['warning messages template']],
+  [['call', 'result'], ['warning messages template']],
+  [['first', 'call', 'result'], ['warning cut server']],
+])('a prompt without %j', (left, findings) => {
+  const text = Object.entries(SHOWN)
+    .flatMap(([name, part]) => (left.includes(name) ? [] : part))
+    .join('\n');
+  expect(
+    kinds(
+      turnOf({ ...ASK, messages: HISTORY }, { content: 'Yes' }, 'stop', {
+        records: [{ type: 'prompt', text }],
+      }),
+    ),
+  ).toEqual(findings);
+});
+
+test('tools that the server drops are its doing, also when the proxy translated the request', () => {
+  const tools = [
+    { type: 'function', ...tool('bash').function },
+    { type: 'namespace', name: 'agents', tools: [{ type: 'function', ...tool('spawn').function }] },
+  ];
+  const original = {
+    type: 'original',
+    path: '/v1/responses',
+    body: JSON.stringify({ input: 'List the files', tools }),
+  };
+  const records = [original, { type: 'prompt', text: `${SHOWN.tools}. Use spawn. List the files` }];
+  expect(kinds(turnOf(ASK, { content: 'Yes' }, 'stop', { records }))).toEqual([
+    'warning dropped-tools server',
+  ]);
+});
+
+test.each([
+  [2048, ['warning cut server']],
+  [3105, []],
+])('a prompt of 3,000 words read as %d tokens', (prompt_tokens, findings) => {
+  const request = { messages: [{ role: 'user', content: 'word '.repeat(3000) }] };
+  expect(kinds(turnOf(request, { content: 'Yes' }, 'stop', { usage: { prompt_tokens } }))).toEqual(findings);
+});
