@@ -5,6 +5,7 @@ import type { RuleContext } from '../rules/rule';
 import { runRules } from '../rules/run';
 import { asString } from '../base/json';
 import type { GrammarRecord, TraceRecord } from '../trace/records';
+import { capabilitiesOf } from '../trace/capabilities';
 import { whyCannotAsk } from '../turn/askable';
 import { Evidence } from '../turn/evidence';
 import { Contests, GrammarWalk } from '../turn/grammar-walk';
@@ -108,6 +109,8 @@ export class TurnAnalysis {
     const contested = this.contested(reading, walk);
     const kept = earlier?.layout === this.layout ? earlier : undefined;
     const started = performance.now();
+    // Without IDs, no token can be asked for.
+    const hasIds = !capabilitiesOf(evidence.server).has('continues-text');
     let delivery: Delivery | undefined;
     const turn: AnalysedTurn = {
       header: evidence.header,
@@ -133,7 +136,7 @@ export class TurnAnalysis {
       unchecked: [],
       usage: evidence.usage,
       experiments: evidence.experiments,
-      unknownTokens: kept?.unknownTokens ?? log.countUnknown(),
+      unknownTokens: kept?.unknownTokens ?? (hasIds ? log.countUnknown() : 0),
       cannotAsk: whyCannotAsk(evidence),
       notes: turnNotes(evidence, walk, calls.length > 0),
     };

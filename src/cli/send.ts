@@ -7,6 +7,7 @@ import type { Control } from '../app/experiments/experiment';
 import { recoverRecorded } from '../app/experiments/run';
 import type { Upstream } from '../backends/client';
 import { errorMessage, Failure } from '../base/failure';
+import { capabilitiesOf } from '../trace/capabilities';
 import { Transcript } from '../storage/reading/transcript';
 import { printTurns, sentence } from './print';
 import { Progress } from './progress';
@@ -32,7 +33,9 @@ async function readRequest(path: string, out: string): Promise<string> {
 }
 
 async function recoverWhatCan(file: string, upstream: Upstream, control: Control): Promise<string | null> {
-  if (control.signal.aborted || Transcript.open(file).turn(0).cannotAsk !== null) return null;
+  const { cannotAsk, server } = Transcript.open(file).turn(0);
+  if (control.signal.aborted || cannotAsk !== null || capabilitiesOf(server).has('continues-text'))
+    return null;
   try {
     return await recoverRecorded({ file, upstream }, control);
   } catch (error) {

@@ -4,7 +4,7 @@ import type { AnalysedTurn, Finding, TokenDetail } from '../turn/types';
 import { rulesOf } from '../compare/grammar-rules';
 import { pieceLabel, type Piece } from '../trace/piece';
 import { percent, plural } from '../base/quote';
-import type { ExperimentRecord } from '../trace/records';
+import { type ExperimentRecord, usualServer } from '../trace/records';
 import { environmentOf, type Machine } from './environment';
 import { block, cell, code, sentence, table } from './markdown';
 
@@ -148,7 +148,7 @@ export function reportSections({
         '### To reproduce',
         'Unpack the attached zip. The script needs only curl, and never runs the tool call.',
         '**This request has not been run,** so it was not seen to reproduce the fault.',
-        block('sh reproduce.sh http://127.0.0.1:8080', 100, 'sh'),
+        block(`sh reproduce.sh http://127.0.0.1:${usualServer(turn.server).port}`, 100, 'sh'),
       ]
     : [];
   const sections = [

@@ -1,10 +1,12 @@
 /** `request.json` and `reproduce.sh`. Nothing from the model or the request goes into the script. */
 import { isFixedSeed } from '../turn/sampler';
 import type { AnalysedTurn, Finding } from '../turn/types';
+import { usualServer } from '../trace/records';
 import { asObject, parseJson } from '../base/json';
 import { CUT, editJson, setMembers } from '../base/json-edit';
 
-const ROUTES = /(?:\/v1)?\/(?:chat\/completions|completions?|messages|responses)(?=\/?(?:\?|$))/;
+const ROUTES =
+  /(?:\/api\/(?:chat|generate)|(?:\/v1)?\/(?:chat\/completions|completions?|messages|responses))(?=\/?(?:\?|$))/;
 /** Faults that may lie in the stream itself. */
 const OF_THE_STREAM = ['stream-protocol', 'server-error', 'parser-mismatch'];
 
@@ -19,7 +21,11 @@ export function reproducingRequest(
   const keepStream =
     body.stream !== true ||
     (finding !== undefined && (finding.cause === 'parser' || OF_THE_STREAM.includes(finding.rule)));
-  const seed = isFixedSeed(settings.seed) ? { seed: settings.seed } : {};
+  // On Ollama's own routes the seed is among the options already.
+  const seed =
+    isFixedSeed(settings.seed) && asObject(body.options)?.seed !== settings.seed
+      ? { seed: settings.seed }
+      : {};
   const seeded = setMembers(request.body, body, { ...seed, ...(!keepStream && { stream: false }) });
   // The fork fails on an unstreamed request for probabilities.
   return keepStream
@@ -27,13 +33,14 @@ export function reproducingRequest(
     : editJson(seeded, { stream_options: CUT, n_probs: CUT, timings_per_token: CUT });
 }
 
-export function reproducingScript({ request }: AnalysedTurn): string {
+export function reproducingScript({ request, server }: AnalysedTurn): string {
+  const { name, port } = usualServer(server);
   const route = ROUTES.exec(request?.path ?? '')?.[0] ?? '/v1/chat/completions';
   return `#!/bin/sh
-# Sends request.json to llama-server and prints the reply. It never runs the tool call.
+# Sends request.json to ${name} and prints the reply. It never runs the tool call.
 # Usage: sh reproduce.sh [ADDRESS]. If the server wants a key, set LLAMA_API_KEY.
 set -eu
-server=\${1:-http://127.0.0.1:8080}
+server=\${1:-http://127.0.0.1:${port}}
 server=\${server%/}
 case $0 in */*) here=\${0%/*} ;; *) here=. ;; esac
 set --

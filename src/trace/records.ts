@@ -31,6 +31,11 @@ export type GrammarSpec = Omit<GrammarRecord, 'type' | 'source'>;
 export type GrammarSource = GrammarRecord['source'];
 export type GrammarTrigger = GrammarRecord['triggers'][number];
 
+/** What the program is called, and where it listens unless told otherwise. */
+export function usualServer(server: ServerRecord | null): { name: string; port: number } {
+  return server?.flavor === 'ollama' ? { name: 'Ollama', port: 11434 } : { name: 'llama-server', port: 8080 };
+}
+
 export function header(source: HeaderRecord['source'], extra: Partial<HeaderRecord> = {}): HeaderRecord {
   return { type: 'header', format: 'tokenscope', version: FORMAT_VERSION, source, ...extra };
 }

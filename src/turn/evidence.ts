@@ -23,7 +23,7 @@ import { TokenLog } from './token-log';
 import type { Note } from './types';
 
 const MAX_NOTES = 50;
-const CONSTRAINING_FIELDS = ['grammar', 'json_schema', 'response_format'];
+const CONSTRAINING_FIELDS = ['grammar', 'json_schema', 'response_format', 'format'];
 
 export const LIKELY_TOKENS: NoteRecord = {
   type: 'note',

@@ -62,6 +62,9 @@ export class TurnText {
     if (this.reply.streamed && own !== null && own !== '' && (withheld > 0 || !this.log.positionsExact)) {
       this.append(this.filler.before(own) ?? (withheld > 0 ? this.filler.rest(false) : ''), true);
     }
+    // The start of a character has no text yet to be found by.
+    if (this.reply.streamed && own === '' && withheld > 0 && this.midCharacter)
+      this.append(this.filler.rest(false), true);
     let text = own;
     if (text === null) {
       // A token with no text of its own takes its delta; what else is missing belongs to the gap before it.

@@ -5,7 +5,9 @@ import { beforeAll, expect, it } from 'vitest';
 import { probeServer } from '../../src/backends/registry';
 import { proveFinding, recoverTurn } from '../../src/experiments/tasks';
 import { sendRequest } from '../../src/proxy/send';
+import { reproducingScript } from '../../src/report/reproduce';
 import { Transcript } from '../../src/storage/reading/transcript';
+import { header } from '../../src/trace/records';
 import { call, CHAT, proxyTo } from '../proxy/harness';
 import { fixture, scratchDir } from '../support/files';
 import { ollamaScript, startOllama } from '../support/ollama';
@@ -47,7 +49,7 @@ const MODELS = {
     {
       ...THOUGHT,
       ...chain('Hm', '</', 'b', ' ok'),
-      ...chain('\n\n', 'Well', '<0xE4>', '<0xBD><0xA0>', 'Sure'),
+      ...chain('\n\n', '<0xE4>', '<0xBD><0xA0>', 'Sure'),
       ...chain('"command":', ' "', 'echo ', '<0xF0><0x9F>', '<0x98><0x80>', ' status'),
     },
     ['<think>', '</think>'],
@@ -79,6 +81,7 @@ describeWith(['ollama'], 'Ollama', () => {
       const { turn, file } = await record(path, request(model, path, stream));
       expect(rules(turn)).toEqual(STRAY);
       expect(turn.tokens.at(turn.findings[0].token)).toMatchObject({ id: null, piece: ' ".', p: 0.6 });
+      expect(turn.unknownTokens).toBe(0);
       expect(turn.prompt).toMatch(/execute_command.*Throw away.*<\|go\|>$/s);
       expect(turn.notes.map(({ code }) => code)).toEqual(['grammar-not-available']);
       expect(await proveFinding(file, undefined, work())).toMatchObject({ cause: 'model' });
@@ -90,9 +93,7 @@ describeWith(['ollama'], 'Ollama', () => {
     async ({ path, stream }) => {
       const { turn } = await record(path, request('healthy', path, stream));
       expect(turn.findings, turn.text).toEqual([]);
-      expect(turn.text).toMatch(
-        /ok\s*<\/think>\s*Well你Sure<tool_call>\n.*"echo 😀 status"}}\n<\/tool_call>$/,
-      );
+      expect(turn.text).toMatch(/ok\s*<\/think>\s*你Sure<tool_call>\n.*"echo 😀 status"}}\n<\/tool_call>$/);
     },
   );
 
@@ -101,7 +102,8 @@ describeWith(['ollama'], 'Ollama', () => {
       { ...request('dot', path, stream), tools: undefined },
       { ...request('dot', path, stream), logprobs: true },
       request('absent', path, stream),
-      ...(stream ? [] : [request('healthy', path, stream)]),
+      request('dot', path, stream),
+      request('healthy', path, stream),
     ];
     for (const body of bodies) {
       const [direct, { reply }] = [await call(upstream.url, body, { path }), await record(path, body)];
@@ -133,10 +135,44 @@ describeWith(['ollama'], 'Ollama', () => {
     });
   });
 
+  it.each([
+    ['json', 'grammar'],
+    [undefined, 'unknown'],
+  ])(
+    'with the format %s, gives a token that the sampler cannot reach the cause %s',
+    async (format, cause) => {
+      let response = '';
+      for (let seed = 1; !response.includes('.git') && seed < 40; seed++) {
+        const body = {
+          ...request('sampled', NATIVE, false, { temperature: 1, seed }),
+          logprobs: true,
+          top_logprobs: 5,
+        };
+        response = (await call(upstream.url, body, { path: NATIVE })).text;
+      }
+      // As if that reply had come at temperature 0.
+      const records = [
+        header('import'),
+        {
+          type: 'request',
+          path: NATIVE,
+          body: JSON.stringify({ ...request('sampled', NATIVE, false), format }),
+        },
+        (await probeServer(upstream)).server,
+        { type: 'frame', json: JSON.parse(response) },
+        { type: 'end', reason: 'complete' },
+      ];
+      const file = join(scratchDir(), 'turn.tokens.jsonl');
+      writeFileSync(file, records.map((record) => `${JSON.stringify(record)}\n`).join(''));
+      expect(await proveFinding(file, undefined, work())).toMatchObject({ cause });
+    },
+  );
+
   it('sends a request, and proves nothing with another model', async () => {
     const body = JSON.stringify(request('dot', NATIVE, false));
     const file = await sendRequest({ upstream, body, out: { dir: scratchDir() } });
     expect(open(file).turn(0).request.path).toBe(NATIVE);
+    expect(reproducingScript(open(file).turn(0))).toMatch(/:11434.*\/api\/chat"/s);
     await expect(recoverTurn(file, work())).rejects.toThrow('not available from Ollama');
     const far = await startOllama({ dot: variant({ '"command":': { ' "': 0.99, ' ".': 0.01 } }) });
     await expect(proveFinding(file, undefined, { ...work(), upstream: far })).rejects.toThrow(

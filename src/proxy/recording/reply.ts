@@ -19,7 +19,8 @@ export interface ReplyReader {
 const EMPTY = Buffer.alloc(0);
 const NOTHING: Output = { forAgent: EMPTY, frames: EMPTY };
 const JSON_LINE = /^.+/gm;
-const DATA_LINE = /^data:(.*)/gm;
+const JSON_LINE_WITH_END = /^(.+)(\r?\n)?/gm;
+const DATA_LINE = /^data:(.*)((?:\r?\n){0,2})/gm;
 
 function output(forAgent: string, frames: string): Output {
   return { forAgent: Buffer.from(forAgent, 'latin1'), frames: Buffer.from(frames, 'latin1') };
@@ -66,12 +67,20 @@ export class StreamReader implements ReplyReader {
     if (this.format === 'ndjson') {
       const events = text.replace(JSON_LINE, 'data: $&\n\n');
       return output(
-        text.replace(JSON_LINE, (line) => this.plan.restore(line)),
+        text.replace(JSON_LINE_WITH_END, (_line, data: string, end?: string) =>
+          this.restored('', data, end ?? ''),
+        ),
         this.splitter.push(t, bytes, events),
       );
     }
-    const restored = text.replace(DATA_LINE, (_line, data: string) => `data:${this.plan.restore(data)}`);
+    const restored = text.replace(DATA_LINE, (_line, data: string, end: string) =>
+      this.restored('data:', data, end),
+    );
     return output(restored, this.splitter.push(t, bytes, text + closing));
+  }
+
+  private restored(field: string, data: string, end: string): string {
+    return this.plan.provoked?.(data) ? '' : field + this.plan.restore(data) + end;
   }
 }
 

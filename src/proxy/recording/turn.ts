@@ -51,8 +51,8 @@ export class TurnRecording implements Receiver {
   data(bytes: Buffer): void {
     this.lastHeard = this.now();
     const output = this.reader?.push(this.lastHeard, bytes);
-    if (output === undefined || output.forAgent.length === 0) return;
-    this.agent.data(output.forAgent);
+    if (output === undefined || output.forAgent.length + output.frames.length === 0) return;
+    if (output.forAgent.length > 0) this.agent.data(output.forAgent);
     this.notePlace(bytes, output.forAgent);
     this.setup.writer.file.appendLines(output.frames);
     if (output.frames.length > 0) this.noteReplyBegan();
