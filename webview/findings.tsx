@@ -21,6 +21,8 @@ const CAUSES: Record<Cause, string> = {
   model: 'The model itself wanted this.',
   parser: "The server's parser changed what the model wrote.",
   client: 'The request or the client caused this.',
+  template: 'The chat template caused this.',
+  server: 'The server did this, outside its parser.',
   unknown: 'The evidence does not settle the cause.',
 };
 

@@ -1,5 +1,8 @@
 /** One request of Tokenscope's own, recorded as the proxy records an agent's. */
-import { refusalError, type Upstream } from '../backends/client';
+import { CHAT } from '../apis/chat';
+import { TEXT_COMPLETION } from '../apis/text-completion';
+import { detectServer } from '../backends/registry';
+import { patience, refusalError, type Upstream } from '../backends/client';
 import { errorMessage, Failure, failureWhile } from '../base/failure';
 import { asArray, isObject } from '../base/json';
 import type { Api } from '../apis/api';
@@ -41,6 +44,14 @@ function asStreamed({ body, path = '' }: SendOptions): { text: string; api: Api 
   };
 }
 
+/** A few fields make a request look like Ollama's, and any other server takes it on its OpenAI routes. */
+async function servedAs(api: Api, { upstream, path }: SendOptions): Promise<Api> {
+  if (path !== undefined || !api.id.startsWith('ollama')) return api;
+  const detected = await detectServer(upstream, undefined, patience()).catch(() => undefined);
+  if (detected === undefined || detected.backend.flavors.includes('ollama')) return api;
+  return api.id === 'ollama-generate' ? TEXT_COMPLETION : CHAT;
+}
+
 /** Stands in for the agent, and keeps only what is needed to explain a failure. */
 class Outcome implements Receiver {
   private status?: number;
@@ -69,7 +80,8 @@ class Outcome implements Receiver {
 /** Gives the trace's file. If the server refuses or is down it throws a `Failure`, and the trace stays. */
 export async function sendRequest(options: SendOptions): Promise<string> {
   const { upstream, out, signal, candidates = DEFAULT_CANDIDATES } = options;
-  const { text, api } = asStreamed(options);
+  const { text, api: apparent } = asStreamed(options);
+  const api = await servedAs(apparent, options);
   const [path] = api.paths;
   const written: { file?: string; problem?: string } = {};
   const recorder = new Recorder({

@@ -20,8 +20,8 @@ function noProbabilities({ flavor }: ServerRecord): NoteRecord {
 
 function textOnly(path: string): NoteRecord {
   const message =
-    `llama-server sends no token IDs or probabilities on ${path}, so there is only text here. ` +
-    'Have the agent use /v1/chat/completions to see them.';
+    `llama-server sends only text on ${path}. Recover the tokens to see their IDs and probabilities, ` +
+    'or start the proxy with --translate to see them live.';
   return { type: 'note', code: 'text-only', message };
 }
 

@@ -13,18 +13,28 @@ export interface Receiver {
   end(ending: Ending): void;
 }
 
-/** An HTTP error goes nowhere, and `retry` is called in its place. */
+/** A server that fails on the model's own output says so in such words, and a second try would hide that fault. */
+const OF_THE_OUTPUT = /pars(?:e|ing)|syntax|invalid character/i;
+
+/** An HTTP error goes nowhere, and `retry` is called in its place, unless the model's output caused it. */
 export function unlessRefused(receiver: Receiver, retry: () => void): Receiver {
-  let refused = false;
+  let refusal: IncomingMessage | undefined;
+  const body: Buffer[] = [];
   return {
     head(reply, length) {
-      refused = (reply.statusCode ?? 0) >= 400;
-      if (!refused) receiver.head(reply, length);
+      if ((reply.statusCode ?? 0) >= 400) refusal = reply;
+      else receiver.head(reply, length);
     },
-    data(bytes) {
-      if (!refused) receiver.data(bytes);
+    data: (bytes) => (refusal ? void body.push(bytes) : receiver.data(bytes)),
+    end(ending) {
+      if (refusal === undefined) return receiver.end(ending);
+      const whole = Buffer.concat(body);
+      const isOfOutput = (refusal.statusCode ?? 0) >= 500 && OF_THE_OUTPUT.test(whole.toString());
+      if (ending.reason === 'complete' && !isOfOutput) return retry();
+      receiver.head(refusal);
+      receiver.data(whole);
+      receiver.end(ending);
     },
-    end: (ending) => (refused && ending.reason === 'complete' ? retry() : receiver.end(ending)),
   };
 }
 

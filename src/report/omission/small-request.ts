@@ -9,7 +9,7 @@ import type { Stretch } from './private-text';
 
 /** Within a message or an item of any API, as keys with no indices. */
 const STRUCTURE =
-  /^(?:role|status|namespace|(?:tool_calls\.|content\.)?(?:id|name|tool_use_id|(?:tool_)?call_id)|(?:tool_calls\.function|function_call)\.name|(?:(?:content|output|summary|source|tool_calls|cache_control)\.)*(?:type|ttl|media_type|image_url\.detail|input_audio\.format))$/;
+  /^(?:role|status|namespace|tool_name|(?:tool_calls\.|content\.)?(?:id|name|tool_use_id|(?:tool_)?call_id)|(?:tool_calls\.function|function_call)\.name|(?:(?:content|output|summary|source|tool_calls|cache_control)\.)*(?:type|ttl|media_type|image_url\.detail|input_audio\.format))$/;
 const ARGUMENTS = /^(?:tool_calls\.function\.|function_call\.)?arguments$/;
 const OWN_TEXT = /^(?:content(?:\.text)?)?$/;
 /** Agents put files and the state of the machine in parts of their own, beside what the user typed. */
