@@ -173,7 +173,7 @@ export function Findings({ store, shown }: TabProps): JSX.Element {
       <HiddenFindings store={store} />
       <TurnRecovery store={store} shown={shown} />
       {turn.unchecked.length > 0 && (
-        <TurnNote text={`Not checked: ${turn.unchecked.map(({ message }) => message).join(' ')}`} />
+        <TurnNote text={turn.unchecked.map(({ message }) => message).join(' ')} />
       )}
       {turn.notes.map((note) => (
         <TurnNote text={note.message} />

@@ -1,11 +1,10 @@
 import { setFlagsFromString } from 'node:v8';
+import { RunEnding } from './print-story';
 import type { Command } from 'commander';
-import { isFault } from '../turn/summary';
-import type { Finding } from '../turn/types';
 import { errorMessage } from '../base/failure';
 import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
 import { follow } from './follow';
-import { HeldOutput } from './held-output';
+import { HeldOutput, type LateFacts, lateFacts } from './held-output';
 import { openInput } from './input';
 import { turnName, turnText, complain } from './print';
 import { Progress } from './progress';
@@ -35,25 +34,30 @@ async function check(paths: string[], flags: CheckOptions): Promise<void> {
   };
   for (const path of paths) {
     const transcript = await openInput(path, analysisOf(flags)).catch(unreadable);
-    for (let index = 0; transcript && index < transcript.turnCount; index++) {
+    if (transcript === null) continue;
+    const inRun = transcript.turnCount > 1;
+    const ending = new RunEnding();
+    for (let index = 0; index < transcript.turnCount; index++) {
       try {
-        // On a terminal, the turns themselves show that it is getting on.
-        if (!process.stdout.isTTY) progress.turn(index, transcript.turnCount);
+        progress.turn(index, transcript.turnCount);
         const turn = transcript.turn(index);
-        if (turn.findings.some(isFault)) exitCode ||= 1;
-        const findings = (): readonly Finding[] => transcript.summary(index)?.findings ?? [];
-        const mayRecur = transcript.turnCount > 1 && turn.findings.some(({ stray }) => stray !== undefined);
-        if (json) await output.add([written++ === 0 ? '{"turns":[' : ',\n'], findings, false);
+        const facts = (): LateFacts => lateFacts(transcript, index);
+        if (json) await output.add([written++ === 0 ? '{"turns":[' : ',\n'], facts, false);
+        else ending.add(index, turn);
         const parts = json
           ? turnJson(transcript.idOf(index), transcript.fileOf(index), turn, tokens)
-          : turnText(turnName(transcript, index), turn, tokens);
-        await output.add(parts, findings, mayRecur);
+          : turnText(turnName(transcript, index), turn, tokens, inRun);
+        if (!inRun) progress.clear();
+        await output.add(parts, facts, inRun);
       } catch (error) {
         unreadable(error);
       }
     }
+    const story = transcript.story();
+    if (story.groups.length > 0) exitCode ||= 1;
     progress.clear();
     await output.release();
+    if (inRun && !json) process.stdout.write(ending.text(transcript.title, story));
   }
   if (json) process.stdout.write(written > 0 ? ']}\n' : '{"turns":[]}\n');
   process.exitCode = exitCode;

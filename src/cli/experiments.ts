@@ -4,7 +4,8 @@ import type { Experiment } from '../app/experiments/experiment';
 import { EXPERIMENTS } from '../app/experiments/list';
 import { errorMessage } from '../base/failure';
 import { filesOf } from './input';
-import { sentence, complain } from './print';
+import { complain } from './print';
+import { sentence } from './terminal';
 import { Progress } from './progress';
 import { apiKeyOption, serverOf, upstreamOption, type ServerFlags } from './server-flags';
 

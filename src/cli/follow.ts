@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { lateFacts } from './held-output';
 import type { AnalysisOptions } from '../turn/options';
 import { isFault } from '../turn/summary';
 import { errorMessage } from '../base/failure';
@@ -57,7 +58,8 @@ class TurnPrinter {
     const parts = json
       ? [...turnJson(transcript.idOf(index), transcript.fileOf(index), turn, tokens), '\n']
       : turnText(name, turn, tokens);
-    for (const part of parts) process.stdout.write(typeof part === 'string' ? part : part(turn.findings));
+    for (const part of parts)
+      process.stdout.write(typeof part === 'string' ? part : part(lateFacts(transcript, index)));
   }
 }
 

@@ -1,9 +1,22 @@
 import { once } from 'node:events';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import type { StoryTurn } from '../conversation/story';
+import type { Transcript } from '../storage/reading/transcript';
 import type { Finding } from '../turn/types';
 
-/** Text, or a turn's findings, which can only be worded once the turns after it have been counted. */
-export type Part = string | ((findings: readonly Finding[]) => string);
+/** What can be said of a turn only once the turns after it have been read. */
+export interface LateFacts {
+  findings: readonly Finding[];
+  told: StoryTurn | undefined;
+  results: (string | null)[];
+}
+
+export type Part = string | ((facts: LateFacts) => string);
+
+export function lateFacts(transcript: Transcript, index: number): LateFacts {
+  const findings = transcript.summary(index)?.findings ?? [];
+  return { findings, told: transcript.tell(index), results: transcript.results(index) };
+}
 
 const BATCH_LENGTH = 1 << 16;
 
@@ -12,19 +25,19 @@ async function write(text: string | Buffer): Promise<void> {
   if (!process.stdout.write(text)) await once(process.stdout, 'drain').catch(() => undefined);
 }
 
-/** Standard output that can wait for findings. What waits is compressed, since token lists run to gigabytes. */
+/** Standard output that can wait for later turns. What waits is compressed, since token lists run to gigabytes. */
 export class HeldOutput {
   private held: (() => string | Buffer)[] = [];
   private batch = '';
 
-  /** With `wait`, the findings are asked for at `release`, and everything after them is held until then. */
-  async add(parts: Iterable<Part>, findings: () => readonly Finding[], wait: boolean): Promise<void> {
+  /** With `wait`, the facts are asked for at `release`, and everything after them is held until then. */
+  async add(parts: Iterable<Part>, facts: () => LateFacts, wait: boolean): Promise<void> {
     for (const part of parts) {
       if (typeof part === 'string') this.batch += part;
-      else if (!wait) this.batch += part(findings());
+      else if (!wait) this.batch += part(facts());
       else {
         await this.flush();
-        this.held.push(() => part(findings()));
+        this.held.push(() => part(facts()));
       }
       if (this.batch.length >= BATCH_LENGTH) await this.flush();
     }

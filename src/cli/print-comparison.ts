@@ -1,7 +1,7 @@
 import { headline, shownLead } from '../compare/compare';
 import type { Comparison, Difference, Hunk, Likeness, Side } from '../compare/types';
 import { percent, quote, visible } from '../base/quote';
-import { paint, sentence } from './print';
+import { paint, sentence } from './terminal';
 
 const LISTED = 12;
 

@@ -1,25 +1,13 @@
 /** Findings for people. Whatever comes from a file goes through `visible`, so it cannot steer the terminal. */
-import { styleText } from 'node:util';
+import { storyLines } from './print-story';
+import { COLOURS, paint, sentence } from './terminal';
+import type { Transcript } from '../storage/reading/transcript';
 import { BAD_OUTCOMES, isFault, summarise } from '../turn/summary';
-import type { AnalysedTurn, Finding } from '../turn/types';
+import type { AnalysedTurn, Finding, Note } from '../turn/types';
 import { pieceLabel } from '../trace/piece';
 import { percent, plural, quote, visible } from '../base/quote';
-import type { Part } from './held-output';
+import { lateFacts, type Part } from './held-output';
 import type { TurnSource } from '../view/turn-source';
-
-const COLOURS = { error: 'red', warning: 'yellow', note: 'blue' } as const;
-
-export function paint(style: Parameters<typeof styleText>[0], text: string): string {
-  return process.stdout.isTTY && !process.env.NO_COLOR ? styleText(style, text) : text;
-}
-
-/** Keeps the backticks that mark outside text. */
-export function sentence(text: string): string {
-  return text
-    .split('`')
-    .map((part) => visible(`.${part}.`, 2000).slice(1, -1))
-    .join('`');
-}
 
 export function complain(message: string): void {
   console.error(`tokenscope: ${sentence(message)}`);
@@ -57,18 +45,28 @@ function* tokenLines({ tokens }: AnalysedTurn): Generator<string> {
   }
 }
 
+function uncheckedLine({ message }: Note): string {
+  return `  ${paint('dim', sentence(message))}`;
+}
+
 /** The part may be held until every turn has been read, so it keeps no more of the turn than it needs. */
-function findingsPart({ outcome, unchecked }: AnalysedTurn): Part {
+function findingsPart({ outcome, unchecked }: AnalysedTurn, inRun: boolean): Part {
   const bad = outcome && BAD_OUTCOMES[outcome];
   const calm = bad
     ? `  ${paint('yellow', `Not clean: ${bad}.`)} Nothing else was found.`
     : `  No errors or warnings${unchecked.length > 0 ? ' in what could be checked' : ''}.`;
-  const skipped = unchecked.map(({ message }) => `  ${paint('dim', `Not checked: ${sentence(message)}`)}`);
-  return (findings) =>
-    `${[...findings.flatMap(findingLines), ...(findings.some(isFault) ? [] : [calm]), ...skipped].join('\n')}\n`;
+  const skipped = inRun ? [] : unchecked.map(uncheckedLine);
+  return ({ findings, told }) =>
+    `${[...(inRun && told ? storyLines(told) : []), ...findings.flatMap(findingLines), ...(findings.some(isFault) ? [] : [calm]), ...skipped].join('\n')}\n`;
 }
 
-export function* turnText(name: string, turn: AnalysedTurn, withTokens = false): Generator<Part> {
+/** `inRun` tells the turn as part of a story, whose end says what was not checked. */
+export function* turnText(
+  name: string,
+  turn: AnalysedTurn,
+  withTokens = false,
+  inRun = false,
+): Generator<Part> {
   const facts = [
     visible(summarise(turn).title),
     turn.dialect,
@@ -79,18 +77,18 @@ export function* turnText(name: string, turn: AnalysedTurn, withTokens = false):
   if (withTokens) for (const line of tokenLines(turn)) yield `${line}\n`;
   if (withTokens && turn.unknownTokens > 0 && turn.cannotAsk === null)
     yield `  ${paint('dim', '"tokenscope recover" asks the server for what is marked "?".')}\n`;
-  yield findingsPart(turn);
-  for (const note of turn.notes) yield `  ${paint('dim', sentence(note.message))}\n`;
+  yield findingsPart(turn, inRun);
+  for (const note of inRun ? [] : turn.notes) yield `  ${paint('dim', sentence(note.message))}\n`;
 }
 
 export function turnName(source: TurnSource, index: number): string {
   return source.turnCount > 1 ? `${source.title}, turn ${index + 1}` : source.title;
 }
 
-export function printTurns(source: TurnSource): void {
+export function printTurns(source: Transcript): void {
   for (let index = 0; index < source.turnCount; index++) {
     const turn = source.turn(index);
     for (const part of turnText(turnName(source, index), turn))
-      process.stdout.write(typeof part === 'string' ? part : part(turn.findings));
+      process.stdout.write(typeof part === 'string' ? part : part(lateFacts(source, index)));
   }
 }

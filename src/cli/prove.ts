@@ -13,7 +13,7 @@ import type { ExperimentRecord } from '../trace/records';
 import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
 import { parseTurnNumber } from './flag-values';
 import { filesOf, noSuchFinding, placeName } from './input';
-import { paint, sentence } from './print';
+import { paint, sentence } from './terminal';
 import { Progress } from './progress';
 import { apiKeyOption, serverOf, upstreamOption, type ServerFlags } from './server-flags';
 import { Failure } from '../base/failure';

@@ -10,7 +10,7 @@ import {
 import { probeServer } from '../backends/registry';
 import { errorMessage, isFailure } from '../base/failure';
 import { visible } from '../base/quote';
-import { paint, sentence } from './print';
+import { paint, sentence } from './terminal';
 
 function recipeLines(agent: Agent, target: RecipeTarget): string[] {
   const recipe = agent.recipe(target);

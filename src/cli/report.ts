@@ -10,7 +10,7 @@ import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-fl
 import { copyToClipboard } from './clipboard';
 import { collect, parseTurnNumber } from './flag-values';
 import { countEveryTurn, findNotableTurn, noSuchFinding, openInput } from './input';
-import { sentence } from './print';
+import { sentence } from './terminal';
 import { checkNotInput } from './same-file';
 
 interface ReportFlags extends AnalysisFlags {
@@ -53,15 +53,16 @@ function describe(
 async function runReport(path: string, flags: ReportFlags): Promise<void> {
   checkNotInput(flags.out, path);
   const transcript = await openInput(path, analysisOf(flags));
+  countEveryTurn(transcript);
   const index =
     flags.turn ??
     findNotableTurn(transcript, flags.finding === undefined ? undefined : ({ id }) => id === flags.finding);
-  if (transcript.turn(index).findings.some(({ stray }) => stray !== undefined)) countEveryTurn(transcript);
   const turn = transcript.turn(index);
   if (flags.finding !== undefined && !turn.findings.some(({ id }) => id === flags.finding))
     throw noSuchFinding(path, flags.finding, flags.turn);
   const { finding: findingId, redaction: redact, full, conversation, pattern: patterns, keep } = flags;
-  const options = { findingId, redact, full, conversation, patterns, keep };
+  const runFaults = transcript.turnCount > 1 ? transcript.story().groups.map(({ label }) => label) : [];
+  const options = { findingId, redact, full, conversation, patterns, keep, runFaults };
   const { report, zip } = await makeReport(transcript.analysis(index), turn, options);
   savePrivateFile(flags.out, zip);
   const file = transcript.fileOf(index);

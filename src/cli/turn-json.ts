@@ -27,7 +27,18 @@ function tokenJson(tokens: TokenTable, index: number): JsonObject {
   return { index, id, text: piece && pieceLabel(piece), p, origin, rank, time, grammar, candidates: listed };
 }
 
-const findingsJson: Part = (findings) => JSON.stringify(findings);
+/** It keeps no more of the turn than its calls, as it may be held until every turn has been read. */
+function latePart(calls: JsonObject[]): Part {
+  return ({ findings, told, results }) =>
+    JSON.stringify({
+      calls: calls.map((call, at) => ({ ...call, result: results[at] ?? undefined })),
+      conversation: told?.conversation ?? null,
+      parent: told?.parent ?? null,
+      side: told?.side ?? null,
+      cache: told?.cache ?? null,
+      findings,
+    }).slice(1, -1);
+}
 
 /** In parts, since a million tokens are longer than a string can be. */
 export function* turnJson(
@@ -42,10 +53,9 @@ export function* turnJson(
     dialect: turn.dialect,
     outcome: turn.outcome,
     unchecked: turn.unchecked.map(({ code }) => code),
-    calls: turn.calls.map((call) => ({ name: call.name, arguments: call.arguments })),
   });
-  yield `${head.slice(0, -1)},"findings":`;
-  yield findingsJson;
+  yield `${head.slice(0, -1)},`;
+  yield latePart(turn.calls.map((call) => ({ name: call.name, arguments: call.arguments })));
   yield `,"notes":${JSON.stringify(turn.notes)}`;
   if (!withTokens) {
     yield '}';

@@ -101,6 +101,9 @@ export class TurnFile {
     const { added } = this.writableTurn();
     if (added.length === 0) return;
     const keeps = added.some(({ type }) => type === 'experiment');
+    // A later turn's cache miss may be our doing.
+    if (keeps || added.some(({ type }) => type === 'token'))
+      added.push({ type: 'asked', at: new Date().toISOString() });
     // The first newline ends a torn last line.
     const lines = `\n${added.splice(0).map(recordLine).join('')}`;
     try {

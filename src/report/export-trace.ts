@@ -57,6 +57,8 @@ export function* textsOf(turn: AnalysedTurn, evidence: Evidence): Generator<stri
   ]);
   // A run's text goes on from its lead, and a secret may lie across the two.
   for (const { lead, runs } of experiments) yield* runs.map(({ text }) => lead + text);
+  // A finding may quote another turn, such as a call's result.
+  yield turn.findings.flatMap(({ evidence: lines }) => lines).join('\n');
   yield log.vocabulary.texts().join('\n');
 }
 

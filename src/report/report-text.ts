@@ -13,6 +13,7 @@ export interface ReportFacts {
   finding: Finding | undefined;
   machine: Machine;
   files: string[];
+  runFaults: readonly string[];
   missing: string[];
   warnings: string[];
   redactions: number;
@@ -128,6 +129,7 @@ export function reportSections({
   finding,
   machine,
   files,
+  runFaults,
   missing,
   warnings,
   redactions,
@@ -166,6 +168,7 @@ export function reportSections({
       ...others.slice(0, 8).map(({ rule, message }) => `${code(rule)}: ${sentence(message)}`),
       ...(others.length > 8 ? [`and ${others.length - 8} more`] : []),
     ]),
+    list('In the whole run', runFaults.slice(0, 8).map(sentence)),
     [
       '### Environment',
       table(

@@ -32,6 +32,8 @@ export interface ReportOptions {
   full?: boolean;
   /** False leaves out even the messages' places, whatever `full` says. */
   conversation?: boolean;
+  /** The faults of the turn's whole run, each with its count. */
+  runFaults?: readonly string[];
   /** More to replace: texts as they are, and regular expressions. */
   texts?: readonly string[];
   patterns?: readonly string[];
@@ -99,7 +101,11 @@ function withHiddenFindings(analysis: TurnAnalysis, shown: AnalysedTurn): Analys
   const all = exported ? exportedFindings(exported, context) : runRules(context, {});
   return {
     ...shown,
-    findings: all.map((finding) => ({ ...(byId.get(finding.id) ?? finding), under: finding.under })),
+    findings: [
+      ...all.map((finding) => ({ ...(byId.get(finding.id) ?? finding), under: finding.under })),
+      // Those across turns.
+      ...shown.findings.filter(({ id }) => !all.some((own) => own.id === id)),
+    ],
   };
 }
 
@@ -167,6 +173,7 @@ export async function buildReport(
     finding,
     machine,
     files: names,
+    runFaults: (options.runFaults ?? []).map(redactor.sentence),
     missing,
     warnings,
     redactions: replacements.length,

@@ -1,3 +1,5 @@
+import { cacheMiss } from './conversation/cache-miss';
+import { changedHistory } from './conversation/changed-history';
 import { missingFromPrompt } from './turn/missing-from-prompt';
 import { unfinishedTurn } from './turn/unfinished-turn';
 import { alteredCopy } from './values/altered-copy';
@@ -46,6 +48,8 @@ export const RULES: readonly Rule[] = [
   grammarOverride,
   unfinishedTurn,
   missingFromPrompt,
+  changedHistory,
+  cacheMiss,
 ];
 
 const BY_ID = new Map(RULES.map((rule) => [rule.id, rule]));

@@ -1,3 +1,4 @@
+import type { LinkedTurn } from '../conversation/links';
 import type { TurnContext } from '../turn/context';
 import type { Cause, Finding, MessageParts, Note } from '../turn/types';
 
@@ -11,6 +12,9 @@ export interface DraftFinding
   extends MessageParts, Pick<Finding, 'severity'>, Partial<Pick<Finding, Place | Details>> {
   kind: string;
 }
+
+/** A turn and its parent. */
+export type TurnPair = Record<'before' | 'now', Pick<TurnContext, 'turn' | 'evidence'>>;
 
 export interface Rule {
   id: string;
@@ -30,7 +34,12 @@ export interface Rule {
   /** It finds nothing that the model wrote, so no experiment on a token can explain it. */
   unprovable?: true;
   /** Lazy, so that the runner can stop a rule that has said enough. */
-  check(context: RuleContext): Iterable<DraftFinding>;
+  check?(context: RuleContext): Iterable<DraftFinding>;
+  /** For a rule across turns, which sees only their digests. */
+  checkLink?(turn: LinkedTurn): Iterable<DraftFinding>;
+  /** Reading a turn's parent again is dear, so `checkPair` runs only where this asks for it. */
+  needsPair?(turn: LinkedTurn): boolean;
+  checkPair?(turn: LinkedTurn, pair: TurnPair): Iterable<DraftFinding>;
   /** What it could not check in this finished turn. A turn is called clean only apart from these. */
   skipped?(context: RuleContext): Iterable<Note>;
 }

@@ -16,16 +16,17 @@ function tokenAt({ tokens }: AnalysedTurn, offset: number): number | null {
   return index !== null && (tokens.at(index).gap?.count ?? 1) === 1 ? index : null;
 }
 
-function complete(rule: Rule, draft: DraftFinding, turn: AnalysedTurn): Finding {
+/** A finding across turns has no place in a `turn`. */
+export function findingOf(rule: Rule, draft: DraftFinding, turn?: AnalysedTurn): Finding {
   const { statement, recurrence, remark, cause = 'unknown', range = null, call = null, ...fields } = draft;
   const parts = { statement, recurrence, remark };
-  const token = draft.token ?? (range && tokenAt(turn, range.start));
+  const token = draft.token ?? (range && turn ? tokenAt(turn, range.start) : null);
   return {
     id: `${rule.id}@${token ?? ''}:${call ?? ''}:${draft.argument ?? ''}`,
     rule: rule.id,
     cause,
     evidence: [],
-    tool: call === null ? null : (turn.calls[call]?.name ?? null),
+    tool: call === null ? null : (turn?.calls[call]?.name ?? null),
     argument: null,
     emitted: null,
     meant: null,
@@ -67,7 +68,7 @@ export function withProof(finding: Finding, { experiments }: AnalysedTurn): Find
 /** A rule that fails costs only its own findings, and the turn must not pass for clean. */
 function* draftsOf(rule: Rule, context: RuleContext): Generator<DraftFinding> {
   try {
-    yield* rule.check(context);
+    yield* rule.check?.(context) ?? [];
   } catch (error) {
     yield {
       severity: 'warning',
@@ -87,7 +88,7 @@ export function collectFindings(context: RuleContext, rules: readonly Rule[]): F
         if (draft.severity === 'note') continue;
         break;
       }
-      const finding = complete(rule, draft, context.turn);
+      const finding = findingOf(rule, draft, context.turn);
       while (findings.has(finding.id)) finding.id += '+';
       findings.set(finding.id, finding);
     }

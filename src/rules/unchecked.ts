@@ -4,7 +4,7 @@ import type { Note } from '../turn/types';
 import { RULES } from './registry';
 import type { RuleContext } from './rule';
 
-/** What a finished turn is not known to be clean of. Each message names a thing that was not checked, and why. */
+/** What a finished turn is not known to be clean of. */
 export function uncheckedIn(
   context: RuleContext,
   { disabledRules = [], dismissed = [] }: AnalysisOptions,
@@ -16,8 +16,9 @@ export function uncheckedIn(
   if (disabledRules.length > 0)
     notes.push({
       code: 'disabled-rules',
-      message: `${plural(disabledRules.length, 'rule')} that you switched off.`,
+      message: `You have switched off ${plural(disabledRules.length, 'rule')}.`,
     });
-  if (dismissed.length > 0) notes.push({ code: 'dismissed', message: 'The findings that you dismissed.' });
+  if (dismissed.length > 0)
+    notes.push({ code: 'dismissed', message: 'The findings that you dismissed are not shown.' });
   return [...new Map(notes.map((note) => [note.code, note])).values()];
 }

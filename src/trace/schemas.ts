@@ -126,6 +126,10 @@ export const RECORD_SCHEMAS = [
     /** It is the template's own output, so one that is spelled back from tokens does not replace it. */
     rendered: optional(flag),
   }),
+  // What a call gave, where a saved conversation has no later turn to show it.
+  v.object({ type: v.literal('result'), id: textOrEmpty, text }),
+  // When Tokenscope asked the server about this turn, which rewinds its cache. ISO 8601.
+  v.object({ type: v.literal('asked'), at: text }),
   // Something that the recorder or an importer wants the reader to know.
   v.object({ type: v.literal('note'), code: textOrEmpty, message: text }),
   // The text of a control token, which frames leave empty.

@@ -49,6 +49,8 @@ export class Evidence {
   /** The request as the client sent it, where the proxy sent another. */
   private originalBody: JsonObject | undefined;
   readonly usage: PromptUsage = {};
+  readonly results: { id: string; text: string }[] = [];
+  readonly askedAt: string[] = [];
   server: ServerRecord | null = null;
   status: number | null = null;
   grammar: GrammarRecord | null = null;
@@ -122,6 +124,12 @@ export class Evidence {
       }
       case 'original':
         this.originalBody = asObject(parseJson(record.body));
+        break;
+      case 'result':
+        this.results.push(record);
+        break;
+      case 'asked':
+        this.askedAt.push(record.at);
         break;
       case 'server':
         this.server = record;

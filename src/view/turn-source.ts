@@ -1,3 +1,4 @@
+import type { Story } from '../conversation/story';
 import type { AnalysedTurn, TurnSummary, Finding } from '../turn/types';
 import { isFault } from '../turn/summary';
 
@@ -15,6 +16,10 @@ export interface TurnSource {
   turn(index: number): AnalysedTurn;
   /** Cheap: `null` for a turn that has not been analysed yet. */
   summary(index: number): TurnSummary | null;
+  /** The run, as far as its turns have been analysed. Absent for a source of one turn that stands alone. */
+  story?(): Story;
+  /** What each of a turn's calls gave, whole; `null` where that is not known. */
+  results?(index: number): (string | null)[];
   /** For a source that reads in slices: see `Transcript.progress`. */
   progress?(index?: number): number | null;
 }

@@ -47,10 +47,13 @@ export const grammarOverride: Rule = {
     if (!evidence.log.hasProbabilities)
       yield {
         code: 'probabilities',
-        message: 'Whether a token was forced on the model: there are no probabilities.',
+        message: 'There are no probabilities, so tokens were not checked for having been forced.',
       };
     else if (turn.grammar === null)
-      yield { code: 'grammar', message: 'The tokens against the grammar: it is not known.' };
+      yield {
+        code: 'grammar',
+        message: 'The grammar is not known, so the tokens were not checked against it.',
+      };
   },
   *check(context) {
     const { turn } = context;

@@ -163,9 +163,13 @@ export const missingFromPrompt: Rule = {
     if (evidence.requestBody === undefined)
       yield {
         code: 'request',
-        message: "The calls against the request's tools and conversation: the request is not known.",
+        message:
+          'The request is not known, so the calls were not checked against its tools and conversation.',
       };
     else if (!apiFor(evidence.requestBody).raw && wholePrompt(context) === undefined)
-      yield { code: 'prompt', message: 'What the model was shown: the prompt is not known.' };
+      yield {
+        code: 'prompt',
+        message: 'The prompt is not known, so what the model was shown was not checked.',
+      };
   },
 };

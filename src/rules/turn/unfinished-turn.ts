@@ -102,6 +102,6 @@ export const unfinishedTurn: Rule = {
   },
   *skipped({ turn }) {
     if (turn.outcome === 'cut')
-      yield { code: 'rest-of-turn', message: 'The rest of the turn, which never came.' };
+      yield { code: 'rest-of-turn', message: 'The rest of the turn never came, so it was not checked.' };
   },
 };

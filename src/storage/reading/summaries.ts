@@ -1,3 +1,5 @@
+import type { Run } from '../../analysis/run';
+import type { Evidence } from '../../turn/evidence';
 import { summarise } from '../../turn/summary';
 import type { AnalysedTurn, Finding, TurnSummary } from '../../turn/types';
 import { Tally, withRecurrence } from '../../rules/recurrence';
@@ -22,7 +24,10 @@ export class Summaries {
   losses = 0;
   private readonly entries = new Map<string, { summary: TurnSummary; tally: Tally }>();
   private total = new Tally();
+  private readonly recurrences = new WeakMap<readonly Finding[], readonly Finding[]>();
   private readonly copies = new WeakMap<WithFindings, WithFindings>();
+
+  constructor(readonly run: Run) {}
 
   has(key: string): boolean {
     return this.entries.has(key);
@@ -32,12 +37,14 @@ export class Summaries {
     return this.entries.get(key)?.summary;
   }
 
-  add(key: string, turn: AnalysedTurn): void {
+  /** `previous` is the key of the turn before it. */
+  add(key: string, previous: string | undefined, turn: AnalysedTurn, evidence: Evidence): void {
     const summary = summarise(turn);
     const tally = Tally.ofTurn(turn.calls.length, summary.findings);
     this.delete(key);
     this.entries.set(key, { summary, tally });
     this.total.add(tally);
+    this.run.add(key, previous, turn, evidence);
   }
 
   addUnreadable(key: string): void {
@@ -49,25 +56,35 @@ export class Summaries {
     const entry = this.entries.get(key);
     if (entry) this.total.add(entry.tally, -1);
     if (this.entries.delete(key)) this.losses++;
+    this.run.delete(key);
   }
 
   clear(): void {
     this.losses++;
     this.entries.clear();
+    this.run.clear();
     this.total = new Tally();
   }
 
-  /** A turn or a summary whose findings say how often they recur. It waits for no turn that is still unread. */
-  counted<T extends WithFindings>(subject: T, turnCount: number): T {
-    if (turnCount < 2) return subject;
+  /** A turn or a summary whose findings know of the other turns. It waits for no turn that is still unread. */
+  counted<T extends WithFindings>(key: string, subject: T, turnCount: number): T {
     const scope = this.entries.size < turnCount ? 'read so far' : 'in this capture';
-    const findings = withRecurrence(subject.findings, this.total, scope);
+    const recurring = turnCount < 2 ? subject.findings : this.recurring(subject.findings, scope);
+    const findings = this.run.findings(key, recurring);
     if (findings === subject.findings) return subject;
     // Readers tell a change by identity, so an unchanged count gives the same object.
     const last = this.copies.get(subject) as T | undefined;
-    if (last?.findings.every(({ message }, at) => message === findings[at]?.message)) return last;
+    if (last?.findings === findings) return last;
     const copy = { ...subject, findings };
     this.copies.set(subject, copy);
     return copy;
+  }
+
+  private recurring(own: readonly Finding[], scope: 'read so far' | 'in this capture'): readonly Finding[] {
+    const findings = withRecurrence(own, this.total, scope);
+    const last = this.recurrences.get(own);
+    if (last?.every(({ message }, at) => message === findings[at]?.message)) return last;
+    this.recurrences.set(own, findings);
+    return findings;
   }
 }

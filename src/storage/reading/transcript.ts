@@ -1,5 +1,9 @@
 import { statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
+import { Run } from '../../analysis/run';
+import { resultsOf } from '../../conversation/links';
+import type { Story, StoryTurn } from '../../conversation/story';
+import type { TurnPair } from '../../rules/rule';
 import { TurnAnalysis } from '../../analysis/analyse';
 import type { AnalysedTurn, TurnSummary } from '../../turn/types';
 import { Failure, failureWhile } from '../../base/failure';
@@ -9,7 +13,7 @@ import { CaptureTurns } from './capture-turns';
 import { SourceFile, type FileOptions } from './source-file';
 import { Summaries } from './summaries';
 import { TurnReader } from './turn-reader';
-import type { TurnId, TurnSource } from '../../view/turn-source';
+import { indexOfTurn, type TurnId, type TurnSource } from '../../view/turn-source';
 
 const FILE_ERRORS: Readonly<Record<string, string>> = {
   ENOENT: 'There is no such file or folder.',
@@ -29,6 +33,9 @@ export class Transcript implements TurnSource {
   /** All turns after `index` had their summaries, at that count of turns and of lost summaries. */
   private summarised = { index: -1, count: 0, losses: 0 };
 
+  /** The turns before this one have been checked beside their parents. */
+  private paired = 0;
+
   private constructor(
     readonly title: string,
     private readonly stored: StoredTurns,
@@ -40,15 +47,14 @@ export class Transcript implements TurnSource {
   static open(given: string, options: FileOptions = {}): Transcript {
     const { follow, analysis, sliceMs } = options;
     const path = resolve(given);
-    const summaries = new Summaries();
+    const summaries = new Summaries(new Run(() => transcript.ids(), analysis));
     const drafts = sliceMs === undefined ? undefined : new Map<string, TurnAnalysis>();
+    let transcript: Transcript;
     try {
-      if (statSync(path).isDirectory()) {
-        const capture = new CaptureTurns(path, { follow, analysis, sliceMs }, (id) => summaries.delete(id));
-        return new Transcript(basename(path), capture, summaries, drafts);
-      }
-      const file = new SourceFile(path, options, forgetting(path, summaries));
-      return new Transcript(basename(path), turnsOfFile(path, file), summaries, drafts);
+      const stored = statSync(path).isDirectory()
+        ? new CaptureTurns(path, { follow, analysis, sliceMs }, (id) => summaries.delete(id))
+        : turnsOfFile(path, new SourceFile(path, options, forgetting(path, summaries)));
+      return (transcript = new Transcript(basename(path), stored, summaries, drafts));
     } catch (error) {
       throw cannotRead(given, error);
     }
@@ -61,10 +67,10 @@ export class Transcript implements TurnSource {
     { analysis, quietMs }: FileOptions = {},
     onProgress?: (transcript: Transcript) => void,
   ): Promise<Transcript> {
-    const summaries = new Summaries();
+    const summaries = new Summaries(new Run(() => transcript.ids(), analysis));
     const reader = new TurnReader(analysis, forgetting(title, summaries));
     const source = { reader, replacements: 0, progress: null, poll: () => false, finish: () => reader.end() };
-    const transcript = new Transcript(title, turnsOfFile(title, source), summaries);
+    const transcript: Transcript = new Transcript(title, turnsOfFile(title, source), summaries);
     const pause = (): void => {
       try {
         reader.pause();
@@ -113,6 +119,51 @@ export class Transcript implements TurnSource {
   }
 
   turn(index: number): AnalysedTurn {
+    const turn = this.ownTurn(index);
+    this.checkPair(index);
+    return this.summaries.counted(this.idOf(index), turn, this.turnCount);
+  }
+
+  story(): Story {
+    return this.summaries.run.story((index) => this.summary(index)?.findings ?? []);
+  }
+
+  /** One turn of the story. */
+  tell(index: number): StoryTurn | undefined {
+    return this.summaries.run.tell(this.idOf(index), index, this.summary(index)?.findings ?? []);
+  }
+
+  results(index: number): (string | null)[] {
+    const linked = this.summaries.run.linked(this.idOf(index));
+    return linked ? resultsOf(linked) : [];
+  }
+
+  private ids(): TurnId[] {
+    return Array.from({ length: this.turnCount }, (_, index) => this.idOf(index));
+  }
+
+  /** Shows the rules that want it a turn beside its parent. False if none does. */
+  private checkPair(index: number): boolean {
+    const { run } = this.summaries;
+    const parent = run.wantsPair(this.idOf(index));
+    if (parent === undefined) return false;
+    const side = (at: number): TurnPair['now'] => ({
+      turn: this.analysis(at).result(),
+      evidence: this.analysis(at).evidence,
+    });
+    try {
+      const before = indexOfTurn(this, parent, index - 1);
+      const pair = { before: side(before), now: side(index) };
+      if (this.progress(before) === null && this.progress(index) === null)
+        run.addPair(this.idOf(index), pair);
+    } catch {
+      run.addPair(this.idOf(index), null);
+    }
+    return true;
+  }
+
+  /** With no word of other turns. */
+  private ownTurn(index: number): AnalysedTurn {
     const entry = this.entry(index);
     try {
       // A file that the recorder has only just made has no record yet.
@@ -120,8 +171,9 @@ export class Transcript implements TurnSource {
       const turn = this.drafts ? analysis.draft() : analysis.result();
       if (analysis.ended) this.drafts?.delete(entry.id);
       else this.drafts?.set(entry.id, analysis);
-      if (!this.summaries.has(entry.id) && this.progress(index) === null) this.summaries.add(entry.id, turn);
-      return this.summaries.counted(turn, this.turnCount);
+      if (!this.summaries.has(entry.id) && this.progress(index) === null)
+        this.summaries.add(entry.id, this.stored.entry(index - 1)?.id, turn, analysis.evidence);
+      return turn;
     } catch (error) {
       throw cannotRead(entry.path, error);
     }
@@ -151,20 +203,25 @@ export class Transcript implements TurnSource {
   }
 
   summary(index: number): TurnSummary | null {
-    const summary = this.summaries.get(this.stored.entry(index)?.id ?? '');
-    return summary ? this.summaries.counted(summary, this.turnCount) : null;
+    const id = this.stored.entry(index)?.id ?? '';
+    const summary = this.summaries.get(id);
+    return summary ? this.summaries.counted(id, summary, this.turnCount) : null;
   }
 
-  /** Analyses the newest turn that has no summary. False when there is none, or while a file is being read. */
+  /** Analyses the newest turn that has no summary, and then the pairs that rules want. False when there is none, or while a file is being read. */
   summariseNext(): boolean {
     if (this.isReading) return false;
     const [last, count, losses] = [this.summarised, this.turnCount, this.summaries.losses];
     let index = last.count === count && last.losses === losses ? last.index : count - 1;
     while (index >= 0 && this.summaries.has(this.entry(index).id)) index--;
     this.summarised = { index, count, losses };
-    if (index < 0) return false;
+    if (index < 0) {
+      for (; this.paired < count; this.paired++) if (this.checkPair(this.paired)) return true;
+      return false;
+    }
+    this.paired = 0;
     try {
-      this.turn(index);
+      this.ownTurn(index);
     } catch {
       this.summaries.addUnreadable(this.entry(index).id);
     }

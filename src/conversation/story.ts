@@ -1,0 +1,145 @@
+/** A run as it is told: what the user asked, each call with its result, its time and its faults. Plain data. */
+import { plural, shorten } from '../base/quote';
+import type { Cause, Finding, Outcome, Severity } from '../turn/types';
+import { type LinkedTurn, resultsOf } from './links';
+import { failureIn } from './results';
+
+const LONGEST_LINE = 200;
+
+export interface StoryCall {
+  name: string;
+  /** Its main argument, in one line. */
+  argument: string;
+  /** The result's first line, or the one that says that it failed; `null` where no result is known. */
+  result: string | null;
+  failed: boolean;
+}
+
+/** A headline that is an error or a warning. */
+export interface StoryFault {
+  id: string;
+  /** The `key` of its group. */
+  group: string;
+  severity: Severity;
+  cause: Cause;
+  message: string;
+  call: number | null;
+  token: number | null;
+}
+
+export interface StoryTurn {
+  id: string;
+  /** Its place in the transcript, from 0. */
+  index: number;
+  /** The ID of its conversation's first turn. */
+  conversation: string;
+  parent: string | null;
+  /** For a subagent's first turn: the turn that gave it its task. */
+  spawnedBy: string | null;
+  /** Such as `title`, for a request beside the conversation. */
+  side: string | null;
+  isRetry: boolean;
+  isCompacted: boolean;
+  /** What the user said just before it. */
+  asked: string | null;
+  calls: StoryCall[];
+  answer: string;
+  /** `null` while it is live. */
+  outcome: Outcome | null;
+  milliseconds: number | null;
+  /** In tokens; `milliseconds` is the time that the rest of the prompt took. */
+  cache: { prompt: number; reused: number; milliseconds: number | null } | null;
+  faults: StoryFault[];
+}
+
+export interface FaultGroup {
+  key: string;
+  /** Such as "Stray `.`: 9 of 41 calls". */
+  label: string;
+  severity: Severity;
+  /** The IDs of the turns that have it. */
+  turns: string[];
+}
+
+export interface Story {
+  /** In time order, without those that are unread. */
+  turns: StoryTurn[];
+  unread: number;
+  /** The commonest first. */
+  groups: FaultGroup[];
+}
+
+function firstLine(text: string): string {
+  return shorten(/\S.*/.exec(text)?.[0].trim() ?? '', LONGEST_LINE);
+}
+
+export function groupKey({ rule, stray }: Pick<Finding, 'rule' | 'stray'>): string {
+  return stray === undefined ? rule : `${rule} ${stray}`;
+}
+
+export function tellTurn(
+  linked: LinkedTurn,
+  index: number,
+  side: string | null,
+  findings: readonly Finding[],
+): StoryTurn {
+  const { id, conversation, parent, spawnedBy, isRetry, relation, digest } = linked;
+  const { history, reply, outcome, milliseconds, usage } = digest;
+  const results = resultsOf(linked);
+  const { prompt, reused } = usage;
+  return {
+    ...{ id, index, conversation, side, isRetry, outcome, milliseconds },
+    parent: parent?.id ?? null,
+    spawnedBy: spawnedBy?.id ?? null,
+    isCompacted: relation === 'compacted',
+    asked: history?.asked && !isRetry ? firstLine(history.asked) : null,
+    calls: reply.calls.map(({ name, argument }, at) => {
+      const result = results[at] ?? null;
+      const failure = result === null ? null : failureIn(result);
+      return {
+        name,
+        argument,
+        result: result === null ? null : firstLine(failure ?? result),
+        failed: failure !== null,
+      };
+    }),
+    answer: firstLine(reply.text),
+    cache:
+      prompt === undefined || reused === undefined
+        ? null
+        : { prompt, reused, milliseconds: usage.milliseconds ?? null },
+    faults: findings
+      .filter(({ under, severity }) => under === null && severity !== 'note')
+      .map((finding) => {
+        const { id, severity, cause, message, call, token } = finding;
+        return { id, group: groupKey(finding), severity, cause, message, call, token };
+      }),
+  };
+}
+
+/** `nameOf` gives a group's name by its key. */
+export function groupFaults(turns: readonly StoryTurn[], nameOf: (key: string) => string): FaultGroup[] {
+  const groups = new Map<
+    string,
+    { places: Set<string>; turns: Set<string>; severity: Severity; inCalls: boolean }
+  >();
+  for (const turn of turns) {
+    for (const { group: key, call, severity } of turn.faults) {
+      const group = groups.get(key) ?? { places: new Set(), turns: new Set(), severity, inCalls: true };
+      groups.set(key, group);
+      group.places.add(`${turn.id} ${call ?? ''}`);
+      group.turns.add(turn.id);
+      group.inCalls &&= call !== null && call < turn.calls.length;
+      if (severity === 'error') group.severity = severity;
+    }
+  }
+  const callCount = turns.reduce((sum, { calls }) => sum + calls.length, 0);
+  return [...groups]
+    .map(([key, { places, turns: ids, severity, inCalls }]) => {
+      const share = inCalls
+        ? `${places.size} of ${plural(callCount, 'call')}`
+        : `${ids.size} of ${plural(turns.length, 'turn')}`;
+      return { key, label: `${nameOf(key)}: ${share}`, severity, turns: [...ids] };
+    })
+    .sort((a, b) => b.turns.length - a.turns.length);
+}
