@@ -13,7 +13,7 @@ export function dsmlCalls(wrappers: string[], prefix = '｜DSML｜'): Dialect['c
     key: {
       open: `<${prefix}parameter name="`,
       end: '">',
-      typedEnd: (type) => `" string="${type === 'string'}">`,
+      typedEnd: (type) => `" string="${String(type === 'string')}">`,
     },
     value: { close: `</${prefix}parameter>` },
     layout: '\n',

@@ -20,7 +20,7 @@ function isQualified(name: string, tools: Iterable<Tool>): boolean {
   return [...tools].some(
     (tool) =>
       tool.namespace !== undefined &&
-      ['', '.', '_', '__'].some((joint) => name === `${tool.namespace}${joint}${tool.name}`),
+      ['', '.', '_', '__'].some((joint) => name === [tool.namespace, tool.name].join(joint)),
   );
 }
 
