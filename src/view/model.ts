@@ -5,6 +5,7 @@ import type { GrammarPlace, GrammarState, Refusal } from '../grammar/types';
 import type { ExperimentRecord, GrammarTrigger } from '../trace/records';
 import type { TurnId } from './turn-source';
 
+export type { FaultGroup, Story, StoryCall, StoryFault, StoryTurn } from '../conversation/story';
 export type { Cause, Finding, GrammarState, Note, Severity };
 
 /** A place in a turn. The offset tells apart the rows of one gap, and stands alone in text with no tokens. */

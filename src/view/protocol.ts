@@ -1,4 +1,5 @@
 /** The messages between the timeline and its host. The host owns the data, and the view asks for what it shows. */
+import type { Story } from '../conversation/story';
 import { asCount, asObject, asString } from '../base/json';
 import { readAction, type Action, type ActionName, type HostState } from './actions';
 import { readChoice, type Choice } from './choices';
@@ -58,6 +59,10 @@ export interface Queries {
   /** A `turn` of `null`, or one that is gone, gives the newest. */
   overview: { ask: { turn: TurnId | null; columns: number }; answer: Overview };
   turns: { ask: Page; answer: TurnChoice[] };
+  /** `null` for a turn that stands alone. It grows as turns are read in the background. */
+  story: { ask: Record<string, never>; answer: Story | null };
+  /** What each of a turn's calls gave. */
+  results: { ask: { turn: TurnId }; answer: (string | null)[] };
   neighbour: { ask: { turn: TurnId; direction: Direction }; answer: TurnId | null };
   flow: { ask: FlowScope & Page; answer: FlowRow[] };
   table: { ask: { turn: TurnId } & Page; answer: TableRow[] };

@@ -67,6 +67,8 @@ export class TimelineSession {
       const length = Math.max(0, Math.min(pageSize(ask), this.source.turnCount - first));
       return Array.from({ length }, (_, row) => describeChoice(this.source, first + row));
     },
+    story: () => this.source.story?.() ?? null,
+    results: (ask) => this.source.results?.(this.indexOf(turnIn(ask))) ?? [],
     neighbour: (ask) => this.idAt(this.indexOf(turnIn(ask)) + direction(ask)),
     flow: (ask) => this.flow(ask).rows(count(ask, 'first'), pageSize(ask)),
     table: (ask) => tableRows(this.turn(ask), count(ask, 'first'), pageSize(ask)),

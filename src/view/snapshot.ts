@@ -2,6 +2,7 @@
  * Analysed turns as compact JSON, for the plain page. It holds what the timeline shows, and so leaves out
  * the request. The same build writes and reads it, so it is no lasting format.
  */
+import type { Story } from '../conversation/story';
 import type { AnalysedTurn, Delivery, TurnSummary } from '../turn/types';
 import { errorMessage, Failure } from '../base/failure';
 import { packTokens, unpackTokens, type PackedTokens } from './packed-tokens';
@@ -24,6 +25,8 @@ export interface Snapshot {
   title: string;
   ids: TurnId[];
   turns: PackedTurn[];
+  story?: Story;
+  results: (string | null)[][];
 }
 
 /** An agent's prompt mostly repeats the one before it, so each is stored as what it adds. */
@@ -85,10 +88,12 @@ function packTurn(source: TurnSource, index: number, last: { prompt: string }): 
 export function takeSnapshot(source: TurnSource): Snapshot {
   const last = { prompt: '' };
   const turns = Array.from({ length: source.turnCount }, (_, index) => packTurn(source, index, last));
-  return { title: source.title, ids: turns.map((_, index) => source.idOf(index)), turns };
+  const ids = turns.map((_, index) => source.idOf(index));
+  const results = turns.map((_, index) => source.results?.(index) ?? []);
+  return { title: source.title, ids, turns, story: source.story?.(), results };
 }
 
-export function snapshotSource({ title, ids, turns }: Snapshot): TurnSource {
+export function snapshotSource({ title, ids, turns, story, results }: Snapshot): TurnSource {
   let unpacked = { index: -1, prompt: '' };
   function promptOf(index: number): string {
     if (unpacked.index !== index) {
@@ -101,6 +106,8 @@ export function snapshotSource({ title, ids, turns }: Snapshot): TurnSource {
     title,
     turnCount: turns.length,
     idOf: (index) => ids[index] ?? '',
+    story: story && (() => story),
+    results: (index) => results[index] ?? [],
     turn(index): AnalysedTurn {
       const packed = turns[index] ?? { problem: `There is no turn ${index + 1}.` };
       if ('problem' in packed) throw new Failure('internal', packed.problem);

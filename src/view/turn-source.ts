@@ -17,7 +17,7 @@ export interface TurnSource {
   /** Cheap: `null` for a turn that has not been analysed yet. */
   summary(index: number): TurnSummary | null;
   /** The run, as far as its turns have been analysed. Absent for a source of one turn that stands alone. */
-  story?(): Story;
+  story?: () => Story;
   /** What each of a turn's calls gave, whole; `null` where that is not known. */
   results?(index: number): (string | null)[];
   /** For a source that reads in slices: see `Transcript.progress`. */

@@ -75,6 +75,8 @@ function sourceOf(current: () => Transcript): ListedTurns {
     },
     turn: (index) => current().turn(index),
     summary: (index) => current().summary(index),
+    story: () => current().story(),
+    results: (index) => current().results(index),
     progress: (index) => current().progress(index),
     idOf: (index) => current().idOf(index),
     locate: (index) => current().locate(index),
