@@ -9,9 +9,9 @@ const KINDS = [
   ['no-key', /(?:invalid|incorrect|missing|no) api[ _-]?key|unauthori[sz]ed|authentication_?error/i],
   [
     'template',
-    /jinja|minja|chat[ _]template|prompt template|template ?(?:syntax)?error|template: .*executing|while executing \w+ at line|at row \d+, column \d+|roles must alternate|system message must be at the beginning|no user query found|can only get item pairs|does not support tools/i,
+    /jinja|minja|chat[ _]template|prompt template|template ?(?:syntax)?error|template: .*executing|while executing \w+ at line|at row \d+, column \d+:|for this template|raise_exception|roles must alternate|system message must be at the beginning|no user query found|can only get item pairs|does not support tools/i,
   ],
-  ['earlier-arguments', /parse (?:tool call arguments as JSON|arguments: \[json\.exception)/i],
+  ['earlier-arguments', /parse (?:tool call arguments as JSON:|arguments: \[json\.exception)/i],
   [
     'earlier-result',
     /must be (?:followed by tool|a response to a prece)|number of function calls and responses|tool_(?:use|result)\W.{0,40}(?:without|corresponding)|unexpected (?:role 'tool'|tool call id)|no tool (?:output|call) found for/i,
@@ -36,15 +36,31 @@ const KINDS = [
   ['split-character', /type_error\.316/],
   [
     'refused-call',
-    /invalid (?:input|arg\w+|param\w+)(?: \w+){0,2} (?:for|to) tool|with invalid arguments|arguments provided to the tool|(?:function|tool|tool[ _]call) arguments|InputValidationError|required (?:param|propert|argument)|validat\w+ (?:failed|errors?) for tool|tool call validation/i,
+    /invalid (?:input|arg\w+|param\w+)(?: \w+){0,2} (?:for|to) tool|with invalid arguments|arguments provided to the tool|(?:function|tool|tool[ _](?:call|use)) (?:arguments|parameters)|InputValidationError|required (?:param|propert|argument)|validat\w+ (?:failed|errors?) for tool|tool call validation/i,
   ],
   [
     'gave-up',
-    /pars(?:e|ing) (?:\w+ ){0,2}(?:input|tool|function|XML|JSON|output)|(?:call|tool|output|harmony)[ _]pars|invalid diff|unparsed|extract\w* tool|output that does not match|harmony_?error|message header|(?:XML|JSON) ?(?:syntax|decode) ?error|invalid character .{3,8} (?:after|looking|in) /i,
+    /pars(?:e|ing) (?:\w+ ){0,2}(?:input|tool|function|XML|JSON|output)|(?:call|tool|output|harmony)[ _]pars|call .{0,20}not be parsed|invalid diff|unparsed|extract\w* tool|output that does not match|harmony_?error|message header|(?:XML|JSON) ?(?:syntax|decode) ?error|invalid character .{3,8} (?:after|looking|in) /i,
   ],
 ] as const;
 
 export type ErrorKind = (typeof KINDS)[number][0];
+
+/** Programs that have nothing to do with models use the words of the other kinds too. */
+const OF_MODELS: readonly (ErrorKind | undefined)[] = [
+  'needs-jinja',
+  'tools-off',
+  'prompt-cut',
+  'template',
+  'earlier-arguments',
+  'earlier-result',
+  'context',
+  'no-such-tool',
+];
+
+export function isOfModels(message: string): boolean {
+  return OF_MODELS.includes(errorKind(message));
+}
 
 /** An error says what it is early. */
 const SEARCHED = 4000;

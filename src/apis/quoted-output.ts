@@ -33,7 +33,7 @@ const NO_OUTPUT =
   /^["'`]?\s*(?:<(?:html|head|class |nil>|[\w.]+ (?:object|\[\d))|\{\s*\\*["'](?:error|detail|object)\\*["']|(?:None|null|undefined)\b|["']{1,2}\s*(?:,|$))/i;
 /** Where the message goes on after a quotation that has no quotes. */
 const TRAILER =
-  /\.?\s+(?:Error(?: message)?|Reason|Traceback)\b[:( ]|[,.] (?:err|error)[=:]|\n\s+at |\n\n(?=[A-Z])/g;
+  /\.?\s{1,20}(?:Error(?: message)?|Reason|Traceback)\b[:( ]|[,.] (?:err|error)[=:]|\n {1,20}at |\n\n(?=[A-Z])/g;
 const TOOL_NAME =
   /\b(?:for (?:the )?(?:tool|function)(?: call)?:? ["'`]?|(?:tool|function)(?:[_ ]?name)?(?:=|: ?)["'`]?|(?:tool|function) ["'`])(?!arguments\b|call\b)([\w.-]*\w)/i;
 /** A parser is handed a call without the markers that set it off and stopped it, so its quotation lacks them. */
@@ -88,7 +88,7 @@ function upToTrailer(rest: string): { text: string; after: string } {
   const from = isMarkup ? Math.max(rest.lastIndexOf('>'), 0) : 0;
   const trailers = [...rest.slice(from).matchAll(TRAILER)].slice(0, 50).map(({ index }) => from + index);
   const endsValue = (at: number): boolean => /[>}\]"]/.test(rest.charAt(at - 1));
-  const stated = rest.search(/\.\s+Error message: /);
+  const stated = rest.search(/\.\s{1,20}Error message: /);
   const end = stated >= 0 ? stated : (trailers.find(endsValue) ?? rest.length);
   const whole = rest.slice(0, end).trimEnd();
   const text = isMarkup || stated >= 0 ? whole : whole.replace(/(?<!\.)\.\]?$/, '');

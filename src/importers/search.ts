@@ -12,7 +12,7 @@ import { asObject } from '../base/json';
 import { IMPORTERS, UNREAD_FORMS, type UnreadForm } from './forms';
 import type { Importer, Line } from './importer';
 import { jsonImporter } from './http/reader';
-import { exceptionIn } from './logs/error-lines';
+import { exceptionIn, isBareMessage } from './logs/error-lines';
 import { printedReplies } from './printed-objects';
 import { ObjectSplitter } from './json/splitter';
 import { hasCall, hasMarker, showsTurn, isMidUtterance, isModelText } from './model-text';
@@ -105,7 +105,20 @@ export class FormSearch {
     const respelt = this.unread || this.error || this.isFull ? [] : this.printedLines();
     if (respelt.length > 0) return { importer: jsonImporter, proof, respelt };
     const isRaw = !this.unread?.quotesMarkers && !this.isBinary && holdsModelText(this.lines);
-    return isRaw ? { importer: rawTextImporter, proof, respelt: this.withException() } : this.error;
+    return isRaw
+      ? { importer: rawTextImporter, proof, respelt: this.withException() }
+      : (this.error ?? this.bareMessage(proof));
+  }
+
+  private bareMessage(proof: HeldLine): FoundForm | undefined {
+    const lines = this.lines.filter(({ place }) => place !== 'fence');
+    const message = lines
+      .map(({ text }) => bareLine(text))
+      .join('\n')
+      .trim();
+    if (this.unread || !isBareMessage(message)) return undefined;
+    const text = JSON.stringify({ error: { message } });
+    return { importer: jsonImporter, proof, respelt: [{ ...proof, text, ending: '\n' }] };
   }
 
   private printedLines(): Line[] {

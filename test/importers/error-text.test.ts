@@ -74,6 +74,8 @@ test.each([
 
 test.each([
   ['Error: Failed to parse input at pos 12: </tool_call>', 'unknown'],
+  ['│ ✖  Streaming Error: 500 Unknown method: keys at row 5, column 4:  │', 'template'],
+  ['Conversation roles must alternate user/assistant', 'template'],
   ['jinja2.exceptions.TemplateError: Conversation roles must alternate', 'template'],
   ['level=WARN msg="truncating input prompt" limit=2048 prompt=9000', 'server'],
   ["Error code: 401 - {'error': {'message': 'Invalid API Key'}}", 'client'],
@@ -81,6 +83,12 @@ test.each([
   ['AI_InvalidToolInputError: Invalid input for tool ls: Type validation failed: Value: {}.', 'unknown'],
 ])('%s is put down to: %s', (text, cause) => {
   expect(causeOf(text)).toBe(cause);
+});
+
+test("only llama-server's wording puts broken arguments in the history", () => {
+  const error = 'Request failed: Failed to parse tool call arguments as JSON';
+  expect(turnsOf(`${error} (status 400)`).map(rulesOf)).toEqual([['server-error']]);
+  expect(turnsOf(`${error}: parse error`).map(rulesOf)).toEqual([['broken-history', 'server-error']]);
 });
 
 test('a 401 says to give the agent the key', () => {
@@ -112,6 +120,7 @@ test.each([
 test.each([
   ["TypeError: Cannot read properties of undefined (reading 'map')", /Bring the whole message/],
   ['When a tool call is invalid, the agent reports an error and tries again.', /Nothing in it/],
+  ['I do not like jinja.', /Nothing in it/],
   ['raise ValueError("Invalid tool call: " + name)', /Nothing in it/],
   ['{"name": "demo", "input": "a.ts"}', /Nothing in it/],
 ])('%s is refused', (text, why) => {

@@ -2,7 +2,7 @@
  * Reads an error from any program's message. A line is one if it is worded as a report of a failure, and speaks of
  * models or their calls. Prose lacks the first, and other programs' errors the second.
  */
-import { errorKind } from '../../apis/error-kinds';
+import { errorKind, isOfModels } from '../../apis/error-kinds';
 import { findQuotation } from '../../apis/quoted-output';
 import { readString } from '../../apis/quoted-string';
 import type { FrameRecord, NoteRecord } from '../../trace/records';
@@ -29,10 +29,12 @@ const LABELLED =
   /[a-z](?:Error|Exception)(?::| -|\(['"{m])|\b(?:[Ee]rror|[Ee]xception)["']?(?: code)?(?::|=| \d{3})|"status": ?[45]\d\d|\bfailed(?::| with status| error=)|\b(?:ERROR|ERRO?|FATAL)\b/;
 const WARNING = new RegExp(String.raw`\bwarn(?:ing)?\b.*\b(?:${FAILURE})`, 'i');
 const SUBJECT =
-  /tool[ _-]?(?:call|use|choice|pars|input|arg|result|name)|(?:for|unavailable|unknown|such|executing|calling|valid|parse|support) tools?\b|\btool (?:was|["'`]|\S+ not found)|to the tool|function[ _-]?(?:call|arguments)|InputValidationError|value for required parameter|grammar stack|pars\w+ grammar|samplers|jinja|chat[ _]?(?:template|completion)|prompt template|(?:input|rendering) prompt|input truncated|context[ _](?:size|length|window)|roles must|while executing \w+ at line|input at pos|invalid diff|unparsed [\w-]+ output|json\.exception|harmony|model (?:produced|output|response)|(?:LLM|model) (?:call|request|provider)|\bAI_\w+Error|(?:ollama|openai|anthropic|litellm)[.\w]*(?:Error|Exception)|\bAPI (?:error|request failed)|Error code: \d{3} - |invalid_request_error|server_error|got exception|api[ _]key|"model(?:Id)?":|must have required property/i;
+  /tool[ _-]?(?:call|use|choice|pars|input|arg|result|name)|(?:for|unavailable|unknown|such|executing|calling|valid|parse|support) tools?\b|\btool (?:was|["'`]|\S+ not found)|to the tool|function[ _-]?(?:call|arguments)|InputValidationError|value for required parameter|grammar stack|pars\w+ grammar|samplers|jinja|chat[ _]?(?:template|completion)|prompt template|(?:input|rendering) prompt|input truncated|context[ _](?:size|length|window)|roles must|while executing \w+ at line|input at pos|invalid diff|unparsed [\w-]+ output|json\.exception|harmony|model (?:produced|output|response)|(?:LLM|model) (?:call|request|provider)|\bAI_\w+Error|(?:ollama|openai|anthropic|litellm)[.\w]*(?:Error|Exception)|\b(?:API|LLM|openai|ollama|vllm|sglang|LM Studio) (?:\w+ ){0,2}(?:error|exception|failed)|Error code: [45]\d\d|invalid_request_error|server_error|got exception|api[ _]key|"model(?:Id)?":|must have required property/i;
 /** Source code and stack frames, as tracebacks and printed templates have them. */
 const CODE =
   /^\s*(?:File "|at \S+ \(|at (?:async|new) |(?:raise|throw|return|except|if|const|let|def|class|import|from|assert) |\/\/|#|[\w.]+\.\w+\(|\{[{%#])|\] {2,}(?:File "|raise |\w+ = )/;
+/** llama-server logs this for each token of a call that is not whole yet. */
+const PARTIAL_PARSE = /Failed to parse up to |Partial parse: /;
 /** Frames, times, levels and the names of processes and functions. */
 const LOG_PREFIX =
   /^(?:[^\w"'{[(<]+|\[[^\]"{]{0,80}\]|\(\w+ pid=\d+\)|\d[\d:.,/TZ+-]{4,}(?= )|(?:ERROR|WARN(?:ING)?|Error)(?::| (?=[\d[]))|[a-z]+_\w+: ){1,12}/;
@@ -44,6 +46,7 @@ const RECORD_START =
 /** An error is short, or says what it is early. */
 const SEARCHED = 2000;
 const LABEL_REACH = 400;
+const MAX_BARE_MESSAGE = 300;
 const MAX_LAYERS = 5;
 
 /** The messages in a line's fields, each out of its own wrappings, and then the output that the line quotes. */
@@ -72,8 +75,9 @@ function isReport(line: string): boolean {
   const start = words.slice(0, LABEL_REACH);
   return (
     (OPENING.test(start) || LABELLED.test(start) || WARNING.test(start)) &&
-    SUBJECT.test(words) &&
-    !CODE.test(start)
+    (SUBJECT.test(words) || isOfModels(words)) &&
+    !CODE.test(start) &&
+    !PARTIAL_PARSE.test(start)
   );
 }
 
@@ -86,9 +90,19 @@ export function readErrorLine(text: string): ErrorLine | undefined {
     const open = findQuotation(head) !== undefined || /Invalid diff: '|: $/.test(head);
     return { message, fatal: true, open };
   }
-  // The cheapest test comes first, since a log has millions of lines.
-  if (!SUBJECT.test(head) || !isReport(head)) return undefined;
+  if (!isReport(head)) return undefined;
   return unwrap(text.replace(LOG_PREFIX, ''));
+}
+
+/** A message that was copied alone has no label, so it must be short, and worded as a known kind of error is. */
+export function isBareMessage(text: string): boolean {
+  return (
+    text.length <= MAX_BARE_MESSAGE &&
+    /\b(?:not|no|must|only|requires|exceed\w*|too|failed|unexpected|unknown)\b/i.test(text) &&
+    !/\b(?:I|we|you|my|when|if)\b|\?/i.test(text) &&
+    !CODE.test(text) &&
+    (isOfModels(text) || (errorKind(text) !== undefined && SUBJECT.test(text)))
+  );
 }
 
 /** Beside a call or a reply, an exception need not say that it is about one. */
