@@ -9,12 +9,12 @@ const KINDS = [
   ['no-key', /(?:invalid|incorrect|missing|no) api[ _-]?key|unauthori[sz]ed|authentication_?error/i],
   [
     'template',
-    /jinja|minja|chat[ _]template|prompt template|template ?(?:syntax)?error|template: .*executing|while executing \w+ at line|at row \d+, column \d+:|for this template|raise_exception|roles must alternate|system message must be at the beginning|no user query found|can only get item pairs|does not support tools/i,
+    /jinja|minja|chat[ _]template|prompt template|template ?(?:syntax)?error|template: .*executing|while executing \w+ at line|at row \d+, column \d+:|for this template|raise_exception|roles must alternate|unexpected role '\w+' after|system message must be at the beginning|no user query found|can only get item pairs|does not support tools/i,
   ],
   ['earlier-arguments', /parse (?:tool call arguments as JSON:|arguments: \[json\.exception)/i],
   [
     'earlier-result',
-    /must be (?:followed by tool|a response to a prece)|number of function calls and responses|tool_(?:use|result)\W.{0,40}(?:without|corresponding)|unexpected (?:role 'tool'|tool call id)|no tool (?:output|call) found for/i,
+    /must be (?:followed by tool|a response to a prece)|number of function calls and responses|tool_(?:use|result)\W.{0,40}(?:without|corresponding)|unexpected tool call id|no tool (?:output|call) found for/i,
   ],
   [
     'context',

@@ -79,7 +79,7 @@ export class FormSearch {
     if (this.isFull && !this.unread)
       return `Nothing in its first ${this.lines.length} lines is recognisable. ${this.damage ?? ''}`;
     if (this.lines.every(({ text }) => text.trim() === '')) return 'It is empty.';
-    const isError = this.lines.some(({ text }) => /error|exception|failed|traceback/i.test(text));
+    const isError = this.lines.some(({ text }) => /error|exception|failed|traceback|^[45]\d\d /i.test(text));
     const advice = isError && this.damage === undefined ? WHAT_TO_BRING : '';
     return this.unread?.reason ?? `Nothing in it is recognisable. ${this.damage ?? advice}`;
   }

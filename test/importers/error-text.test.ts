@@ -76,6 +76,10 @@ test.each([
   ['Error: Failed to parse input at pos 12: </tool_call>', 'unknown'],
   ['│ ✖  Streaming Error: 500 Unknown method: keys at row 5, column 4:  │', 'template'],
   ['Conversation roles must alternate user/assistant', 'template'],
+  [
+    'W common_chat_peg_parse: unparsed peg-native output: <|tool_call_begin|>functions_ls_2<|tool_call_argument_begin|>{}<|tool_call_end|>',
+    'unknown',
+  ],
   ['jinja2.exceptions.TemplateError: Conversation roles must alternate', 'template'],
   ['level=WARN msg="truncating input prompt" limit=2048 prompt=9000', 'server'],
   ["Error code: 401 - {'error': {'message': 'Invalid API Key'}}", 'client'],
@@ -150,5 +154,12 @@ test('a quoted call needs no label, and arguments that the error leaves unnamed 
   expect(commandsOf(`[WARN] Failed to parse tool call ${hermesCall('ls')}`)).toEqual([['ls']]);
   expect(turnsOf(`Error: Invalid diff: '{"a":"x' not found at start of '{"a":1}'`).map(rulesOf)).toEqual([
     ['server-error'],
+  ]);
+});
+
+test('an error that a client prints twice is one turn', () => {
+  const error = "error parsing tool call: raw='ls -R\n', err=invalid character 'l'";
+  expect(turnsOf(`Error: ${error} ${JSON.stringify({ error })}`).map(rulesOf)).toEqual([
+    ['invalid-json', 'server-error'],
   ]);
 });

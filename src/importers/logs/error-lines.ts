@@ -29,15 +29,15 @@ const LABELLED =
   /[a-z](?:Error|Exception)(?::| -|\(['"{m])|\b(?:[Ee]rror|[Ee]xception)["']?(?: code)?(?::|=| \d{3})|"status": ?[45]\d\d|\bfailed(?::| with status| error=)|\b(?:ERROR|ERRO?|FATAL)\b/;
 const WARNING = new RegExp(String.raw`\bwarn(?:ing)?\b.*\b(?:${FAILURE})`, 'i');
 const SUBJECT =
-  /tool[ _-]?(?:call|use|choice|pars|input|arg|result|name)|(?:for|unavailable|unknown|such|executing|calling|valid|parse|support) tools?\b|\btool (?:was|["'`]|\S+ not found)|to the tool|function[ _-]?(?:call|arguments)|InputValidationError|value for required parameter|grammar stack|pars\w+ grammar|samplers|jinja|chat[ _]?(?:template|completion)|prompt template|(?:input|rendering) prompt|input truncated|context[ _](?:size|length|window)|roles must|while executing \w+ at line|input at pos|invalid diff|unparsed [\w-]+ output|json\.exception|harmony|model (?:produced|output|response)|(?:LLM|model) (?:call|request|provider)|\bAI_\w+Error|(?:ollama|openai|anthropic|litellm)[.\w]*(?:Error|Exception)|\b(?:API|LLM|openai|ollama|vllm|sglang|LM Studio) (?:\w+ ){0,2}(?:error|exception|failed)|Error code: [45]\d\d|invalid_request_error|server_error|got exception|api[ _]key|"model(?:Id)?":|must have required property/i;
+  /tool[ _-]?(?:call|use|choice|pars|input|arg|result|name)|(?:for|unavailable|unknown|such|executing|calling|valid|parse|support) tools?\b|\btool (?:was|["'`]|\S+ not found)|to the tool|call a (?:tool|function)|function[ _-]?(?:call|arguments)|InputValidationError|value for required parameter|grammar stack|pars\w+ grammar|samplers|jinja|chat[ _]?(?:template|completion)|prompt template|(?:input|rendering) prompt|input truncated|context[ _](?:size|length|window)|roles must|while executing \w+ at line|input at pos|invalid diff|unparsed [\w-]+ output|json\.exception|harmony|model (?:produced|output|response)|(?:LLM|model) (?:call|request|provider)|\bAI_\w+Error|(?:ollama|openai|anthropic|litellm)[.\w]*(?:Error|Exception)|\b(?:API|LLM|openai|ollama|vllm|sglang|LM Studio) (?:\w+ ){0,2}(?:error|exception|failed)|Error code: [45]\d\d|invalid_request_error|server_error|got exception|api[ _]key|"model(?:Id)?":|must have required property/i;
 /** Source code and stack frames, as tracebacks and printed templates have them. */
 const CODE =
-  /^\s*(?:File "|at \S+ \(|at (?:async|new) |(?:raise|throw|return|except|if|const|let|def|class|import|from|assert) |\/\/|#|[\w.]+\.\w+\(|\{[{%#])|\] {2,}(?:File "|raise |\w+ = )/;
+  /^\s*(?:File "|at \S+ \(|at (?:async|new) |(?:raise|throw|return|except|if|const|let|def|class|import|from|assert) |\/\/|#|[\w.]+\.\w+\(|\{[{%#])|\] {2,}(?:File "|raise |return |\w+ = |[\w.]+\()/;
 /** llama-server logs this for each token of a call that is not whole yet. */
 const PARTIAL_PARSE = /Failed to parse up to |Partial parse: /;
 /** Frames, times, levels and the names of processes and functions. */
 const LOG_PREFIX =
-  /^(?:[^\w"'{[(<]+|\[[^\]"{]{0,80}\]|\(\w+ pid=\d+\)|\d[\d:.,/TZ+-]{4,}(?= )|(?:ERROR|WARN(?:ING)?|Error)(?::| (?=[\d[]))|[a-z]+_\w+: ){1,12}/;
+  /^(?:[^\w"'{[(<]+|\[[^\]"{]{0,80}\]|\(\w+ pid=\d+\)|\d[\d:.,/TZ+-]{4,}(?= )|(?:ERROR|WARN(?:ING)?|Error)(?::| (?=[\d[]))|[DIWE] (?=[a-z])|[a-z]+_\w+: ){1,12}/;
 /** A field that holds a message, in JSON, logfmt or a Python dictionary. */
 const FIELD = /(?:["'](?:message|msg|error|err|detail)["']\s?:\s*|\b(?:message|msg|error|err)=)(?=["'])/;
 /** A line with a time or a level of its own is no part of the one before it. */
@@ -70,15 +70,17 @@ function unwrap(text: string, layers = MAX_LAYERS): ErrorLine {
   return { message: losesKind ? text.trim() : message, open: !closed };
 }
 
+function hasReportForm(text: string): boolean {
+  const start = text.slice(0, LABEL_REACH);
+  const isWorded = OPENING.test(start) || LABELLED.test(start) || WARNING.test(start);
+  return isWorded && !CODE.test(start) && !PARTIAL_PARSE.test(start);
+}
+
 function isReport(line: string): boolean {
+  // Nearly all of a log's lines stop here, before the dearer search for a quotation.
+  if (!hasReportForm(line)) return false;
   const words = line.slice(0, findQuotation(line)?.start);
-  const start = words.slice(0, LABEL_REACH);
-  return (
-    (OPENING.test(start) || LABELLED.test(start) || WARNING.test(start)) &&
-    (SUBJECT.test(words) || isOfModels(words)) &&
-    !CODE.test(start) &&
-    !PARTIAL_PARSE.test(start)
-  );
+  return hasReportForm(words) && (SUBJECT.test(words) || isOfModels(words));
 }
 
 /** The first line decides whether the text is an error. */

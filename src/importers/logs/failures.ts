@@ -39,7 +39,7 @@ export class Failures {
   addPasted(message: string, line: number): Task | undefined {
     const last = this.pasted;
     const kind = errorKind(message);
-    const quoted = quotedOutput(message)?.text;
+    const quoted = quotedOutput(message)?.text.trim();
     const agree = (a: string | undefined, b: string | undefined): boolean => !a || !b || a === b;
     if (last && line - last.line < NEARBY_LINES && agree(kind, last.kind) && agree(quoted, last.quoted)) {
       this.add(message, line, undefined, last.task);

@@ -105,13 +105,16 @@ const EXPLANATIONS: Readonly<Record<ErrorKind, Explanation>> = {
 };
 
 /** A parser that is built from the tools rightly refuses a call that they do not allow. */
-function isSound({ evidence }: RuleContext, call: Call): boolean {
+function isSound({ evidence, reading }: RuleContext, call: Call): boolean {
   const { tools } = parseRequest(evidence.requestBody);
+  const idForm = reading.dialect?.callId?.pattern;
   const required = asArray(tools?.get(call.name)?.schema?.required);
   return (
     call.closed &&
     !call.inReasoning &&
     call.problems.length === 0 &&
+    call.name !== '' &&
+    (!call.id || idForm?.test(call.id) !== false) &&
     (tools?.has(call.name) ?? true) &&
     required.every((key) => String(key) in call.arguments)
   );
