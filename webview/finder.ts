@@ -32,7 +32,17 @@ export interface Tally {
 const sum = (counts: Search['counts']): number =>
   counts.reduce<number>((all, count) => all + (count ?? 0), 0);
 
+/** In these tabs, a search for text looks in the tab's own. */
+const TEXT_TABS = ['prompt', 'grammar'];
+/** These show which token is selected. */
+const TOKEN_TABS = ['flow', 'table', 'grammar'];
+
 export class Finder {
+  /** The current match in a tab's own text. It counts on past either end. */
+  textMatch = 0;
+  /** Counts the moves, since a move to the same match must still bring it into view. */
+  textMoves = 0;
+  private textCount: { scope: string; total: number } | null = null;
   private search: Search | null = null;
   private renumberings = 0;
 
@@ -49,6 +59,23 @@ export class Finder {
     return typeof wanted === 'string' ? wanted : null;
   }
 
+  /** The tab whose own text is searched, if it is in front. */
+  get textTab(): string | undefined {
+    return TEXT_TABS.find((tab) => tab === this.store.state.tab);
+  }
+
+  /** What to find in that tab's text; empty for nothing. */
+  get tabText(): string {
+    const wanted = parseSearch(this.store.state.search);
+    return this.textTab && typeof wanted !== 'string' && wanted.kind === 'text' ? wanted.text : '';
+  }
+
+  /** The tab has counted its matches. */
+  setTextCount(turn: TurnId, tab: string, text: string, total: number): void {
+    this.textCount = { scope: JSON.stringify([turn, tab, text]), total };
+    this.store.onChange();
+  }
+
   get hits(): readonly Hit[] {
     const near = this.search?.near;
     return near && near.turn === this.store.shown?.id ? near.hits : [];
@@ -60,6 +87,7 @@ export class Finder {
   }
 
   get tally(): Tally | null {
+    if (this.tabText !== '') return this.textTally();
     if (!this.search) return null;
     const { counts, near } = this.search;
     const hit = this.currentHit;
@@ -75,15 +103,25 @@ export class Finder {
   type(text: string): void {
     this.seeker.cancel();
     const search = this.begin(text);
+    this.textMatch = 0;
     this.store.update({ search: text });
+    if (this.tabText !== '') return;
     void pause(TYPING_MS).then(() => {
-      if (search && search === this.search && !search.moved) this.next(1);
+      if (text === this.store.state.search && (!search || (search === this.search && !search.moved)))
+        this.next(1);
     });
   }
 
   /** The first move of a search may stay where it is, so that typing on does not skip a match. */
   next(direction: Direction): void {
     const { search } = this;
+    const wanted = parseSearch(this.store.state.search);
+    if (typeof wanted !== 'string' && wanted.kind === 'token') return void this.goToToken(wanted.index);
+    if (this.tabText !== '') {
+      this.textMatch += direction;
+      this.textMoves++;
+      return this.store.onChange();
+    }
     if (!search) return;
     this.seeker.seek(search.text, direction, !search.moved, () => {
       const { near } = search;
@@ -100,14 +138,36 @@ export class Finder {
     if (this.search && renumberings !== this.renumberings)
       this.search = { ...this.search, counts: [], working: false };
     this.renumberings = renumberings;
-    if (!this.search) return;
+    if (!this.search || this.tabText !== '') return;
     this.search.stale = true;
     if (!this.search.working) void this.work(this.search);
   }
 
   private begin(text: string): Search | null {
     const fresh = { text, counts: [], near: null, moved: false, working: false, stale: false };
-    return (this.search = typeof parseSearch(text) === 'string' ? null : fresh);
+    const wanted = parseSearch(text);
+    return (this.search = typeof wanted === 'string' || wanted.kind === 'token' ? null : fresh);
+  }
+
+  private textTally(): Tally {
+    const scope = JSON.stringify([this.store.shown?.id, this.textTab, this.tabText]);
+    const counted = this.textCount?.scope === scope ? this.textCount : null;
+    const total = counted?.total ?? 0;
+    const current = total > 0 ? (((this.textMatch % total) + total) % total) + 1 : null;
+    return { total, current, counting: counted === null, unreadable: 0 };
+  }
+
+  /** A number means a token of the turn on show, and of no other. */
+  private async goToToken(index: number): Promise<void> {
+    const { store } = this;
+    const [turn, search] = [store.shown?.id, store.state.search];
+    if (turn === undefined) return;
+    const found = await store.connection.ask('hits', { search, turn, near: null });
+    if (!found || search !== store.state.search) return;
+    const [hit] = found.hits;
+    if (!hit) return store.notify(`This turn has no token ${index}.`);
+    if (!TOKEN_TABS.includes(store.state.tab)) store.update({ tab: 'flow' });
+    store.goTo(turn, hit.from);
   }
 
   private async work(search: Search): Promise<void> {

@@ -1,12 +1,15 @@
 /** A text of any length, with line numbers. Only the rows on screen are fetched. */
 import type { JSX } from 'preact';
-import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
-import type { TextName, TextOutline, TextRow } from '../src/view/model';
-import type { TextScope, Page } from '../src/view/protocol';
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { plural } from '../src/base/quote';
+import type { TextName } from '../src/view/model';
+import type { Answer, TextScope, Page } from '../src/view/protocol';
+import type { Heading, ShownRow } from '../src/view/shown-text';
 import { classes } from './format';
 import { useAnswer, useRedraw } from './hooks';
-import { IconButton } from './icon';
+import { Icon, IconButton } from './icon';
 import { PageCache } from './page-cache';
+import type { Align } from './state';
 import type { Store } from './store';
 import { drawn } from './text';
 import type { TabProps } from './token-list';
@@ -29,21 +32,34 @@ const TITLES: Record<TextName, string> = {
 
 export interface LongTextData {
   scope: TextScope;
-  outline: TextOutline;
+  outline: Answer<'outline'>;
+  /** Folds or unfolds a part. */
+  toggle: (part: number) => void;
+  /** Changes with each move of the search. */
+  searchMove: string;
 }
 
 export function useLongText({ store, shown }: TabProps, name: TextName): LongTextData | undefined {
   const isSide = name === 'raw' || name === 'parsed';
-  const token = isSide ? null : (store.state.selection?.token ?? null);
+  const token = name === 'grammar' ? (store.state.selection?.token ?? null) : null;
   const width = isSide
     ? Math.floor(store.textColumns / 2) - SIDE_MARGIN_COLUMNS
     : store.textColumns - INDENT_COLUMNS;
   const columns = Math.max(0, width);
+  const [toggled, setToggled] = useState<number[]>([]);
+  const toggle = (part: number): void =>
+    setToggled((parts) =>
+      parts.includes(part) ? parts.filter((other) => other !== part) : [...parts, part],
+    );
+  const { finder } = store;
+  const { tabText: search, textMatch: match } = finder;
+  const searchMove = `${finder.textMoves} ${search}`;
   return useAnswer(async () => {
-    const scope = { turn: shown.id, columns, name, token };
+    const scope = { turn: shown.id, columns, name, token, toggled, search, match };
     const outline = await store.connection.ask('outline', scope);
-    return outline && { scope, outline };
-  }, [shown, token, columns]);
+    if (outline && search !== '') finder.setTextCount(shown.id, name, search, outline.matchCount);
+    return outline && { scope, outline, toggle, searchMove };
+  }, [shown, token, columns, toggled, searchMove]);
 }
 
 export function CopyText({ store, scope }: { store: Store; scope: TextScope }): JSX.Element {
@@ -54,22 +70,52 @@ export function CopyText({ store, scope }: { store: Store; scope: TextScope }): 
   return <IconButton icon="copy" label={`Copy the ${TITLES[scope.name]}`} onClick={() => void copy()} />;
 }
 
-function Row({ row, name }: { row: TextRow | undefined; name: TextName }): JSX.Element {
-  const parts = row?.parts.map(({ text, marked, look }) => {
+function HeadingRow(props: { heading: Heading; novelty?: string; onToggle: () => void }): JSX.Element {
+  const { heading, novelty, onToggle } = props;
+  return (
+    <button
+      class={classes('text-row part-heading', novelty && `part-${novelty}`)}
+      aria-expanded={!heading.folded}
+      onClick={onToggle}
+    >
+      <span class="line-number">
+        <Icon name={heading.folded ? 'chevron-right' : 'chevron-down'} />
+      </span>
+      <b>{heading.role}</b> <span class="quiet">{plural(heading.length, 'character')}</span>{' '}
+      {novelty && <span class="novelty">{novelty}</span>}
+    </button>
+  );
+}
+
+function Row({ row, name }: { row: ShownRow | undefined; name: TextName }): JSX.Element {
+  const parts = row?.parts.map(({ text, marked, look, match }) => {
     if (look === 'break') return null;
     // Outside a grammar every newline counts, and the last would not be seen.
     const content = drawn(name !== 'grammar' ? text : text.replace(/\r?\n$/, ''), true);
-    const style = look && `look-${look}`;
+    const style = classes(look && `look-${look}`, match && 'match', match === 'current' && 'current-match');
     return marked ? <mark class={style}>{content}</mark> : <span class={style}>{content}</span>;
   });
   return (
-    <div class={classes('text-row', row?.parts.some(({ marked }) => marked) && 'current')}>
+    <div
+      class={classes(
+        'text-row',
+        row?.parts.some(({ marked }) => marked) && 'current',
+        row?.novelty && 'part-new',
+      )}
+    >
       <span class="line-number" aria-hidden>
         {row?.line}
       </span>
       <span class={classes('line', row?.line === null && 'wrapped')}>{parts}</span>
     </div>
   );
+}
+
+/** A row to scroll to, whenever `key` changes. */
+export interface Goal {
+  row: number | null;
+  key: unknown;
+  align: Align;
 }
 
 interface PagedRowsProps<Row> {
@@ -82,10 +128,12 @@ interface PagedRowsProps<Row> {
   label?: string;
   /** The row to bring into view, whenever it or its token changes. */
   marked?: { row: number | null; token: number | null };
+  /** It wins over `marked`. */
+  goal?: Goal;
 }
 
 export function PagedRows<Row>(props: PagedRowsProps<Row>): JSX.Element {
-  const { count, version, drawRow, label, marked } = props;
+  const { count, version, drawRow, label, marked, goal } = props;
   const redraw = useRedraw();
   const latest = useRef(props);
   latest.current = props;
@@ -96,6 +144,9 @@ export function PagedRows<Row>(props: PagedRowsProps<Row>): JSX.Element {
   useLayoutEffect(() => {
     if (marked && marked.row !== null) viewport.scrollToRow(marked.row, 'center');
   }, [marked?.row, marked?.token, measured]);
+  useLayoutEffect(() => {
+    if (goal && goal.row !== null) viewport.scrollToRow(goal.row, goal.align);
+  }, [goal?.key, measured]);
 
   return (
     <div
@@ -115,14 +166,42 @@ export function PagedRows<Row>(props: PagedRowsProps<Row>): JSX.Element {
   );
 }
 
-export function LongText({ store, data }: { store: Store; data: LongTextData }): JSX.Element {
+/** A prompt opens at what is new in it. */
+function openingGoal({ news }: LongTextData['outline']): Goal | undefined {
+  if (!news) return undefined;
+  const align = news.newRow === null ? 'center' : 'top';
+  return { row: news.newRow ?? news.changedRow, key: 'opening', align };
+}
+
+export function LongText(props: { store: Store; data: LongTextData; goal?: Goal }): JSX.Element {
+  const { store, data } = props;
   const { scope, outline } = data;
+  // The latest wish counts, and ending a search leaves the reader where it led.
+  const goal = useRef<Goal | undefined>(undefined);
+  const wish = (wanted: Goal | undefined): void => {
+    if (wanted && wanted.row !== null) goal.current = wanted;
+  };
+  useMemo(() => wish(openingGoal(outline)), [outline.news !== null]);
+  useMemo(() => wish({ row: outline.matchRow, key: data.searchMove, align: 'center' }), [data.searchMove]);
+  useMemo(() => wish(props.goal), [props.goal]);
   return (
     <PagedRows
       count={outline.rowCount}
       version={data}
       fetchPage={(page) => store.connection.ask('textRows', { ...scope, ...page })}
-      drawRow={(row, index) => <Row name={scope.name} key={index} row={row} />}
+      drawRow={(row, index) => {
+        const heading = row?.heading;
+        if (!heading) return <Row name={scope.name} key={index} row={row} />;
+        return (
+          <HeadingRow
+            key={index}
+            heading={heading}
+            novelty={row.novelty}
+            onToggle={() => data.toggle(heading.part)}
+          />
+        );
+      }}
+      goal={goal.current}
       label={`The ${TITLES[scope.name]}`}
       marked={{ row: outline.markedRow, token: scope.token }}
     />

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useRef } from 'preact/hooks';
+import { useEffect, useRef } from 'preact/hooks';
 import { SEARCH_FORMS } from '../src/view/search-syntax';
 import type { Tally } from './finder';
 import { classes, grouped } from './format';
@@ -21,6 +21,8 @@ export function SearchBox({ store }: { store: Store }): JSX.Element {
   const box = useRef<HTMLInputElement>(null);
   const unreadable = tally?.unreadable ? `${plural(tally.unreadable, 'turn')} could not be read.` : null;
   const remark = problem ?? unreadable;
+  // A search that was typed in a tab with a text of its own has yet to count the turns.
+  useEffect(() => finder.refresh(), [finder.textTab]);
 
   function onKeyDown(event: KeyboardEvent): void {
     if (event.isComposing) return;
@@ -43,8 +45,8 @@ export function SearchBox({ store }: { store: Store }): JSX.Element {
           aria-label="Search"
           aria-describedby="search-help"
           aria-invalid={problem !== null}
-          title={`Search every turn (${COMMAND_KEY}F)`}
-          placeholder="Search text, id:, tool:, p<"
+          title={`Search ${finder.textTab ? `this ${finder.textTab}` : 'every turn'} (${COMMAND_KEY}F)`}
+          placeholder={finder.textTab ? `Search the ${finder.textTab}` : 'Search text, token:, id:, p<'}
           autocomplete="off"
           spellcheck={false}
           value={text}

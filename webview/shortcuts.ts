@@ -11,6 +11,12 @@ function focusSearch(): void {
   if (box instanceof HTMLInputElement) box.select();
 }
 
+/** Moves in Flow or Table from wherever the focus is, and leaves the focus there. */
+function passToList(list: HTMLElement, { key, shiftKey }: KeyboardEvent): void {
+  list.focus({ preventScroll: true });
+  list.dispatchEvent(new KeyboardEvent('keydown', { key, shiftKey }));
+}
+
 function commandFor(store: Store, event: KeyboardEvent): (() => void) | undefined {
   const { player, seeker, finder } = store;
   const within = (selector: string): boolean =>
@@ -28,6 +34,14 @@ function commandFor(store: Store, event: KeyboardEvent): (() => void) | undefine
   if (event.key === 'F7') return () => seeker.toCall(direction);
   if (event.key === 'F3') return store.state.search === '' ? focusSearch : () => finder.next(direction);
   if (within('input, select')) return undefined;
+  if (event.key.startsWith('Arrow') && !within('.token-list, [role=menu], [role=tree], textarea')) {
+    const list = document.querySelector<HTMLElement>('.token-list');
+    const isSideways = event.key === 'ArrowLeft' || event.key === 'ArrowRight';
+    // Up and down scroll the inspector.
+    if (list && (isSideways || !within('.inspector'))) return () => passToList(list, event);
+    if (isSideways && store.state.tab === 'grammar')
+      return () => player.step(event.key === 'ArrowLeft' ? -1 : 1);
+  }
   if (event.key === ',' || event.key === '.') return () => player.step(event.key === '.' ? 1 : -1);
   if (event.key === ' ' && !within('button, vscode-button')) return () => event.repeat || player.toggle();
   if (event.key !== 'Escape' || within('.inspector')) return undefined;

@@ -30,9 +30,17 @@ interface Options {
   onUserScroll?: (atEnd: boolean) => void;
 }
 
+/** In a short editor the page scrolls too, and a row that is in the list's view may be outside the window. */
+function showInWindow(scroller: HTMLElement, rowTop: number, rowHeight: number): void {
+  const top = scroller.getBoundingClientRect().top + rowTop;
+  if (top < 0 || top + rowHeight > innerHeight) scroller.scrollIntoView({ block: 'nearest' });
+}
+
 export function useViewport({ count, rowHeight, stickToEnd, onUserScroll }: Options): Viewport {
   const scroller = useRef<HTMLDivElement>(null);
   const view = useRef({ top: 0, height: 0 }).current;
+  /** Brings the row that was last gone to back into sight, until the user scrolls. */
+  const keepInSight = useRef<(() => void) | null>(null);
   const redraw = useRedraw();
   const fullHeight = count * rowHeight;
   const height = Math.min(fullHeight, MAX_HEIGHT);
@@ -42,7 +50,9 @@ export function useViewport({ count, rowHeight, stickToEnd, onUserScroll }: Opti
   const offset = top * scale;
 
   useResize([scroller], () => {
+    const before = view.height;
     view.height = scroller.current?.clientHeight ?? 0;
+    if (view.height < before) keepInSight.current?.();
     redraw();
   });
 
@@ -60,6 +70,7 @@ export function useViewport({ count, rowHeight, stickToEnd, onUserScroll }: Opti
     const byUser = Math.abs(element.scrollTop - Math.min(view.top, limit)) > 1;
     const upwards = element.scrollTop < view.top;
     view.top = element.scrollTop;
+    if (byUser) keepInSight.current = null;
     if (byUser) onUserScroll?.(!upwards && limit - element.scrollTop < rowHeight);
     return byUser;
   }
@@ -77,6 +88,9 @@ export function useViewport({ count, rowHeight, stickToEnd, onUserScroll }: Opti
     const inSight = Math.min(Math.max(now, rowTop + rowHeight - view.height), rowTop);
     const centred = inSight === now ? now : rowTop - (view.height - rowHeight) / 2;
     moveTo({ top: rowTop, nearest: inSight, center: centred }[align] / scale);
+    keepInSight.current = align === 'top' ? null : (): void => scrollToRow(row, 'nearest');
+    if (align !== 'top' && scroller.current)
+      showInWindow(scroller.current, rowTop - view.top * scale, rowHeight);
     redraw();
   }
 

@@ -11,7 +11,6 @@ import type {
   GrammarInfo,
   TextName,
   TextOutline,
-  TextRow,
   FlowRow,
   Inspection,
   Overview,
@@ -21,6 +20,7 @@ import type {
 } from './model';
 import type { Beat, Direction } from './playback';
 import type { Hit, Seek, TurnHits } from './search';
+import type { Reading, ShownRow, TextPlaces } from './shown-text';
 import type { TurnId } from './turn-source';
 
 /** Row numbers in Flow mean something only at a given width. */
@@ -29,7 +29,7 @@ export interface FlowScope {
   columns: number;
 }
 
-export interface TextScope extends FlowScope {
+export interface TextScope extends FlowScope, Partial<Reading> {
   name: TextName;
   /** The token whose place is marked. */
   token: number | null;
@@ -71,8 +71,8 @@ export interface Queries {
   locate: { ask: FlowScope & { spot: Spot }; answer: number };
   /** The spot that lies some rows or, if `rows` is 0, one cell away in Flow. */
   move: { ask: FlowScope & { spot: Spot; rows: number; cells: number }; answer: Spot | null };
-  outline: { ask: TextScope; answer: TextOutline };
-  textRows: { ask: TextScope & Page; answer: TextRow[] };
+  outline: { ask: TextScope; answer: TextOutline & TextPlaces };
+  textRows: { ask: TextScope & Page; answer: ShownRow[] };
   wholeText: { ask: TextScope; answer: string };
   grammar: { ask: { turn: TurnId }; answer: GrammarInfo };
   sides: { ask: { turn: TurnId }; answer: SidesInfo };
@@ -110,7 +110,7 @@ export type ToView =
   /** The answer to `ready`, and sent again whenever earlier answers may be stale. */
   | { type: 'changed' }
   /** A `turn` of `null` is the newest, and those after it. */
-  | { type: 'reveal'; turn: TurnId | null; token: number | null }
+  | { type: 'reveal'; turn: TurnId | null; token: number | null; offset?: number }
   /** Sent after `ready`, and on every change. A view that gets none is read-only. */
   | { type: 'host'; state: HostState }
   /** A command of the editor. Only the view knows which turn and finding it means. */

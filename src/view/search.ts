@@ -46,11 +46,13 @@ function hitOver(turn: AnalysedTurn, { start, end }: TextRange): Hit {
   return { from: spotAt(turn, start), to: spotAt(turn, Math.max(start, end - 1)) };
 }
 
-function textHits(turn: AnalysedTurn, text: string): Hit[] {
-  const pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'giu');
-  return Array.from(turn.text.matchAll(pattern), ({ index, 0: match }) =>
-    hitOver(turn, { start: index, end: index + match.length }),
-  );
+/** Where the wanted text stands, in any case. */
+export function rangesOf(text: string, wanted: string): TextRange[] {
+  const pattern = new RegExp(wanted.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'giu');
+  return Array.from(text.matchAll(pattern), ({ index, 0: match }) => ({
+    start: index,
+    end: index + match.length,
+  }));
 }
 
 function tokenHits(
@@ -83,7 +85,11 @@ function findingHits(turn: AnalysedTurn): Hit[] {
 export function hitsIn(turn: AnalysedTurn, wanted: Wanted): Hit[] {
   switch (wanted.kind) {
     case 'text':
-      return textHits(turn, wanted.text);
+      return rangesOf(turn.text, wanted.text).map((range) => hitOver(turn, range));
+    case 'token': {
+      const spot = { token: wanted.index, offset: null };
+      return wanted.index < turn.tokens.count ? [{ from: spot, to: spot }] : [];
+    }
     case 'id':
       return tokenHits(turn, wanted.ids.length, ({ id }, nth) => id === wanted.ids[nth]);
     case 'below':

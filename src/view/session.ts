@@ -1,18 +1,20 @@
 /** The host's side of one timeline. It does no work until the view asks, so a hidden view costs nothing. */
 import type { AnalysedTurn } from '../turn/types';
 import { errorMessage, Failure } from '../base/failure';
-import { asCount, asNumber, asObject, asOneOf, asString, type JsonObject } from '../base/json';
+import { asArray, asCount, asNumber, asObject, asOneOf, asString, type JsonObject } from '../base/json';
 import { EXCERPT_FORMS, excerptOf } from './excerpt';
 import { listExperiments, describeChoice, describeTurn, readingLabel } from './overview';
 import { FlowLayout } from './flow-layout';
-import type { Overview, Spot, TextName, TextOutline } from './model';
+import type { Overview, Spot, TextName } from './model';
+import { withPaintedFindings } from './painted';
 import { beatsAfter, stepFrom, type Direction } from './playback';
 import { asSpot, type Answer, type QueryName, type ToView } from './protocol';
 import { countHits, hitsNear, seekHit } from './search';
 import { parseSearch, type Wanted } from './search-syntax';
 import { deltaRows, describeSides } from './sides';
+import { ShownText, type Reading } from './shown-text';
 import { SurpriseProfile } from './surprise';
-import { standsOut, TextRows } from './text-rows';
+import { standsOut } from './text-rows';
 import { describeGrammarInfo, marksOf, TEXT_NAMES, textOf } from './texts';
 import { inspect, tableRows } from './tokens';
 import { indexOfTurn, TURN_GONE, type TurnId, type TurnSource } from './turn-source';
@@ -27,7 +29,7 @@ interface Derived {
   /** For the last two widths, since queries at the old width still come after a resize. */
   flows: FlowLayout[];
   surprise: SurpriseProfile;
-  texts: Partial<Record<TextName, TextRows>>;
+  texts: Partial<Record<TextName, ShownText>>;
 }
 
 function need<T>(value: T | undefined, name: string): T {
@@ -44,6 +46,11 @@ const width = (ask: JsonObject): number =>
   Math.min(Math.max(count(ask, 'columns'), MIN_COLUMNS), MAX_COLUMNS);
 const textName = (ask: JsonObject): TextName => need(asOneOf(ask.name, TEXT_NAMES), 'name');
 const direction = (ask: JsonObject): Direction => (step(ask, 'direction') < 0 ? -1 : 1);
+
+function readingIn(ask: JsonObject): Reading {
+  const toggled = asArray(ask.toggled).flatMap((part) => asCount(part) ?? []);
+  return { toggled, search: asString(ask.search) ?? '', match: Math.trunc(asNumber(ask.match) ?? 0) };
+}
 
 function wanted({ search }: JsonObject): Wanted {
   const parsed =
@@ -71,14 +78,14 @@ export class TimelineSession {
     results: (ask) => this.source.results?.(this.indexOf(turnIn(ask))) ?? [],
     neighbour: (ask) => this.idAt(this.indexOf(turnIn(ask)) + direction(ask)),
     flow: (ask) => this.flow(ask).rows(count(ask, 'first'), pageSize(ask)),
-    table: (ask) => tableRows(this.turn(ask), count(ask, 'first'), pageSize(ask)),
+    table: (ask) => tableRows(withPaintedFindings(this.turn(ask)), count(ask, 'first'), pageSize(ask)),
     inspect: (ask) => inspect(this.turn(ask), spot(ask)),
     locate: (ask) => this.flow(ask).rowOf(spot(ask)),
     move: (ask) => this.flow(ask).move(spot(ask), step(ask, 'rows'), step(ask, 'cells')),
     outline: (ask) => this.outline(ask),
     textRows: (ask) => {
       const marks = marksOf(this.turn(ask), textName(ask), asCount(ask.token));
-      return this.wrapped(ask).rows(count(ask, 'first'), pageSize(ask), marks);
+      return this.shownText(ask).rows(width(ask), readingIn(ask), count(ask, 'first'), pageSize(ask), marks);
     },
     wholeText: (ask) =>
       textName(ask) === 'parsed'
@@ -122,10 +129,10 @@ export class TimelineSession {
     if (this.ready) this.post({ type: 'changed' });
   }
 
-  /** Shows a turn. The newest turn with no token leaves the view following later turns. */
-  reveal(turn: TurnId, token?: number): void {
-    const follows = token === undefined && turn === this.idAt(this.source.turnCount - 1);
-    this.pendingReveal = { type: 'reveal', turn: follows ? null : turn, token: token ?? null };
+  /** Shows a turn. The newest turn with no place in it leaves the view following later turns. */
+  reveal(turn: TurnId, token?: number, offset?: number): void {
+    const follows = (token ?? offset) === undefined && turn === this.idAt(this.source.turnCount - 1);
+    this.pendingReveal = { type: 'reveal', turn: follows ? null : turn, token: token ?? null, offset };
     if (this.ready) this.post(this.pendingReveal);
   }
 
@@ -194,25 +201,40 @@ export class TimelineSession {
     };
   }
 
-  private outline(ask: JsonObject): TextOutline {
+  private outline(ask: JsonObject): Answer<'outline'> {
     const [turn, name, token] = [this.turn(ask), textName(ask), asCount(ask.token)];
-    const rows = this.wrapped(ask);
+    const text = this.shownText(ask);
     const mark = marksOf(turn, name, token).find(standsOut);
-    return {
+    const parent = name === 'prompt' ? this.parentOf(turnIn(ask)) : -1;
+    const facts = {
       length: textOf(turn, name)?.length ?? null,
-      lineCount: rows.lineCount,
-      rowCount: rows.rowCount,
-      markedRow: mark ? rows.rowOf(mark.start) : null,
       state: token !== undefined && token < turn.tokens.count ? turn.tokens.at(token).state : null,
     };
+    text.compareWith(this.idAt(parent), () => this.promptAt(parent));
+    return { ...facts, ...text.outline(width(ask), readingIn(ask), parent, mark?.start) };
   }
 
-  private wrapped(ask: JsonObject): TextRows {
-    const text = textOf(this.turn(ask), textName(ask)) ?? '';
+  /** -1 for none. */
+  private parentOf(id: TurnId): number {
+    const parent = this.source.story?.().turns.find((turn) => turn.id === id)?.parent;
+    return parent ? indexOfTurn(this.source, parent, this.lastIndex - 1) : -1;
+  }
+
+  private promptAt(index: number): string | null {
+    try {
+      return this.source.turn(index).prompt;
+    } catch {
+      // A parent that cannot be read must not hide this turn's prompt.
+      return null;
+    }
+  }
+
+  private shownText(ask: JsonObject): ShownText {
+    const name = textName(ask);
+    const text = textOf(this.turn(ask), name) ?? '';
     const { texts } = this.derive(turnIn(ask));
-    const known = texts[textName(ask)];
-    if (known?.text === text && known.columns === width(ask)) return known;
-    return (texts[textName(ask)] = new TextRows(text, width(ask)));
+    const known = texts[name];
+    return known?.text === text ? known : (texts[name] = new ShownText(text, name === 'prompt'));
   }
 
   private turn(ask: JsonObject): AnalysedTurn {
@@ -237,8 +259,9 @@ export class TimelineSession {
     const columns = width(ask);
     const derived = this.derive(id);
     const known = derived.flows.find((flow) => flow.columns === columns);
-    known?.update(turn);
-    const flow = known ?? new FlowLayout(turn, columns);
+    const painted = withPaintedFindings(turn);
+    known?.update(painted);
+    const flow = known ?? new FlowLayout(painted, columns);
     derived.flows = [flow, ...derived.flows.filter((other) => other !== flow).slice(0, 1)];
     return flow;
   }

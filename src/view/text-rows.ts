@@ -24,10 +24,14 @@ export class TextRows {
   constructor(
     readonly text: string,
     readonly columns: number,
+    /** They cover the text, and each starts a row. */
+    parts: readonly TextRange[] = [{ start: 0, end: text.length }],
   ) {
-    for (let start = 0; start < text.length; start = this.endOfRow(start)) {
-      if (start === 0 || text.charCodeAt(start - 1) === NEWLINE) this.lineRows.push(this.starts.length);
-      this.starts.push(start);
+    for (const part of parts) {
+      for (let start = part.start; start < part.end; start = this.endOfRow(start, part.end)) {
+        if (start === 0 || text.charCodeAt(start - 1) === NEWLINE) this.lineRows.push(this.starts.length);
+        this.starts.push(start);
+      }
     }
   }
 
@@ -37,6 +41,10 @@ export class TextRows {
 
   get lineCount(): number {
     return this.lineRows.length;
+  }
+
+  startOf(row: number): number {
+    return this.starts[row] ?? this.text.length;
   }
 
   rowOf(offset: number): number {
@@ -77,10 +85,10 @@ export class TextRows {
   }
 
   /** Breaks after a space, unless that would leave half of the row empty. */
-  private endOfRow(start: number): number {
+  private endOfRow(start: number, limit: number): number {
     let width = 0;
     let afterSpace: number | null = null;
-    for (let at = start; at < this.text.length;) {
+    for (let at = start; at < limit;) {
       const code = this.text.codePointAt(at) ?? 0;
       if (code === NEWLINE) return at + 1;
       width += columnsOf(code);
@@ -88,6 +96,6 @@ export class TextRows {
       at += code > 0xffff ? 2 : 1;
       if (code === SPACE && width > this.columns / 2) afterSpace = at;
     }
-    return this.text.length;
+    return limit;
   }
 }
