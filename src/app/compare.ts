@@ -1,6 +1,6 @@
 /** Comparing two turns, and running one again elsewhere. */
 import { randomUUID } from 'node:crypto';
-import { sep } from 'node:path';
+import { basename, dirname, sep } from 'node:path';
 import { isFault, summarise } from '../turn/summary';
 import type { AnalysedTurn } from '../turn/types';
 import { compareTurns, comparisonRecord } from '../compare/compare';
@@ -11,7 +11,8 @@ import { setKept } from '../storage/captures/kept';
 import { isRecordedTurn } from '../storage/captures/names';
 import { notableTurn, indexOfTurn, TURN_GONE, type TurnId } from '../view/turn-source';
 import { Transcript } from '../storage/reading/transcript';
-import { Failure } from '../base/failure';
+import { turnId } from '../storage/reading/turn-id';
+import { errorMessage, Failure } from '../base/failure';
 import type { Comparison } from '../compare/types';
 import type { Upstream } from '../backends/client';
 import type { AnalysisOptions } from '../turn/options';
@@ -38,8 +39,21 @@ export interface Side {
   file: string;
 }
 
-/** More than anyone scrolls through, and each must be analysed. */
-const LISTED_TURNS = 200;
+export interface ComparedPlace {
+  path: string;
+  turn: TurnId;
+  /** Where the two turns part. */
+  token?: number;
+}
+
+export interface ComparisonView {
+  title: string;
+  html: string;
+  places: { a: ComparedPlace; b: ComparedPlace };
+}
+
+/** Each must be analysed for its title, so older turns are listed by their numbers alone. */
+const DESCRIBED_TURNS = 200;
 
 export function sideOf(transcript: Transcript, index: number, title = transcript.title): Side {
   const name = transcript.turnCount > 1 ? `${title}, turn ${index + 1}` : title;
@@ -55,28 +69,51 @@ export function saveComparison(a: Side, comparison: Comparison): void {
   addExperiment(a.file, comparisonRecord(comparison));
 }
 
-function read({ path, turn, analysis }: TurnRef): Side {
+interface ReadSide extends Side {
+  path: string;
+  id: TurnId;
+  /** From 1; `null` for a turn that stands alone. */
+  number: number | null;
+}
+
+function read({ path, turn, analysis }: TurnRef): ReadSide {
   const transcript = Transcript.open(path, { follow: false, analysis });
   const index = turn === undefined ? notableTurn(transcript) : indexOfTurn(transcript, turn);
   if (index < 0) throw new Failure('not-possible', TURN_GONE);
-  return sideOf(transcript, index);
+  const number = transcript.turnCount > 1 ? index + 1 : null;
+  return { ...sideOf(transcript, index), path, id: transcript.idOf(index), number };
 }
 
-/** The newest first, without those that cannot be read. */
+function describeTurn(transcript: Transcript, index: number): TurnChoice {
+  const [turn, label] = [transcript.idOf(index), `Turn ${index + 1}`];
+  if (index < transcript.turnCount - DESCRIBED_TURNS) return { turn, label, detail: '' };
+  try {
+    const { title, findings } = summarise(transcript.turn(index));
+    const detail = findings.find(isFault)?.message.replaceAll('`', '') ?? '';
+    return { turn, label: `${label}: ${title}`, detail };
+  } catch (error) {
+    return { turn, label, detail: errorMessage(error) };
+  }
+}
+
+/** Every turn, the newest first. */
 export function listTurns({ path, analysis }: TurnRef): TurnChoice[] {
   const transcript = Transcript.open(path, { follow: false, analysis });
-  const oldest = Math.max(0, transcript.turnCount - LISTED_TURNS);
-  const choices: TurnChoice[] = [];
-  for (let index = transcript.turnCount - 1; index >= oldest; index--) {
-    try {
-      const { title, findings } = summarise(transcript.turn(index));
-      const detail = findings.find(isFault)?.message.replaceAll('`', '') ?? '';
-      choices.push({ turn: transcript.idOf(index), label: `Turn ${index + 1}: ${title}`, detail });
-    } catch {
-      continue;
-    }
-  }
-  return choices;
+  return Array.from({ length: transcript.turnCount }, (_, index) =>
+    describeTurn(transcript, index),
+  ).reverse();
+}
+
+function titleOf(a: ReadSide, b: ReadSide): string {
+  // A recorded turn is named by its date and time, and a tab has room only for the time.
+  const nameOf = ({ path }: ReadSide): string =>
+    turnId(path).replace(/^[\d-]{10}T(\d\d)-(\d\d)-(\d\d)-\d+Z/, '$1:$2:$3');
+  if (a.path === b.path && a.number !== null) return `Turns ${a.number} ↔ ${b.number} of ${nameOf(a)}`;
+  const label = (side: ReadSide): string => {
+    const folder = nameOf(a) === nameOf(b) ? `${basename(dirname(side.path))}/` : '';
+    return `${folder}${nameOf(side)}${side.number === null ? '' : `, turn ${side.number}`}`;
+  };
+  return `${label(a)} ↔ ${label(b)}`;
 }
 
 /** Gives the new trace, which is in `dir`. */
@@ -88,7 +125,11 @@ export function rerun(
 }
 
 /** A trace under one of `ownFolders` keeps the result. The user's own files are left as they are. */
-export async function comparePage(job: { a: TurnRef; b: TurnRef; ownFolders: string[] }): Promise<string> {
+export async function comparePage(job: {
+  a: TurnRef;
+  b: TurnRef;
+  ownFolders: string[];
+}): Promise<ComparisonView> {
   const [a, b] = [read(job.a), read(job.b)];
   const comparison = compareSides(a, b);
   const isOwn = (file: string): boolean => job.ownFolders.some((folder) => file.startsWith(folder + sep));
@@ -98,5 +139,11 @@ export async function comparePage(job: { a: TurnRef; b: TurnRef; ownFolders: str
   } catch {
     // Only a finished trace can keep it, and the page is what was asked for.
   }
-  return comparisonPage(comparison, randomUUID());
+  const placeOf = ({ path, id }: ReadSide, key: 'a' | 'b'): ComparedPlace => ({
+    path,
+    turn: id,
+    token: comparison.divergence?.[key].index ?? undefined,
+  });
+  const places = { a: placeOf(a, 'a'), b: placeOf(b, 'b') };
+  return { title: titleOf(a, b), html: comparisonPage(comparison, randomUUID(), places), places };
 }

@@ -6,10 +6,13 @@ import { deserialize, serialize } from 'node:v8';
 import { version } from '../../package.json';
 import { TurnAnalysis } from '../analysis/analyse';
 import { buildReport, zipReport, type Report, type ReportOptions, type Surroundings } from '../report/report';
-import { Tally, withRecurrence } from '../rules/recurrence';
+import { Failure } from '../base/failure';
+import { currentPath } from '../storage/captures/names';
+import { turnId } from '../storage/reading/turn-id';
+import { indexOfTurn, TURN_GONE } from '../view/turn-source';
 import { Transcript } from '../storage/reading/transcript';
 import type { TraceRecord } from '../trace/records';
-import type { AnalysedTurn } from '../turn/types';
+import type { AnalysedTurn, Finding } from '../turn/types';
 import { readTurn, type Target } from './writable-trace';
 
 export interface ReportRequest {
@@ -27,8 +30,9 @@ export interface BuiltReport {
 
 interface FrozenTurn {
   records: TraceRecord[];
-  /** The stray starts of each call in the turn's capture. Empty where they were not needed. */
-  captureCalls?: string[][];
+  /** As the turn's run shows them. A preview that an earlier version saved has neither. */
+  findings?: readonly Finding[];
+  runFaults?: string[];
 }
 
 function userName(): string | undefined {
@@ -59,37 +63,27 @@ export async function makeReport(
   return { report, zip: zipReport(report) };
 }
 
-function straysOfCalls(transcript: Transcript, index: number): string[][] {
-  try {
-    const { calls, findings } = transcript.turn(index);
-    return calls.map((_, at) => findings.flatMap(({ call, stray }) => (call === at ? (stray ?? []) : [])));
-  } catch {
-    // As in the timeline, a turn that cannot be read counts for nothing.
-    return [];
-  }
-}
-
-function readCaptureCalls({ transcript: path, analysis }: Target): string[][] {
-  if (path === undefined) return [];
-  const transcript = Transcript.open(path, { analysis });
-  if (transcript.turnCount < 2) return [];
-  return Array.from({ length: transcript.turnCount }, (_, index) => straysOfCalls(transcript, index)).flat();
+function freeze(target: Target): FrozenTurn {
+  const { records } = readTurn(target);
+  const { file, turn, analysis } = target;
+  const transcript = Transcript.open(currentPath(target.transcript ?? file), { follow: false, analysis });
+  const index = indexOfTurn(transcript, turnId(file, turn));
+  if (index < 0) throw new Failure('not-possible', TURN_GONE);
+  const isRun = transcript.turnCount > 1;
+  while (isRun && transcript.summariseNext());
+  const runFaults = isRun ? transcript.story().groups.map(({ label }) => label) : [];
+  return { records, findings: transcript.turn(index).findings, runFaults };
 }
 
 /** It writes nothing, so its thread can be ended at any moment. */
 export async function reportOnTarget({ target, options, frozenTurn }: ReportRequest): Promise<BuiltReport> {
-  const frozen: FrozenTurn = frozenTurn ? (deserialize(frozenTurn) as FrozenTurn) : readTurn(target);
-  const { records } = frozen;
+  const frozen = frozenTurn ? (deserialize(frozenTurn) as FrozenTurn) : freeze(target);
   const analysis = new TurnAnalysis(target.analysis);
-  for (const record of records) analysis.push(record);
+  for (const record of frozen.records) analysis.push(record);
   const turn = analysis.result();
-  const mayRecur = turn.findings.some(({ stray }) => stray !== undefined);
-  const captureCalls = frozen.captureCalls ?? (mayRecur ? readCaptureCalls(target) : []);
-  const tally = new Tally();
-  for (const strays of captureCalls) tally.addCall(strays);
-  const findings = withRecurrence(turn.findings, tally, 'in this capture');
+  const { findings = turn.findings, runFaults } = frozen;
   return {
-    frozenTurn: frozenTurn ?? serialize({ records, captureCalls } satisfies FrozenTurn),
-    ...(await makeReport(analysis, { ...turn, findings }, options)),
+    frozenTurn: frozenTurn ?? serialize(frozen),
+    ...(await makeReport(analysis, { ...turn, findings }, { ...options, runFaults })),
   };
 }

@@ -1,4 +1,4 @@
-/** A comparison as a page with no script. */
+/** A comparison as a page for the editor. */
 import { percent, visible } from '../base/quote';
 import { toGlyphs } from '../view/glyphs';
 import { escapeHtml, htmlDocument } from '../view/html';
@@ -37,6 +37,15 @@ progress::-webkit-progress-value { background: var(--vscode-charts-blue); min-wi
 .masked progress::-webkit-progress-value { background: var(--vscode-errorForeground); }
 .masked .state { color: var(--vscode-errorForeground); }
 .masked .state, .chosen .state { font-weight: 600; }
+button { padding: 0; border: 0; font: inherit; color: var(--vscode-textLink-foreground); background: none; cursor: pointer; }
+button:hover { text-decoration: underline; }
+`;
+
+/** The editor gives the state back after a reload. */
+const COMPARISON_SCRIPT = `
+const editor = acquireVsCodeApi();
+editor.setState(JSON.parse(document.body.dataset.state));
+for (const button of document.querySelectorAll('button')) button.onclick = () => editor.postMessage(button.value);
 `;
 
 class Markup {
@@ -119,13 +128,17 @@ function findingsPanel(label: string, findings: ComparedFinding[]): Markup {
   return markup`<div><h3>${label}</h3>${lines.length > 0 ? lines : markup`<p class="dim">None found</p>`}</div>`;
 }
 
-export function comparisonPage(comparison: Comparison, nonce: string): string {
+/** With a `state` to keep, each side has a button, which posts `a` or `b`. With none, the page has no script. */
+export function comparisonPage(comparison: Comparison, nonce: string, state?: object): string {
   const { names, divergence, alignedBy, output, grammar, prompt, settings, facts, received, findings } =
     comparison;
-  const body = markup`<body><main>
+  const name = (key: 'a' | 'b'): Markup =>
+    markup`<p>${key.toUpperCase()}: ${visible(names[key], 200)}${state ? markup` · <button value="${key}">Show ${key.toUpperCase()} in the timeline</button>` : ''}</p>`;
+  const script = state ? markup`<script nonce="${nonce}">${new Markup(COMPARISON_SCRIPT)}</script>` : '';
+  const body = markup`<body data-state="${JSON.stringify(state ?? null)}"><main>
 <h1>${sentence(headline(comparison))}</h1>
 ${divergence ? markup`<p class="verdict">${sentence(divergence.explanation)}</p>` : ''}
-<div class="sides dim"><p>A: ${visible(names.a, 200)}</p><p>B: ${visible(names.b, 200)}</p></div>
+<div class="sides dim">${name('a')}${name('b')}</div>
 ${divergence ? markup`<div class="sides">${sidePanel('A', divergence.a)}${sidePanel('B', divergence.b)}</div>` : ''}
 ${section(
   'What the clients got',
@@ -142,10 +155,10 @@ ${section(
 ${section('Sampler settings', settings.likeness, table(settings.differences, 'not given'), true)}
 ${section('Prompt', prompt.likeness, aligned(prompt.hunks), true)}
 ${section('Grammar', grammar.likeness, table(grammar.rules, 'no such rule'), grammar.rules.length <= 8)}
-</main></body>`;
+</main>${script}</body>`;
   return htmlDocument({
     title: 'Comparison',
-    policy: `style-src 'nonce-${nonce}'`,
+    policy: `style-src 'nonce-${nonce}'${state ? `; script-src 'nonce-${nonce}'` : ''}`,
     head: `<style nonce="${escapeHtml(nonce)}">${COMPARISON_STYLE}</style>`,
     body: body.source,
   });

@@ -92,7 +92,9 @@ export class RequestSender {
 
   private async ownCapture(url: string): Promise<string> {
     const known = this.ownCaptures.get(url);
-    const dir = known !== undefined && existsSync(known) ? known : await this.connection.newCapture(url);
+    if (known !== undefined && existsSync(known)) return known;
+    const dir = await this.connection.newCapture(url);
+    await this.servers.rememberSent(dir, url);
     this.ownCaptures.set(url, dir);
     return dir;
   }

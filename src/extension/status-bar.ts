@@ -4,6 +4,7 @@ import type { ProxyStatus } from '../proxy/control/client';
 import { plural } from '../base/quote';
 import type { Connection } from './connection/connection';
 import { proxyAddress } from './connection/proxy-address';
+import { ServerWatch } from './connection/server-watch';
 import { plainText, speedText } from './plain-text';
 import type { Analyses, Lease } from './worker/analysis';
 
@@ -29,6 +30,7 @@ export class StatusBar implements vscode.Disposable {
   private readonly item = vscode.window.createStatusBarItem('status', vscode.StatusBarAlignment.Left);
   private readonly subscription: vscode.Disposable;
   private live: Lease | null = null;
+  private server: ServerWatch | null = null;
 
   constructor(
     private readonly connection: Connection,
@@ -43,6 +45,7 @@ export class StatusBar implements vscode.Disposable {
   dispose(): void {
     this.subscription.dispose();
     this.live?.dispose();
+    this.server?.dispose();
     this.item.dispose();
   }
 
@@ -51,11 +54,16 @@ export class StatusBar implements vscode.Disposable {
     const previous = this.live;
     this.live = proxy && this.analyses.lease(proxy.out, { changed: () => this.render() });
     previous?.dispose();
+    if (this.server?.address !== proxy?.upstream) {
+      this.server?.dispose();
+      this.server = proxy && new ServerWatch(proxy.upstream, () => this.render());
+    }
     this.render();
   }
 
   private render(): void {
     const { proxy } = this.connection;
+    if (proxy !== null && this.server?.isDown) return this.renderDown(proxy);
     if (proxy?.paused) return this.renderPaused(proxy);
     if (proxy !== null) return this.renderConnected(proxy);
     this.item.text = '$(plug) Tokenscope';
@@ -63,6 +71,19 @@ export class StatusBar implements vscode.Disposable {
     this.item.accessibilityInformation = { label: 'Tokenscope: not connected' };
     this.item.command = 'tokenscope.connect';
     this.item.backgroundColor = undefined;
+  }
+
+  private renderDown(proxy: ProxyStatus): void {
+    this.item.text = `$(debug-disconnect) ${serverName(proxy)} · server down`;
+    this.item.accessibilityInformation = { label: `Tokenscope: the server ${serverName(proxy)} is down` };
+    this.item.tooltip = tooltip(
+      [
+        `Nothing answers at ${proxy.upstream}. Start the server again; there is no need to reconnect. Click for the timeline.`,
+      ],
+      proxy.paused,
+    );
+    this.item.command = 'tokenscope.showTimeline';
+    this.item.backgroundColor = new vscode.ThemeColor('statusBarItem.errorBackground');
   }
 
   private renderPaused(proxy: ProxyStatus): void {

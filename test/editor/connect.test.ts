@@ -153,7 +153,30 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'connectin
     await editor.answer(stock.url);
     await expect(editor.timeline.stray).toHaveText('.');
     expect(traces()).toEqual([expect.stringContaining('Throw away my local changes.')]);
+    await editor.runCommand('Tokenscope: Prove the Cause of a Finding');
+    await expect(editor.webview().getByRole('button', { name: 'Show proof' }).first()).toBeVisible();
+    expect(readdirSync(editor.captures)).toHaveLength(1);
     expect(await proxyStatus(editor.port)).toBeNull();
+    await editor.closeEditors();
+  });
+
+  test('a comparison with a recent file has a title, outlasts a reload and leads to the timeline', async () => {
+    const tab = editor.page.locator('.tab.active');
+    await editor.openFile('stranger.tokens.jsonl');
+    await expect(editor.timeline.stray).toHaveText('.');
+    await editor.closeEditors();
+    await editor.runCommand('Tokenscope: Compare Turns…');
+    await editor.prompt('Compare: the first turn');
+    await editor.answer(new URL(stock.url).port);
+    await editor.prompt('Compare with');
+    await editor.answer('stranger.tokens');
+    const link = editor.webview().getByRole('button', { name: 'Show B in the timeline' });
+    await expect(link).toBeVisible();
+    await expect(tab).toContainText('↔ stranger');
+    await editor.reload();
+    await link.click({ timeout: 60_000 });
+    await expect(tab).toContainText('stranger.tokens.jsonl');
+    await expect(editor.timeline.stray).toHaveText('.');
     await editor.closeEditors();
   });
 
@@ -205,6 +228,7 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'connectin
     await expect(editor.status).toContainText('tok/s');
     expect(traces().join()).not.toContain(KEY);
     await locked.stop();
+    await expect(editor.status).toContainText('server down');
   });
 
   test('a router is named as one, and the model is picked', async () => {

@@ -1,4 +1,5 @@
 /** The commands "Compare Turns" and "Run on Another Server". */
+import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
 import type { AnalysisOptions } from '../../turn/options';
@@ -10,7 +11,9 @@ import { plainText } from '../plain-text';
 import { capturesRoot } from '../settings';
 import type { TurnRef } from '../../app/compare';
 import { runJob } from '../../app/threads';
+import { Recents } from '../opening/recents';
 import { withCancel } from '../progress';
+import { restoreComparisons, showComparison } from './panels';
 
 export interface CompareSetup {
   connection: Connection;
@@ -30,7 +33,9 @@ export class CompareCommands {
   constructor(
     private readonly context: vscode.ExtensionContext,
     private readonly setup: CompareSetup,
-  ) {}
+  ) {
+    context.subscriptions.push(restoreComparisons((path) => setup.optionsFor(path)));
+  }
 
   async compare(argument: unknown): Promise<void> {
     const a = await this.chooseTurn('Compare: the first turn', givenTurn(argument));
@@ -47,6 +52,7 @@ export class CompareCommands {
     const model = probe.router ? await pickModel(probe.models, 'Pick the model for this request') : undefined;
     if (probe.router && probe.models.length > 0 && model === undefined) return;
     const job = { a, upstream, model, dir: await connection.newCapture(url) };
+    await servers.rememberSent(job.dir, url);
     const file = await withCancel(`Running the request on ${url}`, (signal) =>
       runJob('rerun', job, { signal, graceMs: 1000 }),
     ).finally(() => this.setup.onCaptureChange());
@@ -56,18 +62,12 @@ export class CompareCommands {
   private async show(a: TurnRef, b: TurnRef): Promise<void> {
     const storage = this.context.globalStorageUri.fsPath;
     const job = { a, b, ownFolders: [storage, capturesRoot(storage)] };
-    const page = await withCancel('Comparing the turns', (signal) =>
+    const view = await withCancel('Comparing the turns', (signal) =>
       runJob('comparePage', job, { signal, graceMs: 1000 }),
     );
-    if (page === undefined) return;
+    if (view === undefined) return;
     this.setup.onCaptureChange();
-    const options = { enableFindWidget: true, localResourceRoots: [] };
-    vscode.window.createWebviewPanel(
-      'tokenscope.comparison',
-      'Comparison',
-      vscode.ViewColumn.Active,
-      options,
-    ).webview.html = page;
+    showComparison(view);
   }
 
   private async chooseTurn(
@@ -106,9 +106,13 @@ export class CompareCommands {
           : [],
       );
     const captures = await listCaptures(capturesRoot(this.context.globalStorageUri.fsPath));
+    const recent = new Recents(this.context.globalState)
+      .list()
+      .flatMap(({ scheme, fsPath }) => (scheme === 'file' && existsSync(fsPath) ? [fsPath] : []));
     const paths = new Set([
       ...open.filter((path) => path !== near),
       ...(near === undefined ? [] : [near]),
+      ...recent,
       ...captures.map(({ path }) => path),
     ]);
     const items = [...paths].map((path) => {

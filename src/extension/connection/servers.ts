@@ -1,4 +1,5 @@
 /** Asks the user for a server's address, key and model, each only when it is needed. */
+import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { normaliseAddress, publicAddress, type Upstream } from '../../backends/client';
 import type { ServerProbe } from '../../backends/backend';
@@ -6,7 +7,7 @@ import type { probeServer } from '../../backends/registry';
 import { runJob } from '../../app/threads';
 import { pickAddress } from './address-picker';
 import { errorMessage, isFailure } from '../../base/failure';
-import { asString } from '../../base/json';
+import { asArray, asObject, asString } from '../../base/json';
 import { plainText } from '../plain-text';
 import { proxyPort, serverAddress } from '../settings';
 
@@ -16,6 +17,8 @@ export interface Reached {
 }
 
 const LAST_ADDRESS = 'lastServerAddress';
+const SENT_CAPTURES = 'sentCaptures';
+const MAX_SENT_CAPTURES = 50;
 const LOOPBACK = ['127.0.0.1', 'localhost', '0.0.0.0'];
 
 function addressProblem(input: string, ownPort: number): string | null {
@@ -81,6 +84,19 @@ export class Servers {
     const url = normaliseAddress(input);
     await this.context.globalState.update(LAST_ADDRESS, url);
     return url;
+  }
+
+  /** Notes the server that the user chose for a capture that no proxy records. */
+  async rememberSent(dir: string, url: string): Promise<void> {
+    const { globalState } = this.context;
+    const known = asArray(globalState.get(SENT_CAPTURES));
+    await globalState.update(SENT_CAPTURES, [{ dir, url }, ...known].slice(0, MAX_SENT_CAPTURES));
+  }
+
+  /** The server that the user had this turn's request sent to. */
+  sentTo(file: string): string | undefined {
+    const known = asArray(this.context.globalState.get(SENT_CAPTURES)).map(asObject);
+    return asString(known.find((capture) => capture?.dir === dirname(file))?.url);
   }
 
   /** A key is stored only once the server has accepted it. */

@@ -9,6 +9,7 @@ import { openFileTimeline } from '../timeline/file-editor';
 import type { Timelines } from '../timeline/timelines';
 import type { Place } from '../worker/protocol';
 import type { RecentNode } from './nodes';
+import { registerShowPlace } from './show-place';
 import { TurnTree } from './turn-tree';
 
 interface RecentSetup {
@@ -22,7 +23,10 @@ interface RecentSetup {
 export class RecentTree extends TurnTree {
   constructor(private readonly setup: RecentSetup) {
     super('tokenscope.recent', setup.timelines.services.analyses);
-    this.subscriptions.push(setup.recents.onDidChange(() => void this.relist()));
+    this.subscriptions.push(
+      setup.recents.onDidChange(() => void this.relist()),
+      registerShowPlace(setup.panels, setup.timelines),
+    );
     void this.relist();
   }
 

@@ -20,10 +20,9 @@ type Clickable = TurnNode | FindingNode | RecentNode;
 
 function placeOf(node: Clickable): Place | undefined {
   if (node.kind === 'recent') return undefined;
-  return {
-    turn: node.row.id,
-    token: node.kind === 'finding' ? (node.finding.token ?? undefined) : undefined,
-  };
+  if (node.kind === 'turn') return { turn: node.row.id };
+  const { token, range } = node.finding;
+  return { turn: node.row.id, token: token ?? undefined, offset: range?.start };
 }
 
 /**

@@ -112,12 +112,12 @@ export class TurnActions implements vscode.Disposable {
     return handler(action, target);
   }
 
-  /** Only the connection names the server. A transcript, which anyone may have written, never does. */
+  /** Only the user names the server, by connecting or by sending. A transcript, which anyone may have written, never does. */
   private async askServer(action: ServerAction, target: Target): Promise<void> {
     const { connection, servers } = this.setup;
-    const proxy = await connection.find();
-    if (proxy !== null) {
-      await this.experiment(action, target, async () => (await servers.reach(proxy.upstream)).upstream);
+    const url = (await connection.find())?.upstream ?? servers.sentTo(target.file);
+    if (url !== undefined) {
+      await this.experiment(action, target, async () => (await servers.reach(url)).upstream);
       return;
     }
     notify('info', 'This asks the model again. Connect to a llama-server that runs the model of this turn.', {

@@ -24,7 +24,7 @@ function toRow(place: Omit<TurnRow, 'summary'>, summary: TurnSummary | null): Tu
   const { findings, ...rest } = summary;
   const headlines = findings
     .filter(isHeadlineFault)
-    .map(({ id, rule, severity, cause, proven, message, advice, token }): Headline => ({
+    .map(({ id, rule, severity, cause, proven, message, advice, token, range }): Headline => ({
       id,
       rule,
       severity,
@@ -33,6 +33,7 @@ function toRow(place: Omit<TurnRow, 'summary'>, summary: TurnSummary | null): Tu
       message,
       advice,
       token,
+      range,
     }));
   return { ...place, summary: { ...rest, headlines } };
 }
@@ -132,12 +133,12 @@ export class Follower {
     }
   }
 
-  private reveal(view: number, { turn, token }: Place): void {
+  private reveal(view: number, { turn, token, offset }: Place): void {
     // The place may be in a file that is newer than the last poll.
     if (this.poll()) this.refresh();
     const { transcript } = this;
     const index = turn === null ? transcript.turnCount - 1 : indexOfTurn(transcript, turn);
-    if (index >= 0) this.sessions.get(view)?.reveal(transcript.idOf(index), token);
+    if (index >= 0) this.sessions.get(view)?.reveal(transcript.idOf(index), token, offset);
   }
 
   private step(): void {

@@ -10,16 +10,17 @@ export interface WorkerOptions {
   analysis?: AnalysisOptions;
 }
 
-/** A turn and perhaps a token in it. */
+/** A turn and perhaps a token or a character in it. */
 export interface Place {
   /** `null` is the newest. */
   turn: TurnId | null;
   token?: number;
+  offset?: number;
 }
 
 export type Headline = Pick<
   Finding,
-  'id' | 'rule' | 'severity' | 'cause' | 'proven' | 'message' | 'advice' | 'token'
+  'id' | 'rule' | 'severity' | 'cause' | 'proven' | 'message' | 'advice' | 'token' | 'range'
 >;
 
 export interface TurnRow {

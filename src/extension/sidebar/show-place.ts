@@ -1,0 +1,18 @@
+/** Opens the timeline of a file or a capture at a place. */
+import { stat } from 'node:fs/promises';
+import * as vscode from 'vscode';
+import type { CapturePanels } from '../timeline/capture-panels';
+import { openFileTimeline } from '../timeline/file-editor';
+import type { Timelines } from '../timeline/timelines';
+import type { Place } from '../worker/protocol';
+
+/** Takes a path and a `Place`. */
+export const SHOW_PLACE = '_tokenscope.showPlace';
+
+export function registerShowPlace(panels: CapturePanels, timelines: Timelines): vscode.Disposable {
+  return vscode.commands.registerCommand(SHOW_PLACE, async (path: string, place: Place) => {
+    if ((await stat(path)).isDirectory()) return panels.show(path, place);
+    await openFileTimeline(vscode.Uri.file(path));
+    timelines.reveal(path, place);
+  });
+}
