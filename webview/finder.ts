@@ -165,7 +165,10 @@ export class Finder {
     const found = await store.connection.ask('hits', { search, turn, near: null });
     if (!found || search !== store.state.search) return;
     const [hit] = found.hits;
-    if (!hit) return store.notify(`This turn has no token ${index}.`);
+    if (!hit) {
+      store.notify(`This turn has no token ${index}.`);
+      return;
+    }
     if (!TOKEN_TABS.includes(store.state.tab)) store.update({ tab: 'flow' });
     store.goTo(turn, hit.from);
   }

@@ -108,7 +108,8 @@ function titleOf(a: ReadSide, b: ReadSide): string {
   // A recorded turn is named by its date and time, and a tab has room only for the time.
   const nameOf = ({ path }: ReadSide): string =>
     turnId(path).replace(/^[\d-]{10}T(\d\d)-(\d\d)-(\d\d)-\d+Z/, '$1:$2:$3');
-  if (a.path === b.path && a.number !== null) return `Turns ${a.number} ↔ ${b.number} of ${nameOf(a)}`;
+  if (a.path === b.path && a.number !== null && b.number !== null)
+    return `Turns ${a.number} ↔ ${b.number} of ${nameOf(a)}`;
   const label = (side: ReadSide): string => {
     const folder = nameOf(a) === nameOf(b) ? `${basename(dirname(side.path))}/` : '';
     return `${folder}${nameOf(side)}${side.number === null ? '' : `, turn ${side.number}`}`;

@@ -79,7 +79,7 @@ export class TimelineSession {
     neighbour: (ask) => this.idAt(this.indexOf(turnIn(ask)) + direction(ask)),
     flow: (ask) => this.flow(ask).rows(count(ask, 'first'), pageSize(ask)),
     table: (ask) => tableRows(withPaintedFindings(this.turn(ask)), count(ask, 'first'), pageSize(ask)),
-    inspect: (ask) => inspect(this.turn(ask), spot(ask)),
+    inspect: (ask) => inspect(withPaintedFindings(this.turn(ask)), spot(ask)),
     locate: (ask) => this.flow(ask).rowOf(spot(ask)),
     move: (ask) => this.flow(ask).move(spot(ask), step(ask, 'rows'), step(ask, 'cells')),
     outline: (ask) => this.outline(ask),

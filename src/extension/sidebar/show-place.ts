@@ -11,7 +11,10 @@ export const SHOW_PLACE = '_tokenscope.showPlace';
 
 export function registerShowPlace(panels: CapturePanels, timelines: Timelines): vscode.Disposable {
   return vscode.commands.registerCommand(SHOW_PLACE, async (path: string, place: Place) => {
-    if ((await stat(path)).isDirectory()) return panels.show(path, place);
+    if ((await stat(path)).isDirectory()) {
+      panels.show(path, place);
+      return;
+    }
     await openFileTimeline(vscode.Uri.file(path));
     timelines.reveal(path, place);
   });
