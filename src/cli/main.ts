@@ -3,6 +3,7 @@ import { version } from '../../package.json';
 import { errorMessage } from '../base/failure';
 import { registerCheck } from './check';
 import { registerDiff } from './diff';
+import { registerHistory } from './history';
 import { registerKeep } from './keep';
 import { registerPause } from './pause';
 import { complain } from './print';
@@ -26,6 +27,7 @@ for (const register of [
   registerSend,
   registerCheck,
   registerView,
+  registerHistory,
   registerExperiments,
   registerProve,
   registerDiff,

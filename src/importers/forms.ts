@@ -1,4 +1,6 @@
 /** Every saved form that Tokenscope knows. `search.ts` tries them on each line, in this order. */
+import { agentImporter } from './agents/importer';
+import { harImporter } from './http/har';
 import type { Form, Importer } from './importer';
 import { isRequest } from './json/shapes';
 import { dumpImporter } from './logs/dump';
@@ -11,6 +13,8 @@ import { jsonImporter, sseImporter } from './http/reader';
 export const IMPORTERS: readonly Importer[] = [
   traceImporter,
   sseImporter,
+  agentImporter,
+  harImporter,
   jsonImporter,
   dumpImporter,
   logImporter,

@@ -7,6 +7,7 @@ import { RecentTree } from '../sidebar/recent-tree';
 import { columnFor, type CapturePanels } from '../timeline/capture-panels';
 import { openFileTimeline, registerFileEditors } from '../timeline/file-editor';
 import type { Timelines } from '../timeline/timelines';
+import { openHistory } from './open-history';
 import { TextOpener } from './open-text';
 import { TranscriptOpener } from './open-transcript';
 import { Pastes } from './pastes';
@@ -49,6 +50,7 @@ export function registerWaysIn(
     ...registerFileEditors(timelines, pastes, opened),
     command('openTranscript', (uri) => opener.run(uri)),
     command('openFile', (uri) => opener.run(uri)),
+    command('openHistory', () => openHistory(context.globalStorageUri)),
     command('openClipboard', () => text.clipboard()),
     command('openSelection', () => text.selection()),
     command('showText', showText),

@@ -37,7 +37,7 @@ function eventFrames(text: string): FrameRecord[] {
   return frames;
 }
 
-function textRecords(text: string): TraceRecord[] {
+export function textRecords(text: string): TraceRecord[] {
   const source = sourceOf(text);
   if ([source.value].flat().some(givesTurn)) return responseRecords(source);
   if (isEventStream(text)) return eventFrames(text);

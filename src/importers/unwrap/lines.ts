@@ -1,3 +1,5 @@
+import { agentImporter } from '../agents/importer';
+import { harImporter } from '../http/har';
 import { logImporter } from '../logs/log';
 import type { Form, Importer, Line } from '../importer';
 import { jsonImporter, sseImporter } from '../http/reader';
@@ -6,7 +8,7 @@ import { ROUTER_PORT, unwrap, withoutPrefixes, wrappingOf, type Wrapping } from 
 import { withoutMeter, withoutTerminalNoise } from './terminal';
 
 /** JSON escapes its line breaks, so whatever looks like a prefix is one. */
-const ESCAPED_FORMS = [traceImporter, sseImporter, jsonImporter];
+const ESCAPED_FORMS = [traceImporter, sseImporter, agentImporter, harImporter, jsonImporter];
 /** A paste's first line may have lost its start, so the second one has a say too. */
 const LESSONS = 2;
 /** The servers indent these lines themselves. */
