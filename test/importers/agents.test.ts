@@ -203,3 +203,15 @@ test('a HAR gives its exchanges with a model in time order, whatever their bodie
   expect(turnsOf(har)[1].message.content).toBe('Ça va.');
   expect(turnsOf(har)[2].outcome).toBe('cut');
 }, 60_000);
+
+test("Cline's native calls get the results that follow them as text", () => {
+  const file = JSON.stringify([
+    user([text('<task>Look.</task>'), text('<environment_details></environment_details>')]),
+    { role: 'assistant', content: [use('c1', 'ls'), use('c2', 'pwd')] },
+    user([text("[Bash for 'ls'] Result:\none"), text("[Bash for 'pwd'] Result:\ntwo"), text('Go on.')]),
+  ]);
+  expect(recordsOf(file)[0].filter(({ type }) => type === 'result')).toEqual([
+    { type: 'result', id: 'c1', text: 'one' },
+    { type: 'result', id: 'c2', text: 'two' },
+  ]);
+});

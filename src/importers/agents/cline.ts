@@ -17,13 +17,14 @@ import type { Place, Tree } from './tree';
 
 const ENVIRONMENT = '<environment_details>';
 /** How a result starts that goes back as text. */
-const RESULT_HEADING = /^\[\w+\b[^]*?\] Result:\s*/;
+const RESULT_HEADING = /^\[\w+\b[^]*?\] Result:\n?/;
 /** Cline adds these to a reply itself. */
 const OWN_REMARK = /\s*\[Response interrupted by ([^\]]*)\]\s*$/;
 const NO_REPLY = /^Failure: I did not provide a response\.$/;
 
 function usageOf(metrics: unknown): SavedReply['usage'] {
-  const { inputTokens, cacheReadTokens, outputTokens } = asObject(metrics) ?? {};
+  const { inputTokens, cacheReadTokens, outputTokens, tokens } = asObject(metrics) ?? {};
+  if (isObject(tokens)) return { written: asCount(tokens.completion) };
   const [prompt, reused] = [asCount(inputTokens), asCount(cacheReadTokens)];
   // Some providers leave the cache out of the first count.
   return {
@@ -38,8 +39,6 @@ class Reader {
   private envelope: Envelope | undefined;
   private lastTime: number | undefined;
   private xmlCalls = 0;
-  /** The call in the last reply's text, whose result is the next message's text. */
-  private xmlCallId: string | undefined;
 
   constructor(private readonly tree: Tree) {}
 
@@ -78,26 +77,32 @@ class Reader {
       reply.text.slice(0, -300) + reply.text.slice(-300).replace(OWN_REMARK, '').replace(NO_REPLY, '');
 
     const written = reply.calls.length === 0 ? takeXmlCall(reply.text) : undefined;
-    this.xmlCallId = written && `xml-${++this.xmlCalls}`;
     if (written) {
       reply.text = written.rest;
-      reply.calls.push(savedCall(this.xmlCallId, written.name, written.values));
+      reply.calls.push(savedCall(`xml-${++this.xmlCalls}`, written.name, written.values));
     }
     this.place = this.tree.reply(this.place, reply);
   }
 
+  /** Results may be text, in the calls' order: a heading, with the result below it or in the next block. */
   private user(role: string, blocks: JsonObject[]): void {
-    const { tree, xmlCallId } = this;
-    for (const { type, tool_use_id: id, content } of blocks)
-      if (type === 'tool_result') tree.result(this.place, asString(id) ?? '', textOf(content));
-    let text = textOf(blocks.filter(({ type }) => type !== 'tool_result'));
-    if (xmlCallId !== undefined && RESULT_HEADING.test(text)) {
-      const end = text.includes(ENVIRONMENT) ? text.lastIndexOf(ENVIRONMENT) : text.length;
-      tree.result(this.place, xmlCallId, text.slice(0, end).replace(RESULT_HEADING, '').trimEnd());
-      text = text.slice(end);
+    const { tree, place } = this;
+    const unanswered = new Set(place?.reply?.calls.map(({ id }) => id));
+    const answer = (id: string, text: string): void => {
+      unanswered.delete(id);
+      tree.result(place, id, text);
+    };
+    const said: string[] = [];
+    const left = [...blocks];
+    for (let block = left.shift(); block; block = left.shift()) {
+      const [next] = unanswered;
+      if (block.type === 'tool_result')
+        answer(asString(block.tool_use_id) ?? '', textOf(block.content).replace(RESULT_HEADING, ''));
+      else if (next !== undefined && RESULT_HEADING.test(textOf(block)))
+        answer(next, textOf(block).replace(RESULT_HEADING, '') || textOf(left.shift()));
+      else said.push(textOf(block));
     }
-    this.xmlCallId = undefined;
-    this.place = tree.say(this.place, role, text);
+    this.place = tree.say(place, role, said.join('\n'));
   }
 }
 
