@@ -9,14 +9,19 @@ import { openFileTimeline } from '../timeline/file-editor';
 export async function openHistory(ownStorage: vscode.Uri): Promise<void> {
   const otherWays = { 'Open a Transcript': runCommand('openTranscript') };
   const folders = (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath);
-  if (folders.length === 0)
-    return notify('info', 'Open the folder that the agent worked in first.', otherWays);
+  if (folders.length === 0) {
+    notify('info', 'Open the folder that the agent worked in first.', otherWays);
+    return;
+  }
 
   const histories = await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Window, title: "Looking for agents' histories" },
     () => recentHistories(folders, { editorStorage: dirname(ownStorage.fsPath) }),
   );
-  if (histories.length === 0) return notify('info', NO_HISTORIES, otherWays);
+  if (histories.length === 0) {
+    notify('info', NO_HISTORIES, otherWays);
+    return;
+  }
 
   const items = histories.map(({ agent, file, modified, title }) => ({
     label: plainText(title),
