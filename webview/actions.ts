@@ -1,5 +1,7 @@
 /** Which actions the view may offer for the turn on show. */
-import { isProvable, NO_REQUEST, traitsOf, type Action, type ActionName } from '../src/view/actions';
+import { NO_REQUEST, traitsOf, type Action, type ActionName } from '../src/view/actions';
+import { canProve, isHeadlineFault } from '../src/view/faults';
+import type { Finding } from '../src/view/model';
 import type { PaletteAction } from '../src/view/protocol';
 import type { TimelineState } from './state';
 
@@ -23,6 +25,16 @@ export function offerOf(store: TimelineState, name: ActionName): Offer | null {
   return { obstacle: store.task?.phase === 'running' ? 'A task is running on this turn.' : null };
 }
 
+/** The finding that the user has opened, or else the fault at the selected token. */
+export function findingInHand({ shown, state, openFinding }: TimelineState): Finding | undefined {
+  const findings = shown?.turn.findings ?? [];
+  const selected = state.selection?.token ?? undefined;
+  return (
+    findings.find(({ id }) => id === openFinding) ??
+    findings.find((finding) => isHeadlineFault(finding) && finding.token === selected)
+  );
+}
+
 /** What a command of the editor's palette means here, or why it means nothing. */
 export function actionFor(store: TimelineState, name: PaletteAction): Action | string {
   const offer = offerOf(store, name);
@@ -30,15 +42,9 @@ export function actionFor(store: TimelineState, name: PaletteAction): Action | s
   if (!offer || !turn) return 'There is no turn to work on.';
   if (offer.obstacle !== null) return offer.obstacle;
   if (name === 'recover' && turn.unknownTokens === 0) return 'Every token of this turn is known already.';
-  if (name === 'exportReport') {
-    const selected = store.state.selection?.token ?? undefined;
-    return {
-      name,
-      finding: turn.findings.find(({ token, under }) => under === null && token === selected)?.id,
-    };
-  }
+  if (name === 'exportReport') return { name, finding: findingInHand(store)?.id };
   if (name !== 'prove') return { name };
-  const provable = turn.findings.filter((finding) => finding.under === null && isProvable(finding));
-  const finding = provable.find(({ token }) => token === store.state.selection?.token) ?? provable[0];
+  const provable = turn.findings.filter((finding) => finding.under === null && canProve(finding));
+  const finding = provable.find((each) => each === findingInHand(store)) ?? provable[0];
   return finding ? { name, finding: finding.id } : 'This turn has no finding that an experiment can prove.';
 }

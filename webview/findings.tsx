@@ -1,183 +1,83 @@
+/** The turn's faults, and under them one quiet line for all else that is known about it. */
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { isProvable } from '../src/view/actions';
-import { drawnText } from '../src/view/glyphs';
-import type { Cause, Finding, TurnOverview } from '../src/view/model';
-import { ActionButton } from './action-button';
-import { EXPORT_HINT } from './actions';
-import { HiddenFindings, HideFinding } from './choices';
-import { classes } from './format';
-import { Icon } from './icon';
-import { TurnRecovery } from './recovery';
-import { isHeadlineFault, spotOf } from '../src/view/faults';
-import type { Store } from './store';
-import { Sentence, TurnNote } from './text';
-import type { TabProps } from './token-list';
 import { plural } from '../src/base/quote';
+import { isHeadlineFault } from '../src/view/faults';
+import { drawnText } from '../src/view/glyphs';
+import type { Finding, TurnOverview } from '../src/view/model';
+import { DialectPicker, HiddenFindings } from './choices';
+import { FindingCard } from './finding-card';
+import { classes } from './format';
+import { Icon, type IconName } from './icon';
+import { RecoverLink, recoveryNote } from './recovery';
+import { TurnNote } from './text';
+import type { TabProps } from './token-list';
 
-const CAUSES: Record<Cause, string> = {
-  grammar: 'The grammar ruled out what the model wanted.',
-  sampler: 'The sampler picked an unlikely token.',
-  model: 'The model itself wanted this.',
-  parser: "The server's parser changed what the model wrote.",
-  client: 'The request or the client caused this.',
-  template: 'The chat template caused this.',
-  server: 'The server did this, outside its parser.',
-  unknown: 'The evidence does not settle the cause.',
-};
-
-function Message({ finding, store }: { finding: Finding; store: Store }): JSX.Element {
-  const spot = spotOf(finding);
-  const sentence = <Sentence text={finding.message} />;
-  if (!spot) return <span class="message">{sentence}</span>;
-  return (
-    <button class="message" title="Show in the timeline" onClick={() => store.select(spot, 'center')}>
-      {sentence}
-    </button>
-  );
+/** For a turn with no fault. Only one that came to a call or an answer gets the tick. */
+function calmLine({ status, flowRows, unchecked }: TurnOverview): [IconName, string] {
+  if (status.kind === 'live') return ['note', 'No errors or warnings so far.'];
+  if (status.kind === 'cut') return ['warning', `${status.text}. No errors or warnings in what was recorded.`];
+  if (flowRows === 0) return ['note', 'No errors or warnings in what was recorded.'];
+  return ['pass', `No errors or warnings in ${unchecked.length > 0 ? 'what could be checked' : 'this turn'}.`];
 }
 
-function Evidence({ finding }: { finding: Finding }): JSX.Element {
+function Cards({ store, shown, findings }: TabProps & { findings: Finding[] }): JSX.Element {
   return (
-    <ul class="evidence">
-      {finding.evidence.map((line) => (
-        <li>
-          <Sentence text={line} />
-        </li>
+    <ul class="cards">
+      {findings.map((finding) => (
+        <FindingCard key={finding.id} finding={finding} all={shown.turn.findings} store={store} />
       ))}
-      <li class="quiet">Rule: {finding.rule}</li>
     </ul>
   );
 }
 
-function Advice({ finding, store }: { finding: Finding; store: Store }): JSX.Element {
-  const { advice } = finding;
-  return (
-    <p class="advice">
-      {advice !== null && <Sentence text={`What to try: ${advice}`} />}
-      <HideFinding store={store} finding={finding} />
-    </p>
-  );
-}
-
-function Proof({ finding, store }: { finding: Finding; store: Store }): JSX.Element | null {
-  if (finding.proven) {
-    return (
-      <button class="link" onClick={() => store.showResult('experiments', finding.token)}>
-        Show proof
-      </button>
-    );
-  }
-  if (!isProvable(finding)) return null;
-  return (
-    <ActionButton
-      store={store}
-      action={{ name: 'prove', finding: finding.id }}
-      appearance={finding.severity === 'note' ? 'link' : 'primary'}
-      hint="Asks the server to continue from just before this token with no grammar. It uses the server's cache."
-    >
-      Prove it
-    </ActionButton>
-  );
-}
-
-function Headline({ finding, all, store }: { finding: Finding; all: Finding[]; store: Store }): JSX.Element {
-  const [open, setOpen] = useState(false);
-  const related = all.filter(({ under }) => under === finding.id);
-  return (
-    <li class={classes('finding', finding.severity)}>
-      <div class="headline">
-        <Icon name={finding.severity} label={finding.severity} />
-        <Message finding={finding} store={store} />
-        <span class="finding-actions">
-          <span class={`cause cause-${finding.cause}`} title={CAUSES[finding.cause]}>
-            Cause: {finding.cause}
-            {finding.proven && [', proven ', <Icon name="check" />]}
-          </span>
-          <Proof finding={finding} store={store} />
-          <ActionButton
-            store={store}
-            action={{ name: 'exportReport', finding: finding.id }}
-            appearance="link"
-            hint={EXPORT_HINT}
-          >
-            Export report
-          </ActionButton>
-          <button class="link" aria-expanded={open} onClick={() => setOpen(!open)}>
-            <Icon name={open ? 'chevron-down' : 'chevron-right'} />
-            Evidence{related.length > 0 && ` and ${related.length} related`}
-          </button>
-        </span>
-      </div>
-      {(open || isHeadlineFault(finding)) && <Advice finding={finding} store={store} />}
-      {open && <Evidence finding={finding} />}
-      {open &&
-        related.map((other) => (
-          <div class="related">
-            <div class="headline">
-              <Icon name={other.severity} label={other.severity} />
-              <Message finding={other} store={store} />
-            </div>
-            <Advice finding={other} store={store} />
-            <Evidence finding={other} />
-          </div>
-        ))}
-    </li>
-  );
-}
-
-function calmLine({ status, flowRows, unchecked }: TurnOverview): JSX.Element {
-  const passed = status.kind === 'ended' && flowRows > 0;
-  const rest =
-    status.kind === 'live'
-      ? 'so far'
-      : passed
-        ? unchecked.length > 0
-          ? 'in what could be checked'
-          : 'in this turn'
-        : 'in what was recorded';
-  return (
-    <p class="calm">
-      <Icon name={passed ? 'pass' : 'note'} />
-      No errors or warnings {rest}.
-    </p>
-  );
-}
-
 export function Findings({ store, shown }: TabProps): JSX.Element {
-  const { turn, id } = shown;
-  const headlines = turn.findings.filter(({ under }) => under === null);
+  const [open, setOpen] = useState(false);
+  const { turn } = shown;
+  const faults = turn.findings.filter(isHeadlineFault);
+  const minor = turn.findings.filter(({ under, severity }) => under === null && severity === 'note');
+  const notes = [
+    turn.findingsLeftOut > 0 && `${plural(turn.findingsLeftOut, 'more finding')}: \`tokenscope check\` lists all.`,
+    recoveryNote(store, turn),
+    ...turn.notes.map(({ message }) => message),
+  ].filter((note) => typeof note === 'string');
+  const counts = [
+    minor.length + notes.length > 0 && plural(minor.length + notes.length, 'note'),
+    turn.unchecked.length > 0 && 'not all was checked',
+  ].filter(Boolean);
+  const summary = counts.join(', ') || 'details';
+  const [icon, calm] = store.reading
+    ? (['note', 'The file is still being read, so findings may be missing.'] as const)
+    : calmLine(turn);
+  const isOpened = open || faults.some(({ id }) => id === store.openFinding);
   return (
-    <section class="findings" aria-label="Findings">
-      {store.reading && (
-        <p class="calm">
-          <Icon name="note" />
-          The file is still being read, so findings may be missing.
-        </p>
-      )}
-      {!store.reading && !headlines.some(isHeadlineFault) && calmLine(turn)}
-      {headlines.length > 0 && (
-        <ul>
-          {headlines.map((finding) => (
-            <Headline key={`${id} ${finding.id}`} finding={finding} all={turn.findings} store={store} />
-          ))}
-        </ul>
-      )}
-      {turn.findingsLeftOut > 0 && (
-        <p class="turn-note">
-          <Sentence
-            text={`${plural(turn.findingsLeftOut, 'more finding')}: \`tokenscope check\` lists all.`}
-          />
-        </p>
-      )}
-      <HiddenFindings store={store} />
-      <TurnRecovery store={store} shown={shown} />
-      {turn.unchecked.length > 0 && (
-        <TurnNote text={turn.unchecked.map(({ message }) => message).join(' ')} />
-      )}
-      {turn.notes.map((note) => (
-        <TurnNote text={note.message} />
-      ))}
+    <section class={classes('findings', isOpened && 'open')} aria-label="Findings">
+      {faults.length > 0 && <Cards store={store} shown={shown} findings={faults} />}
+      <div class="quiet-line">
+        {(store.reading || faults.length === 0) && (
+          <p class="calm">
+            <Icon name={icon} />
+            {calm}
+          </p>
+        )}
+        {faults.length > 1 && <span>{plural(faults.length, 'fault')} in this turn</span>}
+        <button class="disclosure" aria-expanded={open} onClick={() => setOpen(!open)}>
+          <Icon name={open ? 'chevron-down' : 'chevron-right'} />
+          {summary.charAt(0).toUpperCase() + summary.slice(1)}
+        </button>
+        <RecoverLink store={store} shown={shown} />
+        <HiddenFindings store={store} />
+      </div>
+      <div class="turn-details" hidden={!open}>
+        <Cards store={store} shown={shown} findings={minor} />
+        {[...turn.unchecked.map(({ message }) => message), ...notes].map((text) => (
+          <TurnNote text={text} />
+        ))}
+        <div class="turn-facts">
+          {turn.flowRows > 0 && <DialectPicker store={store} dialect={turn.dialect} />}
+          <span>{drawnText([turn.server, turn.grammar].filter(Boolean).join(' · '), true)}</span>
+        </div>
+      </div>
     </section>
   );
 }

@@ -5,6 +5,8 @@ import { snapshotSource, type Snapshot } from '../src/view/snapshot';
 import type { ViewState } from '../src/view/view-state';
 
 export interface Host {
+  /** It carries its own data, which never changes. */
+  isSaved: boolean;
   post(message: FromView): void;
   listen(listener: (message: ToView) => void): void;
   load(): unknown;
@@ -15,6 +17,7 @@ export function editorHost(path: string | undefined): Host {
   const api = acquireVsCodeApi<object>();
   api.setState({ ...api.getState(), path });
   return {
+    isSaved: false,
     post: (message) => api.postMessage(message),
     listen: (listener) => addEventListener('message', (event: MessageEvent<ToView>) => listener(event.data)),
     load: () => api.getState(),
@@ -40,6 +43,7 @@ export function pageHost(json: string): Host {
   const refuse = (): void =>
     deliver({ type: 'error', id: null, message: 'The browser did not let this page copy.' });
   return {
+    isSaved: true,
     post(message): void {
       const command = readHostCommand(message);
       if (command?.command === 'copy') copy(command.text).catch(refuse);

@@ -7,7 +7,7 @@ import { classes, duration, percent, UNKNOWN } from './format';
 import { GrammarFacts, MaskingRule, RefusedToken } from './grammar-facts';
 import { useAnswer } from './hooks';
 import { IconButton } from './icon';
-import { GapRecovery } from './recovery';
+import { GapNote } from './recovery';
 import type { Store } from './store';
 import { drawn, drawnRuns, Path, textOf } from './text';
 import type { TabProps } from './token-list';
@@ -68,6 +68,10 @@ function Details({ inspection, store }: { inspection: Inspection; store: Store }
           This token held private text, so the report has no ID, probability or candidates for it.
         </p>
       )}
+      {token?.gap && <GapNote gap={token.gap} />}
+      {token && !token.redacted && <Candidates store={store} token={token} />}
+      {token && <RefusedToken token={token} />}
+      {token && <MaskingRule token={token} />}
       {token && !token.redacted && (
         <dl class="figures">
           <Fact name="ID">{token.id ?? UNKNOWN}</Fact>
@@ -84,13 +88,9 @@ function Details({ inspection, store }: { inspection: Inspection; store: Store }
         {tool !== null && <Fact name="Tool">{drawn(tool, true)}</Fact>}
         {token && <Fact name="Origin">{originOf(token)}</Fact>}
       </dl>
-      {token?.gap && <GapRecovery store={store} gap={token.gap} />}
       {!token && (
         <p class="quiet">No tokens were recorded for this text, so IDs and probabilities are unknown.</p>
       )}
-      {token && <RefusedToken token={token} />}
-      {token && <MaskingRule token={token} />}
-      {token && !token.redacted && <Candidates store={store} token={token} />}
       {token && <GrammarFacts token={token} />}
     </>
   );

@@ -11,6 +11,7 @@ import { useRedraw } from './hooks';
 import { Icon } from './icon';
 import { Inspector } from './inspector';
 import { PlayerBar } from './player-bar';
+import { StoryPane } from './story-pane';
 import { Strip } from './strip';
 import { Tabs } from './tabs';
 import { TaskLine } from './task-line';
@@ -41,7 +42,13 @@ function App({ store }: { store: Store }): JSX.Element {
     <main class="timeline">
       {/* It comes first, so that its buttons stay under the pointer from turn to turn. */}
       {store.turnCount > 0 && <PlayerBar store={store} />}
+      <div class="stage">
+      {store.turnCount > 1 && <StoryPane store={store} />}
+      <div class="turn">
+      <div class="summary">
       {overview && <Header store={store} overview={overview} />}
+      {shown && <Findings store={store} shown={shown} />}
+      </div>
       {problem && (
         <p class="problem" role="alert">
           <Icon name="error" />
@@ -55,13 +62,13 @@ function App({ store }: { store: Store }): JSX.Element {
         ) : (
           <p class="empty">{readingLabel(overview.reading)}</p>
         ))}
-      {shown && <Findings store={store} shown={shown} />}
       <TaskLine store={store} />
-      {shown && <Strip store={store} shown={shown} />}
       <div class="panes">
         <Tabs store={store} />
         {shown && <Inspector key={shown.id} store={store} shown={shown} />}
       </div>
+      {shown && <Strip store={store} shown={shown} />}
+      </div></div>
       <div class="unseen" role="status" aria-live="polite">
         {announcement(shown?.turn)}
       </div>
@@ -75,4 +82,6 @@ const host = snapshot ? pageHost(snapshot) : editorHost(root.dataset.path);
 
 const store = new Store(host);
 listenForShortcuts(store);
+for (const type of ['pointerdown', 'keydown', 'wheel'])
+  addEventListener(type, () => store.story.stay(), { capture: true, passive: true });
 render(<App store={store} />, root);

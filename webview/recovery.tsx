@@ -1,75 +1,49 @@
-/** The offers to recover tokens, for the turn and on a gap. */
+/** The offer to recover a turn's tokens, and what is said of those that are missing. */
 import type { JSX } from 'preact';
-import { isProvable } from '../src/view/actions';
-import type { TokenInspection } from '../src/view/model';
+import { canProve } from '../src/view/faults';
+import type { TokenInspection, TurnOverview } from '../src/view/model';
 import { ActionButton } from './action-button';
 import { offerOf } from './actions';
-import { Icon } from './icon';
 import type { Store } from './store';
-import { Sentence, TurnNote } from './text';
+import { Sentence } from './text';
 import type { TabProps } from './token-list';
 import { plural } from '../src/base/quote';
 
 const COST = 'Recovery asks the server again and uses its cache.';
-const HINT = `${COST} It gives way at once to a request from your agent.`;
+const GIVES_WAY = 'It gives way at once to a request from your agent.';
 
-export function TurnRecovery({ store, shown: { turn } }: TabProps): JSX.Element | null {
-  if (!offerOf(store, 'recover') || turn.status.kind === 'live') return null;
-  const { cannotAsk, unknownTokens, withheldCount } = turn;
-  if (cannotAsk !== null) {
-    if (unknownTokens === 0 && !turn.findings.some(isProvable)) return null;
-    return <TurnNote text={`Recovery, proofs and branches are not possible for this turn. ${cannotAsk}`} />;
-  }
-  if (unknownTokens === 0 || store.task?.action === 'recover') return null;
-  // A finding gets its own button once its token is known. A proof recovers the tokens first.
-  const unplaced = turn.findings.find(
-    (finding) =>
-      finding.under === null &&
-      finding.token === null &&
-      finding.range &&
-      isProvable({ ...finding, token: 0 }),
-  );
-  const missing =
-    withheldCount > 0
-      ? `The server withheld ${plural(withheldCount, 'token')}.`
-      : `The server left out the text or the probability of ${plural(unknownTokens, 'token')}.`;
+function mayRecover(store: Store, turn: TurnOverview): boolean {
+  return offerOf(store, 'recover') !== null && turn.status.kind !== 'live';
+}
+
+/** What the server left out, or why it cannot be asked. */
+export function recoveryNote(store: Store, turn: TurnOverview): string | null {
+  const { cannotAsk, unknownTokens, withheldCount, findings } = turn;
+  if (!mayRecover(store, turn)) return null;
+  if (cannotAsk !== null && (unknownTokens > 0 || findings.some(canProve)))
+    return `Recovery, proofs and branches are not possible for this turn. ${cannotAsk}`;
+  if (unknownTokens === 0) return null;
+  return withheldCount > 0
+    ? `The server withheld ${plural(withheldCount, 'token')}. ${COST}`
+    : `The server left out the text or the probability of ${plural(unknownTokens, 'token')}. ${COST}`;
+}
+
+/** It stays after a recovery that failed or gave way, so that one can try again. */
+export function RecoverLink({ store, shown: { turn } }: TabProps): JSX.Element | null {
+  if (!mayRecover(store, turn) || turn.cannotAsk !== null || turn.unknownTokens === 0) return null;
+  const hint = `${recoveryNote(store, turn) ?? ''} ${GIVES_WAY}`;
   return (
-    <p class="turn-note">
-      <Icon name="note" label="note" />
-      <span>
-        {missing} {COST}{' '}
-        <ActionButton store={store} action={{ name: 'recover' }} appearance="link" hint={HINT}>
-          Recover tokens
-        </ActionButton>
-        {unplaced && [
-          ' · ',
-          <ActionButton
-            store={store}
-            action={{ name: 'prove', finding: unplaced.id }}
-            appearance="link"
-            hint={HINT}
-          >
-            Prove it
-          </ActionButton>,
-        ]}
-      </span>
-    </p>
+    <ActionButton store={store} action={{ name: 'recover' }} appearance="link" hint={hint}>
+      Recover tokens
+    </ActionButton>
   );
 }
 
-export function GapRecovery(props: { store: Store; gap: NonNullable<TokenInspection['gap']> }): JSX.Element {
-  const { store, gap } = props;
-  const offer = offerOf(store, 'recover');
+export function GapNote({ gap }: { gap: NonNullable<TokenInspection['gap']> }): JSX.Element {
   const told = 'The server counted these positions but did not send their tokens.';
   return (
-    <div class="gap-recovery">
-      <p class="quiet">
-        <Sentence text={gap.reason === null ? told : `Not recovered. ${gap.reason}`} />
-      </p>
-      <ActionButton store={store} action={{ name: 'recover' }} hint={HINT}>
-        {gap.reason === null ? 'Recover' : 'Try again'}
-      </ActionButton>
-      {offer && <p class="quiet">{offer.obstacle ?? HINT}</p>}
-    </div>
+    <p class="quiet">
+      <Sentence text={gap.reason === null ? told : `Not recovered. ${gap.reason}`} />
+    </p>
   );
 }

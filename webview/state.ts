@@ -35,6 +35,9 @@ export interface TimelineState {
   readonly shown: Shown | null;
   readonly position: Position | null;
   readonly task: HostState['tasks'][number] | undefined;
+  readonly openFinding: string | null;
+  /** Nothing more will come: it is a plain page. */
+  readonly isSaved: boolean;
   readonly reading: boolean;
   readonly turnCount: number;
   goTo(turn: TurnId, spot: Spot): void;

@@ -12,6 +12,7 @@ import { Landing } from './landing';
 import { pause } from './pause';
 import { Player } from './player';
 import { Seeker } from './seeker';
+import { StoryFeed } from './story-feed';
 import type { Align, Jump, Position, Shown, TimelineState } from './state';
 import { TURN_GONE, type TurnId } from '../src/view/turn-source';
 
@@ -24,7 +25,10 @@ export class Store implements TimelineState {
   readonly player = new Player(this);
   readonly seeker = new Seeker(this, this.player);
   readonly finder: Finder;
+  readonly story: StoryFeed;
   state: ViewState;
+  /** The `id` of the finding whose evidence is shown. */
+  openFinding: string | null = null;
   overview: Overview | null = null;
   shown: Shown | null = null;
   jump: Jump | null = null;
@@ -50,6 +54,9 @@ export class Store implements TimelineState {
   constructor(private readonly host: Host) {
     this.state = readViewState(host.load());
     this.finder = new Finder(this, this.seeker);
+    this.story = new StoryFeed(this, this.state.shown === null, (picked) => {
+      if (picked !== this.state.picked) this.open(picked);
+    });
     this.connection = new Connection(host, {
       changed: () => void this.pull(),
       reveal: (turn, token) => {
@@ -80,6 +87,10 @@ export class Store implements TimelineState {
     return typeof this.overview?.reading === 'number';
   }
 
+  get isSaved(): boolean {
+    return this.host.isSaved;
+  }
+
   get turnCount(): number {
     return this.overview?.turnCount ?? 0;
   }
@@ -107,11 +118,13 @@ export class Store implements TimelineState {
 
   /** `null` follows the newest turn. */
   pickTurn(picked: TurnId | null): void {
-    this.player.leave();
-    this.seeker.cancel();
-    this.revealed = null;
-    this.update({ picked });
-    void this.pull();
+    this.story.stay();
+    this.open(picked);
+  }
+
+  setOpenFinding(id: string | null): void {
+    this.openFinding = id;
+    this.onChange();
   }
 
   setTab(tab: string): void {
@@ -202,6 +215,14 @@ export class Store implements TimelineState {
     this.onChange();
   }
 
+  private open(picked: TurnId | null): void {
+    this.player.leave();
+    this.seeker.cancel();
+    this.revealed = null;
+    this.update({ picked });
+    void this.pull();
+  }
+
   private place(selection: Spot, align: Align | null, rangeStart: Spot | null): void {
     this.revealed = null;
     this.landing.cancel();
@@ -213,6 +234,8 @@ export class Store implements TimelineState {
     this.stale = true;
     if (this.pulling) return;
     this.pulling = true;
+    // The story may say which turn to open, and so spare a glimpse of another.
+    if (this.overview === null) await this.story.load();
     while (this.stale && this.columns !== null) {
       this.stale = false;
       const { columns } = this;
@@ -246,6 +269,7 @@ export class Store implements TimelineState {
         following: live && overview.reading === null,
       });
       this.jump = null;
+      this.openFinding = null;
     }
     this.applyReveal(state, overview);
 
@@ -268,6 +292,7 @@ export class Store implements TimelineState {
     this.error = null;
     this.update(state);
     this.finder.refresh();
+    void this.story.refresh();
   }
 
   private applyReveal(state: ViewState, { id }: Overview): void {

@@ -4,6 +4,7 @@ import { NO_REQUEST } from '../src/view/actions';
 import { Experiments } from './experiments';
 import { Flow, FlowLegend } from './flow';
 import { GrammarTab } from './grammar-tab';
+import { Results } from './results';
 import { SidesTab } from './sides-tab';
 import type { Store } from './store';
 import { Table } from './table';
@@ -142,6 +143,7 @@ export function Tabs({ store }: { store: Store }): JSX.Element {
           <current.Panel key={shown.id} store={store} shown={shown} />
         </div>
       )}
+      {shown && current.id === 'flow' && <Results key={shown.id} store={store} shown={shown} />}
     </div>
   );
 }

@@ -18,6 +18,7 @@ export interface ViewState {
   /** What is at the top of the list. A row number would not survive a change of width. */
   anchor: Spot | null;
   following: boolean;
+  runFolded: boolean;
   speed: number;
   search: string;
 }
@@ -34,6 +35,7 @@ export function readViewState(saved: unknown): ViewState {
     selectedByUser: fields.selectedByUser === true,
     anchor: asSpot(fields.anchor) ?? null,
     following: fields.following === true,
+    runFolded: fields.runFolded === true,
     speed: Math.max(0.1, asNumber(fields.speed) ?? 1),
     search: asString(fields.search) ?? '',
   };

@@ -63,11 +63,11 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'asking a stock server a
     await expect(editor.timeline.findings).toContainText(/withheld \d+ tokens.*uses its cache/);
     await expect(editor.row('stray')).not.toContainText('`');
     await editor.timeline.flow.getByText('withheld').first().click();
-    await expect(button(/^Recover$/)).toBeVisible();
+    await expect(editor.timeline.inspector).toContainText('did not send their tokens');
     await editor.screenshot('gap');
 
     relay.stall('/v1/completions');
-    await button(/^Recover$/).click();
+    await button('Recover tokens').click();
     await expect(task()).toContainText('Recovering tokens');
     await editor.screenshot('progress');
     await button('Cancel').click();
@@ -77,6 +77,7 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'asking a stock server a
     await expect(task()).toContainText('Recovering tokens');
     const agent = runAgent(editor.address);
     await expect(task()).toContainText('gave way');
+    await expect(button('Recover tokens')).toBeEnabled();
     relay.stall(null);
     await agent;
     await expect(editor.timeline.flow).toContainText('withheld');
@@ -92,7 +93,7 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'asking a stock server a
   });
 
   test('a proof blames the grammar that the server hides', async () => {
-    await expect(editor.timeline.header).toContainText('grammar unknown');
+    await expect(editor.timeline.findings).toContainText('grammar unknown');
     await button('Prove it').click();
     await expect(experiment('Proof')).toContainText('Verdict: grammar');
     const runs = experiment('Proof').getByRole('listitem');
@@ -140,7 +141,8 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'asking a stock server a
     await editor.prompt('Send a request');
     await editor.answer('request.json');
     await expect(editor.timeline.turn).toHaveValue('2');
-    await expect(editor.timeline.header).toContainText(/Ended\s*29 tokens(?! \()/);
+    await expect(editor.timeline.header).toContainText(/Ended\s*29 tokens/);
+    await expect(editor.timeline.flow).not.toContainText('withheld');
   });
 
   test('with the setting on, an agent’s turn is recovered with no click', async () => {
@@ -150,6 +152,7 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'asking a stock server a
     await editor.toast('applies when the proxy starts').getByRole('button', { name: 'Restart' }).click();
     await expect(editor.timeline.body).toContainText('No turns yet');
     await runAgent(editor.address);
-    await expect(editor.timeline.header).toContainText(/Ended\s*29 tokens(?! \()/);
+    await expect(editor.timeline.header).toContainText(/Ended\s*29 tokens/);
+    await expect(editor.timeline.flow).not.toContainText('withheld');
   });
 });

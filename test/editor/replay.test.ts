@@ -39,6 +39,7 @@ describeWith(['code-server', 'chromium'], 'opening transcripts with no server', 
   });
 
   test('the empty side bar offers the ways in, and the demo shows the dot', async () => {
+    await editor.page.setViewportSize({ width: 1366, height: 768 });
     await editor.page.getByRole('tab', { name: 'Tokenscope' }).click();
     const offers = editor.sideBar.locator('.welcome-view-content').getByRole('button');
     await expect(offers).toHaveText(['Connect', 'Open a transcript', 'Open the clipboard', 'Try the demo']);
@@ -46,9 +47,10 @@ describeWith(['code-server', 'chromium'], 'opening transcripts with no server', 
     await expect(editor.timeline.stray).toHaveText('.');
     await expect(editor.timeline.findings).toContainText('Cause: grammar');
     await expect(editor.timeline.header).toContainText(/scripted model/i);
-    await expect(editor.toast('The red dot')).toBeVisible();
+    await expect(editor.timeline.run).toContainText('4 turns · 1 fault');
+    await expect(editor.timeline.turn).toHaveValue('1');
+    await expect(editor.toast('')).toHaveCount(0);
     await editor.screenshot('demo');
-    await editor.clearToasts();
   });
 
   test("the timeline's copy button reaches the clipboard", async () => {
@@ -135,6 +137,7 @@ describeWith(['code-server', 'chromium'], 'opening transcripts with no server', 
     });
 
     test('a dismissed finding leaves the timeline and the side bar, and Undo brings it back', async () => {
+      await button('Evidence').click();
       await button('Dismiss for this tool and argument').click();
       await expect(editor.timeline.findings).toContainText('No errors or warnings');
       await expect(finding()).toHaveCount(0);
@@ -153,11 +156,13 @@ describeWith(['code-server', 'chromium'], 'opening transcripts with no server', 
     });
 
     test('a picked dialect is how the transcript is read, also after a reload', async () => {
-      const picker = editor.timeline.header.getByRole('combobox', { name: 'Dialect' });
+      await editor.timeline.findings.locator('.disclosure').click();
+      const picker = editor.timeline.findings.getByRole('combobox', { name: 'Dialect' });
       await expect(editor.timeline.flow).toContainText('<|tool_call_begin|>');
       await picker.selectOption('hermes');
       await expect(editor.timeline.flow).toContainText('<tool_call>');
       await editor.reload();
+      await editor.timeline.findings.locator('.disclosure').click();
       await expect(picker).toHaveValue('hermes');
       await picker.selectOption('auto');
       await expect(picker).toContainText('auto (kimi-k2)');

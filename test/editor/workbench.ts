@@ -39,7 +39,9 @@ function parts(editor: Editor) {
       header: view.locator('header'),
       flow: view.getByRole('listbox'),
       stray: view.getByRole('listbox').locator('mark.stray'),
-      findings: view.getByRole('region', { name: 'Findings' }),
+      /** With the header, which holds Export report. */
+      findings: view.locator('.summary'),
+      run: view.getByRole('region', { name: 'Run', exact: true }),
       inspector: view.getByRole('complementary', { name: 'Inspector' }),
       turn: view.getByRole('combobox', { name: 'Turn' }),
     },

@@ -24,7 +24,8 @@ describeWith(['chromium'], 'the plain page', () => {
     await expect(inspector.getByRole('row').first()).toHaveText('␣"97.0%masked');
     await expect(inspector.getByRole('group', { name: 'Masking rule' })).toContainText('::=');
     await expect(page.getByRole('listbox')).toContainText(/\d+ withheld/);
-    await expect(page.locator('header')).toContainText('grammar from /slots');
+    await page.locator('.disclosure').click();
+    await expect(page.getByText('grammar from /slots')).toBeVisible();
   });
 
   it('works by keyboard alone', async () => {

@@ -1,7 +1,7 @@
 /** Builds every way into a saved transcript. */
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { command, notify, runCommand } from '../notify';
+import { command } from '../notify';
 import type { RecentNode } from '../sidebar/nodes';
 import { RecentTree } from '../sidebar/recent-tree';
 import { columnFor, type CapturePanels } from '../timeline/capture-panels';
@@ -15,16 +15,7 @@ import { Recents } from './recents';
 import { showText } from './show-text';
 import { fileTabs } from '../storage/turn-tabs';
 
-const DEMO = 'media/demo/dot-prefix.tokens.jsonl';
-
-async function openDemo(demo: vscode.Uri, viewColumn: vscode.ViewColumn): Promise<void> {
-  await openFileTimeline(demo, { viewColumn });
-  notify(
-    'info',
-    'The red dot before “git” is the fault, and the candidates show the token that the model wanted there. Click the Grammar tab for the rule that masked it, or ▷ to replay the turn.',
-    { 'Connect to My Server': runCommand('connect'), 'Open a Transcript': runCommand('openTranscript') },
-  );
-}
+const DEMO = 'media/demo/run.tokens.jsonl';
 
 export function registerWaysIn(
   context: vscode.ExtensionContext,
@@ -54,7 +45,7 @@ export function registerWaysIn(
     command('openClipboard', () => text.clipboard()),
     command('openSelection', () => text.selection()),
     command('showText', showText),
-    command('openDemo', (where) => openDemo(demo, columnFor(where))),
+    command('openDemo', (where) => openFileTimeline(demo, { viewColumn: columnFor(where) })),
     command('removeRecent', (row) => recents.remove(vscode.Uri.parse((row as RecentNode).uri))),
     command('clearRecent', () => recents.clear()),
   ];

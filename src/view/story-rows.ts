@@ -1,0 +1,152 @@
+/** A run's story as rows of one height, so that a list need draw only those in sight. */
+import { formatCount, plural } from '../base/quote';
+import { BAD_OUTCOMES } from '../turn/summary';
+import type { Story, StoryFault, StoryTurn } from './model';
+
+export type RowMark = 'error' | 'warning' | 'check' | 'live' | 'dash';
+
+export interface StoryRow {
+  kind: 'asked' | 'step' | 'result' | 'fault' | 'aside' | 'fold';
+  turn: StoryTurn;
+  /** How many subagents deep it is. */
+  depth: number;
+  text: string;
+  /** Stands before the text: a tool's name, or a label. */
+  name?: string;
+  tag?: string;
+  mark?: RowMark;
+  time?: string;
+  hint?: string;
+  failed?: boolean;
+  /** It is the first row of a conversation. */
+  opens?: boolean;
+  /** Where a click goes: to the fault's token, or else to the call. */
+  fault?: StoryFault;
+  call?: number;
+}
+
+export interface StoryFilter {
+  faultsOnly: boolean;
+  /** The key of the one group of faults to show. */
+  group: string | null;
+  showsSide: boolean;
+}
+
+type Row = Omit<StoryRow, 'turn' | 'depth'>;
+
+export function seconds(milliseconds: number): string {
+  if (milliseconds < 100) return '<0.1 s';
+  if (milliseconds < 99_950) return `${(milliseconds / 1000).toFixed(1)} s`;
+  return `${(milliseconds / 60_000).toFixed(1)} min`;
+}
+
+const COMPACT = new Intl.NumberFormat('en', { notation: 'compact' });
+
+/** A turn that came to no call and no answer is a fault of the run, whether or not a rule has a word for it. */
+export function isFaulty({ faults, outcome }: StoryTurn): boolean {
+  return faults.length > 0 || (outcome !== null && outcome in BAD_OUTCOMES);
+}
+
+export function countFaults({ turns }: Story): number {
+  return turns.filter(isFaulty).reduce((sum, { faults }) => sum + Math.max(1, faults.length), 0);
+}
+
+/** The conversation's own faults come before those of a side request. */
+export function firstFaulty({ turns }: Story): StoryTurn | undefined {
+  return turns.find((turn) => turn.side === null && isFaulty(turn)) ?? turns.find(isFaulty);
+}
+
+function markOf({ outcome }: StoryTurn, faults: StoryFault[], failed: boolean): RowMark {
+  if (faults.some(({ severity }) => severity === 'error')) return 'error';
+  if (faults.length > 0 || (outcome !== null && outcome in BAD_OUTCOMES)) return 'warning';
+  if (outcome === null) return 'live';
+  return failed ? 'dash' : 'check';
+}
+
+function faultRow(fault: StoryFault): Row {
+  return { kind: 'fault', text: fault.message, fault };
+}
+
+function cacheRow({ prompt, reused, milliseconds }: NonNullable<StoryTurn['cache']>): Row {
+  const read = Math.max(0, prompt - reused);
+  const time = milliseconds === null ? '' : ` in ${seconds(milliseconds)}`;
+  return {
+    kind: 'aside',
+    text: `prompt: ${COMPACT.format(reused)} reused, ${COMPACT.format(read)} read${read > 0 && (milliseconds ?? 0) >= 100 ? time : ''}`,
+    hint: `The server reused ${plural(reused, 'token')} of the prompt from its cache, and read ${formatCount(read)}${time}.`,
+  };
+}
+
+function stepRows(turn: StoryTurn): Row[] {
+  const { calls, faults, outcome, answer } = turn;
+  const ofTurn = faults.filter(({ call }) => call === null || call >= calls.length);
+  const rows = calls.flatMap(({ name, argument, result, failed }, call): Row[] => {
+    const own = faults.filter((fault) => fault.call === call);
+    const mark = markOf(turn, [...own, ...ofTurn], failed);
+    const step: Row = { kind: 'step', name, text: argument, mark, call, fault: own[0] };
+    const gave: Row[] = result === null ? [] : [{ kind: 'result', text: result || 'no output', failed, call, fault: own[0] }];
+    return [step, ...gave, ...own.map(faultRow)];
+  });
+  if (calls.length === 0) {
+    const text = answer || (outcome === null ? 'Running…' : 'No answer');
+    rows.push({ kind: 'step', text, mark: markOf(turn, ofTurn, false) });
+  }
+  return [...rows, ...ofTurn.map(faultRow)];
+}
+
+function rowsOfTurn(turn: StoryTurn, { faultsOnly }: StoryFilter): Row[] {
+  const rows: Row[] = [];
+  const startsSubagent = turn.spawnedBy !== null && !turn.isRetry;
+  if (turn.isCompacted) rows.push({ kind: 'aside', text: 'The history was compacted' });
+  if (startsSubagent) rows.push({ kind: 'asked', tag: 'subagent', text: turn.asked ?? '' });
+  else if (turn.asked !== null && turn.side === null) rows.push({ kind: 'asked', text: turn.asked });
+  const [first, ...rest] = stepRows(turn);
+  const tags = [turn.side, turn.isRetry && 'retry', turn.outcome && BAD_OUTCOMES[turn.outcome]];
+  const time = turn.milliseconds === null ? undefined : seconds(turn.milliseconds);
+  if (first) rows.push({ ...first, tag: tags.filter(Boolean).join(', '), time }, ...rest);
+  if (turn.cache && !faultsOnly) rows.push(cacheRow(turn.cache));
+  return rows;
+}
+
+function addTo<T>(lists: Map<string, T[]>, key: string, item: T): void {
+  const list = lists.get(key);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
+}
+
+/** Each conversation stands whole, a subagent's under the turn that started it. Side requests come last. */
+export function storyRows({ turns }: Story, filter: StoryFilter): StoryRow[] {
+  const { faultsOnly, group, showsSide } = filter;
+  const conversations = new Map<string, StoryTurn[]>();
+  for (const turn of turns) if (turn.side === null) addTo(conversations, turn.conversation, turn);
+  const subagents = new Map<string, string[]>();
+  for (const [id, [first]] of conversations) if (first?.spawnedBy) addTo(subagents, first.spawnedBy, id);
+
+  const rows: StoryRow[] = [];
+  const isWanted = (turn: StoryTurn): boolean =>
+    group !== null ? turn.faults.some((fault) => fault.group === group) : !faultsOnly || isFaulty(turn);
+  function addTurn(turn: StoryTurn, depth: number): void {
+    if (isWanted(turn)) for (const row of rowsOfTurn(turn, filter)) rows.push({ ...row, turn, depth });
+  }
+  function addConversation(id: string, depth: number): void {
+    const [members = [], start] = [conversations.get(id), rows.length];
+    conversations.delete(id);
+    for (const turn of members) {
+      addTurn(turn, depth);
+      for (const subagent of subagents.get(turn.id) ?? []) addConversation(subagent, depth + 1);
+    }
+    const first = rows[start];
+    if (first && start > 0 && depth === 0) first.opens = true;
+  }
+  for (const id of conversations.keys()) addConversation(id, 0);
+
+  const side = turns.filter((turn) => turn.side !== null && isWanted(turn));
+  if (side[0] && !faultsOnly) {
+    const faulty = side.filter(isFaulty).length;
+    const text = plural(side.length, 'side request') + (faulty > 0 ? `, ${faulty} with a fault` : '');
+    const hint = 'Requests beside the conversation, such as for a title';
+    rows.push({ kind: 'fold', turn: side[0], depth: 0, text, hint, opens: true });
+  }
+  if (showsSide || faultsOnly) for (const turn of side) addTurn(turn, 0);
+  return rows;
+}

@@ -1,0 +1,160 @@
+/** One finding: two plain lines and one main button, until it is opened. */
+import type { JSX } from 'preact';
+import { canProve, spotOf } from '../src/view/faults';
+import { causeSentence, contrast, layOutEvidence, statementOf, type Contrast, type LabelledQuote } from '../src/view/headline';
+import type { Finding } from '../src/view/model';
+import { ActionButton } from './action-button';
+import { HideFinding } from './choices';
+import { classes } from './format';
+import { Icon } from './icon';
+import type { Store } from './store';
+import { drawn, Sentence } from './text';
+
+const HEADLINE_CONTEXT = 24;
+const EVIDENCE_CONTEXT = 200;
+
+interface Props {
+  finding: Finding;
+  store: Store;
+}
+
+function Differing({ text: { before, differs, after } }: { text: Contrast }): JSX.Element {
+  return (
+    <code>
+      {drawn(before, true)}
+      {differs !== '' && <b class="differs">{drawn(differs)}</b>}
+      {drawn(after, true)}
+    </code>
+  );
+}
+
+function WhatIsWrong({ finding }: { finding: Finding }): JSX.Element {
+  const { emitted, meant } = finding;
+  if (!emitted || !meant || emitted === meant) return <Sentence text={statementOf(finding)} />;
+  const [wrote, wanted] = contrast(emitted, meant, HEADLINE_CONTEXT);
+  return (
+    <>
+      Wrote <Differing text={wrote} />; probably meant <Differing text={wanted} />.
+      {/* The two may sound alike. */}
+      <span class="unseen">
+        {' '}
+        <Sentence text={statementOf(finding)} />
+      </span>
+    </>
+  );
+}
+
+function Message({ finding, store }: Props): JSX.Element {
+  const spot = spotOf(finding);
+  const words = <WhatIsWrong finding={finding} />;
+  if (!spot) return <span class="message">{words}</span>;
+  return (
+    <button class="message" title="Show its token" onClick={() => store.select(spot, 'center')}>
+      {words}
+    </button>
+  );
+}
+
+function Pair({ pair: [first, second] }: { pair: [LabelledQuote, LabelledQuote] }): JSX.Element {
+  const [above, below] = contrast(first.text, second.text, EVIDENCE_CONTEXT);
+  return (
+    <div class="pair">
+      <span class="quiet">{drawn(first.label, true)}</span>
+      <Differing text={above} />
+      <span class="quiet">{drawn(second.label, true)}</span>
+      <Differing text={below} />
+    </div>
+  );
+}
+
+function Details({ finding, store, isRelated }: Props & { isRelated: boolean }): JSX.Element {
+  const { advice, evidence, emitted, meant, rule } = finding;
+  return (
+    <div class={classes('details', isRelated && 'related')}>
+      {isRelated && (
+        <p>
+          <Icon name={finding.severity} label={finding.severity} /> <Message finding={finding} store={store} />
+        </p>
+      )}
+      {!isRelated && emitted && meant && (
+        <p>
+          <Sentence text={`${statementOf(finding)}.`} />
+        </p>
+      )}
+      {advice !== null && (
+        <p>
+          <strong>What to try:</strong> <Sentence text={advice} />
+        </p>
+      )}
+      <ul class="evidence">
+        {layOutEvidence(evidence).map(({ sentence, pair }) => (
+          <li class={classes(sentence === '' && 'bare')}>
+            <Sentence text={sentence} />
+            {pair && <Pair pair={pair} />}
+          </li>
+        ))}
+      </ul>
+      <p class="finding-footer">
+        <span class="quiet">Rule: {rule}</span>
+        <HideFinding store={store} finding={finding} />
+      </p>
+    </div>
+  );
+}
+
+function Proof({ finding, store }: Props): JSX.Element | null {
+  if (finding.proven) {
+    return (
+      <button class="link" onClick={() => store.showResult('experiments', finding.token)}>
+        Show proof
+      </button>
+    );
+  }
+  if (!canProve(finding)) return null;
+  const first = finding.token === null ? 'Recovers the tokens, then asks' : 'Asks';
+  return (
+    <ActionButton
+      store={store}
+      action={{ name: 'prove', finding: finding.id }}
+      appearance={finding.severity === 'note' ? 'link' : 'primary'}
+      hint={`${first} the server to continue from just before the fault with no grammar. It uses the server's cache.`}
+    >
+      Prove it
+    </ActionButton>
+  );
+}
+
+export function FindingCard({ finding, all, store }: Props & { all: Finding[] }): JSX.Element {
+  const open = store.openFinding === finding.id;
+  return (
+    <li class={classes('finding', finding.severity, open && 'open')}>
+      <div class="headline">
+        <Icon name={finding.severity} label={finding.severity} />
+        <div class="finding-lines">
+          <Message finding={finding} store={store} />
+          <p class="why">
+            <span class="unseen">
+              Cause: {finding.cause}
+              {finding.proven && ', proven'}.{' '}
+            </span>
+            <Sentence text={causeSentence(finding)} />
+          </p>
+        </div>
+        <Proof finding={finding} store={store} />
+        <button
+          class="tool"
+          aria-label="Evidence"
+          title="The evidence, and what to try"
+          aria-expanded={open}
+          onClick={() => store.setOpenFinding(open ? null : finding.id)}
+        >
+          <Icon name={open ? 'chevron-up' : 'chevron-down'} />
+        </button>
+      </div>
+      {open &&
+        [finding, ...all.filter(({ under }) => under === finding.id)].map((each) => (
+          <Details finding={each} store={store} isRelated={each !== finding} />
+        ))}
+    </li>
+  );
+}
