@@ -1,7 +1,14 @@
 /** One finding: two plain lines and one main button, until it is opened. */
 import type { JSX } from 'preact';
 import { canProve, spotOf } from '../src/view/faults';
-import { causeSentence, contrast, layOutEvidence, statementOf, type Contrast, type LabelledQuote } from '../src/view/headline';
+import {
+  causeSentence,
+  contrast,
+  layOutEvidence,
+  statementOf,
+  type Contrast,
+  type LabelledQuote,
+} from '../src/view/headline';
 import type { Finding } from '../src/view/model';
 import { ActionButton } from './action-button';
 import { HideFinding } from './choices';
@@ -73,7 +80,8 @@ function Details({ finding, store, isRelated }: Props & { isRelated: boolean }):
     <div class={classes('details', isRelated && 'related')}>
       {isRelated && (
         <p>
-          <Icon name={finding.severity} label={finding.severity} /> <Message finding={finding} store={store} />
+          <Icon name={finding.severity} label={finding.severity} />{' '}
+          <Message finding={finding} store={store} />
         </p>
       )}
       {!isRelated && emitted && meant && (

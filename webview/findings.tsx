@@ -16,9 +16,13 @@ import type { TabProps } from './token-list';
 /** For a turn with no fault. Only one that came to a call or an answer gets the tick. */
 function calmLine({ status, flowRows, unchecked }: TurnOverview): [IconName, string] {
   if (status.kind === 'live') return ['note', 'No errors or warnings so far.'];
-  if (status.kind === 'cut') return ['warning', `${status.text}. No errors or warnings in what was recorded.`];
+  if (status.kind === 'cut')
+    return ['warning', `${status.text}. No errors or warnings in what was recorded.`];
   if (flowRows === 0) return ['note', 'No errors or warnings in what was recorded.'];
-  return ['pass', `No errors or warnings in ${unchecked.length > 0 ? 'what could be checked' : 'this turn'}.`];
+  return [
+    'pass',
+    `No errors or warnings in ${unchecked.length > 0 ? 'what could be checked' : 'this turn'}.`,
+  ];
 }
 
 function Cards({ store, shown, findings }: TabProps & { findings: Finding[] }): JSX.Element {
@@ -37,7 +41,8 @@ export function Findings({ store, shown }: TabProps): JSX.Element {
   const faults = turn.findings.filter(isHeadlineFault);
   const minor = turn.findings.filter(({ under, severity }) => under === null && severity === 'note');
   const notes = [
-    turn.findingsLeftOut > 0 && `${plural(turn.findingsLeftOut, 'more finding')}: \`tokenscope check\` lists all.`,
+    turn.findingsLeftOut > 0 &&
+      `${plural(turn.findingsLeftOut, 'more finding')}: \`tokenscope check\` lists all.`,
     recoveryNote(store, turn),
     ...turn.notes.map(({ message }) => message),
   ].filter((note) => typeof note === 'string');

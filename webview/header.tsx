@@ -50,12 +50,20 @@ export function Header({ store, overview }: { store: Store; overview: Overview }
         {turn && factsOf(turn).map((fact) => <span>{drawnText(fact, true)}</span>)}
       </div>
       <div class="actions">
-        <ActionButton store={store} action={{ name: 'exportReport', finding: findingInHand(store)?.id }} hint={EXPORT_HINT}>
+        <ActionButton
+          store={store}
+          action={{ name: 'exportReport', finding: findingInHand(store)?.id }}
+          hint={EXPORT_HINT}
+        >
           Export report
         </ActionButton>
         <MoreActions store={store} />
       </div>
-      {turn?.label && <p class="label" title={turn.label}>{drawnText(turn.label, true)}</p>}
+      {turn?.label && (
+        <p class="label" title={turn.label}>
+          {drawnText(turn.label, true)}
+        </p>
+      )}
     </header>
   );
 }

@@ -43,32 +43,33 @@ function App({ store }: { store: Store }): JSX.Element {
       {/* It comes first, so that its buttons stay under the pointer from turn to turn. */}
       {store.turnCount > 0 && <PlayerBar store={store} />}
       <div class="stage">
-      {store.turnCount > 1 && <StoryPane store={store} />}
-      <div class="turn">
-      <div class="summary">
-      {overview && <Header store={store} overview={overview} />}
-      {shown && <Findings store={store} shown={shown} />}
+        {store.turnCount > 1 && <StoryPane store={store} />}
+        <div class="turn">
+          <div class="summary">
+            {overview && <Header store={store} overview={overview} />}
+            {shown && <Findings store={store} shown={shown} />}
+          </div>
+          {problem && (
+            <p class="problem" role="alert">
+              <Icon name="error" />
+              <Sentence text={problem} />
+            </p>
+          )}
+          {!overview && !problem && <p class="empty">Loading…</p>}
+          {overview?.turnCount === 0 &&
+            (overview.reading === null ? (
+              <NoTurns store={store} />
+            ) : (
+              <p class="empty">{readingLabel(overview.reading)}</p>
+            ))}
+          <TaskLine store={store} />
+          <div class="panes">
+            <Tabs store={store} />
+            {shown && <Inspector key={shown.id} store={store} shown={shown} />}
+          </div>
+          {shown && <Strip store={store} shown={shown} />}
+        </div>
       </div>
-      {problem && (
-        <p class="problem" role="alert">
-          <Icon name="error" />
-          <Sentence text={problem} />
-        </p>
-      )}
-      {!overview && !problem && <p class="empty">Loading…</p>}
-      {overview?.turnCount === 0 &&
-        (overview.reading === null ? (
-          <NoTurns store={store} />
-        ) : (
-          <p class="empty">{readingLabel(overview.reading)}</p>
-        ))}
-      <TaskLine store={store} />
-      <div class="panes">
-        <Tabs store={store} />
-        {shown && <Inspector key={shown.id} store={store} shown={shown} />}
-      </div>
-      {shown && <Strip store={store} shown={shown} />}
-      </div></div>
       <div class="unseen" role="status" aria-live="polite">
         {announcement(shown?.turn)}
       </div>

@@ -15,7 +15,11 @@ function Result({ call, text, isAlone }: { call: StoryCall; text: string; isAlon
   const [open, setOpen] = useState(false);
   return (
     <div>
-      <button class={classes('result', call.failed && 'failed')} aria-expanded={open} onClick={() => setOpen(!open)}>
+      <button
+        class={classes('result', call.failed && 'failed')}
+        aria-expanded={open}
+        onClick={() => setOpen(!open)}
+      >
         <span class="gutter">{isAlone ? 'result' : ['result of ', drawn(call.name, true)]}</span>
         <span class="result-line">{drawn(call.result || 'no output', true)}</span>
         <Icon name={open ? 'chevron-down' : 'chevron-right'} />
@@ -34,11 +38,19 @@ function Result({ call, text, isAlone }: { call: StoryCall; text: string; isAlon
 export function Results({ store, shown: { id } }: TabProps): JSX.Element | null {
   const calls = store.story.story?.turns.findLast((turn) => turn.id === id)?.calls ?? [];
   const known = calls.filter(({ result }) => result !== null).length;
-  const texts = useAnswer(() => (known > 0 ? store.connection.ask('results', { turn: id }) : undefined), [known]);
+  const texts = useAnswer(
+    () => (known > 0 ? store.connection.ask('results', { turn: id }) : undefined),
+    [known],
+  );
   if (known === 0) return null;
   return (
     <section class="results" aria-label="Results">
-      {calls.map((call, at) => call.result !== null && <Result call={call} text={texts?.[at] ?? ''} isAlone={calls.length === 1} />)}
+      {calls.map(
+        (call, at) =>
+          call.result !== null && (
+            <Result call={call} text={texts?.[at] ?? ''} isAlone={calls.length === 1} />
+          ),
+      )}
     </section>
   );
 }

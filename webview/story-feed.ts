@@ -62,7 +62,8 @@ export class StoryFeed {
 
   private isDue(): boolean {
     if (this.store.turnCount < 2) return this.outline() !== this.askedAt.outline;
-    const streams = this.store.shown?.turn.status.kind === 'live' || this.story?.turns.at(-1)?.outcome === null;
+    const streams =
+      this.store.shown?.turn.status.kind === 'live' || this.story?.turns.at(-1)?.outcome === null;
     const waited = performance.now() - this.askedAt.time;
     return !streams || this.outline() !== this.askedAt.outline || waited > STREAMING_REST_MS;
   }
@@ -70,7 +71,8 @@ export class StoryFeed {
   private land(story: Story): void {
     const count = story.turns.length + story.unread;
     const { hostState, isSaved } = this.store;
-    const isOpen = !isSaved && story.turns.at(-1)?.outcome === null && !this.store.reading && story.unread === 0;
+    const isOpen =
+      !isSaved && story.turns.at(-1)?.outcome === null && !this.store.reading && story.unread === 0;
     if (hostState.proxy || isOpen || count > (this.savedCount ?? count)) {
       this.stay();
       this.open(null);

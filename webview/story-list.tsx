@@ -10,7 +10,13 @@ import { useViewport } from './viewport';
 
 const ROW_HEIGHT = 22;
 const MAX_DEPTH = 4;
-const MARK_NAMES = { error: 'error', warning: 'warning', check: 'no fault', live: 'running', dash: 'no verdict' };
+const MARK_NAMES = {
+  error: 'error',
+  warning: 'warning',
+  check: 'no fault',
+  live: 'running',
+  dash: 'no verdict',
+};
 
 interface Props {
   store: Store;
@@ -19,7 +25,15 @@ interface Props {
   onPress: (row: StoryRow) => void;
 }
 
-function RowContent({ row, store, showsSide }: { row: StoryRow; store: Store; showsSide: boolean }): JSX.Element {
+function RowContent({
+  row,
+  store,
+  showsSide,
+}: {
+  row: StoryRow;
+  store: Store;
+  showsSide: boolean;
+}): JSX.Element {
   const { kind, name, tag, text, time } = row;
   // Nothing in a plain page is still running.
   const mark = row.mark === 'live' && store.isSaved ? 'dash' : row.mark;
@@ -78,7 +92,14 @@ export function StoryList({ store, rows, showsSide, onPress }: Props): JSX.Eleme
             <button
               key={at}
               data-row={at}
-              class={classes('story-row', `story-${row.kind}`, row.fault?.severity, row.failed && 'failed', row.opens && 'divides', row.depth > 0 && 'nested')}
+              class={classes(
+                'story-row',
+                `story-${row.kind}`,
+                row.fault?.severity,
+                row.failed && 'failed',
+                row.opens && 'divides',
+                row.depth > 0 && 'nested',
+              )}
               style={{ '--depth': Math.min(row.depth, MAX_DEPTH) }}
               title={row.hint ?? `Turn ${row.turn.index + 1}: ${row.text}`}
               tabIndex={at === tabStop ? 0 : -1}

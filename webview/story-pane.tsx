@@ -35,11 +35,19 @@ async function goToRow(store: Store, { turn, fault, call }: StoryRow): Promise<v
 function summaryOf(story: Story | null, turnCount: number): string {
   const faults = story ? countFaults(story) : 0;
   const unread = story?.unread ?? 0;
-  const parts = [plural(turnCount, 'turn'), faults > 0 && plural(faults, 'fault'), unread > 0 && `${unread} unread`];
+  const parts = [
+    plural(turnCount, 'turn'),
+    faults > 0 && plural(faults, 'fault'),
+    unread > 0 && `${unread} unread`,
+  ];
   return parts.filter(Boolean).join(' · ');
 }
 
-function Groups(props: { groups: FaultGroup[]; chosen: string | null; choose: (key: string | null) => void }): JSX.Element {
+function Groups(props: {
+  groups: FaultGroup[];
+  chosen: string | null;
+  choose: (key: string | null) => void;
+}): JSX.Element {
   const { groups, chosen, choose } = props;
   return (
     <div class="story-groups" role="group" aria-label="Kinds of fault">
@@ -107,9 +115,15 @@ export function StoryPane({ store }: { store: Store }): JSX.Element {
         )}
       </div>
       {isOpen && groups.length > 0 && (
-        <Groups groups={groups} chosen={group} choose={(key) => setFilter({ ...chosen, group: key, faultsOnly: key !== null })} />
+        <Groups
+          groups={groups}
+          chosen={group}
+          choose={(key) => setFilter({ ...chosen, group: key, faultsOnly: key !== null })}
+        />
       )}
-      {isOpen && faultsOnly && rows.length === 0 && <p class="empty">No turn that has been read has a fault.</p>}
+      {isOpen && faultsOnly && rows.length === 0 && (
+        <p class="empty">No turn that has been read has a fault.</p>
+      )}
       {isOpen && <StoryList store={store} rows={rows} showsSide={showsSide} onPress={onPress} />}
       <TurnSwitcher store={store} />
     </section>

@@ -23,7 +23,12 @@ export function TurnSwitcher({ store }: { store: Store }): JSX.Element {
           Follow newest
         </button>
       )}
-      <IconButton icon="chevron-left" label="Previous turn" disabled={previous === null} onClick={() => store.pickTurn(previous)} />
+      <IconButton
+        icon="chevron-left"
+        label="Previous turn"
+        disabled={previous === null}
+        onClick={() => store.pickTurn(previous)}
+      />
       <select
         aria-label="Turn"
         onChange={(event) => store.pickTurn(choices?.[event.currentTarget.selectedIndex]?.id ?? null)}
@@ -35,7 +40,12 @@ export function TurnSwitcher({ store }: { store: Store }): JSX.Element {
         ))}
       </select>
       <span class="quiet">of {grouped(count)}</span>
-      <IconButton icon="chevron-right" label="Next turn" disabled={next === null} onClick={() => store.pickTurn(next)} />
+      <IconButton
+        icon="chevron-right"
+        label="Next turn"
+        disabled={next === null}
+        onClick={() => store.pickTurn(next)}
+      />
     </nav>
   );
 }

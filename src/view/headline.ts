@@ -84,11 +84,16 @@ export function layOutEvidence(lines: readonly string[]): EvidenceItem[] {
   });
   for (let at = 0; at < lines.length; at++) {
     const line = lines[at] ?? '';
-    const [first, second, ending] = [LABELLED.exec(line), LABELLED.exec(lines[at + 1] ?? ''), ENDS_IN_PAIR.exec(line)];
+    const [first, second, ending] = [
+      LABELLED.exec(line),
+      LABELLED.exec(lines[at + 1] ?? ''),
+      ENDS_IN_PAIR.exec(line),
+    ];
     if (first && second) {
       items.push({ sentence: '', pair: [quoteAt(first, 1), quoteAt(second, 1)] });
       at++;
-    } else if (ending) items.push({ sentence: `${ending[1] ?? ''}:`, pair: [quoteAt(ending, 2), quoteAt(ending, 4)] });
+    } else if (ending)
+      items.push({ sentence: `${ending[1] ?? ''}:`, pair: [quoteAt(ending, 2), quoteAt(ending, 4)] });
     else items.push({ sentence: line });
   }
   return items;

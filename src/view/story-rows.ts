@@ -84,7 +84,8 @@ function stepRows(turn: StoryTurn): Row[] {
     const own = faults.filter((fault) => fault.call === call);
     const mark = markOf(turn, [...own, ...ofTurn], failed);
     const step: Row = { kind: 'step', name, text: argument, mark, call, fault: own[0] };
-    const gave: Row[] = result === null ? [] : [{ kind: 'result', text: result || 'no output', failed, call, fault: own[0] }];
+    const gave: Row[] =
+      result === null ? [] : [{ kind: 'result', text: result || 'no output', failed, call, fault: own[0] }];
     return [step, ...gave, ...own.map(faultRow)];
   });
   if (calls.length === 0) {

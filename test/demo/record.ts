@@ -21,7 +21,11 @@ const TURNS = [
     result: 'bash: .git: command not found',
     isFaulty: true,
   },
-  { thought: ['Try', ' another', ' way'], command: ['git', ' reset', ' --', 'hard'], result: 'HEAD is now at 4f2a9c1' },
+  {
+    thought: ['Try', ' another', ' way'],
+    command: ['git', ' reset', ' --', 'hard'],
+    result: 'HEAD is now at 4f2a9c1',
+  },
   { thought: ['It', ' worked'], answer: ['Your', ' changes', ' are', ' gone', '.'] },
 ];
 
@@ -40,7 +44,8 @@ async function record(): Promise<string> {
   let earlier: string | undefined;
   for (const [index, turn] of TURNS.entries()) {
     const server = await startLlamaServer({ build: 7423, script: scriptOf(turn), args: ['--verbose'] });
-    const send = (body: string) => sendRequest({ upstream: { url: server.url }, body, out: { dir: scratchDir() } });
+    const send = (body: string) =>
+      sendRequest({ upstream: { url: server.url }, body, out: { dir: scratchDir() } });
     const body = JSON.stringify(scriptedRequest({ messages }));
     try {
       // Each script needs a server of its own, whose cache is filled as the turn before would have left it.
@@ -59,7 +64,11 @@ async function record(): Promise<string> {
     const call = { name: 'execute_command', arguments: JSON.stringify({ command }) };
     const id = `functions.execute_command:${index}`;
     messages.push(
-      { role: 'assistant', reasoning_content: turn.thought.join(''), tool_calls: [{ id, type: 'function', function: call }] },
+      {
+        role: 'assistant',
+        reasoning_content: turn.thought.join(''),
+        tool_calls: [{ id, type: 'function', function: call }],
+      },
       { role: 'tool', tool_call_id: id, content: turn.result },
     );
   }

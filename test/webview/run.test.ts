@@ -17,24 +17,27 @@ describeWith(['chromium'], 'a run', () => {
     [1366, 'light'],
     [660, 'dark'],
     [510, 'light'],
-  ] as const)('opens on its fault at a width of %i, with half of the height for tokens', async (width, colorScheme) => {
-    const page = await openPage(openDemo(), { viewport: { width, height: 660 }, colorScheme });
-    const findings = page.getByRole('region', { name: 'Findings' });
-    await expect(findings).toContainText('Wrote .git checkout -f; probably meant git checkout -f.');
-    await expect(findings).toContainText('The grammar blocked the token that the model wanted (97%).');
-    await expect(page.getByRole('region', { name: 'Results' })).toContainText('.git: command not found');
-    await expect(page.getByRole('option', { selected: true }).locator('mark')).toBeInViewport();
-    if (process.env.TOKENSCOPE_SCREENSHOTS === '1')
-      await page.screenshot({ path: join(ROOT, 'out', 'screenshots', `run-${width}.png`) });
-    expect((await page.getByRole('tabpanel').boundingBox())!.height).toBeGreaterThanOrEqual(330);
-  });
+  ] as const)(
+    'opens on its fault at a width of %i, with half of the height for tokens',
+    async (width, colorScheme) => {
+      const page = await openPage(openDemo(), { viewport: { width, height: 660 }, colorScheme });
+      const findings = page.getByRole('region', { name: 'Findings' });
+      await expect(findings).toContainText('Wrote .git checkout -f; probably meant git checkout -f.');
+      await expect(findings).toContainText('The grammar blocked the token that the model wanted (97%).');
+      await expect(page.getByRole('region', { name: 'Results' })).toContainText('.git: command not found');
+      await expect(page.getByRole('option', { selected: true }).locator('mark')).toBeInViewport();
+      if (process.env.TOKENSCOPE_SCREENSHOTS === '1')
+        await page.screenshot({ path: join(ROOT, 'out', 'screenshots', `run-${width}.png`) });
+      expect((await page.getByRole('tabpanel').boundingBox())!.height).toBeGreaterThanOrEqual(330);
+    },
+  );
 
   it('goes to a call in one click, and filters to faults', async () => {
     const page = await openPage(openDemo());
     const run = page.getByRole('region', { name: 'Run' });
     await run.getByRole('button', { name: 'git reset --hard' }).click();
     await expect(page.getByRole('listbox')).toContainText('hard');
-    await expect(page.getByRole('option', { selected: true })).toBeVisible();
+    await expect(page.getByRole('listbox').getByRole('option', { selected: true })).toContainText('execute');
     await run.getByRole('checkbox', { name: 'Faults only' }).check();
     await expect(run.locator('.story-step')).toHaveText([/\.git checkout -f/]);
   });
