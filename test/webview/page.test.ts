@@ -102,9 +102,9 @@ describeWith(['chromium'], 'the plain page', () => {
   it('moves by dragging the strip, and keeps its place over a reload and a change of width', async () => {
     const page = await openPage(sourceOf(turnOf(words(20_000))));
     const box = (await page.getByRole('slider').boundingBox())!;
-    await page.mouse.move(box.x + 20, box.y + 30);
+    await page.mouse.move(box.x + 20, box.y + box.height / 2);
     await page.mouse.down();
-    await page.mouse.move(box.x + box.width / 2, box.y + 30, { steps: 4 });
+    await page.mouse.move(box.x + box.width / 2, box.y + box.height / 2, { steps: 4 });
     await page.mouse.up();
     const selected = page.getByRole('option', { selected: true });
     await expect(selected).toHaveAttribute('data-token', /^(99\d\d|100\d\d)$/);

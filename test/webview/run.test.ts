@@ -1,4 +1,4 @@
-import { expect as base } from '@playwright/test';
+import { expect as base, type Page } from '@playwright/test';
 import { join } from 'node:path';
 import { it } from 'vitest';
 import { ROOT } from '../../scripts/paths';
@@ -9,6 +9,11 @@ import { useTimeline } from './harness';
 
 const expect = base.configure({ timeout: 6_000 });
 const openDemo = () => Transcript.open(join(ROOT, 'media', 'demo', 'run.tokens.jsonl'), { follow: false });
+
+async function screenshot(page: Page, name: string) {
+  if (process.env.TOKENSCOPE_SCREENSHOTS !== '1') return;
+  await page.screenshot({ path: join(ROOT, 'out', 'screenshots', `run-${name}.png`) });
+}
 
 describeWith(['chromium'], 'a run', () => {
   const { openPage, openHosted } = useTimeline();
@@ -26,8 +31,7 @@ describeWith(['chromium'], 'a run', () => {
       await expect(findings).toContainText('The grammar blocked the token that the model wanted (97%).');
       await expect(page.getByRole('region', { name: 'Results' })).toContainText('.git: command not found');
       await expect(page.getByRole('option', { selected: true }).locator('mark')).toBeInViewport();
-      if (process.env.TOKENSCOPE_SCREENSHOTS === '1')
-        await page.screenshot({ path: join(ROOT, 'out', 'screenshots', `run-${width}.png`) });
+      await screenshot(page, String(width));
       expect((await page.getByRole('tabpanel').boundingBox())!.height).toBeGreaterThanOrEqual(330);
     },
   );
@@ -40,6 +44,29 @@ describeWith(['chromium'], 'a run', () => {
     await expect(page.getByRole('listbox').getByRole('option', { selected: true })).toContainText('execute');
     await run.getByRole('checkbox', { name: 'Faults only' }).check();
     await expect(run.locator('.story-step')).toHaveText([/\.git checkout -f/]);
+  });
+
+  it('offers each action once, also in a split, and opens a finding to its evidence', async () => {
+    const transcript = openDemo();
+    while (transcript.summariseNext());
+    const { page, tell } = await openHosted(transcript, {
+      viewport: { width: 510, height: 660 },
+      colorScheme: 'dark',
+    });
+    const button = (name: string) => page.getByRole('button', { name, exact: true });
+    await expect(button('Evidence')).toBeVisible();
+    await tell({ type: 'host', state: { actions: ['prove', 'exportReport', 'compare'], tasks: [] } });
+    for (const name of ['Prove it', 'Export report']) await expect(button(name)).toHaveCount(1);
+    await expect(page.locator('.why')).toBeInViewport({ ratio: 1 });
+    await screenshot(page, 'split');
+    await page.setViewportSize({ width: 1366, height: 660 });
+    await expect(page.locator('.story-step')).toHaveCount(4);
+    await page.waitForFunction(() => document.querySelectorAll('.flow-row').length < 9);
+    await screenshot(page, 'whole');
+    await button('Evidence').click();
+    await expect(page.getByText('Rule: anomalous-prefix')).toBeVisible();
+    await page.evaluate(() => document.body.classList.add('vscode-high-contrast'));
+    await screenshot(page, 'opened');
   });
 
   it('leaves the user alone when the first fault is found later', async () => {
