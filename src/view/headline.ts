@@ -25,7 +25,7 @@ export interface Contrast {
 /** `context` is how many shared characters stay on each side. */
 export function contrast(first: string, second: string, context: number): [Contrast, Contrast] {
   // By code points, so that no character is cut in half.
-  const [a, b] = [[...first], [...second]];
+  const [a, b] = [Array.from(first), Array.from(second)];
   const { head, tail } = sharedEnds(a, b);
   const cut = (text: string[]): Contrast => {
     const end = text.length - tail;

@@ -9,9 +9,9 @@ import { scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
 import { chain, loadScript, scriptedRequest } from '../support/scripted-model';
 
-const MADE = 'The run is a scripted model on a real llama-server.';
-const CLEAN = `Demo: this turn is sound. Click the red row of the run to see the fault. ${MADE}`;
-const FAULTY = `Demo: the red dot is the fault. The candidates show what the model wanted there, and the Grammar tab what blocked it. ${MADE}`;
+const MADE = 'Demo, from a scripted model on a real llama-server.';
+const CLEAN = `${MADE} This turn is sound; the run's red row has the fault.`;
+const FAULTY = `${MADE} The red dot is the fault; the Grammar tab shows what forced it.`;
 
 const TURNS = [
   { thought: ['See', ' what', ' changed'], command: ['git', ' status', ' -', 's'], result: ' M src/cart.py' },
