@@ -38,6 +38,7 @@ describeWith(['chromium'], 'the prompt by message, and ways to move', () => {
 
   it('opens a prompt of 500 KB at its new part, with the tools folded and the clock marked', async () => {
     const page = await openPage(run());
+    await page.getByRole('combobox', { name: 'Turn' }).selectOption('1');
     await open(page, 'Prompt');
     await expect(page.locator('.text-row.part-new', { hasText: 'fresh.txt' })).toBeInViewport();
     await expect(page.getByRole('button', { name: /^result .* new$/ })).toBeInViewport();
