@@ -56,3 +56,13 @@ test('a build whose grammar sleeps on is not said to break it, nor to mask what 
   });
   expect(sampled.findings.map(({ cause }) => cause)).not.toContain('grammar');
 });
+
+test('tokens that do not fit a grammar with a huge repetition show that the server refused it', () => {
+  const grammar = grammarOf('root ::= "a" [b]{0,524288}');
+  expect(turnOf(['a', 'c'], grammar).findings).toMatchObject([{ kind: 'refused', cause: 'grammar' }]);
+  const fitting = turnOf(['a', 'b'], grammar);
+  expect([fitting.findings, fitting.unchecked.map(({ code }) => code)]).toEqual([
+    [],
+    expect.arrayContaining(['grammar-may-be-refused']),
+  ]);
+});
