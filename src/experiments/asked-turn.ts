@@ -22,6 +22,8 @@ export interface TaskContext {
   /** How the turn is read. */
   analysis?: AnalysisOptions;
   signal: AbortSignal;
+  /** Trials wait while this holds, and one that is running starts again afterwards. */
+  agentIsBusy?: () => Promise<boolean>;
   /** `fraction` is `null` where the amount of work is not known. */
   onProgress?(message: string, fraction: number | null): void;
 }

@@ -73,6 +73,11 @@ function exportExperiment(
   );
   return {
     ...experiment,
+    request: undefined,
+    remedies: experiment.remedies?.map((remedy) => ({
+      ...remedy,
+      summary: redactor.sentence(omission.withoutEchoes(remedy.summary)),
+    })),
     lead: conversation ? (joined[0]?.[0] ?? '') : '',
     runs: experiment.runs.map((run, at) => ({
       ...run,

@@ -105,7 +105,13 @@ function outputSection({ text, textInferred }: AnalysedTurn, finding: Finding | 
 }
 
 function experimentSection({ kind, token, runs, summary, cause }: ExperimentRecord): string[] {
-  const title = { proof: `Proof: ${cause ?? 'unknown'}`, branch: 'Branch', comparison: 'Comparison' }[kind];
+  const title = {
+    proof: `Proof: ${cause ?? 'unknown'}`,
+    branch: 'Branch',
+    comparison: 'Comparison',
+    repeat: 'How often',
+    shrink: 'Shrinking',
+  }[kind];
   const rows = runs
     .slice(0, 4)
     .map(({ label, text, faulty, odds }) => [

@@ -4,8 +4,7 @@ export const SERVER_FLAVORS = ['mainline', 'fork', 'ollama', 'unknown'] as const
 export const TRIGGER_KINDS = ['token', 'word', 'pattern', 'pattern-full'] as const;
 /** From the least to the most trusted; a turn uses the most trusted grammar that it has. */
 export const GRAMMAR_SOURCES = ['earlier-turn', 'request', 'log', 'slots', 'verbose', 'attached'] as const;
-export const EXPERIMENT_KINDS = ['proof', 'branch', 'comparison'] as const;
-export const VERDICTS = ['grammar', 'sampler', 'model', 'unknown'] as const;
+export const EXPERIMENT_KINDS = ['proof', 'branch', 'comparison', 'repeat', 'shrink'] as const;
 export const END_REASONS = ['complete', 'client-left', 'server-lost', 'unreachable', 'stopped'] as const;
 export const DELTA_KINDS = ['reasoning', 'content', 'call', 'arguments'] as const;
 export const SEVERITIES = ['error', 'warning', 'note'] as const;

@@ -32,6 +32,16 @@ const trigger = v.object({
 });
 
 /** One way on from an experiment's token. */
+const remedy = v.object({
+  summary: textOrEmpty,
+  /** Request fields, where that is the remedy. */
+  set: optional(jsonObject),
+  /** The same, for the server's command line. */
+  flag: optional(text),
+  faults: count,
+  trials: count,
+});
+
 const run = v.object({
   label: textOrEmpty,
   /** From that token on. */
@@ -39,6 +49,9 @@ const run = v.object({
   /** In a proof: whether this run has the fault, and the chance that a run of its kind has. */
   faulty: optional(flag),
   odds: optional(number),
+  /** Where it stands for several trials. */
+  faults: optional(count),
+  trials: optional(count),
 });
 
 export const RECORD_SCHEMAS = [
@@ -151,7 +164,13 @@ export const RECORD_SCHEMAS = [
     summary: textOrEmpty,
     /** In a proof: the position of the finding that it is about, and the verdict. */
     findingToken: optional(count),
-    cause: optional(v.picklist(choices.VERDICTS)),
+    cause: optional(v.picklist(choices.CAUSES)),
+    /** For a finding that has no token. */
+    findingId: optional(text),
+    /** The smallest changes that cured the fault, each with the count of its trials. */
+    remedies: optional(list(remedy)),
+    /** In a `shrink`: the smallest request that kept the fault. Reports never hold this field. */
+    request: optional(text),
   }),
   ...EXPORT_SCHEMAS,
   v.object({

@@ -13,6 +13,7 @@ export interface Control {
 export interface Setting extends Control {
   upstream?: Upstream;
   analysis?: AnalysisOptions;
+  agentIsBusy?: TaskContext['agentIsBusy'];
 }
 
 export interface Outcome {

@@ -1,3 +1,4 @@
+import { agentActivity } from '../agent-activity';
 import type { Upstream } from '../../backends/client';
 import { writableTrace, type Folders, type Target } from '../writable-trace';
 import type { Control, Experiment, Outcome } from './experiment';
@@ -22,7 +23,12 @@ export async function runExperiment(
 ): Promise<SavedOutcome> {
   const file = writableTrace(target, folders);
   const experiment: Experiment<object> = EXPERIMENTS[call.name];
-  const outcome = await experiment.run(file, call, { ...control, upstream, analysis: target.analysis });
+  const outcome = await experiment.run(file, call, {
+    ...control,
+    upstream,
+    analysis: target.analysis,
+    agentIsBusy: agentActivity(target.file),
+  });
   return { ...outcome, file };
 }
 

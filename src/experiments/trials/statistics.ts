@@ -1,0 +1,38 @@
+export interface Count {
+  faults: number;
+  trials: number;
+}
+
+const Z = 1.959964;
+
+/** Wilson's 95% interval for the rate, as two fractions. */
+export function interval({ faults, trials }: Count): [number, number] {
+  if (trials === 0) return [0, 1];
+  const rate = faults / trials;
+  const centre = rate + Z ** 2 / (2 * trials);
+  const spread = Z * Math.sqrt((rate * (1 - rate)) / trials + Z ** 2 / (4 * trials ** 2));
+  const scale = 1 + Z ** 2 / trials;
+  return [faults === 0 ? 0 : (centre - spread) / scale, faults === trials ? 1 : (centre + spread) / scale];
+}
+
+function logChoose(n: number, k: number): number {
+  let sum = 0;
+  for (let step = 1; step <= k; step++) sum += Math.log((n - k + step) / step);
+  return sum;
+}
+
+/** Fisher's exact test: the chance that `a` has so few faults, or fewer, if both have one rate. */
+export function chanceOfSoFew(a: Count, b: Count): number {
+  const faults = a.faults + b.faults;
+  let chance = 0;
+  for (let own = Math.max(0, faults - b.trials); own <= a.faults; own++)
+    chance += Math.exp(
+      logChoose(a.trials, own) + logChoose(b.trials, faults - own) - logChoose(a.trials + b.trials, faults),
+    );
+  return Math.min(1, chance);
+}
+
+/** Whether the data shows, at 95% and either way round, that `a` has the lower rate. */
+export function isBetter(a: Count, b: Count): boolean {
+  return chanceOfSoFew(a, b) < 0.025;
+}
