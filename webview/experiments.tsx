@@ -40,7 +40,13 @@ function Run({ run, lead }: { run: ExperimentView['runs'][number]; lead: string 
 
 function Experiment({ experiment, store }: { experiment: ExperimentView; store: Store }): JSX.Element {
   const { kind, token, cause, started, summary, runs, lead } = experiment;
-  const title = { proof: 'Proof', branch: 'Branch', comparison: 'Comparison' }[kind];
+  const title = {
+    proof: 'Proof',
+    branch: 'Branch',
+    comparison: 'Comparison',
+    repeat: 'Repeat',
+    shrink: 'Shrink',
+  }[kind];
   const time = new Date(started ?? NaN);
   return (
     <article class="experiment" aria-label={title} data-proves={experiment.findingToken}>
