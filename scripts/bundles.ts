@@ -21,8 +21,9 @@ const NODE: BuildOptions = {
 
 /** Entries that would each carry the whole analysis share one file, and start through a launcher of one line. */
 const PROGRAMS = {
-  cli: { cli: 'src/cli/main.ts', 'job-worker': 'src/app/job-worker.ts' },
-  worker: { worker: 'src/extension/worker/main.ts' },
+  cli: 'src/cli/main.ts',
+  'job-worker': 'src/app/job-worker.ts',
+  worker: 'src/extension/worker/main.ts',
 };
 
 const PLAIN = {
@@ -39,7 +40,7 @@ const PLAIN = {
   },
 } satisfies Record<string, BuildOptions>;
 
-export const BUNDLE_NAMES = ['cli', 'extension', 'worker', 'webview'] as const;
+export const BUNDLE_NAMES = ['cli', 'extension', 'webview'] as const;
 export type BundleName = (typeof BUNDLE_NAMES)[number];
 
 async function write(options: BuildOptions): Promise<string[]> {
@@ -60,9 +61,9 @@ async function write(options: BuildOptions): Promise<string[]> {
   return [...Object.keys(metafile.inputs), ...builtIn.filter((source) => source.includes('/.pnpm/'))];
 }
 
-async function writePrograms(name: keyof typeof PROGRAMS): Promise<string[]> {
-  const entries = Object.entries(PROGRAMS[name]);
-  const shared = `${name}-code.js`;
+async function writePrograms(): Promise<string[]> {
+  const entries = Object.entries(PROGRAMS);
+  const shared = 'programs.js';
   const contents = entries
     .map(([entry, source]) => `exports['${entry}'] = () => require('./${source}');`)
     .join('\n');
@@ -80,7 +81,7 @@ async function writePrograms(name: keyof typeof PROGRAMS): Promise<string[]> {
   return inputs.flat();
 }
 
-/** Writes one bundle to dist/ and returns the source files that went into it. */
+/** Writes one bundle to dist/ (`cli` holds the workers too) and returns the source files that went into it. */
 export function buildBundle(name: BundleName): Promise<string[]> {
-  return name === 'cli' || name === 'worker' ? writePrograms(name) : write(PLAIN[name]);
+  return name === 'cli' ? writePrograms() : write(PLAIN[name]);
 }

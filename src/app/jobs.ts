@@ -3,6 +3,7 @@ import type { ServerProbe } from '../backends/backend';
 import type { Upstream } from '../backends/client';
 import { probeServer } from '../backends/registry';
 import type { FailureCode } from '../base/failure';
+import { recentHistories, type AgentHistory } from '../storage/agent-histories';
 import { comparePage, listTurns, rerun } from './compare';
 import { runExperiment, recoverRecorded } from './experiments/run';
 import { reportOnTarget } from './report';
@@ -10,7 +11,24 @@ import { reportOnTarget } from './report';
 const probe = ({ upstream, model }: { upstream: Upstream; model?: string }): Promise<ServerProbe> =>
   probeServer(upstream, model);
 
-export const JOBS = { probe, runExperiment, recoverRecorded, listTurns, comparePage, rerun, reportOnTarget };
+const listHistories = ({
+  folders,
+  editorStorage,
+}: {
+  folders: string[];
+  editorStorage: string;
+}): Promise<AgentHistory[]> => recentHistories(folders, { editorStorage });
+
+export const JOBS = {
+  probe,
+  listHistories,
+  runExperiment,
+  recoverRecorded,
+  listTurns,
+  comparePage,
+  rerun,
+  reportOnTarget,
+};
 
 export type JobName = keyof typeof JOBS;
 export type JobInput<Name extends JobName> = Parameters<(typeof JOBS)[Name]>[0];

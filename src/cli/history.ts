@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { Failure } from '../base/failure';
 import { visible } from '../base/quote';
-import { NO_HISTORIES, recentHistories, type AgentHistory } from '../storage/agent-histories';
+import { NO_HISTORIES } from '../app/no-histories';
+import { recentHistories, type AgentHistory } from '../storage/agent-histories';
 
 interface HistoryFlags {
   folder: string;

@@ -34,9 +34,6 @@ interface Store {
   name: RegExp;
 }
 
-export const NO_HISTORIES =
-  'Claude Code, Codex, pi, Cline and Qwen Code have saved no conversation for this folder. For opencode, open what "opencode export" writes.';
-
 const LISTED = 20;
 /** Of all folders' histories, the newest this many are looked into. */
 const MAX_SEARCHED = 2000;

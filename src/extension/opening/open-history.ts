@@ -1,7 +1,8 @@
 /** The command "Open Agent History". The agents' folders are read only when it runs. */
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
-import { NO_HISTORIES, recentHistories } from '../../storage/agent-histories';
+import { NO_HISTORIES } from '../../app/no-histories';
+import { runJob } from '../../app/threads';
 import { notify, runCommand } from '../notify';
 import { plainText } from '../plain-text';
 import { openFileTimeline } from '../timeline/file-editor';
@@ -14,9 +15,10 @@ export async function openHistory(ownStorage: vscode.Uri): Promise<void> {
     return;
   }
 
+  const editorStorage = dirname(ownStorage.fsPath);
   const histories = await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Window, title: "Looking for agents' histories" },
-    () => recentHistories(folders, { editorStorage: dirname(ownStorage.fsPath) }),
+    () => runJob('listHistories', { folders, editorStorage }, { signal: new AbortController().signal }),
   );
   if (histories.length === 0) {
     notify('info', NO_HISTORIES, otherWays);
