@@ -1,5 +1,6 @@
 /** Parsers for the values of flags. */
 import { InvalidArgumentError } from 'commander';
+import { type JsonObject, parseJson } from '../base/json';
 
 export function wholeNumber(least: number, most: number): (text: string) => number {
   return (text) => {
@@ -23,6 +24,15 @@ export function parseSize(text: string): number {
 
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+/** One more `KEY=JSON`. */
+export function collectField(text: string, earlier: JsonObject = {}): JsonObject {
+  const [, key, json = ''] = /^([\w-]+)=(.*)$/s.exec(text) ?? [];
+  if (key === undefined) throw new InvalidArgumentError('It must be KEY=JSON, such as temperature=0.2.');
+  const value = parseJson(json);
+  if (value !== undefined) return { ...earlier, [key]: value };
+  throw new InvalidArgumentError(`Its value must be JSON. Text needs quotes, as in ${key}='"text"'.`);
 }
 
 /** Gives the index, from 0. */

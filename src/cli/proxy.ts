@@ -5,7 +5,9 @@ import { DEFAULT_CANDIDATES } from '../proxy/recording/recorder';
 import { runJob } from '../app/threads';
 import { normaliseAddress, publicAddress } from '../backends/client';
 import { errorMessage } from '../base/failure';
-import { collect, parseCandidates, parseMinutes, parseSize, wholeNumber } from './flag-values';
+import { describeFields } from '../apis/fields';
+import type { JsonObject } from '../base/json';
+import { collect, collectField, parseCandidates, parseMinutes, parseSize, wholeNumber } from './flag-values';
 import { greet } from './proxy-greeting';
 import { upstreamOption } from './server-flags';
 
@@ -17,6 +19,7 @@ interface ProxyFlags {
   candidates: number;
   complete?: boolean;
   translate?: boolean;
+  set?: JsonObject;
   compress: boolean;
   budget?: number;
   idleExit?: number;
@@ -37,6 +40,7 @@ async function runProxy(flags: ProxyFlags): Promise<void> {
     host: flags.host,
     candidates: flags.candidates,
     translate: flags.translate,
+    set: flags.set,
     idleExitMs: flags.idleExit === undefined ? undefined : flags.idleExit * 60_000,
     complete: flags.complete
       ? {
@@ -59,6 +63,7 @@ async function runProxy(flags: ProxyFlags): Promise<void> {
   if (warning !== undefined) process.stderr.write(`Warning: ${warning}\n`);
   process.stdout.write(`Listening on ${proxy.url}\n`);
   process.stdout.write(`Forwarding to ${publicAddress(upstream)} and recording into ${flags.out}\n`);
+  if (flags.set) process.stdout.write(`Setting ${describeFields(flags.set)} in each request\n`);
   void greet(proxy.url, upstream, flags.out);
   await proxy.stopped;
 }
@@ -79,6 +84,11 @@ export function registerProxy(program: Command): void {
     .option(
       '--translate',
       'ask the chat route for /v1/messages and /v1/responses, so that their tokens show live',
+    )
+    .option(
+      '--set <key=json>',
+      'set this field in each request, such as dry_multiplier=0 (repeatable)',
+      collectField,
     )
     .option('--no-compress', 'do not compress turns five minutes after their end')
     .option(

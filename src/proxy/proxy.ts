@@ -6,7 +6,7 @@ import { isIPv6 } from 'node:net';
 import { resolve } from 'node:path';
 import { publicAddress } from '../backends/client';
 import { errorMessage, Failure, failureWhile } from '../base/failure';
-import { asObject } from '../base/json';
+import { asObject, type JsonObject } from '../base/json';
 import { sendError, targetOf } from './transport/agent';
 import { Completer, type Completion } from './background/completer';
 import { Control } from './control/routes';
@@ -15,6 +15,7 @@ import { apiAt } from '../apis/registry';
 import { Forwarding } from './transport/forward';
 import { isLoopback, refusal, type Allowed } from './transport/guard';
 import { DEFAULT_CANDIDATES, Recorder } from './recording/recorder';
+import { checkSettable } from './recording/set-fields';
 import { Tidier, type Tidying } from './background/tidier';
 import { makePrivateFolder } from '../storage/captures/trace-file';
 
@@ -27,6 +28,8 @@ export interface ProxyOptions extends Partial<Allowed> {
   candidates?: number;
   /** Ask the chat route in place of those that show no tokens. */
   translate?: boolean;
+  /** Fields to set in each request, under llama-server's names. */
+  set?: JsonObject;
   /** Stop after this long with no request and no watcher. */
   idleExitMs?: number;
   /** Recover each turn's withheld tokens while the agent is idle. */
@@ -51,6 +54,7 @@ export class RecordingProxy {
   private readonly allowed: Allowed;
   private readonly forwardings = new Set<Forwarding>();
   private readonly turns = new Set<Promise<void>>();
+  private set?: JsonObject;
   private tidier?: Tidier;
   private openRequests = 0;
   private idleTimer?: NodeJS.Timeout;
@@ -75,9 +79,18 @@ export class RecordingProxy {
     const out = resolve(options.out);
     const upstream = publicAddress(options.upstream);
     this.allowed = { host, allowHosts, allowOrigins };
+    this.setFields(options.set ?? {});
     this.stopped = new Promise((settle) => (this.onStopped = settle));
     this.control = new Control({
-      describe: () => ({ upstream, out, pid: process.pid, port: this.port, activeTurns: this.turns.size }),
+      describe: () => ({
+        upstream,
+        out,
+        pid: process.pid,
+        port: this.port,
+        activeTurns: this.turns.size,
+        set: this.set,
+      }),
+      setFields: (set) => this.setFields(set),
       drain: () => this.drain(),
       stop: () => this.stop(),
     });
@@ -106,6 +119,12 @@ export class RecordingProxy {
     const { host } = this.allowed;
     const name = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host;
     return `http://${isIPv6(name) ? `[${name}]` : name}:${this.port}`;
+  }
+
+  /** Replaces the fields that are set in each request from now on; `{}` undoes it. */
+  setFields(set: JsonObject): void {
+    checkSettable(set);
+    this.set = Object.keys(set).length > 0 ? { ...set } : undefined;
   }
 
   /** Tells the user, on stderr and in attached windows. */
@@ -188,13 +207,14 @@ export class RecordingProxy {
     const forwarding = new Forwarding(this.options.upstream, target, request, response);
     this.forwardings.add(forwarding);
     response.once('close', () => this.forwardings.delete(forwarding));
-    const api = request.method === 'POST' && !this.control.paused ? apiAt(path) : undefined;
-    if (api === undefined) {
-      forwarding.passOrResume(this.recorder);
+    const api = request.method === 'POST' ? apiAt(path) : undefined;
+    if (api === undefined || this.control.paused) {
+      if (api && this.set) await forwarding.passWithFields(this.recorder, api, path, this.set);
+      else forwarding.passOrResume(this.recorder);
       return;
     }
 
-    const turn = forwarding.record(this.recorder, api, path);
+    const turn = forwarding.record(this.recorder, api, path, this.set ?? {});
     this.turns.add(turn);
     await turn.finally(() => this.turns.delete(turn));
   }

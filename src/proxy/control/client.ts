@@ -1,7 +1,7 @@
 /** How a window finds, watches and stops the proxy on a loopback port. */
 import { createParser } from 'eventsource-parser';
 import { askJson, openRequest, type Upstream } from '../../backends/client';
-import { parseJson } from '../../base/json';
+import { type JsonObject, parseJson } from '../../base/json';
 import { CONTROL_PREFIX, readEvent, readStatus, type ProxyEvent, type ProxyStatus } from './protocol';
 
 export type { ProxyEvent, ProxyStatus };
@@ -26,9 +26,14 @@ export async function stopProxy(port: number): Promise<void> {
   if ((await proxyStatus(port)) !== null) await ask(port, 'stop', '');
 }
 
-/** While paused, the proxy forwards requests untouched and records nothing. */
+/** While paused, the proxy records nothing, and adds nothing but the fields that it was told to set. */
 export async function pauseProxy(port: number, paused: boolean): Promise<void> {
   await ask(port, paused ? 'pause' : 'resume', '');
+}
+
+/** Replaces the fields that the proxy sets in each request; `{}` undoes it. */
+export async function setProxyFields(port: number, set: JsonObject): Promise<void> {
+  await ask(port, 'set', JSON.stringify(set));
 }
 
 /** Keeps the proxy from its idle exit. Gives a function that ends the watch, without calling `onClose`. */

@@ -1,5 +1,5 @@
 /** What a proxy and the windows that watch it say to each other. */
-import { asCount, asObject, asOneOf, asString } from '../../base/json';
+import { asCount, asObject, asOneOf, asString, type JsonObject } from '../../base/json';
 
 export const CONTROL_PREFIX = '/__tokenscope/';
 export const PROXY_NAME = 'tokenscope-proxy';
@@ -12,6 +12,8 @@ export interface ProxyStatus {
   port: number;
   activeTurns: number;
   paused: boolean;
+  /** The fields that it sets in each request; absent if there are none. */
+  set?: JsonObject;
   /** Why the latest turn could not be recorded. */
   problem: string | null;
 }
@@ -30,7 +32,17 @@ export function readStatus(value: unknown): ProxyStatus | null {
   if (upstream === undefined || out === undefined || pid === undefined || port === undefined) return null;
   const activeTurns = asCount(status.activeTurns) ?? 0;
   const problem = asString(status.problem) ?? null;
-  return { upstream, out, pid, port, activeTurns, paused: status.paused === true, problem };
+  const set = asObject(status.set);
+  return {
+    upstream,
+    out,
+    pid,
+    port,
+    activeTurns,
+    paused: status.paused === true,
+    problem,
+    ...(set && { set }),
+  };
 }
 
 export function readEvent(value: unknown): ProxyEvent | undefined {

@@ -1,5 +1,8 @@
 /** The proxy's own routes, and the state that they show. */
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { errorMessage, Failure } from '../../base/failure';
+import { asObject, type JsonObject, parseJson } from '../../base/json';
+import { readBody } from '../transport/request-body';
 import { sendError, sendJson } from '../transport/agent';
 import { CONTROL_PREFIX, PROXY_NAME, type ProxyEvent, type ProxyStatus } from './protocol';
 import { isLocalProgram } from '../transport/guard';
@@ -9,6 +12,14 @@ export interface Controlled {
   /** Settles when the port is free and every turn is closed. */
   drain(): Promise<void>;
   stop(): Promise<void>;
+  setFields(set: JsonObject): void;
+}
+
+async function readFields(request: IncomingMessage): Promise<JsonObject> {
+  const body = await readBody(request);
+  const set = asObject(parseJson(body?.bytes.toString() ?? ''));
+  if (set === undefined) throw new Failure('bad-input', 'The fields to set must be a JSON object.');
+  return set;
 }
 
 export class Control {
@@ -48,6 +59,14 @@ export class Control {
       case 'POST pause':
       case 'POST resume':
         this.paused = route === 'POST pause';
+        break;
+      case 'POST set':
+        try {
+          this.proxy.setFields(await readFields(request));
+        } catch (error) {
+          sendError(response, 400, 'invalid_request_error', errorMessage(error));
+          return;
+        }
         break;
       case 'GET status':
         break;

@@ -40,6 +40,10 @@ export function agentsRequest(
   return { api, path, body, text, request: readRequest(text), agent, records: [] };
 }
 
+export function originalRecord({ path, text, request }: Outgoing): TraceRecord {
+  return { type: 'original', path, body: withoutApiKey(text, request) };
+}
+
 export function translated(asked: Outgoing, server: ServerRecord, resumable: boolean): Outgoing {
   const { api, path, text, request } = asked;
   if (api.fromChat === undefined || request === undefined) return asked;
@@ -49,9 +53,6 @@ export function translated(asked: Outgoing, server: ServerRecord, resumable: boo
   const message = `The agent asked on ${path}. The proxy asked the chat route, and translated the reply.`;
   return {
     ...agentsRequest({ api: CHAT, path: CHAT.paths[0], body: Buffer.from(chat) }, agent),
-    records: [
-      { type: 'original', path, body: withoutApiKey(text, request) },
-      { type: 'note', code: 'translated', message },
-    ],
+    records: [originalRecord(asked), { type: 'note', code: 'translated', message }],
   };
 }

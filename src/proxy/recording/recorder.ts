@@ -6,7 +6,7 @@ import { describeFailure, type Upstream } from '../../backends/client';
 import { Deadlines, QUICK_MS } from '../../backends/deadlines';
 import { GENERIC, GENERIC_SERVER, UNOBSERVED } from '../../backends/generic';
 import { type DetectedServer, detectServer } from '../../backends/registry';
-import { asString } from '../../base/json';
+import { asString, type JsonObject } from '../../base/json';
 import { setMembers } from '../../base/json-edit';
 import type { Destination } from '../../storage/captures/trace-file';
 import { header, type NoteRecord, type TraceRecord } from '../../trace/records';
@@ -17,6 +17,7 @@ import { withoutApiKey } from './api-key';
 import { ReplyGate } from './reply-gate';
 import { agentsRequest, translated } from './outgoing';
 import { ResumableStreams } from './resumable';
+import { withSetFields } from './set-fields';
 import { TurnRecording, type TurnSetup } from './turn';
 import { TurnWriter } from './turn-writer';
 
@@ -54,6 +55,8 @@ export interface IncomingTurn {
   body: Buffer;
   /** The agent may resume the stream under this name. */
   conversationId?: string;
+  /** Request fields to set, under llama-server's names. */
+  set?: JsonObject;
 }
 
 export interface BegunTurn {
@@ -86,13 +89,17 @@ export class Recorder {
 
   async begin(incoming: IncomingTurn, agent: Receiver): Promise<RecordedTurn> {
     const { source, out, candidates, onEvent, onRecoverable } = this.options;
-    const { upstream, conversationId } = incoming;
+    const { upstream, conversationId, set = {} } = incoming;
     const [started, startedAt] = [new Date().toISOString(), performance.now()];
     const asked = agentsRequest(incoming, agent);
-    const { backend, facts, notes } = await this.detect(upstream, asString(asked.request?.model));
-    const outgoing = this.options.translate
+    const { backend, facts, notes } = await this.detect(
+      upstream,
+      asString(set.model ?? asked.request?.model),
+    );
+    const routed = this.options.translate
       ? translated(asked, facts.server, conversationId !== undefined)
       : asked;
+    const outgoing = withSetFields(routed, set);
     const { api, path, body, request } = outgoing;
     const own = source === 'send';
     const observed = request

@@ -3,9 +3,11 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { AgentReceiver, forwardedHeaders, identifyingHeaders } from './agent';
 import type { Api } from '../../apis/api';
 import { Exchange, type Ending, type Receiver, unlessRefused } from './exchange';
-import { asString } from '../../base/json';
+import { asString, type JsonObject } from '../../base/json';
 import type { RecordedTurn, Recorder } from '../recording/recorder';
 import { CONVERSATION_HEADER } from '../recording/resumable';
+import { agentsRequest } from '../recording/outgoing';
+import { withSetFields } from '../recording/set-fields';
 import { readBody } from './request-body';
 import { errorMessage } from '../../base/failure';
 
@@ -43,19 +45,30 @@ export class Forwarding {
   }
 
   /** Settles when the turn's file is closed. */
-  async record(recorder: Recorder, api: Api, path: string): Promise<void> {
+  async record(recorder: Recorder, api: Api, path: string, set: JsonObject): Promise<void> {
     const { bytes: body, problem } = (await readBody(this.request)) ?? {};
     if (body === undefined) return;
     if (problem !== undefined) return this.passUnrecorded(recorder, body, problem);
     const upstream = { url: this.upstream, headers: identifyingHeaders(this.request) };
     const conversationId = asString(this.request.headers[CONVERSATION_HEADER]);
     const turn = await recorder
-      .begin({ upstream, api, path, body, conversationId }, this.agent)
+      .begin({ upstream, api, path, body, conversationId, set }, this.agent)
       .catch(errorMessage);
     if (typeof turn === 'string') return this.passUnrecorded(recorder, body, `could not be read (${turn})`);
     if (this.ending !== undefined) turn.receiver.end(this.ending);
     else this.send(turn.path + this.target.slice(path.length), turn.body, turn);
     await turn.closed;
+  }
+
+  /** While recording is paused, the fields that keep the agent working are still set. */
+  async passWithFields({ resumable }: Recorder, api: Api, path: string, set: JsonObject): Promise<void> {
+    const id = asString(this.request.headers[CONVERSATION_HEADER]);
+    if (id !== undefined) resumable.forget(id);
+    const { bytes: body, problem } = (await readBody(this.request)) ?? {};
+    if (body === undefined || this.ending !== undefined) return;
+    if (problem !== undefined) return this.pass(this.agent, body);
+    const outgoing = withSetFields(agentsRequest({ api, path, body }, this.agent), set);
+    this.send(this.target, outgoing.body, { receiver: this.agent });
   }
 
   /** For a request that is not recorded. It may resume a stream that was. */
