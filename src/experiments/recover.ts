@@ -1,4 +1,4 @@
-/** Fills what the stream left out. `docs/experiments.md` gives the terms on which an answer is accepted. */
+/** Fills what the stream left out. `docs/recovery.md` gives the terms on which an answer is accepted. */
 import { Failure } from '../base/failure';
 import { analyseRecords } from '../analysis/analyse';
 import { plural } from '../base/quote';
