@@ -1,11 +1,12 @@
 import type { HostState } from '../src/view/actions';
+import type { Spot } from '../src/view/model';
 import type { Answer, Ask, PaletteAction, QueryName, ToView } from '../src/view/protocol';
 import type { Host } from './host';
 import type { TurnId } from '../src/view/turn-source';
 
 export interface HostEvents {
   changed(): void;
-  reveal(turn: TurnId | null, token: number | null): void;
+  reveal(turn: TurnId | null, spot: Spot | null): void;
   failed(message: string): void;
   hostChanged(state: HostState): void;
   invoke(action: PaletteAction): void;
@@ -37,9 +38,11 @@ export class Connection {
     switch (message.type) {
       case 'changed':
         return this.events.changed();
-      case 'reveal':
+      case 'reveal': {
+        const { turn, token, offset = null } = message;
         this.host.post({ type: 'revealed' });
-        return this.events.reveal(message.turn, message.token);
+        return this.events.reveal(turn, token === null && offset === null ? null : { token, offset });
+      }
       case 'host':
         return this.events.hostChanged(message.state);
       case 'invoke':

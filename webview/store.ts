@@ -59,9 +59,9 @@ export class Store implements TimelineState {
     });
     this.connection = new Connection(host, {
       changed: () => void this.pull(),
-      reveal: (turn, token) => {
+      reveal: (turn, spot) => {
         this.pickTurn(turn);
-        this.revealed = token === null ? null : { turn, spot: { token, offset: null } };
+        this.revealed = spot && { turn, spot };
       },
       hostChanged: (state) => {
         this.hostState = state;

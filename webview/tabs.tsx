@@ -1,18 +1,16 @@
 import type { ComponentType, JSX } from 'preact';
 import type { TurnOverview } from '../src/view/model';
-import { NO_REQUEST } from '../src/view/actions';
 import { Experiments } from './experiments';
 import { Flow, FlowLegend } from './flow';
 import { GrammarTab } from './grammar-tab';
+import { PromptTab } from './prompt-tab';
 import { Results } from './results';
 import { SidesTab } from './sides-tab';
 import type { Store } from './store';
 import { Table } from './table';
 import type { TabProps } from './token-list';
-import { CopyText, LongText, useLongText } from './long-text';
 import { useRef } from 'preact/hooks';
 import { useResize } from './hooks';
-import { plural } from '../src/base/quote';
 
 interface Tab {
   id: string;
@@ -62,41 +60,6 @@ function Ruler({ gutter, onColumns }: { gutter: string; onColumns: (columns: num
         <span ref={sample} style={{ width: `${PROBE_COLUMNS}ch`, flex: 'none' }} />
       </span>
     </div>
-  );
-}
-
-/** Only the request can show whether a prompt that the server spelled back from tokens has lost spaces. */
-function promptLabel({ notes, cannotAsk }: TurnOverview): string {
-  if (notes.some(({ code }) => code === 'prompt-approximate'))
-    return 'Approximate: the server dropped spaces from it';
-  return cannotAsk === NO_REQUEST
-    ? 'Approximate: it may lack spaces before punctuation'
-    : 'After the chat template';
-}
-
-function PromptTab(props: TabProps): JSX.Element | null {
-  const data = useLongText(props, 'prompt');
-  if (!data) return null;
-  const { length, lineCount } = data.outline;
-  if (length === null) {
-    return (
-      <p class="empty">
-        {props.shown.turn.status.kind === 'live'
-          ? 'The server has not shown the prompt yet.'
-          : 'The prompt is not in this transcript. Tokenscope saves it with a turn that it records, if the server shows it.'}
-      </p>
-    );
-  }
-  return (
-    <>
-      <div class="text-bar">
-        <p class="quiet">
-          {promptLabel(props.shown.turn)} · {plural(lineCount, 'line')} · {plural(length, 'character')}
-        </p>
-        <CopyText store={props.store} scope={data.scope} />
-      </div>
-      <LongText store={props.store} data={data} />
-    </>
   );
 }
 

@@ -85,6 +85,15 @@ describeWith(['chromium'], 'the timeline under a host', () => {
     await expect(list).toContainText('four');
   });
 
+  it('goes to a place in a turn that has only text', async () => {
+    const text = `${'A line of the reply.\n'.repeat(3000)}The place.\n${'Another line.\n'.repeat(3000)}`;
+    const reply = { choices: [{ message: { content: text }, finish_reason: 'stop' }] };
+    const turn = turnOf([{ type: 'frame', json: reply }]);
+    const { page, session } = await openHosted(sourceOf(turn));
+    session.reveal('0', undefined, turn.text.indexOf('The place'));
+    await expect(page.locator('.token-list').getByText(/The.place/)).toBeInViewport();
+  });
+
   it('comes back with its turn, tab, selection and scroll', async () => {
     const { page, session, received } = await openHosted(sourceOf(turnOf(words(5000)), turnOf(words(1))));
     session.reveal('0', 2500);

@@ -49,6 +49,10 @@ describeWith(['chromium'], 'the prompt by message, and ways to move', () => {
     await expect(page.getByText('hidden_needle')).toHaveCount(0);
     await page.getByRole('button', { name: /^tools/, expanded: false }).click();
     await expect(page.getByText('hidden_needle')).toBeInViewport();
+    await page.getByRole('button', { name: /new since turn 1$/ }).click();
+    await expect(page.locator('.text-row.part-new', { hasText: 'fresh.txt' })).toBeInViewport();
+    await page.getByRole('button', { name: 'first change' }).click();
+    await expect(page.locator('.long-text mark')).toBeInViewport();
   });
 
   it('finds text in the prompt, also in the folded tools, and goes round', async () => {
