@@ -70,6 +70,8 @@ export const RECORD_SCHEMAS = [
     path: textOrEmpty,
     /** As the agent sent it. Text, because parsing reorders keys and rounds numbers. */
     body: text,
+    /** Put together from an agent's history, so it lacks what the agent did not save. */
+    rebuilt: optional(flag),
     /** The fields that Tokenscope put on top. */
     added: optional(jsonObject),
   }),

@@ -215,3 +215,12 @@ test("Cline's native calls get the results that follow them as text", () => {
     { type: 'result', id: 'c2', text: 'two' },
   ]);
 });
+
+test('a call left as text in a history is a fault, though the history holds no tools', () => {
+  const leaked = '<tool_call>\n{"name": "Bash", "arguments": {"command": "ls"}}\n</tool_call>';
+  const [turn] = turnsOf(
+    lines(claudeUser('a', null, ASKED), claudeReply('b', 'a', 'm1', text(leaked), 'end_turn')),
+  );
+  expect(turn.findings).toMatchObject([{ rule: 'unparsed-call', severity: 'error' }]);
+  expect(turn.findings[0].cause).not.toBe('client');
+});

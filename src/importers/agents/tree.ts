@@ -123,6 +123,7 @@ export class Tree {
       this.waiting.shift();
       const turn = (step.turn = this.turnCount++);
       const request = requestOf(this.historyAt(step.parent), step.reply.envelope ?? NO_ENVELOPE);
+      Object.assign(request, { rebuilt: true });
       for (const record of [...replyRecords(step.reply, request), ...this.notes.splice(0)])
         this.sink(turn, record);
     }

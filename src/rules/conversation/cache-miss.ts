@@ -108,6 +108,11 @@ function explain(linked: LinkedTurn, pair: TurnPair, lost: number): Explanation 
         };
   }
   if (isOwn) return { kind: 'own-experiment', remark: "Tokenscope's own experiment had rewound the cache" };
+  if (pair.now.evidence.request?.rebuilt)
+    return {
+      kind: 'unexplained',
+      evidence: ['The saved messages are the same, but a history lacks some of what the agent sent.'],
+    };
   if (!knowsPrompts)
     return {
       kind: 'unexplained',
