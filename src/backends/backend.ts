@@ -22,9 +22,14 @@ export interface Backend {
   observer(deadlines: Deadlines): Observer;
   /** `body` is the turn's request as text, since a template shows the order of its keys. */
   model(asking: { upstream: Upstream; signal: AbortSignal }, body: string, request: JsonObject): Model;
+  /** For a server that shows its prompts. */
+  renderer?(asking: { upstream: Upstream; signal: AbortSignal }, model: string | undefined): Renderer;
   /** For a server with the capability `continues-text`. */
   textModel?(asking: { upstream: Upstream; signal: AbortSignal }, turn: RecordedRequest): TextModel;
 }
+
+/** Gives the prompt that the server makes of a chat request, with nothing generated. */
+export type Renderer = (path: string, body: string) => Promise<string | undefined>;
 
 export interface ServerFacts {
   server: ServerRecord;

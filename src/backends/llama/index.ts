@@ -1,6 +1,7 @@
 /** llama-server, of llama.cpp or ik_llama.cpp. The two differ only in their capabilities. */
-import { asString } from '../../base/json';
+import { asObject, asString } from '../../base/json';
 import type { Backend } from '../backend';
+import { askJson } from '../client';
 import { throughSwap } from '../llama-swap/running';
 import { LlamaModel } from './model';
 import { LlamaObserver } from './observer';
@@ -13,6 +14,11 @@ export const LLAMA: Backend = {
   detect: readFacts,
   probe: probeLlama,
   observer: (deadlines) => new LlamaObserver(deadlines),
+  renderer({ upstream, signal }, model) {
+    const server = throughSwap(upstream, model);
+    return async (_path, body) =>
+      asString(asObject(await askJson(server, '/apply-template', signal, body))?.prompt);
+  },
   model: (asking, body, request) =>
     new LlamaModel(
       { ...asking, upstream: throughSwap(asking.upstream, asString(request.model)) },

@@ -1,6 +1,8 @@
 import { Failure } from '../../base/failure';
+import { asObject, parseJson } from '../../base/json';
 import type { Backend } from '../backend';
 import { OllamaObserver } from './observer';
+import { renderPrompt } from './prompt';
 import { detectOllama, probeOllama } from './server';
 import { OllamaModel } from './text-model';
 
@@ -9,6 +11,7 @@ export const OLLAMA: Backend = {
   detect: detectOllama,
   probe: probeOllama,
   observer: (deadlines) => new OllamaObserver(deadlines),
+  renderer: (asking) => (path, body) => renderPrompt(asking, path, body, asObject(parseJson(body)) ?? {}),
   model() {
     throw new Failure('not-possible', 'This needs token IDs, which are not available from Ollama.');
   },

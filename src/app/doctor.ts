@@ -1,0 +1,91 @@
+/** Is this set-up healthy? */
+import type { Upstream } from '../backends/client';
+import { Failure } from '../base/failure';
+import { asString, type JsonObject } from '../base/json';
+import { quote } from '../base/quote';
+import { Allowance, MAX_REQUESTS } from '../experiments/doctor/allowance';
+import { CHECK_TITLES, type CheckId, notChecked } from '../experiments/doctor/checks';
+import { Examination } from '../experiments/doctor/examine';
+import { Requests } from '../experiments/doctor/requests';
+import { type Check, markdownOf, summaryOf } from '../experiments/doctor/table';
+import { TrialRunner } from '../experiments/trials/runner';
+import { isFault } from '../turn/summary';
+import type { Finding } from '../turn/types';
+import type { Control } from './experiments/experiment';
+
+export interface DoctorInput {
+  upstream: Upstream;
+  /** For a server with several. It replaces the request's. */
+  model?: string;
+  /** With it, only its own tools and prompt are used. */
+  request?: JsonObject;
+}
+
+export interface Diagnosis {
+  /** It ran to its end and found no fault. `checks` says what could not be checked. */
+  healthy: boolean;
+  cancelled: boolean;
+  summary: string;
+  /** Fit to paste into an issue, unlike `findings`, which can quote the request and the reply. */
+  markdown: string;
+  checks: Omit<Check, 'findings'>[];
+  findings: Finding[];
+}
+
+/** Never one of several, since loading a model could evict the one in use. */
+async function onlyModel(runner: TrialRunner): Promise<string | undefined> {
+  const { backend, facts } = await runner.server();
+  if (facts.server.template !== undefined && !facts.router) return undefined;
+  const { models } = await backend.probe(runner.context.upstream, facts, undefined);
+  if (models.length <= 1) return models[0];
+  const listed = models.slice(0, 10).map((name) => quote(name));
+  throw new Failure('bad-input', `The server has several models. Name one, such as ${listed.join(', ')}.`);
+}
+
+/** Probes may share a fault, and their findings an ID. */
+function findingsOf(checks: Check[]): Finding[] {
+  const all = checks.flatMap(({ id, findings }) =>
+    findings.map((finding) => ({
+      ...finding,
+      id: `${id}:${finding.id}`,
+      under: findings.some((other) => other.id === finding.under) ? `${id}:${finding.under}` : null,
+    })),
+  );
+  const distinct = all.filter(({ message }, at) => all.findIndex((one) => one.message === message) === at);
+  return distinct.toSorted((a, b) => Number(isFault(b)) - Number(isFault(a)));
+}
+
+export async function doctor(
+  { upstream, model, request }: DoctorInput,
+  control: Control,
+): Promise<Diagnosis> {
+  const given = model ?? asString(request?.model);
+  // A bad request is refused before the server is asked anything.
+  let requests = new Requests(request, given);
+  const allowance = new Allowance();
+  let runner = new TrialRunner({ ...control, upstream: { ...upstream, onRequest: allowance.spend } });
+  const only = given === undefined ? await onlyModel(runner) : undefined;
+  if (only !== undefined) [requests, runner] = [new Requests(request, only), new TrialRunner(runner.context)];
+
+  const examination = new Examination(runner, requests, allowance);
+  await examination.run().catch((error: unknown) => {
+    if (!(control.signal.aborted || allowance.exceeded) || examination.first === undefined) throw error;
+  });
+  const ids = Object.keys(CHECK_TITLES) as CheckId[];
+  const cancelled = control.signal.aborted && ids.some((id) => examination.results[id] === undefined);
+  const checks = ids.map((id) => ({
+    id,
+    title: CHECK_TITLES[id],
+    ...(examination.results[id] ??
+      notChecked(cancelled ? 'Cancelled.' : `The limit of ${MAX_REQUESTS} requests was reached.`)),
+  }));
+  const summary = (cancelled ? 'Cancelled. ' : '') + summaryOf(checks);
+  return {
+    healthy: !cancelled && checks.every(({ status }) => status !== 'fault'),
+    cancelled,
+    summary,
+    markdown: markdownOf(checks, summary, examination.first),
+    checks: checks.map(({ id, title, status, detail }) => ({ id, title, status, detail })),
+    findings: findingsOf(checks),
+  };
+}

@@ -1,0 +1,48 @@
+import { readFile } from 'node:fs/promises';
+import { text } from 'node:stream/consumers';
+import type { Command } from 'commander';
+import { doctor } from '../app/doctor';
+import { checkRequest } from '../app/request-body';
+import { failureWhile } from '../base/failure';
+import { asObject, type JsonObject, parseJson } from '../base/json';
+import { Progress } from './progress';
+import { apiKeyOption, serverOf, upstreamOption, type ServerFlags } from './server-flags';
+
+interface DoctorFlags extends ServerFlags {
+  request?: string;
+  model?: string;
+  json?: boolean;
+}
+
+async function readRequest(path: string): Promise<JsonObject | undefined> {
+  const read = await (path === '-' ? text(process.stdin) : readFile(path, 'utf8')).catch((error: unknown) => {
+    throw failureWhile(`Cannot read the request ${path}:`, error, 'disk');
+  });
+  const body = read.replace(/^\uFEFF/, '');
+  checkRequest(body, path === '-' ? 'The input' : path);
+  return asObject(parseJson(body));
+}
+
+async function runDoctor(flags: DoctorFlags): Promise<void> {
+  const request = flags.request === undefined ? undefined : await readRequest(flags.request);
+  const { upstream, signal } = serverOf(flags);
+  const progress = new Progress();
+  const diagnosis = await doctor(
+    { upstream, model: flags.model, request },
+    { signal, onProgress: progress.show },
+  ).finally(progress.clear);
+  console.log(flags.json ? JSON.stringify(diagnosis) : diagnosis.markdown);
+  process.exitCode = diagnosis.cancelled ? 2 : diagnosis.healthy ? 0 : 1;
+}
+
+export function registerDoctor(program: Command): void {
+  program
+    .command('doctor')
+    .description("check a server's template, grammar, sampler and parser; exit 1 with a fault")
+    .addOption(upstreamOption())
+    .option('--request <file>', 'use only the tools and prompt of this JSON request, or - for stdin')
+    .option('--model <name>', 'the model to check, on a server with several')
+    .addOption(apiKeyOption())
+    .option('--json', 'print the checks and the whole findings as JSON')
+    .action(runDoctor);
+}

@@ -1,0 +1,208 @@
+/** Runs the doctor's checks, the cheapest first, in at most 30 requests. */
+import { parseRequest } from '../../apis/conversation';
+import { apiAt } from '../../apis/registry';
+import { setFields } from '../../apis/fields';
+import { CHAT } from '../../apis/chat';
+import type { Renderer } from '../../backends/backend';
+import { Refusal } from '../../backends/client';
+import { Failure } from '../../base/failure';
+import { asNumber, asString } from '../../base/json';
+import { CUT, editJson } from '../../base/json-edit';
+import { quote } from '../../base/quote';
+import { dialectById } from '../../dialects/registry';
+import type { AnalysedTurn } from '../../turn/types';
+import type { TrialRequest } from '../trials/request';
+import type { TrialRunner } from '../trials/runner';
+import type { Allowance } from './allowance';
+import { checkArrival, checkDifference, isComparable, isSameReply, type Pair } from './calls';
+import { type CheckId, type CheckResult, found, notChecked, passed, type Results } from './checks';
+import { checkSpelling, type SpelledCall } from './grammar';
+import { checkCalls, checkPrefix, checkReasoning, checkResults, checkTools } from './prompt';
+import { type Requests, SAMPLE_REASONING } from './requests';
+import { type SampleCall, sampleCalls } from './sample-call';
+import { checkSampler } from './sampler';
+
+/** Room for some reasoning before a call. */
+const REPLY_TOKENS = 512;
+const SEED = 1;
+/** The requests for a turn's prompt and grammar. */
+const COST_OF_DETAIL = 2;
+const SPELLED_TOOLS = 3;
+/** Nine letters and digits, which the strictest templates demand. */
+const CALL_ID = 'a1b2c3d4e';
+const OF_HISTORY: CheckId[] = ['calls', 'results', 'reasoning', 'grammar', 'prefix'];
+const NEXT_TURN = [
+  { role: 'assistant', content: 'Done.' },
+  { role: 'user', content: 'Go on.' },
+];
+
+export class Examination {
+  /** It fills as the checks run, so that a cancelled examination keeps what it has. */
+  readonly results: Results = {};
+  /** A reply of one token, which shows the server's settings and grammar. */
+  first?: AnalysedTurn;
+  private withReasoning?: string;
+  private renderer?: Renderer;
+
+  constructor(
+    private readonly runner: TrialRunner,
+    private readonly requests: Requests,
+    private readonly allowance: Allowance,
+  ) {}
+
+  async run(): Promise<void> {
+    const { runner, requests, results } = this;
+    runner.context.onProgress?.('Checking the template, the grammar and the sampler', 0);
+    const set = { max_tokens: 1, stream: true };
+    const first = (this.first = await runner.run(requests.first, { set, detailed: true }));
+    if (first.outcome === 'failed') await this.confirmServerAnswers();
+    results.sampler = checkSampler(first.settings, first.server?.defaults !== undefined);
+    await this.checkTemplate(first);
+    await this.checkReplies();
+  }
+
+  /** A server that refuses even a plain request has a wrong address or model name, which says nothing of its health. */
+  private async confirmServerAnswers(): Promise<void> {
+    const { findings, outcome } = await this.runner.run(this.requests.plain, {
+      set: { max_tokens: 1, stream: false },
+    });
+    if (outcome === 'failed')
+      throw new Failure('server-refused', findings[0]?.message ?? 'The server failed.');
+  }
+
+  private skip(ids: CheckId[], why: string): void {
+    for (const id of ids) this.results[id] ??= notChecked(why);
+  }
+
+  /** Nothing where the server does not show prompts. */
+  private async render({ path, body }: TrialRequest): Promise<string | Refusal | undefined> {
+    const { context } = this.runner;
+    const { backend } = await this.runner.server();
+    // A server that does not know the question may take it for a request.
+    const short = setFields(apiAt(path) ?? CHAT, body, { max_tokens: 1 });
+    this.renderer ??= backend.renderer?.(context, asString(this.requests.base.model));
+    try {
+      return await this.renderer?.(path, editJson(short, { logprobs: CUT, top_logprobs: CUT }));
+    } catch (error) {
+      context.signal.throwIfAborted();
+      if (error instanceof Refusal) return error;
+      throw error;
+    }
+  }
+
+  private async checkTemplate(first: AnalysedTurn): Promise<void> {
+    const { requests, results } = this;
+    const before = await this.render(requests.followedBy([]));
+    if (typeof before !== 'string')
+      return this.skip(['tools', ...OF_HISTORY], 'The server does not show the prompt.');
+    const tools = [...(parseRequest(requests.base).tools?.values() ?? [])];
+    const bare = await this.render(requests.asChat({ tools: undefined, tool_choice: undefined }));
+    const names = tools.map(({ name }) => name);
+    results.tools =
+      requests.chat.tool_choice === 'none'
+        ? notChecked('The request forbids calls.')
+        : checkTools(first, names, before, typeof bare === 'string' ? bare : '');
+
+    const samples = sampleCalls(tools);
+    const call = samples[0] ?? { name: names[0] ?? '', arguments: {} };
+    const exchange = requests.exchange(call, this.callId(call), SAMPLE_REASONING);
+    const after = await this.render(requests.followedBy(exchange));
+    const later = await this.render(requests.followedBy([...exchange, ...NEXT_TURN]));
+    if (typeof after !== 'string' || typeof later !== 'string') {
+      const refusal = [after, later].find((answer) => answer instanceof Refusal);
+      if (refusal) results.calls = refusedHistory(refusal);
+      return this.skip(OF_HISTORY, 'The server gave no prompt for a conversation with a call.');
+    }
+    this.withReasoning = after;
+    results.calls = checkCalls(call, before, after);
+    results.results = checkResults(after);
+    const { messages } = parseRequest(requests.chat);
+    results.prefix = checkPrefix(messages, [before, after, later], first.server?.template);
+    results.grammar = await this.checkGrammar(first, samples.slice(0, SPELLED_TOOLS), before);
+  }
+
+  private callId({ name }: SampleCall): string {
+    return dialectById(this.first?.dialect ?? '')?.callId?.example.replace('NAME', () => name) ?? CALL_ID;
+  }
+
+  private async checkGrammar(first: AnalysedTurn, calls: SampleCall[], before: string): Promise<CheckResult> {
+    const { grammar, settings } = first;
+    if (grammar === null)
+      return notChecked(
+        'The server does not show its grammar. llama-server does when started with `LLAMA_SERVER_SLOTS_DEBUG=1`.',
+      );
+    if (grammar.text === '') return notChecked('The server uses no grammar for this request.');
+    if (asString(settings.chat_format) === 'Generic')
+      return notChecked("The server does not know the template's form of call, and uses one of its own.");
+    const results: CheckResult[] = [];
+    for (const call of calls) {
+      const id = this.callId(call);
+      const after = await this.render(this.requests.followedBy(this.requests.exchange(call, id)));
+      if (typeof after !== 'string') continue;
+      const spelled: SpelledCall = { call, id, before, after };
+      results.push(checkSpelling(grammar, spelled, dialectById(first.dialect)));
+    }
+    return (
+      results.find(({ status }) => status === 'fault') ??
+      results.find(({ status }) => status === 'not-checked') ??
+      results.find(({ findings }) => findings.length > 0) ??
+      results[0] ??
+      notChecked("No call could be made up that is sure to meet a tool's schema.")
+    );
+  }
+
+  private async ask(request: TrialRequest, detailed: boolean): Promise<Pair> {
+    const own = asNumber(this.requests.chat.max_tokens) ?? -1;
+    const set = { temperature: 0, max_tokens: own > 0 ? Math.min(own, REPLY_TOKENS) : REPLY_TOKENS };
+    const { runner } = this;
+    return {
+      streamed: await runner.run(request, { set: { ...set, stream: true }, seed: SEED, detailed }),
+      unstreamed: await runner.run(withoutStreamOptions(request), {
+        set: { ...set, stream: false },
+        seed: SEED,
+      }),
+    };
+  }
+
+  private async checkReplies(): Promise<void> {
+    const { results, requests } = this;
+    const { probes } = requests;
+    const asked: { request: TrialRequest; pair: Pair }[] = [];
+    for (const [at, [id, request]] of probes.entries()) {
+      const message = `Call ${at + 1} of ${probes.length}, twice, up to ${REPLY_TOKENS} tokens each`;
+      this.runner.context.onProgress?.(message, (at + 1) / (probes.length + 1));
+      // Each pair takes two requests, as does asking again about one that differs.
+      const spare = this.allowance.left - 2 * (probes.length - at + 1);
+      const pair = await this.ask(request, spare >= COST_OF_DETAIL);
+      asked.push({ request, pair });
+      results[id] = checkArrival(id, pair);
+      if (requests.isOwn) continue;
+      for (const kind of ['awkward', 'nested'] as const) {
+        const result = checkArrival(kind, pair);
+        if (result.status === 'passed') results[kind] = result;
+      }
+    }
+    this.skip(['awkward', 'nested'], 'Your request led to no sound call with such a value.');
+    const reasons = asked.some(({ pair }) => Boolean(pair.streamed.message?.reasoning.trim()));
+    if (this.withReasoning !== undefined) results.reasoning = checkReasoning(this.withReasoning, reasons);
+
+    const compared = asked.filter(({ pair }) => isComparable(pair));
+    const odd = compared.find(({ pair }) => !isSameReply(pair.streamed, pair.unstreamed));
+    if (odd) results.streaming = checkDifference(odd.pair, await this.ask(odd.request, false));
+    else results.streaming = compared.length > 0 ? passed() : notChecked('No whole call came to compare.');
+  }
+}
+
+/** Some servers refuse these on a request that is not streamed. */
+function withoutStreamOptions({ path, body }: TrialRequest): TrialRequest {
+  return { path, body: editJson(body, { stream_options: CUT }) };
+}
+
+function refusedHistory(refusal: Refusal): CheckResult {
+  return found({
+    ...{ rule: 'server-error', kind: 'history', severity: 'error', cause: 'template' },
+    statement: `The server refuses a conversation that holds a call and its result (HTTP ${refusal.status})`,
+    evidence: [quote(refusal.message, 400)],
+    advice: "Use a chat template that has tools, such as the model's own.",
+  });
+}
