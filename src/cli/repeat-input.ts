@@ -1,0 +1,78 @@
+/** The requests that `repeat` finds at a path. */
+import { readFileSync, statSync } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { Readable } from 'node:stream';
+import { APIS } from '../apis/registry';
+import type { Target } from '../app/writable-trace';
+import { MAX_REQUEST_BYTES } from '../backends/limits';
+import { Failure, failureWhile, isFailure } from '../base/failure';
+import { asArray, asObject, parseJson } from '../base/json';
+import { requestOf, type TrialRequest } from '../experiments/trials/request';
+import { Transcript } from '../storage/reading/transcript';
+import type { AnalysisOptions } from '../turn/options';
+import { openInput, pipeAt, placeName } from './input';
+
+export interface Repeatable {
+  request: TrialRequest;
+  /** The turn that its result is saved with. */
+  target?: Target;
+  /** How long the turn took to generate. */
+  seconds?: number;
+}
+
+/** A file with one of these is a reply, or a request saved beside its reply. */
+const REPLY_FIELDS = ['choices', 'content', 'message', 'output', 'response'];
+
+/** Messages that end with the assistant's are a saved conversation, which has a request for each of its turns. */
+function bareRequest(bytes: Buffer): TrialRequest | undefined {
+  if (bytes.length > MAX_REQUEST_BYTES) return undefined;
+  const text = new TextDecoder().decode(bytes);
+  const body = asObject(parseJson(text));
+  if (body === undefined || REPLY_FIELDS.some((field) => field in body)) return undefined;
+  const last = asObject(asArray(body.messages).at(-1));
+  if (body.messages !== undefined && (last?.role ?? 'assistant') === 'assistant') return undefined;
+  const api = APIS.find((each) => each.isRequest(body));
+  return api && { path: api.paths[0], body: text };
+}
+
+function smallFile(path: string): Buffer | undefined {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats?.isFile() && stats.size <= MAX_REQUEST_BYTES ? readFileSync(path) : undefined;
+  } catch (error) {
+    throw failureWhile(`Cannot read ${path}.`, error, 'disk');
+  }
+}
+
+/** `skipped` counts the turns that do not hold their request. */
+export async function repeatablesAt(
+  path: string,
+  only: number | undefined,
+  analysis: AnalysisOptions,
+): Promise<{ found: Repeatable[]; skipped: number }> {
+  const pipe = pipeAt(path);
+  const bytes = pipe ? await buffer(pipe.stream) : smallFile(path);
+  const bare = bytes && only === undefined && bareRequest(bytes);
+  if (bare) return { found: [{ request: bare }], skipped: 0 };
+  const transcript = pipe
+    ? await Transcript.fromStream(pipe.title, Readable.from([bytes]), { analysis })
+    : await openInput(path, analysis);
+  const indices = only === undefined ? Array.from({ length: transcript.turnCount }, (_, at) => at) : [only];
+  const found = indices.flatMap((index): Repeatable[] => {
+    const turn = transcript.turn(index);
+    const target = pipe ? undefined : { ...transcript.locate(index), analysis, named: true };
+    const seconds = turn.tokensPerSecond ? turn.tokens.count / turn.tokensPerSecond : undefined;
+    try {
+      return [{ request: requestOf(turn), target, seconds }];
+    } catch (error) {
+      if (isFailure(error, 'not-possible')) return [];
+      throw error;
+    }
+  });
+  if (found.length === 0)
+    throw new Failure(
+      'not-possible',
+      `${placeName(path, only)} holds no request, so there is nothing to repeat.`,
+    );
+  return { found, skipped: indices.length - found.length };
+}

@@ -1,0 +1,72 @@
+/** Trials as rates and a verdict, in words and as a record. */
+import { describeFields } from '../../apis/fields';
+import { publicAddress } from '../../backends/client';
+import type { JsonObject } from '../../base/json';
+import { percent } from '../../base/quote';
+import type { ExperimentRecord } from '../../trace/records';
+import type { Arm } from './measure';
+import { fewerFaults, type Rate, type Tally, tally, type Trial } from './tally';
+
+export interface ArmResult extends Tally {
+  upstream: string;
+  set?: JsonObject;
+}
+
+export interface Rates {
+  arms: ArmResult[];
+  /** With two arms: the index of the one that the data shows to be better. */
+  better?: number | null;
+  summary: string;
+}
+
+export function rateText({ faults, trials, interval: [low, high] }: Rate): string {
+  if (trials === 0) return 'no trials';
+  return `${faults} of ${trials} (${percent(faults / trials)}; 95% interval ${percent(low)} to ${percent(high)})`;
+}
+
+export function armLabel({ upstream, set }: ArmResult, index: number, arms: readonly ArmResult[]): string {
+  const letter = arms.length > 1 ? `${'AB'.charAt(index)}: ` : '';
+  return `${letter}${upstream}${set ? ` with ${describeFields(set)}` : ''}`;
+}
+
+function verdict(fewer: ReturnType<typeof fewerFaults>): string {
+  if (fewer === null) return 'These trials do not show that either is better.';
+  const letter = 'AB'.charAt(fewer.arm);
+  return fewer.avoidsCalls
+    ? `${letter} has fewer faults, but it also calls a tool less often, so it is not named better.`
+    : `${letter} is better.`;
+}
+
+/** `trials` is by arm. */
+export function ratesOf(given: readonly Arm[], trials: readonly Trial[][]): Rates {
+  const arms = given.map(({ upstream, set }, index) => ({
+    upstream: publicAddress(upstream.url),
+    set,
+    ...tally(trials[index] ?? []),
+  }));
+  const [a = '', b] = arms.map(rateText);
+  if (b === undefined) return { arms, summary: `Trials with a fault: ${a}.` };
+  const fewer = fewerFaults(trials);
+  return {
+    arms,
+    better: fewer === null || fewer.avoidsCalls ? null : fewer.arm,
+    summary: `${verdict(fewer)} Trials with a fault: A ${a}, B ${b}.`,
+  };
+}
+
+export function recordOf({ arms, summary }: Rates, started: string, stopped?: string): ExperimentRecord {
+  return {
+    type: 'experiment',
+    kind: 'repeat',
+    started,
+    token: 0,
+    lead: '',
+    runs: arms.map((arm, index) => ({
+      label: armLabel(arm, index, arms),
+      text: arm.findings.map((found) => `${found.rule}: ${rateText(found)}`).join('\n'),
+      faults: arm.faults,
+      trials: arm.trials,
+    })),
+    summary: stopped === undefined ? summary : `${summary} ${stopped}`,
+  };
+}
