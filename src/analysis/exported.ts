@@ -23,7 +23,8 @@ function withFields(finding: Finding, foundAgain: readonly Finding[]): Finding {
   const candidates = foundAgain.filter((other) =>
     (['rule', 'token', 'call', 'argument'] as const).every((field) => other[field] === finding[field]),
   );
-  const same = candidates.length === 1 ? candidates[0] : undefined;
+  const same =
+    candidates.length === 1 ? candidates[0] : candidates.find(({ message }) => message === finding.message);
   const kind = same?.kind ?? null;
   const parts = same ? partsOf(finding, same) : null;
   const advice = adviceOf(rule, { kind, cause: finding.cause });

@@ -104,7 +104,7 @@ export function* exportTokens(
       const { id, piece } = log.vocabulary.entry(reference);
       const kept = reference === log.reference(row) || !betrays(reference, at);
       return kept
-        ? [{ id: id ?? undefined, piece: piece ?? '', logprob: Number(logprob.toPrecision(7)) }]
+        ? [{ id: id ?? undefined, piece: piece ?? '', logprob: Number(logprob.toPrecision(9)) }]
         : [];
     });
   }
@@ -124,7 +124,7 @@ export function* exportTokens(
     const rest = left[at] ?? null;
     if (rest !== null) yield { ...base, piece: rest, redacted: true };
     else {
-      const logprob = asNumber(Number(log.logprob(row).toPrecision(7)));
+      const logprob = asNumber(Number(log.logprob(row).toPrecision(9)));
       const whole = log.wholeCharacter(row);
       // The text that came with it reaches back over earlier tokens, which may be redacted.
       const completes = whole !== undefined && (left[at - 1] ?? null) === null ? whole : undefined;

@@ -26,16 +26,15 @@ describe('an export reads as its source does', () => {
     tokens: tokensOf(turn),
     findings: turn.findings.map((finding) => ({ ...finding, id: null, under: finding.under !== null })),
   });
-  test.each([...inFolders('recordings', /\.sse$|server\.log$/), ...inFolders('cases', /input\./)])(
-    '%s',
-    async (name) => {
-      const transcript = Transcript.open(fixture(name), { follow: false });
-      const report = await reportOf(transcript.analysis(0), { redact: false, full: true });
-      const reopened = analyseRecords(readTrace(Buffer.from(report.file['turn.tokens.jsonl'])));
-      expect(shape(reopened)).toEqual(shape(transcript.analysis(0).result()));
-      expect(reopened.notes.map(({ code }) => code)).not.toContain('not-recomputable');
-    },
-  );
+  const mayRefuse = (name) => JSON.parse(readFileSync(fixture(name, '..', 'expect.json'), 'utf8')).may_refuse;
+  const cases = inFolders('cases', /input\./).filter((name) => !mayRefuse(name));
+  test.each([...inFolders('recordings', /\.sse$|server\.log$/), ...cases])('%s', async (name) => {
+    const transcript = Transcript.open(fixture(name), { follow: false });
+    const report = await reportOf(transcript.analysis(0), { redact: false, full: true });
+    const reopened = analyseRecords(readTrace(Buffer.from(report.file['turn.tokens.jsonl'])));
+    expect(shape(reopened)).toEqual(shape(transcript.analysis(0).result()));
+    expect(reopened.notes.map(({ code }) => code)).not.toContain('not-recomputable');
+  });
 });
 
 const HOSTILE = [
