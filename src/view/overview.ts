@@ -62,9 +62,9 @@ export function describeTurn(turn: AnalysedTurn, flowRows: number, surprise: Sur
       titleOf(turn) ||
       (turn.spans.some(({ kind }) => kind === 'content')
         ? 'Answer'
-        : turn.text === ''
-          ? 'No output'
-          : 'Reasoning'),
+        : turn.spans.some(({ kind }) => kind === 'reasoning')
+          ? 'Reasoning'
+          : 'No output'),
     label: turn.header?.label ?? null,
     tokenCount: turn.tokens.count,
     withheldCount: surprise.withheldCount,

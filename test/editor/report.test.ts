@@ -204,6 +204,8 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'exporting
     await expect(editor.timeline.inspector).toContainText('held private text');
     await editor.screenshot('report-reopened');
     for (const title of ['Dismiss for this tool and argument', 'Switch off this rule']) {
+      const evidence = button('Evidence').first();
+      if ((await evidence.getAttribute('aria-expanded')) === 'false') await evidence.click();
       await button(title).first().click();
       await expect(editor.timeline.stray).toHaveCount(0);
       await editor.toast('in every transcript').getByRole('button', { name: 'Undo' }).click();

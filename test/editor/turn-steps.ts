@@ -79,7 +79,7 @@ export function turnSteps(sitting: () => { editor: Workbench; server: string }):
     await editor.answer(server);
     // The scripted model ends at once on a prompt that it does not know.
     await expect(editor.timeline.flow).toContainText('<|im_end|>');
-    await expect(editor.timeline.header).toContainText('Ended');
+    await expect(editor.timeline.header).toContainText('No answer and no call');
     expect(sent()).toMatch(/"path":"(\/v1)?\/completions?".*"status":200/s);
     await editor.closeEditors();
   });

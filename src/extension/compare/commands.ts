@@ -126,7 +126,7 @@ export class CompareCommands {
     const picked = await vscode.window.showQuickPick(
       [...items, { path: undefined, label: '$(go-to-file) A file…' }],
       // A timeline takes the focus back a moment after the palette closes, which would dismiss the list.
-      { title, ignoreFocusOut: true },
+      { title, matchOnDescription: true, ignoreFocusOut: true },
     );
     if (picked?.path !== undefined || picked === undefined) return picked?.path;
     const defaultUri = vscode.workspace.workspaceFolders?.[0]?.uri;
