@@ -5,6 +5,7 @@ import { probeServer } from '../backends/registry';
 import type { FailureCode } from '../base/failure';
 import { recentHistories, type AgentHistory } from '../storage/agent-histories';
 import { comparePage, listTurns, rerun } from './compare';
+import { doctor } from './doctor';
 import { runExperiment, recoverRecorded } from './experiments/run';
 import { reportOnTarget } from './report';
 
@@ -27,6 +28,7 @@ export const JOBS = {
   listTurns,
   comparePage,
   rerun,
+  doctor,
   reportOnTarget,
 };
 

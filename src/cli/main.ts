@@ -11,6 +11,8 @@ import { registerProve } from './prove';
 import { registerProxy } from './proxy';
 import { registerExperiments } from './experiments';
 import { registerReport } from './report';
+import { registerRepeat } from './repeat';
+import { registerDoctor } from './doctor';
 import { registerSend } from './send';
 import { registerView } from './view';
 
@@ -30,6 +32,8 @@ for (const register of [
   registerHistory,
   registerExperiments,
   registerProve,
+  registerRepeat,
+  registerDoctor,
   registerDiff,
   registerReport,
 ])

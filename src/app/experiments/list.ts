@@ -3,6 +3,7 @@ import { attachGrammar, branchFrom, proveFinding, recoverTurn } from '../../expe
 import { readCurrent } from '../../storage/captures/names';
 import { Transcript } from '../../storage/reading/transcript';
 import { withServer, type Experiment } from './experiment';
+import { repeat } from './repeat';
 
 function needsRecovery(trace: string): boolean {
   const turn = readCurrent(trace, (path) => Transcript.open(path, { follow: false }).turn(0));
@@ -40,7 +41,7 @@ const attach: Experiment<{ gbnf: string }> = {
   },
 };
 
-export const EXPERIMENTS = { recover, prove, branch, attachGrammar: attach };
+export const EXPERIMENTS = { recover, prove, branch, repeat, attachGrammar: attach };
 
 export type ExperimentName = keyof typeof EXPERIMENTS;
 
