@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Command } from 'commander';
+import { NO_REQUEST } from '../turn/askable';
 import { isFault } from '../turn/summary';
 import type { AnalysedTurn, Finding } from '../turn/types';
 import { runExperiment } from '../app/experiments/run';
@@ -58,17 +59,32 @@ function findTarget(path: string, flags: ProveFlags): Found {
   if (id !== undefined) throw noSuchFinding(path, id, flags.turn);
   throw new Failure(
     'not-possible',
-    `${placeName(path, flags.turn)} has no finding in the model's own tokens, so there is nothing to prove.`,
+    `${placeName(path, flags.turn)} has no finding that a request can show again, so there is nothing to prove.`,
   );
 }
 
+function resultOf({ faulty, odds, faults, trials }: ExperimentRecord['runs'][number]): string {
+  if (trials !== undefined) return `${faults ?? 0} of ${trials} wrong`;
+  const result = faulty === undefined ? 'cannot tell' : faulty ? 'has the fault' : 'no fault';
+  return result + (odds === undefined ? '' : `, odds of the fault ${percent(odds)}`);
+}
+
 function printProof(finding: Finding, proof: ExperimentRecord): void {
-  const runs = proof.runs.flatMap(({ label, text, faulty, odds }) => [
-    `  ${label}: ${faulty ? 'has the fault' : 'no fault'}${odds === undefined ? '' : `, odds of the fault ${percent(odds)}`}`,
-    `    ${paint('dim', `…${visible(proof.lead.slice(-24).toWellFormed(), 24)}`)}${visible(text, 100)}`,
+  const lead = paint('dim', `…${visible(proof.lead.slice(-24).toWellFormed(), 24)}`);
+  const runs = proof.runs.flatMap((run) => [
+    `  ${run.label}: ${resultOf(run)}`,
+    // A trial is a whole reply, whose call comes last.
+    run.trials === undefined && proof.lead !== ''
+      ? `    ${lead}${visible(run.text, 100)}`
+      : `    ${paint('dim', '…')}${visible(run.text.slice(-100).toWellFormed(), 120)}`,
   ]);
   const verdict = `${paint('bold', `Cause: ${proof.cause ?? 'unknown'}.`)} ${sentence(proof.summary)}`;
-  console.log([sentence(finding.message), ...runs, verdict].join('\n'));
+  const remedies = (proof.remedies ?? []).flatMap(({ summary, set, flag }) => [
+    `${paint('bold', 'Remedy:')} ${sentence(summary)}`,
+    ...(set ? [`  In the request: ${JSON.stringify(set)}`] : []),
+    ...(flag ? [`  For llama-server: ${flag}`] : []),
+  ]);
+  console.log([sentence(finding.message), ...runs, verdict, ...remedies].join('\n'));
 }
 
 function copiesFolder(): string {
@@ -81,7 +97,7 @@ async function runProve(path: string, flags: ProveFlags): Promise<void> {
   const { upstream, signal } = serverOf(flags);
   const { target, turn, finding } = findTarget(path, flags);
   // Known now, so no copy is made in vain.
-  if (turn.cannotAsk !== null) throw new Failure('not-possible', turn.cannotAsk);
+  if (turn.cannotAsk === NO_REQUEST) throw new Failure('not-possible', NO_REQUEST);
   const { file, record: proof } = await runExperiment(
     { call: { name: 'prove', finding: finding.id }, target, upstream, folders: { copies: copiesFolder() } },
     { signal, onProgress: progress.show },
@@ -93,11 +109,24 @@ async function runProve(path: string, flags: ProveFlags): Promise<void> {
   );
   const proven = saved
     .turn(0)
-    .findings.find(({ rule, token }) => rule === finding.rule && token === proof.findingToken);
+    .findings.find(({ id, rule, token }) =>
+      proof.findingId === undefined
+        ? rule === finding.rule && token === proof.findingToken
+        : id === proof.findingId,
+    );
   if (flags.json) {
-    const { cause, summary, token, lead, runs } = proof;
+    const { cause, summary, token, lead, runs, remedies = [] } = proof;
     console.log(
-      JSON.stringify({ cause, summary, finding: proven, token, lead, runs, saved: saved.fileOf(0) }),
+      JSON.stringify({
+        cause,
+        summary,
+        finding: proven,
+        token,
+        lead,
+        runs,
+        remedies,
+        saved: saved.fileOf(0),
+      }),
     );
     return;
   }
@@ -111,7 +140,9 @@ async function runProve(path: string, flags: ProveFlags): Promise<void> {
 
 export function registerProve(program: Command): void {
   withAnalysisFlags(program.command('prove'))
-    .description("settle the first finding's cause by asking the server again; this uses the server's cache")
+    .description(
+      "settle the first finding's cause and try remedies, by asking the server again; this uses the server's cache",
+    )
     .argument('<path>', 'a file or a capture folder')
     .addOption(upstreamOption())
     .addOption(apiKeyOption())

@@ -52,8 +52,12 @@ export class Fault {
   }
 }
 
-/** The sampler's own chances. Only the server knows them where penalties are on. */
-async function chances(asked: AskedTurn, ids: number[], settings: JsonObject): Promise<[Option, number][]> {
+/** The sampler's own chances. Only the server knows them where penalties are on; nothing if it does not say. */
+async function chances(
+  asked: AskedTurn,
+  ids: number[],
+  settings: JsonObject,
+): Promise<[Option, number][] | undefined> {
   const { model } = asked;
   if (distortingSettings(settings).length > 0) {
     const steps = await model
@@ -63,29 +67,32 @@ async function chances(asked: AskedTurn, ids: number[], settings: JsonObject): P
         throw error;
       });
     const step = steps.find(({ afterSampler }) => afterSampler);
-    if (step) return optionsOf(step.tokens[0]).map((option) => [option, Math.exp(option.logprob)]);
+    return step && optionsOf(step.tokens[0]).map((option) => [option, Math.exp(option.logprob)]);
   }
   const options = await model.optionsAfter(ids);
   const probabilities = options.map(({ logprob }) => Math.exp(logprob));
   // The fork is not sent the turn's order of samplers.
   const samplers = asked.evidence.requestBody?.samplers;
-  const odds = samplerOdds(probabilities, { samplers, ...settings }) ?? probabilities;
+  const odds = samplerOdds(probabilities, { samplers, ...settings });
+  if (odds === null) return undefined;
   return options.map((option, rank) => [option, odds[rank] ?? 0]);
 }
 
-/** Sums the chances of all the ways to spell the fault after `ids`. */
+/** Sums the chances of all the ways to spell the fault after `ids`. Nothing where it cannot tell. */
 export async function faultOdds(
   asked: AskedTurn,
   fault: Fault,
   ids: number[],
   settings: JsonObject,
-): Promise<number> {
+): Promise<number | undefined> {
   const open = [{ ids, text: '', chance: 1 }];
   let odds = 0;
   for (let count = 0; count < MAX_QUESTIONS; count++) {
     const path = open.sort((a, b) => a.chance - b.chance).pop();
     if (path === undefined) break;
-    for (const [{ id, piece }, share] of await chances(asked, path.ids, settings)) {
+    const next = await chances(asked, path.ids, settings);
+    if (next === undefined) return undefined;
+    for (const [{ id, piece }, share] of next) {
       const chance = path.chance * share;
       if (chance < NEGLIGIBLE) continue;
       const text = path.text + byteText(piece.length > 0 ? piece : ((await asked.model.spell(id)) ?? ''));
@@ -94,5 +101,7 @@ export async function faultOdds(
       if (faulty === null) open.push({ ids: [...path.ids, id], text, chance });
     }
   }
+  const unexplored = open.reduce((sum, { chance }) => sum + chance, 0);
+  if (unexplored > Math.max(odds, 10 * NEGLIGIBLE)) return undefined;
   return Math.min(1, Number(odds.toPrecision(4)));
 }

@@ -11,8 +11,11 @@ import type { AnalysedTurn, Finding } from '../turn/types';
 import type { TaskContext } from './asked-turn';
 import { Fault } from './fault';
 import { byteText } from './gap-fit';
+import type { TokenProof, Verdict } from './proof/by-trials';
+import { type Ending, endingOf, runOf, tokensToEnd } from './proof/raw-text';
+import { unshownVerdict } from './prove';
 import { faultOdds, type Odds } from './text-odds';
-import { TextRuns } from './text-runs';
+import { GREEDY, TextRuns } from './text-runs';
 import type { OpenTurn } from './turn-file';
 
 const RUN_TOKENS = 24;
@@ -23,8 +26,6 @@ const OUT_OF_REACH = 1e-3;
 const LIKELY = 0.05;
 const SAMPLER_SETTING =
   /^(?:temperature|top_[kp]|min_p|typical_p|repeat_last_n|(?:repeat|presence|frequency)_penalty|mirostat\w*)$/;
-
-type Verdict = Required<Pick<ExperimentRecord, 'cause' | 'summary'>>;
 
 /** A faulty run if one comes, and else the first that reached the position. */
 async function trySampler(
@@ -80,18 +81,16 @@ function textModelOf({ analysis }: OpenTurn, context: TaskContext): TextModel {
   return model;
 }
 
+/** Gives only the finding where the model did not write it at a known token. */
 export async function proveByText(
   open: OpenTurn,
   finding: Finding,
   context: TaskContext,
-): Promise<ExperimentRecord> {
+): Promise<TokenProof | { finding: Finding }> {
   const turn = open.analysis.result();
   const model = textModelOf(open, context);
   if (finding.token === null || !isProvable(finding) || turn.tokens.at(finding.token).p === null)
-    throw new Failure(
-      'not-possible',
-      'The model did not write this fault at a known token, so there is nothing to ask it.',
-    );
+    return { finding };
   let start = forcedStart(open.analysis.ruleContext(), finding.token);
   // A text cannot end inside a character.
   while (start > 0 && Array.isArray(turn.tokens.at(start - 1).piece)) start--;
@@ -106,6 +105,15 @@ export async function proveByText(
   const odds = faultOdds(turn, fault, start, runs.greedyTokens);
   const isExact = odds.most - odds.least < OUT_OF_REACH && distortingSettings(turn.settings).length === 0;
 
+  const from = turn.tokens.at(start).start;
+  const judge = (written: string, ended: boolean): Ending =>
+    isFaulty(written) ? 'faulty' : endingOf(turn, finding, { offset: from, written, ended });
+  let greedy = judge(runs.greedy, runs.greedyEnded);
+  if (greedy === 'cut') {
+    const whole = await runs.run(GREEDY, tokensToEnd(turn, finding, start));
+    if (whole) greedy = judge(whole.text, whole.ended);
+  }
+
   const [favourite] = turn.tokens.detail(start).candidates;
   const changedMind = typeof favourite?.piece === 'string' && !runs.greedy.startsWith(favourite.piece);
   const verdict: Verdict = changedMind
@@ -113,16 +121,18 @@ export async function proveByText(
         cause: 'unknown',
         summary: 'Asked again, the model puts another token first, so temperature 0 settles nothing.',
       }
-    : isFaulty(runs.greedy)
-      ? {
+    : greedy === 'faulty'
+      ? (unshownVerdict(turn) ?? {
           cause: 'model',
           summary: 'The model writes the fault by itself: with no grammar, no penalties and temperature 0.',
-        }
-      : samplerVerdict(turn, model.grammar, odds, isFaulty(sampled));
+        })
+      : greedy === 'right'
+        ? samplerVerdict(turn, model.grammar, odds, isFaulty(sampled))
+        : { cause: 'unknown', summary: 'With no grammar at temperature 0, the call is not right either.' };
 
-  const from = turn.tokens.at(start).start;
   const to = turn.tokens.at(Math.min(start + length, turn.tokens.count) - 1).end;
-  const ownRun = { label: "No grammar, the turn's sampler", text: sampled ?? '', faulty: isFaulty(sampled) };
+  const own = sampled === runs.greedy ? greedy : judge(sampled ?? '', false);
+  const ownRun = runOf("No grammar, the turn's sampler", sampled ?? '', own);
   const record: ExperimentRecord = {
     type: 'experiment',
     kind: 'proof',
@@ -136,14 +146,11 @@ export async function proveByText(
         ? []
         : [{ ...ownRun, odds: isExact ? Number(odds.least.toPrecision(4)) : undefined }]),
       {
-        label: 'No grammar, no penalties, temperature 0',
-        text: runs.greedy,
-        faulty: isFaulty(runs.greedy),
+        ...runOf('No grammar, no penalties, temperature 0', runs.greedy, greedy),
         odds: Number(isFaulty(runs.greedy)),
       },
     ],
     ...verdict,
   };
-  open.add(record);
-  return record;
+  return { record, finding, rightWithoutGrammar: own === 'right' };
 }

@@ -8,30 +8,39 @@ import { forcedStart, quotePiece } from '../rules/causes/choice';
 import { Mentions } from '../rules/values/copies/mentions';
 import { parseRequest } from '../apis/conversation';
 import { detectServer } from '../backends/registry';
-import { asString } from '../base/json';
+import { asString, type JsonObject } from '../base/json';
 import { percent, quote } from '../base/quote';
 import { SERVER_NAMES, type ExperimentRecord } from '../trace/records';
 import { characterStart, continueText, GREEDY, happened, ownSampler, lastingSettings } from './continue';
 import { Fault, faultOdds } from './fault';
 import { byteText } from './gap-fit';
+import { ruleById } from '../rules/registry';
+import type { TokenProof, Verdict } from './proof/by-trials';
+import { type Ending, endingOf, runOf, tokensToEnd } from './proof/raw-text';
 import { recoverBefore } from './recover';
 import type { AskedTurn } from './asked-turn';
 
 const RUN_TOKENS = 24;
+const UNSHOWN = 'missing-from-prompt';
 /** Below this chance, the fault is out of the sampler's reach. */
 const OUT_OF_REACH = 1e-3;
 /** From this chance on, the sampler explains the fault even where a hidden grammar may have helped. */
 const LIKELY = 0.05;
 
-/** The first headline that an experiment can be run on. Inside a gap, its token is known only after recovery. */
-export function firstProvable({ findings }: AnalysedTurn): Finding | undefined {
-  const provable = findings.filter((finding) =>
-    isProvable({ ...finding, token: finding.token ?? finding.range?.start ?? null }),
-  );
-  return provable.find(isFault) ?? provable[0];
+/** Inside a gap, its token is known only after recovery. */
+export function isAtToken(finding: Finding): boolean {
+  return isProvable({ ...finding, token: finding.token ?? finding.range?.start ?? null });
 }
 
-type Verdict = Required<Pick<ExperimentRecord, 'cause' | 'summary'>>;
+/** The first fault that one request can show again. What the model wrote comes first, unless it only follows from another. */
+export function firstProvable({ findings }: AnalysedTurn): Finding | undefined {
+  const own = findings.filter(({ rule }) => ruleById(rule)?.check !== undefined);
+  const atToken = own.filter(
+    (finding) =>
+      isAtToken(finding) && !findings.some(({ id, rule }) => id === finding.under && rule === UNSHOWN),
+  );
+  return atToken.find(isFault) ?? own.find(isFault) ?? atToken[0];
+}
 
 const FORCED_BY_BUDGET: Verdict = {
   cause: 'unknown',
@@ -46,6 +55,16 @@ const ONLY_LIKELY = ' The server sent only text, so this rests on its likeliest 
 function lastingBias({ turn }: AskedTurn): string | undefined {
   const lasting = lastingSettings(turn, turn.settings);
   return distortingSettings(turn.settings).find((name) => lasting.includes(name));
+}
+
+/** Nothing where the model was shown all that the client sent. */
+export function unshownVerdict({ findings }: AnalysedTurn): Verdict | undefined {
+  if (!findings.some(({ rule }) => rule === UNSHOWN)) return undefined;
+  return {
+    cause: 'unknown',
+    summary:
+      'The model writes the fault by itself, but its prompt lacks a part of the request. Mend that first.',
+  };
 }
 
 function modelVerdict(asked: AskedTurn, { emitted }: Finding): Verdict {
@@ -79,7 +98,16 @@ function unsentSetting(asked: AskedTurn): string | undefined {
   );
 }
 
-function samplerVerdict(asked: AskedTurn, start: number, odds: number): Verdict {
+type Shown = ExperimentRecord['runs'][number];
+
+interface Run {
+  ending: Ending;
+  odds: number | undefined;
+}
+
+function samplerVerdict(asked: AskedTurn, start: number, { odds, ending }: Run, greedy: Ending): Verdict {
+  if (odds === undefined)
+    return { cause: 'unknown', summary: "Tokenscope cannot tell the fault's odds under the turn's sampler." };
   const { turn, evidence } = asked;
   const { candidates, state } = turn.tokens.detail(start);
   const free = !evidence.mayHaveGrammar || state === 'none' || state === 'waiting';
@@ -94,6 +122,11 @@ function samplerVerdict(asked: AskedTurn, start: number, odds: number): Verdict 
       summary: `${chance}, but its ${unsent} cannot be sent to this server safely.`,
     };
   if (odds < OUT_OF_REACH) {
+    if (!free && ending !== 'right')
+      return {
+        cause: 'unknown',
+        summary: `Without the grammar the call is ${ending === 'cut' ? 'cut' : 'still wrong'}, so that does not show the grammar to be the cause.`,
+      };
     return free
       ? { cause: 'unknown', summary: 'The fault does not come again, and no grammar was at work there.' }
       : {
@@ -102,6 +135,8 @@ function samplerVerdict(asked: AskedTurn, start: number, odds: number): Verdict 
             'Without the grammar the sampler would all but never write the fault, so the grammar caused it.',
         };
   }
+  if (greedy !== 'right')
+    return { cause: 'unknown', summary: `${chance}, but at temperature 0 the call is not right either.` };
   if (unmasked || (odds >= LIKELY && candidates[0]?.masked !== true)) {
     const suspects = distorting.length > 0 ? ` These settings were on: ${distorting.join(', ')}.` : '';
     return {
@@ -159,18 +194,44 @@ function findAgain({ findings }: AnalysedTurn, old: Finding): Finding | undefine
   return alike.find(({ token }) => token === old.token) ?? alike[0];
 }
 
-export async function prove(asked: AskedTurn, chosen: Finding): Promise<ExperimentRecord> {
+/** Goes on to the end of the call where the first few tokens lack the fault. */
+async function goOn(
+  asked: AskedTurn,
+  finding: Finding,
+  fault: Fault,
+  ids: number[],
+  settings: JsonObject,
+): Promise<{ text: string; ending: Ending }> {
+  const { turn, dialect } = asked;
+  const start = ids.length;
+  const text = await continueText(asked, ids, [], settings, RUN_TOKENS + (finding.token ?? start) - start);
+  const ends = [turn.server?.eosToken, ...(dialect?.endOfTurn ?? [])];
+  const judge = (written: string): Ending => {
+    const faulty = fault.judge(byteText(written));
+    if (faulty) return 'faulty';
+    // An override is no more than the lack of the favourite, which only a penalty could also explain.
+    const isOverride = ruleById(finding.rule)?.findsForcedTokens && distortingSettings(settings).length === 0;
+    if (isOverride && faulty === false) return 'right';
+    const ended = ends.some((end) => end && written.endsWith(end));
+    return endingOf(turn, finding, { offset: turn.tokens.at(start).start, written, ended });
+  };
+  const ending = judge(text);
+  if (ending !== 'cut') return { text, ending };
+  return {
+    text,
+    ending: judge(await continueText(asked, ids, [], settings, tokensToEnd(turn, finding, start))),
+  };
+}
+
+/** Gives only the finding where the model did not write it at a known token. */
+export async function prove(asked: AskedTurn, chosen: Finding): Promise<TokenProof | { finding: Finding }> {
   const { context } = asked;
   await recoverBefore(asked, chosen.token === null ? asked.turn.tokens.count : chosen.token + 1);
   const { turn } = asked;
   const finding = findAgain(turn, chosen);
   if (finding === undefined)
     throw new Failure('not-possible', 'The finding is gone now that the withheld tokens are known.');
-  if (finding.token === null || !isProvable(finding))
-    throw new Failure(
-      'not-possible',
-      'The model did not write this fault at a known token, so there is nothing to ask it.',
-    );
+  if (finding.token === null || !isProvable(finding)) return { finding };
 
   const start = characterStart(asked, forcedStart(asked.open.analysis.ruleContext(), finding.token));
   const ids = asked.idsBefore(start);
@@ -178,23 +239,23 @@ export async function prove(asked: AskedTurn, chosen: Finding): Promise<Experime
   const fault = new Fault(turn, finding, start);
   const length = RUN_TOKENS + finding.token - start;
   const { lead, text } = happened(asked, start, length);
-  const runs: ExperimentRecord['runs'] = [{ label: 'What happened', text, faulty: true }];
-  const trials = [
-    { label: "No grammar, the turn's sampler", settings: ownSampler(asked) },
-    { label: 'No grammar, no penalties, temperature 0', settings: GREEDY },
-  ];
-  for (const [at, { label, settings }] of trials.entries()) {
-    context.onProgress?.(label, at / trials.length);
+  const run = async (label: string, settings: JsonObject, done: number): Promise<Run & { shown: Shown }> => {
+    context.onProgress?.(label, done);
     const odds = await faultOdds(asked, fault, ids, settings);
-    const written = await continueText(asked, ids, [], settings, length);
-    runs.push({ label, text: written, faulty: fault.judge(byteText(written)) === true, odds });
-  }
-  const [, own, greedy] = runs;
+    const { text: written, ending } = await goOn(asked, finding, fault, ids, settings);
+    return { ending, odds, shown: { ...runOf(label, written, ending), odds } };
+  };
+  const own = await run("No grammar, the turn's sampler", ownSampler(asked), 0);
+  const greedy = await run('No grammar, no penalties, temperature 0', GREEDY, 0.5);
+  const runs = [{ label: 'What happened', text, faulty: true }, own.shown, greedy.shown];
+  const byItself = greedy.ending === 'faulty';
   const isForced = [start, finding.token].some((index) => isForcedByBudget(turn, index));
   const verdict =
     (isForced ? FORCED_BY_BUDGET : null) ??
-    (await tieVerdict(asked, fault, ids, greedy?.faulty === true)) ??
-    (greedy?.faulty ? modelVerdict(asked, finding) : samplerVerdict(asked, start, own?.odds ?? 0));
+    (await tieVerdict(asked, fault, ids, byItself)) ??
+    (byItself
+      ? (unshownVerdict(turn) ?? modelVerdict(asked, finding))
+      : samplerVerdict(asked, start, own, greedy.ending));
   const record: ExperimentRecord = {
     type: 'experiment',
     kind: 'proof',
@@ -207,6 +268,5 @@ export async function prove(asked: AskedTurn, chosen: Finding): Promise<Experime
     summary:
       verdict.summary + (asked.evidence.log.onlyLikely ? ONLY_LIKELY : '') + (await otherBuildClause(asked)),
   };
-  asked.open.add(record);
-  return record;
+  return { record, finding, rightWithoutGrammar: own.ending === 'right', isFinal: isForced };
 }

@@ -4,7 +4,10 @@ import type { AnalysisOptions } from '../turn/options';
 import { GrammarTracker } from '../grammar/tracker';
 import type { ExperimentRecord, GrammarRecord, GrammarTrigger } from '../trace/records';
 import { branch } from './branch';
-import { firstProvable, prove } from './prove';
+import { proveByTrials, type TokenProof } from './proof/by-trials';
+import { firstProvable, isAtToken, prove } from './prove';
+import { NO_REQUEST } from '../turn/askable';
+import type { Finding } from '../turn/types';
 import { proveByText } from './prove-by-text';
 import { capabilitiesOf } from '../trace/capabilities';
 import { recover, type Recovery } from './recover';
@@ -49,22 +52,47 @@ export function recoverTurn(path: string, context: TaskContext): Promise<Recover
   return onTrace(path, context, (open) => recover(new AskedTurn(open, context)));
 }
 
-/** With no ID, it takes the first finding. */
-export function proveFinding(
+/** Exact, and a few short requests, where the server can go on from the finding's token. */
+async function proveAtToken(
+  open: OpenTurn,
+  finding: Finding,
+  context: TaskContext,
+): Promise<TokenProof | { finding: Finding }> {
+  const { cannotAsk, server } = open.analysis.result();
+  const can = capabilitiesOf(server);
+  if (cannotAsk !== null || !isAtToken(finding)) return { finding };
+  if (can.has('continues-text')) return proveByText(open, finding, context);
+  return can.has('streamed-probabilities') ? prove(new AskedTurn(open, context), finding) : { finding };
+}
+
+/** With no ID, it takes the first finding. Once its trials have begun, cancelling keeps what they have shown. */
+export async function proveFinding(
   path: string,
   findingId: string | undefined,
   context: TaskContext,
 ): Promise<ExperimentRecord> {
-  return onTrace(path, context, (open) => {
-    const turn = open.analysis.result();
-    const finding =
-      findingId === undefined ? firstProvable(turn) : turn.findings.find(({ id }) => id === findingId);
-    if (finding === undefined)
-      throw new Failure('not-possible', turn.cannotAsk ?? 'The turn has no such finding to prove.');
-    return capabilitiesOf(turn.server).has('continues-text')
-      ? proveByText(open, finding, context)
-      : prove(new AskedTurn(open, context), finding);
-  });
+  const file = new TurnFile(path, context.analysis);
+  const open = file.writableTurn();
+  const turn = open.analysis.result();
+  if (turn.cannotAsk === NO_REQUEST) throw new Failure('not-possible', NO_REQUEST);
+  const chosen =
+    findingId === undefined ? firstProvable(turn) : turn.findings.find(({ id }) => id === findingId);
+  if (chosen === undefined)
+    throw new Failure(
+      'not-possible',
+      'The turn has no such finding to prove. One that compares two turns cannot be shown by one request.',
+    );
+  const atToken = await proveAtToken(open, chosen, context);
+  context.signal.throwIfAborted();
+  const record = await proveByTrials(
+    open,
+    atToken.finding,
+    context,
+    'record' in atToken ? atToken : undefined,
+  );
+  open.add(record);
+  file.save();
+  return record;
 }
 
 export function branchFrom(

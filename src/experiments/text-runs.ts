@@ -12,6 +12,7 @@ export const GREEDY: JsonObject = { ...NEUTRAL_SETTINGS, temperature: 0 };
 const COMPARED_CANDIDATES = 3;
 /** How many tokens the model may be left to write again. */
 const FURTHEST_BACK = 200;
+const DROPPED_TOKENS = 4;
 const MARKER = /^(?:<.+>|\[[A-Z_/]+\])$/;
 
 /** Up to the noise of batching. */
@@ -63,6 +64,7 @@ export class TextRuns {
   /** What the model writes from the position on, at temperature 0. */
   greedy = '';
   greedyTokens: WireToken[] = [];
+  greedyEnded = false;
 
   private constructor(
     private readonly model: TextModel,
@@ -81,6 +83,7 @@ export class TextRuns {
       if (run === undefined || !agrees(turn.tokens.detail(start), run.tokens[0])) continue;
       runs.greedy = run.text;
       runs.greedyTokens = run.tokens;
+      runs.greedyEnded = run.ended;
       return runs;
     }
     throw new Failure(
@@ -91,13 +94,15 @@ export class TextRuns {
   }
 
   /** Nothing where the model took another way before the position. */
-  async run(settings: JsonObject): Promise<TextRun | undefined> {
+  async run(settings: JsonObject, length = this.length): Promise<(TextRun & { ended: boolean }) | undefined> {
     const { lead } = this;
-    const { text, tokens } = await this.model.complete(this.given, settings, lead.length + this.length);
+    const { text, tokens } = await this.model.complete(this.given, settings, lead.length + length);
     if (!lead.every(({ piece }, at) => samePiece(piece, tokens[at]?.released ?? null))) return undefined;
     return {
       text: text.slice(lead.map(({ piece }) => piece).join('').length),
       tokens: tokens.slice(lead.length),
+      // The server drops the pieces of a split character, so a few tokens short may still be the limit.
+      ended: tokens.length - lead.length < length - DROPPED_TOKENS,
     };
   }
 }

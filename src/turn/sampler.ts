@@ -14,12 +14,21 @@ export const NEUTRAL_SETTINGS: Readonly<Record<string, number>> = {
   dynatemp_range: 0,
   mirostat: 0,
   adaptive_target: -1,
+  top_n_sigma: -1,
 };
+
+/** Samplers whose choice `samplerOdds` has no formula for. */
+const UNMODELLED = /^(?:xtc_probability|typical_p|dynatemp_range|mirostat|adaptive_target|top_n_sigma)$/;
+
+function isOn(name: string, value: number): boolean {
+  // Mainline's default is -1, and the fork's 0.
+  return name === 'top_n_sigma' ? value > 0 : value !== NEUTRAL_SETTINGS[name];
+}
 
 /** The names of those that are on. */
 export function distortingSettings(settings: JsonObject): string[] {
-  const on = Object.entries(NEUTRAL_SETTINGS).filter(
-    ([name, off]) => (asNumber(settings[name]) ?? off) !== off,
+  const on = Object.entries(NEUTRAL_SETTINGS).filter(([name, off]) =>
+    isOn(name, asNumber(settings[name]) ?? off),
   );
   const bias = settings.logit_bias;
   const biased = (isObject(bias) ? Object.keys(bias) : asArray(bias)).length > 0;
@@ -30,6 +39,11 @@ export function distortingSettings(settings: JsonObject): string[] {
   ];
 }
 
+/** Whether the seed makes no difference. XTC draws lots at any temperature. */
+export function isGreedy(settings: JsonObject): boolean {
+  return (asNumber(settings.temperature) ?? 1) <= 0 && !((asNumber(settings.xtc_probability) ?? 0) > 0);
+}
+
 function normalised(weights: number[], rest = 0): number[] {
   const sum = weights.reduce((total, weight) => total + weight, rest);
   return weights.map((weight) => (sum > 0 ? weight / sum : 0));
@@ -37,11 +51,15 @@ function normalised(weights: number[], rest = 0): number[] {
 
 /**
  * The chance that the sampler picks each candidate, given their probabilities from the likeliest down.
- * It leaves out `distortingSettings`, and is `null` where not even the temperature is known.
+ * It leaves out penalties and biases. It is `null` where it cannot tell: the temperature is not known, or a sampler
+ * is on that it has no formula for.
  */
 export function samplerOdds(probabilities: readonly number[], settings: JsonObject): number[] | null {
   const temperature = asNumber(settings.temperature);
   if (temperature === undefined) return null;
+  const unmodelled = distortingSettings(settings).filter((name) => UNMODELLED.test(name));
+  // `top_n_sigma` never drops the favourite.
+  if (unmodelled.some((name) => name !== 'top_n_sigma' || temperature > 0)) return null;
   if (temperature <= 0) return probabilities.map((_, rank) => (rank === 0 ? 1 : 0));
   const listed = asArray(settings.samplers).map(asString).filter(isDefined);
   let weights = [...probabilities];
@@ -65,6 +83,9 @@ export function samplerOdds(probabilities: readonly number[], settings: JsonObje
     if (sampler === 'min_p') keepWhile((share, _, shares) => share >= limit * (shares[0] ?? 0));
     if (sampler === 'temperature') {
       const top = weights[0] ?? 1;
+      // The unlisted tokens are taken to be as likely as they can be: each as the last that is listed.
+      const last = weights.findLast((weight) => weight > 0) ?? top;
+      if (rest > 0) rest *= (last / top) ** (1 / temperature - 1);
       weights = weights.map((weight) => top * (weight / top) ** (1 / temperature));
     }
   }

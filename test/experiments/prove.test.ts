@@ -148,7 +148,7 @@ describeWith(['llama-9222'], 'tokens that a reasoning budget forces', () => {
     // The rules leave such a token alone, so the finding is made here.
     const finding = { rule: 'made-up', token, cause: 'unknown', range: null, call: null, argument: null };
     Object.assign(asked.turn, { findings: [...findings, finding] });
-    const proof = await prove(asked, finding);
+    const { record: proof } = await prove(asked, finding);
     expect(proof).toMatchObject({ cause: 'unknown', summary: expect.stringContaining('reasoning budget') });
   });
 });

@@ -15,16 +15,26 @@ export function isSameFault(a: Finding, b: Finding): boolean {
   return a.rule === b.rule && a.stray === b.stray && sameTool && sameKind;
 }
 
+/** A copy is right only if it is the original. Another name altogether raises no finding, but is no cure. */
+export function holdsOriginal({ rule, emitted, meant }: Finding, { calls }: AnalysedTurn): boolean {
+  if (rule !== 'altered-copy' || emitted === null || meant === null) return true;
+  const written = new Set(emitted.split(/\s+/));
+  const texts = calls.flatMap(({ values }) => values.map(({ text }) => text));
+  return meant.split(/\s+/).every((word) => written.has(word) || texts.some((text) => text.includes(word)));
+}
+
 export function judge(finding: Finding, trial: AnalysedTurn): Judgement {
   const faults = trial.findings.filter(isFault);
   if ((isFault(finding) ? faults : trial.findings).some((other) => isSameFault(finding, other)))
     return 'faulty';
-  const isWhole = trial.outcome === 'called' || (trial.outcome === 'answered' && finding.call === null);
+  const isWhole =
+    trial.outcome === 'called' ||
+    (trial.outcome === 'answered' && finding.call === null && finding.rule !== 'unparsed-call');
   const callsTool =
     finding.tool === null ||
     finding.emitted === null ||
     trial.calls.some(({ name }) => name === finding.tool);
   // A fault of the request as a whole, such as a tool that the server drops, says nothing about this call.
   const ofReply = faults.filter(({ call, range }) => call !== null || range !== null);
-  return isWhole && callsTool && ofReply.length === 0 ? 'right' : 'other';
+  return isWhole && callsTool && ofReply.length === 0 && holdsOriginal(finding, trial) ? 'right' : 'other';
 }

@@ -1,0 +1,64 @@
+/** The earlier calls that may have brought a fault about, and the request without them. */
+import type { Message } from '../../apis/api';
+import { apiAt, apiFor } from '../../apis/registry';
+import { asArray, asObject, isObject, parseJson } from '../../base/json';
+import { setMembers } from '../../base/json-edit';
+import type { AnalysedTurn, Finding } from '../../turn/types';
+import type { TrialRequest } from '../trials/request';
+
+const SHORTEST_COPY = 3;
+
+export function isInvalid({ calls }: Message): boolean {
+  return calls.some(
+    ({ name, arguments: text }) => name === '' || (text.trim() && !isObject(parseJson(text))),
+  );
+}
+
+/** An earlier reply that has the same fault, or is the same call, for the model to copy. */
+export function showsFault({ calls: own }: AnalysedTurn, finding: Finding, earlier: Message): boolean {
+  if (earlier.role !== 'assistant') return false;
+  const { emitted, stray, argument } = finding;
+  const call = finding.call === null ? undefined : own[finding.call];
+  const holds = (text: unknown): boolean =>
+    typeof text === 'string' && emitted !== null && emitted.length >= SHORTEST_COPY && text.includes(emitted);
+  return (
+    holds(earlier.text) ||
+    earlier.calls.some(({ name, arguments: text }) => {
+      const values = asObject(parseJson(text)) ?? {};
+      const value = values[argument ?? ''];
+      return (
+        Object.values(values).some(holds) ||
+        (stray !== undefined && typeof value === 'string' && value.startsWith(stray)) ||
+        (name === call?.name &&
+          (finding.rule === 'unknown-tool' || JSON.stringify(values) === JSON.stringify(call.arguments)))
+      );
+    })
+  );
+}
+
+/** The results of a dropped call go with it, so the request stays valid. Nothing if no message is suspect. */
+export function withoutMessages(
+  { path, body }: TrialRequest,
+  isSuspect: (message: Message) => boolean,
+): { request: TrialRequest; dropped: number } | undefined {
+  const parsed = asObject(parseJson(body)) ?? {};
+  const api = apiAt(path) ?? apiFor(parsed);
+  const key = Array.isArray(parsed.messages) ? 'messages' : 'input';
+  const ids = new Set<string>();
+  let dropped = 0;
+  let followsDropped = false;
+  const kept = asArray(parsed[key]).filter((item) => {
+    const { messages } = api.readRequest({ [key]: [item] });
+    const results = messages.filter(({ role }) => role === 'tool');
+    // Ollama's results name no call.
+    if (results.length > 0) return !results.some(({ callId }) => (callId ? ids.has(callId) : followsDropped));
+    followsDropped = messages.some(isSuspect);
+    if (!followsDropped) return true;
+    dropped++;
+    for (const { id } of messages.flatMap(({ calls }) => calls)) ids.add(id);
+    return false;
+  });
+  return dropped > 0
+    ? { request: { path, body: setMembers(body, parsed, { [key]: kept }) }, dropped }
+    : undefined;
+}
