@@ -27,6 +27,6 @@ describeWith(['llama-9222'], 'a turn of /v1/messages', () => {
       { role: 'assistant', content: [{ type: 'tool_use', id: 'a', name: 'ls', input: {} }] },
       { role: 'user', content: [{ type: 'tool_result', tool_use_id: 'a', content: 'b' }] },
     ]);
-    await expect(proveFinding(file, undefined, work)).rejects.toThrow('no such finding');
+    expect(await proveFinding(file, undefined, work)).toMatchObject({ cause: 'client' });
   });
 });

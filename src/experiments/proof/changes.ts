@@ -2,7 +2,7 @@
 import { asArray, asNumber, asObject, type JsonObject, parseJson } from '../../base/json';
 import { CUT, editJson, setMembers } from '../../base/json-edit';
 import { plural } from '../../base/quote';
-import { distortingSettings, NEUTRAL_SETTINGS } from '../../turn/sampler';
+import { distortingSettings, NEUTRAL_SETTINGS, samplerOdds } from '../../turn/sampler';
 import type { AnalysedTurn, Cause, Finding } from '../../turn/types';
 import type { TrialRequest } from '../trials/request';
 import { isInvalid, showsFault, withoutMessages } from './history';
@@ -46,6 +46,7 @@ const COMMON_PENALTIES = ['repeat_penalty', 'presence_penalty', 'dry_multiplier'
 const LIMITS = ['max_tokens', 'max_completion_tokens', 'max_output_tokens', 'n_predict', 'num_predict'];
 const GRAMMAR_FIELDS = ['grammar', 'json_schema', 'response_format', 'format'];
 const MILD_TEMPERATURE = 0.6;
+const NEGLIGIBLE = 1e-3;
 const ROOMY_LIMIT = 1024;
 
 /** With Ollama's `options` among them. */
@@ -78,6 +79,15 @@ function* ofLimits(suspect: Suspect): Generator<Change> {
   if (typeof stops === 'string' || asArray(stops).length > 0) yield setting(suspect, 'client', { stop: [] });
 }
 
+/** Exact odds show a fault that would still come too rarely for twenty trials to meet it. */
+function survivesCooling({ turn, finding, settings }: Suspect): boolean {
+  if (finding.token === null) return false;
+  const { candidates, rank } = turn.tokens.detail(finding.token);
+  const probabilities = candidates.map(({ p }) => p);
+  const odds = samplerOdds(probabilities, { ...settings, temperature: MILD_TEMPERATURE });
+  return rank !== null && (odds?.[rank - 1] ?? 0) > NEGLIGIBLE;
+}
+
 /** The mildest first. */
 function* ofSampler(suspect: Suspect): Generator<Change> {
   const { settings } = suspect;
@@ -88,7 +98,8 @@ function* ofSampler(suspect: Suspect): Generator<Change> {
   if (on.length > 1) yield setting(suspect, 'sampler', off(on));
   const temperature = asNumber(settings.temperature) ?? 1;
   if (temperature <= 0) return;
-  if (temperature > 1) yield setting(suspect, 'sampler', { temperature: MILD_TEMPERATURE });
+  if (temperature > 1 && !survivesCooling(suspect))
+    yield setting(suspect, 'sampler', { temperature: MILD_TEMPERATURE });
   yield setting(suspect, 'sampler', { temperature: 0 });
   if (on.length > 0) yield setting(suspect, 'sampler', { ...off(on), temperature: 0 });
 }

@@ -1,0 +1,146 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { beforeAll, expect, test } from 'vitest';
+import { proveFinding } from '../../src/experiments/tasks';
+import { header } from '../../src/trace/records';
+import { runCli } from '../support/cli';
+import { scratchDir } from '../support/files';
+import { startLlamaServer } from '../support/llama-server';
+import { describeWith } from '../support/programs';
+import { scriptedRequest } from '../support/scripted-model';
+import { startStandIn } from '../support/stand-in';
+import { readTurn } from '../support/turns';
+import { afterCall, copier, copying, imitator, recordFault, withTemplate } from './planted';
+
+const prove = (file, { url }, more = {}) =>
+  proveFinding(file, undefined, { upstream: { url }, signal: new AbortController().signal, ...more });
+
+async function proveOn(script, request, build: 7423 | 9222 = 9222, args: string[] = []) {
+  const server = await startLlamaServer({ build, script, args });
+  return prove(await recordFault(server, request), server);
+}
+
+const DRY = { dry_multiplier: 2, dry_penalty_last_n: -1 };
+
+describeWith(['llama-9222'], 'a model that copies a path', () => {
+  let server;
+  beforeAll(async () => {
+    server = await startLlamaServer({ build: 9222, script: copier() });
+  });
+
+  test('under DRY is not blamed on the grammar, though with none the path is damaged in another way', async () => {
+    const file = await recordFault(server, copying(DRY));
+    const { stdout } = await runCli(['prove', file, '--upstream', server.url]);
+    expect(stdout).toContain("No grammar, the turn's sampler (broken in another way): has the fault");
+    expect(stdout).toContain('Cause: sampler.');
+    expect(stdout).toContain('Remedy: `dry_multiplier: 0`: 0 of 20, against 20 of 20.');
+    expect(stdout).toContain('In the request: {"dry_multiplier":0}\n  For llama-server: --dry-multiplier 0');
+    expect(readTurn(file).findings[0]).toMatchObject({
+      rule: 'altered-copy',
+      cause: 'sampler',
+      proven: true,
+    });
+  });
+
+  test('with a short limit is cured by a higher one', async () => {
+    const proof = await prove(await recordFault(server, copying({ max_tokens: 23 })), server);
+    expect(proof).toMatchObject({
+      cause: 'client',
+      remedies: [{ set: { max_tokens: 1024 }, faults: 0, trials: 20 }],
+    });
+  });
+
+  test('with DRY off but the reply then cut has no remedy', async () => {
+    const { tokens } = readTurn(await recordFault(server, copying(DRY)));
+    const file = await recordFault(server, copying({ ...DRY, max_tokens: tokens.count - 4 }));
+    const { id } = readTurn(file).findings.find(({ rule }) => rule === 'truncated-call');
+    const proof = await proveFinding(file, id, { upstream: server, signal: new AbortController().signal });
+    expect(proof.cause).toBe('unknown');
+    expect(proof.remedies.filter(({ set }) => set)).toEqual([]);
+  });
+
+  test('keeps the trials that were done when it is cancelled', async () => {
+    const file = await recordFault(server, copying({ max_tokens: 23 }));
+    const stop = new AbortController();
+    const onProgress = (message) => message.includes('reply 3') && stop.abort();
+    await prove(file, server, { signal: stop.signal, onProgress });
+    const [saved] = readTurn(file).experiments;
+    expect(saved).toMatchObject({ cause: 'unknown', summary: 'The trials were cancelled.', remedies: [] });
+    expect(saved.runs.at(-1)).toMatchObject({ faults: 0, trials: 2 });
+  });
+});
+
+describeWith(['llama-9222'], 'a proof', () => {
+  test('finds the earlier call that the model copies', async () => {
+    expect(await proveOn(imitator(), afterCall('.git status'))).toMatchObject({
+      cause: 'model',
+      remedies: [{ summary: expect.stringContaining('Without 1 earlier message'), faults: 0, trials: 20 }],
+    });
+  });
+
+  test("names the template's line where no setting cures it", async () => {
+    const script = withTemplate("{{ m.content or '' }}", "{{ '' if m.role == 'tool' else m.content or '' }}");
+    const { cause, remedies } = await proveOn(script, afterCall('ls'));
+    expect(cause).toBe('template');
+    expect(remedies).toEqual([
+      { summary: expect.stringMatching(/^No setting.*its line 2/), faults: 1, trials: 1 },
+    ]);
+  });
+});
+
+describeWith(['llama-7423'], 'a proof of a grammar with no space', () => {
+  test('says that no setting cures it, and names the rule', async () => {
+    const { cause, remedies } = await proveOn('prefers-compact', scriptedRequest(), 7423, ['-v']);
+    expect(cause).toBe('grammar');
+    expect(remedies).toEqual([
+      { summary: expect.stringMatching(/^No setting.*grammar's rule `/), faults: 1, trials: 1 },
+    ]);
+  });
+});
+
+/** A plain OpenAI-compatible server, and a saved turn of its own with the command `.git status`. */
+async function plainServer(commandFor: (body) => string) {
+  const choiceOf = (command, key) => {
+    const called = { name: 'execute_command', arguments: JSON.stringify({ command }) };
+    const message = {
+      role: 'assistant',
+      tool_calls: [{ index: 0, id: 'a', type: 'function', function: called }],
+    };
+    return { choices: [{ index: 0, [key]: message, finish_reason: 'tool_calls' }] };
+  };
+  const url = await startStandIn(async (request, response) => {
+    if (request.url !== '/v1/chat/completions') return void response.writeHead(404).end();
+    const body = JSON.parse(await text(request));
+    const reply = JSON.stringify(choiceOf(commandFor(body), body.stream ? 'delta' : 'message'));
+    response.writeHead(200, { 'content-type': body.stream ? 'text/event-stream' : 'application/json' });
+    response.end(body.stream ? `data: ${reply}\n\ndata: [DONE]\n\n` : reply);
+  });
+  const file = join(scratchDir(), 'turn.tokens.jsonl');
+  const records = [
+    header('import'),
+    { type: 'request', path: '/v1/chat/completions', body: JSON.stringify(scriptedRequest()) },
+    { type: 'frame', json: choiceOf('.git status', 'delta') },
+    { type: 'end', reason: 'complete' },
+  ];
+  writeFileSync(file, records.map((record) => `${JSON.stringify(record)}\n`).join(''));
+  return prove(file, { url });
+}
+
+test.each([
+  ['only in a stream', 'parser', ({ stream }) => (stream ? '.git status' : 'git status')],
+  [
+    'under a penalty that it does not show',
+    'sampler',
+    (body) => (body.repeat_penalty === 1 ? 'git status' : '.git status'),
+  ],
+  ['whatever is changed', 'unknown', () => '.git status'],
+  ['never again', 'unknown', () => 'git status'],
+  [
+    'unless either of two layers is changed',
+    'unknown',
+    (body) => (body.stream && !body.repeat_penalty ? '.git status' : 'git status'),
+  ],
+])('on a plain server, a fault that comes %s has the cause %s', async (_, cause, commandFor) => {
+  expect((await plainServer(commandFor)).cause).toBe(cause);
+});
