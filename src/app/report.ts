@@ -13,6 +13,9 @@ import { indexOfTurn, TURN_GONE } from '../view/turn-source';
 import { Transcript } from '../storage/reading/transcript';
 import type { TraceRecord } from '../trace/records';
 import type { AnalysedTurn, Finding } from '../turn/types';
+import type { Upstream } from '../backends/client';
+import type { Control } from './experiments/experiment';
+import { type Learnt, tryReport, type TryingOn } from './tried-report';
 import { readTurn, type Target } from './writable-trace';
 
 export interface ReportRequest {
@@ -20,6 +23,8 @@ export interface ReportRequest {
   options: ReportOptions;
   /** From an earlier build. It is read in place of the file, which may have changed or gone since. */
   frozenTurn?: Uint8Array;
+  /** With a server, the request is shrunk, redacted and then run. A later build from `frozenTurn` shrinks no more. */
+  upstream?: Upstream;
 }
 
 export interface BuiltReport {
@@ -33,6 +38,7 @@ interface FrozenTurn {
   /** As the turn's run shows them. A preview that an earlier version saved has neither. */
   findings?: readonly Finding[];
   runFaults?: string[];
+  learnt?: Learnt;
 }
 
 function userName(): string | undefined {
@@ -58,9 +64,14 @@ export async function makeReport(
   analysis: TurnAnalysis,
   turn: AnalysedTurn,
   options: ReportOptions,
-): Promise<Pick<BuiltReport, 'report' | 'zip'>> {
-  const report = await buildReport(analysis, turn, options, surroundings(__dirname));
-  return { report, zip: zipReport(report) };
+  known: Learnt = {},
+  server?: TryingOn,
+): Promise<Pick<BuiltReport, 'report' | 'zip'> & { learnt: Learnt }> {
+  const build = (learnt: Learnt): Promise<Report> =>
+    buildReport(analysis, turn, { ...options, ...learnt }, surroundings(__dirname));
+  const learnt = server ? await tryReport(analysis, turn, options, known, build, server) : known;
+  const report = await build(learnt);
+  return { report, zip: zipReport(report), learnt };
 }
 
 function freeze(target: Target): FrozenTurn {
@@ -75,15 +86,22 @@ function freeze(target: Target): FrozenTurn {
   return { records, findings: transcript.turn(index).findings, runFaults };
 }
 
-/** It writes nothing, so its thread can be ended at any moment. */
-export async function reportOnTarget({ target, options, frozenTurn }: ReportRequest): Promise<BuiltReport> {
+/** With no server it writes nothing, so its thread can be ended at any moment. With one, a recorded turn gets its shrink. */
+export async function reportOnTarget(
+  { target, options, frozenTurn, upstream }: ReportRequest,
+  control: Control = { signal: new AbortController().signal },
+): Promise<BuiltReport> {
   const frozen = frozenTurn ? (deserialize(frozenTurn) as FrozenTurn) : freeze(target);
   const analysis = new TurnAnalysis(target.analysis);
   for (const record of frozen.records) analysis.push(record);
   const turn = analysis.result();
   const { findings = turn.findings, runFaults } = frozen;
-  return {
-    frozenTurn: frozenTurn ?? serialize(frozen),
-    ...(await makeReport(analysis, { ...turn, findings }, { ...options, runFaults })),
-  };
+  const { report, zip, learnt } = await makeReport(
+    analysis,
+    { ...turn, findings },
+    { ...options, runFaults },
+    frozen.learnt,
+    upstream && { ...control, upstream, file: target.temporary ? undefined : target.file },
+  );
+  return { report, zip, frozenTurn: frozenTurn && !upstream ? frozenTurn : serialize({ ...frozen, learnt }) };
 }

@@ -10,6 +10,10 @@ import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-fl
 import { copyToClipboard } from './clipboard';
 import { collect, parseTurnNumber } from './flag-values';
 import { countEveryTurn, findNotableTurn, noSuchFinding, openInput } from './input';
+import { CONFIRMING_TRIALS } from '../experiments/shrink/search';
+import { DEFAULT_LIMIT } from '../experiments/shrink/shrink';
+import { Progress } from './progress';
+import { apiKeyOption, serverOf } from './server-flags';
 import { sentence } from './terminal';
 import { checkNotInput } from './same-file';
 
@@ -23,17 +27,43 @@ interface ReportFlags extends AnalysisFlags {
   redaction: boolean;
   conversation: boolean;
   clipboard: boolean;
+  upstream?: string;
+  apiKey?: string;
+}
+
+function describeRuns(reproduction: Report['reproduction'], { full }: ReportFlags): string {
+  if (reproduction === null)
+    return 'Nothing was run: that needs a request, and a finding that this turn shows by itself.';
+  const count = `${reproduction.faults} of ${reproduction.trials} runs`;
+  if (reproduction.faults > 0) return `The redacted request reproduced the fault in ${count}.`;
+  const offer = full
+    ? 'If the fault needs a text that was replaced and is no secret, give it to --keep.'
+    : 'Add --full to export and run the whole conversation.';
+  return `The redacted request did not reproduce the fault: ${count} had it. ${offer}`;
 }
 
 function describe(
-  { files, replacements, warnings, missing, forms, noFormReason, publicTexts, patternCounts }: Report,
-  out: string,
+  {
+    files,
+    replacements,
+    warnings,
+    missing,
+    forms,
+    noFormReason,
+    publicTexts,
+    patternCounts,
+    reproduction,
+  }: Report,
+  flags: ReportFlags,
   copied: boolean,
 ): string[] {
   return [
-    `Wrote ${visible(out, 1000)}. Nothing was uploaded.`,
+    `Wrote ${visible(resolve(flags.out), 1000)}. Nothing was uploaded.`,
     ...files.map(({ name, text }) => `  ${name.padEnd(20)}${plural(Buffer.byteLength(text), 'byte')}`),
-    ...publicTexts.flatMap(({ label, text }) => [`${label}:`, `  ${visible(text, 300)}`]),
+    ...publicTexts.flatMap(({ label, text, whole }) => [
+      `${label}:`,
+      `  ${visible(text, whole ? Infinity : 300)}`,
+    ]),
     replacements.length > 0 ? 'Replaced:' : 'Nothing was replaced.',
     ...replacements.map(
       ({ placeholder, kind, text }) =>
@@ -43,6 +73,7 @@ function describe(
       ({ pattern, count }) => `The pattern ${visible(pattern)} replaced ${plural(count, 'place')}.`,
     ),
     ...warnings.map(sentence),
+    ...(flags.upstream === undefined ? [] : [describeRuns(reproduction, flags)]),
     ...(missing.length > 0 ? [`Missing: ${missing.join('; ')}.`] : []),
     `The issue's text is ${copied ? 'on the clipboard, and ' : ''}in report.md.`,
     noFormReason ?? 'Read it, add your own account, and attach the zip:',
@@ -63,13 +94,27 @@ async function runReport(path: string, flags: ReportFlags): Promise<void> {
   const { finding: findingId, redaction: redact, full, conversation, pattern: patterns, keep } = flags;
   const runFaults = transcript.turnCount > 1 ? transcript.story().groups.map(({ label }) => label) : [];
   const options = { findingId, redact, full, conversation, patterns, keep, runFaults };
-  const { report, zip } = await makeReport(transcript.analysis(index), turn, options);
-  savePrivateFile(flags.out, zip);
   const file = transcript.fileOf(index);
+  const progress = new Progress();
+  const { upstream, apiKey } = flags;
+  const server =
+    upstream === undefined
+      ? undefined
+      : { ...serverOf({ upstream, apiKey }), onProgress: progress.show, file };
+  if (server && conversation)
+    console.error(
+      full
+        ? `This takes ${CONFIRMING_TRIALS} trials.`
+        : `This takes at most ${DEFAULT_LIMIT + CONFIRMING_TRIALS} trials, most of them small.`,
+    );
+  const { report, zip } = await makeReport(transcript.analysis(index), turn, options, {}, server).finally(
+    progress.clear,
+  );
+  savePrivateFile(flags.out, zip);
   // A capture that cannot be written to has no budget either.
   if (isRecordedTurn(file)) await setKept(file, true).catch(() => undefined);
   const copied = flags.clipboard && process.stdout.isTTY && copyToClipboard(report.issueText);
-  console.log(describe(report, resolve(flags.out), copied).join('\n'));
+  console.log(describe(report, flags, copied).join('\n'));
 }
 
 export function registerReport(program: Command): void {
@@ -82,6 +127,8 @@ export function registerReport(program: Command): void {
     .option('--pattern <regex>', 'more to redact; repeatable', collect)
     .option('--keep <text>', 'a text that is no secret; repeatable', collect)
     .option('--full', 'export the whole conversation, in place of what the finding needs')
+    .option('--upstream <url>', 'shrink the request on this server, then run the redacted request')
+    .addOption(apiKeyOption())
     .option('--no-conversation', 'leave the conversation out')
     .option('--no-redaction', 'replace only what --pattern matches')
     .option('--no-clipboard', "do not copy the issue's text")

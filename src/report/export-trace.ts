@@ -2,15 +2,12 @@
 import type { Evidence } from '../turn/evidence';
 import type { AnalysedTurn } from '../turn/types';
 import { asObject, parseJson, type JsonObject } from '../base/json';
-import { header, type ExperimentRecord, type TraceRecord } from '../trace/records';
+import { header, type TraceRecord } from '../trace/records';
+import { exportExperiment } from './export-experiment';
 import { droppedFields, exportRequest, type ExportOptions } from './export-request';
 import { exportTokens } from './export-tokens';
-import { withoutQuotations } from './omission/no-conversation';
 import type { CandidateSieve } from './redaction/candidates';
 import { cutPieces, type Redactor } from './redaction/redactor';
-
-/** A quotation up to this length is a token or two, and tells nothing of the conversation. */
-const TOKEN_LENGTH = 12;
 
 /** Every text in which a secret can be recognised. */
 export function* textsOf(turn: AnalysedTurn, evidence: Evidence): Generator<string> {
@@ -60,36 +57,6 @@ export function* textsOf(turn: AnalysedTurn, evidence: Evidence): Generator<stri
   // A finding may quote another turn, such as a call's result.
   yield turn.findings.flatMap(({ evidence: lines }) => lines).join('\n');
   yield log.vocabulary.texts().join('\n');
-}
-
-function exportExperiment(
-  experiment: ExperimentRecord,
-  redactor: Redactor,
-  { conversation, omission }: ExportOptions,
-): ExperimentRecord {
-  // Their ends are cut anywhere, so short stretches of a secret count too.
-  const joined = experiment.runs.map(({ text }) =>
-    redactor.pieces([experiment.lead, text], true, omission.cutsIn(experiment.lead + text)),
-  );
-  return {
-    ...experiment,
-    request: undefined,
-    remedies: experiment.remedies?.map((remedy) => ({
-      ...remedy,
-      summary: redactor.sentence(omission.withoutEchoes(remedy.summary)),
-    })),
-    lead: conversation ? (joined[0]?.[0] ?? '') : '',
-    runs: experiment.runs.map((run, at) => ({
-      ...run,
-      label: redactor.text(run.label),
-      text: conversation ? (joined[at]?.[1] ?? '') : '',
-    })),
-    summary: redactor.sentence(
-      conversation
-        ? omission.withoutEchoes(experiment.summary)
-        : withoutQuotations(experiment.summary, (quoted) => quoted.length <= TOKEN_LENGTH),
-    ),
-  };
 }
 
 export function exportTrace(

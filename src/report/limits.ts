@@ -24,6 +24,7 @@ export function warningsFor(
   original: AnalysedTurn,
   exported: AnalysedTurn,
   { redact, conversation, omission }: ExportOptions,
+  { shrunk, wasRun }: { shrunk: 'used' | 'unfit' | 'none'; wasRun: boolean },
 ): string[] {
   const { request, settings } = original;
   const placeholders = (body = ''): number => body.split('REDACTED_').length;
@@ -31,11 +32,18 @@ export function warningsFor(
   const warnings = {
     'The conversation is left out, so the turn cannot be reproduced from this report.': !conversation,
     'Earlier messages, tool results and the system prompt are placeholders, so the model may answer differently.':
-      request !== null && (omission.body ?? request.body) !== request.body,
+      shrunk !== 'used' && request !== null && (omission.body ?? request.body) !== request.body,
+    'The request is shrunk. The trace, the prompt and the timeline are those of the original turn.':
+      shrunk === 'used',
+    'The shrunk request is not used: it still holds too much text to preview, or an image or token IDs.':
+      shrunk === 'unfit',
     'Redaction changed the request, so the model may answer it differently.':
-      conversation && placeholders(exported.request?.body) > placeholders(request?.body),
+      conversation &&
+      !wasRun &&
+      shrunk !== 'used' &&
+      placeholders(exported.request?.body) > placeholders(request?.body),
     'The request has no seed, so the fault may come in some runs only.':
-      conversation && request !== null && unseeded,
+      conversation && !wasRun && request !== null && unseeded,
     'The request holds images or audio, which are not redacted.':
       redact &&
       omission.body === undefined &&

@@ -4,10 +4,13 @@ import { parsedBody } from '../apis/request';
 import { plural } from '../base/quote';
 import type { AnalysedTurn } from '../turn/types';
 import { type Extent, PLACEHOLDERS } from './omission/omission';
+import { conversationText } from './shrunk-request';
 
 export interface PublicText {
   label: string;
   text: string;
+  /** It is to be shown whole, since a report would otherwise have left it out. */
+  whole?: true;
 }
 
 const LONGEST = 5000;
@@ -15,6 +18,15 @@ const LONGEST = 5000;
 function shortened(text: string): string {
   const rest = text.length - LONGEST;
   return rest > 0 ? `${text.slice(0, LONGEST).toWellFormed()}… and ${plural(rest, 'more character')}` : text;
+}
+
+/** `request` is the redacted one. */
+export function shrunkText(request: string): PublicText {
+  return {
+    label: 'What is left of the conversation in request.json',
+    text: conversationText(request),
+    whole: true,
+  };
 }
 
 /** `exported` is the turn as the report has it. */

@@ -7,6 +7,7 @@ import { percent, plural } from '../base/quote';
 import { type ExperimentRecord, usualServer } from '../trace/records';
 import { environmentOf, type Machine } from './environment';
 import { block, cell, code, sentence, table } from './markdown';
+import { type Reproduction, reproductionSentence } from './reproduce';
 
 export interface ReportFacts {
   turn: AnalysedTurn;
@@ -17,6 +18,7 @@ export interface ReportFacts {
   missing: string[];
   warnings: string[];
   redactions: number;
+  reproduction: Reproduction | null;
 }
 
 /** GitHub takes 65,536 characters, and the reporter needs room too. */
@@ -104,7 +106,7 @@ function outputSection({ text, textInferred }: AnalysedTurn, finding: Finding | 
   ];
 }
 
-function experimentSection({ kind, token, runs, summary, cause }: ExperimentRecord): string[] {
+function experimentSection({ kind, token, runs, summary, cause, remedies = [] }: ExperimentRecord): string[] {
   const title = {
     proof: `Proof: ${cause ?? 'unknown'}`,
     branch: 'Branch',
@@ -112,7 +114,14 @@ function experimentSection({ kind, token, runs, summary, cause }: ExperimentReco
     repeat: 'How often',
     shrink: 'Shrinking',
   }[kind];
+  const cures = remedies.slice(0, 4).map((remedy) => `- ${sentence(remedy.summary)}`);
+  const counted = runs.filter(({ trials }) => trials !== undefined).slice(0, 12);
+  const counts = counted.map(({ label, faults = 0, trials = 0 }) => [
+    sentence(label.replaceAll('`', '')),
+    `${faults} of ${trials}`,
+  ]);
   const rows = runs
+    .filter(({ trials }) => trials === undefined)
     .slice(0, 4)
     .map(({ label, text, faulty, odds }) => [
       sentence(label.replaceAll('`', '')),
@@ -122,7 +131,14 @@ function experimentSection({ kind, token, runs, summary, cause }: ExperimentReco
   return [
     `### ${title}`,
     sentence(summary),
-    table(['Run', `From token ${token}`, ...(kind === 'proof' ? ['Fault', 'Odds of the fault'] : [])], rows),
+    rows.length > 0
+      ? table(
+          ['Run', `From token ${token}`, ...(kind === 'proof' ? ['Fault', 'Odds of the fault'] : [])],
+          rows,
+        )
+      : '',
+    counts.length > 0 ? table(['Trials', 'With the fault'], counts) : '',
+    cures.length > 0 ? `Remedies:\n\n${cures.join('\n')}` : '',
   ];
 }
 
@@ -139,12 +155,18 @@ export function reportSections({
   missing,
   warnings,
   redactions,
+  reproduction,
 }: ReportFacts): string[] {
   const others = turn.findings.filter((other) => isFault(other) && other.under === null && other !== finding);
   const latest = (kind: ExperimentRecord['kind']): ExperimentRecord[] =>
     turn.experiments
       .filter(
-        (one) => one.kind === kind && (kind !== 'proof' || !finding || one.findingToken === finding.token),
+        (one) =>
+          one.kind === kind &&
+          (kind !== 'proof' ||
+            !finding ||
+            one.findingToken === finding.token ||
+            one.findingId === finding.id),
       )
       .slice(-1);
   const redaction =
@@ -155,7 +177,7 @@ export function reportSections({
     ? [
         '### To reproduce',
         'Unpack the attached zip. The script needs only curl, and never runs the tool call.',
-        '**This request has not been run,** so it was not seen to reproduce the fault.',
+        reproductionSentence(reproduction),
         block(`sh reproduce.sh http://127.0.0.1:${usualServer(turn.server).port}`, 100, 'sh'),
       ]
     : [];
@@ -168,7 +190,7 @@ export function reportSections({
       ? findingSection(finding, turn)
       : ['### Finding', 'Tokenscope reports no error or warning in this turn.'],
     tokenSection(turn, finding?.token ?? (finding?.range ? turn.tokens.indexAt(finding.range.start) : null)),
-    ...[...latest('proof'), ...latest('comparison')].map(experimentSection),
+    ...[...latest('proof'), ...latest('repeat'), ...latest('comparison')].map(experimentSection),
     outputSection(turn, finding),
     list('Other findings', [
       ...others.slice(0, 8).map(({ rule, message }) => `${code(rule)}: ${sentence(message)}`),

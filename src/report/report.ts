@@ -15,13 +15,14 @@ import { issueForms, type IssueForm, whyNoForm } from './issue-forms';
 import { noConversation } from './omission/no-conversation';
 import { type Extent, NOTHING_OMITTED, type Omission } from './omission/omission';
 import { small } from './omission/small';
-import { type PublicText, publicTextsOf } from './public-texts';
+import { type PublicText, publicTextsOf, shrunkText } from './public-texts';
 import { missingFrom, warningsFor } from './limits';
 import { CandidateSieve, runnerUpTexts } from './redaction/candidates';
 import { findSecrets } from './redaction/find-secrets';
 import { Redactor, type Replacement } from './redaction/redactor';
 import { reportSections } from './report-text';
-import { reproducingRequest, reproducingScript } from './reproduce';
+import { type Reproduction, reproducingRequest, reproducingScript } from './reproduce';
+import { exportShrunk, isFitToPublish } from './shrunk-request';
 import { Failure } from '../base/failure';
 
 export interface ReportOptions {
@@ -39,6 +40,10 @@ export interface ReportOptions {
   patterns?: readonly string[];
   /** The texts of replacements that the user has undone. */
   keep?: readonly string[];
+  /** A smaller request with the same fault. A small report gives it, redacted, as `request.json`. */
+  shrunk?: string;
+  /** A `request.json` that was run. Its count is stated only if this report's is the same text. */
+  tried?: Reproduction & { request: string };
 }
 
 export interface Report {
@@ -54,6 +59,8 @@ export interface Report {
   replacements: Replacement[];
   warnings: string[];
   missing: string[];
+  /** `null` unless `request.json` was run. */
+  reproduction: Reproduction | null;
 }
 
 export interface Surroundings {
@@ -130,7 +137,10 @@ export async function buildReport(
 
   const omission = omissionFor(extent, turn, turn.findings[position], evidence.reply.raw);
   const exporting = { redact, conversation, omission };
-  const secrets = await findSecrets(redact ? [...textsOf(turn, evidence)] : [], {
+  const offered = extent === 'small' ? options.shrunk : undefined;
+  const shrunk = offered !== undefined && isFitToPublish(offered) ? offered : undefined;
+  // Secrets are found in the whole request too, as a cut may have taken the name that gives one away.
+  const secrets = await findSecrets(redact ? [...textsOf(turn, evidence), shrunk ?? ''] : [], {
     ...(redact && machine),
     texts,
     patterns,
@@ -153,7 +163,10 @@ export async function buildReport(
   const exported = analyseRecords(records);
   const finding = exported.findings[position];
 
-  const request = reproducingRequest(exported, finding);
+  const source = shrunk === undefined ? exported : exportShrunk(turn, shrunk, redactor, exporting);
+  const request = reproducingRequest(source, finding);
+  const { tried } = options;
+  const reproduction = tried?.request === request ? { faults: tried.faults, trials: tried.trials } : null;
   const contents = {
     'request.json': request,
     'reproduce.sh': request && reproducingScript(exported),
@@ -165,7 +178,10 @@ export async function buildReport(
   };
   const files = Object.entries(contents).flatMap(([name, text]) => (text ? [{ name, text }] : []));
   const missing = missingFrom(turn);
-  const warnings = warningsFor(turn, exported, exporting);
+  const warnings = warningsFor(turn, exported, exporting, {
+    shrunk: shrunk ? 'used' : offered ? 'unfit' : 'none',
+    wasRun: reproduction !== null,
+  });
   const replacements = [...redactor.replacements.values()];
   const names = ['report.md', ...files.map(({ name }) => name)];
   const sections = reportSections({
@@ -177,6 +193,7 @@ export async function buildReport(
     missing,
     warnings,
     redactions: replacements.length,
+    reproduction,
   });
   const noFormReason = whyNoForm(turn, turn.findings[position]);
   const countOf = (pattern: string): number =>
@@ -185,13 +202,14 @@ export async function buildReport(
   return {
     files: [{ name: 'report.md', text: issueText }, ...files],
     issueText,
-    publicTexts: publicTextsOf(exported, extent),
+    publicTexts: [...(shrunk && request ? [shrunkText(request)] : []), ...publicTextsOf(exported, extent)],
     forms: noFormReason === null ? issueForms(exported, finding, sections) : [],
     noFormReason,
     patternCounts: patterns.map((pattern) => ({ pattern, count: countOf(pattern) })),
     replacements,
     warnings,
     missing,
+    reproduction,
   };
 }
 

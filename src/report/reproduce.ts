@@ -10,9 +10,23 @@ const ROUTES =
 /** Faults that may lie in the stream itself. */
 const OF_THE_STREAM = ['stream-protocol', 'server-error', 'parser-mismatch'];
 
+/** How often a report's own request had the fault. */
+export interface Reproduction {
+  faults: number;
+  trials: number;
+}
+
+export function reproductionSentence(run: Reproduction | null): string {
+  if (run === null) return '**This request has not been run,** so it was not seen to reproduce the fault.';
+  const count = `${run.faults} of ${run.trials} runs`;
+  return run.faults > 0
+    ? `**This request reproduced the fault in ${count},** as it stands in the zip.`
+    : `**This request did not reproduce the fault:** ${count} had it.`;
+}
+
 /** The request as it was sent, with its seed. Unstreamed where that shows the same fault, so that the call can be read whole. */
 export function reproducingRequest(
-  { request, settings }: AnalysedTurn,
+  { request, settings }: Pick<AnalysedTurn, 'request' | 'settings'>,
   finding: Finding | undefined,
 ): string | null {
   const body = asObject(parseJson(request?.body ?? ''));
