@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import { beforeAll, expect, it } from 'vitest';
 import { analyseRecords } from '../../src/analysis/analyse';
 import { requestOf } from '../../src/experiments/trials/request';
@@ -88,6 +89,13 @@ it.each([
   await call(url, Buffer.from(came), { path });
   expect(server.seen.filter(({ url }) => url === path).map(({ body }) => String(body))).toEqual([sent, came]);
   expect(notesOf(records).flatMap((note) => /could not set (.*?): /.exec(note)?.[1] ?? [])).toEqual(left);
+});
+
+it('says that nothing was set in a request that it cannot read', async () => {
+  const server = await fakeServer('', (response) => response.end('{}'));
+  const { url, turns } = await proxyTo(server.url, { set: { top_k: 7 } });
+  await call(url, gzipSync('{}'), { headers: { 'content-encoding': 'gzip' } });
+  expect(notesOf((await turns(1))[0])).toEqual([expect.stringContaining('could not set `top_k`')]);
 });
 
 it.each([

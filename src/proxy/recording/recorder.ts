@@ -17,7 +17,7 @@ import { withoutApiKey } from './api-key';
 import { ReplyGate } from './reply-gate';
 import { agentsRequest, translated } from './outgoing';
 import { ResumableStreams } from './resumable';
-import { withSetFields } from './set-fields';
+import { notSet, withSetFields } from './set-fields';
 import { TurnRecording, type TurnSetup } from './turn';
 import { TurnWriter } from './turn-writer';
 
@@ -151,10 +151,11 @@ export class Recorder {
   }
 
   /** The turn of a request that cannot be recorded: its place in the capture, the reason, and how it ended. */
-  beginUnrecorded(why: string, agent: Receiver): BegunTurn {
+  beginUnrecorded(why: string, agent: Receiver, set: JsonObject): BegunTurn {
     const { source, out, onEvent } = this.options;
     const writer = new TurnWriter(out, [header(source, { started: new Date().toISOString() })], onEvent);
     writer.notRecorded(why);
+    writer.file.append(...notSet(Object.keys(set), 'the request was passed on unread.'));
     const receiver: Receiver = {
       head: (reply) => {
         agent.head(reply);

@@ -19,6 +19,11 @@ export function checkSettable(set: JsonObject): void {
 
 const note = (code: string, message: string): TraceRecord => ({ type: 'note', code, message });
 
+export function notSet(names: string[], why: string): TraceRecord[] {
+  const list = names.map((name) => quote(name)).join(', ');
+  return names.length > 0 ? [note('fields-not-set', `The proxy could not set ${list}: ${why}`)] : [];
+}
+
 export function withSetFields(outgoing: Outgoing, set: JsonObject): Outgoing {
   const { api, path, request, agent } = outgoing;
   if (Object.keys(set).length === 0) return outgoing;
@@ -30,12 +35,9 @@ export function withSetFields(outgoing: Outgoing, set: JsonObject): Outgoing {
     if (!records.some(({ type }) => type === 'original')) records.unshift(originalRecord(outgoing));
     records.push(note('fields-set', `The proxy set ${describeFields(carried)} in this request.`));
   }
-  if (left.length > 0) {
-    const names = left.map((name) => quote(name)).join(', ');
-    const why = request === undefined ? 'the request is not a JSON object' : `${path} has no such field`;
-    const advice = request && api.fromChat ? ' A request that --translate sends to the chat route has.' : '';
-    records.push(note('fields-not-set', `The proxy could not set ${names}: ${why}.${advice}`));
-  }
+  const why = request === undefined ? 'the request is not a JSON object' : `${path} has no such field`;
+  const advice = request && api.fromChat ? ' With --translate, it can be set in most requests.' : '';
+  records.push(...notSet(left, `${why}.${advice}`));
   if (!setsAny) return { ...outgoing, records };
   const body = Buffer.from(setFields(api, outgoing.text, carried));
   return { ...agentsRequest({ api, path, body }, agent), records };

@@ -48,13 +48,14 @@ export class Forwarding {
   async record(recorder: Recorder, api: Api, path: string, set: JsonObject): Promise<void> {
     const { bytes: body, problem } = (await readBody(this.request)) ?? {};
     if (body === undefined) return;
-    if (problem !== undefined) return this.passUnrecorded(recorder, body, problem);
+    if (problem !== undefined) return this.passUnrecorded(recorder, body, problem, set);
     const upstream = { url: this.upstream, headers: identifyingHeaders(this.request) };
     const conversationId = asString(this.request.headers[CONVERSATION_HEADER]);
     const turn = await recorder
       .begin({ upstream, api, path, body, conversationId, set }, this.agent)
       .catch(errorMessage);
-    if (typeof turn === 'string') return this.passUnrecorded(recorder, body, `could not be read (${turn})`);
+    if (typeof turn === 'string')
+      return this.passUnrecorded(recorder, body, `could not be read (${turn})`, set);
     if (this.ending !== undefined) turn.receiver.end(this.ending);
     else this.send(turn.path + this.target.slice(path.length), turn.body, turn);
     await turn.closed;
@@ -66,7 +67,10 @@ export class Forwarding {
     if (id !== undefined) resumable.forget(id);
     const { bytes: body, problem } = (await readBody(this.request)) ?? {};
     if (body === undefined || this.ending !== undefined) return;
-    if (problem !== undefined) return this.pass(this.agent, body);
+    if (problem !== undefined) {
+      this.pass(this.agent, body);
+      return;
+    }
     const outgoing = withSetFields(agentsRequest({ api, path, body }, this.agent), set);
     this.send(this.target, outgoing.body, { receiver: this.agent });
   }
@@ -99,8 +103,8 @@ export class Forwarding {
     this.exchange.request.end(body);
   }
 
-  private passUnrecorded(recorder: Recorder, read: Buffer, problem: string): Promise<void> {
-    const turn = recorder.beginUnrecorded(`The request ${problem}`, this.agent);
+  private passUnrecorded(recorder: Recorder, read: Buffer, problem: string, set: JsonObject): Promise<void> {
+    const turn = recorder.beginUnrecorded(`The request ${problem}`, this.agent, set);
     if (this.ending === undefined) this.pass(turn.receiver, read);
     else turn.receiver.end(this.ending);
     return turn.closed;
