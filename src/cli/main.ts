@@ -13,6 +13,7 @@ import { registerExperiments } from './experiments';
 import { registerReport } from './report';
 import { registerRepeat } from './repeat';
 import { registerDoctor } from './doctor';
+import { registerShrink } from './shrink';
 import { registerSend } from './send';
 import { registerView } from './view';
 
@@ -34,6 +35,7 @@ for (const register of [
   registerProve,
   registerRepeat,
   registerDoctor,
+  registerShrink,
   registerDiff,
   registerReport,
 ])

@@ -3,6 +3,7 @@ import { attachGrammar, branchFrom, proveFinding, recoverTurn } from '../../expe
 import { readCurrent } from '../../storage/captures/names';
 import { Transcript } from '../../storage/reading/transcript';
 import { withServer, type Experiment } from './experiment';
+import { shrink } from './shrink';
 import { repeat } from './repeat';
 
 function needsRecovery(trace: string): boolean {
@@ -41,7 +42,7 @@ const attach: Experiment<{ gbnf: string }> = {
   },
 };
 
-export const EXPERIMENTS = { recover, prove, branch, repeat, attachGrammar: attach };
+export const EXPERIMENTS = { recover, prove, branch, repeat, shrink, attachGrammar: attach };
 
 export type ExperimentName = keyof typeof EXPERIMENTS;
 
