@@ -10,7 +10,7 @@ async function setPaused(port: number, paused: boolean): Promise<void> {
   await pauseProxy(port, paused);
   process.stdout.write(
     paused
-      ? `Paused. New requests pass untouched and unrecorded until: tokenscope resume --port ${port}\n`
+      ? `Paused. New requests pass unrecorded until: tokenscope resume --port ${port}\n`
       : `Recording into ${visible(status.out, 1000)}\n`,
   );
 }

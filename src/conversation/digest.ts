@@ -3,6 +3,7 @@ import type { Message } from '../apis/api';
 import { parseRequest } from '../apis/conversation';
 import type { ClientCall } from '../apis/message';
 import { asObject, type JsonObject, parseJson } from '../base/json';
+import { MAX_NESTING } from '../base/limits';
 import { shorten } from '../base/quote';
 import type { Evidence } from '../turn/evidence';
 import type { AnalysedTurn, Outcome } from '../turn/types';
@@ -77,8 +78,14 @@ export function hashOf(text: string, seed = 0x811c9dc5): number {
   return hash >>> 0;
 }
 
+/** `JSON.parse` takes any depth, but `JSON.stringify` runs out of stack. */
+function isTooDeep(value: unknown, depth = 0): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return depth > MAX_NESTING || Object.values(value).some((item) => isTooDeep(item, depth + 1));
+}
+
 function digestCall({ id, name, arguments: json }: ClientCall): CallDigest {
-  const entries = Object.entries(asObject(parseJson(json)) ?? {});
+  const entries = Object.entries(asObject(parseJson(json)) ?? {}).filter(([, value]) => !isTooDeep(value));
   const texts = entries.flatMap(([key, value]) => {
     const text =
       Array.isArray(value) && value.every((item) => typeof item === 'string') ? value.join(' ') : value;
