@@ -19,10 +19,12 @@ export function offerOf(store: TimelineState, name: ActionName): Offer | null {
   if (!turn || !store.hostState.actions.includes(name)) return null;
   if (store.reading) return { obstacle: 'The turn is still being read.' };
   if (turn.status.kind === 'live') return { obstacle: 'The turn is still running.' };
-  if (name === 'compare' || name === 'exportReport') return { obstacle: null };
-  if (name === 'runElsewhere') return { obstacle: turn.cannotAsk === NO_REQUEST ? NO_REQUEST : null };
-  if (turn.cannotAsk !== null && traitsOf(name).asksServer) return { obstacle: turn.cannotAsk };
-  return { obstacle: store.task?.phase === 'running' ? 'A task is running on this turn.' : null };
+  const { needs, noTask } = traitsOf(name);
+  if (needs === 'request' && turn.cannotAsk === NO_REQUEST) return { obstacle: NO_REQUEST };
+  if (needs === 'tokens' && turn.cannotAsk !== null) return { obstacle: turn.cannotAsk };
+  if (name === 'shrink' && !turn.findings.some(isHeadlineFault))
+    return { obstacle: 'This turn has no fault to keep.' };
+  return { obstacle: !noTask && store.task?.phase === 'running' ? 'A task is running on this turn.' : null };
 }
 
 /** The finding that the user has opened, or else the fault at the selected token. */
@@ -42,7 +44,7 @@ export function actionFor(store: TimelineState, name: PaletteAction): Action | s
   if (!offer || !turn) return 'There is no turn to work on.';
   if (offer.obstacle !== null) return offer.obstacle;
   if (name === 'recover' && turn.unknownTokens === 0) return 'Every token of this turn is known already.';
-  if (name === 'exportReport') return { name, finding: findingInHand(store)?.id };
+  if (name === 'exportReport' || name === 'shrink') return { name, finding: findingInHand(store)?.id };
   if (name !== 'prove') return { name };
   const provable = turn.findings.filter((finding) => finding.under === null && canProve(finding));
   const finding = provable.find((each) => each === findingInHand(store)) ?? provable[0];

@@ -1,4 +1,4 @@
-/** The turn's proofs and branches, each with its runs beside what happened. */
+/** The turn's experiments, each with its result and its runs. */
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { ExperimentView } from '../src/view/model';
@@ -9,10 +9,19 @@ import { Icon } from './icon';
 import type { Store } from './store';
 import { drawn, Sentence } from './text';
 import type { TabProps } from './token-list';
+import { countText, Rates, Remedies, Shrunk } from './trial-results';
 import { plural } from '../src/base/quote';
 
+const TITLES: Record<ExperimentView['kind'], string> = {
+  proof: 'Proof',
+  branch: 'Branch',
+  comparison: 'Comparison',
+  repeat: 'Repeat',
+  shrink: 'Shrink',
+};
+
 function Run({ run, lead }: { run: ExperimentView['runs'][number]; lead: string }): JSX.Element {
-  const { label, text, faulty, odds } = run;
+  const { label, text, faulty, odds, faults, trials } = run;
   return (
     <li class={classes('run', faulty === true && 'faulty', faulty === false && 'sound')}>
       <h4>
@@ -28,6 +37,11 @@ function Run({ run, lead }: { run: ExperimentView['runs'][number]; lead: string 
             <Icon name={faulty ? 'error' : 'pass'} /> {faulty ? 'Has the fault' : 'No fault'}
           </p>
         )}
+        {faults !== undefined && trials !== undefined && (
+          <p>
+            <span class="quiet">Faulty trials</span> <strong>{countText({ faults, trials })}</strong>
+          </p>
+        )}
         {odds !== undefined && (
           <p>
             <span class="quiet">Odds of the fault</span> <strong>{percent(odds)}</strong>
@@ -40,22 +54,21 @@ function Run({ run, lead }: { run: ExperimentView['runs'][number]; lead: string 
 
 function Experiment({ experiment, store }: { experiment: ExperimentView; store: Store }): JSX.Element {
   const { kind, token, cause, started, summary, runs, lead } = experiment;
-  const title = {
-    proof: 'Proof',
-    branch: 'Branch',
-    comparison: 'Comparison',
-    repeat: 'Repeat',
-    shrink: 'Shrink',
-  }[kind];
+  const title = TITLES[kind];
+  const isOfRequest = kind === 'repeat' || kind === 'shrink';
+  // A proof by trials reruns the whole request, and so starts at no token.
+  const hasStart = !isOfRequest && (kind !== 'proof' || experiment.findingToken !== undefined);
   const time = new Date(started ?? NaN);
   return (
     <article class="experiment" aria-label={title} data-proves={experiment.findingToken}>
       <div class="experiment-title">
-        <Icon name={kind === 'proof' ? 'beaker' : 'branch'} />
+        <Icon name={kind === 'proof' || isOfRequest ? 'beaker' : 'branch'} />
         <h3>{title}</h3>
-        <button class="link" title="Inspect it" onClick={() => store.select({ token, offset: null }, null)}>
-          from token #{token}
-        </button>
+        {hasStart && (
+          <button class="link" title="Inspect it" onClick={() => store.select({ token, offset: null }, null)}>
+            from token #{token}
+          </button>
+        )}
         {cause && <span class={`cause verdict cause-${cause}`}>Verdict: {cause}</span>}
         {!Number.isNaN(time.getTime()) && (
           <time class="quiet">
@@ -66,11 +79,17 @@ function Experiment({ experiment, store }: { experiment: ExperimentView; store: 
       <p>
         <Sentence text={summary} />
       </p>
-      <ul class="runs">
-        {runs.map((run) => (
-          <Run run={run} lead={lead} />
-        ))}
-      </ul>
+      <Remedies remedies={experiment.remedies} store={store} />
+      <Shrunk experiment={experiment} store={store} />
+      {isOfRequest ? (
+        <Rates runs={runs} />
+      ) : (
+        <ul class="runs">
+          {runs.map((run) => (
+            <Run run={run} lead={lead} />
+          ))}
+        </ul>
+      )}
     </article>
   );
 }
@@ -89,7 +108,8 @@ export function Experiments({ store, shown }: TabProps): JSX.Element {
   }, [experiments, wantedProof]);
 
   if (experimentCount === 0) {
-    const how = 'Use Prove it on a finding, or click a candidate in the inspector to branch from it.';
+    const how =
+      'Use Prove it on a finding, Repeat under More actions, or click a candidate in the inspector to branch from it.';
     return <p class="empty">This turn has no experiments. {offerOf(store, 'prove') && how}</p>;
   }
   const older = experimentCount - (experiments?.length ?? experimentCount);

@@ -3,9 +3,11 @@ import * as vscode from 'vscode';
 import { CompareCommands } from './compare/commands';
 import { ConnectCommands } from './connection/connect-commands';
 import { Connection } from './connection/connection';
+import { showAppliedFields } from './connection/remedy-status';
 import { Restarts } from './connection/restart';
 import { Servers } from './connection/servers';
 import { TranslationOffer } from './connection/translation-offer';
+import { checkSetUp } from './doctor/command';
 import { command, notify } from './notify';
 import { registerWaysIn } from './opening/register';
 import { isExportableRow, ReportExporter } from './report/export-report';
@@ -71,6 +73,7 @@ export function activate(context: vscode.ExtensionContext): void {
     choices.onDidChange(() => analyses.applyOptions()),
     tree,
     new StatusBar(connection, analyses),
+    showAppliedFields(connection),
     new Housekeeping(context.globalStorageUri.fsPath, connection, actions.board, () => tree.refresh()),
     ...registerStorageCommands(connection, tree),
     panels.register(),
@@ -92,6 +95,10 @@ export function activate(context: vscode.ExtensionContext): void {
     ),
     command('recover', () => timelines.invoke('recover')),
     command('prove', () => timelines.invoke('prove')),
+    command('repeat', () => timelines.invoke('repeat')),
+    command('shrink', () => timelines.invoke('shrink')),
+    command('undoRemedy', () => connection.setFields({})),
+    command('doctor', () => checkSetUp(connection, servers)),
     command('attachGrammar', () => timelines.invoke('attachGrammar')),
     connection.onTurnEnded((file) => translation.consider(file)),
     connection.onDidChange(() => {

@@ -14,17 +14,18 @@ export async function unlessCancelled<T>(work: Promise<T>, signal: AbortSignal):
 /** Shows a notification with Cancel while `work` runs. Gives `undefined` if the user cancels. */
 export async function withCancel<T>(
   title: string,
-  work: (signal: AbortSignal) => Promise<T>,
+  work: (signal: AbortSignal, onProgress: (message: string) => void) => Promise<T>,
 ): Promise<T | undefined> {
   const options = {
     location: vscode.ProgressLocation.Notification,
     title: plainText(title),
     cancellable: true,
   };
-  return vscode.window.withProgress(options, async (_progress, cancellation) => {
+  return vscode.window.withProgress(options, async (progress, cancellation) => {
     const abort = new AbortController();
     cancellation.onCancellationRequested(() => abort.abort());
-    const result = await unlessCancelled(work(abort.signal), abort.signal);
+    const onProgress = (message: string): void => progress.report({ message: plainText(message) });
+    const result = await unlessCancelled(work(abort.signal, onProgress), abort.signal);
     return abort.signal.aborted ? undefined : result;
   });
 }

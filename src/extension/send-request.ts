@@ -16,12 +16,12 @@ import type { CapturePanels } from './timeline/capture-panels';
 import { turnId } from '../storage/reading/turn-id';
 import { withCancel } from './progress';
 
-interface OpenRequest extends vscode.QuickPickItem {
+export interface OpenRequest extends vscode.QuickPickItem {
   request?: { name: string; text: string };
 }
 
 /** The active editor's comes first. The others count too, since the timeline covers a request once it is sent. */
-function openRequests(): OpenRequest[] {
+export function openRequests(): OpenRequest[] {
   const editor = vscode.window.activeTextEditor;
   const documents = new Set([...(editor ? [editor.document] : []), ...vscode.workspace.textDocuments]);
   const requests = [...documents]

@@ -14,6 +14,7 @@ function tooltip(lines: readonly string[], paused: boolean): vscode.MarkdownStri
   const links = [
     ['Copy agent recipe', 'tokenscope.copyAgentRecipe'],
     ['Copy address', 'tokenscope.copyProxyAddress'],
+    ['Check this set-up', 'tokenscope.doctor'],
     paused
       ? ['Resume recording', 'tokenscope.resumeRecording']
       : ['Pause recording', 'tokenscope.pauseRecording'],

@@ -1,6 +1,7 @@
 /** What the view can ask its host to do to a turn, and what the host tells it in return. */
 import { asCount, asObject, asOneOf, asString, type JsonObject } from '../base/json';
 import type { Choices } from './choices';
+import { isApplicable } from './experiments';
 import type { TurnId } from './turn-source';
 
 export { NO_REQUEST } from '../turn/askable';
@@ -10,6 +11,10 @@ export interface ActionTraits {
   /** Its input, from the fields that the view sent; `undefined` if they are not whole. */
   read?(fields: JsonObject): object | undefined;
   asksServer?: boolean;
+  /** What it needs of the turn: its request, or also token IDs to continue from. */
+  needs?: 'request' | 'tokens';
+  /** It starts no task on the turn, so one that is running does not hinder it. */
+  noTask?: boolean;
   /** Its line under "More actions". */
   menuTitle?: string;
   /** Shown while it runs. */
@@ -25,17 +30,52 @@ function readBranch(fields: JsonObject): { token: number; candidate: number } | 
   return token === undefined || candidate === undefined ? undefined : { token, candidate };
 }
 
+function readFields(fields: JsonObject): { set: JsonObject } | undefined {
+  const set = asObject(fields.set);
+  return set && isApplicable(set) ? { set } : undefined;
+}
+
+function readRequest(fields: JsonObject): { request: string } | undefined {
+  const request = asString(fields.request);
+  return request === undefined ? undefined : { request };
+}
+
 /** The editor runs an action that `asksServer` as the experiment of the same name. */
 const ACTIONS = {
-  recover: { asksServer: true, runningTitle: 'Recovering tokens' },
+  recover: { asksServer: true, needs: 'tokens', runningTitle: 'Recovering tokens' },
   /** With no finding it is the gravest that can be proven. */
-  prove: { read: readFinding, asksServer: true, runningTitle: 'Proving the cause', resultTab: 'experiments' },
-  branch: { read: readBranch, asksServer: true, runningTitle: 'Branching', resultTab: 'experiments' },
+  prove: {
+    read: readFinding,
+    asksServer: true,
+    needs: 'request',
+    runningTitle: 'Proving the cause',
+    resultTab: 'experiments',
+  },
+  branch: {
+    read: readBranch,
+    asksServer: true,
+    needs: 'tokens',
+    runningTitle: 'Branching',
+    resultTab: 'experiments',
+  },
   attachGrammar: { runningTitle: 'Attaching the grammar', resultTab: 'grammar' },
-  compare: { menuTitle: 'Compare with…' },
-  runElsewhere: { menuTitle: 'Run on another server…' },
+  repeat: { needs: 'request', menuTitle: 'Repeat…', runningTitle: 'Repeating', resultTab: 'experiments' },
+  /** With no finding it keeps the gravest. */
+  shrink: {
+    read: readFinding,
+    asksServer: true,
+    needs: 'request',
+    menuTitle: 'Shrink the request',
+    runningTitle: 'Shrinking the request',
+    resultTab: 'experiments',
+  },
+  /** Has the proxy set a remedy's fields. */
+  apply: { read: readFields, noTask: true },
+  openRequest: { read: readRequest, noTask: true },
+  compare: { noTask: true, menuTitle: 'Compare with…' },
+  runElsewhere: { needs: 'request', noTask: true, menuTitle: 'Run on another server…' },
   /** With no finding it is about the first error or warning. */
-  exportReport: { read: readFinding },
+  exportReport: { read: readFinding, noTask: true },
   /** Cancels the turn's task or, once that is over, forgets its outcome. */
   endTask: {},
 } as const satisfies Record<string, ActionTraits>;
@@ -72,6 +112,8 @@ export interface HostState {
   choices?: Choices;
   /** The proxy that records into this capture. */
   proxy?: { address: string; paused: boolean };
+  /** The fields that the running proxy sets on each request. */
+  applied?: JsonObject;
 }
 
 export function readAction(value: unknown): Action | undefined {

@@ -2,7 +2,7 @@
 import type { Cause, Delivery, Finding, Note, Origin, SentDelta, Severity } from '../turn/types';
 import type { SpanKind } from '../dialects/types';
 import type { GrammarPlace, GrammarState, Refusal } from '../grammar/types';
-import type { ExperimentRecord, GrammarTrigger } from '../trace/records';
+import type { GrammarTrigger } from '../trace/records';
 import type { TurnId } from './turn-source';
 
 export type { FaultGroup, Story, StoryCall, StoryFault, StoryTurn } from '../conversation/story';
@@ -209,4 +209,4 @@ export interface SidesInfo {
 
 export type DeltaRow = SentDelta;
 
-export type ExperimentView = ExperimentRecord & { index: number };
+export type { ExperimentView } from './experiments';

@@ -2,11 +2,10 @@
 import { BAD_OUTCOMES } from '../turn/summary';
 import type { AnalysedTurn } from '../turn/types';
 import { SERVER_NAMES, type EndRecord, type GrammarSource, type ServerRecord } from '../trace/records';
-import type { TurnChoice, TurnOverview, ExperimentView } from './model';
+import type { TurnChoice, TurnOverview } from './model';
 import type { SurpriseProfile } from './surprise';
 import { goesByWords } from './words';
 import type { TurnSource } from './turn-source';
-import { shorten } from '../base/quote';
 import { isHeadlineFault } from './faults';
 
 const MAX_FINDINGS = 500;
@@ -98,27 +97,4 @@ export function describeChoice(source: TurnSource, index: number): TurnChoice {
     faults: faults?.length ?? 0,
     live: summary?.live ?? false,
   };
-}
-
-const MAX_EXPERIMENTS = 100;
-const MAX_RUNS = 8;
-const MAX_TEXT = 2000;
-const MAX_LEAD = 16;
-
-function tail(text: string): string {
-  return text.length > MAX_LEAD ? `…${text.slice(-MAX_LEAD).toWellFormed()}` : text;
-}
-
-/** The newest first, cut to what a page can draw. */
-export function listExperiments({ experiments }: AnalysedTurn): ExperimentView[] {
-  return experiments
-    .map((experiment, index) => ({ ...experiment, index }))
-    .slice(-MAX_EXPERIMENTS)
-    .reverse()
-    .map((experiment) => ({
-      ...experiment,
-      lead: tail(experiment.lead),
-      summary: shorten(experiment.summary, MAX_TEXT),
-      runs: experiment.runs.slice(0, MAX_RUNS).map((run) => ({ ...run, text: shorten(run.text, MAX_TEXT) })),
-    }));
 }

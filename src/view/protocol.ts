@@ -98,7 +98,7 @@ export type HostCommand = { type: 'command' } & (
 );
 
 /** The actions that need nothing but the turn on show and the selection. */
-export type PaletteAction = Exclude<ActionName, 'branch' | 'endTask'>;
+export type PaletteAction = Exclude<ActionName, 'branch' | 'apply' | 'openRequest' | 'endTask'>;
 
 export type FromView =
   | { type: 'ready' }

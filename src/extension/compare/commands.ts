@@ -46,7 +46,7 @@ export class CompareCommands {
   async runElsewhere(argument: unknown): Promise<void> {
     const { servers, connection } = this.setup;
     const a = await this.chooseTurn('The turn to run again', givenTurn(argument));
-    const url = a && (await servers.askAddress('Run the request on another llama-server'));
+    const url = a && (await servers.askAddress('Run the request on another server'));
     if (a === undefined || url === undefined) return;
     const { upstream, probe } = await servers.reach(url);
     const model = probe.router ? await pickModel(probe.models, 'Pick the model for this request') : undefined;

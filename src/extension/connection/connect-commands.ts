@@ -88,6 +88,7 @@ export class ConnectCommands {
     notify('info', `Connected. Point your agent at ${address}${withKey}. ${found}`, {
       'Copy Agent Recipe…': () => this.copyRecipeFor(proxy.port, reached),
       'Copy Address': () => copyAddress(address),
+      'Check Set-up': runCommand('doctor'),
       ...forwardingAction(proxy.port),
     });
   }

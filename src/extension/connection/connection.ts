@@ -2,9 +2,16 @@
 import { mkdir, readFile, rmdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { pauseProxy, proxyStatus, stopProxy, watchProxy, type ProxyStatus } from '../../proxy/control/client';
+import {
+  pauseProxy,
+  proxyStatus,
+  setProxyFields,
+  stopProxy,
+  watchProxy,
+  type ProxyStatus,
+} from '../../proxy/control/client';
 import { errorMessage } from '../../base/failure';
-import { asCount } from '../../base/json';
+import { asCount, type JsonObject } from '../../base/json';
 import { createCapture } from '../capture-folders';
 import { ActionableError, notify, openSetting, runCommand, type Actions } from '../notify';
 import {
@@ -105,6 +112,13 @@ export class Connection implements vscode.Disposable {
     await this.recheck(proxy);
   }
 
+  /** Replaces the fields that the proxy sets on each request; `{}` undoes them. */
+  async setFields(set: JsonObject): Promise<void> {
+    const proxy = await this.required();
+    await setProxyFields(proxy.port, set);
+    await this.recheck(proxy);
+  }
+
   async stop(): Promise<void> {
     const { proxy } = this;
     if (proxy === null) return;
@@ -159,15 +173,17 @@ export class Connection implements vscode.Disposable {
     this.changed.fire();
   }
 
-  /** Another window may have paused the recording, and a problem may be over. */
+  /** Another window may have paused the recording or applied a remedy, and a problem may be over. */
   private async recheck(status: ProxyStatus): Promise<void> {
     const known = status.problem;
     const now = await proxyStatus(status.port);
     if (now?.pid !== status.pid || this.proxy !== status) return;
     // A problem that was reported while the answer was on its way is newer than the answer.
     const solved = known !== null && status.problem === known && now.problem === null;
-    const changed = solved || now.paused !== status.paused;
-    Object.assign(status, { paused: now.paused, activeTurns: now.activeTurns }, solved && { problem: null });
+    const changed =
+      solved || now.paused !== status.paused || JSON.stringify(now.set) !== JSON.stringify(status.set);
+    const { paused, activeTurns, set } = now;
+    Object.assign(status, { paused, activeTurns, set }, solved && { problem: null });
     if (changed) this.changed.fire();
   }
 

@@ -42,8 +42,9 @@ export class Restarts {
     );
     const running = this.connection.proxy;
     if (isIdle === undefined || running === null) return;
-    const { upstream, paused } = running;
+    const { upstream, paused, set } = running;
     const proxy = await this.connection.start(upstream);
+    await this.connection.setFields(set);
     if (paused) await this.connection.pause(true);
     this.panels.show(proxy.out, { turn: null });
   }

@@ -74,7 +74,7 @@ export class TaskBoard {
     else this.forget(target);
   }
 
-  /** A proof or a branch is a few short requests, and goes on. */
+  /** Trials wait for the agent by themselves, and a branch is a few short requests. */
   giveWay(): void {
     for (const { state, abort } of this.tasks.values()) {
       if (state.action === 'recover' && state.phase === 'running') abort.abort(GAVE_WAY);

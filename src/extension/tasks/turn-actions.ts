@@ -1,6 +1,7 @@
 /** What the editor does for each action of a timeline. */
 import { once } from 'node:events';
 import { join, posix } from 'node:path';
+import { applyEdits, format } from 'jsonc-parser';
 import * as vscode from 'vscode';
 import type { Upstream } from '../../backends/client';
 import {
@@ -16,6 +17,10 @@ import { notify } from '../notify';
 import type { ExperimentCall } from '../../app/experiments/list';
 import type { Target } from '../../app/writable-trace';
 import { Failure } from '../../base/failure';
+import type { JsonObject } from '../../base/json';
+import { fieldsText } from '../../view/experiments';
+import type { TurnSize } from './repeat-input';
+import { askRepeat } from './repeat-questions';
 import { TaskBoard } from './task-board';
 import { runJob } from '../../app/threads';
 import { turnId } from '../../storage/reading/turn-id';
@@ -30,9 +35,12 @@ export interface ActionSetup {
   exportReport(target: Target, finding: string | undefined): Promise<void>;
 }
 
+/** A turn, with what a rerun of it can be expected to take. */
+export type SizedTarget = Target & { size: TurnSize | null };
+
 type EditorActionName = Exclude<ActionName, ServerAction['name']>;
 type Handlers = {
-  [Name in EditorActionName]: (action: ActionOf<Name>, target: Target) => Promise<void> | void;
+  [Name in EditorActionName]: (action: ActionOf<Name>, target: SizedTarget) => Promise<void> | void;
 };
 
 const MAX_MEGABYTES = 16;
@@ -59,6 +67,14 @@ async function pickGrammar(): Promise<string | undefined> {
   }
 }
 
+/** Only the spacing changes, since a template shows the order of keys and the spelling of numbers. */
+async function showRequest(request: string): Promise<void> {
+  const content = applyEdits(request, format(request, undefined, { insertSpaces: true, tabSize: 2 }));
+  await vscode.window.showTextDocument(
+    await vscode.workspace.openTextDocument({ language: 'json', content }),
+  );
+}
+
 async function runOnTurn(command: string, { file, turn }: Target): Promise<void> {
   await vscode.commands.executeCommand(command, { path: currentPath(file), turn: turnId(file, turn) });
 }
@@ -69,12 +85,19 @@ export class TurnActions implements vscode.Disposable {
   readonly board = new TaskBoard(() => this.changed.fire());
   private readonly agentRequests: vscode.Disposable;
 
-  /** For each action that does not ask the server. */
+  /** For each action that does not go straight to the server. */
   private readonly handlers: Handlers = {
     attachGrammar: async ({ name }, target) => {
       const gbnf = await pickGrammar();
       if (gbnf !== undefined) await this.experiment({ name, gbnf }, target);
     },
+    repeat: ({ name }, target) =>
+      this.withServer(target, async (url) => {
+        const choice = await askRepeat(this.setup.servers, url, target.size);
+        if (choice !== undefined) await this.askAt(url, { name, ...choice }, target);
+      }),
+    apply: ({ set }) => this.apply(set),
+    openRequest: ({ request }) => showRequest(request),
     compare: (_action, target) => runOnTurn('tokenscope.compare', target),
     runElsewhere: (_action, target) => runOnTurn('tokenscope.runOnAnotherServer', target),
     exportReport: ({ finding }, target) => this.setup.exportReport(target, finding),
@@ -88,8 +111,9 @@ export class TurnActions implements vscode.Disposable {
     this.agentRequests = setup.connection.onAgentRequest(() => this.board.giveWay());
   }
 
-  async perform(action: Action, target: Target): Promise<void> {
-    await (asksServer(action) ? this.askServer(action, target) : this.handle(action.name, action, target));
+  async perform(action: Action, target: SizedTarget): Promise<void> {
+    if (asksServer(action)) await this.withServer(target, (url) => this.askAt(url, action, target));
+    else await this.handle(action.name, action, target);
   }
 
   /** For a turn that Tokenscope itself has just sent to that server. */
@@ -106,24 +130,43 @@ export class TurnActions implements vscode.Disposable {
   private handle<Name extends EditorActionName>(
     name: Name,
     action: ActionOf<Name>,
-    target: Target,
+    target: SizedTarget,
   ): Promise<void> | void {
     const handler: Handlers[Name] = this.handlers[name];
     return handler(action, target);
   }
 
   /** Only the user names the server, by connecting or by sending. A transcript, which anyone may have written, never does. */
-  private async askServer(action: ServerAction, target: Target): Promise<void> {
+  private async withServer(target: Target, work: (url: string) => Promise<void>): Promise<void> {
     const { connection, servers } = this.setup;
     const url = (await connection.find())?.upstream ?? servers.sentTo(target.file);
-    if (url !== undefined) {
-      await this.experiment(action, target, async () => (await servers.reach(url)).upstream);
-      return;
-    }
-    notify('info', 'This asks the model again. Connect to a llama-server that runs the model of this turn.', {
+    if (url !== undefined) return work(url);
+    this.offerConnect(
+      'This asks the model again. Connect to a server that runs the model of this turn.',
+      () => this.withServer(target, work),
+    );
+  }
+
+  private askAt(url: string, call: ExperimentCall, target: Target): Promise<void> {
+    return this.experiment(call, target, async () => (await this.setup.servers.reach(url)).upstream);
+  }
+
+  /** A remedy adds to those in force, since it was tried on a request that had them. */
+  private async apply(set: JsonObject): Promise<void> {
+    const { connection } = this.setup;
+    const proxy = await connection.find();
+    if (proxy !== null) return connection.setFields({ ...proxy.set, ...set });
+    this.offerConnect(
+      `Apply needs the proxy. Connect and point your agent at it, or set ${fieldsText(set)} in your agent's own requests.`,
+      () => this.apply(set),
+    );
+  }
+
+  private offerConnect(message: string, retry: () => Promise<void>): void {
+    notify('info', message, {
       Connect: async () => {
         await this.setup.connect();
-        if (connection.proxy !== null) await this.askServer(action, target);
+        if (this.setup.connection.proxy !== null) await retry();
       },
     });
   }

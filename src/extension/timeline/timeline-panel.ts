@@ -10,7 +10,7 @@ import { proxyAddress } from '../connection/proxy-address';
 import { notify, reportErrors } from '../notify';
 import { showText } from '../opening/show-text';
 import type { Target } from '../../app/writable-trace';
-import type { TurnActions } from '../tasks/turn-actions';
+import type { SizedTarget, TurnActions } from '../tasks/turn-actions';
 import type { UserChoices } from '../user-choices';
 import type { Analyses, Lease } from '../worker/analysis';
 import type { Place } from '../worker/protocol';
@@ -75,13 +75,15 @@ export class TimelinePanel {
     void this.panel.webview.postMessage(message);
   }
 
-  private targetOf(id: TurnId): Target {
+  private targetOf(id: TurnId): SizedTarget {
     const { turns, options } = this.lease.analysis;
     const row = turns?.find((row) => row.id === id);
     if (row === undefined)
       throw new Failure('not-possible', 'That turn is still being read, or has been deleted.');
     const { path, temporary } = this.subject;
-    return { file: row.file, turn: row.turn, transcript: path, temporary, analysis: options };
+    const { file, turn, summary } = row;
+    const size = summary && { tokenCount: summary.tokenCount, tokensPerSecond: summary.tokensPerSecond };
+    return { file, turn, transcript: path, temporary, analysis: options, size };
   }
 
   private postHostState(): void {
@@ -97,7 +99,10 @@ export class TimelinePanel {
       running?.out === resolve(this.subject.path)
         ? { address: proxyAddress(running.port), paused: running.paused }
         : undefined;
-    this.post({ type: 'host', state: { actions: ACTION_NAMES, tasks, choices, proxy } });
+    this.post({
+      type: 'host',
+      state: { actions: ACTION_NAMES, tasks, choices, proxy, applied: running?.set },
+    });
   }
 
   private load(): void {

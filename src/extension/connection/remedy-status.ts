@@ -1,0 +1,22 @@
+/** Shows the fields that the proxy sets on the agent's requests. One click undoes them. */
+import * as vscode from 'vscode';
+import { fieldsText } from '../../view/experiments';
+import { plainText } from '../plain-text';
+import type { Connection } from './connection';
+
+export function showAppliedFields(connection: Connection): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem('remedy', vscode.StatusBarAlignment.Left);
+  item.name = 'Tokenscope: applied remedy';
+  item.command = 'tokenscope.undoRemedy';
+  const render = (): void => {
+    const fields = fieldsText(connection.proxy?.set ?? {});
+    void vscode.commands.executeCommand('setContext', 'tokenscope.applied', fields !== '');
+    if (fields === '') return item.hide();
+    item.text = `$(wrench) ${plainText(fields, 40)} $(close)`;
+    item.tooltip = `The proxy sets ${plainText(fields)} on your agent's requests. Click to undo.`;
+    item.accessibilityInformation = { label: item.tooltip };
+    item.show();
+  };
+  render();
+  return vscode.Disposable.from(item, connection.onDidChange(render));
+}

@@ -1,0 +1,69 @@
+/** Asks what "Repeat…" compares and how often, and says what that costs. */
+import * as vscode from 'vscode';
+import type { Upstream } from '../../backends/client';
+import type { JsonObject } from '../../base/json';
+import type { Servers } from '../connection/servers';
+import { plainText } from '../plain-text';
+import { costOf, readSetting, readTimes, MAX_TIMES, type TurnSize } from './repeat-input';
+
+export interface RepeatChoice {
+  times: number;
+  set?: JsonObject;
+  other?: Upstream;
+}
+
+const USUAL_TIMES = '20';
+const WAYS = [
+  { way: 'same', label: 'On the same server', description: 'How often does it go wrong?' },
+  { way: 'server', label: 'Against another server…', description: 'Is that build or model better?' },
+  { way: 'setting', label: 'Against a changed setting…', description: 'Does it help?' },
+] as const;
+
+async function askSetting(): Promise<JsonObject | undefined> {
+  const text = await vscode.window.showInputBox({
+    title: 'The setting to change',
+    prompt: 'A request field and its value, such as temperature=0.2. Several go in a JSON object.',
+    ignoreFocusOut: true,
+    validateInput: (typed) =>
+      readSetting(typed) ? null : 'Write FIELD=JSON, such as temperature=0.2 or tool_choice="required".',
+  });
+  return text === undefined ? undefined : readSetting(text);
+}
+
+async function askTimes(url: string, arms: number, size: TurnSize | null): Promise<number | undefined> {
+  const text = await vscode.window.showInputBox({
+    title: plainText(`How many times${arms > 1 ? ' each' : ` on ${url}`}?`),
+    value: USUAL_TIMES,
+    ignoreFocusOut: true,
+    validateInput(typed) {
+      const times = readTimes(typed);
+      if (times === undefined) return `Enter a whole number from 1 to ${MAX_TIMES}.`;
+      return { message: costOf(times * arms, size), severity: vscode.InputBoxValidationSeverity.Info };
+    },
+  });
+  return text === undefined ? undefined : readTimes(text);
+}
+
+async function askRival(servers: Servers): Promise<Omit<RepeatChoice, 'times'> | undefined> {
+  const picked = await vscode.window.showQuickPick(WAYS, { title: 'Repeat the turn', ignoreFocusOut: true });
+  if (picked?.way === 'setting') {
+    const set = await askSetting();
+    return set && { set };
+  }
+  if (picked?.way === 'server') {
+    const url = await servers.askAddress('The server to compare with');
+    return url === undefined ? undefined : { other: (await servers.reach(url)).upstream };
+  }
+  return picked && {};
+}
+
+/** `undefined` if the user gives up. */
+export async function askRepeat(
+  servers: Servers,
+  url: string,
+  size: TurnSize | null,
+): Promise<RepeatChoice | undefined> {
+  const rival = await askRival(servers);
+  const times = rival && (await askTimes(url, (rival.set ?? rival.other) ? 2 : 1, size));
+  return times === undefined ? undefined : { ...rival, times };
+}
