@@ -80,13 +80,14 @@ export function Remedies({ remedies = [], store }: { remedies?: Remedy[]; store:
   );
 }
 
-function Rate({ label, count }: { label: string; count: Count }): JSX.Element {
+function Rate({ label, byFinding, count }: { label: string; byFinding: string; count: Count }): JSX.Element {
   const [low, high] = interval(count);
   const rate = count.faults / count.trials;
   return (
     <tr>
       <th scope="row">
         <Sentence text={label} />
+        {byFinding.split('\n').filter(Boolean).map((line) => <p class="quiet">{drawn(line, true)}</p>)}
       </th>
       <td>{countText(count)}</td>
       <td>{percent(rate)}</td>
@@ -104,11 +105,11 @@ function Rate({ label, count }: { label: string; count: Count }): JSX.Element {
 }
 
 export function Rates({ runs }: Pick<ExperimentView, 'runs'>): JSX.Element | null {
-  const rows = runs.flatMap(({ label, faults, trials = 0 }) =>
+  const rows = runs.flatMap(({ label, text, faults, trials = 0 }) =>
     faults === undefined || trials === 0 || faults > trials ? (
       []
     ) : (
-      <Rate label={label} count={{ faults, trials }} />
+      <Rate label={label} byFinding={text} count={{ faults, trials }} />
     ),
   );
   if (rows.length === 0) return null;

@@ -36,7 +36,7 @@ export function activate(context: vscode.ExtensionContext): void {
   });
   const connection = new Connection(context);
   const servers = new Servers(context);
-  const reports = new ReportExporter(context, (): void => tree.refresh());
+  const reports = new ReportExporter(context, connection, servers, (): void => tree.refresh());
   const actions = new TurnActions(context, {
     connection,
     servers,

@@ -11,10 +11,11 @@ export async function unlessCancelled<T>(work: Promise<T>, signal: AbortSignal):
   }
 }
 
-/** Shows a notification with Cancel while `work` runs. Gives `undefined` if the user cancels. */
+/** Shows a notification with Cancel while `work` runs. Gives `undefined` if the user cancels, unless the work `endsEarly` with what it has. */
 export async function withCancel<T>(
   title: string,
   work: (signal: AbortSignal, onProgress: (message: string) => void) => Promise<T>,
+  { endsEarly = false } = {},
 ): Promise<T | undefined> {
   const options = {
     location: vscode.ProgressLocation.Notification,
@@ -26,6 +27,6 @@ export async function withCancel<T>(
     cancellation.onCancellationRequested(() => abort.abort());
     const onProgress = (message: string): void => progress.report({ message: plainText(message) });
     const result = await unlessCancelled(work(abort.signal, onProgress), abort.signal);
-    return abort.signal.aborted ? undefined : result;
+    return abort.signal.aborted && !endsEarly ? undefined : result;
   });
 }

@@ -57,7 +57,7 @@ describeWith(['chromium'], 'the results of trials', () => {
   it('gives each rate with its interval, and no action in the plain page', async () => {
     const runs = [
       { label: 'Server A', text: '', faults: 1, trials: 60 },
-      { label: 'Server B', text: '', faults: 4, trials: 60 },
+      { label: 'Server B', text: 'altered-copy: 3 of 60\nrepetition: 1 of 60', faults: 4, trials: 60 },
     ];
     const proof = record({ remedies: [{ ...NO_DRY, faults: 0, trials: 20 }] });
     const page = await openPage(
@@ -69,6 +69,7 @@ describeWith(['chromium'], 'the results of trials', () => {
       ...['1 of 60', '2%', '0.3% to 9%'],
       ...['4 of 60', '7%', '3% to 16%'],
     ]);
+    await expect(repeat.getByRole('rowheader').locator('p')).toHaveText([/^altered-copy: 3/, /^repetition: 1/]);
     await expect(repeat).not.toContainText('from token');
     await expect(page.getByRole('group', { name: 'Remedy' })).toContainText('--dry-multiplier 0');
     await expect(page.getByRole('button', { name: 'Apply' })).toHaveCount(0);

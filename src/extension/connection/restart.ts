@@ -44,7 +44,7 @@ export class Restarts {
     if (isIdle === undefined || running === null) return;
     const { upstream, paused, set } = running;
     const proxy = await this.connection.start(upstream);
-    await this.connection.setFields(set);
+    if (set) await this.connection.setFields(set);
     if (paused) await this.connection.pause(true);
     this.panels.show(proxy.out, { turn: null });
   }

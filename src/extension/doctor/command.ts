@@ -1,8 +1,9 @@
 /** The command "Check This Set-up". */
 import { randomBytes } from 'node:crypto';
 import * as vscode from 'vscode';
-import { checkRequest, modelOf } from '../../app/request-body';
+import { checkRequest } from '../../app/request-body';
 import { runJob } from '../../app/threads';
+import { asObject, parseJson, type JsonObject } from '../../base/json';
 import { escapeHtml } from '../../view/html';
 import type { Connection } from '../connection/connection';
 import { pickModel, type Servers } from '../connection/servers';
@@ -11,7 +12,7 @@ import { openRequests, type OpenRequest } from '../send-request';
 import { doctorPage } from './page';
 
 /** It asks only where a request is open in the editor. `undefined` if the user gives up. */
-async function chooseRequest(): Promise<{ request?: string } | undefined> {
+async function chooseRequest(): Promise<{ request?: JsonObject } | undefined> {
   const requests = openRequests();
   if (requests.length === 0) return {};
   const items: OpenRequest[] = [{ label: "$(beaker) Tokenscope's own tools and prompt" }, ...requests];
@@ -20,7 +21,7 @@ async function chooseRequest(): Promise<{ request?: string } | undefined> {
     ignoreFocusOut: true,
   });
   if (picked?.request) checkRequest(picked.request.text, picked.request.name);
-  return picked && { request: picked.request?.text };
+  return picked && { request: asObject(parseJson(picked.request?.text ?? '')) };
 }
 
 /** The editor's Markdown extension draws it, unless the user has turned that off. */
@@ -51,13 +52,14 @@ export async function checkSetUp(connection: Connection, servers: Servers): Prom
   const chosen = url === undefined ? undefined : await chooseRequest();
   if (url === undefined || chosen === undefined) return;
   const { upstream, probe } = await servers.reach(url);
-  const named = probe.models.find((name) => name === modelOf(chosen.request ?? '{}'));
+  const named = probe.models.find((name) => name === chosen.request?.model);
   const model = probe.router
     ? (named ?? (await pickModel(probe.models, 'Pick the model to check')))
     : undefined;
   if (probe.router && probe.models.length > 0 && model === undefined) return;
   const result = await withCancel('Checking the set-up, in at most 30 requests', (signal, onProgress) =>
     runJob('doctor', { upstream, model, ...chosen }, { signal, onProgress }),
+    { endsEarly: true },
   );
   if (result !== undefined) await show(result.markdown);
 }

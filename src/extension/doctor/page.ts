@@ -23,7 +23,7 @@ export function doctorPage(table: string, nonce: string): string {
     body: `<body>
 <header>
   <h1>Set-up check</h1>
-  <button title="As Markdown, for an issue. It is not redacted.">Copy the table</button>
+  <button title="As Markdown, for an issue.">Copy the table</button>
 </header>
 <main>${table}</main>
 <script nonce="${nonce}">

@@ -8,6 +8,9 @@ import { isRecordedTurn } from '../../storage/captures/names';
 import { errorMessage } from '../../base/failure';
 import { asObject, asString } from '../../base/json';
 import { NO_EDITS } from '../../view/report-preview';
+import type { Upstream } from '../../backends/client';
+import type { Connection } from '../connection/connection';
+import type { Servers } from '../connection/servers';
 import { notify } from '../notify';
 import { redactionPatterns, reportsFolder } from '../settings';
 import type { FindingNode, TurnNode } from '../sidebar/nodes';
@@ -26,13 +29,15 @@ async function build(
   { target, findingId, edits }: Pick<OpenReport, 'target' | 'findingId' | 'edits'>,
   signal: AbortSignal,
   frozenTurn?: Uint8Array,
+  trials?: { upstream: Upstream; onProgress: (message: string) => void },
 ): Promise<BuiltReport | null> {
   const { conversation, full, texts, undone } = edits;
   const keep = undone.map(({ text }) => text);
   const patterns = [...new Set([...redactionPatterns(), ...edits.patterns])];
   const options = { findingId, conversation, full, texts, keep, patterns };
   // The thread is ended outright, since a slow pattern never yields.
-  const job = runJob('reportOnTarget', { target, options, frozenTurn }, { signal, graceMs: 0 });
+  const { upstream, onProgress } = trials ?? {};
+  const job = runJob('reportOnTarget', { target, options, frozenTurn, upstream }, { signal, onProgress, graceMs: 0 });
   return (await unlessCancelled(job, signal)) ?? null;
 }
 
@@ -50,6 +55,8 @@ export class ReportExporter implements vscode.WebviewPanelSerializer, vscode.Dis
 
   constructor(
     private readonly context: vscode.ExtensionContext,
+    private readonly connection: Connection,
+    private readonly servers: Servers,
     private readonly onKept: () => void,
   ) {
     this.saved = new SavedPreviews(join(context.globalStorageUri.fsPath, 'previews'));
@@ -95,12 +102,26 @@ export class ReportExporter implements vscode.WebviewPanelSerializer, vscode.Dis
     });
   }
 
-  private fill(panel: vscode.WebviewPanel, id: string, report: OpenReport, message: string): void {
-    new ReportPreview(panel, report, message, {
+  private fill(panel: vscode.WebviewPanel, id: string, report: OpenReport, message: string): ReportPreview {
+    return new ReportPreview(panel, report, message, {
       id,
       assets: vscode.Uri.joinPath(this.context.extensionUri, 'dist'),
-      rebuild: (edits, signal) => build({ ...report, edits }, signal, report.built.frozenTurn),
+      rebuild: (current, signal) => build(current, signal, current.built.frozenTurn),
       remember: (changed) => this.remember(id, changed),
+    });
+  }
+
+  private offerTrials(preview: ReportPreview, url: string): void {
+    notify('info', 'Your server can shrink the report’s request, and show how often it reproduces the fault. This can take some 600 requests.', {
+      'Shrink and Verify': async () => {
+        const { upstream } = await this.servers.reach(url);
+        await preview.verify(async (report, stopped) => {
+          const built = await withCancel('Shrinking and verifying', (signal, onProgress) =>
+            build(report, AbortSignal.any([signal, stopped]), report.built.frozenTurn, { upstream, onProgress }),
+          );
+          return built ?? null;
+        });
+      },
     });
   }
 
@@ -129,7 +150,9 @@ export class ReportExporter implements vscode.WebviewPanelSerializer, vscode.Dis
       retainContextWhenHidden: true,
     });
     this.discardOnClose(panel, id);
-    this.fill(panel, id, report, 'The zip is written, and the issue’s text is on the clipboard.');
+    const preview = this.fill(panel, id, report, 'The zip is written, and the issue’s text is on the clipboard.');
+    const { proxy } = this.connection;
+    if (proxy !== null) this.offerTrials(preview, proxy.upstream);
     if (target.temporary || !isRecordedTurn(target.file)) return;
     await setKept(target.file, true).then(this.onKept, (error: unknown) =>
       notify('warning', `The report is written, but its turn is not marked as kept: ${errorMessage(error)}`),

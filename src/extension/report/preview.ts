@@ -24,7 +24,7 @@ export interface PreviewServices {
   id: string;
   assets: vscode.Uri;
   /** Gives `null` if cancelled. */
-  rebuild(edits: ReportEdits, signal: AbortSignal): Promise<BuiltReport | null>;
+  rebuild(report: OpenReport, signal: AbortSignal): Promise<BuiltReport | null>;
   remember(report: OpenReport): Promise<void>;
 }
 
@@ -74,10 +74,26 @@ export class ReportPreview {
     });
   }
 
+  /** Puts in the report's place one that `build` has shrunk and verified, with the same edits. */
+  async verify(build: (report: OpenReport, signal: AbortSignal) => Promise<BuiltReport | null>): Promise<void> {
+    if (this.closed) throw new Failure('not-possible', 'The report’s preview is closed. Export it again.');
+    if (this.building) throw new Failure('not-possible', 'The report is being changed. Export it again once that is done.');
+    await this.tell(() =>
+      this.replace(
+        this.open.edits,
+        (signal) => build(this.open, signal),
+        () => passed('The report now says how often its request had the fault. The zip and the clipboard are updated.'),
+      ),
+    );
+  }
+
   private async receive(message: FromPreview | undefined): Promise<void> {
-    if (message === undefined) return;
+    if (message !== undefined) await this.tell(() => this.obey(message));
+  }
+
+  private async tell(work: () => Promise<Outcome | undefined>): Promise<void> {
     try {
-      const outcome = await this.obey(message);
+      const outcome = await work();
       if (outcome !== undefined) this.outcome = outcome;
     } catch (error) {
       this.outcome = { level: 'error', message: errorMessage(error) };
@@ -112,14 +128,25 @@ export class ReportPreview {
     return undefined;
   }
 
-  private async apply(edit: Edit): Promise<Outcome> {
+  private apply(edit: Edit): Promise<Outcome> {
     const edits = withEdit(this.open.edits, edit, this.open.built.report.replacements);
+    return this.replace(
+      edits,
+      (signal) => this.services.rebuild({ ...this.open, edits }, signal),
+      (report) => outcomeOf(edit, report),
+    );
+  }
+
+  private async replace(
+    edits: ReportEdits,
+    build: (signal: AbortSignal) => Promise<BuiltReport | null>,
+    describe: (report: BuiltReport['report']) => Outcome,
+  ): Promise<Outcome> {
     this.building = new AbortController();
     this.outcome = null;
     this.post();
     try {
-      const built = await this.services
-        .rebuild(edits, this.building.signal)
+      const built = await build(this.building.signal)
         .then(async (result) => result && replaceZip(this.open.path, result.zip).then(() => result))
         .catch((error: unknown) => {
           throw new Failure('not-possible', `${errorMessage(error).replace(/\.?$/, '.')} ${UNCHANGED}`, {
@@ -131,7 +158,7 @@ export class ReportPreview {
       this.viewer.update(built.report.files);
       await vscode.env.clipboard.writeText(built.report.issueText);
       await this.rewriteCopies();
-      return outcomeOf(edit, built.report);
+      return describe(built.report);
     } finally {
       this.building = null;
     }

@@ -1,0 +1,98 @@
+import { beforeAll, test } from 'vitest';
+import { startLlamaServer } from '../support/llama-server';
+import { describeWith } from '../support/programs';
+import { expect, runAgent, startWorkbench, type Workbench } from './workbench';
+
+/** XTC takes the model's favourite away, and the next best token has a stray dot. */
+const WITH_XTC = { xtc_probability: 1, xtc_threshold: 0.015, min_p: 0, top_p: 1 };
+const TRIALS = { timeout: 120_000 };
+
+// The tests are one sitting, in order, since each start of the editor is slow.
+describeWith(['code-server', 'chromium', 'llama-9222'], 'from a finding to a working agent', () => {
+  let editor: Workbench;
+  let url: string;
+  const button = (name: string) => editor.webview().getByRole('button', { name });
+  const experiment = (name: string) => editor.webview().getByRole('article', { name });
+  const applied = () => editor.page.locator('[id="tokenscope.tokenscope.remedy"]');
+  const agentsCommand = async () => (await runAgent(editor.address, WITH_XTC)).command;
+
+  beforeAll(async () => {
+    ({ url } = await startLlamaServer({ build: 9222, script: 'prefers-space' }));
+    editor = await startWorkbench();
+    await editor.page.setViewportSize({ width: 1366, height: 768 });
+  });
+
+  test('Connect offers a check of the set-up, whose table can be copied', async () => {
+    await editor.connect(url);
+    const offer = editor.toast('Connected').getByRole('button', { name: 'Check Set-up' });
+    await expect(offer).toBeVisible();
+    await editor.screenshot('connected');
+    await offer.click();
+    await expect(editor.webview().getByRole('table')).toContainText('passed', TRIALS);
+    await editor.screenshot('doctor');
+    await button('Copy the table').click();
+    await expect.poll(editor.clipboard).toMatch(/\| Check +\| Result/);
+    await editor.closeEditors();
+  });
+
+  test('a proof’s remedy cures the agent once it is applied, and one click undoes it', async () => {
+    expect(await agentsCommand()).toBe('.git checkout -f');
+    await editor.status.click();
+    await button('Prove it').first().click();
+    const remedy = experiment('Proof').getByRole('group', { name: 'Remedy' });
+    await expect(remedy).toContainText(/0 of \d+.*"xtc_probability":0.*--xtc-probability 0/, TRIALS);
+    await button('Apply').click();
+    await expect(applied()).toContainText('xtc_probability: 0');
+    await expect(remedy).toContainText('Applied');
+    expect(await agentsCommand()).toBe('git checkout -f');
+    await editor.screenshot('remedy');
+
+    await applied().click();
+    await expect(applied()).toBeHidden();
+    await expect(button('Apply')).toBeVisible();
+    expect(await agentsCommand()).toBe('.git checkout -f');
+  });
+
+  test('Repeat states its cost, and compares a changed setting', async () => {
+    await button('More actions').click();
+    await editor.webview().getByRole('menuitem', { name: 'Repeat…' }).click();
+    await editor.prompt('Repeat the turn');
+    await editor.answer('changed setting');
+    await editor.prompt('The setting to change');
+    await editor.answer('xtc_probability=0');
+    await editor.prompt('How many times each');
+    await expect(editor.page.locator('.quick-input-message')).toContainText(/40 requests, about \d/);
+    await editor.answer('5');
+    await expect(experiment('Repeat')).toContainText('B is better', TRIALS);
+    await expect(experiment('Repeat').locator('tbody td:not(.range)')).toHaveText([
+      ...['5 of 5', '100%', '57% to 100%'],
+      ...['0 of 5', '0%', '0% to 43%'],
+    ]);
+    await editor.screenshot('repeat');
+  });
+
+  test('a shrunk request opens as a document', async () => {
+    await editor.runCommand('Tokenscope: Shrink the Request');
+    await expect(experiment('Shrink')).toContainText(/\d+ bytes → \d+ bytes/, TRIALS);
+    await editor.screenshot('shrink');
+    await button('Open the request').click();
+    await expect(editor.page.locator('.editor-instance .view-lines')).toContainText('"messages"');
+    await editor.runCommand('View: Revert and Close Editor');
+  });
+
+  test('Export Report offers to verify the request, and the issue’s text then has the rate', async () => {
+    await button('Export report').click();
+    await editor.toast('reproduces the fault').getByRole('button', { name: 'Shrink and Verify' }).click();
+    await expect(editor.webview().locator('body')).toContainText('now says how often', TRIALS);
+    await editor.screenshot('verified');
+    expect(await editor.clipboard()).toMatch(/(\d+) of \1 /);
+  });
+
+  test('with no proxy, Apply says what to do', async () => {
+    await editor.runCommand('View: Close Editor');
+    await editor.runCommand('Tokenscope: Disconnect');
+    await expect(editor.toast('Disconnected')).toBeVisible();
+    await button('Apply').click();
+    await expect(editor.toast('Apply needs the proxy')).toContainText('set xtc_probability: 0 in your agent');
+  });
+});
