@@ -23,6 +23,7 @@ import type { BuiltReport } from '../../app/report';
 import { createZip } from './zip-file';
 
 const VIEW_TYPE = 'tokenscope.report';
+const TRIALS_OFFER = 'Your server can shrink the report’s request, and show how often it reproduces the fault. This takes up to about 600 requests.';
 
 /** Gives `null` if cancelled. */
 async function build(
@@ -35,9 +36,10 @@ async function build(
   const keep = undone.map(({ text }) => text);
   const patterns = [...new Set([...redactionPatterns(), ...edits.patterns])];
   const options = { findingId, conversation, full, texts, keep, patterns };
-  // The thread is ended outright, since a slow pattern never yields.
+  // The thread is ended outright, since a slow pattern never yields. Trials get time to save what they have.
+  const graceMs = trials ? undefined : 0;
   const { upstream, onProgress } = trials ?? {};
-  const job = runJob('reportOnTarget', { target, options, frozenTurn, upstream }, { signal, onProgress, graceMs: 0 });
+  const job = runJob('reportOnTarget', { target, options, frozenTurn, upstream }, { signal, onProgress, graceMs });
   return (await unlessCancelled(job, signal)) ?? null;
 }
 
@@ -103,25 +105,33 @@ export class ReportExporter implements vscode.WebviewPanelSerializer, vscode.Dis
   }
 
   private fill(panel: vscode.WebviewPanel, id: string, report: OpenReport, message: string): ReportPreview {
-    return new ReportPreview(panel, report, message, {
+    const preview: ReportPreview = new ReportPreview(panel, report, message, {
       id,
       assets: vscode.Uri.joinPath(this.context.extensionUri, 'dist'),
-      rebuild: (current, signal) => build(current, signal, current.built.frozenTurn),
+      rebuild: async (current, signal) => {
+        const built = await build(current, signal, current.built.frozenTurn);
+        if (current.built.report.reproduction && built?.report.reproduction === null)
+          this.offerTrials(preview, built, 'The request has changed, so the report no longer gives its rate.', 'Verify Again');
+        return built;
+      },
       remember: (changed) => this.remember(id, changed),
     });
+    return preview;
   }
 
-  private offerTrials(preview: ReportPreview, url: string): void {
-    notify('info', 'Your server can shrink the report’s request, and show how often it reproduces the fault. This can take some 600 requests.', {
-      'Shrink and Verify': async () => {
-        const { upstream } = await this.servers.reach(url);
-        await preview.verify(async (report, stopped) => {
-          const built = await withCancel('Shrinking and verifying', (signal, onProgress) =>
-            build(report, AbortSignal.any([signal, stopped]), report.built.frozenTurn, { upstream, onProgress }),
-          );
-          return built ?? null;
-        });
-      },
+  private offerTrials(preview: ReportPreview, { report }: BuiltReport, message: string, button: string): void {
+    const { proxy } = this.connection;
+    if (proxy === null || !report.files.some(({ name }) => name === 'request.json')) return;
+    notify('info', message, { [button]: () => this.runTrials(preview, proxy.upstream) });
+  }
+
+  private async runTrials(preview: ReportPreview, url: string): Promise<void> {
+    const { upstream } = await this.servers.reach(url);
+    await preview.verify(async (report, stopped) => {
+      const built = await withCancel('Verifying the report', (signal, onProgress) =>
+        build(report, AbortSignal.any([signal, stopped]), report.built.frozenTurn, { upstream, onProgress }),
+      );
+      return built ?? null;
     });
   }
 
@@ -151,8 +161,7 @@ export class ReportExporter implements vscode.WebviewPanelSerializer, vscode.Dis
     });
     this.discardOnClose(panel, id);
     const preview = this.fill(panel, id, report, 'The zip is written, and the issue’s text is on the clipboard.');
-    const { proxy } = this.connection;
-    if (proxy !== null) this.offerTrials(preview, proxy.upstream);
+    this.offerTrials(preview, built, TRIALS_OFFER, 'Shrink and Verify');
     if (target.temporary || !isRecordedTurn(target.file)) return;
     await setKept(target.file, true).then(this.onKept, (error: unknown) =>
       notify('warning', `The report is written, but its turn is not marked as kept: ${errorMessage(error)}`),

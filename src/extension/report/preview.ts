@@ -28,17 +28,25 @@ export interface PreviewServices {
   remember(report: OpenReport): Promise<void>;
 }
 
+const UPDATED = 'The zip and the clipboard are updated.';
 const UNCHANGED = 'The zip and the clipboard are as before.';
 const nameOf = (uri: vscode.Uri): string => (uri.scheme === 'file' ? uri.fsPath : uri.path);
 
 const passed = (message: string): Outcome => ({ level: 'pass', message });
 
 function outcomeOf(edit: Edit, { patternCounts }: BuiltReport['report']): Outcome {
-  const updated = 'The zip and the clipboard are updated.';
   const added = patternCounts.find(({ pattern }) => edit.type === 'addPattern' && pattern === edit.text);
-  if (added === undefined) return passed(updated);
+  if (added === undefined) return passed(UPDATED);
   if (added.count === 0) return { level: 'warning', message: 'The pattern matches nothing in this report.' };
-  return passed(`The pattern is replaced in ${plural(added.count, 'place')}. ${updated}`);
+  return passed(`The pattern is replaced in ${plural(added.count, 'place')}. ${UPDATED}`);
+}
+
+function trialOutcome({ reproduction }: BuiltReport['report']): Outcome {
+  if (reproduction === null)
+    return { level: 'warning', message: 'The report has no fault that one request can show, so nothing was run.' };
+  const { faults, trials } = reproduction;
+  const message = `The redacted request had the fault in ${faults} of ${plural(trials, 'trial')}. ${UPDATED}`;
+  return { level: faults > 0 ? 'pass' : 'warning', message };
 }
 
 export class ReportPreview {
@@ -82,7 +90,7 @@ export class ReportPreview {
       this.replace(
         this.open.edits,
         (signal) => build(this.open, signal),
-        () => passed('The report now says how often its request had the fault. The zip and the clipboard are updated.'),
+        trialOutcome,
       ),
     );
   }

@@ -40,9 +40,8 @@ export class SavedPreviews {
 
   async save(id: string, { built, ...choices }: OpenReport): Promise<void> {
     const folder = this.folderOf(id);
-    // The turn never changes, so it is written with the folder.
-    const isNew = (await mkdir(folder, { recursive: true, mode: 0o700 })) !== undefined;
-    if (isNew) savePrivateFile(join(folder, 'turn'), built.frozenTurn);
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    savePrivateFile(join(folder, 'turn'), built.frozenTurn);
     const report = { ...built.report, files: [] };
     const stored: Stored = { ...choices, version, report, zipDigest: digest(built.zip) };
     savePrivateFile(join(folder, 'preview'), serialize(stored));
