@@ -85,7 +85,7 @@ describeWith(['code-server', 'chromium', 'llama-9222'], 'from a finding to a wor
     await editor.toast('reproduces the fault').getByRole('button', { name: 'Shrink and Verify' }).click();
     await expect(editor.webview().locator('body')).toContainText(/request had the fault in (\d+) of \1 /, TRIALS);
     await editor.screenshot('verified');
-    expect(await editor.clipboard()).toMatch(/(\d+) of \1 /);
+    expect(await editor.clipboard()).toMatch(/reproduced the fault in (\d+) of \1 runs/);
   });
 
   test('with no proxy, Apply says what to do', async () => {
