@@ -87,7 +87,12 @@ function Rate({ label, byFinding, count }: { label: string; byFinding: string; c
     <tr>
       <th scope="row">
         <Sentence text={label} />
-        {byFinding.split('\n').filter(Boolean).map((line) => <p class="quiet">{drawn(line, true)}</p>)}
+        {byFinding
+          .split('\n')
+          .filter(Boolean)
+          .map((line) => (
+            <p class="quiet">{drawn(line, true)}</p>
+          ))}
       </th>
       <td>{countText(count)}</td>
       <td>{percent(rate)}</td>

@@ -91,7 +91,9 @@ export class StatusBar implements vscode.Disposable {
     this.item.text = `$(debug-pause) ${serverName(proxy)} · recording paused`;
     this.item.accessibilityInformation = { label: 'Tokenscope: recording paused' };
     this.item.tooltip = tooltip(
-      [`Requests to ${proxyAddress(proxy.port)} reach the server ${proxy.set ? 'with the applied remedy, but' : 'untouched and'} unrecorded. Click to resume.`],
+      [
+        `Requests to ${proxyAddress(proxy.port)} reach the server ${proxy.set ? 'with the applied remedy, but' : 'untouched and'} unrecorded. Click to resume.`,
+      ],
       true,
     );
     this.item.command = 'tokenscope.resumeRecording';

@@ -69,7 +69,10 @@ describeWith(['chromium'], 'the results of trials', () => {
       ...['1 of 60', '2%', '0.3% to 9%'],
       ...['4 of 60', '7%', '3% to 16%'],
     ]);
-    await expect(repeat.getByRole('rowheader').locator('p')).toHaveText([/^altered-copy: 3/, /^repetition: 1/]);
+    await expect(repeat.getByRole('rowheader').locator('p')).toHaveText([
+      /^altered-copy: 3/,
+      /^repetition: 1/,
+    ]);
     await expect(repeat).not.toContainText('from token');
     await expect(page.getByRole('group', { name: 'Remedy' })).toContainText('--dry-multiplier 0');
     await expect(page.getByRole('button', { name: 'Apply' })).toHaveCount(0);

@@ -57,8 +57,9 @@ export async function checkSetUp(connection: Connection, servers: Servers): Prom
     ? (named ?? (await pickModel(probe.models, 'Pick the model to check')))
     : undefined;
   if (probe.router && probe.models.length > 0 && model === undefined) return;
-  const result = await withCancel('Checking the set-up, in at most 30 requests', (signal, onProgress) =>
-    runJob('doctor', { upstream, model, ...chosen }, { signal, onProgress }),
+  const result = await withCancel(
+    'Checking the set-up, in at most 30 requests',
+    (signal, onProgress) => runJob('doctor', { upstream, model, ...chosen }, { signal, onProgress }),
     { endsEarly: true },
   );
   if (result !== undefined) await show(result.markdown);

@@ -23,7 +23,8 @@ import type { BuiltReport } from '../../app/report';
 import { createZip } from './zip-file';
 
 const VIEW_TYPE = 'tokenscope.report';
-const TRIALS_OFFER = 'Your server can shrink the report’s request, and show how often it reproduces the fault. This takes up to about 600 requests.';
+const TRIALS_OFFER =
+  'Your server can shrink the report’s request, and show how often it reproduces the fault. This takes up to about 600 requests.';
 
 /** Gives `null` if cancelled. */
 async function build(
@@ -39,7 +40,11 @@ async function build(
   // The thread is ended outright, since a slow pattern never yields. Trials get time to save what they have.
   const graceMs = trials ? undefined : 0;
   const { upstream, onProgress } = trials ?? {};
-  const job = runJob('reportOnTarget', { target, options, frozenTurn, upstream }, { signal, onProgress, graceMs });
+  const job = runJob(
+    'reportOnTarget',
+    { target, options, frozenTurn, upstream },
+    { signal, onProgress, graceMs },
+  );
   return (await unlessCancelled(job, signal)) ?? null;
 }
 
@@ -111,7 +116,12 @@ export class ReportExporter implements vscode.WebviewPanelSerializer, vscode.Dis
       rebuild: async (current, signal) => {
         const built = await build(current, signal, current.built.frozenTurn);
         if (current.built.report.reproduction && built?.report.reproduction === null)
-          this.offerTrials(preview, built, 'The request has changed, so the report no longer gives its rate.', 'Verify Again');
+          this.offerTrials(
+            preview,
+            built,
+            'The request has changed, so the report no longer gives its rate.',
+            'Verify Again',
+          );
         return built;
       },
       remember: (changed) => this.remember(id, changed),
@@ -119,7 +129,12 @@ export class ReportExporter implements vscode.WebviewPanelSerializer, vscode.Dis
     return preview;
   }
 
-  private offerTrials(preview: ReportPreview, { report }: BuiltReport, message: string, button: string): void {
+  private offerTrials(
+    preview: ReportPreview,
+    { report }: BuiltReport,
+    message: string,
+    button: string,
+  ): void {
     const { proxy } = this.connection;
     if (proxy === null || !report.files.some(({ name }) => name === 'request.json')) return;
     notify('info', message, { [button]: () => this.runTrials(preview, proxy.upstream) });
@@ -160,7 +175,12 @@ export class ReportExporter implements vscode.WebviewPanelSerializer, vscode.Dis
       retainContextWhenHidden: true,
     });
     this.discardOnClose(panel, id);
-    const preview = this.fill(panel, id, report, 'The zip is written, and the issue’s text is on the clipboard.');
+    const preview = this.fill(
+      panel,
+      id,
+      report,
+      'The zip is written, and the issue’s text is on the clipboard.',
+    );
     this.offerTrials(preview, built, TRIALS_OFFER, 'Shrink and Verify');
     if (target.temporary || !isRecordedTurn(target.file)) return;
     await setKept(target.file, true).then(this.onKept, (error: unknown) =>

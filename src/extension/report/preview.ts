@@ -43,7 +43,10 @@ function outcomeOf(edit: Edit, { patternCounts }: BuiltReport['report']): Outcom
 
 function trialOutcome({ reproduction }: BuiltReport['report']): Outcome {
   if (reproduction === null)
-    return { level: 'warning', message: 'The report has no fault that one request can show, so nothing was run.' };
+    return {
+      level: 'warning',
+      message: 'The report has no fault that one request can show, so nothing was run.',
+    };
   const { faults, trials } = reproduction;
   const message = `The redacted request had the fault in ${faults} of ${plural(trials, 'trial')}. ${UPDATED}`;
   return { level: faults > 0 ? 'pass' : 'warning', message };
@@ -83,16 +86,13 @@ export class ReportPreview {
   }
 
   /** Puts in the report's place one that `build` has shrunk and verified, with the same edits. */
-  async verify(build: (report: OpenReport, signal: AbortSignal) => Promise<BuiltReport | null>): Promise<void> {
+  async verify(
+    build: (report: OpenReport, signal: AbortSignal) => Promise<BuiltReport | null>,
+  ): Promise<void> {
     if (this.closed) throw new Failure('not-possible', 'The report’s preview is closed. Export it again.');
-    if (this.building) throw new Failure('not-possible', 'The report is being changed. Export it again once that is done.');
-    await this.tell(() =>
-      this.replace(
-        this.open.edits,
-        (signal) => build(this.open, signal),
-        trialOutcome,
-      ),
-    );
+    if (this.building)
+      throw new Failure('not-possible', 'The report is being changed. Export it again once that is done.');
+    await this.tell(() => this.replace(this.open.edits, (signal) => build(this.open, signal), trialOutcome));
   }
 
   private async receive(message: FromPreview | undefined): Promise<void> {
