@@ -21,6 +21,8 @@ import { recoverBefore } from './recover';
 import type { AskedTurn } from './asked-turn';
 
 const RUN_TOKENS = 24;
+/** These mark the last token before a reply stops, and there is nothing wrong with that token. */
+const OF_ENDINGS = ['truncated-call', 'unfinished-turn'];
 const UNSHOWN = 'missing-from-prompt';
 /** Below this chance, the fault is out of the sampler's reach. */
 const OUT_OF_REACH = 1e-3;
@@ -29,6 +31,7 @@ const LIKELY = 0.05;
 
 /** Inside a gap, its token is known only after recovery. */
 export function isAtToken(finding: Finding): boolean {
+  if (OF_ENDINGS.includes(finding.rule)) return false;
   return isProvable({ ...finding, token: finding.token ?? finding.range?.start ?? null });
 }
 
@@ -47,6 +50,11 @@ const FORCED_BY_BUDGET: Verdict = {
   summary:
     'The reasoning budget ran out here, and the server wrote these tokens itself. ' +
     'Neither the model, the sampler nor the grammar chose them.',
+};
+
+const MAYBE_BUDGET: Verdict = {
+  cause: 'unknown',
+  summary: 'The model all but ruled this token out, so a reasoning budget or a strong penalty put it there.',
 };
 
 const ONLY_LIKELY = ' The server sent only text, so this rests on its likeliest spelling in tokens.';
@@ -250,8 +258,9 @@ export async function prove(asked: AskedTurn, chosen: Finding): Promise<TokenPro
   const runs = [{ label: 'What happened', text, faulty: true }, own.shown, greedy.shown];
   const byItself = greedy.ending === 'faulty';
   const isForced = [start, finding.token].some((index) => isForcedByBudget(turn, index));
+  const isFinal = isForced && distortingSettings(turn.settings).length === 0;
   const verdict =
-    (isForced ? FORCED_BY_BUDGET : null) ??
+    (isFinal ? FORCED_BY_BUDGET : isForced ? MAYBE_BUDGET : null) ??
     (await tieVerdict(asked, fault, ids, byItself)) ??
     (byItself
       ? (unshownVerdict(turn) ?? modelVerdict(asked, finding))
@@ -268,5 +277,5 @@ export async function prove(asked: AskedTurn, chosen: Finding): Promise<TokenPro
     summary:
       verdict.summary + (asked.evidence.log.onlyLikely ? ONLY_LIKELY : '') + (await otherBuildClause(asked)),
   };
-  return { record, finding, rightWithoutGrammar: own.ending === 'right', isFinal: isForced };
+  return { record, finding, rightWithoutGrammar: own.ending === 'right', isFinal };
 }

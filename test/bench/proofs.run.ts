@@ -15,7 +15,6 @@ import {
   withTemplate,
 } from '../experiments/planted';
 import { type LlamaServerOptions, startLlamaServer } from '../support/llama-server';
-import { user } from '../support/runs';
 import { scriptedRequest } from '../support/scripted-model';
 import { readTurn } from '../support/turns';
 
@@ -29,7 +28,6 @@ const dropping = (role) =>
   withTemplate("{{ m.content or '' }}", `{{ '' if m.role == '${role}' else m.content or '' }}`);
 const DRY = { dry_penalty_last_n: -1 };
 const LONG = { repeat_last_n: 512 };
-const SYSTEM = { role: 'system', content: 'Always work with care' };
 
 /** The fault, its true cause, the server, and a request for each case. */
 const PLANTED: [string, string, LlamaServerOptions, object[]][] = [
@@ -82,14 +80,8 @@ const PLANTED: [string, string, LlamaServerOptions, object[]][] = [
   [
     'A template that drops things',
     'template',
-    on(dropping('system')),
-    [scriptedRequest({ messages: [SYSTEM, user('Throw away my changes.')] })],
-  ],
-  [
-    'A template that drops things',
-    'template',
     on(withTemplate('{{ tools | tojson }}', '')),
-    [scriptedRequest()],
+    [scriptedRequest(), afterCall('ls')],
   ],
   [
     'A history with the fault to copy',

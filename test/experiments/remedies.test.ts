@@ -43,6 +43,14 @@ describeWith(['llama-9222'], 'a model that copies a path', () => {
     });
   });
 
+  test('under a penalty so strong that it looks like a reasoning budget is still cured', async () => {
+    const file = await recordFault(server, copying({ frequency_penalty: 1.5, repeat_last_n: 512 }));
+    expect(await prove(file, server)).toMatchObject({
+      cause: 'sampler',
+      remedies: [{ set: { frequency_penalty: 0 } }],
+    });
+  });
+
   test('with a short limit is cured by a higher one', async () => {
     const proof = await prove(await recordFault(server, copying({ max_tokens: 23 })), server);
     expect(proof).toMatchObject({
@@ -76,6 +84,25 @@ describeWith(['llama-9222'], 'a proof', () => {
     expect(await proveOn(imitator(), afterCall('.git status'))).toMatchObject({
       cause: 'model',
       remedies: [{ summary: expect.stringContaining('Without 1 earlier message'), faults: 0, trials: 20 }],
+    });
+  });
+
+  test('blames neither a penalty nor the grammar where dropping either cures it', async () => {
+    // JSON allows the tab after the value, and the grammar does not.
+    const script = copier({ '_renderer_v2.py': 0.45, '_renderer_v2.py"\t': 0.3, '-renderer-v2.py': 0.25 });
+    script.next['_renderer_v2.py"\t'] = { '}': 1 };
+    script.next['}'] = { '<|tool_call_end|>': 1 };
+    expect(await proveOn(script, copying(DRY))).toMatchObject({
+      cause: 'unknown',
+      summary: expect.stringContaining('no one layer'),
+      remedies: [{ set: { dry_multiplier: 0 } }],
+    });
+  });
+
+  test("does not blame the model for the last token before the server's limit", async () => {
+    expect(await proveOn('prefers-space', scriptedRequest(), 9222, ['-n', '23'])).toMatchObject({
+      cause: 'server',
+      remedies: [{ flag: '--n-predict 1024' }],
     });
   });
 

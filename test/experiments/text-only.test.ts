@@ -35,10 +35,11 @@ const work = (upstream) => ({ upstream, signal: new AbortController().signal });
 const tokensOf = ({ tokens }) => Array.from({ length: tokens.count }, (_, index) => tokens.detail(index));
 const codesOf = ({ notes }) => notes.map(({ code }) => code);
 
-/** b9222 allows any spacing, so there the model wants a quote that JSON does not have. */
+/** b9222 allows a space or none, so there the model wants a tab, with which the call is right too. */
 function dotScript(build) {
   const script = loadScript('prefers-compact');
-  if (build === 9222) script.next['":'] = { " '": 0.97, ' ".': 0.02, ' "': 0.01 };
+  if (build === 9222)
+    Object.assign(script.next, { '":': { '\t"': 0.97, ' ".': 0.02, ' "': 0.01 }, '\t"': { git: 1 } });
   return script;
 }
 
@@ -91,7 +92,7 @@ describeWith(['llama-7423', 'llama-9222'], 'the dot bug under default sampling',
 describeWith(['llama-9222'], 'a text-only turn', () => {
   test('is recovered by proxy --complete, and proven by the command', async () => {
     const script = dotScript(9222);
-    script.next['":'] = { " '": 0.98, ' ".': 0.02 };
+    script.next['":'] = { '\t"': 0.98, ' ".': 0.02 };
     const server = await startLlamaServer({ build: 9222, script });
     const [out, port] = [scratchDir(), String(await freePort())];
     startCli(['proxy', '--upstream', server.url, '--port', port, '--out', out, '--complete']);

@@ -56,6 +56,14 @@ function verdictOf(suspect: Suspect, search: Search, atToken: TokenProof | undef
   if (isRefuted) return unknown(after('Yet no change to the sampler alone made the call right.'));
   // A model is not at fault for going wrong after a broken history.
   const excusesModel = cause === 'model' && cures.some(({ change }) => change.layer === 'client');
+  // At temperature 0 a sampler only takes the best that the grammar has left. To drop a penalty is a cure of its own.
+  const rival = cures.find(
+    ({ change }) => change.layer === 'sampler' && !('temperature' in (change.set ?? {})),
+  );
+  if (cause === 'grammar' && rival)
+    return unknown(
+      `The call is right with no grammar, and also with ${rival.change.label}, so no one layer is to blame.`,
+    );
   if (cause !== 'unknown' && !excusesModel) return { cause, summary };
 
   const seen = seenVerdict(suspect, search);

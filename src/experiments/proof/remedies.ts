@@ -63,7 +63,7 @@ export function noCure(
     baseline.faults === 0
       ? 'The fault did not come again, so no setting could be tried.'
       : tried.length === 0
-        ? 'No setting cures it: none that could is on.'
+        ? 'No setting cures it: there is no penalty, temperature or limit to change.'
         : `No setting was shown to cure it. Tried: ${tried.join('; ')}.`;
   const { faults, trials } = baseline;
   return { summary: `${lead} ${whatWould(turn, finding, cause, token)}`, faults, trials };
