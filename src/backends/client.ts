@@ -14,7 +14,7 @@ export interface Upstream {
   /** What goes before a question's path, behind a gateway. It throws where the question must not be asked. */
   prefix?: (signal: AbortSignal) => Promise<string>;
   /** Called before each request. It throws where no more may be sent. */
-  onRequest?: () => void;
+  onRequest?: (target: string) => void;
 }
 
 /** The server answered with an HTTP error that has no code of its own. */
@@ -75,7 +75,7 @@ export interface RequestOptions {
 }
 
 export function openRequest(upstream: Upstream, options: RequestOptions): ClientRequest {
-  upstream.onRequest?.();
+  upstream.onRequest?.(options.target);
   const url = new URL(upstream.url);
   const query = url.search && `${options.target.includes('?') ? '&' : '?'}${url.search.slice(1)}`;
   const key = upstream.apiKey ? { authorization: `Bearer ${upstream.apiKey}` } : {};

@@ -19,12 +19,16 @@ function faultsOf(turn: AnalysedTurn): Finding[] {
   return turn.findings.filter((finding) => isFault(finding) && finding.rule !== missingFromPrompt.id);
 }
 
-function isOfStack({ cause, rule, range }: Finding, turn: AnalysedTurn): boolean {
+function isOfStack({ cause, rule, range, token }: Finding, turn: AnalysedTurn): boolean {
   if (rule === 'server-error') return true;
   // The limit is the doctor's own, so only damage before it counts.
   if (turn.outcome === 'cut' && (range === null || range.end >= turn.text.length)) return false;
   // A grammar that keeps the model from a wrong name or type is doing its job.
-  return cause !== 'model' && cause !== 'unknown' && rule !== 'grammar-override';
+  if (rule === 'grammar-override' || cause === 'model') return false;
+  if (cause !== 'unknown') return true;
+  // At temperature 0 only the stack can pass over the model's favourite, though a hidden grammar leaves open which part.
+  const favourite = token === null ? undefined : turn.tokens.detail(token).candidates[0];
+  return favourite !== undefined && !favourite.chosen;
 }
 
 function described({ rule, cause }: Finding): string {
@@ -66,7 +70,10 @@ export function checkArrival(id: ProbeId, { streamed, unstreamed }: Pair): Check
   if (turns.some(({ outcome }) => outcome === 'cut'))
     return notChecked('The reply reached its limit of tokens.');
   const [other] = turns.flatMap(faultsOf);
-  if (other) return notChecked(`The reply has a fault that may be the model's own: ${described(other)}`);
+  if (other) {
+    const detail = `The reply has a fault that may be the model's own: ${described(other)}`;
+    return { ...notChecked(detail), findings: [{ ...other, severity: 'note' }] };
+  }
   if (shows(id, streamed)) return passed();
   return notChecked(`The model ${id === 'call' ? 'made no call' : 'was not seen to write such a value'}.`);
 }

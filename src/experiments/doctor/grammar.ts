@@ -6,7 +6,7 @@ import { GrammarTracker } from '../../grammar/tracker';
 import type { GrammarRecord } from '../../trace/records';
 import { type CheckResult, found, notChecked, passed } from './checks';
 import { SAMPLE_RESULT } from './requests';
-import { SAMPLE_TEXT, type SampleCall } from './sample-call';
+import { SAMPLE_TEXT, type SampleCall, spacedJson } from './sample-call';
 
 /** How far before its tool's name a call may open, in characters. */
 const LONGEST_HEADER = 100;
@@ -35,7 +35,12 @@ function replyText(spelled: SpelledCall, lazy: boolean, dialect?: Dialect): stri
   if (start < 0) return undefined;
   const [rest = ''] = spelled.after.slice(start).split(SAMPLE_RESULT);
   const call = dialect && scanText(dialect, rest).calls[0];
-  if (call?.closed && call.name === spelled.call.name) return rest.slice(0, call.end).trimEnd();
+  if (call?.closed && call.name === spelled.call.name) {
+    const text = rest.slice(0, call.end).trimEnd();
+    // In some families the token that ends the turn also closes the call, and a grammar never spells that token.
+    const end = dialect?.endOfTurn.find((marker) => text.endsWith(marker)) ?? '';
+    return text.slice(0, text.length - end.length);
+  }
   const last = rest.lastIndexOf(SAMPLE_TEXT);
   return last < 0 ? undefined : rest.slice(0, last + SAMPLE_TEXT.length);
 }
@@ -71,6 +76,14 @@ function spacingFault(grammar: GrammarRecord, text: string, at: number): string 
   return undefined;
 }
 
+/** Some templates write an earlier call otherwise than their models write a new one. */
+function acceptsFamilyForm(grammar: GrammarRecord, { call, id }: SpelledCall, dialect: Dialect): boolean {
+  let text = dialect.calls.layout.before;
+  const writer = dialect.calls.write({ name: call.name, id, index: 0 }, (part) => (text += part));
+  writer.addArguments(spacedJson(call.arguments));
+  return ['active', 'complete'].includes(follow(grammar, text).state);
+}
+
 export function checkSpelling(grammar: GrammarRecord, spelled: SpelledCall, dialect?: Dialect): CheckResult {
   const text = replyText(spelled, grammar.lazy, dialect);
   if (text === undefined) return notChecked("The call could not be found in the template's output.");
@@ -82,6 +95,10 @@ export function checkSpelling(grammar: GrammarRecord, spelled: SpelledCall, dial
   if (id >= 0 && at >= id && at <= id + spelled.id.length)
     return notChecked("The template writes the client's call ID, whose right form is not known.");
   const spacing = spacingFault(grammar, text, at);
+  if (spacing === undefined && dialect && acceptsFamilyForm(grammar, spelled, dialect))
+    return notChecked(
+      "The grammar accepts this family's usual call, but the template writes earlier calls in another form.",
+    );
   return found({
     rule: 'template-grammar',
     kind: spacing ? 'spacing' : 'spelling',
