@@ -1,6 +1,6 @@
 /** Which actions the view may offer for the turn on show. */
 import { NO_REQUEST, traitsOf, type Action, type ActionName } from '../src/view/actions';
-import { canProve, isHeadlineFault } from '../src/view/faults';
+import { canProve, isHeadlineFault, isRepeatable } from '../src/view/faults';
 import type { Finding } from '../src/view/model';
 import type { PaletteAction } from '../src/view/protocol';
 import type { TimelineState } from './state';
@@ -22,8 +22,8 @@ export function offerOf(store: TimelineState, name: ActionName): Offer | null {
   const { needs, noTask } = traitsOf(name);
   if (needs === 'request' && turn.cannotAsk === NO_REQUEST) return { obstacle: NO_REQUEST };
   if (needs === 'tokens' && turn.cannotAsk !== null) return { obstacle: turn.cannotAsk };
-  if (name === 'shrink' && !turn.findings.some(isHeadlineFault))
-    return { obstacle: 'This turn has no fault to keep.' };
+  if (name === 'shrink' && !turn.findings.some(isRepeatable))
+    return { obstacle: 'This turn has no fault that its request alone can show.' };
   return { obstacle: !noTask && store.task?.phase === 'running' ? 'A task is running on this turn.' : null };
 }
 
@@ -44,9 +44,11 @@ export function actionFor(store: TimelineState, name: PaletteAction): Action | s
   if (!offer || !turn) return 'There is no turn to work on.';
   if (offer.obstacle !== null) return offer.obstacle;
   if (name === 'recover' && turn.unknownTokens === 0) return 'Every token of this turn is known already.';
-  if (name === 'exportReport' || name === 'shrink') return { name, finding: findingInHand(store)?.id };
+  const inHand = findingInHand(store);
+  if (name === 'exportReport') return { name, finding: inHand?.id };
+  if (name === 'shrink') return { name, finding: inHand && isRepeatable(inHand) ? inHand.id : undefined };
   if (name !== 'prove') return { name };
   const provable = turn.findings.filter((finding) => finding.under === null && canProve(finding));
-  const finding = provable.find((each) => each === findingInHand(store)) ?? provable[0];
+  const finding = provable.find((each) => each === inHand) ?? provable[0];
   return finding ? { name, finding: finding.id } : 'This turn has no finding that an experiment can prove.';
 }

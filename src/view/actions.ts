@@ -60,7 +60,7 @@ const ACTIONS = {
   },
   attachGrammar: { runningTitle: 'Attaching the grammar', resultTab: 'grammar' },
   repeat: { needs: 'request', menuTitle: 'Repeat…', runningTitle: 'Repeating', resultTab: 'experiments' },
-  /** With no finding it keeps the gravest. */
+  /** With no finding it keeps the first error or warning. */
   shrink: {
     read: readFinding,
     asksServer: true,

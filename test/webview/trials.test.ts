@@ -101,6 +101,19 @@ describeWith(['chromium'], 'the results of trials', () => {
     await expect.poll(() => received).toContainEqual(acted({ name: 'repeat' }));
   });
 
+  it('offers a proof of a fault that has no token', async () => {
+    const { page, received } = await open([
+      { type: 'request', path: '/v1/chat/completions', body: '{"messages":[]}' },
+      { type: 'response', status: 500 },
+      { type: 'frame', json: { error: { code: 500, message: 'Failed to parse input' } } },
+      { type: 'end', reason: 'complete' },
+    ]);
+    await page.getByRole('button', { name: 'Prove it' }).click();
+    await expect
+      .poll(() => received)
+      .toContainEqual(acted({ name: 'prove', finding: expect.stringContaining('server-error') }));
+  });
+
   it('neither repeats nor shrinks a turn with no request', async () => {
     const { page } = await open(demoRecords().filter(({ type }) => type !== 'request'));
     await page.getByRole('button', { name: 'More actions' }).click();
