@@ -1,6 +1,5 @@
 import { accessSync, constants, statSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { agentActivity } from '../app/agent-activity';
 import { shrinkTrace } from '../app/experiments/shrink';
@@ -16,6 +15,7 @@ import { savePrivateFile } from '../storage/save-file';
 import { isFault } from '../turn/summary';
 import type { AnalysedTurn, Finding } from '../turn/types';
 import { type AnalysisFlags, analysisOf, withAnalysisFlags } from './analysis-flags';
+import { copiesFolder } from './copies';
 import { parseTurnNumber, wholeNumber } from './flag-values';
 import { filesOf, noSuchFinding, placeName } from './input';
 import { Progress } from './progress';
@@ -67,11 +67,6 @@ function checkWritable(out: string): void {
   } catch (error) {
     throw failureWhile(`Cannot write ${out}:`, error, 'disk');
   }
-}
-
-function copiesFolder(): string {
-  const data = process.env.XDG_DATA_HOME || process.env.LOCALAPPDATA || join(homedir(), '.local', 'share');
-  return join(data, 'tokenscope', 'copies');
 }
 
 async function runShrink(path: string, flags: ShrinkFlags): Promise<void> {

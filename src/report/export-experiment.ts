@@ -11,6 +11,8 @@ const TOKEN_LENGTH = 12;
 const REMOTE_ADDRESS =
   /\bhttps?:\/\/(?!(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?(?![\w.@:-]*[\w@]))[^\s`]*[^\s`.,:;)]/gi;
 
+const holdsText = (value: unknown): boolean => typeof value === 'string' || typeof value === 'object';
+
 /** Each field is named, so that a new one stays out of reports until it is known to be safe. */
 export function exportExperiment(
   experiment: ExperimentRecord,
@@ -28,9 +30,10 @@ export function exportExperiment(
   };
   const fields = (set: JsonObject): JsonObject | undefined => {
     const dropped = [...droppedFields(options), ...CONVERSATION_FIELDS];
-    const json = JSON.stringify(
-      Object.fromEntries(Object.entries(set).filter(([name]) => !dropped.includes(name))),
+    const kept = Object.entries(set).filter(
+      ([name, value]) => !dropped.includes(name) && (conversation || !holdsText(value)),
     );
+    const json = JSON.stringify(Object.fromEntries(kept));
     return json === '{}' ? undefined : asObject(parseJson(redactor.json(omission.withoutEchoes(json))));
   };
   // A trial's reply is a new one, which may retell the conversation in words that no search would find.
@@ -44,7 +47,10 @@ export function exportExperiment(
     remedies: remedies?.map((remedy) => ({
       summary: sentence(remedy.summary),
       set: remedy.set && fields(remedy.set),
-      flag: remedy.flag && sentence(remedy.flag),
+      flag:
+        remedy.flag && (conversation || !Object.values(remedy.set ?? {}).some(holdsText))
+          ? sentence(remedy.flag)
+          : undefined,
       faults: remedy.faults,
       trials: remedy.trials,
     })),

@@ -22,7 +22,7 @@ import { findSecrets } from './redaction/find-secrets';
 import { Redactor, type Replacement } from './redaction/redactor';
 import { reportSections } from './report-text';
 import { type Reproduction, reproducingRequest, reproducingScript } from './reproduce';
-import { exportShrunk, isFitToPublish } from './shrunk-request';
+import { exportShrunk, isFitToPublish, remainsOf } from './shrunk-request';
 import { Failure } from '../base/failure';
 
 export interface ReportOptions {
@@ -145,7 +145,9 @@ export async function buildReport(
     texts,
     patterns,
   });
-  const redactor = new Redactor(secrets, keep);
+  const hidden = secrets.filter(({ text }) => !keep.includes(text));
+  const remains = shrunk === undefined ? [] : remainsOf(hidden, turn.request?.body ?? '', shrunk);
+  const redactor = new Redactor([...secrets, ...remains], keep);
   // Runners-up in a row are mostly nonsense, so what they spell is held against candidates only.
   const unwritten = await findSecrets(
     runnerUpTexts(evidence.log).filter(() => redact),

@@ -4,6 +4,7 @@ import type { AnalysedTurn } from '../turn/types';
 import { CONVERSATION_FIELDS, type ExportOptions, exportRequest } from './export-request';
 import { NOTHING_OMITTED } from './omission/omission';
 import type { Redactor } from './redaction/redactor';
+import type { Secret } from './redaction/secret';
 
 /** No more is exported than the preview can show, and a person will read. */
 const LONGEST = 4000;
@@ -29,6 +30,20 @@ export function conversationText(body: string): string {
 export function isFitToPublish(body: string): boolean {
   const hasIds = [asObject(parseJson(body))?.prompt].flat(2).some((part) => typeof part === 'number');
   return !hasIds && !MEDIA.test(body) && conversationText(body).length <= LONGEST;
+}
+
+/** Cutting words may leave part of a passphrase or a name. Those are the words that the request has nowhere else. */
+export function remainsOf(secrets: readonly Secret[], original: string, shrunk: string): Secret[] {
+  const [before, after] = [conversationText(original), conversationText(shrunk)];
+  return secrets
+    .filter(({ text }) => /\s/.test(text) && before.includes(text) && !after.includes(text))
+    .flatMap(({ text }) => {
+      const elsewhere = before.replaceAll(text, ' ');
+      const words = text.split(/\s+/).filter((word) => word.length > 2 && after.includes(word));
+      return words
+        .filter((word) => !elsewhere.includes(word))
+        .map((word) => ({ kind: 'custom', text: word }) as const);
+    });
 }
 
 /** The turn as far as `reproducingRequest` reads it. The turn's seed was drawn for another prompt, so it is not added. */
