@@ -38,5 +38,5 @@ test('check gives every turn the count over the whole capture', async () => {
   ).toEqual(['turn 1', 'turn 2', '2 of 4', 'turn 3', 'turn 4', '2 of 4']);
   const { turns } = JSON.parse((await runCli(['check', folder, '--json', '--tokens'])).stdout);
   expect(turns[1].findings[0].message).toContain('(2 of 4 calls in this capture)');
-  expect(turns[3]).toEqual({ ...turns[1], file: turns[3].file, id: turns[3].id });
+  expect(turns[3]).toEqual({ ...turns[1], file: turns[3].file, id: turns[3].id, conversation: turns[3].id });
 });
