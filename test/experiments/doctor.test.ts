@@ -1,8 +1,10 @@
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { doctor } from '../../src/app/doctor';
+import { openRequest } from '../../src/backends/client';
 import { AWKWARD_VALUE, NESTED_VALUE } from '../../src/experiments/doctor/requests';
 import { checkSampler } from '../../src/experiments/doctor/sampler';
 import { runCli } from '../support/cli';
@@ -26,10 +28,12 @@ async function watched(server, change = (answer, _request) => answer) {
     const body = await text(request);
     const asked = { path: request.url!, body: body && JSON.parse(body) };
     seen.push(asked);
-    const answer = await fetch(server.url + request.url, { method: request.method, body: body || undefined });
-    const changed = change(await answer.text(), asked);
-    reply.writeHead(changed === null ? 404 : answer.status, {
-      'content-type': answer.headers.get('content-type')!,
+    // Not `fetch`, whose pooled connections the server may close just as they are reused.
+    const passedOn = openRequest(server, { method: request.method!, target: asked.path }).end(body);
+    const [answer] = await once(passedOn, 'response');
+    const changed = change(await text(answer), asked);
+    reply.writeHead(changed === null ? 404 : answer.statusCode, {
+      'content-type': answer.headers['content-type'] ?? 'text/plain',
     });
     reply.end(changed ?? '');
   });
