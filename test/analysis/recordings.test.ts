@@ -95,5 +95,5 @@ test('speculative tokens have unknown probabilities, and their text', () => {
   expect(tokens[31]).toMatchObject({ id: 281, p: expect.any(Number) });
   expect(tokens[32]).toMatchObject({ id: null, p: null, candidates: [], origin: 'observed' });
   expect(tokens.map((token) => textOf(turn, token))).toEqual(tokens.map((_, index) => ` w${index % 20}`));
-  expect(turn.findings).toEqual([]);
+  expect(turn.findings).toMatchObject([{ rule: 'unfinished-turn', severity: 'note' }]);
 });

@@ -42,8 +42,8 @@ describeWith(['llama-9222'], 'a real router', () => {
     const router = await startLlamaServer({ build: 9222, args: ['--models-dir', models, '-v'] });
     await call(router.url, scriptedRequest({ model: 'one' }));
     await expect.poll(router.log).toContain('[DONE]');
-    const turns = turnsOf(router.log());
-    expect(turns.map(({ tokens }) => tokens.count)).toEqual([29]);
-    expect(turns[0].calls[0].arguments).toEqual({ command: 'git checkout -f' });
+    // The router prints its own lines before it has passed on all of its model's.
+    await expect.poll(() => turnsOf(router.log()).map(({ tokens }) => tokens.count)).toEqual([29]);
+    expect(turnsOf(router.log())[0].calls[0].arguments).toEqual({ command: 'git checkout -f' });
   });
 });
