@@ -93,7 +93,7 @@ function drawCell(cell: Cell, active: boolean, marks: string[]): JSX.Element {
     >
       {cell.leads && cell.withheld > 0 && (
         <span class={classes('gap-count', cell.words && marks[0]?.match(/ahead|in-range/g)?.join(' '))}>
-          {grouped(cell.withheld)} withheld
+          {grouped(cell.withheld)} not sent
         </span>
       )}
       {cell.standIn !== null && <span class="stand-in">{drawnText(cell.standIn)}</span>}

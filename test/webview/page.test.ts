@@ -23,7 +23,7 @@ describeWith(['chromium'], 'the plain page', () => {
     await expect(inspector).toContainText('arguments › command › string');
     await expect(inspector.getByRole('row').first()).toHaveText('␣"97.0%masked');
     await expect(inspector.getByRole('group', { name: 'Masking rule' })).toContainText('::=');
-    await expect(page.getByRole('listbox')).toContainText(/\d+ withheld/);
+    await expect(page.getByRole('listbox')).toContainText(/\d+ not sent/);
     await page.locator('.disclosure').click();
     await expect(page.getByText('grammar from /slots')).toBeVisible();
   });
