@@ -81,9 +81,8 @@ function Experiment({ experiment, store }: { experiment: ExperimentView; store: 
       </p>
       <Remedies remedies={experiment.remedies} store={store} />
       <Shrunk experiment={experiment} store={store} />
-      {isOfRequest ? (
-        <Rates runs={runs} />
-      ) : (
+      {kind === 'repeat' && <Rates runs={runs} />}
+      {!isOfRequest && (
         <ul class="runs">
           {runs.map((run) => (
             <Run run={run} lead={lead} />
