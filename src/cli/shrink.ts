@@ -62,7 +62,7 @@ function findFault(
 function checkWritable(out: string): void {
   try {
     const stats = statSync(out, { throwIfNoEntry: false });
-    if (stats?.isDirectory()) throw new Error('It is a folder.');
+    if (stats?.isDirectory()) throw new Failure('bad-input', 'It is a folder.');
     accessSync(stats ? out : dirname(out), constants.W_OK);
   } catch (error) {
     throw failureWhile(`Cannot write ${out}:`, error, 'disk');

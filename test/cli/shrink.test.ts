@@ -24,7 +24,6 @@ describeWith(['llama-7423', 'llama-9222'], 'on llama-server', () => {
       function: { name: 'read', arguments: '{"path":"payroll.txt"}' },
     };
     const request = scriptedRequest({
-      temperature: 0.8,
       tools: [toolOf('read', { path: { type: 'string' } }), ...tools],
       messages: [
         { role: 'system', content: 'You are careful.\nYou never guess.' },
@@ -36,18 +35,12 @@ describeWith(['llama-7423', 'llama-9222'], 'on llama-server', () => {
       ],
     });
     const dir = scratchDir();
-    let trace;
-    // The dot comes in about 7 runs of 10.
-    for (let seed = 1; trace === undefined || !readTurn(trace).text.includes('".git'); seed++) {
-      expect(seed).toBeLessThan(30);
-      trace = await sendRequest({ upstream: old, body: JSON.stringify({ ...request, seed }), out: { dir } });
-    }
+    const trace = await sendRequest({ upstream: old, body: JSON.stringify(request), out: { dir } });
     const [out, zip] = [join(dir, 'small.json'), join(dir, 'report.zip')];
 
     const shrunk = await runCli(['shrink', trace, '--upstream', old.url, '--out', out, '--json']);
     const json = JSON.parse(shrunk.stdout);
-    expect(json).toMatchObject({ end: 'done', out, saved: trace, after: { trials: 20 } });
-    expect(json.after.faults).toBeGreaterThan(0);
+    expect(json).toMatchObject({ end: 'done', out, saved: trace, after: { faults: 5, trials: 5 } });
     const small = readFileSync(out, 'utf8');
     expect(JSON.parse(small)).toMatchObject({
       messages: [{ role: 'user' }],
@@ -57,7 +50,7 @@ describeWith(['llama-7423', 'llama-9222'], 'on llama-server', () => {
 
     const report = (server) => runCli(['report', trace, '--upstream', server.url, '--out', zip]);
     expect((await report(old)).stdout).toMatch(
-      /What is left of the conversation[^]*reproduced the fault in [1-9]\d? of 20/,
+      /What is left of the conversation[^]*reproduced the fault in 20 of 20/,
     );
     expect(unzipFile(zip)['report.md']).toContain('This request reproduced the fault');
     expect((await report(fixed)).stdout).toMatch(
