@@ -44,7 +44,13 @@ export function found(...drafts: Draft[]): CheckResult {
   const findings = drafts.map(({ statement, ...draft }): Finding => {
     const parts = { statement };
     return {
-      ...{ id: `${draft.rule}:${draft.kind}`, proven: false, message: messageOf(parts), parts, evidence: [] },
+      ...{
+        id: `${draft.rule}:${draft.kind ?? ''}`,
+        proven: false,
+        message: messageOf(parts),
+        parts,
+        evidence: [],
+      },
       ...{ token: null, range: null, call: null, tool: null, argument: null },
       ...{ emitted: null, meant: null, under: null, unprovable: true },
       ...draft,

@@ -93,8 +93,10 @@ export class Examination {
   private async checkTemplate(first: AnalysedTurn): Promise<void> {
     const { requests, results } = this;
     const before = await this.render(requests.followedBy([]));
-    if (typeof before !== 'string')
-      return this.skip(['tools', ...OF_HISTORY], 'The server does not show the prompt.');
+    if (typeof before !== 'string') {
+      this.skip(['tools', ...OF_HISTORY], 'The server does not show the prompt.');
+      return;
+    }
     const tools = [...(parseRequest(requests.base).tools?.values() ?? [])];
     const bare = await this.render(requests.asChat({ tools: undefined, tool_choice: undefined }));
     const names = tools.map(({ name }) => name);
@@ -111,7 +113,8 @@ export class Examination {
     if (typeof after !== 'string' || typeof later !== 'string') {
       const refusal = [after, later].find((answer) => answer instanceof Refusal);
       if (refusal) results.calls = refusedHistory(refusal);
-      return this.skip(OF_HISTORY, 'The server gave no prompt for a conversation with a call.');
+      this.skip(OF_HISTORY, 'The server gave no prompt for a conversation with a call.');
+      return;
     }
     this.withReasoning = after;
     results.calls = checkCalls(call, before, after);

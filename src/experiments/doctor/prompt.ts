@@ -78,7 +78,7 @@ export function checkPrefix(
 ): CheckResult {
   const rewrote = (severity: 'warning' | 'note', statement: string, pair?: [string, string]): CheckResult => {
     const head = pair ? sharedEnds(...pair).head : 0;
-    const [was, is] = pair?.map((prompt) => quote(prompt.slice(head).toWellFormed(), 40)) ?? [];
+    const [was = '', is = ''] = pair?.map((prompt) => quote(prompt.slice(head).toWellFormed(), 40)) ?? [];
     return found({
       ...{ rule: cacheMiss.id, kind: 'template-rewrote', severity, cause: 'template', statement },
       evidence: pair ? [`At character ${head + 1} the prompt had ${was}, and then has ${is}.`] : [],
