@@ -1,4 +1,4 @@
-/** False alarms and catches of the rules on values. docs/value-rules.md gives the method. */
+/** False alarms and catches of the rules on values. docs/benchmarks.md gives the method. */
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
