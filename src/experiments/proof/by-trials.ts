@@ -1,7 +1,8 @@
 /** Ends a proof with trials of the whole request. They need nothing else, so they serve any finding on any server. */
 import { errorMessage, Failure } from '../../base/failure';
 import { asString } from '../../base/json';
-import type { ExperimentRecord } from '../../trace/records';
+import { capabilitiesOf } from '../../trace/capabilities';
+import type { ExperimentRecord, ServerRecord } from '../../trace/records';
 import { isProvable } from '../../turn/summary';
 import type { Cause, Finding } from '../../turn/types';
 import type { TaskContext } from '../asked-turn';
@@ -102,14 +103,23 @@ function runOf({ change, faults, others, trials, example }: Arm): ExperimentReco
   };
 }
 
+function mayKeepSettings(server: ServerRecord | null): boolean {
+  const can = capabilitiesOf(server);
+  return server !== null && can.has('streamed-probabilities') && !can.has('forgets-settings');
+}
+
 function emptyProof({ turn, finding }: Omit<Suspect, 'settings'>): ExperimentRecord {
+  // Every provable finding at `findingToken` takes the verdict, and trials speak only of this one.
+  const isAlone = !turn.findings.some(
+    (other) =>
+      other.token === finding.token && isProvable(other) && ![other.id, other.under].includes(finding.id),
+  );
   return {
     type: 'experiment',
     kind: 'proof',
     started: new Date().toISOString(),
     token: finding.token ?? 0,
-    // Other findings at this token would take the verdict too, which is right only for what the model wrote.
-    findingToken: isProvable(finding) ? (finding.token ?? undefined) : undefined,
+    findingToken: isProvable(finding) && isAlone ? (finding.token ?? undefined) : undefined,
     findingId: finding.id,
     lead: '',
     runs: [{ label: 'What happened', text: turn.text.slice(-SHOWN_LENGTH).toWellFormed(), faulty: true }],
@@ -131,7 +141,7 @@ export async function proveByTrials(
   const record = atToken?.record ?? emptyProof({ turn, finding, request });
   const runner = new TrialRunner(context);
   const { server } = (await runner.server(asString(requestBody?.model))).facts;
-  const keepsSettings = [turn.server, server].find((one) => one?.flavor === 'fork');
+  const keepsSettings = [turn.server, server].find(mayKeepSettings);
   const lasting = (fields = {}): string[] =>
     keepsSettings ? lastingSettings({ ...turn, server: keepsSettings }, fields) : [];
   const [kept] = lasting(requestBody);

@@ -2,6 +2,7 @@
 import { asArray, asNumber, asObject, type JsonObject, parseJson } from '../../base/json';
 import { CUT, editJson, setMembers } from '../../base/json-edit';
 import { plural } from '../../base/quote';
+import { capabilitiesOf } from '../../trace/capabilities';
 import { distortingSettings, NEUTRAL_SETTINGS, samplerOdds } from '../../turn/sampler';
 import type { AnalysedTurn, Cause, Finding } from '../../turn/types';
 import type { TrialRequest } from '../trials/request';
@@ -58,11 +59,12 @@ function fieldsOf({ body }: TrialRequest): JsonObject {
 function setting({ request, turn }: Suspect, layer: Cause, set: JsonObject): Change {
   const entries = Object.entries(set).map(([name, value]) => [name, JSON.stringify(value)] as const);
   const label = entries.map(([name, value]) => `\`${name}: ${value}\``).join(' with ');
-  const hasFlags = turn.server?.flavor !== 'ollama' && entries.every(([name]) => name in FLAGS);
+  const hasFlags =
+    capabilitiesOf(turn.server).has('streamed-probabilities') && entries.every(([name]) => name in FLAGS);
   if (!hasFlags) return { layer, label, request, set };
   const fields = fieldsOf(request);
   const own = ('max_tokens' in set ? LIMITS : Object.keys(set)).find((name) => name in fields);
-  const flag = entries.map(([name, value]) => `${FLAGS[name]} ${value}`).join(' ');
+  const flag = entries.map(([name, value]) => `${FLAGS[name] ?? name} ${value}`).join(' ');
   const note = own && `The agent sends \`${own}\` itself, which overrides the server's flag.`;
   return { layer, label, request, set, flag, note };
 }
@@ -143,7 +145,7 @@ function ofStreaming({ request }: Suspect): Change {
     layer: 'parser',
     label: stream ? 'Streamed' : 'Not streamed',
     request: { ...request, body: setMembers(bare, asObject(parseJson(bare)) ?? {}, { stream }) },
-    note: `Have the agent send \`stream: ${stream}\`.`,
+    note: `Have the agent send \`stream: ${String(stream)}\`.`,
   };
 }
 
