@@ -48,7 +48,7 @@ function findingsOf(checks: Check[]): Finding[] {
     findings.map((finding) => ({
       ...finding,
       id: `${id}:${finding.id}`,
-      under: findings.some((other) => other.id === finding.under) ? `${id}:${finding.under}` : null,
+      under: findings.some((other) => other.id === finding.under) ? `${id}:${finding.under ?? ''}` : null,
     })),
   );
   const distinct = all.filter(({ message }, at) => all.findIndex((one) => one.message === message) === at);
