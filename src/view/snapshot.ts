@@ -7,7 +7,7 @@ import type { AnalysedTurn, Delivery, TurnSummary } from '../turn/types';
 import { errorMessage, Failure } from '../base/failure';
 import { packTokens, unpackTokens, type PackedTokens } from './packed-tokens';
 import type { TurnId, TurnSource } from './turn-source';
-import { sharedEnds } from '../base/shared-ends';
+import { pooledText, TextPool, type PooledText } from './text-pool';
 
 export const SNAPSHOT_ELEMENT = 'snapshot';
 
@@ -16,7 +16,8 @@ type PackedTurn =
       turn: Omit<AnalysedTurn, 'tokens' | 'delivery'>;
       delivery: Delivery;
       tokens: PackedTokens;
-      prompt: PackedPrompt | null;
+      prompt: PooledText | null;
+      grammarText: PooledText;
       summary: TurnSummary | null;
     }
   | { problem: string };
@@ -27,45 +28,22 @@ export interface Snapshot {
   turns: PackedTurn[];
   story?: Story;
   results: (string | null)[][];
+  /** What the prompts and grammars are made of. */
+  chunks: string[];
 }
 
-/** An agent's prompt mostly repeats the one before it, so each is stored as what it adds. */
-interface PackedPrompt {
-  /** The length of the start that it shares with the last known prompt. */
-  shared: number;
-  rest: string;
-}
-
-function packPrompt(prompt: string, before: string): PackedPrompt {
-  const shared = sharedEnds(prompt, before).head;
-  // A slice would keep every whole prompt alive.
-  return { shared, rest: structuredClone(prompt.slice(shared)) };
-}
-
-/** The last of the prompts. */
-function unpackPrompt(prompts: readonly PackedPrompt[]): string {
-  const parts: string[] = [];
-  let missing = Infinity;
-  for (const { shared, rest } of [...prompts].reverse()) {
-    if (shared >= missing) continue;
-    parts.push(rest.slice(0, missing - shared));
-    missing = shared;
-  }
-  return parts.reverse().join('');
-}
-
-function packTurn(source: TurnSource, index: number, last: { prompt: string }): PackedTurn {
+function packTurn(source: TurnSource, index: number, pool: TextPool): PackedTurn {
   try {
     const turn = source.turn(index);
     const { header, grammar, end, tokensPerSecond, dialect, text, textInferred, spans, findings, notes } =
       turn;
     const { experiments, unknownTokens, cannotAsk, outcome, unchecked, usage } = turn;
-    const prompt = turn.prompt === null ? null : packPrompt(turn.prompt, last.prompt);
-    const packed: PackedTurn = {
+    return {
       turn: {
-        ...{ header, grammar, end, tokensPerSecond, dialect, text, textInferred, spans, findings, notes },
+        ...{ header, end, tokensPerSecond, dialect, text, textInferred, spans, findings, notes },
         ...{ experiments, unknownTokens, cannotAsk, outcome, unchecked, usage },
         ...{ request: null, prompt: null, message: null, settings: {}, layout: 0 },
+        grammar: grammar && { ...grammar, text: '' },
         server: turn.server && { ...turn.server, template: undefined, defaults: undefined },
         calls: turn.calls.map((call) => ({
           ...call,
@@ -75,32 +53,29 @@ function packTurn(source: TurnSource, index: number, last: { prompt: string }): 
       },
       delivery: turn.delivery(),
       tokens: packTokens(turn.tokens),
-      prompt,
+      prompt: turn.prompt === null ? null : pool.add(turn.prompt),
+      grammarText: pool.add(grammar?.text ?? ''),
       summary: source.summary(index),
     };
-    last.prompt = turn.prompt ?? last.prompt;
-    return packed;
   } catch (error) {
     return { problem: errorMessage(error) };
   }
 }
 
 export function takeSnapshot(source: TurnSource): Snapshot {
-  const last = { prompt: '' };
-  const turns = Array.from({ length: source.turnCount }, (_, index) => packTurn(source, index, last));
+  const pool = new TextPool();
+  const turns = Array.from({ length: source.turnCount }, (_, index) => packTurn(source, index, pool));
   const ids = turns.map((_, index) => source.idOf(index));
   const results = turns.map((_, index) => source.results?.(index) ?? []);
-  return { title: source.title, ids, turns, story: source.story?.(), results };
+  return { title: source.title, ids, turns, story: source.story?.(), results, chunks: pool.chunks };
 }
 
-export function snapshotSource({ title, ids, turns, story, results }: Snapshot): TurnSource {
-  let unpacked = { index: -1, prompt: '' };
-  function promptOf(index: number): string {
-    if (unpacked.index !== index) {
-      const prompts = turns.slice(0, index + 1).flatMap((turn) => ('prompt' in turn && turn.prompt) || []);
-      unpacked = { index, prompt: unpackPrompt(prompts) };
-    }
-    return unpacked.prompt;
+export function snapshotSource({ title, ids, turns, story, results, chunks }: Snapshot): TurnSource {
+  // The text on show is asked for at each scroll.
+  let last: { runs?: PooledText; text: string } = { text: '' };
+  function textOf(runs: PooledText): string {
+    if (last.runs !== runs) last = { runs, text: pooledText(chunks, runs) };
+    return last.text;
   }
   return {
     title,
@@ -116,9 +91,13 @@ export function snapshotSource({ title, ids, turns, story, results }: Snapshot):
       return {
         ...packed.turn,
         end,
-        // Unpacking reads every earlier prompt, which a search over all turns must not pay for.
+        grammar: packed.turn.grammar && {
+          ...packed.turn.grammar,
+          text: pooledText(chunks, packed.grammarText),
+        },
+        // A search over all turns must not pay for putting their prompts together.
         get prompt() {
-          return packed.prompt && promptOf(index);
+          return packed.prompt && textOf(packed.prompt);
         },
         delivery: () => packed.delivery,
         tokens: unpackTokens(packed.tokens),

@@ -56,3 +56,26 @@ it('takes from the view only actions that are whole and known', () => {
   for (const bad of [{ ...branch, token: -1 }, { name: 'constructor' }, null])
     expect(read(bad)).toBeUndefined();
 });
+
+it.each(['\n', ' '])(
+  'stores a conversation once though a clock comes first, with %j between messages',
+  (gap) => {
+    const messages = Array.from({ length: 4000 }, (_, at) => `Result ${at} is ${Math.sin(at)} 😀`);
+    const prompts = Array.from({ length: 40 }, (_, turn) =>
+      [`It is ${turn * 37} s.`, ...messages.slice(0, 100 * (turn + 1)).with(50, `${turn} left`)].join(gap),
+    );
+    const page = throughPage(prompts);
+    const source = snapshotSource(JSON.parse(page));
+    expect(prompts.map((_, index) => source.turn(index).prompt)).toEqual(prompts);
+    expect(page.length).toBeLessThan(prompts.join('').length / 6);
+  },
+);
+
+it('gives each turn of a page its own grammar', () => {
+  const texts = ['root ::= "a"', '', 'root ::= "b"', 'root ::= "a"'];
+  const turns = texts.map((text) =>
+    turnOf([{ type: 'grammar', source: 'log', text, lazy: false, triggers: [] }]),
+  );
+  const source = snapshotSource(JSON.parse(JSON.stringify(takeSnapshot(sourceOf(...turns)))));
+  expect(texts.map((_, index) => source.turn(index).grammar?.text)).toEqual(texts);
+});
