@@ -2,15 +2,17 @@ import { setFlagsFromString } from 'node:v8';
 import { RunEnding } from './print-story';
 import type { Command } from 'commander';
 import { errorMessage } from '../base/failure';
+import { sendTurns } from '../telemetry/send-turns';
 import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
 import { follow } from './follow';
 import { HeldOutput, type LateFacts, lateFacts } from './held-output';
 import { openInput } from './input';
+import { otlpTargetOf, withOtlpFlags, type OtlpFlags } from './otlp-flags';
 import { turnName, turnText, complain } from './print';
 import { Progress } from './progress';
 import { turnJson } from './turn-json';
 
-interface CheckOptions extends AnalysisFlags {
+interface CheckOptions extends AnalysisFlags, OtlpFlags {
   json?: boolean;
   tokens?: boolean;
   follow?: boolean;
@@ -20,7 +22,8 @@ async function check(paths: string[], flags: CheckOptions): Promise<void> {
   // V8 would let the heap grow to four times what is in use before it collects.
   setFlagsFromString('--heap-growing-percent=100');
   const { json = false, tokens = false } = flags;
-  if (flags.follow) return follow(paths, { json, tokens }, analysisOf(flags));
+  let otlp = otlpTargetOf(flags);
+  if (flags.follow) return follow(paths, { json, tokens, otlp }, analysisOf(flags));
   let exitCode = 0;
   let written = 0;
   const progress = new Progress();
@@ -58,13 +61,20 @@ async function check(paths: string[], flags: CheckOptions): Promise<void> {
     progress.clear();
     await output.release();
     if (inRun && !json) process.stdout.write(ending.text(transcript.title, story));
+    if (otlp === undefined) continue;
+    const ids = Array.from({ length: transcript.turnCount }, (_, index) => transcript.idOf(index));
+    await sendTurns(transcript, ids, otlp).catch((error: unknown) => {
+      complain(errorMessage(error));
+      // A dead receiver is waited for once, not for each input.
+      otlp = undefined;
+    });
   }
   if (json) process.stdout.write(written > 0 ? ']}\n' : '{"turns":[]}\n');
   process.exitCode = exitCode;
 }
 
 export function registerCheck(program: Command): void {
-  withAnalysisFlags(program.command('check'))
+  withOtlpFlags(withAnalysisFlags(program.command('check')))
     .description(
       'report findings; exits 0 with no error or warning, 1 with any, 2 if an input cannot be read',
     )

@@ -7,6 +7,8 @@ import type { AnalysisOptions } from '../turn/options';
 import { isFault } from '../turn/summary';
 import { errorMessage } from '../base/failure';
 import { Transcript } from '../storage/reading/transcript';
+import { Outbox } from '../telemetry/outbox';
+import { type OtlpTarget, sendTurns } from '../telemetry/send-turns';
 import { openInput, pipeAt } from './input';
 import { turnText, complain } from './print';
 import { turnJson } from './turn-json';
@@ -18,17 +20,21 @@ const QUIET_MS = 10_000;
 interface Format {
   json: boolean;
   tokens: boolean;
+  otlp?: OtlpTarget;
 }
 
 /** Prints each ended turn once, and again only if more of it comes. */
 class TurnPrinter {
   sawFault = false;
+  outbox?: Outbox;
   private readonly printed = new Map<string, string>();
   private replacements = 0;
 
   constructor(private readonly format: Format) {}
 
   print(transcript: Transcript): void {
+    const { otlp } = this.format;
+    this.outbox ??= otlp && new Outbox((ids) => sendTurns(transcript, ids, otlp), complain);
     if (transcript.replacements !== this.replacements) {
       this.replacements = transcript.replacements;
       this.printed.clear();
@@ -52,6 +58,7 @@ class TurnPrinter {
     const digest = createHash('sha256').update(content).digest('base64');
     if (this.printed.get(key) === digest) return;
     const name = `${transcript.title}, turn ${index + 1}${this.printed.has(key) ? ' (again)' : ''}`;
+    if (!this.printed.get(key)) this.outbox?.add(key);
     this.printed.set(key, digest);
     this.sawFault ||= turn.findings.some(isFault);
     const { json, tokens } = this.format;
@@ -117,6 +124,8 @@ export async function follow(paths: string[], format: Format, analysis: Analysis
       } catch (error) {
         complain(errorMessage(error));
         return 2;
+      } finally {
+        await printer.outbox?.close();
       }
     }),
   );

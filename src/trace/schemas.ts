@@ -64,6 +64,8 @@ export const RECORD_SCHEMAS = [
     started: optional(text),
     /** Shown wherever the turn is shown. */
     label: optional(text),
+    /** The agent's W3C Trace Context header. */
+    traceparent: optional(text),
   }),
   v.object({
     type: v.literal('request'),

@@ -55,6 +55,7 @@ export interface IncomingTurn {
   body: Buffer;
   /** The agent may resume the stream under this name. */
   conversationId?: string;
+  traceparent?: string;
   /** Request fields to set, under llama-server's names. */
   set?: JsonObject;
 }
@@ -112,7 +113,7 @@ export class Recorder {
 
     const requestRecord = { type: 'request', path, body: withoutApiKey(outgoing.text, request) } as const;
     const opening: TraceRecord[] = [
-      header(source, { started }),
+      header(source, { started, traceparent: incoming.traceparent }),
       { ...requestRecord, added: plan.added },
       facts.server,
       ...outgoing.records,

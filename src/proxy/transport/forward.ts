@@ -11,6 +11,8 @@ import { withSetFields } from '../recording/set-fields';
 import { readBody } from './request-body';
 import { errorMessage } from '../../base/failure';
 
+const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}/;
+
 export class Forwarding {
   private exchange?: Exchange;
   /** Set if it ended before the server was asked. */
@@ -49,10 +51,11 @@ export class Forwarding {
     const { bytes: body, problem } = (await readBody(this.request)) ?? {};
     if (body === undefined) return;
     if (problem !== undefined) return this.passUnrecorded(recorder, body, problem, set);
+    const traceparent = TRACEPARENT.exec(String(this.request.headers.traceparent))?.[0];
     const upstream = { url: this.upstream, headers: identifyingHeaders(this.request) };
     const conversationId = asString(this.request.headers[CONVERSATION_HEADER]);
     const turn = await recorder
-      .begin({ upstream, api, path, body, conversationId, set }, this.agent)
+      .begin({ upstream, api, path, body, conversationId, set, traceparent }, this.agent)
       .catch(errorMessage);
     if (typeof turn === 'string')
       return this.passUnrecorded(recorder, body, `could not be read (${turn})`, set);
