@@ -57,7 +57,7 @@ function readTurnAt(file: string, { turn, named }: Target): ReadTurn {
   const unpacker = new Unpacker((bytes) => {
     noteHead(bytes);
     reader.push(bytes);
-  });
+  }, file);
   new FileTail(file, (bytes) => {
     // Only what the store has packed is known to be a whole gzip, to which more can be added.
     if (!isRecordedTurn(file) && !(named && file.endsWith('.gz'))) noteHead(bytes);

@@ -6,7 +6,8 @@ import { isBeingRecorded } from '../../storage/captures/inspect';
 import { isKept } from '../../storage/captures/kept';
 import { storedTurns, type StoredTurn } from '../../storage/captures/listing';
 import { isSamePath, isSameTurn } from '../../storage/captures/names';
-import { removeIfEmpty, removeLeftovers, removeTurn } from '../../storage/captures/remove';
+import { removeIfEmpty, removeLeftovers, removeRemains, removeTurn } from '../../storage/captures/remove';
+import { errorMessage } from '../../base/failure';
 import { plural } from '../../base/quote';
 import { describeCapture, listCaptures } from '../capture-folders';
 import type { Connection } from '../connection/connection';
@@ -83,7 +84,10 @@ export class Deletion {
       if (await removeTurn(file, () => kept || !isKept(file))) removed.push(file);
     }
     await closeTurnTabs(removed);
-    await this.removeEmptied([...new Set(removed.map((file) => dirname(file)))]);
+    const folders = [...new Set(removed.map((file) => dirname(file)))];
+    for (const folder of folders)
+      await removeRemains(folder).catch((error: unknown) => notify('warning', errorMessage(error)));
+    await this.removeEmptied(folders);
     if (chosen.length > 0 && done.length < turns.length)
       notify('info', `Left ${plural(turns.length - done.length, 'turn')} still being recorded.`);
   }

@@ -1,4 +1,7 @@
 /** Compresses the capture's old turns and holds it to its budget, in the background, one round at a time. */
+import { errorMessage } from '../../base/failure';
+import type { BudgetResult, DiskTally } from '../../storage/captures/budget';
+import { removeRemains } from '../../storage/captures/remove';
 import { tidyCapture } from '../../storage/captures/tidy';
 
 export interface Tidying {
@@ -12,9 +15,15 @@ const COMPRESS_AFTER_MS = 5 * 60_000;
 const ROUND_MS = 60_000;
 
 export class Tidier {
-  private readonly timer = setInterval(() => this.run(), ROUND_MS).unref();
+  private readonly timer = setInterval(() => this.rescan(), ROUND_MS).unref();
   private round?: Promise<void>;
   private again = false;
+  /** Between the rounds that list the folder, a turn costs the same however many are stored. */
+  private tally?: DiskTally;
+  private listingIsDue = true;
+  private readonly ended: string[] = [];
+  /** Turns were removed from the tally, and their shared parts wait for the next listing. */
+  private unswept = false;
   private stopped = false;
   /** What the last round had to say, so that a lasting problem is told once. */
   private told = new Set<string>();
@@ -28,8 +37,12 @@ export class Tidier {
     this.run();
   }
 
-  turnEnded(): void {
-    if (this.tidying.budgetBytes !== undefined) this.run();
+  /** Without its `file`, the folder is listed to find it. */
+  turnEnded(file?: string): void {
+    if (this.tidying.budgetBytes === undefined) return;
+    if (file === undefined) return this.rescan();
+    this.ended.push(file);
+    this.run();
   }
 
   /** The file in hand is finished or left as it was; no other is begun. */
@@ -37,26 +50,51 @@ export class Tidier {
     this.stopped = true;
     clearInterval(this.timer);
     await this.round;
+    if (this.unswept)
+      await removeRemains(this.folder).catch((error: unknown) => this.onProblem(errorMessage(error)));
+  }
+
+  private rescan(): void {
+    this.listingIsDue = true;
+    this.run();
   }
 
   private run(): void {
     this.again = this.round !== undefined;
     if (this.again || this.stopped) return;
-    this.round = this.tidy().finally(() => {
-      this.round = undefined;
-      if (this.again) this.run();
-    });
+    this.round = this.tidy()
+      .catch((error: unknown) => this.onProblem(errorMessage(error)))
+      .finally(() => {
+        this.round = undefined;
+        if (this.again) this.run();
+      });
   }
 
   private async tidy(): Promise<void> {
     const { compress, budgetBytes } = this.tidying;
-    const { problems, overBudget } = await tidyCapture(this.folder, {
-      olderThanMs: compress ? COMPRESS_AFTER_MS : Infinity,
-      budgetBytes,
-      busy: (file) => this.stopped || this.busy(file),
-    });
+    const busy = (file: string): boolean => this.stopped || this.busy(file);
+    const ended = this.ended.splice(0);
+    if (this.tally !== undefined && !this.listingIsDue) {
+      for (const file of ended) this.tally.add(file);
+      const result = await this.tally.trim(budgetBytes ?? Infinity, busy);
+      this.unswept ||= result.removed.length > 0;
+      this.tell(result);
+      return;
+    }
+    const sweepNow = this.unswept;
+    this.listingIsDue = this.unswept = false;
+    const olderThanMs = compress ? COMPRESS_AFTER_MS : Infinity;
+    const result = await tidyCapture(this.folder, { olderThanMs, budgetBytes, busy, sweepNow });
+    this.tally = result.tally;
+    this.told = this.tell(result);
+  }
+
+  private tell({ problems, overBudget }: BudgetResult): Set<string> {
     const messages = new Set(overBudget === null ? problems : [...problems, overBudget]);
-    for (const message of messages) if (!this.told.has(message)) this.onProblem(message);
-    this.told = messages;
+    for (const message of messages) {
+      if (!this.told.has(message)) this.onProblem(message);
+      this.told.add(message);
+    }
+    return messages;
   }
 }

@@ -5,7 +5,7 @@ import { errorMessage } from '../../base/failure';
 import { inspect, isSame } from './inspect';
 import { isKept, setKept } from './kept';
 import { unlessMissing, type StoredTurn } from './listing';
-import { currentPath } from './names';
+import { currentPath, plainPath } from './names';
 import { removeTurn } from './remove';
 
 export interface BudgetResult {
@@ -36,31 +36,63 @@ async function evict(turn: StoredTurn, busy?: (file: string) => boolean): Promis
   return !existsSync(currentPath(file));
 }
 
-export async function enforceBudget(
-  turns: StoredTurn[],
-  budgetBytes: number,
-  busy?: (file: string) => boolean,
-): Promise<BudgetResult> {
-  const total = (some: StoredTurn[]): number => some.reduce((sum, turn) => sum + turn.bytes, 0);
-  const removed: string[] = [];
-  const problems: string[] = [];
-  const oldestFirst = turns.toSorted((a, b) => (basename(a.file) < basename(b.file) ? -1 : 1));
-  let bytes = total(turns);
-  // The newest turn stays: otherwise a budget full of kept turns would remove each turn before anyone saw it.
-  for (const turn of oldestFirst.slice(0, -1)) {
-    if (bytes <= budgetBytes) break;
-    try {
-      if (turn.kept || busy?.(turn.file) || !(await evict(turn, busy))) continue;
-      removed.push(turn.file);
-      bytes -= turn.bytes;
-    } catch (error) {
-      problems.push(`${turn.file} could not be removed: ${errorMessage(error)}`);
-    }
+/** Of the oldest turns, so many are seen at once to be no longer kept. The others wait for the next listing. */
+const RECHECKED_TURNS = 16;
+
+const total = (turns: StoredTurn[]): number => turns.reduce((sum, turn) => sum + turn.bytes, 0);
+const nameOf = (file: string): string => basename(plainPath(file));
+
+/** The turns on disk as of one listing, kept up with those that are added and removed through it. */
+export class DiskTally {
+  /** The oldest first. */
+  private readonly turns: StoredTurn[];
+  private bytes: number;
+
+  constructor(turns: StoredTurn[]) {
+    const named = turns.map((turn) => ({ turn, name: nameOf(turn.file) }));
+    this.turns = named.sort((a, b) => (a.name < b.name ? -1 : 1)).map(({ turn }) => turn);
+    this.bytes = total(turns);
   }
-  const keptBytes = total(turns.filter(({ kept }) => kept));
-  const overBudget =
-    keptBytes > budgetBytes
-      ? `Kept turns alone take ${megabytes(keptBytes)}, more than the budget of ${megabytes(budgetBytes)}. They stay, but every other turn is removed once a newer one is recorded.`
-      : null;
-  return { removed, bytes, keptBytes, overBudget, problems };
+
+  /** Counts a turn that has just ended, which the listing may have seen half written. */
+  add(file: string): void {
+    const stats = lstatSync(file, { throwIfNoEntry: false });
+    if (stats === undefined) return;
+    const name = nameOf(file);
+    const before = this.turns.findLastIndex((turn) => nameOf(turn.file) <= name);
+    let turn = this.turns[before];
+    if (turn === undefined || nameOf(turn.file) !== name) {
+      turn = { file, bytes: 0, modified: stats.mtimeMs, kept: false };
+      this.turns.splice(before + 1, 0, turn);
+    }
+    this.bytes += stats.size - turn.bytes;
+    turn.bytes = stats.size;
+  }
+
+  /** The shared parts of the removed turns are left for a sweep. */
+  async trim(budgetBytes: number, busy?: (file: string) => boolean): Promise<BudgetResult> {
+    const removed: string[] = [];
+    const problems: string[] = [];
+    // The newest turn stays: otherwise a budget full of kept turns would remove each turn before anyone saw it.
+    for (let at = 0; at < this.turns.length - 1 && this.bytes > budgetBytes; at++) {
+      const turn = this.turns[at];
+      if (turn === undefined) break;
+      if (turn.kept && at < RECHECKED_TURNS) turn.kept = isKept(turn.file);
+      if (turn.kept || busy?.(turn.file)) continue;
+      try {
+        if (!(await evict(turn, busy))) continue;
+        removed.push(turn.file);
+        this.bytes -= turn.bytes;
+        this.turns.splice(at--, 1);
+      } catch (error) {
+        problems.push(`${turn.file} could not be removed: ${errorMessage(error)}`);
+      }
+    }
+    const keptBytes = total(this.turns.filter(({ kept }) => kept));
+    const overBudget =
+      keptBytes > budgetBytes
+        ? `Kept turns alone take ${megabytes(keptBytes)}, more than the budget of ${megabytes(budgetBytes)}. They stay, but every other turn is removed once a newer one is recorded.`
+        : null;
+    return { removed, bytes: this.bytes, keptBytes, overBudget, problems };
+  }
 }

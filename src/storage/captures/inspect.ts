@@ -21,17 +21,18 @@ export interface Inspection {
   hasExperiment: boolean;
 }
 
-export async function readWithoutFollowing(file: string): Promise<Readable> {
+/** Unzips, but follows no link and puts no shared part back. */
+export async function readContent(file: string): Promise<Readable> {
   const handle = await open(file, constants.O_RDONLY | constants.O_NOFOLLOW);
-  return handle.createReadStream({ highWaterMark: 1 << 18 });
+  const bytes = handle.createReadStream();
+  return file.endsWith('.gz') ? pipeline(bytes, createGunzip(), () => undefined) : bytes;
 }
 
 export async function inspect(file: string): Promise<Inspection> {
   const stats = await lstat(file);
   const foreign = { stats, finished: false, hasExperiment: false };
   if (!stats.isFile()) return foreign;
-  const bytes = await readWithoutFollowing(file);
-  const content = file.endsWith('.gz') ? pipeline(bytes, createGunzip(), () => undefined) : bytes;
+  const content = await readContent(file);
   let [ended, hasExperiment, carried] = [false, false, ''];
   for await (const chunk of content.setEncoding('latin1') as AsyncIterable<string>) {
     if (carried === '' && !HEADER.test(chunk)) return foreign;

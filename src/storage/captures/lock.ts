@@ -1,10 +1,11 @@
 /** Keeps appending, keeping, swapping and removing a turn apart, across threads and processes. */
 import { lstatSync, rmSync } from 'node:fs';
+import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lockSync } from 'proper-lockfile';
 import signalExit from 'signal-exit';
 import { asObject } from '../../base/json';
-import { isRecordedTurn, plainPath } from './names';
+import { isRecordedTurn, plainPath, SHARED_FOLDER } from './names';
 
 // proper-lockfile hooks every fatal signal as it loads, so Ctrl-C would wait for a busy command to finish.
 signalExit.unload();
@@ -53,15 +54,25 @@ export function removeStaleLock(lock: string): void {
 }
 
 function tryLock(file: string): Release | null {
-  if (!isRecordedTurn(file)) return () => undefined;
+  if (!isRecordedTurn(file) && basename(file) !== SHARED_FOLDER) return () => undefined;
   removeStaleLock(`${plainPath(file)}.lock`);
   return acquire(plainPath(file), Infinity);
 }
 
-/** `step` is synchronous, so that a thread never waits for itself. */
-export async function withLock<T>(file: string, step: () => T): Promise<T> {
+/** All or none, so that no two holders wait for each other. */
+function tryLocks([file, ...others]: string[]): Release | null {
+  if (file === undefined) return () => undefined;
+  const first = tryLock(file);
+  const rest = first && tryLocks(others);
+  if (first && rest) return () => holding(first, rest);
+  first?.();
+  return null;
+}
+
+/** Locks turns, or a capture's shared parts. `step` is synchronous, so that a thread never waits for itself. */
+export async function withLock<T>(files: string | string[], step: () => T): Promise<T> {
   for (;;) {
-    const release = tryLock(file);
+    const release = tryLocks([files].flat());
     if (release !== null) return holding(release, step);
     await sleep(RETRY_MS);
   }

@@ -1,11 +1,12 @@
 /** The names of what Tokenscope keeps on disk. Nothing of another name is ever compressed or removed. */
 import { existsSync } from 'node:fs';
-import { basename, relative } from 'node:path';
+import { basename, join, relative } from 'node:path';
 
 const STAMP = String.raw`\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d{3}Z`;
 const TURN = String.raw`${STAMP}\.tokens\.jsonl`;
 const TURN_NAME = new RegExp(String.raw`^${TURN}(\.gz)?$`);
-const LEFTOVER_NAME = new RegExp(String.raw`^${TURN}\.(lock|lock\.lock|[\da-f]+\.part)$`);
+export const SHARED_FOLDER = 'shared-parts';
+const LEFTOVER_NAME = new RegExp(String.raw`^(${TURN}|${SHARED_FOLDER})\.(lock|lock\.lock|[\da-f]+\.part)$`);
 const CAPTURE_NAME = new RegExp(`^${STAMP}_`);
 
 /** Whether the recorder chose this name. */
@@ -18,6 +19,8 @@ export const isLeftover = (file: string): boolean => LEFTOVER_NAME.test(basename
 export const plainPath = (file: string): string => file.replace(/(?<=\.tokens\.jsonl)\.gz$/, '');
 export const packedPath = (file: string): string => `${plainPath(file)}.gz`;
 export const markerPath = (file: string): string => `${plainPath(file)}.keep`;
+/** The folder of the text that a capture's compacted turns share. */
+export const sharedPath = (capture: string): string => join(capture, SHARED_FOLDER);
 
 /** By the platform's rules: on Windows the editor spells a drive `c:` where a setting has `C:`. */
 export const isSamePath = (a: string, b: string): boolean => relative(a, b) === '';

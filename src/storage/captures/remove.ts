@@ -2,19 +2,31 @@
 import { rmSync } from 'node:fs';
 import { lstat, rm, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { sweepParts } from '../shared/sweep';
 import { entriesOf, unlessMissing } from './listing';
 import { removeStaleLock, withLock } from './lock';
 import { isLeftover, markerPath, packedPath, plainPath, isSamePath } from './names';
 
-const LEFTOVER_MS = 60 * 60 * 1000;
+export const LEFTOVER_MS = 60 * 60 * 1000;
 
-/** `mayGo` is asked while nobody can add to the turn or keep it. */
+/** `mayGo` is asked while nobody can add to the turn or keep it. `removeRemains` must follow. */
 export function removeTurn(file: string, mayGo: () => boolean = () => true): Promise<boolean> {
   return withLock(file, () => {
     if (!mayGo()) return false;
     for (const path of [packedPath(file), plainPath(file), markerPath(file)]) rmSync(path, { force: true });
     return true;
   });
+}
+
+/** Removes what is left of a capture's removed turns: text that no other turn shares, and half-written copies. */
+export async function removeRemains(folder: string): Promise<void> {
+  const names = new Set((await entriesOf(folder)).map(({ name }) => name));
+  for (const name of names) {
+    if (!name.endsWith('.part') || !isLeftover(name)) continue;
+    const turn = name.replace(/\.[\da-f]+\.part$/, '');
+    if (!names.has(turn) && !names.has(packedPath(turn))) await rm(join(folder, name), { force: true });
+  }
+  await sweepParts(folder);
 }
 
 /** The change time, since a part is given its turn's modification time. */

@@ -1,15 +1,22 @@
 /** Compresses finished turns, then holds them to a budget. Any number of processes may do so at once. */
-import { dirname } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { errorMessage } from '../../base/failure';
-import { enforceBudget, type BudgetResult } from './budget';
-import { compressTurn } from './compress';
+import { sweepParts, withSharedBytes } from '../shared/sweep';
+import { DiskTally, type BudgetResult } from './budget';
+import { compressTurn, type Sharing } from './compress';
 import { captureFolders, storedTurns, unlessMissing, type StoredTurn } from './listing';
 import { isSamePath } from './names';
-import { removeIfEmpty, removeLeftovers } from './remove';
+import { LEFTOVER_MS, removeIfEmpty, removeLeftovers, removeRemains } from './remove';
 
 export interface TidyOptions {
   /** A turn is compressed once it has not changed for this long. */
   olderThanMs: number;
+  /** Without it each turn stands alone. */
+  share?: Sharing;
+  /** Unused parts go now, however young. They do anyway where the budget removes a turn. */
+  sweepNow?: boolean;
+  /** Is called before each turn that is due. */
+  onTurn?: () => void;
   /** Without it nothing is removed. */
   budgetBytes?: number;
   /** Turns to leave alone. One that has no end record yet is left alone anyway. */
@@ -19,15 +26,17 @@ export interface TidyOptions {
 export interface TidyResult extends BudgetResult {
   /** By their names from before. */
   compressed: string[];
+  /** What is left. With no budget, it leaves out shared parts. */
+  tally: DiskTally;
 }
 
 async function tidy(folders: string[], options: TidyOptions): Promise<TidyResult> {
-  const { olderThanMs, budgetBytes = Infinity, busy } = options;
+  const { olderThanMs, budgetBytes = Infinity, busy, share, sweepNow } = options;
   const compressed: string[] = [];
   const problems: string[] = [];
   const listed: StoredTurn[][] = [];
   const isDue = ({ file, modified }: StoredTurn): boolean =>
-    !file.endsWith('.gz') && Date.now() - Math.floor(modified) >= olderThanMs && !busy?.(file);
+    (share === 'all' || !file.endsWith('.gz')) && Date.now() - Math.floor(modified) >= olderThanMs;
 
   for (const folder of folders) {
     try {
@@ -35,19 +44,30 @@ async function tidy(folders: string[], options: TidyOptions): Promise<TidyResult
       const turns = await storedTurns(folder);
       const due = turns.filter(isDue);
       for (const { file } of due) {
+        if (busy?.(file)) continue;
+        options.onTurn?.();
         try {
-          if (await compressTurn(file, busy).catch(unlessMissing)) compressed.push(file);
+          if (await compressTurn(file, busy, share).catch(unlessMissing)) compressed.push(file);
         } catch (error) {
           problems.push(`${file} could not be compressed: ${errorMessage(error)}`);
         }
       }
-      listed.push(due.length > 0 ? await storedTurns(folder) : turns);
+      const left = due.length > 0 ? await storedTurns(folder) : turns;
+      listed.push(budgetBytes === Infinity ? left : await withSharedBytes(folder, left));
     } catch (error) {
       problems.push(`${folder} could not be tidied: ${errorMessage(error)}`);
     }
   }
-  const budget = await enforceBudget(listed.flat(), budgetBytes, busy);
-  return { ...budget, compressed, problems: [...problems, ...budget.problems] };
+  const tally = new DiskTally(listed.flat());
+  const budget = await tally.trim(budgetBytes, busy);
+  const trimmed = new Set(budget.removed.map((file) => resolve(dirname(file))));
+  for (const folder of folders) {
+    // The slow sweep finishes a deletion or a compaction that was killed.
+    const sweep =
+      sweepNow || trimmed.has(resolve(folder)) ? removeRemains(folder) : sweepParts(folder, LEFTOVER_MS);
+    await sweep.catch((error: unknown) => problems.push(errorMessage(error)));
+  }
+  return { ...budget, compressed, tally, problems: [...problems, ...budget.problems] };
 }
 
 /** Never rejects: what fails is in `problems`, and the rest is done. */

@@ -38,7 +38,7 @@ export class SourceFile {
     private readonly options: FileOptions,
     private readonly onChange?: (index?: number) => void,
   ) {
-    this.reader = new TurnReader(options.analysis, onChange);
+    this.reader = new TurnReader(options.analysis, onChange, path);
     this.tail = this.newTail();
     this.settle(this.tail.read() === 'grew');
   }
@@ -49,7 +49,7 @@ export class SourceFile {
     if (change === 'replaced') this.replacements++;
     if (change !== 'unchanged' && this.progress === null) this.grows = change === 'grew';
     if (change === 'replaced' || (change === 'grew' && this.state === 'ended')) {
-      this.reader = new TurnReader(this.options.analysis, this.onChange);
+      this.reader = new TurnReader(this.options.analysis, this.onChange, this.path);
       this.tail = this.newTail();
       this.state = 'reading';
       this.progress = 0;

@@ -63,13 +63,16 @@ export class TurnReader {
   /** A trace is mostly one turn, and may be huge. It is analysed as it is read, and never stored. */
   private firstOfTrace: TurnAnalysis | undefined;
   private readonly import = new Import((turn, record) => this.add(turn, record));
-  private readonly unpacker = new Unpacker((bytes) => this.import.push(bytes));
+  private readonly unpacker: Unpacker;
 
-  /** `onChange` gets the index of each turn that changes. */
+  /** `onChange` gets the index of each turn that changes. `file` is where the bytes come from, if not a pipe. */
   constructor(
     private readonly options?: AnalysisOptions,
     private readonly onChange?: (index: number) => void,
-  ) {}
+    file?: string,
+  ) {
+    this.unpacker = new Unpacker((bytes) => this.import.push(bytes), file);
+  }
 
   get count(): number {
     return this.turns.length;

@@ -2,6 +2,7 @@ import { Gunzip, Unzip, UnzipInflate } from 'fflate';
 import { errorMessage, Failure } from '../../base/failure';
 import { asObject } from '../../base/json';
 import { TRACE_SUFFIX } from '../../trace/records';
+import { Joiner } from '../shared/join';
 
 /** Small, because a chunk of gzip can stand for a thousand times its size. */
 const CHUNK_BYTES = 1 << 12;
@@ -50,13 +51,17 @@ class ReportUnzip {
   }
 }
 
-/** Passes bytes on, unpacking them first where they start as gzip or a zip does. */
+/** Passes bytes on, unpacking them first where they start as gzip, a zip or a compacted turn does. */
 export class Unpacker {
   private inflater: Inflater | null | undefined;
   private packed = 0;
   private unpacked = 0;
+  private readonly joiner: Joiner;
 
-  constructor(private readonly onBytes: (bytes: Uint8Array) => void) {}
+  /** A compacted turn can be read only with its `file`, beside which its shared parts are. */
+  constructor(onBytes: (bytes: Uint8Array) => void, file?: string) {
+    this.joiner = new Joiner(onBytes, file);
+  }
 
   push(bytes: Uint8Array): void {
     if (bytes.length === 0) return;
@@ -65,7 +70,7 @@ export class Unpacker {
       const pass = (chunk: Uint8Array): void => this.pass(chunk);
       this.inflater = isGzip ? new Gunzip(pass) : isZip(bytes) ? new ReportUnzip(pass) : null;
     }
-    if (this.inflater === null) this.onBytes(bytes);
+    if (this.inflater === null) this.joiner.push(bytes);
     else this.inflate(this.inflater, bytes);
   }
 
@@ -73,9 +78,11 @@ export class Unpacker {
   end(): boolean {
     try {
       this.inflater?.push(new Uint8Array(), true);
+      this.joiner.end();
       return true;
     } catch (error) {
       if (!isInflaterError(error)) throw error;
+      this.joiner.end();
       return false;
     }
   }
@@ -88,7 +95,7 @@ export class Unpacker {
         `It unpacks to more than ${MAX_RATIO} times its size, as a gzip bomb does. If you trust it, unpack it first.`,
       );
     }
-    this.onBytes(chunk);
+    this.joiner.push(chunk);
   }
 
   private inflate(inflater: Inflater, bytes: Uint8Array): void {
