@@ -4,6 +4,7 @@ import { type ExportResult, ExportResultCode, W3CTraceContextPropagator } from '
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-proto';
 import { detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
 import { AlwaysOnSampler, type ReadableSpan, TracerProvider } from '@opentelemetry/sdk-trace';
+import { Failure } from '../base/failure';
 import type { TurnSpan } from './span';
 
 const TIMEOUT_MS = 5000;
@@ -47,5 +48,6 @@ export async function exportSpans(url: string, turns: TurnSpan[], version: strin
     exporter.export(recorded(turns, version), resolve),
   );
   await exporter.shutdown();
-  if (code !== ExportResultCode.SUCCESS) throw error ?? new Error('The receiver refused them.');
+  if (code !== ExportResultCode.SUCCESS)
+    throw error ?? new Failure('server-refused', 'The receiver refused them.');
 }
