@@ -12,7 +12,7 @@ export interface RepeatChoice {
   other?: Upstream;
 }
 
-const USUAL_TIMES = '20';
+const USUAL_TIMES = 20;
 const WAYS = [
   { way: 'same', label: 'On the same server', description: 'How often does it go wrong?' },
   { way: 'server', label: 'Against another server…', description: 'Is that build or model better?' },
@@ -33,7 +33,9 @@ async function askSetting(): Promise<JsonObject | undefined> {
 async function askTimes(url: string, arms: number, size: TurnSize | null): Promise<number | undefined> {
   const text = await vscode.window.showInputBox({
     title: plainText(`How many times${arms > 1 ? ' each' : ` on ${url}`}?`),
-    value: USUAL_TIMES,
+    value: String(USUAL_TIMES),
+    // The editor validates only what is typed.
+    prompt: costOf(USUAL_TIMES * arms, size),
     ignoreFocusOut: true,
     validateInput(typed) {
       const times = readTimes(typed);
