@@ -12,7 +12,7 @@ export const GENERIC_SERVER: ServerFacts = {
 
 export const GENERIC_LIMITS =
   'Turns are recorded untouched, with probabilities only if the agent asks for them. ' +
-  'Token IDs, the grammar, the prompt and proofs are not available.';
+  'Token IDs, the grammar and the prompt are not available.';
 
 export const UNOBSERVED: ObservedTurn = {
   plan: UNCHANGED,

@@ -1,5 +1,3 @@
-import { homedir } from 'node:os';
-import { join } from 'node:path';
 import type { Command } from 'commander';
 import { NO_REQUEST } from '../turn/askable';
 import { isFault } from '../turn/summary';
@@ -12,6 +10,7 @@ import { Transcript } from '../storage/reading/transcript';
 import { percent, visible } from '../base/quote';
 import type { ExperimentRecord } from '../trace/records';
 import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
+import { copiesFolder } from './copies';
 import { parseTurnNumber } from './flag-values';
 import { filesOf, noSuchFinding, placeName } from './input';
 import { paint, sentence } from './terminal';
@@ -85,11 +84,6 @@ function printProof(finding: Finding, proof: ExperimentRecord): void {
     ...(flag ? [`  For llama-server: ${flag}`] : []),
   ]);
   console.log([sentence(finding.message), ...runs, verdict, ...remedies].join('\n'));
-}
-
-function copiesFolder(): string {
-  const data = process.env.XDG_DATA_HOME || process.env.LOCALAPPDATA || join(homedir(), '.local', 'share');
-  return join(data, 'tokenscope', 'copies');
 }
 
 async function runProve(path: string, flags: ProveFlags): Promise<void> {

@@ -126,7 +126,12 @@ function experimentSection({ kind, token, runs, summary, cause, remedies = [] }:
     .map(({ label, text, faulty, odds }) => [
       sentence(label.replaceAll('`', '')),
       text === '' ? '' : cell(text, 80),
-      ...(kind === 'proof' ? [faulty ? 'yes' : 'no', odds === undefined ? '' : percent(odds)] : []),
+      ...(kind === 'proof'
+        ? [
+            faulty === undefined ? 'cannot tell' : faulty ? 'yes' : 'no',
+            odds === undefined ? '' : percent(odds),
+          ]
+        : []),
     ]);
   return [
     `### ${title}`,

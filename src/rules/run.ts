@@ -43,12 +43,14 @@ export function findingOf(rule: Rule, draft: DraftFinding, turn?: AnalysedTurn):
   };
 }
 
-/** A finding takes the cause that the latest experiment on its token has settled. */
+/** A finding takes the cause that its latest proof has settled. */
 export function withProof(finding: Finding, { experiments }: AnalysedTurn): Finding {
   const proof = experiments.findLast(
-    ({ kind, findingToken }) => kind === 'proof' && findingToken === finding.token,
+    ({ kind, findingToken, findingId }) =>
+      kind === 'proof' &&
+      (findingId === finding.id || (findingToken === finding.token && isProvable(finding))),
   );
-  if (proof?.cause === undefined || proof.cause === 'unknown' || !isProvable(finding)) return finding;
+  if (proof?.cause === undefined || proof.cause === 'unknown') return finding;
   const { cause, summary } = proof;
   // The remark gave the cause that the probabilities suggested, which the proof may overturn.
   const overturned = finding.cause !== 'unknown' && finding.cause !== cause;

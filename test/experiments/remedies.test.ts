@@ -52,11 +52,12 @@ describeWith(['llama-9222'], 'a model that copies a path', () => {
   });
 
   test('with a short limit is cured by a higher one', async () => {
-    const proof = await prove(await recordFault(server, copying({ max_tokens: 23 })), server);
-    expect(proof).toMatchObject({
+    const file = await recordFault(server, copying({ max_tokens: 23 }));
+    expect(await prove(file, server)).toMatchObject({
       cause: 'client',
       remedies: [{ set: { max_tokens: 1024 }, faults: 0, trials: 20 }],
     });
+    expect(readTurn(file).findings[0]).toMatchObject({ cause: 'client', proven: true });
   });
 
   test('with DRY off but the reply then cut has no remedy', async () => {
