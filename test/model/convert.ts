@@ -1,6 +1,7 @@
 /** Turns a Hugging Face Llama checkpoint with BF16 weights and SmolLM's tokenizer into a GGUF file. */
+import { appendFileSync, closeSync, openSync, readSync, writeFileSync } from 'node:fs';
 import { GGUFValueType } from '@huggingface/gguf';
-import { count, ggufFile, type Tensor, text, TOKEN_TYPE } from '../support/gguf-file';
+import { count, ggufHeader, text, TOKEN_TYPE } from '../support/gguf-file';
 
 interface Config {
   hidden_size: number;
@@ -49,8 +50,9 @@ function ggufName(name: string): string {
 
 /** BF16 is the upper half of a float. */
 function widen(bytes: Buffer): Float32Array {
-  const bits = new Uint32Array(bytes.length / 2);
-  for (let at = 0; at < bits.length; at++) bits[at] = bytes.readUInt16LE(at * 2) << 16;
+  const halves = new Uint16Array(bytes.buffer, bytes.byteOffset, bytes.length / 2);
+  const bits = new Uint32Array(halves.length);
+  for (let at = 0; at < bits.length; at++) bits[at] = halves[at]! << 16;
   return new Float32Array(bits.buffer);
 }
 
@@ -65,20 +67,26 @@ function interleaveHalves(data: Float32Array, width: number, headSize: number): 
   return moved;
 }
 
-function readTensors(safetensors: Buffer, headSize: number): Tensor[] {
-  const start = 8 + Number(safetensors.readBigUInt64LE());
-  const table = JSON.parse(safetensors.toString('utf8', 8, start)) as Record<string, StoredTensor>;
+function readBytes(path: string, from: number, to: number): Buffer {
+  const [file, bytes] = [openSync(path, 'r'), Buffer.alloc(to - from)];
+  readSync(file, bytes, 0, bytes.length, from);
+  closeSync(file);
+  return bytes;
+}
+
+/** Each is read when it is asked for, since a checkpoint may be too large for one buffer. */
+function listTensors(safetensors: string, headSize: number) {
+  const start = 8 + Number(readBytes(safetensors, 0, 8).readBigUInt64LE());
+  const table = JSON.parse(String(readBytes(safetensors, 8, start))) as Record<string, StoredTensor>;
   delete table.__metadata__;
   return Object.entries(table).map(([stored, { dtype, shape, data_offsets: offsets }]) => {
     if (dtype !== 'BF16') throw new Error(`${stored} is ${dtype}, not BF16.`);
     const name = ggufName(stored);
-    const data = widen(safetensors.subarray(start + offsets[0], start + offsets[1]));
-    const rotated = /attn_[qk]$/.test(name);
-    return {
-      name,
-      shape: shape.toReversed(),
-      data: rotated ? interleaveHalves(data, shape[1]!, headSize) : data,
-    };
+    function read(): Float32Array {
+      const data = widen(readBytes(safetensors, start + offsets[0], start + offsets[1]));
+      return /attn_[qk]$/.test(name) ? interleaveHalves(data, shape[1]!, headSize) : data;
+    }
+    return { name, shape: shape.toReversed(), read };
   });
 }
 
@@ -103,8 +111,9 @@ export function convertToGguf(
   name: string,
   config: Config,
   tokenizer: Tokenizer,
-  safetensors: Buffer,
-): Buffer {
+  safetensors: string,
+  target: string,
+): void {
   const headSize = config.hidden_size / config.num_attention_heads;
   const float = (value: number) => ({ type: GGUFValueType.FLOAT32, value });
   const entries = {
@@ -123,5 +132,7 @@ export function convertToGguf(
     'tokenizer.ggml.eos_token_id': count(config.eos_token_id),
     ...tokenizerEntries(tokenizer),
   };
-  return ggufFile(entries, readTensors(safetensors, headSize));
+  const tensors = listTensors(safetensors, headSize);
+  writeFileSync(target, ggufHeader(entries, tensors));
+  for (const { read } of tensors) appendFileSync(target, read());
 }

@@ -21,13 +21,15 @@ function littleEndian(size: 4 | 8, value: number): Buffer {
   return bytes;
 }
 
-function tensorTable(tensors: Tensor[]): Buffer[] {
+type TensorShape = Omit<Tensor, 'data'>;
+
+function tensorTable(tensors: TensorShape[]): Buffer[] {
   const float32Type = littleEndian(4, 0);
   let offset = 0;
-  return tensors.flatMap(({ name, part = 'weight', shape, data }) => {
+  return tensors.flatMap(({ name, part = 'weight', shape }) => {
     const label = Buffer.from(`${name}.${part}`);
     const start = littleEndian(8, offset);
-    offset += data.byteLength;
+    offset += shape.reduce((bytes, size) => bytes * size, Float32Array.BYTES_PER_ELEMENT);
     const sizes = shape.map((size) => littleEndian(8, size));
     return [
       littleEndian(8, label.length),
@@ -40,7 +42,8 @@ function tensorTable(tensors: Tensor[]): Buffer[] {
   });
 }
 
-export function ggufFile(entries: object, tensors: Tensor[]): Buffer {
+/** All that comes before the tensors' data. */
+export function ggufHeader(entries: object, tensors: TensorShape[]): Buffer {
   const counts = {
     version: count(3),
     tensor_count: { type: GGUFValueType.UINT64, value: BigInt(tensors.length) },
@@ -50,5 +53,12 @@ export function ggufFile(entries: object, tensors: Tensor[]): Buffer {
   const metadata = serializeGgufMetadata({ ...counts, ...entries } as GGUFTypedMetadata, { alignment: 1 });
   const header = Buffer.concat([metadata, ...tensorTable(tensors)]);
   const padding = Buffer.alloc((ALIGNMENT - (header.length % ALIGNMENT)) % ALIGNMENT);
-  return Buffer.concat([header, padding, ...tensors.map(({ data }) => new Uint8Array(data.buffer))]);
+  return Buffer.concat([header, padding]);
+}
+
+export function ggufFile(entries: object, tensors: Tensor[]): Buffer {
+  return Buffer.concat([
+    ggufHeader(entries, tensors),
+    ...tensors.map(({ data }) => new Uint8Array(data.buffer)),
+  ]);
 }
