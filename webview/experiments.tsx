@@ -85,7 +85,7 @@ function Experiment({ experiment, store }: { experiment: ExperimentView; store: 
       {!isOfRequest && (
         <ul class="runs">
           {runs.map((run) => (
-            <Run run={run} lead={lead} />
+            <Run run={run} lead={run.trials === undefined ? lead : ''} />
           ))}
         </ul>
       )}

@@ -14,6 +14,7 @@ export function doctorPage(table: string, nonce: string): string {
   th, td { padding: 5px 16px 5px 0; text-align: start; vertical-align: top;
     border-bottom: 1px solid var(--vscode-panel-border); }
   th { color: var(--vscode-descriptionForeground); font-weight: normal; }
+  td:nth-child(2) { white-space: nowrap; }
   pre { white-space: pre-wrap; }
   button { font: inherit; padding: 4px 12px; border-radius: 2px; cursor: pointer;
     color: var(--vscode-button-foreground); background: var(--vscode-button-background);
