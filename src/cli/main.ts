@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { errorMessage } from '../base/failure';
 import { registerCheck } from './check';
+import { registerCompact } from './compact';
 import { registerDiff } from './diff';
 import { registerHistory } from './history';
 import { registerKeep } from './keep';
@@ -27,6 +28,7 @@ for (const register of [
   registerProxy,
   registerPause,
   registerKeep,
+  registerCompact,
   registerSend,
   registerCheck,
   registerView,

@@ -74,7 +74,7 @@ export class TurnFile {
     try {
       const bytes = readCurrent(path, (current) => readFileSync(current));
       this.gzipped = bytes[0] === 0x1f && bytes[1] === 0x8b;
-      new Unpacker((unpacked) => reader.push(unpacked)).push(bytes);
+      new Unpacker((unpacked) => reader.push(unpacked), currentPath(path)).push(bytes);
       this.isTrace = reader.isTrace && this.turns.length === 1 && !isZip(bytes);
       this.running = this.turns.some(({ analysis }) => !analysis.ended);
       reader.end();

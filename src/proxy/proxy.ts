@@ -231,6 +231,6 @@ export class RecordingProxy {
   private publish(event: ProxyEvent): void {
     this.control.publish(event);
     this.options.onEvent?.(event);
-    if (event.type === 'turn-ended') this.tidier?.turnEnded();
+    if (event.type === 'turn-ended') this.tidier?.turnEnded(event.file);
   }
 }

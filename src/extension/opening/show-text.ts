@@ -3,6 +3,8 @@ import { promisify } from 'node:util';
 import { constants, gunzip } from 'node:zlib';
 import * as vscode from 'vscode';
 import { errorMessage, Failure } from '../../base/failure';
+import { isRecordedTurn } from '../../storage/captures/names';
+import { readWholeTrace } from '../../storage/reading/whole-trace';
 
 /** The editor does not share a larger document with extensions. */
 const MAX_UNPACKED_MB = 50;
@@ -14,12 +16,19 @@ export function tabUri(tab: vscode.Tab | undefined): vscode.Uri | undefined {
 async function unpack(uri: vscode.Uri): Promise<string> {
   const options = { maxOutputLength: MAX_UNPACKED_MB * 2 ** 20, finishFlush: constants.Z_SYNC_FLUSH };
   try {
+    // A compacted turn's text is partly in other files.
+    if (uri.scheme === 'file' && isRecordedTurn(uri.fsPath))
+      return readWholeTrace(uri.fsPath, options.maxOutputLength).toString();
     return (await promisify(gunzip)(await vscode.workspace.fs.readFile(uri), options)).toString();
   } catch (error) {
     const why = error instanceof RangeError ? `it holds over ${MAX_UNPACKED_MB} MB` : errorMessage(error);
-    throw new Failure('bad-input', `The file cannot be unpacked for the text editor: ${why}.`, {
-      cause: error,
-    });
+    throw new Failure(
+      'bad-input',
+      `The file cannot be unpacked for the text editor: ${why.replace(/\.$/, '')}.`,
+      {
+        cause: error,
+      },
+    );
   }
 }
 

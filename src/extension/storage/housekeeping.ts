@@ -83,9 +83,13 @@ export class Housekeeping implements vscode.Disposable {
   private async round(): Promise<void> {
     const busy = (file: string): boolean => this.disposed || this.isInUse(file);
     const live = (await this.connection.find().catch(() => null))?.out;
-    for (const folder of this.ended.splice(0)) await tidyCapture(folder, { olderThanMs: 0, busy });
+    for (const folder of this.ended.splice(0))
+      await tidyCapture(folder, { olderThanMs: 0, busy, share: 'plain' });
     const options = { olderThanMs: COMPRESS_AFTER_MS, budgetBytes: capturesBudgetBytes(), busy, live };
-    const { removed, overBudget, problems } = await tidyRoot(capturesRoot(this.storage), options);
+    const { removed, overBudget, problems } = await tidyRoot(capturesRoot(this.storage), {
+      ...options,
+      share: 'plain',
+    });
     if (removed.length > 0) this.onChange();
     this.tell('budget', overBudget, { 'Raise the Budget': openSetting('captures.budgetMegabytes') });
     this.tell('problem', problems[0] ?? null);

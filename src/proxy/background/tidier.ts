@@ -37,10 +37,8 @@ export class Tidier {
     this.run();
   }
 
-  /** Without its `file`, the folder is listed to find it. */
-  turnEnded(file?: string): void {
+  turnEnded(file: string): void {
     if (this.tidying.budgetBytes === undefined) return;
-    if (file === undefined) return this.rescan();
     this.ended.push(file);
     this.run();
   }
@@ -84,7 +82,13 @@ export class Tidier {
     const sweepNow = this.unswept;
     this.listingIsDue = this.unswept = false;
     const olderThanMs = compress ? COMPRESS_AFTER_MS : Infinity;
-    const result = await tidyCapture(this.folder, { olderThanMs, budgetBytes, busy, sweepNow });
+    const result = await tidyCapture(this.folder, {
+      olderThanMs,
+      budgetBytes,
+      busy,
+      sweepNow,
+      share: 'plain',
+    });
     this.tally = result.tally;
     this.told = this.tell(result);
   }
