@@ -17,7 +17,7 @@ export const text = (value: string) => ({ type: GGUFValueType.STRING, value });
 
 function littleEndian(size: 4 | 8, value: number): Buffer {
   const bytes = Buffer.alloc(size);
-  bytes.writeUInt32LE(value);
+  bytes.writeUIntLE(value, 0, Math.min(size, 6));
   return bytes;
 }
 
