@@ -6,6 +6,7 @@ import type { FailureCode } from '../base/failure';
 import { recentHistories, type AgentHistory } from '../storage/agent-histories';
 import { comparePage, listTurns, rerun } from './compare';
 import { doctor } from './doctor';
+import { compactCapture, extractTurn } from './compact';
 import { runExperiment, recoverRecorded } from './experiments/run';
 import { reportOnTarget } from './report';
 
@@ -20,8 +21,12 @@ const listHistories = ({
   editorStorage: string;
 }): Promise<AgentHistory[]> => recentHistories(folders, { editorStorage });
 
+const saveTurn = ({ file, out }: { file: string; out: string }): void => extractTurn(file, out);
+
 export const JOBS = {
   probe,
+  compactCapture,
+  saveTurn,
   listHistories,
   runExperiment,
   recoverRecorded,

@@ -1,5 +1,6 @@
-/** The side bar's commands that keep, delete and reveal what was recorded. */
+/** The side bar's commands that keep, save, compact, delete and reveal what was recorded. */
 import * as vscode from 'vscode';
+import { runJob } from '../../app/threads';
 import { inspect } from '../../storage/captures/inspect';
 import { setKept } from '../../storage/captures/kept';
 import { currentPath } from '../../storage/captures/names';
@@ -7,6 +8,7 @@ import { asObject } from '../../base/json';
 import { describeCapture } from '../capture-folders';
 import type { Connection } from '../connection/connection';
 import { command, notify } from '../notify';
+import { withCancel } from '../progress';
 import type { CapturesTree } from '../sidebar/captures-tree';
 import type { CaptureNode, TurnNode } from '../sidebar/nodes';
 import { Deletion } from './deletion';
@@ -30,6 +32,25 @@ async function reveal(path: string): Promise<void> {
   }
 }
 
+async function compact(dir: string): Promise<void> {
+  const result = await withCancel('Compacting the capture', (signal, onProgress) =>
+    runJob('compactCapture', { dir }, { signal, onProgress }),
+  );
+  if (result) notify('info', [result.summary, ...result.problems.slice(0, 3)].join(' '));
+}
+
+async function saveTurn(file: string): Promise<void> {
+  const folder = vscode.workspace.workspaceFolders?.[0]?.uri;
+  const target = await vscode.window.showSaveDialog({
+    title: 'Save the whole turn, unredacted',
+    defaultUri: folder && vscode.Uri.joinPath(folder, 'turn.tokens.jsonl'),
+  });
+  if (target === undefined) return;
+  await withCancel('Saving the turn', (signal) =>
+    runJob('saveTurn', { file, out: target.fsPath }, { signal }),
+  );
+}
+
 export function registerStorageCommands(connection: Connection, tree: CapturesTree): vscode.Disposable[] {
   const deletion = new Deletion(connection);
   const changing = (name: string, change: (row: unknown) => Promise<void> | false): vscode.Disposable =>
@@ -43,6 +64,8 @@ export function registerStorageCommands(connection: Connection, tree: CapturesTr
   return [
     changing('keepTurn', (row) => isTurn(row) && setKept(row.row.file, true)),
     changing('unkeepTurn', (row) => isTurn(row) && unkeep(row.row.file)),
+    command('saveTurn', (row) => isTurn(row) && saveTurn(row.row.file)),
+    changing('compactCapture', (row) => isCapture(row) && compact(row.path)),
     changing('deleteTurn', (row) => isTurn(row) && deletion.turn(row)),
     changing(
       'deleteCapture',
