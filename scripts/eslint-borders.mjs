@@ -21,7 +21,7 @@ const PURE_LAYERS = [
 const LAYERS = [
   ...PURE_LAYERS,
   ['backends', 'storage'],
-  ['proxy'],
+  ['proxy', 'telemetry'],
   ['experiments'],
   ['app'],
   ['cli', 'extension'],

@@ -4,6 +4,7 @@ import type { Upstream } from '../backends/client';
 import { probeServer } from '../backends/registry';
 import type { FailureCode } from '../base/failure';
 import { recentHistories, type AgentHistory } from '../storage/agent-histories';
+import { sendRecorded } from '../telemetry/send-turns';
 import { comparePage, listTurns, rerun } from './compare';
 import { doctor } from './doctor';
 import { compactCapture, extractTurn } from './compact';
@@ -35,6 +36,7 @@ export const JOBS = {
   rerun,
   doctor,
   reportOnTarget,
+  sendRecorded,
 };
 
 export type JobName = keyof typeof JOBS;

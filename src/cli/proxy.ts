@@ -8,10 +8,12 @@ import { errorMessage } from '../base/failure';
 import { describeFields } from '../apis/fields';
 import type { JsonObject } from '../base/json';
 import { collect, collectField, parseCandidates, parseMinutes, parseSize, wholeNumber } from './flag-values';
+import { otlpTargetOf, withOtlpFlags, type OtlpFlags } from './otlp-flags';
 import { greet } from './proxy-greeting';
+import { proxyTelemetry } from './proxy-telemetry';
 import { upstreamOption } from './server-flags';
 
-interface ProxyFlags {
+interface ProxyFlags extends OtlpFlags {
   upstream: string;
   port: number;
   out: string;
@@ -33,6 +35,10 @@ async function runProxy(flags: ProxyFlags): Promise<void> {
     stream.removeAllListeners('error').on('error', () => undefined);
   }
   const upstream = normaliseAddress(flags.upstream);
+  const otlp = otlpTargetOf(flags);
+  // Not `proxy.report`, which tells windows that a turn could not be recorded.
+  const telemetry =
+    otlp && proxyTelemetry(flags.out, otlp, (message) => process.stderr.write(`${message}\n`));
   const proxy = await RecordingProxy.start({
     upstream,
     port: flags.port,
@@ -53,7 +59,9 @@ async function runProxy(flags: ProxyFlags): Promise<void> {
     allowOrigins: flags.allowOrigin,
     onEvent: (event) => {
       if (event.type === 'problem') process.stderr.write(`${event.message}\n`);
-      if (event.type === 'turn-ended') process.stdout.write(`${event.file}\n`);
+      if (event.type !== 'turn-ended') return;
+      process.stdout.write(`${event.file}\n`);
+      telemetry?.turnEnded(event.file);
     },
   });
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => void proxy.stop());
@@ -66,11 +74,11 @@ async function runProxy(flags: ProxyFlags): Promise<void> {
   if (flags.set) process.stdout.write(`Setting ${describeFields(flags.set)} in each request\n`);
   void greet(proxy.url, upstream, flags.out);
   await proxy.stopped;
+  await telemetry?.close();
 }
 
 export function registerProxy(program: Command): void {
-  program
-    .command('proxy')
+  withOtlpFlags(program.command('proxy'))
     .description('stand between an agent and llama-server, and record every turn')
     .addOption(upstreamOption())
     .requiredOption('--port <n>', 'the port for the agent; 0 picks a free one', wholeNumber(0, 65535))
