@@ -119,13 +119,12 @@ function Proof({ finding, store }: Props): JSX.Element | null {
     );
   }
   if (!canProve(finding)) return null;
-  const first = finding.token === null ? 'Recovers the tokens, then asks' : 'Asks';
   return (
     <ActionButton
       store={store}
       action={{ name: 'prove', finding: finding.id }}
       appearance={finding.severity === 'note' ? 'link' : 'primary'}
-      hint={`${first} the server to continue from just before the fault with no grammar. It uses the server's cache.`}
+      hint="Asks the server again with one thing changed at a time, and tries remedies. It uses the server's cache."
     >
       Prove it
     </ActionButton>

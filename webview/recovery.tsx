@@ -1,5 +1,6 @@
 /** The offer to recover a turn's tokens, and what is said of those that are missing. */
 import type { JSX } from 'preact';
+import { NO_REQUEST } from '../src/view/actions';
 import { canProve } from '../src/view/faults';
 import type { TokenInspection, TurnOverview } from '../src/view/model';
 import { ActionButton } from './action-button';
@@ -21,7 +22,7 @@ export function recoveryNote(store: Store, turn: TurnOverview): string | null {
   const { cannotAsk, unknownTokens, withheldCount, findings } = turn;
   if (!mayRecover(store, turn)) return null;
   if (cannotAsk !== null && (unknownTokens > 0 || findings.some(canProve)))
-    return `Recovery, proofs and branches are not possible for this turn. ${cannotAsk}`;
+    return `${cannotAsk === NO_REQUEST ? 'Recovery, proofs' : 'Recovery'} and branches are not possible for this turn. ${cannotAsk}`;
   if (unknownTokens === 0) return null;
   return withheldCount > 0
     ? `The server withheld ${plural(withheldCount, 'token')}. ${COST}`

@@ -1,7 +1,7 @@
 /** Pausing, a full disk, the budget and deletion. They go on in live.test.ts's editor, to spare a start. */
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'vitest';
 import { proxyStatus } from '../../src/proxy/control/client';
@@ -66,6 +66,12 @@ export function storageSteps(sitting: () => { editor: Workbench; server: string 
     await editor.runCommand('Tokenscope: Export Report');
     await expect(editor.row('★ 1.')).toBeVisible();
     await editor.closeEditors();
+
+    await choose('★ 1.', 'Save Turn As…');
+    await editor.prompt('Save the whole turn');
+    await editor.page.keyboard.press('Enter');
+    await expect.poll(() => existsSync(join(editor.folder, 'turn.tokens.jsonl'))).toBe(true);
+    expect(readFileSync(join(editor.folder, 'turn.tokens.jsonl'), 'utf8')).toContain('"type":"request"');
   });
 
   // A limit on the size of its files fails the proxy's writes as a full disk does, and needs no privilege.
