@@ -97,16 +97,24 @@ export async function discoverPrompt(turn: Discovery, asking: Asking): Promise<T
   return promptRecords(turn, await promptOf(turn.request, turn.body, asking).catch(() => undefined));
 }
 
+export interface DiscoveredGrammar extends Discovered {
+  /** Has the server template the request, unless that was needed to find the slot. Never rejects. */
+  askPrompt(asking: Asking): Promise<TraceRecord[]>;
+}
+
 /** `look` is the answer of `/slots`. Never rejects: what went wrong becomes a note. */
 export async function discoverGrammar(
   turn: Discovery,
   look: Promise<Slot[]>,
   asking: Asking,
-): Promise<Discovered> {
+): Promise<DiscoveredGrammar> {
   let own: Promise<string | undefined> | undefined;
   const prompt: Prompter = (rival) =>
     rival ? promptOf(rival, undefined, asking) : (own ??= promptOf(turn.request, turn.body, asking));
   const { records, slot } = await fromSlots(turn, look, prompt, asking);
-  const rendered = await prompt().catch(() => undefined);
-  return { slot, records: [...records, ...promptRecords(turn, rendered, slot)] };
+  const askPrompt = async (later: Asking): Promise<TraceRecord[]> => {
+    const rendered = await (own ?? promptOf(turn.request, turn.body, later)).catch(() => undefined);
+    return promptRecords(turn, rendered, slot);
+  };
+  return { slot, records, askPrompt };
 }

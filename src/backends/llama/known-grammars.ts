@@ -25,10 +25,10 @@ export function ownGrammar(request: JsonObject, raw: boolean): GrammarRecord | u
 }
 
 /** The same for two requests of which one server makes the same grammar. */
-export function grammarKey(identity: string, request: JsonObject): string {
+export function grammarKey(request: JsonObject): string {
   const prefilled = asObject(asArray(request.messages).at(-1))?.role === 'assistant';
   const fields = [...GRAMMAR_FIELDS, ...TEMPLATE_FIELDS].map((field) => request[field]);
   return createHash('sha256')
-    .update(JSON.stringify([identity, request.messages === undefined, prefilled, fields]))
+    .update(JSON.stringify([request.messages === undefined, prefilled, fields]))
     .digest('hex');
 }

@@ -4,6 +4,7 @@ import type { JsonObject } from '../../base/json';
 import type { ObservedTurn, Observer, TurnRequest } from '../backend';
 import type { Deadlines } from '../deadlines';
 import { planFor } from './additions';
+import { showsRestarts } from './props';
 import { ServerMemory } from './server-memory';
 import { TurnFacts } from './turn-facts';
 
@@ -48,6 +49,7 @@ export class LlamaObserver implements Observer {
           upstream,
           body,
           converted,
+          own: turn.own,
           raw: api.raw,
           uniqueSeed: 'seed' in plan.added,
         };
@@ -67,12 +69,13 @@ export class LlamaObserver implements Observer {
     };
   }
 
-  private noteNoVerbose({ api, request, facts: { identity } }: TurnRequest, added: JsonObject): void {
+  private noteNoVerbose({ api, request, facts }: TurnRequest, added: JsonObject): void {
+    const { identity } = facts;
     const couldHaveIt = api.id === 'chat' || api.id === 'text-completion';
     if (!couldHaveIt || identity === undefined || request.verbose !== undefined) return;
-    // A build that ignores `verbose` is not asked again, so it can come back with -v.
+    // A build that ignores `verbose` is not asked again.
     if ('verbose' in added) this.askVerbose.set(identity, false);
-    else if (!this.askVerbose.has(identity)) this.askVerbose.set(identity, true);
+    else if (!this.askVerbose.has(identity)) this.askVerbose.set(identity, showsRestarts(facts));
   }
 
   private enter(request: JsonObject): OpenTurn {

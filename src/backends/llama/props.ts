@@ -10,7 +10,15 @@ function serverOf(flavor: ServerRecord['flavor']): ServerRecord {
   return { type: 'server', flavor, capabilities: [...FLAVOR_CAPABILITIES[flavor]] };
 }
 
-function readProps(props: JsonObject, router: boolean): ServerFacts {
+/**
+ * `verbose` came to the request after `media_marker`, which is drawn anew at each start. Without that, a restart
+ * with -v would go unseen, and the `__verbose` that every client then gets would be taken for ours.
+ */
+export function showsRestarts(facts: ServerFacts): boolean {
+  return 'marksStart' in facts && facts.marksStart === true;
+}
+
+function readProps(props: JsonObject, router: boolean): ServerFacts & { marksStart: boolean } {
   const settings = asObject(props.default_generation_settings);
   const build = asString(props.build_info);
   const isFork = props.model_name !== undefined;
@@ -26,6 +34,7 @@ function readProps(props: JsonObject, router: boolean): ServerFacts {
     },
     router,
     asleep: props.is_sleeping === true,
+    marksStart: props.media_marker !== undefined,
     bosToken: asString(props.bos_token),
     identity: createHash('sha256')
       .update(JSON.stringify({ ...props, is_sleeping: undefined }))

@@ -14,10 +14,16 @@ import type { Slot } from './slots';
 
 /** `/slots` does not answer while a batch of another request's prompt runs. */
 const DISCOVERY_MS = 60_000;
+/** From this size, templating a request again would slow the agent's own, so it waits for a pause. */
+const LONG_REQUEST_BYTES = 32_768;
+/** The turn's file stays open until it has the prompt, and a busy agent may never pause. */
+const LONGEST_PROMPT_WAIT_MS = 2000;
 
 export interface TurnInQuestion extends Discovery {
   upstream: Upstream;
   raw: boolean;
+  /** No agent waits for the reply. */
+  own: boolean;
 }
 
 export class TurnFacts {
@@ -25,7 +31,12 @@ export class TurnFacts {
   private hasGrammar = false;
   private markers?: Promise<void>;
   private discovery?: Promise<void>;
+  private prompt?: Promise<void>;
   private slot?: Slot;
+  /** The server shows grammars, but this turn's slot was not found. */
+  private lostSlot = false;
+  private readonly grammarKey: string;
+  private endSearch = (): void => undefined;
   /** With the grammar, where a frame has shown them. */
   private settings?: JsonObject;
 
@@ -34,9 +45,13 @@ export class TurnFacts {
     private readonly turn: TurnInQuestion,
     private facts: ServerFacts,
     private readonly write: (records: TraceRecord[]) => void,
-  ) {}
+  ) {
+    this.grammarKey = grammarKey(turn.request);
+  }
 
   begin(): void {
+    this.memory.requestSent();
+    this.endSearch = this.memory.beginSearch(this.grammarKey);
     const { request, raw } = this.turn;
     const own = ownGrammar(request, raw);
     if (own !== undefined) this.add([own]);
@@ -59,37 +74,80 @@ export class TurnFacts {
   }
 
   async finish(whole: boolean): Promise<void> {
+    this.memory.replyEnded();
     await this.discovery;
+    this.endSearch();
     if (whole && this.turn.converted) await this.addRawText();
+    if (this.lostSlot) await this.awaitOthersGrammar();
+    await this.prompt;
     await this.learnPreserved(this.settings);
   }
 
   private async discover(sawVerbose: boolean): Promise<void> {
-    // By now a router has loaded the model, and a server that was slow may have time.
-    if (this.facts.identity === undefined) {
-      const { upstream, request } = this.turn;
-      const facts = await this.memory.deadlines
-        .within(QUICK_MS, (signal) => readFacts(upstream, asString(request.model), signal))
-        .catch(() => undefined);
-      if (facts?.identity !== undefined) {
-        this.facts = facts;
-        this.write([facts.server]);
-        this.markers = this.learnMarkers();
-      }
-    }
     if (sawVerbose) {
-      this.write(await this.asking(QUICK_MS, (asking) => discoverPrompt(this.turn, asking)));
+      this.prompt = this.addPrompt(QUICK_MS, (asking) => discoverPrompt(this.turn, asking));
+      await this.asking(QUICK_MS, ({ signal }) => this.identify(signal));
       return;
     }
+    // By now a router has loaded the model, and a server that was slow may have time.
+    await this.asking(QUICK_MS, ({ signal }) => this.identify(signal));
     const turn = { ...this.turn, bosToken: this.facts.bosToken };
-    const { records, slot } = await this.asking(DISCOVERY_MS, (asking) =>
-      discoverGrammar(turn, this.memory.lookAtSlots(asking), asking),
-    );
-    this.slot = slot;
+    const found = await this.asking(DISCOVERY_MS, async (asking) => {
+      const look = this.memory.lookAtSlots(asking);
+      const [discovered] = await Promise.all([
+        discoverGrammar(turn, look, asking),
+        this.identifyBeside(look),
+      ]);
+      return discovered;
+    });
+    const { records } = found;
+    this.slot = found.slot;
+    this.lostSlot = records.some((record) => record.type === 'note' && record.code === 'slot-ambiguous');
     this.add(records);
     this.remember(records);
+    this.endSearch();
     if (!this.hasGrammar) this.addEarlierGrammar();
+    this.prompt = this.addPrompt(DISCOVERY_MS, (asking) => found.askPrompt(asking));
     await this.learnPreserved(records.find((record) => record.type === 'settings')?.values);
+  }
+
+  private async identify(signal: AbortSignal): Promise<void> {
+    if (this.facts.identity !== undefined) return;
+    const { upstream, request } = this.turn;
+    const facts = await readFacts(upstream, asString(request.model), signal).catch(() => undefined);
+    if (facts?.identity === undefined) return;
+    this.facts = facts;
+    this.write([facts.server]);
+    this.markers = this.learnMarkers();
+  }
+
+  /** While waiting requests hold all of the server's threads, `/props` takes as long as `/slots` does. */
+  private async identifyBeside(look: Promise<unknown>): Promise<void> {
+    if (this.facts.identity !== undefined) return;
+    const abort = new AbortController();
+    const identified = this.identify(abort.signal);
+    await Promise.allSettled([look]);
+    await this.asking(QUICK_MS, ({ signal }) => {
+      signal.addEventListener('abort', () => abort.abort());
+      return identified;
+    });
+  }
+
+  /** In a crowd, only the last turns keep their slots for long enough to be read. */
+  private async awaitOthersGrammar(): Promise<void> {
+    if (this.hasGrammar || this.settings?.grammar !== undefined || this.key() === undefined) return;
+    const found = (): boolean => this.earlierGrammar() !== undefined;
+    await this.asking(DISCOVERY_MS, ({ signal }) => this.memory.searchesOver(this.grammarKey, found, signal));
+    this.addEarlierGrammar();
+  }
+
+  private async addPrompt(ms: number, ask: (asking: Asking) => Promise<TraceRecord[]>): Promise<void> {
+    const { body, own, upstream } = this.turn;
+    // Behind a router or a gateway, the next request may unload the model.
+    const canWait = !own && !this.facts.router && upstream.prefix === undefined;
+    if (canWait && body.length >= LONG_REQUEST_BYTES)
+      await this.asking(LONGEST_PROMPT_WAIT_MS, ({ signal }) => this.memory.pause(signal));
+    this.write(await this.asking(ms, ask));
   }
 
   /** What the model wrote, which a reply with no tokens shows only as parsed. It is whole once the slot is idle. */
@@ -110,7 +168,7 @@ export class TurnFacts {
 
   private key(): string | undefined {
     const { identity } = this.facts;
-    return identity === undefined ? undefined : grammarKey(identity, this.turn.request);
+    return identity === undefined ? undefined : `${identity} ${this.grammarKey}`;
   }
 
   private earlierGrammar(): GrammarRecord | undefined {
