@@ -4,6 +4,7 @@ import { analyseRecords } from '../analysis/analyse';
 import { plural } from '../base/quote';
 import type { TokenRecord } from '../trace/records';
 import { searchGap, type Gap, type Filling } from './gap-search';
+import { GapFit } from './gap-fit';
 import { foundRecord, observedRecord } from './records';
 import { repeatTurn, repeatOpening } from './repeat';
 import { recoverText } from './text-only/recover-text';
@@ -96,6 +97,23 @@ function breaksGrammar({ turn, open }: AskedTurn, found: TokenRecord[]): boolean
   );
 }
 
+/** One request in place of several for each gap. Takes only the gaps that it fills with the known text. */
+async function fillByRepeat(asked: AskedTurn, limit: number): Promise<void> {
+  const repeat = await repeatTurn(asked);
+  if (repeat.failure !== undefined) return;
+  const found = gapsOf(asked, limit).flatMap(({ first, end }) => {
+    const tokens = repeat.tokens.filter(({ index }) => index >= first && index < end);
+    const spelled = tokens.map(({ id, piece, candidates }) => ({
+      piece: piece ?? null,
+      control: candidates?.find((candidate) => candidate.id === id)?.piece.length === 0,
+    }));
+    const fits =
+      tokens.length === end - first && new GapFit(asked.turn, asked.dialect, first, end).fits(spelled);
+    return fits ? tokens : [];
+  });
+  if (!breaksGrammar(asked, found)) asked.open.add(found);
+}
+
 /** Gives why a gap stays, or `null`. */
 async function fillNumbered(asked: AskedTurn, limit: number): Promise<string | null> {
   let failure = await searchGaps(asked, limit);
@@ -172,9 +190,19 @@ async function fillPieces(asked: AskedTurn): Promise<void> {
   }
 }
 
+export interface RecoveryOptions {
+  /** How many tokens were unknown at first, where an earlier attempt has found some. */
+  before?: number;
+  /** Try the repeated request before the search. */
+  repeatFirst?: boolean;
+}
+
 /** Recovers the tokens before `limit`. */
-export async function recover(asked: AskedTurn, limit = asked.turn.tokens.count): Promise<Recovery> {
-  const before = asked.turn.unknownTokens;
+export async function recover(
+  asked: AskedTurn,
+  limit = asked.turn.tokens.count,
+  { before = asked.turn.unknownTokens, repeatFirst = false }: RecoveryOptions = {},
+): Promise<Recovery> {
   if (isTextOnly(asked.evidence)) {
     const reason = await recoverText(asked, recover);
     if (reason === null) await fillProbabilities(asked, asked.turn.tokens.count);
@@ -183,6 +211,7 @@ export async function recover(asked: AskedTurn, limit = asked.turn.tokens.count)
     const known = asked.idsBefore(limit);
     const witness = known.findLastIndex((_, index) => asked.turn.tokens.at(index).p !== null);
     if (witness !== -1) await asked.confirmServer(known.slice(0, witness));
+    if (repeatFirst && asked.evidence.log.positionsExact) await fillByRepeat(asked, limit);
     await fillGaps(asked, limit);
     await fillProbabilities(asked, limit);
   }

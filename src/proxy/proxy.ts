@@ -216,7 +216,12 @@ export class RecordingProxy {
 
     const turn = forwarding.record(this.recorder, api, path, this.set ?? {});
     this.turns.add(turn);
-    await turn.finally(() => this.turns.delete(turn));
+    // Until its file is closed, an older turn would pass for the newest.
+    this.completer?.requestBegan();
+    await turn.finally(() => {
+      this.turns.delete(turn);
+      this.completer?.requestEnded();
+    });
   }
 
   /** A watcher is a request that stays open, so one count covers both. */

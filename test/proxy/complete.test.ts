@@ -14,7 +14,7 @@ import { call, fakeServer, open, proxyTo, SSE } from './harness';
 
 const EVENT = 'data: {"choices":[]}\n\n';
 
-it('gives way to a new request, and takes the turns up again in order when the agent is idle', async () => {
+it('gives way to a new request, and takes the newest turn up first when the agent is idle', async () => {
   const held: ServerResponse[] = [];
   const server = await fakeServer('b9222', (response, { body }) => {
     response.writeHead(200, SSE).write(EVENT);
@@ -43,11 +43,11 @@ it('gives way to a new request, and takes the turns up again in order when the a
   await turns(2);
   expect(runs).toHaveLength(1);
   held[0]?.end();
-  await expect.poll(() => done).toEqual(files('turn-started').slice(0, 2));
+  await expect.poll(() => done).toEqual(files('turn-started').slice(0, 2).reverse());
 });
 
 describeWith(['llama-9222'], 'tokenscope proxy --complete', () => {
-  it("hangs up for the agent, then recovers each turn with the agent's key, and writes no key", async () => {
+  it("hangs up for the agent, then recovers the newest turn with the agent's key, and writes no key", async () => {
     const server = await startLlamaServer({
       build: 9222,
       script: 'prefers-space',
@@ -87,12 +87,9 @@ describeWith(['llama-9222'], 'tokenscope proxy --complete', () => {
     await proxy.waitFor('it asked again', () => stalled !== undefined);
     await ask();
     await proxy.waitFor('it hung up', () => stalled?.socket.destroyed === true);
-    await proxy.waitFor('it recovered both', () => proxy.stderr().split('.tokens.jsonl: ').length === 3);
+    await proxy.waitFor('it recovered one', () => proxy.stderr().includes('.tokens.jsonl: '));
     const files = proxy.stdout().trim().split('\n').slice(2);
-    expect(
-      files.map((file) => readTurn(file).unknownTokens),
-      proxy.stderr(),
-    ).toEqual([0, 0]);
+    expect(readTurn(files[1]!).unknownTokens, proxy.stderr()).toBe(0);
     expect(files.map((file) => readFileSync(file, 'utf8')).join()).not.toContain('hunter2');
   });
 });

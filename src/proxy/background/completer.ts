@@ -11,6 +11,8 @@ export interface RecoveryJob {
 export interface Completion {
   /** Gives a sentence on how it went. It must hang up on the server as soon as `signal` fires. */
   recover(job: RecoveryJob, signal: AbortSignal): Promise<string>;
+  /** Brings the server's cache back to the end of this turn. */
+  restore?(job: RecoveryJob, signal: AbortSignal): Promise<unknown>;
   onDone(file: string, message: string): void;
   /** How long the agent must have been quiet. */
   quietMs?: number;
@@ -18,10 +20,21 @@ export interface Completion {
 
 /** An agent often asks again as soon as its tool has run, and should then find its cache as it left it. */
 const QUIET_MS = 1000;
+/** Asking about any turn but the newest rewinds that cache, so it takes a quiet this many times as long. */
+const QUIETS_BEFORE_REWIND = 30;
+
+interface Step {
+  delayMs: number;
+  run(signal: AbortSignal): Promise<void>;
+}
 
 export class Completer {
-  /** Oldest first, so that the server's cache ends up at the turn from which the agent goes on. */
+  /** Oldest first. */
   private readonly queue: RecoveryJob[] = [];
+  /** The turn from which the agent goes on. */
+  private newest?: RecoveryJob;
+  /** The server's cache is at an older turn than that. */
+  private rewound = false;
   private agentRequests = 0;
   private timer?: NodeJS.Timeout;
   private running?: { abort: AbortController; over: Promise<void> };
@@ -31,6 +44,7 @@ export class Completer {
 
   add(job: RecoveryJob): void {
     this.queue.push(job);
+    this.newest = job;
     this.schedule();
   }
 
@@ -41,6 +55,7 @@ export class Completer {
 
   requestBegan(): void {
     this.agentRequests++;
+    this.rewound = false;
     clearTimeout(this.timer);
     this.running?.abort.abort();
   }
@@ -57,21 +72,35 @@ export class Completer {
     await this.running?.over;
   }
 
-  private schedule(delayMs = this.completion.quietMs ?? QUIET_MS): void {
+  private schedule(): void {
     clearTimeout(this.timer);
-    const [job] = this.queue;
-    if (job === undefined || this.stopped || this.running || this.agentRequests > 0) return;
+    const step = this.nextStep();
+    if (step === undefined || this.stopped || this.running || this.agentRequests > 0) return;
     this.timer = setTimeout(() => {
       const abort = new AbortController();
-      const over = this.run(job, abort.signal).then(() => {
+      const over = step.run(abort.signal).then(() => {
         this.running = undefined;
-        this.schedule(abort.signal.aborted ? undefined : 0);
+        this.schedule();
       });
       this.running = { abort, over };
-    }, delayMs);
+    }, step.delayMs);
   }
 
-  private async run(job: RecoveryJob, signal: AbortSignal): Promise<void> {
+  /** The newest turn, then the others in order, so that the cache is rewound once and grows back. */
+  private nextStep(): Step | undefined {
+    const { newest, queue, rewound } = this;
+    const { quietMs = QUIET_MS } = this.completion;
+    if (newest === undefined) return undefined;
+    if (queue.at(-1) === newest) return { delayMs: quietMs, run: (signal) => this.recover(newest, signal) };
+    const [oldest] = queue;
+    if (oldest === undefined)
+      return rewound ? { delayMs: 0, run: (signal) => this.restore(newest, signal) } : undefined;
+    const delayMs = rewound ? 0 : quietMs * QUIETS_BEFORE_REWIND;
+    return { delayMs, run: (signal) => this.recover(oldest, signal) };
+  }
+
+  private async recover(job: RecoveryJob, signal: AbortSignal): Promise<void> {
+    this.rewound = job !== this.newest;
     let message: string;
     try {
       message = await this.completion.recover(job, signal);
@@ -79,7 +108,13 @@ export class Completer {
       if (signal.aborted) return;
       message = `Nothing was recovered. ${errorMessage(error)}`;
     }
-    this.queue.shift();
+    this.queue.splice(this.queue.indexOf(job), 1);
     this.completion.onDone(job.file, message);
+  }
+
+  private async restore(job: RecoveryJob, signal: AbortSignal): Promise<void> {
+    this.rewound = false;
+    // If this fails, the agent's next request does the same work.
+    await this.completion.restore?.(job, signal).catch(() => undefined);
   }
 }

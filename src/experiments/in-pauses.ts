@@ -1,0 +1,105 @@
+/** Recovery in an agent's pauses: it can be cut off at any question, and later goes on from there. */
+import { createHash } from 'node:crypto';
+import type { Model, Option } from '../backends/backend';
+import type { Upstream } from '../backends/client';
+import { asObject } from '../base/json';
+import { capabilitiesOf } from '../trace/capabilities';
+import type { Piece } from '../trace/piece';
+import { isTextOnly } from '../turn/askable';
+import { AskedTurn } from './asked-turn';
+import { recover } from './recover';
+import { TurnFile } from './turn-file';
+
+/** Plain data, as it passes between threads. */
+export interface Kept {
+  withheld: number;
+  /** A repeat was not answered within its pause. */
+  repeatCutOff: boolean;
+  repeats: Map<string, unknown>;
+  answers: Map<string, Option[]>;
+  pieces: Map<number, Piece | null>;
+}
+
+interface Recorded {
+  file: string;
+  upstream: Upstream;
+}
+
+/** A longer reply may not be written again within a pause, and a repeat that is cut off leaves nothing. */
+const MAX_REPEATED_TOKENS = 256;
+
+function keeping(model: Model, kept: Kept): Model {
+  const { answers, pieces, repeats } = kept;
+  // The first question shows whether the server is still the same, so the server has to answer it.
+  let confirmed = false;
+  return {
+    promptIds: () => model.promptIds(),
+    complete: (ids, settings) => model.complete(ids, settings),
+    async post(path, body) {
+      const key = createHash('sha256').update(path).update(body).digest('hex');
+      if (repeats.has(key)) return repeats.get(key);
+      kept.repeatCutOff = true;
+      const reply = await model.post(path, body);
+      kept.repeatCutOff = false;
+      // Many turns may be waiting, and the prompt is by far the largest part.
+      for (const result of [asObject(reply), asObject(asObject(reply)?.__verbose)]) delete result?.prompt;
+      repeats.set(key, reply);
+      return reply;
+    },
+    async optionsAfter(ids) {
+      const key = `${ids.length} ${ids.slice(-300).join()}`;
+      const options = (confirmed ? answers.get(key) : undefined) ?? (await model.optionsAfter(ids));
+      confirmed = true;
+      answers.set(key, options);
+      for (const { id, piece } of options) if (piece.length > 0) pieces.set(id, piece);
+      return options;
+    },
+    async spell(id) {
+      if (!pieces.has(id)) pieces.set(id, await model.spell(id));
+      return pieces.get(id) ?? null;
+    },
+  };
+}
+
+/** Once `signal` has fired, it saves the tokens that are settled, and gives what the next attempt needs. */
+export async function recoverInPause(
+  job: Recorded & { kept?: Kept },
+  { signal }: { signal: AbortSignal },
+): Promise<{ summary: string } | { kept: Kept }> {
+  const file = new TurnFile(job.file);
+  const open = file.writableTurn();
+  const context = { upstream: job.upstream, signal };
+  const { model, turn, evidence } = new AskedTurn(open, context);
+  const { count } = turn.tokens;
+  // The tokens of such a turn stand or fall together.
+  const savesParts = !isTextOnly(evidence);
+  const kept: Kept = job.kept ?? {
+    withheld: turn.unknownTokens,
+    repeatCutOff: false,
+    repeats: new Map(),
+    answers: new Map(),
+    pieces: new Map(),
+  };
+  // The fork can fail an unstreamed request, or run on with it after we have hung up.
+  const repeatsWell =
+    capabilitiesOf(turn.server).has('unstreamed-probabilities') && count <= MAX_REPEATED_TOKENS;
+  const options = { before: kept.withheld, repeatFirst: repeatsWell && !kept.repeatCutOff };
+  try {
+    const { summary } = await recover(new AskedTurn(open, context, keeping(model, kept)), count, options);
+    file.save();
+    return { summary };
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    if (savesParts) file.save();
+    return { kept };
+  }
+}
+
+/** Has the server read the turn again, so that the agent's next request finds it in the cache. */
+export async function restoreCache(
+  { file, upstream }: Recorded,
+  { signal }: { signal: AbortSignal },
+): Promise<void> {
+  const asked = new AskedTurn(new TurnFile(file).writableTurn(), { upstream, signal });
+  await asked.model.optionsAfter(asked.idsBefore(Math.max(0, asked.turn.tokens.count - 1)));
+}
