@@ -37,7 +37,9 @@ export class ServerMemory {
   beginSearch(key: string): () => void {
     const search = { key };
     this.searches.add(search);
-    return () => void (this.searches.delete(search) && this.events.emit('searched'));
+    return () => {
+      if (this.searches.delete(search)) this.events.emit('searched');
+    };
   }
 
   /** Waits for the turns with this key that are open now, or until `found` holds or `signal` fires. */
