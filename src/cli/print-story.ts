@@ -37,10 +37,7 @@ export class RunEnding {
   private readonly turnsOf = new Map<string, number[]>();
 
   add(index: number, { unchecked, notes }: AnalysedTurn): void {
-    const lines = [
-      ...unchecked.map(({ message }) => message),
-      ...notes.map(({ message }) => message),
-    ];
+    const lines = [...unchecked.map(({ message }) => message), ...notes.map(({ message }) => message)];
     for (const line of lines) {
       const turns = this.turnsOf.get(line) ?? [];
       this.turnsOf.set(line, turns);

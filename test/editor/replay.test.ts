@@ -42,7 +42,13 @@ describeWith(['code-server', 'chromium'], 'opening transcripts with no server', 
     await editor.page.setViewportSize({ width: 1366, height: 768 });
     await editor.page.getByRole('tab', { name: 'Tokenscope' }).click();
     const offers = editor.sideBar.locator('.welcome-view-content').getByRole('button');
-    await expect(offers).toHaveText(['Connect', 'Open a transcript', "Open an agent's history", 'Open the clipboard', 'Try the demo']);
+    await expect(offers).toHaveText([
+      'Connect',
+      'Open a transcript',
+      "Open an agent's history",
+      'Open the clipboard',
+      'Try the demo',
+    ]);
     await offers.last().click();
     await expect(editor.timeline.stray).toHaveText('.');
     await expect(editor.timeline.findings).toContainText('Cause: grammar');
