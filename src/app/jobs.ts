@@ -8,7 +8,8 @@ import { sendRecorded } from '../telemetry/send-turns';
 import { comparePage, listTurns, rerun } from './compare';
 import { doctor } from './doctor';
 import { compactCapture, extractTurn } from './compact';
-import { runExperiment, recoverRecorded } from './experiments/run';
+import { runExperiment } from './experiments/run';
+import { recoverInPause, restoreCache } from '../experiments/in-pauses';
 import { reportOnTarget } from './report';
 
 const probe = ({ upstream, model }: { upstream: Upstream; model?: string }): Promise<ServerProbe> =>
@@ -30,7 +31,8 @@ export const JOBS = {
   saveTurn,
   listHistories,
   runExperiment,
-  recoverRecorded,
+  recoverInPause,
+  restoreCache,
   listTurns,
   comparePage,
   rerun,

@@ -2,6 +2,8 @@ import type { Command } from 'commander';
 import { exposure } from '../proxy/transport/guard';
 import { RecordingProxy } from '../proxy/proxy';
 import { DEFAULT_CANDIDATES } from '../proxy/recording/recorder';
+import { resuming } from '../proxy/background/resuming';
+import type { Kept } from '../experiments/in-pauses';
 import { runJob } from '../app/threads';
 import { normaliseAddress, publicAddress } from '../backends/client';
 import { errorMessage } from '../base/failure';
@@ -50,7 +52,8 @@ async function runProxy(flags: ProxyFlags): Promise<void> {
     idleExitMs: flags.idleExit === undefined ? undefined : flags.idleExit * 60_000,
     complete: flags.complete
       ? {
-          recover: (job, signal) => runJob('recoverRecorded', job, { signal }),
+          recover: resuming<Kept>((job, signal) => runJob('recoverInPause', job, { signal })),
+          restore: (job, signal) => runJob('restoreCache', job, { signal }),
           onDone: (file, message) => process.stderr.write(`${file}: ${message}\n`),
         }
       : undefined,
