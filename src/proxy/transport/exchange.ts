@@ -27,10 +27,16 @@ export function unlessRefused(receiver: Receiver, retry: () => void): Receiver {
     },
     data: (bytes) => (refusal ? void body.push(bytes) : receiver.data(bytes)),
     end(ending) {
-      if (refusal === undefined) return receiver.end(ending);
+      if (refusal === undefined) {
+        receiver.end(ending);
+        return;
+      }
       const whole = Buffer.concat(body);
       const isOfOutput = (refusal.statusCode ?? 0) >= 500 && OF_THE_OUTPUT.test(whole.toString());
-      if (ending.reason === 'complete' && !isOfOutput) return retry();
+      if (ending.reason === 'complete' && !isOfOutput) {
+        retry();
+        return;
+      }
       receiver.head(refusal);
       receiver.data(whole);
       receiver.end(ending);
