@@ -1,4 +1,4 @@
-import { appendFileSync, copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, test } from 'vitest';
@@ -8,6 +8,7 @@ import { scratchDir } from '../support/files';
 import { describeWith } from '../support/programs';
 import { installProbes } from './editor-probes';
 import { figure, median } from './figures';
+import { longRun, longTrace } from './long-run';
 import { writeCapture, writeTrace } from './traces';
 
 const DAY = 100_000;
@@ -71,6 +72,23 @@ describeWith(['code-server', 'chromium'], 'the timeline in the editor', () => {
         ms <= 3 * demo,
       );
     }
+  });
+
+  test('a long run', async () => {
+    const capture = join(editor.captures, 'long');
+    mkdirSync(capture);
+    let turn = 1000;
+    for (const request of longRun())
+      writeFileSync(join(capture, `${turn++}.tokens.jsonl`), longTrace(request));
+    await open('demo');
+    const times = { demo: [] as number[], capture: [] as number[] };
+    for (let run = 0; run < RUNS; run++)
+      for (const [name, list] of Object.entries(times)) list.push(await open(name));
+    await expect(editor.timeline.run).toContainText('300 turns');
+    const [demo, ms] = [median(times.demo), median(times.capture)];
+    const measured = `${ms} ms, ${(ms / demo).toFixed(1)}× the demo (${demo} ms)`;
+    figure('first screen of 300 turns with a 500 KB history', measured, '2×', ms <= 2 * demo);
+    rmSync(capture, { recursive: true });
   });
 
   test('scrolling', async () => {
