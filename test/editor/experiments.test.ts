@@ -133,6 +133,7 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'asking a stock server a
       scriptedRequest().messages.at(-1).content,
     );
     await editor.screenshot('prompt');
+    await view.getByRole('tab', { name: 'Flow' }).click();
   });
 
   test('Send Request recovers by itself', async () => {
