@@ -110,6 +110,11 @@ test.each([
   ).toEqual(findings);
 });
 
+test('a template that lists only the names of the tools has shown them', () => {
+  const records = [{ type: 'prompt', text: 'Tools: bash\nList the files' }];
+  expect(kinds(turnOf(ASK, { content: 'Yes' }, 'stop', { records }))).toEqual([]);
+});
+
 test('tools that the server drops are its doing, also when the proxy translated the request', () => {
   const tools = [
     { type: 'function', ...tool('bash').function },

@@ -52,13 +52,17 @@ function* missingTools(
 ): Generator<DraftFinding> {
   if (body.tool_choice === 'none' || asObject(body.tool_choice)?.type === 'none') return;
   const tools = [...(parseRequest(body).tools?.values() ?? [])];
-  // A name proves that its tool is shown, unless the conversation would have put it there anyway.
+  // Under a template that gives no descriptions a name must do, unless the conversation put it there.
+  const givesDescriptions = tools.some(
+    ({ description }) => sampleOf(description).length >= SHORTEST_SAMPLE && !search.lacks(description),
+  );
   const isInConversation = (name: string): boolean =>
     parseRequest(body).messages.some(
       ({ text, calls }) => text.includes(name) || calls.some((call) => call.name === name),
     );
   const missing = tools.filter(
-    ({ name, description }) => !search.has(name) || (search.lacks(description) && isInConversation(name)),
+    ({ name, description }) =>
+      !search.has(name) || (search.lacks(description) && (givesDescriptions || isInConversation(name))),
   );
   if (missing.length === 0) return;
   // A template takes all tools or none, and gets only those that the server passes on.
