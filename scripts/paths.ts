@@ -7,3 +7,4 @@ export const OUT = join(ROOT, 'out');
 export const CLI = join(DIST, 'cli.js');
 export const VSIX = join(OUT, 'tokenscope.vsix');
 export const DEMO = join(ROOT, 'media', 'demo', 'dot-prefix.tokens.jsonl');
+export const DEMO_RUN = join(ROOT, 'media', 'demo', 'run.tokens.jsonl');

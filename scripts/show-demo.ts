@@ -1,12 +1,12 @@
 import { mkdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { CLI, DEMO, OUT, ROOT } from './paths';
+import { CLI, DEMO_RUN, OUT, ROOT } from './paths';
 import { findOnPath } from './programs/locate';
 import { run, runNode } from './run';
 
 const EXIT_FINDINGS = 1;
-const demo = relative(ROOT, DEMO);
+const demo = relative(ROOT, DEMO_RUN);
 
 /** False where there is no editor, or it will not start, as on a machine with no display. */
 function openInEditor(): boolean {
@@ -16,7 +16,7 @@ function openInEditor(): boolean {
     return false;
   }
   console.log('\nOpening the demo in VS Code.');
-  if (run(editor, ['--new-window', `--extensionDevelopmentPath=${ROOT}`, DEMO]) === 0) return true;
+  if (run(editor, ['--new-window', `--extensionDevelopmentPath=${ROOT}`, DEMO_RUN]) === 0) return true;
   console.log('VS Code did not start, so the demo is written as a page.');
   return false;
 }

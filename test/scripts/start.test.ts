@@ -37,9 +37,7 @@ describe('npm start', () => {
 
   it('opens the demo in VS Code with the extension', async () => {
     const { clone, stdout, page } = await npmStart('printf "[%s]" "$@"');
-    expect(stdout).toContain(
-      `[--extensionDevelopmentPath=${clone}][${clone}/media/demo/dot-prefix.tokens.jsonl]`,
-    );
+    expect(stdout).toContain(`[--extensionDevelopmentPath=${clone}][${clone}/media/demo/run.tokens.jsonl]`);
     expect(existsSync(page)).toBe(false);
   });
 
