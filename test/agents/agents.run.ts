@@ -96,7 +96,13 @@ describe.each(RUNS)('$name', ({ name, id, flags, liveTokens }) => {
 
   it('has the stray dot found, and no other fault', async () => {
     const { turn, faults } = await check();
-    expect(turn.calls).toEqual([{ name: program.tool, arguments: { [program.argument]: DOTTED_COMMAND } }]);
+    expect(turn.calls).toEqual([
+      {
+        name: program.tool,
+        arguments: { [program.argument]: DOTTED_COMMAND },
+        result: expect.stringContaining('.git: command not found'),
+      },
+    ]);
     expect(faults).toContainEqual(expect.objectContaining({ rule: 'anomalous-prefix' }));
     expect(faults.filter(({ rule }) => !['anomalous-prefix', 'grammar-override'].includes(rule))).toEqual([]);
   });
