@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { proveFinding } from '../../src/experiments/tasks';
 import { header } from '../../src/trace/records';
 import { runCli } from '../support/cli';
@@ -49,6 +49,19 @@ describeWith(['llama-9222'], 'a model that copies a path', () => {
       cause: 'sampler',
       remedies: [{ set: { frequency_penalty: 0 } }],
     });
+  });
+
+  test.each([
+    [0, 4],
+    [0.3, 20],
+  ])('on a slow server at temperature %s has its cure counted on %s replies', async (temperature, trials) => {
+    const file = await recordFault(server, copying({ ...DRY, temperature, top_k: 1 }));
+    let now = performance.now();
+    const clock = vi.spyOn(performance, 'now').mockImplementation(() => now);
+    onTestFinished(() => clock.mockRestore());
+    const { remedies } = await prove(file, server, { onProgress: () => (now += 10_000) });
+    expect(remedies).toMatchObject([{ set: { dry_multiplier: 0 }, faults: 0, trials }]);
+    expect(remedies[0].summary).toContain(`against ${trials} of ${trials}`);
   });
 
   test('with a short limit is cured by a higher one', async () => {

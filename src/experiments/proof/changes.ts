@@ -69,10 +69,10 @@ function setting({ request, turn }: Suspect, layer: Cause, set: JsonObject): Cha
   return { layer, label, request, set, flag, note };
 }
 
-function* ofLimits(suspect: Suspect): Generator<Change> {
+function* ofLimits(suspect: Suspect, isInTokens: boolean): Generator<Change> {
   const { turn, request, settings } = suspect;
   const fields = fieldsOf(request);
-  if (turn.message?.finishReason === 'length') {
+  if (turn.message?.finishReason === 'length' && !isInTokens) {
     const own = LIMITS.map((name) => asNumber(fields[name]) ?? 0).find((limit) => limit > 0);
     const reached = own ?? Math.max(turn.tokens.count, asNumber(settings.n_predict) ?? 0);
     yield setting(suspect, own ? 'client' : 'server', { max_tokens: Math.max(ROOMY_LIMIT, 4 * reached) });
@@ -149,10 +149,10 @@ function ofStreaming({ request }: Suspect): Change {
   };
 }
 
-/** `isInTokens`: the model's own tokens hold the fault, so it does not matter how they are delivered. */
+/** `isInTokens`: the model's own tokens hold the fault, so it does not matter how they are delivered or how many may follow. */
 export function changesFor(suspect: Suspect, isInTokens: boolean): Change[] {
   return [
-    ...ofLimits(suspect),
+    ...ofLimits(suspect, isInTokens),
     ...(isInTokens ? [] : [ofStreaming(suspect)]),
     ...ofHistory(suspect),
     ...ofSampler(suspect),

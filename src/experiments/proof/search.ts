@@ -16,11 +16,17 @@ const MOST_ROUNDS = 3;
 const SCREENED = 3;
 /** The share of a cure's replies that may go wrong in some other way. */
 const TOLERATED = 0.1;
+/** Past this, replies that no seed can change are no longer counted to a full round. */
+const PATIENCE_MS = 20_000;
+/** The fewest with which none against all is beyond chance. */
+const FEWEST = 4;
 
 export interface Arm extends Count {
   change: Change;
   /** Replies that lack the fault and are not right either. */
   others: number;
+  /** The different replies that came. */
+  replies: Set<string>;
   /** A reply that is not right, if there was one. */
   example?: AnalysedTurn;
 }
@@ -33,7 +39,7 @@ export interface Cure {
 }
 
 function armOf(change: Change): Arm {
-  return { change, faults: 0, others: 0, trials: 0 };
+  return { change, faults: 0, others: 0, trials: 0, replies: new Set() };
 }
 
 /** What the client got, without the IDs that differ each time. */
@@ -52,6 +58,7 @@ export class Search {
   private readonly faultyReplies = new Set<string>();
   private readonly firstSeed = randomInt(1, 2 ** 30);
   private readonly mostTrials: number;
+  private readonly started = performance.now();
 
   constructor(
     private readonly runner: TrialRunner,
@@ -94,15 +101,24 @@ export class Search {
     const screened = this.arms.findIndex((other) => other.change === change);
     this.arms.splice(screened < 0 ? this.arms.length : screened, 1, arm);
     for (let size = ROUND; size <= rounds * ROUND; size += ROUND) {
-      while (arm.trials < size) {
+      while (arm.trials < size && !this.isSettled(arm)) {
         await this.trial(arm, seedOf(arm));
         if (arm.faults > 0 || arm.others > TOLERATED * size) return;
       }
-      while (this.fresh.trials < size) await this.trial(this.fresh, seedOf(this.fresh));
+      // A change that is always right needs only the fault to be seen again without it.
+      const isShown = (): boolean => this.isSettled(arm) && this.fresh.faults >= FEWEST;
+      while (this.fresh.trials < size && !isShown()) await this.trial(this.fresh, seedOf(this.fresh));
       const against = { faults: this.fresh.faults, trials: this.fresh.trials };
-      if (isSure || isBetter({ faults: arm.others, trials: arm.trials }, against))
+      if (isSure || isShown() || isBetter({ faults: arm.others, trials: arm.trials }, against))
         return void this.cures.push({ change, arm, against });
     }
+  }
+
+  /** On a slow server, it is not worth minutes to see the same reply at temperature 0 again and again. */
+  private isSettled({ change, replies, trials, faults, others }: Arm): boolean {
+    const isAlwaysRight = trials >= FEWEST && replies.size === 1 && faults + others === 0;
+    const isSlow = performance.now() - this.started > PATIENCE_MS;
+    return isAlwaysRight && isSlow && isGreedy({ ...this.suspect.settings, ...change.set });
   }
 
   private async trial(arm: Arm, seed: number): Promise<void> {
@@ -113,11 +129,13 @@ export class Search {
       null,
     );
     const turn = await this.runner.run(request, { set, seed, detailed: true });
+    const reply = delivered(turn);
+    arm.replies.add(reply);
     let judgement = judge(finding, turn);
-    if (judgement === 'faulty') this.faultyReplies.add(delivered(turn));
+    if (judgement === 'faulty') this.faultyReplies.add(reply);
     // A change can hide the evidence for a fault and leave the reply as it was.
     const isOfReply = (finding.call !== null || finding.range !== null) && finding.rule !== 'stream-protocol';
-    if (judgement === 'right' && isOfReply && this.faultyReplies.has(delivered(turn))) judgement = 'other';
+    if (judgement === 'right' && isOfReply && this.faultyReplies.has(reply)) judgement = 'other';
     const isFirstWrong = judgement !== 'right' && arm.faults + arm.others === 0;
     if (arm.example === undefined || isFirstWrong || (judgement === 'faulty' && arm.faults === 0))
       arm.example = turn;
