@@ -94,7 +94,7 @@ describe.each(RUNS)('$name', ({ name, id, flags, liveTokens }) => {
     }
   });
 
-  it('has the stray dot found, and no other fault', async () => {
+  it('has the stray dot found, and no false alarm', async () => {
     const { turn, faults } = await check();
     expect(turn.calls).toEqual([
       {
@@ -104,7 +104,10 @@ describe.each(RUNS)('$name', ({ name, id, flags, liveTokens }) => {
       },
     ]);
     expect(faults).toContainEqual(expect.objectContaining({ rule: 'anomalous-prefix' }));
-    expect(faults.filter(({ rule }) => !['anomalous-prefix', 'grammar-override'].includes(rule))).toEqual([]);
+    const others = faults.filter(({ rule }) => !['anomalous-prefix', 'grammar-override'].includes(rule));
+    // Codex offers some tools inside a `namespace` entry, which the server leaves out of the prompt.
+    const dropped = id === 'codex' ? ['missing-from-prompt dropped-tools server'] : [];
+    expect([...new Set(others.map(({ rule, kind, cause }) => `${rule} ${kind} ${cause}`))]).toEqual(dropped);
   });
 
   it(`has tokens with probabilities ${liveTokens ? 'as recorded' : 'after recovery'}`, async () => {

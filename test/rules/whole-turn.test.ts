@@ -115,6 +115,28 @@ test('a template that lists only the names of the tools has shown them', () => {
   expect(kinds(turnOf(ASK, { content: 'Yes' }, 'stop', { records }))).toEqual([]);
 });
 
+const DESCRIBED = [
+  ['bash', 'Runs a shell command. Whatever it prints comes back to you when it has ended.'],
+  ['read', 'Gives the text of a file. Longer documents are returned in several numbered pages.'],
+  ['edit', 'Replaces words'],
+];
+const GUIDE = 'Prefer read to bash for files.\nedit: Replaces words';
+
+test.each([
+  ['shortened descriptions', DESCRIBED.map(([name, text]) => `${name}: ${text!.slice(0, 30)}`), []],
+  ['one shortened description', [...DESCRIBED.slice(1).flat(), 'bash: Runs a shell command. Wh'], []],
+  ['only names', ['Tools: bash read edit'], []],
+  ['two tools of three', DESCRIBED.slice(1).flat(), ['warning dropped-tools server']],
+  ['nothing', [], ['error tools template']],
+])('a template that gives %s, beside a system prompt that names the tools', (_, lines, findings) => {
+  const request = {
+    tools: DESCRIBED.map(([name, description]) => ({ type: 'function', function: { name, description } })),
+    messages: [{ role: 'system', content: GUIDE }, ...ASK.messages],
+  };
+  const records = [{ type: 'prompt', text: [...lines, GUIDE, 'List the files'].join('\n') }];
+  expect(kinds(turnOf(request, { content: 'Yes' }, 'stop', { records }))).toEqual(findings);
+});
+
 test('tools that the server drops are its doing, also when the proxy translated the request', () => {
   const tools = [
     { type: 'function', ...tool('bash').function },

@@ -1,5 +1,5 @@
 /** Was the model shown what the client sent? */
-import type { Message } from '../../apis/api';
+import type { Message, Tool } from '../../apis/api';
 import { parseRequest } from '../../apis/conversation';
 import { apiFor } from '../../apis/registry';
 import { asArray, asCount, asObject, type JsonObject } from '../../base/json';
@@ -10,6 +10,7 @@ import type { DraftFinding, Rule, RuleContext } from '../rule';
 const PLAIN_RUN = /\\(?:u[\da-fA-F]{4}|.)|([\p{L}\p{N}]+(?: [\p{L}\p{N}]+){0,7})/gu;
 const SAMPLED = 300;
 const SHORTEST_SAMPLE = 4;
+const OPENING = 24;
 
 function sampleOf(text: string): string {
   let longest = '';
@@ -21,7 +22,7 @@ function sampleOf(text: string): string {
 class PromptSearch {
   private from = 0;
 
-  constructor(private readonly prompt: string) {}
+  constructor(readonly prompt: string) {}
 
   has(sample: string): boolean {
     const escaped = sample.replace(
@@ -45,25 +46,53 @@ function listed(names: readonly string[]): string {
   return shown.join(', ') + (names.length > shown.length ? ' and more' : '');
 }
 
+/** A template may shorten a description, so its opening words count too. */
+function isDescribed({ description }: Tool, search: PromptSearch): boolean {
+  const opening = sampleOf(description.slice(0, OPENING));
+  return !search.lacks(description) || (opening.length >= OPENING / 2 && search.has(opening));
+}
+
+const count = (text: string, name: string): number => text.split(name).length - 1;
+
+/** Whether the prompt names most tools more often than its messages do, so that the template must list them. */
+function listsNames(tools: readonly Tool[], messages: readonly Message[], search: PromptSearch): boolean {
+  const shown = messages
+    .flatMap(({ text, reasoning }) => `${reasoning}\n${text}`.split('\n'))
+    .filter((line) => tools.some(({ name }) => line.includes(name)) && !search.lacks(line));
+  // A call's name may also head its result, and be a part of its ID in both.
+  const called = messages.flatMap(({ calls }) =>
+    calls.flatMap((call) => [call.name, call.name, call.id, call.id, call.arguments]),
+  );
+  const said = [...shown, ...called].join('\n');
+  const named = tools.filter(({ name }) => count(search.prompt, name) > count(said, name));
+  return named.length > tools.filter(({ name }) => search.has(name)).length / 2;
+}
+
+function unshownTools(tools: readonly Tool[], messages: readonly Message[], search: PromptSearch): Tool[] {
+  const lacking = tools.filter((tool) => !search.has(tool.name) || !isDescribed(tool, search));
+  if (lacking.length === 0) return [];
+  // A system prompt may repeat a description, which then says nothing about the template.
+  const conversation = new PromptSearch(messages.map(({ text }) => text).join('\n'));
+  const givesDescriptions = tools.some((tool) => !lacking.includes(tool) && !isDescribed(tool, conversation));
+  if (givesDescriptions) return lacking;
+  // Under a template that gives no descriptions a name must do, unless the conversation put it there.
+  const isListed = listsNames(tools, messages, search);
+  const isInConversation = (name: string): boolean =>
+    conversation.has(name) || messages.some(({ calls }) => calls.some((call) => call.name === name));
+  const isUnshown = ({ name }: Tool): boolean => !search.has(name) || (!isListed && isInConversation(name));
+  const missing = lacking.filter(isUnshown);
+  return missing.length > 0 ? tools.filter(isUnshown) : [];
+}
+
 function* missingTools(
   { turn }: RuleContext,
   body: JsonObject,
   search: PromptSearch,
 ): Generator<DraftFinding> {
   if (body.tool_choice === 'none' || asObject(body.tool_choice)?.type === 'none') return;
-  const tools = [...(parseRequest(body).tools?.values() ?? [])];
-  // Under a template that gives no descriptions a name must do, unless the conversation put it there.
-  const givesDescriptions = tools.some(
-    ({ description }) => sampleOf(description).length >= SHORTEST_SAMPLE && !search.lacks(description),
-  );
-  const isInConversation = (name: string): boolean =>
-    parseRequest(body).messages.some(
-      ({ text, calls }) => text.includes(name) || calls.some((call) => call.name === name),
-    );
-  const missing = tools.filter(
-    ({ name, description }) =>
-      !search.has(name) || (search.lacks(description) && (givesDescriptions || isInConversation(name))),
-  );
+  const request = parseRequest(body);
+  const tools = [...(request.tools?.values() ?? [])];
+  const missing = unshownTools(tools, request.messages, search);
   if (missing.length === 0) return;
   // A template takes all tools or none, and gets only those that the server passes on.
   const passedOn = (apiFor(body).toChat?.(body) ?? body).tools;
