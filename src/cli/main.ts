@@ -18,28 +18,38 @@ import { registerShrink } from './shrink';
 import { registerSend } from './send';
 import { registerView } from './view';
 
+const FIRST_STEPS = `
+From a bad call to a fix, where URL is your server's address:
+  tokenscope history 1
+  tokenscope proxy --upstream URL --port 8484 --out capture
+  tokenscope check capture
+  tokenscope prove capture --upstream URL
+  tokenscope report capture --out report.zip`;
+
 const program = new Command('tokenscope')
   .description("See a local model's tool calls token by token, and find out why one went wrong.")
   .version(version)
+  .addHelpText('after', FIRST_STEPS)
   .showHelpAfterError('(add --help for the usage)')
   .exitOverride();
 
+// Help lists them in this order, which is that of the walk-through.
 for (const register of [
+  registerHistory,
   registerProxy,
+  registerCheck,
+  registerView,
+  registerProve,
+  registerDoctor,
+  registerRepeat,
+  registerReport,
+  registerSend,
+  registerExperiments,
+  registerShrink,
+  registerDiff,
   registerPause,
   registerKeep,
   registerCompact,
-  registerSend,
-  registerCheck,
-  registerView,
-  registerHistory,
-  registerExperiments,
-  registerProve,
-  registerRepeat,
-  registerDoctor,
-  registerShrink,
-  registerDiff,
-  registerReport,
 ])
   register(program);
 

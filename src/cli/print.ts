@@ -23,7 +23,9 @@ function findingLines(finding: Finding): string[] {
       : [
           `emitted ${quote(finding.emitted, 100)}${finding.meant === null ? '' : `, probably meant ${quote(finding.meant, 100)}`}`,
         ];
-  const details = isFault(finding) ? [...value, ...finding.evidence.map(sentence)] : [];
+  const advice =
+    finding.advice === null ? [] : [`${paint('bold', 'What to try:')} ${sentence(finding.advice)}`];
+  const details = isFault(finding) ? [...value, ...finding.evidence.map(sentence), ...advice] : [];
   return [
     `  ${kind}, cause: ${paint('bold', finding.cause)}`,
     `    ${paint('bold', sentence(finding.message))}`,
