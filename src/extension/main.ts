@@ -115,8 +115,8 @@ export function activate(context: vscode.ExtensionContext): void {
     }),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration('tokenscope')) catchUp();
-      const readAtStart = ['tokenscope.recoverAutomatically', 'tokenscope.proxy.translate'];
-      if (readAtStart.some((name) => change.affectsConfiguration(name))) restarts.offer();
+      const readAtStart = ['recoverAutomatically', 'proxy.translate', 'proxy.otlp'];
+      if (readAtStart.some((name) => change.affectsConfiguration(`tokenscope.${name}`))) restarts.offer();
       if (change.affectsConfiguration('tokenscope.captures.budgetMegabytes'))
         restarts.offer('The proxy also holds the live capture to the budget that it started with.');
     }),

@@ -44,6 +44,15 @@ export function translates(): boolean {
   return read('proxy.translate') === true;
 }
 
+/** Undefined when no spans are to be sent. */
+export function otlpAddress(): string | undefined {
+  const address = (asString(read('proxy.otlp')) ?? '').trim();
+  if (address === '') return undefined;
+  if (!/^https?:\/\//i.test(address) || !URL.canParse(address))
+    throw invalid('proxy.otlp', 'empty, or an address such as http://127.0.0.1:4318');
+  return address;
+}
+
 /** Whether the user has set it, either way. */
 export function hasChosenTranslation(): boolean {
   return (

@@ -17,6 +17,7 @@ import { scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
 import { startRelay } from '../support/relay';
 import { scriptedRequest } from '../support/scripted-model';
+import { startReceiver } from '../telemetry/receiver';
 import { expect, runAgent, type Workbench } from './workbench';
 
 const DOTTED = { command: '.git checkout -f' };
@@ -176,5 +177,25 @@ export function agentPathSteps(sitting: () => { editor: Workbench; server: strin
     await askMessages(new URL(editor.address).origin);
     await expect(editor.timeline.body).toContainText('checkout');
     await expect(editor.toast('only text from the server')).toBeHidden();
+  });
+
+  test('a bad OTLP address spares the running proxy, and a good one gets spans with no content', async () => {
+    const { editor } = sitting();
+    const before = (await live())!;
+    const restartWith = async (address: string) => {
+      await editor.clearToasts();
+      editor.setSetting('tokenscope.proxy.otlp', address);
+      await editor.toast('applies when the proxy starts').getByRole('button', { name: 'Restart' }).click();
+    };
+    await restartWith('collector');
+    await expect(editor.toast('tokenscope.proxy.otlp must be')).toBeVisible();
+    expect((await live())?.pid).toBe(before.pid);
+
+    const receiver = await startReceiver();
+    await restartWith(receiver.url);
+    await expect.poll(async () => (await live())?.pid ?? before.pid).not.toBe(before.pid);
+    await runAgent(editor.address);
+    await expect.poll(() => receiver.spans().length).toBe(1);
+    expect(receiver.bytes()).not.toContain('checkout');
   });
 }

@@ -13,3 +13,9 @@ test('stale lists are put right', () => {
   expect(stale).not.toBe(text);
   expect(withCurrentEnums(stale)).toBe(text);
 });
+
+test('no setting can be made by a workspace, which could then choose where prompts and spans go', () => {
+  const settings = Object.entries<{ scope?: string }>(JSON.parse(text).contributes.configuration.properties);
+  expect(settings.map(([id]) => id)).toContain('tokenscope.proxy.otlp');
+  expect(settings.filter(([, { scope }]) => scope !== 'machine' && scope !== 'application')).toEqual([]);
+});

@@ -17,6 +17,7 @@ import { ActionableError, notify, openSetting, runCommand, type Actions } from '
 import {
   capturesBudgetBytes,
   capturesRoot,
+  otlpAddress,
   proxyCandidates,
   proxyPort,
   recoversAutomatically,
@@ -68,6 +69,7 @@ export class Connection implements vscode.Disposable {
     const port = proxyPort();
     const candidates = proxyCandidates();
     const budgetBytes = capturesBudgetBytes();
+    const otlp = otlpAddress();
     if (this.proxy?.port !== port && (await isPortTaken(port))) {
       throw new ActionableError(
         `Port ${port} is in use by another program. Stop that program, or choose another port in the setting tokenscope.proxy.port, then connect again.`,
@@ -85,6 +87,7 @@ export class Connection implements vscode.Disposable {
       out,
       candidates,
       budgetBytes,
+      otlp,
       complete: recoversAutomatically(),
       translate: translates(),
     };

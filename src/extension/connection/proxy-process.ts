@@ -17,6 +17,7 @@ export interface ProxyLaunch {
   candidates: number;
   complete: boolean;
   translate: boolean;
+  otlp?: string;
   /** For the live capture alone, so that it is bounded while no window is open. */
   budgetBytes?: number;
 }
@@ -41,13 +42,14 @@ export async function waitForRelease(port: number): Promise<void> {
 }
 
 async function spawnDetached(launch: ProxyLaunch): Promise<ChildProcess> {
-  const { cli, log, upstream, port, out, candidates, complete, translate, budgetBytes } = launch;
+  const { cli, log, upstream, port, out, candidates, complete, translate, otlp, budgetBytes } = launch;
   await mkdir(dirname(log), { recursive: true, mode: 0o700 });
   const output = await open(log, 'w', 0o600);
   const flags = { upstream, port, out, candidates, 'idle-exit': IDLE_EXIT_MINUTES };
   const args = Object.entries(flags).flatMap(([name, value]) => [`--${name}`, String(value)]);
   if (complete) args.push('--complete');
   if (translate) args.push('--translate');
+  if (otlp !== undefined) args.push('--otlp', otlp);
   if (budgetBytes !== undefined) args.push('--budget', `${budgetBytes / 2 ** 20}MB`);
   try {
     const child = spawn(process.execPath, [cli, 'proxy', ...args], {
