@@ -83,8 +83,10 @@ export function readHistoryMessage(sent: JsonObject): Message {
   const calls = asArray(sent.tool_calls)
     .filter(isObject)
     .map(({ id, function: target }) => readCall(id, asObject(target)?.name, asObject(target)?.arguments));
+  const { text, hasMedia } = readContent(sent.content);
   return message(asString(sent.role) ?? 'assistant', {
-    ...readContent(sent.content),
+    text,
+    hasMedia,
     reasoning: asString(sent.reasoning_content) ?? asString(sent.reasoning) ?? '',
     calls,
     callId: asString(sent.tool_call_id) ?? '',

@@ -33,6 +33,14 @@ export function formatCount(count: number): string {
   return count.toLocaleString('en-US');
 }
 
+/** Made at its first use, and only once, since that is slow. */
+let listFormat: Intl.ListFormat | undefined;
+
+/** `a, b, and c`. */
+export function formatList(items: readonly string[]): string {
+  return (listFormat ??= new Intl.ListFormat('en')).format(items);
+}
+
 export function plural(count: number, noun: string): string {
   return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 }

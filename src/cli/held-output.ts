@@ -19,6 +19,8 @@ export function lateFacts(transcript: Transcript, index: number): LateFacts {
 }
 
 const BATCH_LENGTH = 1 << 16;
+/** Shorter text would save less than the compressor takes to set up. */
+const PACKED_LENGTH = 1 << 10;
 
 async function write(text: string | Buffer): Promise<void> {
   // A reader that has seen enough, such as `head`, is no error.
@@ -52,7 +54,14 @@ export class HeldOutput {
   private async flush(): Promise<void> {
     const { batch } = this;
     this.batch = '';
+    if (batch === '') return;
     if (this.held.length === 0) return write(batch);
+    if (batch.length < PACKED_LENGTH) {
+      // A copy, because a slice of a string keeps the whole alive.
+      const bytes = Buffer.from(batch);
+      this.held.push(() => bytes);
+      return;
+    }
     // A copy, because a short result keeps the compressor's whole buffer alive.
     const packed = new Uint8Array(deflateRawSync(batch, { level: 1 }));
     this.held.push(() => inflateRawSync(packed));

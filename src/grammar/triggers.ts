@@ -1,9 +1,10 @@
 /** Watches the text for which a lazy grammar waits, and says what the grammar must then replay. */
+import { LRUCache } from 'lru-cache';
 import { pieceBytes, pieceFromBytes, type Piece } from '../trace/piece';
 import type { GrammarTrigger } from '../trace/records';
 import { Budget, GrammarProblem } from './budget';
 import { isLayout } from './implied';
-import { compilePatterns } from './regex/program';
+import { compilePatterns, type Instruction } from './regex/program';
 import { PatternSearch, type Match } from './regex/search';
 import { literalPattern, parsePattern, wholeText, type Pattern } from './regex/syntax';
 import type { GrammarToken } from './types';
@@ -57,33 +58,52 @@ function respell(text: string, words: string[]): string {
   return before + word + (word === word.trimEnd() ? rest : rest.trimStart());
 }
 
+interface Compiled {
+  /** `null` where all triggers are tokens. */
+  program: Instruction | null;
+  /** For each of its patterns, whether it is over the whole text. */
+  isFull: boolean[];
+}
+
+/** A server gives every turn the same triggers. */
+const recent = new LRUCache<string, Compiled>({ max: 4 });
+
+function compile(triggers: GrammarTrigger[]): Compiled {
+  if (triggers.length > MAX_TRIGGERS) {
+    throw new GrammarProblem(`The grammar has over ${formatCount(MAX_TRIGGERS)} triggers.`);
+  }
+  const size = new Budget(
+    MAX_TRIGGER_SIZE,
+    `The triggers are too large: they expand to over ${formatCount(MAX_TRIGGER_SIZE)} elements.`,
+  );
+  for (const { value } of triggers) size.spend(value.length + 1);
+  const parsed = triggers.map((trigger) => ({
+    full: trigger.kind === 'pattern-full',
+    patterns: patternsOf(trigger),
+  }));
+  const patterns = parsed.flatMap((trigger) => trigger.patterns);
+  return {
+    program: patterns.length > 0 ? compilePatterns(patterns, size) : null,
+    isFull: parsed.flatMap((trigger) => trigger.patterns.map(() => trigger.full)),
+  };
+}
+
 export class TriggerWatch {
   private readonly tokenTriggers: GrammarTrigger[];
   private readonly words: string[];
   private readonly search: PatternSearch | null;
-  /** For each pattern of the search, whether it is over the whole text. */
-  private readonly isFull: boolean[];
+  private readonly isFull: Compiled['isFull'];
   /** The text in which a match may yet begin. */
   private held: (GrammarToken | string)[] = [];
 
   constructor(triggers: GrammarTrigger[]) {
-    if (triggers.length > MAX_TRIGGERS) {
-      throw new GrammarProblem(`The grammar has over ${formatCount(MAX_TRIGGERS)} triggers.`);
-    }
-    const size = new Budget(
-      MAX_TRIGGER_SIZE,
-      `The triggers are too large: they expand to over ${formatCount(MAX_TRIGGER_SIZE)} elements.`,
-    );
-    for (const { value } of triggers) size.spend(value.length + 1);
+    const key = JSON.stringify(triggers);
+    const { program, isFull } = recent.get(key) ?? compile(triggers);
+    recent.set(key, { program, isFull });
     this.tokenTriggers = triggers.filter(({ kind }) => kind === 'token');
     this.words = triggers.filter(({ kind }) => kind === 'word').map(({ value }) => value);
-    const parsed = triggers.map((trigger) => ({
-      full: trigger.kind === 'pattern-full',
-      patterns: patternsOf(trigger),
-    }));
-    const patterns = parsed.flatMap((trigger) => trigger.patterns);
-    this.isFull = parsed.flatMap((trigger) => trigger.patterns.map(() => trigger.full));
-    this.search = patterns.length > 0 ? new PatternSearch(compilePatterns(patterns, size)) : null;
+    this.isFull = isFull;
+    this.search = program && new PatternSearch(program);
   }
 
   token(token: GrammarToken): TriggerResult {

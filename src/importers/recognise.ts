@@ -1,14 +1,18 @@
 /** Hands a file's lines, unwrapped, to the reader of their form. Each Markdown block may have its own. */
 import { Failure } from '../base/failure';
 import { checkCount, MAX_TURNS_PER_FILE } from '../base/limits';
+import { formatList } from '../base/quote';
 import type { NoteRecord } from '../trace/records';
 import { IMPORTERS } from './forms';
 import type { Importer, Line, LineReader, TurnSink } from './importer';
 import { rawTextImporter } from './raw-text';
 import { FormSearch, holdsModelText, type HeldLine, type FoundForm } from './search';
+import { traceImporter } from './trace';
 import { FencedBlock, fenceOf } from './unwrap/fences';
 import { bareLine, LineUnwrapper } from './unwrap/lines';
 import { withoutTerminalNoise } from './unwrap/terminal';
+
+const OWN_START = '{"type":"header","format":"tokenscope"';
 
 export class Recogniser implements LineReader {
   importer: Importer | undefined;
@@ -30,7 +34,11 @@ export class Recogniser implements LineReader {
 
   line(line: Line): void {
     const { search } = this;
-    if (search) {
+    if (search && line.number === 1 && line.text.startsWith(OWN_START)) {
+      this.search = undefined;
+      this.isVerbatim = true;
+      this.feed(traceImporter, [line]);
+    } else if (search) {
       const form = search.add({ ...line, place: this.placeOf(line) });
       if (form) this.start(form, search.lines);
       else if (search.isFull) this.conclude(search);
@@ -84,8 +92,6 @@ export class Recogniser implements LineReader {
       return;
     }
     if (respelt) return this.feed(importer, respelt);
-    this.isVerbatim = proof.number === 1 && proof.text.startsWith('{"type":"header","format":"tokenscope"');
-    if (this.isVerbatim) return this.feed(importer, held);
     const lines = proof.place === 'code' ? this.withoutProse(held, proof) : held;
     const unwrapper = (this.unwrapper = new LineUnwrapper(importer, proof));
     this.feed(
@@ -120,7 +126,7 @@ export class Recogniser implements LineReader {
   }
 
   private refusal(why: string): Failure {
-    const forms = new Intl.ListFormat('en').format(IMPORTERS.map(({ description }) => description));
+    const forms = formatList(IMPORTERS.map(({ description }) => description));
     return new Failure('bad-input', `${why.trim()} Tokenscope opens ${forms}.`);
   }
 }

@@ -7,6 +7,8 @@ import { formatCount } from '../../base/quote';
 const RESERVE_STEPS = 1_000_000;
 const STEPS_PER_BYTE = 100;
 const MAX_CACHED_THREADS = 100_000;
+/** A search takes over an earlier one's states only while they were cheap, so that it is spared next to none of its budget. */
+const MAX_INHERITED_STEPS = RESERVE_STEPS / 100;
 
 interface SearchState {
   behind: Behind;
@@ -16,6 +18,16 @@ interface SearchState {
   idle: boolean;
   next: (SearchState | undefined)[];
 }
+
+/** The part of a program's DFA that has been built. */
+interface StateTable {
+  states: Map<string, SearchState>;
+  threads: number;
+  /** The steps that building it took. */
+  cost: number;
+}
+
+const tables = new WeakMap<Instruction, StateTable>();
 
 export interface Match {
   pattern: number;
@@ -38,14 +50,17 @@ export class PatternSearch {
     RESERVE_STEPS,
     `The trigger patterns are too costly to follow: they took over ${formatCount(RESERVE_STEPS)} steps and ${STEPS_PER_BYTE} a byte.`,
   );
-  private readonly states = new Map<string, SearchState>();
-  private cachedThreads = 0;
+  private readonly table: StateTable;
   private current: SearchState;
   /** What precedes the text that `locate` will be given. */
   private origin: Behind = 'nothing';
 
   constructor(private readonly program: Instruction) {
-    this.current = this.stateOf([], 'nothing');
+    const earlier = tables.get(program);
+    this.table =
+      earlier && earlier.cost <= MAX_INHERITED_STEPS ? earlier : { states: new Map(), threads: 0, cost: 0 };
+    tables.set(program, this.table);
+    this.current = this.building(() => this.stateOf([], 'nothing'));
   }
 
   get matches(): boolean {
@@ -98,13 +113,22 @@ export class PatternSearch {
 
   private follow(from: SearchState, byte: number): SearchState {
     const behind = behindAfter(byte);
-    const survivors = consume(from.threads, byte, { behind, offset: 0, budget: this.budget });
-    return (from.next[byte] = this.stateOf(survivors, behind));
+    const site = { behind, offset: 0, budget: this.budget };
+    return (from.next[byte] = this.building(() => this.stateOf(consume(from.threads, byte, site), behind)));
+  }
+
+  private building(build: () => SearchState): SearchState {
+    const before = this.budget.spent;
+    try {
+      return build();
+    } finally {
+      this.table.cost += this.budget.spent - before;
+    }
   }
 
   private stateOf(survivors: Thread[], behind: Behind): SearchState {
     const key = `${behind} ${survivors.map(threadKey).join()}`;
-    const known = this.states.get(key);
+    const known = this.table.states.get(key);
     if (known) return known;
     const fresh: Thread = { at: this.program, conditions: [], marks: null };
     const threads = settle([...survivors, fresh], { behind, offset: 0, budget: this.budget });
@@ -116,13 +140,13 @@ export class PatternSearch {
       next: [],
     };
     // A state's table of bytes weighs about as much as 16 threads.
-    this.cachedThreads += threads.length + 16;
-    if (this.cachedThreads > MAX_CACHED_THREADS) {
-      for (const old of this.states.values()) old.next = [];
-      this.states.clear();
-      this.cachedThreads = 0;
+    this.table.threads += threads.length + 16;
+    if (this.table.threads > MAX_CACHED_THREADS) {
+      for (const old of this.table.states.values()) old.next = [];
+      this.table.states.clear();
+      this.table.threads = 0;
     }
-    this.states.set(key, state);
+    this.table.states.set(key, state);
     return state;
   }
 }

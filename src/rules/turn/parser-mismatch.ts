@@ -1,4 +1,4 @@
-import { plural, quote } from '../../base/quote';
+import { formatList, plural, quote } from '../../base/quote';
 import { parsedMessage } from '../../turn/calls';
 import { callMismatches, uncomparedParts } from '../../turn/delivery/call-mismatches';
 import type { Rule } from '../rule';
@@ -28,10 +28,9 @@ export const parserMismatch: Rule = {
       if (parts.length === 0) return;
       const named = parts.slice(0, MAX_NAMED).map(({ tool, part }) => `${part} of ${quote(tool)}`);
       if (parts.length > MAX_NAMED) named.push(plural(parts.length - MAX_NAMED, 'other part'));
-      const list = new Intl.ListFormat('en').format(named);
       yield {
         code: 'call-gaps',
-        message: `Tokens are missing, so the parser's work on ${list} was not checked.`,
+        message: `Tokens are missing, so the parser's work on ${formatList(named)} was not checked.`,
       };
     }
   },
