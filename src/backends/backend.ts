@@ -117,8 +117,11 @@ export interface Step {
 /** The model behind a server, asked from a turn's prompt onward. `ids` are the reply's first tokens. */
 export interface Model {
   promptIds(): Promise<number[]>;
-  /** The likeliest tokens, before grammar and sampler. */
-  optionsAfter(ids: readonly number[]): Promise<Option[]>;
+  /**
+   * The likeliest tokens, before grammar and sampler. With `ahead`, the model writes that many more tokens in the same
+   * request, and later questions about its way on need none.
+   */
+  optionsAfter(ids: readonly number[], ahead?: number): Promise<Option[]>;
   /** `null` for part of a character that has not been seen among candidates. */
   spell(id: number): Promise<Piece | null>;
   complete(ids: readonly number[], settings: JsonObject): Promise<Step[]>;
@@ -149,7 +152,7 @@ export interface TextModel {
   complete(text: string, settings: JsonObject, length: number): Promise<TextRun>;
 }
 
-export function optionsOf(token: WireToken | undefined): Option[] {
+export function optionsOf(token: Pick<WireToken, 'candidates'> | undefined): Option[] {
   return (token?.candidates ?? [])
     .flatMap(({ id, piece, logprob }) => (id === undefined ? [] : [{ id, piece, logprob }]))
     .sort((a, b) => b.logprob - a.logprob);

@@ -10,6 +10,7 @@ import { withStampOf } from '../turn/spelled-prompt';
 import { CUT, editJson } from '../base/json-edit';
 import type { Model, Option } from '../backends/backend';
 import { backendOf } from '../backends/registry';
+import type { Piece } from '../trace/piece';
 import type { OpenTurn } from './turn-file';
 import type { AnalysisOptions } from '../turn/options';
 import type { Upstream } from '../backends/client';
@@ -62,6 +63,11 @@ export class AskedTurn {
     return dialectById(this.turn.dialect);
   }
 
+  /** Asks the server only for a token that the turn does not spell. */
+  async spell(id: number): Promise<Piece | null> {
+    return this.evidence.log.vocabulary.pieceOf(id) ?? this.model.spell(id);
+  }
+
   /** The IDs before a position, as far as they are known without a break. */
   idsBefore(end: number): number[] {
     const { tokens } = this.turn;
@@ -80,8 +86,8 @@ export class AskedTurn {
   }
 
   /** Throws unless the server gives the recorded probabilities at the position after `ids`. */
-  async confirmServer(ids: readonly number[]): Promise<void> {
-    if (this.agrees(this.turn.tokens.detail(ids.length), await this.model.optionsAfter(ids))) return;
+  async confirmServer(ids: readonly number[], ahead = 0): Promise<void> {
+    if (this.agrees(this.turn.tokens.detail(ids.length), await this.model.optionsAfter(ids, ahead))) return;
     throw new Failure(
       'not-possible',
       `The server gives other probabilities for token ${ids.length} than the turn has. ` +

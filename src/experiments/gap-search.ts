@@ -35,6 +35,8 @@ const FORCING = 1e-3;
 const BATCH_NOISE = 1.5;
 /** Past this size, repeating the request is cheaper than a request for each token. */
 const MAX_GAP = 256;
+/** What the model writes after it has left the known text is wasted, so one request reads no further ahead. */
+export const MAX_AHEAD = 16;
 
 /** Each option's chance against the best one that the known text leaves. */
 function weigher({ turn, evidence }: AskedTurn): (p: number, best: number, top: number) => number {
@@ -86,7 +88,9 @@ export async function searchGap(
     if (path === undefined || path.weight < least) break;
     if (found && isOutOfReach(asked, first, found, path)) continue;
     if (budget-- === 0) return { failure: 'Too many fillings are plausible' };
-    const after = (): Promise<Option[]> => model.optionsAfter([...ids, ...path.tokens.map(({ id }) => id)]);
+    const ahead = path.whole ? 0 : Math.min(size - path.tokens.length - (next ? 0 : 1), MAX_AHEAD);
+    const after = (): Promise<Option[]> =>
+      model.optionsAfter([...ids, ...path.tokens.map(({ id }) => id)], ahead);
     if (path.whole) {
       if (next && !asked.agrees(next, await after())) continue;
       if (found) return { failure: 'More than one filling is plausible' };
@@ -101,7 +105,7 @@ export async function searchGap(
       const weight = path.weight * weigh(Math.exp(logprob), Math.max(best, Math.exp(logprob)), top);
       if (weight < rival * least) break;
       const control = piece.length === 0;
-      const token = { id, piece: control ? await model.spell(id) : piece, control, options };
+      const token = { id, piece: control ? await asked.spell(id) : piece, control, options };
       const tokens = [...path.tokens, token];
       const whole = tokens.length >= fewest && fit.fits(tokens);
       if (!whole && !(tokens.length < size && fit.allows(tokens))) continue;

@@ -3,7 +3,6 @@ import { createHash } from 'node:crypto';
 import type { Model, Option } from '../backends/backend';
 import type { Upstream } from '../backends/client';
 import { asObject } from '../base/json';
-import { capabilitiesOf } from '../trace/capabilities';
 import type { Piece } from '../trace/piece';
 import { isTextOnly } from '../turn/askable';
 import { AskedTurn } from './asked-turn';
@@ -15,6 +14,8 @@ export interface Kept {
   withheld: number;
   /** A repeat was not answered within its pause. */
   repeatCutOff: boolean;
+  /** How many tokens one question may read ahead. */
+  mostAhead: number;
   repeats: Map<string, unknown>;
   answers: Map<string, Option[]>;
   pieces: Map<number, Piece | null>;
@@ -25,13 +26,19 @@ interface Recorded {
   upstream: Upstream;
 }
 
-/** A longer reply may not be written again within a pause, and a repeat that is cut off leaves nothing. */
-const MAX_REPEATED_TOKENS = 256;
-
 function keeping(model: Model, kept: Kept): Model {
   const { answers, pieces, repeats } = kept;
   // The first question shows whether the server is still the same, so the server has to answer it.
   let confirmed = false;
+  const ask = async (ids: readonly number[], wanted: number): Promise<Option[]> => {
+    const { mostAhead } = kept;
+    const ahead = Math.min(wanted, mostAhead);
+    // This stays if the request is cut off, so that in the end one fits a pause.
+    if (ahead > 0) kept.mostAhead = Math.floor(ahead / 2);
+    const options = await model.optionsAfter(ids, ahead);
+    kept.mostAhead = mostAhead;
+    return options;
+  };
   return {
     promptIds: () => model.promptIds(),
     complete: (ids, settings) => model.complete(ids, settings),
@@ -46,9 +53,9 @@ function keeping(model: Model, kept: Kept): Model {
       repeats.set(key, reply);
       return reply;
     },
-    async optionsAfter(ids) {
+    async optionsAfter(ids, ahead = 0) {
       const key = `${ids.length} ${ids.slice(-300).join()}`;
-      const options = (confirmed ? answers.get(key) : undefined) ?? (await model.optionsAfter(ids));
+      const options = (confirmed ? answers.get(key) : undefined) ?? (await ask(ids, ahead));
       confirmed = true;
       answers.set(key, options);
       for (const { id, piece } of options) if (piece.length > 0) pieces.set(id, piece);
@@ -76,14 +83,12 @@ export async function recoverInPause(
   const kept: Kept = job.kept ?? {
     withheld: turn.unknownTokens,
     repeatCutOff: false,
+    mostAhead: Infinity,
     repeats: new Map(),
     answers: new Map(),
     pieces: new Map(),
   };
-  // The fork can fail an unstreamed request, or run on with it after we have hung up.
-  const repeatsWell =
-    capabilitiesOf(turn.server).has('unstreamed-probabilities') && count <= MAX_REPEATED_TOKENS;
-  const options = { before: kept.withheld, repeatFirst: repeatsWell && !kept.repeatCutOff };
+  const options = { before: kept.withheld, repeatFirst: !kept.repeatCutOff };
   try {
     const { summary } = await recover(new AskedTurn(open, context, keeping(model, kept)), count, options);
     file.save();

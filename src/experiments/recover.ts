@@ -2,11 +2,12 @@
 import { Failure } from '../base/failure';
 import { analyseRecords } from '../analysis/analyse';
 import { plural } from '../base/quote';
+import { capabilitiesOf } from '../trace/capabilities';
 import type { TokenRecord } from '../trace/records';
-import { searchGap, type Gap, type Filling } from './gap-search';
+import { MAX_AHEAD, searchGap, type Gap, type Filling } from './gap-search';
 import { GapFit } from './gap-fit';
 import { foundRecord, observedRecord } from './records';
-import { repeatTurn, repeatOpening } from './repeat';
+import { repeatTurn, repeatOpening, type Repeat } from './repeat';
 import { recoverText } from './text-only/recover-text';
 import { isTextOnly } from '../turn/askable';
 import type { AskedTurn } from './asked-turn';
@@ -18,6 +19,8 @@ export interface Recovery {
 }
 
 const MAX_CONTROL_TOKENS = 200;
+/** About as many tokens as a search makes the model write for each one that it finds. */
+const REPEATED_PER_WITHHELD = 4;
 const BEHIND_A_GAP = 'An earlier gap is not known, so the model cannot be asked from here.';
 
 /** An unstreamed reply does not say how many pieces each split character had, so the sizes are searched too. */
@@ -97,10 +100,20 @@ function breaksGrammar({ turn, open }: AskedTurn, found: TokenRecord[]): boolean
   );
 }
 
-/** One request in place of several for each gap. Takes only the gaps that it fills with the known text. */
-async function fillByRepeat(asked: AskedTurn, limit: number): Promise<void> {
-  const repeat = await repeatTurn(asked);
-  if (repeat.failure !== undefined) return;
+/** A repeat writes the whole reply again, where a search only reads the tokens that are known. */
+function isWorthRepeating(asked: AskedTurn, limit: number): boolean {
+  const { turn, evidence } = asked;
+  const withheld = gapsOf(asked, limit).reduce((sum, { first, end }) => sum + end - first, 0);
+  return (
+    evidence.log.positionsExact &&
+    // The fork can fail an unstreamed request, or run on with it after we have hung up.
+    capabilitiesOf(turn.server).has('unstreamed-probabilities') &&
+    turn.tokens.count <= withheld * REPEATED_PER_WITHHELD
+  );
+}
+
+/** The gaps that a repeat fills as a search must: with the known text, and up to the next token's recorded candidates. */
+function fillingsOf(asked: AskedTurn, repeat: Repeat, limit: number): TokenRecord[] {
   const found = gapsOf(asked, limit).flatMap(({ first, end }) => {
     const tokens = repeat.tokens.filter(({ index }) => index >= first && index < end);
     const spelled = tokens.map(({ id, piece, candidates }) => ({
@@ -108,19 +121,31 @@ async function fillByRepeat(asked: AskedTurn, limit: number): Promise<void> {
       control: candidates?.find((candidate) => candidate.id === id)?.piece.length === 0,
     }));
     const fits =
-      tokens.length === end - first && new GapFit(asked.turn, asked.dialect, first, end).fits(spelled);
+      tokens.length === end - first &&
+      (end === asked.turn.tokens.count || repeat.agreed?.has(end)) &&
+      new GapFit(asked.turn, asked.dialect, first, end).fits(spelled);
     return fits ? tokens : [];
   });
-  if (!breaksGrammar(asked, found)) asked.open.add(found);
+  return breaksGrammar(asked, found) ? [] : found;
+}
+
+/** Throws unless the server gives the recorded probabilities just before the first gap. */
+async function confirmServer(asked: AskedTurn, limit: number, repeat?: Repeat): Promise<void> {
+  const known = asked.idsBefore(limit);
+  const witness = known.findLastIndex((_, index) => asked.turn.tokens.at(index).p !== null);
+  if (witness === -1 || repeat?.agreed?.has(witness)) return;
+  const [gap] = gapsOf(asked, limit);
+  // The same request begins the search.
+  await asked.confirmServer(known.slice(0, witness), gap ? Math.min(gap.end - witness, MAX_AHEAD) : 0);
 }
 
 /** Gives why a gap stays, or `null`. */
-async function fillNumbered(asked: AskedTurn, limit: number): Promise<string | null> {
+async function fillNumbered(asked: AskedTurn, limit: number, earlier?: Repeat): Promise<string | null> {
   let failure = await searchGaps(asked, limit);
   if (failure === null) return null;
-  asked.context.onProgress?.('Repeating the request with its seed', null);
-  const repeat = await repeatTurn(asked);
-  asked.open.add(repeat.tokens);
+  // One that took another path may not do so again, now that the server has the prompt in its cache.
+  const repeat = earlier && earlier.failure === undefined ? earlier : await repeatTurn(asked);
+  asked.open.add(repeat.tokens.filter(({ index, id }) => asked.turn.tokens.at(index).id !== id));
   if (repeat.failure !== undefined) {
     if (repeat.tokens.length > 0) failure = await searchGaps(asked, limit);
     return failure && `${failure}, and ${repeat.failure}.`;
@@ -140,10 +165,10 @@ async function fillUnnumbered(asked: AskedTurn, gaps: Gap[]): Promise<string | n
   return null;
 }
 
-async function fillGaps(asked: AskedTurn, limit: number): Promise<void> {
+async function fillGaps(asked: AskedTurn, limit: number, repeat?: Repeat): Promise<void> {
   const gaps = gapsOf(asked, asked.turn.tokens.count);
   const numbered = asked.evidence.log.positionsExact || gaps.length < 2;
-  const why = await (numbered ? fillNumbered(asked, limit) : fillUnnumbered(asked, gaps));
+  const why = await (numbered ? fillNumbered(asked, limit, repeat) : fillUnnumbered(asked, gaps));
   if (why === null) return;
   gapsOf(asked, limit).forEach(({ first }, at) => {
     const reason = at === 0 ? why : BEHIND_A_GAP;
@@ -193,7 +218,7 @@ async function fillPieces(asked: AskedTurn): Promise<void> {
 export interface RecoveryOptions {
   /** How many tokens were unknown at first, where an earlier attempt has found some. */
   before?: number;
-  /** Try the repeated request before the search. */
+  /** Off where a repeated request takes too long. The search then comes first. */
   repeatFirst?: boolean;
 }
 
@@ -201,18 +226,17 @@ export interface RecoveryOptions {
 export async function recover(
   asked: AskedTurn,
   limit = asked.turn.tokens.count,
-  { before = asked.turn.unknownTokens, repeatFirst = false }: RecoveryOptions = {},
+  { before = asked.turn.unknownTokens, repeatFirst = true }: RecoveryOptions = {},
 ): Promise<Recovery> {
   if (isTextOnly(asked.evidence)) {
     const reason = await recoverText(asked, recover);
     if (reason === null) await fillProbabilities(asked, asked.turn.tokens.count);
     else if (asked.evidence.gapReasons.get(0) !== reason) asked.open.add({ type: 'gap', index: 0, reason });
   } else if (before > 0) {
-    const known = asked.idsBefore(limit);
-    const witness = known.findLastIndex((_, index) => asked.turn.tokens.at(index).p !== null);
-    if (witness !== -1) await asked.confirmServer(known.slice(0, witness));
-    if (repeatFirst && asked.evidence.log.positionsExact) await fillByRepeat(asked, limit);
-    await fillGaps(asked, limit);
+    const repeat = repeatFirst && isWorthRepeating(asked, limit) ? await repeatTurn(asked) : undefined;
+    await confirmServer(asked, limit, repeat);
+    if (repeat) asked.open.add(fillingsOf(asked, repeat, limit));
+    await fillGaps(asked, limit, repeat);
     await fillProbabilities(asked, limit);
   }
   await fillPieces(asked);

@@ -1,6 +1,7 @@
 /** Runs the turn's request again with its seed, unstreamed, which withholds almost nothing. */
 import { Evidence } from '../turn/evidence';
 import { CUT, editJson, setMembers } from '../base/json-edit';
+import { optionsOf } from '../backends/backend';
 import { Refusal } from '../backends/client';
 import { isFailure } from '../base/failure';
 import { capabilitiesOf } from '../trace/capabilities';
@@ -23,6 +24,8 @@ const STREAM_FIELDS = [
 /** With a `failure`, the tokens are those from before the repeat went another way. */
 export interface Repeat {
   tokens: TokenRecord[];
+  /** The positions at which it had the turn's own token, with the probabilities that the turn recorded. */
+  agreed?: Set<number>;
   failure?: string;
 }
 
@@ -103,30 +106,32 @@ function alignOpening({ turn, evidence, dialect }: AskedTurn, { log }: Evidence)
     });
     if (gap.length > 0 && !new GapFit(turn, dialect, first, index).fits(spelled)) break;
     gap.forEach((at, offset) => rows.set(first + offset, at));
+    rows.set(index, row);
     gap = [];
   }
   return rows;
 }
 
-async function recordsOf(
-  asked: AskedTurn,
-  { log }: Evidence,
-  rows: Map<number, number>,
-): Promise<TokenRecord[]> {
-  const { turn, model } = asked;
-  const records: TokenRecord[] = [];
+async function repeatOf(asked: AskedTurn, { log }: Evidence, rows: Map<number, number>): Promise<Repeat> {
+  const { turn } = asked;
+  const tokens: TokenRecord[] = [];
+  const agreed = new Set<number>();
   for (const [index, row] of rows) {
     const { id } = log.entry(row);
-    if (id === null || turn.tokens.at(index).id === id) continue;
+    if (id === null) continue;
     const candidates = log.candidates(row).map(({ reference, logprob }) => {
       const entry = log.vocabulary.entry(reference);
       return { id: entry.id ?? undefined, piece: entry.piece ?? '', logprob };
     });
-    const piece = log.vocabulary.pieceOf(id) ?? (await model.spell(id)) ?? undefined;
+    if (turn.tokens.at(index).id === id) {
+      if (asked.agrees(turn.tokens.detail(index), optionsOf({ candidates }))) agreed.add(index);
+      continue;
+    }
+    const piece = log.vocabulary.pieceOf(id) ?? (await asked.spell(id)) ?? undefined;
     const logprob = asNumber(log.logprob(row));
-    records.push({ type: 'token', index, origin: 'recovered', id, piece, logprob, candidates });
+    tokens.push({ type: 'token', index, origin: 'recovered', id, piece, logprob, candidates });
   }
-  return records;
+  return { tokens, agreed };
 }
 
 export async function repeatTurn(asked: AskedTurn): Promise<Repeat> {
@@ -136,8 +141,9 @@ export async function repeatTurn(asked: AskedTurn): Promise<Repeat> {
   const [lasting] = lastingSettings(turn, evidence.requestBody);
   if (lasting !== undefined)
     return { tokens: [], failure: `this server may keep a repeated request's ${lasting} for later requests` };
+  asked.context.onProgress?.('Repeating the request with its seed', null);
   let failure = 'the repeated request gave other tokens, as a seed can when the cache or batch size differs';
-  let opening: TokenRecord[] = [];
+  let opening: Repeat = { tokens: [] };
   // Servers leave out the entries of a stop string, so the first try ends by length instead.
   for (const keepStops of evidence.requestBody?.stop ? [false, true] : [false]) {
     try {
@@ -145,14 +151,14 @@ export async function repeatTurn(asked: AskedTurn): Promise<Repeat> {
       const rows = again.log.count === turn.tokens.count ? align(asked, again) : null;
       const sameTools =
         turn.message?.calls.every(({ name }, at) => again.reply.message.calls[at]?.name === name) ?? true;
-      if (rows !== null && sameTools) return { tokens: await recordsOf(asked, again, rows) };
-      opening = await recordsOf(asked, again, alignOpening(asked, again));
+      if (rows !== null && sameTools) return await repeatOf(asked, again, rows);
+      opening = await repeatOf(asked, again, alignOpening(asked, again));
     } catch (error) {
       if (!isFailure(error, 'server-refused')) throw error;
       failure = `the server answered HTTP ${error instanceof Refusal ? error.status : 500} to the repeated request`;
     }
   }
-  return { tokens: opening, failure };
+  return { ...opening, failure };
 }
 
 function unconstrainedLength({ turn, evidence }: AskedTurn): number {

@@ -1,64 +1,56 @@
-/** Recovers turns, and compares the result with the IDs that a verbose server gives for the same seed. */
-import { cpSync, rmSync } from 'node:fs';
-import { vi } from 'vitest';
+/** Recovers turns, and compares the result with the IDs that the server logged while it wrote them. */
+import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { expect } from 'vitest';
 import { filesOf } from '../../src/cli/input';
-import { Model } from '../../src/backends/llama/model';
 import { recoverTurn } from '../../src/experiments/tasks';
-import { trueIds } from '../experiments/scripts';
 import { readTurn, tokensOf } from '../support/turns';
 
-/** A tool's name is withheld, so only the client's message shows that the seed has led to another one. */
-async function otherToolAt(turn, ids: number[], url: string): Promise<number> {
-  const reply = await fetch(`${url}/detokenize`, { method: 'POST', body: JSON.stringify({ tokens: ids }) });
-  const { content } = await reply.json();
-  const other = turn.message.calls.findIndex(({ name }) => !content.includes(name));
-  return turn.calls[other]?.nameRange.start ?? Infinity;
+export interface Capture {
+  dir: string;
+  /** Each turn's IDs. */
+  truth: number[][];
 }
 
-/** Each capture is recovered in a copy beside it, on the server at its `url`. */
-export async function checkRecovery(captures: { dir: string; url: string }[], verboseUrl: string) {
-  const requests = [vi.spyOn(Model.prototype, 'complete'), vi.spyOn(Model.prototype, 'post')];
-  const total = {
-    turns: 0,
-    whole: 0,
-    withheld: 0,
-    recovered: 0,
-    compared: 0,
-    requests: 0,
-    wrong: [] as string[],
+/** The IDs of each reply in a debug log. */
+export function loggedReplies(log: string): number[][] {
+  const replies: number[][] = [];
+  for (const [, position, id] of log.matchAll(/n_decoded = (\d+), n_remaining = -?\d+, next token: +(\d+)/g)) {
+    if (position === '1') replies.push([]);
+    replies.at(-1)?.push(Number(id));
+  }
+  return replies;
+}
+
+/** Each capture is recovered in a copy beside it. `evaluations` are the requests that run the model. */
+export async function checkRecovery(captures: Capture[], url: string, keepSeed: boolean) {
+  const total = { turns: 0, whole: 0, withheld: 0, recovered: 0, requests: 0, evaluations: 0, most: 0 };
+  const wrong: string[] = [];
+  const onRequest = (target: string) => {
+    total.requests++;
+    if (target.includes('completion')) total.evaluations++;
   };
-  for (const { dir, url } of captures) {
-    const copy = `${dir}-recovered`;
+  for (const { dir, truth } of captures) {
+    const copy = `${dir}-recovered${keepSeed ? '' : '-unseeded'}`;
     rmSync(copy, { recursive: true, force: true });
     cpSync(dir, copy, { recursive: true });
-    for (const file of filesOf(copy)) {
-      const work = { upstream: { url }, signal: new AbortController().signal };
+    for (const [turn, file] of filesOf(copy).entries()) {
+      if (!keepSeed) writeFileSync(file, readFileSync(file, 'utf8').replace(/(?<="seed\\?":)\d+/g, '-1'));
+      const before = total.requests;
+      const work = { upstream: { url, onRequest }, signal: new AbortController().signal };
       const { recovered, remaining } = await recoverTurn(file, work);
       total.turns++;
       if (remaining === 0) total.whole++;
       total.withheld += recovered + remaining;
       total.recovered += recovered;
+      total.most = Math.max(total.most, total.requests - before);
 
-      const turn = readTurn(file);
-      const request = { ...JSON.parse(turn.request.body), stream_options: undefined };
-      const truth = await trueIds(verboseUrl, request);
-      const tokens = tokensOf(turn);
-      // Another batch size rounds differently, so a seed can take another path. It counts only before that.
-      const observed = tokens.filter(({ origin }) => origin === 'observed');
-      const fork = observed.findIndex(({ id, index }) => id !== truth[index]);
-      const shared = fork === -1 ? tokens : tokens.slice(0, observed[fork - 1]?.index ?? 0);
-      const end = await otherToolAt(turn, truth, verboseUrl);
-      for (const { index, id } of shared.filter(
-        (token) => token.origin === 'recovered' && token.start < end,
-      )) {
-        total.compared++;
-        if (id !== truth[index]) total.wrong.push(`${file} #${index}: ${id}, not ${truth[index]}`);
+      const tokens = tokensOf(readTurn(file));
+      expect(tokens, file).toHaveLength(truth[turn].length);
+      for (const { index, id } of tokens) {
+        if (id !== null && id !== truth[turn][index])
+          wrong.push(`${file} #${index}: ${id}, not ${truth[turn][index]}`);
       }
     }
   }
-  for (const spy of requests) {
-    total.requests += spy.mock.calls.length;
-    spy.mockRestore();
-  }
-  return total;
+  return { ...total, wrong };
 }

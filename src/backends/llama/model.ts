@@ -7,12 +7,31 @@ import { asArray, asCount, asObject, asString, isDefined, parseJson, type JsonOb
 import type { Piece } from '../../trace/piece';
 import { firstChoice } from '../../apis/chat';
 import { readEntries } from '../../apis/logprobs';
+import type { WireToken } from '../../apis/reply';
 import { Failure } from '../../base/failure';
 import { type Model, type Option, optionsOf, type Step } from '../backend';
 
 const OPTIONS = 40;
-/** Any token will do. This one is a whole character, so the server answers even inside another. */
-const ONE_PLAIN_TOKEN = { grammar: 'root ::= "A"', max_tokens: 1, temperature: 0 };
+/** Whole characters only, so that the server answers even inside another, and gives each token an entry. */
+const PLAIN_TOKENS = { grammar: 'root ::= [\\x01-\\x7F]+', temperature: 0 };
+const ONE_PLAIN_TOKEN = { grammar: 'root ::= "A"', temperature: 0 };
+
+function keyOf(ids: readonly number[]): string {
+  return `${ids.length} ${ids.slice(-300).join()}`;
+}
+
+/** The entries up to the first step that may stand for more than one token, as with a draft or held text. */
+function unbroken(steps: readonly Step[]): WireToken[] {
+  const entries: WireToken[] = [];
+  for (const { tokens, text } of steps) {
+    const [entry] = tokens;
+    const own = entry?.candidates.find(({ id }) => id === entry.id);
+    if (entry === undefined || tokens.length > 1 || own === undefined) break;
+    if (own.piece.length > 0 && own.piece !== text) break;
+    entries.push(entry);
+  }
+  return entries;
+}
 
 function readStep(frame: JsonObject): Step {
   const choice = firstChoice(frame);
@@ -44,16 +63,18 @@ export class LlamaModel implements Model {
     return (this.prompt ??= await this.tokenisePrompt());
   }
 
-  async optionsAfter(ids: readonly number[]): Promise<Option[]> {
-    const key = `${ids.length} ${ids.slice(-300).join()}`;
-    let options = this.answers.get(key);
-    if (options === undefined) {
-      const steps = await this.complete(ids, ONE_PLAIN_TOKEN);
-      options = optionsOf(steps.flatMap((step) => step.tokens)[0]);
-      if (options.length === 0)
-        throw new Failure('not-possible', 'The server gives no token probabilities for a raw prompt.');
-      for (const { id, piece } of options) if (piece.length > 0) this.pieces.set(id, piece);
-      this.answers.set(key, options);
+  async optionsAfter(ids: readonly number[], ahead = 0): Promise<Option[]> {
+    const known = this.answers.get(keyOf(ids));
+    if (known !== undefined) return known;
+    const plain = ahead > 0 ? PLAIN_TOKENS : ONE_PLAIN_TOKEN;
+    const steps = await this.complete(ids, { ...plain, max_tokens: 1 + ahead });
+    const options = this.keep(ids, steps.flatMap((step) => step.tokens)[0]);
+    if (options.length === 0)
+      throw new Failure('not-possible', 'The server gives no token probabilities for a raw prompt.');
+    const path = [...ids];
+    for (const entry of unbroken(steps)) {
+      this.keep(path, entry);
+      path.push(entry.id ?? 0);
     }
     return options;
   }
@@ -80,6 +101,13 @@ export class LlamaModel implements Model {
       },
     }).feed(`${await this.streamRaw(body)}\n\n`);
     return steps;
+  }
+
+  private keep(ids: readonly number[], entry: WireToken | undefined): Option[] {
+    const options = optionsOf(entry);
+    for (const { id, piece } of options) if (piece.length > 0) this.pieces.set(id, piece);
+    if (options.length > 0) this.answers.set(keyOf(ids), options);
+    return options;
   }
 
   private async streamRaw(body: JsonObject): Promise<string> {
