@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { LlamaModel } from '../../src/backends/llama/model';
 import { sendRequest } from '../../src/proxy/send';
 import { recoverTurn } from '../../src/experiments/tasks';
 import { runCli, startProxy } from '../support/cli';
@@ -13,6 +14,9 @@ import { readTurn, tokensOf } from '../support/turns';
 import { AMBIGUOUS_SCRIPTS, ambiguousRequest, trueIds } from './scripts';
 
 const VERBOSE = ['-v', '--log-disable'];
+const DRAFTS = '--spec-type ngram-simple --spec-ngram-simple-size-n 3 --spec-ngram-simple-size-m 4'.split(
+  ' ',
+);
 /** Seeds for each dialect on each build. The figure in the manual takes 100. */
 const SEEDS = Number(process.env.TOKENSCOPE_RECOVERY_SEEDS ?? 12);
 
@@ -21,13 +25,26 @@ const record = ({ url }, request) =>
   sendRequest({ upstream: { url }, body: JSON.stringify(request), out: { dir: scratchDir() } });
 const idsOf = (file) => tokensOf(readTurn(file)).map((token) => token.id);
 
+/** No split character, so that an unstreamed reply has an entry for every token. */
+function unsplit() {
+  const script = loadScript('prefers-space');
+  script.next[' edits'] = { '</think>': 1 };
+  return script;
+}
+
 /** The tool's name has a second spelling of the same length, with this probability. */
 function twoSpellings(p) {
-  const script = loadScript('prefers-space');
+  const script = unsplit();
   script.next.functions = { '.execute': 1 - p, '.execute_c': p };
   Object.assign(script.next, chain('.execute_c', 'ommand', ':'));
-  // No split character, so that an unstreamed reply has an entry for every token.
-  script.next[' edits'] = { '</think>': 1 };
+  return script;
+}
+
+/** It repeats itself, so drafts are accepted. */
+function counting() {
+  const words = ['one', ' two', ' three', ' four', ' five', ' six.'];
+  const script = { ...loadScript('prefers-space'), next: chain('<|im_middle|>', ...words, 'one') };
+  script.next[' two'] = { ' three': 0.9, ' four': 0.1 };
   return script;
 }
 
@@ -49,6 +66,28 @@ for (const build of [7423, 9222] as const) {
       expect(tokens.filter((token) => token.p === null || token.piece === null)).toEqual([]);
       expect(tokens[5]).toMatchObject({ origin: 'recovered', piece: [0xf0, 0x9f] });
       expect(readTurn(out).text).toMatch(/🧹<\/think><\|tool_calls_section_begin\|>.*<\|im_end\|>$/u);
+    });
+
+    test('a short turn takes one repeat with its seed, and a few questions without', async () => {
+      const server = await startLlamaServer({ build, script: unsplit(), args: VERBOSE });
+      const request = scriptedRequest({ temperature: 0.7, seed: 1 });
+      const recovered = async (edit = (trace) => trace) => {
+        const file = await record(server, request);
+        writeFileSync(file, edit(readFileSync(file, 'utf8')));
+        const asked = [];
+        const upstream = { url: server.url, onRequest: (target) => asked.push(target) };
+        await recoverTurn(file, { ...workOn(server), upstream });
+        expect(idsOf(file)).toEqual(await trueIds(server.url, request));
+        return { asked, odds: tokensOf(readTurn(file)).map(({ p }) => p.toFixed(3)) };
+      };
+      const repeated = await recovered();
+      expect(repeated.asked.filter((target) => target.includes('completion'))).toEqual([
+        '/v1/chat/completions',
+      ]);
+      const searched = await recovered((trace) => trace.replace(/(?<="seed\\?":)1\b/g, '-1'));
+      expect(searched.asked).not.toContain('/v1/chat/completions');
+      expect(searched.asked.length).toBeLessThanOrEqual(10);
+      expect(searched.odds).toEqual(repeated.odds);
     });
 
     test.each(Object.keys(AMBIGUOUS_SCRIPTS))(
@@ -154,20 +193,27 @@ describeWith(['llama-9222'], 'the limits of recovery', () => {
     expect(readTurn(file).unknownTokens).toBe(0);
   });
 
+  test.each([
+    ['no drafts', []],
+    ['drafts', DRAFTS],
+  ])('answers that were read ahead are those of single questions, with %s', async (_, args) => {
+    const { url } = await startLlamaServer({ build: 9222, script: counting(), args });
+    const request = scriptedRequest({ tools: undefined });
+    const [ahead, single] = [0, 1].map(
+      () => new LlamaModel(workOn({ url }), JSON.stringify(request), request),
+    );
+    const ids = [];
+    while (ids.length < 40) {
+      const [best, second] = await single.optionsAfter(ids);
+      const read = await ahead.optionsAfter(ids, 16);
+      expect(read[0], `after ${ids.length}`).toEqual({ ...best, logprob: expect.closeTo(best.logprob) });
+      expect(read[1].logprob).toBeCloseTo(second.logprob);
+      ids.push(best.id);
+    }
+  });
+
   test.each([true, false])('speculative tokens get their probabilities, with stream %s', async (stream) => {
-    const words = ['one', ' two', ' three', ' four', ' five', ' six.'];
-    const script = { ...loadScript('prefers-space'), next: chain('<|im_middle|>', ...words, 'one') };
-    script.next[' two'] = { ' three': 0.9, ' four': 0.1 };
-    const args = [
-      ...VERBOSE,
-      '--spec-type',
-      'ngram-simple',
-      '--spec-ngram-simple-size-n',
-      '3',
-      '--spec-ngram-simple-size-m',
-      '4',
-    ];
-    const server = await startLlamaServer({ build: 9222, script, args });
+    const server = await startLlamaServer({ build: 9222, script: counting(), args: [...VERBOSE, ...DRAFTS] });
     const request = scriptedRequest({ tools: undefined, max_tokens: 60, stream });
     const proxy = await startProxy({ upstream: server.url });
     await (

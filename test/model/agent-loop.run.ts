@@ -51,7 +51,8 @@ describe.each([7423, 9222] as const)('a real model on b%i', (build) => {
     expect(turns).toHaveLength(TURNS);
     expect(received.flat().length).toBeGreaterThan(0);
     for (const [at, { file, calls, findings, tokens }] of turns.entries()) {
-      expect(calls.slice(0, received[at].length), file).toEqual(received[at]);
+      const read = calls.map((call) => ({ name: call.name, arguments: call.arguments }));
+      expect(read.slice(0, received[at].length), file).toEqual(received[at]);
       if (received[at].length === 0) expect(findings, file).not.toEqual([]);
       expect(
         findings.filter(({ rule }) => SERVER_FAULTS.includes(rule)),

@@ -14,7 +14,9 @@ export interface Capture {
 /** The IDs of each reply in a debug log. */
 export function loggedReplies(log: string): number[][] {
   const replies: number[][] = [];
-  for (const [, position, id] of log.matchAll(/n_decoded = (\d+), n_remaining = -?\d+, next token: +(\d+)/g)) {
+  for (const [, position, id] of log.matchAll(
+    /n_decoded = (\d+), n_remaining = -?\d+, next token: +(\d+)/g,
+  )) {
     if (position === '1') replies.push([]);
     replies.at(-1)?.push(Number(id));
   }
