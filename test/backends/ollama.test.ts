@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { beforeAll, expect, it } from 'vitest';
@@ -9,6 +9,7 @@ import { reproducingScript } from '../../src/report/reproduce';
 import { Transcript } from '../../src/storage/reading/transcript';
 import { header } from '../../src/trace/records';
 import { call, CHAT, proxyTo } from '../proxy/harness';
+import { runCli } from '../support/cli';
 import { fixture, scratchDir } from '../support/files';
 import { ollamaScript, startOllama } from '../support/ollama';
 import { describeWith } from '../support/programs';
@@ -167,6 +168,17 @@ describeWith(['ollama'], 'Ollama', () => {
       expect(await proveFinding(file, undefined, work())).toMatchObject({ cause });
     },
   );
+
+  it.each([NATIVE, CHAT])('has the rate of a fault on %s measured, and its request shrunk', async (path) => {
+    const { file } = await record(path, request('dot', path, true));
+    const flags = [file, '--upstream', upstream.url, '--json'];
+    const rates = JSON.parse((await runCli(['repeat', ...flags, '--times', '3'])).stdout);
+    expect(rates.arms).toMatchObject([{ trials: 3, faults: 3 }]);
+    const out = join(scratchDir(), 'small.json');
+    const { end, after } = JSON.parse((await runCli(['shrink', ...flags, '--out', out])).stdout);
+    expect([end, after.faults]).toEqual(['done', after.trials]);
+    expect(statSync(out).size).toBeLessThan(JSON.stringify(request('dot', path, true)).length);
+  });
 
   it('sends a request, and proves nothing with another model', async () => {
     const body = JSON.stringify(request('dot', NATIVE, false));

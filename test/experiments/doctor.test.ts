@@ -1,10 +1,7 @@
-import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { doctor } from '../../src/app/doctor';
-import { openRequest } from '../../src/backends/client';
 import { AWKWARD_VALUE, NESTED_VALUE } from '../../src/experiments/doctor/requests';
 import { checkSampler } from '../../src/experiments/doctor/sampler';
 import { runCli } from '../support/cli';
@@ -13,7 +10,7 @@ import { startLlamaServer } from '../support/llama-server';
 import { ollamaScript, startOllama } from '../support/ollama';
 import { describeWith } from '../support/programs';
 import { chain, loadScript, scriptedRequest } from '../support/scripted-model';
-import { startStandIn } from '../support/stand-in';
+import { startRelay } from '../support/stand-in';
 
 const env = { LLAMA_SERVER_SLOTS_DEBUG: '1' };
 const examine = (url, request?) =>
@@ -24,19 +21,7 @@ const OF_PROMPT = ['tools', 'calls', 'results', 'reasoning'];
 /** Notes each request on its way to a real server, and may change the answer or hide a route. */
 async function watched(server, change = (answer, _request) => answer) {
   const seen: { path: string; body }[] = [];
-  const url = await startStandIn(async (request, reply) => {
-    const body = await text(request);
-    const asked = { path: request.url!, body: body && JSON.parse(body) };
-    seen.push(asked);
-    // Not `fetch`, whose pooled connections the server may close just as they are reused.
-    const passedOn = openRequest(server, { method: request.method!, target: asked.path }).end(body);
-    const [answer] = await once(passedOn, 'response');
-    const changed = change(await text(answer), asked);
-    reply.writeHead(changed === null ? 404 : answer.statusCode, {
-      'content-type': answer.headers['content-type'] ?? 'text/plain',
-    });
-    reply.end(changed ?? '');
-  });
+  const url = await startRelay(server, (answer, asked) => (seen.push(asked), change(answer, asked)));
   return { url, seen };
 }
 

@@ -2,14 +2,16 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { withoutStray } from '../../src/experiments/proof/history';
 import { proveFinding } from '../../src/experiments/tasks';
 import { header } from '../../src/trace/records';
 import { runCli } from '../support/cli';
 import { scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
-import { scriptedRequest } from '../support/scripted-model';
-import { startStandIn } from '../support/stand-in';
+import { calling, result, user } from '../support/runs';
+import { chain, loadScript, scriptedRequest } from '../support/scripted-model';
+import { startRelay, startStandIn } from '../support/stand-in';
 import { readTurn } from '../support/turns';
 import { afterCall, copier, copying, imitator, recordFault, withTemplate } from './planted';
 
@@ -45,6 +47,11 @@ describeWith(['llama-9222'], 'a model that copies a path', () => {
 
   test('under a penalty so strong that it looks like a reasoning budget is still cured', async () => {
     const file = await recordFault(server, copying({ frequency_penalty: 1.5, repeat_last_n: 512 }));
+    expect(
+      readTurn(file)
+        .findings.map(({ message }) => message)
+        .join(),
+    ).not.toContain('budget');
     expect(await prove(file, server)).toMatchObject({
       cause: 'sampler',
       remedies: [{ set: { frequency_penalty: 0 } }],
@@ -52,7 +59,7 @@ describeWith(['llama-9222'], 'a model that copies a path', () => {
   });
 
   test.each([
-    [0, 4],
+    [0, 2],
     [0.3, 20],
   ])('on a slow server at temperature %s has its cure counted on %s replies', async (temperature, trials) => {
     const file = await recordFault(server, copying({ ...DRY, temperature, top_k: 1 }));
@@ -97,7 +104,7 @@ describeWith(['llama-9222'], 'a proof', () => {
   test('finds the earlier call that the model copies', async () => {
     expect(await proveOn(imitator(), afterCall('.git status'))).toMatchObject({
       cause: 'model',
-      remedies: [{ summary: expect.stringContaining('Without 1 earlier message'), faults: 0, trials: 20 }],
+      remedies: [{ summary: expect.stringContaining('Without the stray `.`'), faults: 0, trials: 20 }],
     });
   });
 
@@ -113,12 +120,43 @@ describeWith(['llama-9222'], 'a proof', () => {
     });
   });
 
+  test.each([
+    ['talks the model out of its call', { '<|im_end|>': 1 }, 'sampler', { repeat_penalty: 1 }],
+    ['only delays the call', { '<|tool_calls_section_begin|>': 1 }, 'unknown', { max_tokens: 1024 }],
+  ])('does not blame the limit that a reply runs into where a penalty %s', async (_, end, cause, set) => {
+    const script = loadScript('prefers-space');
+    const talk = Array.from({ length: 40 }, (_, at) => `Talk${at}.`);
+    const request = scriptedRequest({ repeat_penalty: 2, repeat_last_n: 512, max_tokens: 40 });
+    // The call's opener is in the prompt, so the penalty falls on it.
+    request.messages.unshift({ role: 'system', content: 'Begin with <|tool_calls_section_begin|>' });
+    Object.assign(script.next, chain(...talk), {
+      '</think>': { '<|tool_calls_section_begin|>': 0.6, [talk[0]]: 0.4 },
+      [talk.at(-1)]: end,
+    });
+    const proof = await proveOn(script, request);
+    expect([proof.cause, proof.remedies[0].set]).toEqual([cause, set]);
+  });
+
   test("does not blame the model for the last token before the server's limit", async () => {
     expect(await proveOn('prefers-space', scriptedRequest(), 9222, ['-n', '23'])).toMatchObject({
       cause: 'server',
       remedies: [{ flag: '--n-predict 1024' }],
     });
   });
+
+  test.each([[[]], [['-v']]])(
+    'blames a parser that changes a sound call, streamed or not (%j)',
+    async (args) => {
+      const server = await startLlamaServer({ build: 9222, script: 'prefers-space', args });
+      const url = await startRelay(server, (answer) =>
+        answer.replace(/("arguments":"(?:[^"\\]|\\.)*?)checkout/g, '$1switch'),
+      );
+      expect(await prove(await recordFault({ url }, scriptedRequest()), { url })).toMatchObject({
+        cause: 'parser',
+        summary: expect.stringContaining("Read without the server's parser"),
+      });
+    },
+  );
 
   test("names the template's line where no setting cures it", async () => {
     const script = withTemplate("{{ m.content or '' }}", "{{ '' if m.role == 'tool' else m.content or '' }}");
@@ -138,6 +176,42 @@ describeWith(['llama-7423'], 'a proof of a grammar with no space', () => {
       { summary: expect.stringMatching(/^No setting.*grammar's rule `/), faults: 1, trials: 1 },
     ]);
   });
+});
+
+test.each([
+  [
+    '/v1/chat/completions',
+    (command) => ({ messages: [user('.hidden'), calling(['a', command]), result('a', '{"command":".x"}')] }),
+  ],
+  [
+    '/v1/messages',
+    (command) => ({
+      messages: [
+        {
+          role: 'assistant',
+          content: [{ type: 'tool_use', id: 'a', name: 'bash', input: { command, cwd: '.' } }],
+        },
+      ],
+    }),
+  ],
+  [
+    '/v1/responses',
+    (command) => ({
+      input: [
+        {
+          type: 'function_call',
+          call_id: 'a',
+          name: 'bash',
+          arguments: JSON.stringify({ command, cwd: '.' }),
+        },
+      ],
+    }),
+  ],
+])('a history for %s loses the stray start of that argument, and nothing else', (path, bodyWith) => {
+  const requestWith = (command) => ({ path, body: JSON.stringify(bodyWith(command)) });
+  const finding = { stray: '.', argument: 'command' };
+  expect(JSON.parse(withoutStray(requestWith('.git log'), finding).body)).toEqual(bodyWith('git log'));
+  expect(withoutStray(requestWith('git log'), finding)).toBeUndefined();
 });
 
 /** A plain OpenAI-compatible server, and a saved turn of its own with the command `.git status`. */

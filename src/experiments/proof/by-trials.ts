@@ -15,7 +15,7 @@ import type { OpenTurn } from '../turn-file';
 import { changesFor, type Suspect } from './changes';
 import { endingOf } from './raw-text';
 import { countText, noCure, remedyOf } from './remedies';
-import { type Arm, Search } from './search';
+import { type Arm, type Cure, Search } from './search';
 
 export type Verdict = Required<Pick<ExperimentRecord, 'cause' | 'summary'>>;
 
@@ -47,6 +47,23 @@ function seenVerdict({ finding }: Suspect, { baseline }: Search): Verdict | unde
     : undefined;
 }
 
+/** At temperature 0 a sampler only takes the best that is left. To drop a penalty is a cure of its own. */
+const dropsPenalty = ({ change }: Cure): boolean =>
+  change.layer === 'sampler' && !('temperature' in (change.set ?? {}));
+
+/** Of cures in several layers, the one that names the cause, if any does. */
+function decidingCure(cures: readonly Cure[]): Cure | undefined {
+  const [limit, penalty] = [
+    cures.find(({ change }) => change.set?.max_tokens !== undefined),
+    cures.find(dropsPenalty),
+  ];
+  // A limit that the reply ran into is the fault itself. Other changes only happen to make the reply shorter.
+  if (!limit || !penalty) return limit;
+  // But a penalty can talk a model out of its call, and room to finish the talk does not bring the call back.
+  const calls = ({ arm }: Cure): boolean => arm.example?.outcome === 'called';
+  return calls(penalty) && !calls(limit) ? penalty : undefined;
+}
+
 function verdictOf(suspect: Suspect, search: Search, atToken: TokenProof | undefined): Verdict {
   const { baseline, cures, arms } = search;
   const { cause = 'unknown', summary = '' } = atToken?.record ?? {};
@@ -57,10 +74,7 @@ function verdictOf(suspect: Suspect, search: Search, atToken: TokenProof | undef
   if (isRefuted) return unknown(after('Yet no change to the sampler alone made the call right.'));
   // A model is not at fault for going wrong after a broken history.
   const excusesModel = cause === 'model' && cures.some(({ change }) => change.layer === 'client');
-  // At temperature 0 a sampler only takes the best that the grammar has left. To drop a penalty is a cure of its own.
-  const rival = cures.find(
-    ({ change }) => change.layer === 'sampler' && !('temperature' in (change.set ?? {})),
-  );
+  const rival = cures.find(dropsPenalty);
   if (cause === 'grammar' && rival)
     return unknown(
       `The call is right with no grammar, and also with ${rival.change.label}, so no one layer is to blame.`,
@@ -72,8 +86,7 @@ function verdictOf(suspect: Suspect, search: Search, atToken: TokenProof | undef
   const layers = new Set<Cause>(cures.map(({ change }) => change.layer));
   if (layers.size > 0 && atToken?.rightWithoutGrammar && suspect.finding.cause === 'grammar')
     layers.add('grammar');
-  // A limit that the reply ran into is the fault itself. Other changes only happen to make the reply shorter.
-  const cure = cures.find(({ change }) => layers.size === 1 || change.set?.max_tokens !== undefined);
+  const cure = layers.size === 1 ? cures[0] : decidingCure(cures);
   if (cure)
     return {
       cause: cure.change.layer,
@@ -171,8 +184,13 @@ export async function proveByTrials(
   const verdict = stopped
     ? { cause: record.cause ?? 'unknown', summary: `${record.summary} ${stopped}`.trim() }
     : verdictOf(suspect, search, atToken);
-  const isRare = search.cures.some(({ arm, against }) => !isBetter(arm, against));
-  const remedies = search.cures.map((cure) => remedyOf(cure, isRare ? odds : undefined));
+  const isRare = search.cures.some(
+    ({ arm, against }) => against.faults < against.trials && !isBetter(arm, against),
+  );
+  const isOfCause = ({ change }: Cure): number => Number(change.layer === verdict.cause);
+  const remedies = search.cures
+    .toSorted((a, b) => isOfCause(b) - isOfCause(a))
+    .map((cure) => remedyOf(cure, isRare ? odds : undefined));
   if (remedies.length === 0 && !stopped)
     remedies.push(noCure(search, turn, finding, verdict.cause, atToken?.record.token));
   const arms = [search.baseline, ...search.arms].filter(({ trials }) => trials > 0);

@@ -1,12 +1,12 @@
 /** The changes that are worth a trial. Each touches one layer, so a cure names that layer. */
 import { asArray, asNumber, asObject, type JsonObject, parseJson } from '../../base/json';
 import { CUT, editJson, setMembers } from '../../base/json-edit';
-import { plural } from '../../base/quote';
+import { plural, quote } from '../../base/quote';
 import { capabilitiesOf } from '../../trace/capabilities';
 import { distortingSettings, NEUTRAL_SETTINGS, samplerOdds } from '../../turn/sampler';
 import type { AnalysedTurn, Cause, Finding } from '../../turn/types';
 import type { TrialRequest } from '../trials/request';
-import { isInvalid, showsFault, withoutMessages } from './history';
+import { isInvalid, showsFault, withoutMessages, withoutStray } from './history';
 
 export interface Change {
   layer: Cause;
@@ -129,6 +129,11 @@ function* ofHistory({ turn, finding, request }: Suspect): Generator<Change> {
     yield { layer: 'client', label, request: valid.request, note };
   }
   // The client is right to send back what the model wrote. It is the model that copies it.
+  const mended = withoutStray(request, finding);
+  if (mended) {
+    const label = `Without the stray ${quote(finding.stray ?? '')} in the earlier calls that the model copies`;
+    yield { layer: 'model', label, request: mended, note };
+  }
   const clean = withoutMessages(request, (message) => showsFault(turn, finding, message));
   if (clean) {
     const label = `Without ${plural(clean.dropped, 'earlier message')} that the model copies`;

@@ -1,4 +1,4 @@
-/** The earlier calls that may have brought a fault about, and the request without them. */
+/** The earlier calls that may have brought a fault about, and the request with them mended or dropped. */
 import type { Message } from '../../apis/api';
 import { apiAt, apiFor } from '../../apis/registry';
 import { asArray, asObject, isObject, parseJson } from '../../base/json';
@@ -36,19 +36,49 @@ export function showsFault({ calls: own }: AnalysedTurn, finding: Finding, earli
   );
 }
 
-/** The results of a dropped call go with it, so the request stays valid. Nothing if no message is suspect. */
-export function withoutMessages(
-  { path, body }: TrialRequest,
-  isSuspect: (message: Message) => boolean,
-): { request: TrialRequest; dropped: number } | undefined {
+function historyOf({ path, body }: TrialRequest): {
+  items: readonly unknown[];
+  read: (item: unknown) => readonly Message[];
+  withItems: (items: unknown[]) => TrialRequest;
+} {
   const parsed = asObject(parseJson(body)) ?? {};
   const api = apiAt(path) ?? apiFor(parsed);
   const key = Array.isArray(parsed.messages) ? 'messages' : 'input';
+  return {
+    items: asArray(parsed[key]),
+    read: (item) => api.readRequest({ [key]: [item] }).messages,
+    withItems: (items) => ({ path, body: setMembers(body, parsed, { [key]: items }) }),
+  };
+}
+
+/** The request with the finding's stray start taken off that argument of each earlier call. Nothing if none has it. */
+export function withoutStray(request: TrialRequest, { stray, argument }: Finding): TrialRequest | undefined {
+  if (!stray || argument === null) return undefined;
+  const { items, read, withItems } = historyOf(request);
+  const mend = (key: string, value: unknown): unknown => {
+    if (typeof value !== 'string') return value;
+    if (key === argument && value.startsWith(stray)) return value.slice(stray.length);
+    const inner = key === 'arguments' ? asObject(parseJson(value)) : undefined;
+    const mended = inner && JSON.stringify(inner, mend);
+    return mended === undefined || mended === JSON.stringify(inner) ? value : mended;
+  };
+  const mended = items.map((item) =>
+    read(item).some(({ calls }) => calls.length > 0) ? parseJson(JSON.stringify(item, mend)) : item,
+  );
+  return JSON.stringify(mended) === JSON.stringify(items) ? undefined : withItems(mended);
+}
+
+/** The results of a dropped call go with it, so the request stays valid. Nothing if no message is suspect. */
+export function withoutMessages(
+  request: TrialRequest,
+  isSuspect: (message: Message) => boolean,
+): { request: TrialRequest; dropped: number } | undefined {
+  const { items, read, withItems } = historyOf(request);
   const ids = new Set<string>();
   let dropped = 0;
   let followsDropped = false;
-  const kept = asArray(parsed[key]).filter((item) => {
-    const { messages } = api.readRequest({ [key]: [item] });
+  const kept = items.filter((item) => {
+    const messages = read(item);
     const results = messages.filter(({ role }) => role === 'tool');
     // Ollama's results name no call.
     if (results.length > 0) return !results.some(({ callId }) => (callId ? ids.has(callId) : followsDropped));
@@ -58,7 +88,5 @@ export function withoutMessages(
     for (const { id } of messages.flatMap(({ calls }) => calls)) ids.add(id);
     return false;
   });
-  return dropped > 0
-    ? { request: { path, body: setMembers(body, parsed, { [key]: kept }) }, dropped }
-    : undefined;
+  return dropped > 0 ? { request: withItems(kept), dropped } : undefined;
 }

@@ -12,12 +12,14 @@ export function countText({ faults, trials }: Count): string {
 }
 
 /** A reply that is wrong in another way counts against the remedy. `odds` are the fault's, where they are exact. */
-export function remedyOf({ change, arm, against }: Cure, odds?: number): Remedy {
+export function remedyOf({ change, arm, against, isSettled }: Cure, odds?: number): Remedy {
   const count = { faults: arm.faults + arm.others, trials: arm.trials };
   const exact = odds === undefined ? '' : `, and odds of ${percent(odds)} at that token`;
   const summary = `${change.label}: ${countText(count)}, against ${countText(against)}${exact}.`;
   return {
-    summary: [summary, change.note].filter(Boolean).join(' '),
+    summary: [summary, isSettled && 'At temperature 0, more seeds would give the same reply.', change.note]
+      .filter(Boolean)
+      .join(' '),
     set: change.set,
     flag: change.flag,
     ...count,

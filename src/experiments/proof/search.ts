@@ -18,8 +18,8 @@ const SCREENED = 3;
 const TOLERATED = 0.1;
 /** Past this, replies that no seed can change are no longer counted to a full round. */
 const PATIENCE_MS = 20_000;
-/** The fewest with which none against all is beyond chance. */
-const FEWEST = 4;
+/** Enough to see that a reply at temperature 0 does come again. */
+const FEWEST = 2;
 
 export interface Arm extends Count {
   change: Change;
@@ -33,9 +33,11 @@ export interface Arm extends Count {
 
 export interface Cure {
   change: Change;
-  /** Both are counted on the same seeds, which had no part in choosing the change. */
+  /** Where seeds matter, both are counted on fresh ones, which had no part in choosing the change. */
   arm: Arm;
   against: Count;
+  /** The count stopped early, since no seed could change the reply. */
+  isSettled: boolean;
 }
 
 function armOf(change: Change): Arm {
@@ -66,7 +68,7 @@ export class Search {
     private readonly changes: readonly Change[],
   ) {
     this.baseline = armOf({ layer: 'unknown', label: 'The same request again', request: suspect.request });
-    this.fresh = armOf(this.baseline.change);
+    this.fresh = isGreedy(suspect.settings) ? this.baseline : armOf(this.baseline.change);
     this.mostTrials = ROUND + changes.length * SCREENED + (changes.length + 1) * MOST_ROUNDS * ROUND;
   }
 
@@ -96,9 +98,9 @@ export class Search {
   }
 
   private async confirm(change: Change, rounds: number, isSure: boolean): Promise<void> {
-    const arm = armOf(change);
-    const seedOf = ({ trials }: Arm): number => this.firstSeed + ROUND + trials;
     const screened = this.arms.findIndex((other) => other.change === change);
+    const arm = (isGreedy(this.suspect.settings) && this.arms[screened]) || armOf(change);
+    const seedOf = ({ trials }: Arm): number => this.firstSeed + ROUND + trials;
     this.arms.splice(screened < 0 ? this.arms.length : screened, 1, arm);
     for (let size = ROUND; size <= rounds * ROUND; size += ROUND) {
       while (arm.trials < size && !this.isSettled(arm)) {
@@ -110,7 +112,7 @@ export class Search {
       while (this.fresh.trials < size && !isShown()) await this.trial(this.fresh, seedOf(this.fresh));
       const against = { faults: this.fresh.faults, trials: this.fresh.trials };
       if (isSure || isShown() || isBetter({ faults: arm.others, trials: arm.trials }, against))
-        return void this.cures.push({ change, arm, against });
+        return void this.cures.push({ change, arm, against, isSettled: arm.trials < size });
     }
   }
 

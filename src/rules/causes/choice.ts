@@ -106,8 +106,15 @@ export function explainChoice(context: RuleContext, index: number): Choice | nul
       ...base,
       kind: 'sampled',
       cause: 'sampler',
-      facts: factsOf('budget', favourite),
-      evidence: [emitted],
+      facts: factsOf(distorting.length > 0 ? 'sampled' : 'budget', favourite),
+      evidence: [
+        emitted,
+        ...(distorting.length > 0
+          ? [
+              `A reasoning budget may have run out here, or one of these settings did it: ${distorting.join(', ')}.`,
+            ]
+          : []),
+      ],
     };
   }
   // Older builds leave the grammar asleep over a call that the reasoning runs into.
