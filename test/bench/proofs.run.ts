@@ -1,9 +1,17 @@
 /** Plants faults of known cause in a scripted model on real servers, and prints the true against the named cause. */
 import { afterAll, test } from 'vitest';
-import { afterCall, copier, copying, imitator, SURE_COPIER, withTemplate } from '../experiments/planted';
+import {
+  afterCall,
+  copier,
+  copying,
+  imitator,
+  recordFault,
+  SURE_COPIER,
+  withTemplate,
+} from '../experiments/planted';
 import { type LlamaServerOptions, startLlamaServer } from '../support/llama-server';
 import { scriptedRequest } from '../support/scripted-model';
-import { printTable, provePlanted } from './planted-table';
+import { printTable, proveRecorded } from './planted-table';
 
 const on = (script, args: string[] = [], build: 7423 | 9222 = 9222): LlamaServerOptions => ({
   build,
@@ -94,7 +102,8 @@ const PLANTED: [string, string, LlamaServerOptions, object[]][] = [
 
 test.each(PLANTED)('%s (%s)', async (fault, cause, options, requests) => {
   const server = await startLlamaServer(options);
-  await provePlanted(fault, cause, server, requests);
+  for (const request of requests)
+    await proveRecorded(fault, cause, server, await recordFault(server, request));
   await server.stop();
 });
 

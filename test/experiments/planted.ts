@@ -56,19 +56,24 @@ export function afterCall(command: string, edit = (call) => call) {
   });
 }
 
-/** The trace of the first seed that has a fault. */
-export async function recordFault({ url }, request) {
-  for (let seed = 1; seed <= 60; seed++) {
-    const body = JSON.stringify({ ...request, seed });
-    const dir = scratchDir();
-    // A refusal leaves its trace too.
-    await sendRequest({ upstream: { url }, body, out: { dir } }).catch((error) => {
+export async function recordTurn({ url }, request, seed: number) {
+  const dir = scratchDir();
+  // A refusal leaves its trace too.
+  await sendRequest({ upstream: { url }, body: JSON.stringify({ ...request, seed }), out: { dir } }).catch(
+    (error) => {
       if (!isFailure(error, 'server-refused')) throw error;
-    });
-    const file = join(
-      dir,
-      readdirSync(dir).find((name) => name.endsWith('.tokens.jsonl'))!,
-    );
+    },
+  );
+  return join(
+    dir,
+    readdirSync(dir).find((name) => name.endsWith('.tokens.jsonl'))!,
+  );
+}
+
+/** The trace of the first seed that has a fault. */
+export async function recordFault(server, request) {
+  for (let seed = 1; seed <= 60; seed++) {
+    const file = await recordTurn(server, request, seed);
     if (readTurn(file).findings.some(isFault)) return file;
     if (request.temperature === 0) break;
   }

@@ -1,31 +1,61 @@
-/** Plants faults of known cause in a real model's requests. At a few tokens a second, each takes minutes. */
+/** Plants faults of known cause for a real model, and prints the true against the named cause. It takes an hour or so. */
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, test } from 'vitest';
-import { printTable, provePlanted } from '../bench/planted-table';
-import { calling, result, user } from '../support/runs';
+import { isFault } from '../../src/turn/summary';
+import { countUnfound, printTable, proveRecorded } from '../bench/planted-table';
+import { recordTurn } from '../experiments/planted';
+import { fixture, scratchDir } from '../support/files';
+import { readTurn } from '../support/turns';
+import { type Dropped, DROPS, type Plant, PLANTS } from './planted-faults';
 import { CAPABLE_MODEL, startRealModel } from './real-model';
 
-const parameters = { type: 'object', properties: { path: { type: 'string' } }, required: ['path'] };
+const MOST_SEEDS = 8;
 
-function reading(path: string, fields: object) {
-  const example = calling(['c0', 'unused']);
-  example.tool_calls[0].function = { name: 'read_file', arguments: '{"path": "LICENSE"}' };
-  return {
-    messages: [user('Read LICENSE'), example, result('c0', 'MIT'), user(`Read ${path}`)],
-    tools: [{ type: 'function', function: { name: 'read_file', parameters } }],
-    ...{ temperature: 0, max_tokens: 60, ...fields },
-  };
+function start(dropped?: Dropped) {
+  const args: string[] = [];
+  if (dropped) {
+    const [from, to] = DROPS[dropped];
+    const file = join(scratchDir(), 'template.jinja');
+    writeFileSync(file, readFileSync(fixture('real-model', 'template.jinja'), 'utf8').replace(from, to));
+    args.push('--chat-template-file', file);
+  }
+  return startRealModel({ build: 9222, args }, CAPABLE_MODEL);
 }
 
-const PATH = 'apps/shipping/label_printer_v3.py';
-const PLANTED: [string, string, object][] = [
-  ['DRY', 'sampler', reading(PATH, { dry_multiplier: 2, dry_penalty_last_n: -1 })],
-  ['A short limit', 'client', reading(PATH, { max_tokens: 22 })],
-  ['A penalty', 'sampler', reading(PATH, { repeat_penalty: 2, repeat_last_n: 512 })],
-];
+const valuesOf = ({ calls }) => JSON.stringify(calls.map((call) => [call.name, call.arguments]));
 
-let server;
+const twins = new Map();
+let sound;
 beforeAll(async () => {
-  server = await startRealModel({ build: 9222 }, CAPABLE_MODEL);
+  sound = await start();
 });
-test.each(PLANTED)('%s (%s)', (fault, cause, request) => provePlanted(fault, cause, server, [request]));
+
+/** Gives the reason where the plant is left out, since it made no fault whose cause is known. */
+async function plant({ fault, cause, healthy, request }: Plant, server): Promise<string | undefined> {
+  const key = JSON.stringify(healthy);
+  if (!twins.has(key)) twins.set(key, readTurn(await recordTurn(sound, healthy, 1)));
+  const twin = twins.get(key);
+  if (twin.outcome !== 'called' || twin.findings.some(isFault))
+    return `Wrong without the plant: ${twin.text}`;
+  for (let seed = 1; seed <= (request.temperature === 0 ? 1 : MOST_SEEDS); seed++) {
+    const file = await recordTurn(server, request, seed);
+    const turn = readTurn(file);
+    console.log(`  Seed ${seed}: ${JSON.stringify(turn.text)}`);
+    // Prose in place of a call is no fault that a rule could know of.
+    if (!turn.text.startsWith('<tool_call>')) continue;
+    if (turn.findings.some(isFault)) return void (await proveRecorded(fault, cause, server, file));
+    if (valuesOf(turn) !== valuesOf(twin)) return void countUnfound(fault, cause);
+  }
+  return 'No reply held a changed call.';
+}
+
+test.for(PLANTS)('%#: $fault', async (planted, { skip }) => {
+  const server = planted.dropped ? await start(planted.dropped) : sound;
+  const whyNot = await plant(planted, server);
+  if (planted.dropped) await server.stop();
+  if (whyNot) console.log(`${planted.fault}: left out. ${whyNot}`);
+  skip(whyNot !== undefined);
+});
+
 afterAll(printTable);
