@@ -6,13 +6,17 @@ import { isRecordedTurn } from '../storage/captures/names';
 /** An agent asks again as soon as its tool has run. */
 const QUIET_MS = 1000;
 
-/** For a turn of a capture: whether an agent is being recorded into that capture, whichever process does it. */
-export function agentActivity(file: string): (() => Promise<boolean>) | undefined {
-  if (!isRecordedTurn(file)) return undefined;
+/** Whether an agent is being recorded into that folder, whichever process does it. */
+export function captureActivity(folder: string): () => Promise<boolean> {
   let lastSeen = 0;
   return async () => {
-    const newest = (await storedTurns(dirname(file)).catch(() => [])).slice(-8);
+    const newest = (await storedTurns(folder).catch(() => [])).slice(-8);
     for (const turn of newest) if (await isBeingRecorded(turn)) lastSeen = Date.now();
     return Date.now() - lastSeen < QUIET_MS;
   };
+}
+
+/** Nothing for a turn that is not in a capture. */
+export function agentActivity(file: string): (() => Promise<boolean>) | undefined {
+  return isRecordedTurn(file) ? captureActivity(dirname(file)) : undefined;
 }

@@ -11,6 +11,7 @@ import { type Check, markdownOf, summaryOf } from '../experiments/doctor/table';
 import { TrialRunner } from '../experiments/trials/runner';
 import { isFault } from '../turn/summary';
 import type { Finding } from '../turn/types';
+import { captureActivity } from './agent-activity';
 import type { Control } from './experiments/experiment';
 
 export interface DoctorInput {
@@ -19,6 +20,8 @@ export interface DoctorInput {
   model?: string;
   /** With it, only its own tools and prompt are used. */
   request?: JsonObject;
+  /** The folder that an agent is recorded into. The doctor's calls wait for that agent. */
+  capture?: string;
 }
 
 export interface Diagnosis {
@@ -56,14 +59,19 @@ function findingsOf(checks: Check[]): Finding[] {
 }
 
 export async function doctor(
-  { upstream, model, request }: DoctorInput,
+  { upstream, model, request, capture }: DoctorInput,
   control: Control,
 ): Promise<Diagnosis> {
   const given = model ?? asString(request?.model);
   // A bad request is refused before the server is asked anything.
   let requests = new Requests(request, given);
   const allowance = new Allowance();
-  let runner = new TrialRunner({ ...control, upstream: { ...upstream, onRequest: allowance.spend } });
+  const agentIsBusy = capture === undefined ? undefined : captureActivity(capture);
+  let runner = new TrialRunner({
+    ...control,
+    agentIsBusy,
+    upstream: { ...upstream, onRequest: allowance.spend },
+  });
   const only = given === undefined ? await onlyModel(runner) : undefined;
   if (only !== undefined) [requests, runner] = [new Requests(request, only), new TrialRunner(runner.context)];
 

@@ -3,11 +3,12 @@ import { readFileSync, statSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { Readable } from 'node:stream';
 import { APIS } from '../apis/registry';
+import { requestsIn } from '../app/repeatables';
 import type { Target } from '../app/writable-trace';
 import { MAX_REQUEST_BYTES } from '../backends/limits';
-import { Failure, failureWhile, isFailure } from '../base/failure';
+import { Failure, failureWhile } from '../base/failure';
 import { asArray, asObject, parseJson } from '../base/json';
-import { requestOf, type TrialRequest } from '../experiments/trials/request';
+import type { TrialRequest } from '../experiments/trials/request';
 import { Transcript } from '../storage/reading/transcript';
 import type { AnalysisOptions } from '../turn/options';
 import { openInput, pipeAt, placeName } from './input';
@@ -57,22 +58,14 @@ export async function repeatablesAt(
   const transcript = pipe
     ? await Transcript.fromStream(pipe.title, Readable.from([bytes]), { analysis })
     : await openInput(path, analysis);
-  const indices = only === undefined ? Array.from({ length: transcript.turnCount }, (_, at) => at) : [only];
-  const found = indices.flatMap((index): Repeatable[] => {
-    const turn = transcript.turn(index);
-    const target = pipe ? undefined : { ...transcript.locate(index), analysis, named: true };
-    const seconds = turn.tokensPerSecond ? turn.tokens.count / turn.tokensPerSecond : undefined;
-    try {
-      return [{ request: requestOf(turn), target, seconds }];
-    } catch (error) {
-      if (isFailure(error, 'not-possible')) return [];
-      throw error;
-    }
-  });
+  const found = requestsIn(transcript, only).map(({ index, ...rest }) => ({
+    ...rest,
+    target: pipe ? undefined : { ...transcript.locate(index), analysis, named: true },
+  }));
   if (found.length === 0)
     throw new Failure(
       'not-possible',
       `${placeName(path, only)} holds no request, so there is nothing to repeat.`,
     );
-  return { found, skipped: indices.length - found.length };
+  return { found, skipped: only === undefined ? transcript.turnCount - found.length : 0 };
 }

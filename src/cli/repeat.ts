@@ -6,7 +6,7 @@ import { errorMessage, Failure } from '../base/failure';
 import type { JsonObject } from '../base/json';
 import { plural } from '../base/quote';
 import { armsOf, duration, measure, MOST_TIMES } from '../experiments/rates/measure';
-import { armLabel, type Rates, ratesOf, rateText, recordOf } from '../experiments/rates/result';
+import { armLabel, pooledRates, type Rates, ratesOf, rateText, recordOf } from '../experiments/rates/result';
 import { addExperiment } from '../experiments/tasks';
 import type { ExperimentRecord } from '../trace/records';
 import { analysisOf, type AnalysisFlags, withAnalysisFlags } from './analysis-flags';
@@ -87,8 +87,7 @@ async function runRepeat(path: string, flags: RepeatFlags): Promise<void> {
     const target = found[index]?.target;
     return target ? save(target, recordOf(ratesOf(arms, own), started, stopped)) : [];
   });
-  const pooled = arms.map((_, arm) => trials.flatMap((own) => own[arm] ?? []));
-  const rates = ratesOf(arms, pooled);
+  const rates = pooledRates(arms, trials);
   if (flags.json) console.log(JSON.stringify({ ...rates, requests: trials.length, stopped, saved }));
   else printRates(rates, saved);
   if (stopped !== undefined) throw new Failure('not-possible', stopped);

@@ -36,6 +36,15 @@ describeWith(['llama-7423', 'llama-9222'], 'repeat', () => {
     return { out, files: files('turn-ended').sort() };
   }
 
+  it('saves the joint rate of a capture with the turn that the editor shows', async () => {
+    const { out, files } = await capture(scriptedRequest(), MESSAGES_REQUEST);
+    const setting = { upstream: { url: broken }, signal: new AbortController().signal };
+    await repeat.run(files[1], { times: 3, capture: out }, setting);
+    expect(savedWith(files[1])).toMatchObject([
+      { summary: expect.stringContaining('Over 2 requests'), runs: [{ faults: 6, trials: 6 }] },
+    ]);
+  });
+
   it('compares two servers on a capture, and saves each turn’s share', async () => {
     const { out, files } = await capture(scriptedRequest(), MESSAGES_REQUEST);
     const args = ['repeat', out, '--upstream', broken, '--upstream', sound, '--times', '3', '--json'];

@@ -60,6 +60,8 @@ describeWith(['code-server', 'chromium', 'llama-9222'], 'from a finding to a wor
     await editor.answer('changed setting');
     await editor.prompt('The setting to change');
     await editor.answer('xtc_probability=0');
+    await editor.prompt('What to repeat');
+    await editor.answer('This turn');
     await editor.prompt('How many times each');
     await expect(editor.page.locator('.quick-input-message')).toContainText(/40 requests, about \d/);
     await editor.answer('5');

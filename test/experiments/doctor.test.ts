@@ -1,16 +1,18 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { doctor } from '../../src/app/doctor';
 import { AWKWARD_VALUE, NESTED_VALUE } from '../../src/experiments/doctor/requests';
 import { checkSampler } from '../../src/experiments/doctor/sampler';
+import { call, proxyTo } from '../proxy/harness';
 import { runCli } from '../support/cli';
 import { freePort, scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
 import { ollamaScript, startOllama } from '../support/ollama';
 import { describeWith } from '../support/programs';
 import { chain, loadScript, scriptedRequest } from '../support/scripted-model';
-import { startRelay } from '../support/stand-in';
+import { startRelay, startStandIn } from '../support/stand-in';
 
 const env = { LLAMA_SERVER_SLOTS_DEBUG: '1' };
 const examine = (url, request?) =>
@@ -223,5 +225,29 @@ describeWith(['ollama'], 'the doctor on Ollama', () => {
     expect(result.healthy).toBe(true);
     expect(having('passed', result)).toEqual(['tools', 'calls', 'results', 'prefix', 'sampler', 'streaming']);
     expect(seen.length).toBeLessThanOrEqual(30);
+  });
+});
+
+describeWith(['llama-9222'], 'while an agent is being recorded', () => {
+  test('the doctor asks for no reply', async () => {
+    let release;
+    const held = await startStandIn((request, reply) => {
+      if (request.url !== '/v1/chat/completions') return void reply.writeHead(404).end();
+      release = () => reply.end('{}');
+    });
+    const proxy = await proxyTo(held);
+    const agent = call(proxy.url, scriptedRequest());
+    await expect.poll(() => release && proxy.files('turn-started').length, { timeout: 20_000 }).toBe(1);
+    const { url, seen } = await watched(await startLlamaServer({ build: 9222, script: 'prefers-space' }));
+    const replies = () => seen.filter(({ path }) => path === '/v1/chat/completions').length;
+    const examined = doctor(
+      { upstream: { url }, capture: proxy.out },
+      { signal: new AbortController().signal },
+    );
+    await sleep(1500);
+    expect(replies()).toBe(0);
+    release();
+    await Promise.all([agent, examined]);
+    expect(replies()).toBeGreaterThan(0);
   });
 });

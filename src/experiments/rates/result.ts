@@ -54,6 +54,14 @@ export function ratesOf(given: readonly Arm[], trials: readonly Trial[][]): Rate
   };
 }
 
+/** `trials` is by request, then by arm. */
+export function pooledRates(arms: readonly Arm[], trials: readonly Trial[][][]): Rates {
+  return ratesOf(
+    arms,
+    arms.map((_, arm) => trials.flatMap((own) => own[arm] ?? [])),
+  );
+}
+
 export function recordOf({ arms, summary }: Rates, started: string, stopped?: string): ExperimentRecord {
   return {
     type: 'experiment',

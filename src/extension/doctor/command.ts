@@ -48,7 +48,8 @@ async function show(markdown: string): Promise<void> {
 }
 
 export async function checkSetUp(connection: Connection, servers: Servers): Promise<void> {
-  const url = (await connection.find())?.upstream ?? (await servers.askAddress('The server to check'));
+  const proxy = await connection.find();
+  const url = proxy?.upstream ?? (await servers.askAddress('The server to check'));
   const chosen = url === undefined ? undefined : await chooseRequest();
   if (url === undefined || chosen === undefined) return;
   const { upstream, probe } = await servers.reach(url);
@@ -59,7 +60,8 @@ export async function checkSetUp(connection: Connection, servers: Servers): Prom
   if (probe.router && probe.models.length > 0 && model === undefined) return;
   const result = await withCancel(
     'Checking the set-up, in at most 30 requests',
-    (signal, onProgress) => runJob('doctor', { upstream, model, ...chosen }, { signal, onProgress }),
+    (signal, onProgress) =>
+      runJob('doctor', { upstream, model, capture: proxy?.out, ...chosen }, { signal, onProgress }),
     { endsEarly: true },
   );
   if (result !== undefined) await show(result.markdown);

@@ -1,16 +1,13 @@
 /** Asks what "Repeat…" compares and how often, and says what that costs. */
+import { dirname } from 'node:path';
 import * as vscode from 'vscode';
-import type { Upstream } from '../../backends/client';
+import type { RepeatChoice } from '../../app/experiments/repeat';
 import type { JsonObject } from '../../base/json';
+import { storedTurns } from '../../storage/captures/listing';
+import { isRecordedTurn } from '../../storage/captures/names';
 import type { Servers } from '../connection/servers';
 import { plainText } from '../plain-text';
 import { costOf, readSetting, readTimes, MAX_TIMES, type TurnSize } from './repeat-input';
-
-export interface RepeatChoice {
-  times: number;
-  set?: JsonObject;
-  other?: Upstream;
-}
 
 const USUAL_TIMES = 20;
 const WAYS = [
@@ -30,17 +27,26 @@ async function askSetting(): Promise<JsonObject | undefined> {
   return text === undefined ? undefined : readSetting(text);
 }
 
-async function askTimes(url: string, arms: number, size: TurnSize | null): Promise<number | undefined> {
+async function askTimes(
+  url: string,
+  arms: number,
+  turns: number,
+  size: TurnSize | null,
+): Promise<number | undefined> {
+  const usual = Math.ceil(USUAL_TIMES / turns);
   const text = await vscode.window.showInputBox({
     title: plainText(`How many times${arms > 1 ? ' each' : ` on ${url}`}?`),
-    value: String(USUAL_TIMES),
+    value: String(usual),
     // The editor validates only what is typed.
-    prompt: costOf(USUAL_TIMES * arms, size),
+    prompt: costOf(usual * arms * turns, size),
     ignoreFocusOut: true,
     validateInput(typed) {
       const times = readTimes(typed);
       if (times === undefined) return `Enter a whole number from 1 to ${MAX_TIMES}.`;
-      return { message: costOf(times * arms, size), severity: vscode.InputBoxValidationSeverity.Info };
+      return {
+        message: costOf(times * arms * turns, size),
+        severity: vscode.InputBoxValidationSeverity.Info,
+      };
     },
   });
   return text === undefined ? undefined : readTimes(text);
@@ -59,13 +65,26 @@ async function askRival(servers: Servers): Promise<Omit<RepeatChoice, 'times'> |
   return picked && {};
 }
 
+/** It asks only where the turn is one of several in a capture. */
+async function askScope(file: string): Promise<{ capture?: string; turns: number } | undefined> {
+  const turns = isRecordedTurn(file) ? (await storedTurns(dirname(file))).length : 1;
+  if (turns <= 1) return { turns: 1 };
+  const scopes = [
+    { label: 'This turn', turns: 1 },
+    { label: `All ${turns} turns of its capture`, turns, capture: dirname(file) },
+  ];
+  return vscode.window.showQuickPick(scopes, { title: 'What to repeat', ignoreFocusOut: true });
+}
+
 /** `undefined` if the user gives up. */
 export async function askRepeat(
   servers: Servers,
   url: string,
-  size: TurnSize | null,
+  { file, size }: { file: string; size: TurnSize | null },
 ): Promise<RepeatChoice | undefined> {
   const rival = await askRival(servers);
-  const times = rival && (await askTimes(url, (rival.set ?? rival.other) ? 2 : 1, size));
-  return times === undefined ? undefined : { ...rival, times };
+  const scope = rival && (await askScope(file));
+  if (rival === undefined || scope === undefined) return undefined;
+  const times = await askTimes(url, (rival.set ?? rival.other) ? 2 : 1, scope.turns, size);
+  return times === undefined ? undefined : { ...rival, capture: scope.capture, times };
 }

@@ -93,7 +93,7 @@ export class TurnActions implements vscode.Disposable {
     },
     repeat: ({ name }, target) =>
       this.withServer(target, async (url) => {
-        const choice = await askRepeat(this.setup.servers, url, target.size);
+        const choice = await askRepeat(this.setup.servers, url, target);
         if (choice !== undefined) await this.askAt(url, { name, ...choice }, target);
       }),
     apply: ({ set }) => this.apply(set),

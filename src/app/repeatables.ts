@@ -1,0 +1,26 @@
+/** The requests of a transcript's turns, to be run again. */
+import { isFailure } from '../base/failure';
+import { requestOf, type TrialRequest } from '../experiments/trials/request';
+import type { Transcript } from '../storage/reading/transcript';
+
+export interface TurnRequest {
+  index: number;
+  request: TrialRequest;
+  /** How long the turn took to generate. */
+  seconds?: number;
+}
+
+/** It leaves out the turns that do not hold their request. */
+export function requestsIn(transcript: Transcript, only?: number): TurnRequest[] {
+  const indices = only === undefined ? Array.from({ length: transcript.turnCount }, (_, at) => at) : [only];
+  return indices.flatMap((index) => {
+    const turn = transcript.turn(index);
+    const seconds = turn.tokensPerSecond ? turn.tokens.count / turn.tokensPerSecond : undefined;
+    try {
+      return [{ index, request: requestOf(turn), seconds }];
+    } catch (error) {
+      if (isFailure(error, 'not-possible')) return [];
+      throw error;
+    }
+  });
+}
