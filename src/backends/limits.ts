@@ -26,16 +26,10 @@ export function compression(headers: { 'content-encoding'?: string }): string | 
 
 /** Why these bytes, JSON or not, are too costly to parse or to write as one line of a trace. */
 export function excess(bytes: Buffer): string | undefined {
-  let [depth, containers, values, written] = [0, 0, 0, bytes.length];
-  let [inString, escaped] = [false, false];
+  let [depth, containers, values] = [0, 0, 0];
   for (let at = 0, { length } = bytes; at < length; at++) {
-    const byte = bytes[at] ?? 0;
-    if (byte < SPACE) written += 5;
-    else if (byte === QUOTE || byte === BACKSLASH) written++;
-
-    if (escaped) escaped = false;
-    else if (byte === QUOTE) inString = !inString;
-    else if (inString) escaped = byte === BACKSLASH;
+    const byte = bytes[at];
+    if (byte === QUOTE) at = closingQuote(bytes, at + 1);
     else if (byte === COMMA) values++;
     else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) depth--;
     else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) {
@@ -45,8 +39,30 @@ export function excess(bytes: Buffer): string | undefined {
   }
   if (containers > MAX_CONTAINERS) return overCount(MAX_CONTAINERS, 'objects and arrays');
   if (values > MAX_VALUES) return overCount(MAX_VALUES, 'values');
-  if (!isUtf8(bytes)) written += 2 * bytes.length;
-  return written > MAX_WRITTEN_BYTES ? 'is too large for a line of a trace' : undefined;
+  return fitsInLine(bytes) ? undefined : 'is too large for a line of a trace';
+}
+
+/** The end of the bytes, if the string has none. */
+function closingQuote(bytes: Buffer, from: number): number {
+  for (let at = from, { length } = bytes; at < length; at++) {
+    const byte = bytes[at];
+    if (byte === QUOTE) return at;
+    if (byte === BACKSLASH) at++;
+  }
+  return bytes.length;
+}
+
+function fitsInLine(bytes: Buffer): boolean {
+  const { length } = bytes;
+  let written = isUtf8(bytes) ? length : 3 * length;
+  // Most would fit even if every byte had to be escaped.
+  if (written + 5 * length <= MAX_WRITTEN_BYTES) return true;
+  for (let at = 0; at < length; at++) {
+    const byte = bytes[at] ?? 0;
+    if (byte < SPACE) written += 5;
+    else if (byte === QUOTE || byte === BACKSLASH) written++;
+  }
+  return written <= MAX_WRITTEN_BYTES;
 }
 
 function overCount(limit: number, nouns: string): string {
