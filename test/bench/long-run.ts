@@ -1,5 +1,5 @@
 /** The shape of an agent's day: one conversation, sent whole each turn, with rich tools and source code as results. */
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../../scripts/paths';
 import { recordLine } from '../../src/trace/records';
@@ -79,6 +79,15 @@ export function longTrace(request: LongRequest): string {
     recordLine({ type: 'prompt', text: prompt }),
     ...rest,
   ].join('');
+}
+
+/** As a capture of plain files. */
+export function writeLongRun(folder: string, options?: LongRun): string {
+  mkdirSync(folder, { recursive: true });
+  let name = 10_000;
+  for (const request of longRun(options))
+    writeFileSync(join(folder, `${name++}.tokens.jsonl`), longTrace(request));
+  return folder;
 }
 
 /** The files' lengths, and the blocks that they take. */

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { call, ofType, readRecords } from '../proxy/harness';
 import { startRealModel } from '../model/real-model';
 import { startProxy } from '../support/cli';
-import { figure, median } from './figures';
+import { figure, median, quartiles } from './figures';
 
 /** The model's own speed drifts by more than the target allows, so the rounds are short and many. */
 const TOKENS = 32;
@@ -49,8 +49,7 @@ test("a real model's tokens per second", async () => {
   }
 
   const [proxied, direct, plain] = runs.map((_, at) => median(rounds.map((rates) => rates[at])).toFixed(1));
-  const shares = rounds.map(([through, same]) => through / same).sort((a, b) => a - b);
-  const [low, kept, high] = [0.25, 0.5, 0.75].map((at) => shares[Math.floor(at * shares.length)]);
+  const [low, kept, high] = quartiles(rounds.map(([through, same]) => through / same));
   const cost = 1 - median(rounds.map(([, same, without]) => same / without));
   const percent = (share: number) => `${(100 * share).toFixed(1)}%`;
   figure(

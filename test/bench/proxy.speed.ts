@@ -11,7 +11,8 @@ import { frames } from './traces';
 
 const EVENT_BYTES = 880;
 const FLOOD = { events: 50_000, rounds: 7 };
-const PACED = { events: 1000, rounds: 11, intervalMs: 2 };
+/** A p99 varies much from one process to the next, so each run starts both anew. */
+const PACED = { events: 1000, runs: 5, rounds: 5, intervalMs: 2 };
 const REQUEST = { stream: true, messages: [{ role: 'user', content: 'Write the files.' }] };
 const DONE = 'data: [DONE]\n\n';
 
@@ -117,7 +118,6 @@ test('delay per token', async () => {
     response.end(DONE);
   }
   const { url: upstream } = await fakeServer('b9222', pace);
-  const [proxy, pipe] = [await startProxy({ upstream }), await startBarePipe(upstream)];
 
   const p99 = (url: string, expected: Buffer) => async () => {
     sentAt = [];
@@ -130,12 +130,20 @@ test('delay per token', async () => {
     });
     return delays.sort((a, b) => a - b)[Math.ceil(0.99 * sent.length) - 1];
   };
-  const [ours, bare] = await sideBySide(PACED.rounds, [p99(proxy.url, restored), p99(pipe.url, whole)]);
-  await expectRecorded(proxy, PACED.rounds + 1, sent);
+  const runs: number[][] = [];
+  for (let run = 0; run < PACED.runs; run++) {
+    const [proxy, pipe] = [await startProxy({ upstream }), await startBarePipe(upstream)];
+    runs.push(await sideBySide(PACED.rounds, [p99(proxy.url, restored), p99(pipe.url, whole)]));
+    await expectRecorded(proxy, PACED.rounds + 1, sent);
+    await Promise.all([proxy.stop(), pipe.stop()]);
+  }
+  const [ours, bare] = [0, 1].map((at) => median(runs.map((run) => run[at])).toFixed(2));
+  const ratios = runs.map(([through, piped]) => through / piped).sort((a, b) => a - b);
   figure(
     'delay per token, p99',
-    `${ours.toFixed(2)} ms, ${(ours / bare).toFixed(2)}× a bare pipe (${bare.toFixed(2)} ms)`,
+    `${median(ratios).toFixed(2)}× a bare pipe (${ours} ms and ${bare} ms); ` +
+      `the ${PACED.runs} runs gave ${ratios.map((ratio) => ratio.toFixed(2)).join(', ')}`,
     '1.5×',
-    ours <= 1.5 * bare,
+    median(ratios) <= 1.5,
   );
 });

@@ -1,4 +1,4 @@
-import { appendFileSync, copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, test } from 'vitest';
@@ -8,7 +8,7 @@ import { scratchDir } from '../support/files';
 import { describeWith } from '../support/programs';
 import { installProbes } from './editor-probes';
 import { figure, median } from './figures';
-import { longRun, longTrace } from './long-run';
+import { writeLongRun } from './long-run';
 import { writeCapture, writeTrace } from './traces';
 
 const DAY = 100_000;
@@ -75,11 +75,7 @@ describeWith(['code-server', 'chromium'], 'the timeline in the editor', () => {
   });
 
   test('a long run', async () => {
-    const capture = join(editor.captures, 'long');
-    mkdirSync(capture);
-    let turn = 1000;
-    for (const request of longRun())
-      writeFileSync(join(capture, `${turn++}.tokens.jsonl`), longTrace(request));
+    const capture = writeLongRun(join(editor.captures, 'long'));
     await open('demo');
     const times = { demo: [] as number[], capture: [] as number[] };
     for (let run = 0; run < RUNS; run++)
