@@ -39,8 +39,13 @@ function overrides({ kind, token, favourite }: Choice): boolean {
 
 export const grammarOverride: Rule = {
   id: 'grammar-override',
-  title: 'The grammar overrode the model',
+  title: "The model's choice was overridden",
   advice: "Check that the chat template is the model's own, since the grammar follows its layout.",
+  adviceByCause: {
+    sampler: 'Switch off DRY and repetition penalties, which punish exact copies.',
+    unknown:
+      "Switch off any penalty, and check that the chat template is the model's own. A proof tells which it was.",
+  },
   findsForcedTokens: true,
   *skipped({ turn, evidence }) {
     if (!evidence.mayHaveGrammar || turn.calls.length === 0) return;
