@@ -1,5 +1,5 @@
-/** The entry of dist/job-worker.js, which does one job. Any message cancels it. */
-import { parentPort, workerData } from 'node:worker_threads';
+/** The entry of dist/job-worker.js, which does one job. The first message names it, and any other cancels it. */
+import { parentPort } from 'node:worker_threads';
 import { errorMessage, Failure } from '../base/failure';
 import { JOBS, type FromJob, type JobName } from './jobs';
 
@@ -20,4 +20,4 @@ async function perform({ name, input }: { name: JobName; input: never }): Promis
   }
 }
 
-void perform(workerData as Parameters<typeof perform>[0]);
+parentPort?.once('message', (job: Parameters<typeof perform>[0]) => void perform(job));

@@ -15,20 +15,52 @@ export interface JobOptions extends Control {
   graceMs?: number;
   /** The folder of the bundles. */
   dist?: string;
+  /** Gives the thread, in place of a new one. */
+  spare?: SpareThread;
 }
 
 export function startWorker(script: string, workerData: unknown): Worker {
   return new Worker(script, { workerData, resourceLimits: { maxOldGenerationSizeMb: HEAP_LIMIT_MB } });
 }
 
+function startJobWorker(dist: string): Worker {
+  return startWorker(join(dist, 'job-worker.js'), undefined);
+}
+
+/** A thread that has loaded before its job comes. On a busy machine, loading can take all of an agent's pause. */
+export class SpareThread {
+  private worker?: Worker;
+
+  constructor(private readonly dist = __dirname) {
+    this.refill();
+  }
+
+  take(): Worker | undefined {
+    const { worker } = this;
+    this.worker = undefined;
+    worker?.ref();
+    return worker;
+  }
+
+  refill(): void {
+    if (this.worker) return;
+    const worker = (this.worker = startJobWorker(this.dist));
+    // The job then starts a thread of its own, and reports what is wrong.
+    const drop = (): void => {
+      if (this.worker === worker) this.worker = undefined;
+    };
+    worker.on('error', drop).on('exit', drop).unref();
+  }
+}
+
 /** Runs one of `JOBS` in a thread of its own. What it throws arrives as a `Failure` with the same code. */
 export async function runJob<Name extends JobName>(
   name: Name,
   input: JobInput<Name>,
-  { signal, onProgress, graceMs = GRACE_MS, dist = __dirname }: JobOptions,
+  { signal, onProgress, graceMs = GRACE_MS, dist = __dirname, spare }: JobOptions,
 ): Promise<JobOutput<Name>> {
   signal.throwIfAborted();
-  const worker = startWorker(join(dist, 'job-worker.js'), { name, input });
+  const worker = spare?.take() ?? startJobWorker(dist);
   let deadline: NodeJS.Timeout | undefined;
   const cancel = (): void => {
     worker.postMessage('cancel');
@@ -46,10 +78,12 @@ export async function runJob<Name extends JobName>(
       worker.on('exit', (code) =>
         reject(new Failure('internal', `The task ended early, with code ${code}.`)),
       );
+      worker.postMessage({ name, input });
     });
   } finally {
     signal.removeEventListener('abort', cancel);
     clearTimeout(deadline);
     void worker.terminate();
+    spare?.refill();
   }
 }

@@ -4,7 +4,7 @@ import { RecordingProxy } from '../proxy/proxy';
 import { DEFAULT_CANDIDATES } from '../proxy/recording/recorder';
 import { resuming } from '../proxy/background/resuming';
 import type { Kept } from '../experiments/in-pauses';
-import { runJob } from '../app/threads';
+import { runJob, SpareThread } from '../app/threads';
 import { normaliseAddress, publicAddress } from '../backends/client';
 import { errorMessage } from '../base/failure';
 import { describeFields } from '../apis/fields';
@@ -41,6 +41,7 @@ async function runProxy(flags: ProxyFlags): Promise<void> {
   // Not `proxy.report`, which tells windows that a turn could not be recorded.
   const telemetry =
     otlp && proxyTelemetry(flags.out, otlp, (message) => process.stderr.write(`${message}\n`));
+  const spare = flags.complete ? new SpareThread() : undefined;
   const proxy = await RecordingProxy.start({
     upstream,
     port: flags.port,
@@ -52,8 +53,8 @@ async function runProxy(flags: ProxyFlags): Promise<void> {
     idleExitMs: flags.idleExit === undefined ? undefined : flags.idleExit * 60_000,
     complete: flags.complete
       ? {
-          recover: resuming<Kept>((job, signal) => runJob('recoverInPause', job, { signal })),
-          restore: (job, signal) => runJob('restoreCache', job, { signal }),
+          recover: resuming<Kept>((job, signal) => runJob('recoverInPause', job, { signal, spare })),
+          restore: (job, signal) => runJob('restoreCache', job, { signal, spare }),
           onDone: (file, message) => process.stderr.write(`${file}: ${message}\n`),
         }
       : undefined,

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import type { Model, Option } from '../backends/backend';
 import type { Upstream } from '../backends/client';
+import { backendOf } from '../backends/registry';
 import { asObject } from '../base/json';
 import type { Piece } from '../trace/piece';
 import { isTextOnly } from '../turn/askable';
@@ -68,6 +69,13 @@ function keeping(model: Model, kept: Kept): Model {
   };
 }
 
+/** The server has just made the turn, so the prompt that it rendered then saves a question. */
+function fromRecordedPrompt({ open, turn, evidence, context, body, model }: AskedTurn): Model {
+  const rendered = open.records.some((record) => record.type === 'prompt' && record.rendered);
+  if (!rendered) return model;
+  return backendOf(turn.server).model(context, body, { prompt: turn.prompt, ...evidence.requestBody });
+}
+
 /** Once `signal` has fired, it saves the tokens that are settled, and gives what the next attempt needs. */
 export async function recoverInPause(
   job: Recorded & { kept?: Kept },
@@ -76,7 +84,9 @@ export async function recoverInPause(
   const file = new TurnFile(job.file);
   const open = file.writableTurn();
   const context = { upstream: job.upstream, signal };
-  const { model, turn, evidence } = new AskedTurn(open, context);
+  const asked = new AskedTurn(open, context);
+  const { turn, evidence } = asked;
+  const model = fromRecordedPrompt(asked);
   const { count } = turn.tokens;
   // The tokens of such a turn stand or fall together.
   const savesParts = !isTextOnly(evidence);

@@ -220,7 +220,7 @@ export class RecordingProxy {
     this.completer?.requestBegan();
     await turn.finally(() => {
       this.turns.delete(turn);
-      this.completer?.requestEnded();
+      this.completer?.recordingEnded();
     });
   }
 

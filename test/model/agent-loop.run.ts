@@ -65,7 +65,7 @@ describe.each([7423, 9222] as const)('a real model on b%i', (build) => {
     }
   });
 
-  // Most agents send no seed. A search is slow, so it gets half of the turns.
+  // Without the seed only the search is left. That is slow, so it gets half of the turns.
   test.each([
     { seed: 'with', clients: ['openai', 'ai'] },
     { seed: 'without', clients: ['openai'] },

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { expect, it, onTestFinished } from 'vitest';
-import type { RecoveryJob } from '../../src/proxy/background/completer';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { Completer, type RecoveryJob } from '../../src/proxy/background/completer';
 import { startCli } from '../support/cli';
 import { freePort, scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
@@ -13,6 +13,23 @@ import { readTurn } from '../support/turns';
 import { call, fakeServer, open, proxyTo, SSE } from './harness';
 
 const EVENT = 'data: {"choices":[]}\n\n';
+
+it("counts the idle second from the agent's reply, not from the end of its recording", () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const recover = vi.fn(() => Promise.resolve('Done.'));
+  const completer = new Completer({ recover, onDone: () => undefined });
+  completer.requestBegan();
+  completer.requestBegan();
+  completer.requestEnded();
+  vi.advanceTimersByTime(600);
+  completer.add({ file: 'turn', upstream: { url: '' } });
+  completer.recordingEnded();
+  vi.advanceTimersByTime(399);
+  expect(recover).not.toHaveBeenCalled();
+  vi.advanceTimersByTime(1);
+  expect(recover).toHaveBeenCalledOnce();
+});
 
 it('gives way to a new request, and takes the newest turn up first when the agent is idle', async () => {
   const held: ServerResponse[] = [];

@@ -24,7 +24,8 @@ const QUIET_MS = 1000;
 const QUIETS_BEFORE_REWIND = 30;
 
 interface Step {
-  delayMs: number;
+  /** How long after the agent's last reply it may start. */
+  quietMs: number;
   run(signal: AbortSignal): Promise<void>;
 }
 
@@ -36,6 +37,7 @@ export class Completer {
   /** The server's cache is at an older turn than that. */
   private rewound = false;
   private agentRequests = 0;
+  private quietSince = performance.now();
   private timer?: NodeJS.Timeout;
   private running?: { abort: AbortController; over: Promise<void> };
   private stopped = false;
@@ -61,6 +63,12 @@ export class Completer {
   }
 
   requestEnded(): void {
+    this.quietSince = performance.now();
+    this.recordingEnded();
+  }
+
+  /** The agent's pause began before this, while the recorder was still asking the server. */
+  recordingEnded(): void {
     this.agentRequests--;
     this.schedule();
   }
@@ -76,14 +84,17 @@ export class Completer {
     clearTimeout(this.timer);
     const step = this.nextStep();
     if (step === undefined || this.stopped || this.running || this.agentRequests > 0) return;
-    this.timer = setTimeout(() => {
-      const abort = new AbortController();
-      const over = step.run(abort.signal).then(() => {
-        this.running = undefined;
-        this.schedule();
-      });
-      this.running = { abort, over };
-    }, step.delayMs);
+    this.timer = setTimeout(
+      () => {
+        const abort = new AbortController();
+        const over = step.run(abort.signal).then(() => {
+          this.running = undefined;
+          this.schedule();
+        });
+        this.running = { abort, over };
+      },
+      Math.max(0, this.quietSince + step.quietMs - performance.now()),
+    );
   }
 
   /** The newest turn, then the others in order, so that the cache is rewound once and grows back. */
@@ -91,12 +102,12 @@ export class Completer {
     const { newest, queue, rewound } = this;
     const { quietMs = QUIET_MS } = this.completion;
     if (newest === undefined) return undefined;
-    if (queue.at(-1) === newest) return { delayMs: quietMs, run: (signal) => this.recover(newest, signal) };
+    if (queue.at(-1) === newest) return { quietMs, run: (signal) => this.recover(newest, signal) };
     const [oldest] = queue;
     if (oldest === undefined)
-      return rewound ? { delayMs: 0, run: (signal) => this.restore(newest, signal) } : undefined;
-    const delayMs = rewound ? 0 : quietMs * QUIETS_BEFORE_REWIND;
-    return { delayMs, run: (signal) => this.recover(oldest, signal) };
+      return rewound ? { quietMs: 0, run: (signal) => this.restore(newest, signal) } : undefined;
+    const beforeOldest = rewound ? 0 : quietMs * QUIETS_BEFORE_REWIND;
+    return { quietMs: beforeOldest, run: (signal) => this.recover(oldest, signal) };
   }
 
   private async recover(job: RecoveryJob, signal: AbortSignal): Promise<void> {
