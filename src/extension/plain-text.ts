@@ -17,6 +17,11 @@ export function plainText(text: string, limit = 1000): string {
   return short.replace(INVISIBLE, draw).replace(/([\]$])\(/g, `$1${ZERO_WIDTH_SPACE}(`);
 }
 
+/** For Markdown. The editor's `appendText` lets an address become a link, which then runs to the line's end. */
+export function markdownText(text: string): string {
+  return plainText(text).replace(/[!-/:-@[-`{-~]/g, '\\$&');
+}
+
 /** Our sentences put outside text between backticks, which a label would show as they are. */
 export function withQuotationMarks(sentence: string): string {
   return sentence.replace(/`([^`]+)`/g, '“$1”');

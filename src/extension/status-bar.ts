@@ -5,12 +5,12 @@ import { plural } from '../base/quote';
 import type { Connection } from './connection/connection';
 import { proxyAddress } from './connection/proxy-address';
 import { ServerWatch } from './connection/server-watch';
-import { plainText, speedText } from './plain-text';
+import { markdownText, plainText, speedText } from './plain-text';
 import type { Analyses, Lease } from './worker/analysis';
 
 function tooltip(lines: readonly string[], paused: boolean): vscode.MarkdownString {
   const markdown = new vscode.MarkdownString();
-  for (const line of lines) markdown.appendText(plainText(line)).appendMarkdown('\n\n');
+  for (const line of lines) markdown.appendMarkdown(`${markdownText(line)}\n\n`);
   const links = [
     ['Copy agent recipe', 'tokenscope.copyAgentRecipe'],
     ['Copy address', 'tokenscope.copyProxyAddress'],
@@ -92,7 +92,7 @@ export class StatusBar implements vscode.Disposable {
     this.item.accessibilityInformation = { label: 'Tokenscope: recording paused' };
     this.item.tooltip = tooltip(
       [
-        `Requests to ${proxyAddress(proxy.port)} reach the server ${proxy.set ? 'with the applied remedy, but' : 'untouched and'} unrecorded. Click to resume.`,
+        `Requests to ${proxyAddress(proxy.port)} reach the server ${proxy.set ? 'with the applied remedy' : 'untouched'}, and are not recorded. Click to resume.`,
       ],
       true,
     );

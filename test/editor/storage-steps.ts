@@ -4,7 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'vitest';
-import { proxyStatus } from '../../src/proxy/control/client';
+import { pauseProxy, proxyStatus } from '../../src/proxy/control/client';
 import { isKept, setKept } from '../../src/storage/captures/kept';
 import { currentPath, isRecordedTurn } from '../../src/storage/captures/names';
 import { tidyCapture } from '../../src/storage/captures/tidy';
@@ -41,9 +41,21 @@ export function storageSteps(sitting: () => { editor: Workbench; server: string 
     expect(turnsIn((await live()).out)).toEqual([]);
     await editor.clearToasts();
     await editor.screenshot('paused');
+    await editor.status.hover();
+    const tooltip = editor.page.locator('.monaco-hover').filter({ hasText: 'are not recorded' });
+    await expect(tooltip).toContainText(editor.address);
+    await expect(tooltip.locator('a').first()).toHaveText('Copy agent recipe');
     await editor.status.click();
     await expect(editor.status).toContainText('0 findings');
     await runAgent(editor.address);
+    await expect(editor.status).toContainText('1 finding');
+  });
+
+  test('a pause from elsewhere shows with no request from the agent', async () => {
+    const { editor } = sitting();
+    await pauseProxy(editor.port, true);
+    await expect(editor.status).toContainText('recording paused');
+    await pauseProxy(editor.port, false);
     await expect(editor.status).toContainText('1 finding');
   });
 
@@ -72,6 +84,28 @@ export function storageSteps(sitting: () => { editor: Workbench; server: string 
     await editor.page.keyboard.press('Enter');
     await expect.poll(() => existsSync(join(editor.folder, 'turn.tokens.jsonl'))).toBe(true);
     expect(readFileSync(join(editor.folder, 'turn.tokens.jsonl'), 'utf8')).toContain('"type":"request"');
+  });
+
+  test('Compact Capture shares what the turns of the live capture repeat, and they still open', async () => {
+    const { editor } = sitting();
+    const { out } = await live();
+    const before = turnsIn(out).length;
+    const rules = { role: 'system', content: randomBytes(1000).toString('hex') };
+    const padding = { metadata: { notes: randomBytes(20_000).toString('hex') } };
+    for (const content of ['Tidy up.', 'Tidy up again.'])
+      await runAgent(editor.address, { ...padding, messages: [rules, { role: 'user', content }] });
+    await expect(editor.row(`${before + 2} turns`).first()).toBeVisible();
+    await expect.poll(async () => (await live()).activeTurns).toBe(0);
+    await choose('recording', 'Compact Capture');
+    await expect(editor.toast(/Compacted [1-9]\d* of \d+ turns/)).toBeVisible();
+    expect(readdirSync(join(out, 'shared-parts'))).not.toEqual([]);
+    await editor
+      .row(new RegExp(`^${before + 1}\\. `))
+      .first()
+      .click();
+    await expect(editor.timeline.stray).toHaveText('.');
+    await editor.clearToasts();
+    await editor.closeEditors();
   });
 
   // A limit on the size of its files fails the proxy's writes as a full disk does, and needs no privilege.

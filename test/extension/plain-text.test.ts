@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { plainText, withQuotationMarks } from '../../src/extension/plain-text';
+import { markdownText, plainText, withQuotationMarks } from '../../src/extension/plain-text';
 
 const visible = (text: string) => text.replaceAll('\u200b', '');
 
@@ -24,6 +24,12 @@ test('no mix of syntax gives a link, an icon or a second line', () => {
   fc.assert(
     fc.property(fc.string({ unit }), (text) => !/[\]$]\(|\n/.test(plainText(text))),
     { seed: 1, numRuns: 1000 },
+  );
+});
+
+test('Markdown gets no address, markup or entity', () => {
+  expect(markdownText('http://a.b/c *d* <e> &lt; \\')).toBe(
+    String.raw`http\:\/\/a\.b\/c \*d\* \<e\> \&lt\; \\`,
   );
 });
 

@@ -26,6 +26,8 @@ import {
 import { isPortTaken, launchProxy, waitForRelease } from './proxy-process';
 
 const LAST_PORT = 'lastProxyPort';
+/** The proxy sends no event when a terminal or another window pauses it. */
+const RECHECK_MS = 3000;
 
 export class Connection implements vscode.Disposable {
   proxy: ProxyStatus | null = null;
@@ -146,7 +148,8 @@ export class Connection implements vscode.Disposable {
     if (this.proxy?.pid === status.pid) return;
     this.detach();
     this.proxy = status;
-    this.unwatch = watchProxy(
+    const timer = setInterval(() => void this.recheck(status), RECHECK_MS);
+    const unwatch = watchProxy(
       status.port,
       (event) => {
         if (event.type === 'request') this.agentRequest.fire();
@@ -156,6 +159,10 @@ export class Connection implements vscode.Disposable {
       },
       () => void this.lost(status),
     );
+    this.unwatch = () => {
+      clearInterval(timer);
+      unwatch();
+    };
     this.changed.fire();
   }
 
