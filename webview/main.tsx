@@ -27,9 +27,17 @@ function NoTurns({ store }: { store: Store }): JSX.Element {
     <div class="empty no-turns">
       <p>No turns yet. Give your agent this base URL, in place of the server’s:</p>
       <code>{proxy.address}</code>
-      <Button appearance="primary" onClick={() => store.copy(proxy.address)}>
-        Copy address
-      </Button>
+      <div class="next-steps">
+        <Button appearance="primary" onClick={() => store.run('copyAgentRecipe')}>
+          Copy agent recipe…
+        </Button>
+        <Button appearance="secondary" onClick={() => store.copy(proxy.address)}>
+          Copy address
+        </Button>
+        <Button appearance="secondary" onClick={() => store.run('doctor')}>
+          Check this set-up
+        </Button>
+      </div>
     </div>
   );
 }

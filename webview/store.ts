@@ -188,6 +188,10 @@ export class Store implements TimelineState {
     this.host.post({ type: 'command', command: 'copy', text });
   }
 
+  run(command: 'copyAgentRecipe' | 'doctor'): void {
+    this.host.post({ type: 'command', command });
+  }
+
   /** It also picks the turn, so that the agent's next reply does not take the result away. */
   act(action: Action): void {
     if (!this.shown) return;

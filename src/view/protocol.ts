@@ -95,6 +95,8 @@ export type HostCommand = { type: 'command' } & (
   | { command: 'copy' | 'inform'; text: string }
   | { command: 'act'; turn: TurnId; action: Action }
   | { command: 'choose'; choice: Choice }
+  /** An empty capture's next steps. They are also the names of the editor's commands. */
+  | { command: 'copyAgentRecipe' | 'doctor' }
 );
 
 /** The actions that need nothing but the turn on show and the selection. */
@@ -124,6 +126,7 @@ export function readHostCommand(message: unknown): HostCommand | undefined {
   const { type, command } = fields;
   const text = asString(fields.text);
   if ((command === 'copy' || command === 'inform') && text !== undefined) return { type, command, text };
+  if (command === 'copyAgentRecipe' || command === 'doctor') return { type, command };
   const choice = readChoice(fields.choice);
   if (command === 'choose' && choice) return { type, command, choice };
   const [turn, action] = [asString(fields.turn), readAction(fields.action)];

@@ -31,6 +31,10 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'watching an agent on a 
     await expect(editor.status).toContainText(`${new URL(relay.url).host} · 0 findings`);
     await expect(editor.timeline.body).toContainText(/No turns yet.*http:\/\/127\.0\.0\.1:\d+\/v1/);
     await editor.screenshot('no-turns');
+    // Connect's notification offers this too, but soon goes.
+    await editor.timeline.body.getByRole('button', { name: 'Copy agent recipe' }).click();
+    await editor.prompt('Which agent');
+    await editor.page.keyboard.press('Escape');
   });
 
   test("Connect offers the agent's recipe, and so does a command", async () => {
@@ -138,7 +142,7 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'watching an agent on a 
 
   test('a second window attaches, and Disconnect ends the proxy for both with no alarm', async () => {
     const second = await editor.page.context().browser()!.newPage();
-    await second.goto(editor.page.url());
+    await second.goto(editor.page.url(), { waitUntil: 'commit' });
     await expect(statusItem(second)).toContainText('3 findings', { timeout: 90_000 });
 
     await editor.runCommand('Tokenscope: Disconnect');

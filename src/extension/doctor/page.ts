@@ -15,6 +15,7 @@ export function doctorPage(table: string, nonce: string): string {
     border-bottom: 1px solid var(--vscode-panel-border); }
   th { color: var(--vscode-descriptionForeground); font-weight: normal; }
   td:nth-child(2) { white-space: nowrap; }
+  td code { white-space: nowrap; }
   pre { white-space: pre-wrap; }
   button { font: inherit; padding: 4px 12px; border-radius: 2px; cursor: pointer;
     color: var(--vscode-button-foreground); background: var(--vscode-button-background);

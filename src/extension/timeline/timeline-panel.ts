@@ -7,7 +7,7 @@ import { webviewHtml } from '../../view/html';
 import { readHostCommand, type HostCommand, type PaletteAction, type ToView } from '../../view/protocol';
 import type { Connection } from '../connection/connection';
 import { proxyAddress } from '../connection/proxy-address';
-import { notify, reportErrors } from '../notify';
+import { notify, reportErrors, runCommand } from '../notify';
 import { showText } from '../opening/show-text';
 import type { Target } from '../../app/writable-trace';
 import type { SizedTarget, TurnActions } from '../tasks/turn-actions';
@@ -142,6 +142,7 @@ export class TimelinePanel {
     else if (command.command === 'choose')
       await this.services.choices.choose(command.choice, this.subject.path);
     else if (command.command === 'copy') await vscode.env.clipboard.writeText(command.text);
-    else notify('info', command.text);
+    else if (command.command === 'inform') notify('info', command.text);
+    else await runCommand(command.command)();
   }
 }
