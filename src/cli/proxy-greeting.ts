@@ -9,7 +9,6 @@ import {
 } from '../app/agent-recipes';
 import { probeServer } from '../backends/registry';
 import { errorMessage, isFailure } from '../base/failure';
-import { visible } from '../base/quote';
 import { paint, sentence } from './terminal';
 
 function recipeLines(agent: Agent, target: RecipeTarget): string[] {
@@ -25,8 +24,9 @@ function printRecipes(target: RecipeTarget): void {
 
 export async function greet(proxyUrl: string, upstream: string, out: string): Promise<void> {
   if (!process.stderr.isTTY) return;
+  const follow = { env: {}, command: ['tokenscope', 'check', '--follow', out] };
   console.error(`Point your agent at ${proxyUrl}/v1`);
-  console.error(`To see findings as they come, run "tokenscope check --follow" on ${visible(out, 1000)}`);
+  console.error(`To see findings as they come, run: ${sentence(commandLine(follow, LOCAL_SHELL))}`);
   try {
     const { models, summary } = await probeServer({ url: upstream });
     printRecipes(recipeTarget(proxyUrl, models.length === 1 ? models[0] : undefined, false));

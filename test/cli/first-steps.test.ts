@@ -43,6 +43,7 @@ describeWith(['llama-7423', 'llama-9222'], 'with a server', () => {
     const up = await startProxy({ upstream: server.url, env: onTerminal() });
     await expect.poll(up.stderr).toContain('The grammar is hidden');
     expect(up.stderr()).toContain(`Point your agent at ${up.url}/v1`);
+    expect(up.stderr()).toContain(`tokenscope check --follow ${up.dir}\n`);
     await server.stop();
     const down = await startProxy({ upstream: server.url, env: onTerminal() });
     await expect.poll(down.stderr).toContain('Warning: Cannot reach the server');
