@@ -59,7 +59,7 @@ export function publicTextsOf(exported: AnalysedTurn, extent: Extent): PublicTex
     earlier,
     { label: extent === 'small' ? 'The reply around the finding' : 'The reply', text: reply },
     {
-      label: 'Tools, whose descriptions and schemas are in request.json',
+      label: 'Tools, whose descriptions and schemas are in the zip',
       text: [...(tools?.keys() ?? [])].join(', '),
     },
   ];

@@ -32,6 +32,8 @@ export interface PreviewState {
   copies: string[];
   remote: boolean;
   canReveal: boolean;
+  /** It has a request that has not been run as it stands. */
+  canVerify: boolean;
   /** The user's own text that the zip holds. */
   publicTexts: { label: string; text: string }[];
   issueText: string;
@@ -51,7 +53,7 @@ export interface PreviewState {
 
 const EDITS = ['addText', 'addPattern', 'removeText', 'removePattern', 'undo', 'redo'] as const;
 const SWITCHES = ['conversation', 'full'] as const;
-const COMMANDS = ['ready', 'cancel', 'reveal', 'saveAs', 'copyPath', 'copyText'] as const;
+const COMMANDS = ['ready', 'cancel', 'reveal', 'saveAs', 'copyPath', 'copyText', 'verify'] as const;
 
 export interface TextEdit {
   type: (typeof EDITS)[number];

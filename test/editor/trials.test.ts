@@ -84,11 +84,13 @@ describeWith(['code-server', 'chromium', 'llama-9222'], 'from a finding to a wor
 
   test('Export Report offers to verify the request, and the issue’s text then has the rate', async () => {
     await button('Export report').click();
-    await editor.toast('reproduces the fault').getByRole('button', { name: 'Shrink and Verify' }).click();
+    await editor.screenshot('unverified');
+    await button('Shrink and Verify').click();
     await expect(editor.webview().locator('body')).toContainText(
       /request had the fault in (\d+) of \1 /,
       TRIALS,
     );
+    await expect(button('Shrink and Verify')).toBeHidden();
     await editor.screenshot('verified');
     expect(await editor.clipboard()).toMatch(/reproduced the fault in (\d+) of \1 runs/);
   });

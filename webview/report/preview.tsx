@@ -8,7 +8,7 @@ import { Redaction, type PreviewProps } from './redaction';
 
 const CONTENTS: Record<string, string> = {
   'report.md': 'The issue’s text',
-  'request.json': 'The request, with the turn’s seed',
+  'request.json': 'The request',
   'reproduce.sh': 'Sends the request with curl',
   'turn.tokens.jsonl': 'The trace',
   'grammar.gbnf': 'The grammar',
@@ -34,6 +34,23 @@ function Status({ state: { busy, outcome }, post }: PreviewProps): JSX.Element {
         </button>
       )}
     </div>
+  );
+}
+
+function Verify({ post }: PreviewProps): JSX.Element {
+  return (
+    <section aria-label="Verify">
+      <div class="title-row">
+        <h2>The request has not been run</h2>
+        <Button appearance="secondary" onClick={() => post({ type: 'verify' })}>
+          Shrink and Verify
+        </Button>
+      </div>
+      <p class="quiet">
+        Your server can shrink it, and count how often it shows the fault. That takes up to about 600
+        requests.
+      </p>
+    </section>
   );
 }
 
@@ -142,6 +159,7 @@ export function Preview(props: PreviewProps): JSX.Element {
             ))}
           </ul>
         )}
+        {state.canVerify && <Verify {...props} />}
         <Redaction {...props} />
         <Zip {...props} />
       </div>

@@ -5,7 +5,7 @@ import * as vscode from 'vscode';
 import type { AnalysisOptions } from '../../turn/options';
 import { setKept } from '../../storage/captures/kept';
 import { isRecordedTurn } from '../../storage/captures/names';
-import { errorMessage } from '../../base/failure';
+import { errorMessage, Failure } from '../../base/failure';
 import { asObject, asString } from '../../base/json';
 import { NO_EDITS } from '../../view/report-preview';
 import type { Upstream } from '../../backends/client';
@@ -23,8 +23,6 @@ import type { BuiltReport } from '../../app/report';
 import { createZip } from './zip-file';
 
 const VIEW_TYPE = 'tokenscope.report';
-const TRIALS_OFFER =
-  'Your server can shrink the report’s request, and show how often it reproduces the fault. This takes up to about 600 requests.';
 
 /** Gives `null` if cancelled. */
 async function build(
@@ -109,39 +107,21 @@ export class ReportExporter implements vscode.WebviewPanelSerializer, vscode.Dis
     });
   }
 
-  private fill(panel: vscode.WebviewPanel, id: string, report: OpenReport, message: string): ReportPreview {
+  private fill(panel: vscode.WebviewPanel, id: string, report: OpenReport, message: string): void {
     const preview: ReportPreview = new ReportPreview(panel, report, message, {
       id,
       assets: vscode.Uri.joinPath(this.context.extensionUri, 'dist'),
-      rebuild: async (current, signal) => {
-        const built = await build(current, signal, current.built.frozenTurn);
-        if (current.built.report.reproduction && built?.report.reproduction === null)
-          this.offerTrials(
-            preview,
-            built,
-            'The request has changed, so the report no longer gives its rate.',
-            'Verify Again',
-          );
-        return built;
-      },
+      rebuild: (current, signal) => build(current, signal, current.built.frozenTurn),
+      runTrials: () => this.runTrials(preview),
       remember: (changed) => this.remember(id, changed),
     });
-    return preview;
   }
 
-  private offerTrials(
-    preview: ReportPreview,
-    { report }: BuiltReport,
-    message: string,
-    button: string,
-  ): void {
-    const { proxy } = this.connection;
-    if (proxy === null || !report.files.some(({ name }) => name === 'request.json')) return;
-    notify('info', message, { [button]: () => this.runTrials(preview, proxy.upstream) });
-  }
-
-  private async runTrials(preview: ReportPreview, url: string): Promise<void> {
-    const { upstream } = await this.servers.reach(url);
+  private async runTrials(preview: ReportPreview): Promise<void> {
+    const proxy = await this.connection.find();
+    if (proxy === null)
+      throw new Failure('not-possible', 'That needs a server. Run Tokenscope: Connect first.');
+    const { upstream } = await this.servers.reach(proxy.upstream);
     await preview.verify(async (report, stopped) => {
       const built = await withCancel('Verifying the report', (signal, onProgress) =>
         build(report, AbortSignal.any([signal, stopped]), report.built.frozenTurn, { upstream, onProgress }),
@@ -175,13 +155,7 @@ export class ReportExporter implements vscode.WebviewPanelSerializer, vscode.Dis
       retainContextWhenHidden: true,
     });
     this.discardOnClose(panel, id);
-    const preview = this.fill(
-      panel,
-      id,
-      report,
-      'The zip is written, and the issue’s text is on the clipboard.',
-    );
-    this.offerTrials(preview, built, TRIALS_OFFER, 'Shrink and Verify');
+    this.fill(panel, id, report, 'The zip is written, and the issue’s text is on the clipboard.');
     if (target.temporary || !isRecordedTurn(target.file)) return;
     await setKept(target.file, true).then(this.onKept, (error: unknown) =>
       notify('warning', `The report is written, but its turn is not marked as kept: ${errorMessage(error)}`),

@@ -26,6 +26,8 @@ export interface PreviewServices {
   /** Gives `null` if cancelled. */
   rebuild(report: OpenReport, signal: AbortSignal): Promise<BuiltReport | null>;
   remember(report: OpenReport): Promise<void>;
+  /** Finds the server, and calls the preview's `verify`. */
+  runTrials(): Promise<void>;
 }
 
 const UPDATED = 'The zip and the clipboard are updated.';
@@ -33,6 +35,10 @@ const UNCHANGED = 'The zip and the clipboard are as before.';
 const nameOf = (uri: vscode.Uri): string => (uri.scheme === 'file' ? uri.fsPath : uri.path);
 
 const passed = (message: string): Outcome => ({ level: 'pass', message });
+
+function canVerify({ files, reproduction }: BuiltReport['report']): boolean {
+  return reproduction === null && files.some(({ name }) => name === 'request.json');
+}
 
 function outcomeOf(edit: Edit, { patternCounts }: BuiltReport['report']): Outcome {
   const added = patternCounts.find(({ pattern }) => edit.type === 'addPattern' && pattern === edit.text);
@@ -122,6 +128,9 @@ export class ReportPreview {
       case 'copyText':
         await vscode.env.clipboard.writeText(this.open.built.report.issueText);
         return passed('The issue’s text is on the clipboard.');
+      case 'verify':
+        if (!this.building) await this.services.runTrials();
+        break;
       case 'view':
         await this.viewer.show(message.name);
         break;
@@ -138,10 +147,14 @@ export class ReportPreview {
 
   private apply(edit: Edit): Promise<Outcome> {
     const edits = withEdit(this.open.edits, edit, this.open.built.report.replacements);
+    const hadRate = this.open.built.report.reproduction !== null;
     return this.replace(
       edits,
       (signal) => this.services.rebuild({ ...this.open, edits }, signal),
-      (report) => outcomeOf(edit, report),
+      (report) =>
+        hadRate && report.reproduction === null
+          ? { level: 'warning', message: `The request has changed, so its rate is gone. ${UPDATED}` }
+          : outcomeOf(edit, report),
     );
   }
 
@@ -227,6 +240,7 @@ export class ReportPreview {
       copies: this.copies.map(nameOf),
       remote: vscode.env.remoteName !== undefined,
       canReveal: this.revealCommand() !== undefined,
+      canVerify: canVerify(report),
       edits: this.open.edits,
       busy: this.building !== null,
       outcome: this.outcome,
