@@ -84,6 +84,7 @@ describeWith(['code-server', 'chromium', 'llama-9222'], 'from a finding to a wor
 
   test('Export Report offers to verify the request, and the issue’s text then has the rate', async () => {
     await button('Export report').click();
+    await expect(button('Shrink and Verify')).toBeInViewport();
     await editor.screenshot('unverified');
     await button('Shrink and Verify').click();
     await expect(editor.webview().locator('body')).toContainText(
