@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { analyseRecords } from '../../src/analysis/analyse';
+import { calling, result } from '../support/runs';
 import { END, requestRecord } from '../support/turns';
 
 const tool = (name) => ({ type: 'function', function: { name, description: `It does ${name} things` } });
@@ -113,6 +114,20 @@ test.each([
 test('a template that lists only the names of the tools has shown them', () => {
   const records = [{ type: 'prompt', text: 'Tools: bash\nList the files' }];
   expect(kinds(turnOf(ASK, { content: 'Yes' }, 'stop', { records }))).toEqual([]);
+});
+
+test.each([
+  ['is named only by its earlier call', undefined, '', 'bash git status', ['error tools template']],
+  ['is listed', undefined, 'bash', 'bash git status', []],
+  ['is listed without its description', 'Runs a command', 'bash', 'bash git status', []],
+  ['is listed while its call is not', undefined, 'bash', '', ['warning messages template']],
+])('the one tool of a conversation %s', (_, description, listing, call, findings) => {
+  const request = {
+    tools: [{ type: 'function', function: { name: 'bash', description } }],
+    messages: [...ASK.messages, calling(['a', 'git status']), result('a', 'Clean')],
+  };
+  const records = [{ type: 'prompt', text: [listing, 'List the files', call, 'Clean'].join('\n') }];
+  expect(kinds(turnOf(request, { content: 'Yes' }, 'stop', { records }))).toEqual(findings);
 });
 
 const DESCRIBED = [

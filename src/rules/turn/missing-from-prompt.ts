@@ -25,13 +25,15 @@ class PromptSearch {
   constructor(readonly prompt: string) {}
 
   has(sample: string): boolean {
+    const ahead = this.prompt.indexOf(sample, this.from);
+    const at = ahead >= 0 ? ahead : this.prompt.indexOf(sample);
+    if (at >= 0) this.from = at;
+    if (at >= 0) return true;
     const escaped = sample.replace(
       /[^ -~]/g,
       (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
     );
-    const at = this.prompt.indexOf(sample, this.from);
-    if (at >= 0) this.from = at;
-    return at >= 0 || this.prompt.includes(sample) || this.prompt.includes(escaped);
+    return escaped !== sample && this.prompt.includes(escaped);
   }
 
   /** A text with no sample long enough to look for counts as there. */
@@ -59,17 +61,24 @@ function listsNames(tools: readonly Tool[], messages: readonly Message[], search
   const shown = messages
     .flatMap(({ text, reasoning }) => `${reasoning}\n${text}`.split('\n'))
     .filter((line) => tools.some(({ name }) => line.includes(name)) && !search.lacks(line));
-  // A call's name may also head its result, and be a part of its ID in both.
-  const called = messages.flatMap(({ calls }) =>
-    calls.flatMap((call) => [call.name, call.name, call.id, call.id, call.arguments]),
-  );
+  const present = tools.filter(({ name }) => search.has(name));
+  // A call's name may also head its result, and be a part of its ID in both. With every name there, doubt excuses.
+  const called = messages
+    .flatMap(({ calls }) => calls)
+    .filter((call) => !search.lacks(argumentTexts(call.arguments)))
+    .flatMap(({ name, id, arguments: text }) => [
+      name,
+      text,
+      ...(present.length < tools.length ? [name, id, id] : []),
+    ]);
   const said = [...shown, ...called].join('\n');
   const named = tools.filter(({ name }) => count(search.prompt, name) > count(said, name));
-  return named.length > tools.filter(({ name }) => search.has(name)).length / 2;
+  return named.length > present.length / 2;
 }
 
 function unshownTools(tools: readonly Tool[], messages: readonly Message[], search: PromptSearch): Tool[] {
-  const lacking = tools.filter((tool) => !search.has(tool.name) || !isDescribed(tool, search));
+  const areBare = tools.every(({ description }) => description === '');
+  const lacking = tools.filter((tool) => areBare || !search.has(tool.name) || !isDescribed(tool, search));
   if (lacking.length === 0) return [];
   // A system prompt may repeat a description, which then says nothing about the template.
   const conversation = new PromptSearch(messages.map(({ text }) => text).join('\n'));
@@ -114,7 +123,7 @@ function* missingTools(
 }
 
 function argumentTexts(json: string): string {
-  return [...json.matchAll(/"((?:[^"\\]|\\.){1,300})"(\s*:)?/g)]
+  return [...json.slice(0, 2000).matchAll(/"((?:[^"\\]|\\.){1,300})"(\s*:)?/g)]
     .flatMap(([, text, colon]) => (colon ? [] : (text ?? [])))
     .join('\n');
 }
@@ -124,7 +133,7 @@ function* missingMessages(messages: readonly Message[], search: PromptSearch): G
   for (const { role, text, calls } of messages) {
     const kind = role === 'developer' ? 'system' : role;
     if ((kind === 'system' || kind === 'user' || kind === 'tool') && search.lacks(text)) lacking[kind]++;
-    for (const call of calls) if (search.lacks(argumentTexts(call.arguments.slice(0, 2000)))) lacking.call++;
+    for (const call of calls) if (search.lacks(argumentTexts(call.arguments))) lacking.call++;
   }
   const nouns = { system: 'system message', user: 'user message', call: 'earlier call', tool: 'tool result' };
   const parts = (['system', 'user', 'call', 'tool'] as const).flatMap((kind) =>
