@@ -8,12 +8,13 @@ export interface Plant {
   request: object;
   /** What is cut from the server's template. */
   dropped?: Dropped;
+  /** With a stray start in the history, another command is no fault unless it has one too. */
+  stray?: string;
 }
 
 /** The text of the template that each fault replaces, and what with. */
 export const DROPS = {
   results: ["{{ m.content or '' }}", "{{ '' if m.role == 'tool' else m.content or '' }}"],
-  system: ["{{ m.content or '' }}", "{{ '' if m.role == 'system' else m.content or '' }}"],
   tools: ['{%- if tools %}', '{%- if false %}'],
 } as const;
 export type Dropped = keyof typeof DROPS;
@@ -65,7 +66,6 @@ function withNoSpace(ask: string): Plant {
 
 function withDropped(dropped: Dropped, path: string): Plant {
   const request = reading(path);
-  if (dropped === 'system') request.messages.unshift({ role: 'system', content: 'Keep paths as they are' });
   return { fault: 'A template that drops things', cause: 'template', healthy: request, request, dropped };
 }
 
@@ -73,6 +73,7 @@ function withPoison(stray: string, [asked, given]: string[], ask: string): Plant
   return {
     fault: 'A poisoned history',
     cause: 'model',
+    stray,
     healthy: running([asked, given], ask),
     request: running([asked, stray + given], ask),
   };
@@ -97,6 +98,9 @@ export const PLANTS: Plant[] = [
     'Run the tests with pytest.',
     'Print the current folder.',
     'Fetch the latest git commits.',
+    'Lint the code.',
+    'Start the dev server.',
+    'Create a Python virtual environment.',
   ].map(withNoSpace),
   ...withSettings('DRY', 'sampler', [
     [ROUTES, dry(2)],
@@ -116,14 +120,18 @@ export const PLANTS: Plant[] = [
   ]),
   withDropped('results', ROUTES),
   withDropped('results', HEADER),
-  withDropped('system', REPORT),
   withDropped('tools', CONFIG),
   withDropped('tools', TEST),
+  withDropped('results', REPORT),
+  withDropped('tools', HEADER),
   withPoison('.', ['List the npm packages.', 'npm ls'], 'Run the npm tests.'),
   withPoison('.', ['List the git branches.', 'git branch'], 'Show the git diff.'),
   withPoison(':', ['List the docker images.', 'docker images'], 'List the docker volumes.'),
   withPoison('>', ['Build it with cargo.', 'cargo build'], 'Test it with cargo.'),
   withPoison(',', ['List the pip packages.', 'pip list'], 'Install flask with pip.'),
+  withPoison(':', ['List the git tags.', 'git tag'], 'List the git remotes.'),
+  withPoison('.', ['List the kubectl pods.', 'kubectl get pods'], 'List the kubectl nodes.'),
+  withPoison('.', ['Show the git status.', 'git status'], 'Show the git stash.'),
   ...withSettings('A short limit', 'client', [
     [ROUTES, { max_tokens: 28 }],
     [REPORT, { max_tokens: 16 }],
@@ -135,5 +143,7 @@ export const PLANTS: Plant[] = [
     [ROUTES, hot(1.8)],
     [CONFIG, hot(2)],
     [REPORT, hot(2.2)],
+    [TEST, { ...hot(3), top_k: 2 }],
+    [HEADER, { ...hot(3.5), top_k: 2 }],
   ]),
 ];

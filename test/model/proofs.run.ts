@@ -32,7 +32,10 @@ beforeAll(async () => {
 });
 
 /** Gives the reason where the plant is left out, since it made no fault whose cause is known. */
-async function plant({ fault, cause, healthy, request }: Plant, server): Promise<string | undefined> {
+async function plant(
+  { fault, cause, healthy, request, stray = '' }: Plant,
+  server,
+): Promise<string | undefined> {
   const key = JSON.stringify(healthy);
   if (!twins.has(key)) twins.set(key, readTurn(await recordTurn(sound, healthy, 1)));
   const twin = twins.get(key);
@@ -45,7 +48,8 @@ async function plant({ fault, cause, healthy, request }: Plant, server): Promise
     // Prose in place of a call is no fault that a rule could know of.
     if (!turn.text.startsWith('<tool_call>')) continue;
     if (turn.findings.some(isFault)) return void (await proveRecorded(fault, cause, server, file));
-    if (valuesOf(turn) !== valuesOf(twin)) return void countUnfound(fault, cause);
+    if (valuesOf(turn) !== valuesOf(twin) && valuesOf(turn).includes(`:"${stray}`))
+      return void countUnfound(fault, cause);
   }
   return 'No reply held a changed call.';
 }
