@@ -56,7 +56,7 @@ function printRates({ arms, summary }: Rates, saved: string[]): void {
       console.log(`  ${found.rule}: ${rateText(found)}\n    ${paint('dim', sentence(found.example))}`);
     const outcomes = Object.entries(arm.outcomes).map(([outcome, count]) => `${count} ${outcome}`);
     if (outcomes.length > 0) console.log(`  outcomes: ${outcomes.join(', ')}`);
-    if (arm.unchecked.length > 0) console.log(`  not checked: ${arm.unchecked.join(', ')}`);
+    for (const message of arm.uncheckedMessages) console.log(`  ${paint('dim', sentence(message))}`);
   }
   console.log(summary);
   const [first] = saved;

@@ -71,7 +71,7 @@ export interface TurnDigest {
   askedAt: number[];
 }
 
-export function hashOf(text: string, seed = 0x811c9dc5): number {
+function hashOf(text: string, seed = 0x811c9dc5): number {
   const sample = text.length > 2 * SAMPLE ? text.slice(0, SAMPLE) + text.slice(-SAMPLE) : text;
   let hash = seed ^ text.length;
   for (let at = 0; at < sample.length; at++) hash = Math.imul(hash ^ sample.charCodeAt(at), 0x01000193);

@@ -73,7 +73,7 @@ function firstLine(text: string): string {
   return shorten(/\S.*/.exec(text)?.[0].trim() ?? '', LONGEST_LINE);
 }
 
-export function groupKey({ rule, stray }: Pick<Finding, 'rule' | 'stray'>): string {
+function groupKey({ rule, stray }: Pick<Finding, 'rule' | 'stray'>): string {
   return stray === undefined ? rule : `${rule} ${stray}`;
 }
 

@@ -7,6 +7,8 @@ import type { Cure, Search } from './search';
 
 export type Remedy = NonNullable<ExperimentRecord['remedies']>[number];
 
+const COUNTED = 'Those are the bad replies with the change and without it.';
+
 export function countText({ faults, trials }: Count): string {
   return `${faults} of ${trials}`;
 }
@@ -17,7 +19,12 @@ export function remedyOf({ change, arm, against, isSettled }: Cure, odds?: numbe
   const exact = odds === undefined ? '' : `, and odds of ${percent(odds)} at that token`;
   const summary = `${change.label}: ${countText(count)}, against ${countText(against)}${exact}.`;
   return {
-    summary: [summary, isSettled && 'At temperature 0, more seeds would give the same reply.', change.note]
+    summary: [
+      summary,
+      COUNTED,
+      isSettled && 'At temperature 0, more seeds would give the same reply.',
+      change.note,
+    ]
       .filter(Boolean)
       .join(' '),
     set: change.set,
@@ -29,7 +36,7 @@ export function remedyOf({ change, arm, against, isSettled }: Cure, odds?: numbe
 function grammarRule({ tokens }: AnalysedTurn, token: number | undefined): string {
   const refusal = token === undefined ? null : tokens.detail(token).refusal;
   return refusal
-    ? `The grammar's rule ${quote(refusal.rule)} must allow what the model wants: ${quote(refusal.definition, 160)}. Try another build, or report the rule.`
+    ? `The grammar's rule ${quote(refusal.rule)} must change, since it refuses what the model wants. It reads ${quote(refusal.definition, 160)}. Try another build, or report the rule.`
     : 'The grammar must allow what the model wants. Try another build. To see the rule, start the server with `LLAMA_SERVER_SLOTS_DEBUG=1`.';
 }
 

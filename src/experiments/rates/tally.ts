@@ -8,7 +8,7 @@ export interface Trial {
   outcome: Outcome;
   /** A message for each rule that found a fault. With none, the trial is sound. */
   faults: Map<string, string>;
-  unchecked: string[];
+  unchecked: AnalysedTurn['unchecked'];
 }
 
 export interface Rate extends Count {
@@ -19,8 +19,9 @@ export interface Tally extends Rate {
   /** The commonest first. `rule` is an outcome where no rule says why a turn went badly. */
   findings: (Rate & { rule: string; example: string })[];
   outcomes: Partial<Record<Outcome, number>>;
-  /** The codes of what could not be checked in some trial. */
+  /** The codes of what could not be checked in some trial, and a sentence for each. */
   unchecked: string[];
+  uncheckedMessages: string[];
 }
 
 export function trialOf(turn: AnalysedTurn, findings: readonly Finding[]): Trial {
@@ -29,7 +30,7 @@ export function trialOf(turn: AnalysedTurn, findings: readonly Finding[]): Trial
   const bad = BAD_OUTCOMES[outcome];
   if (faults.size === 0 && bad !== undefined) faults.set(outcome, `The turn's outcome: ${bad}.`);
   // A slice of a string would keep the whole turn alive.
-  return structuredClone({ outcome, faults, unchecked: turn.unchecked.map(({ code }) => code) });
+  return structuredClone({ outcome, faults, unchecked: turn.unchecked });
 }
 
 export function lostTrial(): Trial {
@@ -50,8 +51,11 @@ export function tally(trials: readonly Trial[]): Tally {
     .sort((a, b) => b.faults - a.faults);
   const outcomes: Tally['outcomes'] = {};
   for (const { outcome } of trials) outcomes[outcome] = (outcomes[outcome] ?? 0) + 1;
-  const unchecked = [...new Set(trials.flatMap((trial) => trial.unchecked))];
-  return { ...rateOf(trials, isFaulty), findings, outcomes, unchecked };
+  const gaps = new Map(
+    trials.flatMap(({ unchecked }) => unchecked).map(({ code, message }) => [code, message]),
+  );
+  const [unchecked, uncheckedMessages] = [[...gaps.keys()], [...gaps.values()]];
+  return { ...rateOf(trials, isFaulty), findings, outcomes, unchecked, uncheckedMessages };
 }
 
 /** With `avoidsCalls`, the arm has fewer faults only by answering in prose where the other calls a tool. */

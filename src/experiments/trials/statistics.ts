@@ -9,7 +9,7 @@ function logChoose(n: number, k: number): number {
 }
 
 /** Fisher's exact test: the chance that `a` has so few faults, or fewer, if both have one rate. */
-export function chanceOfSoFew(a: Count, b: Count): number {
+function chanceOfSoFew(a: Count, b: Count): number {
   const faults = a.faults + b.faults;
   let chance = 0;
   for (let own = Math.max(0, faults - b.trials); own <= a.faults; own++)
