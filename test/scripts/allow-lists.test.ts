@@ -54,6 +54,8 @@ describe('the allow-lists', () => {
   it('put the same in the npm package', () => {
     const command = 'npm pack --dry-run --json --ignore-scripts --offline --no-update-notifier';
     const [{ files }] = JSON.parse(execSync(command, { cwd, encoding: 'utf8' }));
-    expect(files.map((file) => file.path).sort()).toEqual([...SHIPPED, 'README.md'].sort());
+    expect(files.map((file) => file.path).sort()).toEqual(
+      [...SHIPPED, 'media/screenshots/a.png', 'README.md'].sort(),
+    );
   });
 });
