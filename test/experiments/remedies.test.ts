@@ -5,6 +5,7 @@ import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { withoutStray } from '../../src/experiments/proof/history';
 import { proveFinding } from '../../src/experiments/tasks';
 import { header } from '../../src/trace/records';
+import { isFault } from '../../src/turn/summary';
 import { runCli } from '../support/cli';
 import { scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
@@ -13,7 +14,7 @@ import { calling, result, user } from '../support/runs';
 import { chain, loadScript, scriptedRequest } from '../support/scripted-model';
 import { startRelay, startStandIn } from '../support/stand-in';
 import { readTurn } from '../support/turns';
-import { afterCall, copier, copying, imitator, recordFault, withTemplate } from './planted';
+import { afterCall, copier, copying, imitator, PATH, recordFault, recordTurn, withTemplate } from './planted';
 
 const prove = (file, { url }, more = {}) =>
   proveFinding(file, undefined, { upstream: { url }, signal: new AbortController().signal, ...more });
@@ -107,6 +108,23 @@ describeWith(['llama-9222'], 'a proof', () => {
       cause: 'model',
       remedies: [{ summary: expect.stringContaining('Without the stray `.`'), faults: 0, trials: 20 }],
     });
+  });
+
+  test.each([
+    [0.99, [{ rule: 'altered-copy', kind: 'strayed', cause: 'sampler', meant: `cat ${PATH}` }]],
+    [0.6, []],
+  ])('is offered for another name only if the model was sure of its copy (%s)', async (sure, findings) => {
+    const script = copier({ _render: sure, '_list.py': 1 - sure });
+    // The favourite ends inside a word of the name.
+    Object.assign(script.next, chain('_render', 'er_v2.py', '"}'));
+    const server = await startLlamaServer({ build: 9222, script, args: ['-v'] });
+    const request = copying({ temperature: 8, top_k: 2, top_p: 1, min_p: 0.001 });
+    let file;
+    for (let seed = 1; seed <= 40 && !(file && readTurn(file).text.includes('_list.py')); seed++)
+      file = await recordTurn(server, request, seed);
+    expect(readTurn(file).text).toContain('invoice_list.py');
+    expect(readTurn(file).findings.filter(isFault)).toMatchObject(findings);
+    if (findings.length > 0) expect((await prove(file, server)).cause).toBe('sampler');
   });
 
   test('blames neither a penalty nor the grammar where dropping either cures it', async () => {

@@ -145,5 +145,7 @@ export const PLANTS: Plant[] = [
     [REPORT, hot(2.2)],
     [TEST, { ...hot(3), top_k: 2 }],
     [HEADER, { ...hot(3.5), top_k: 2 }],
+    [ROUTES, { ...hot(4), top_k: 3 }],
+    [REPORT, { ...hot(5), top_k: 2 }],
   ]),
 ];

@@ -45,7 +45,7 @@ function templateLine({ server }: AnalysedTurn, { kind, rule }: Finding): string
   const way = "Give the server the model's own template with `--chat-template-file`.";
   if (lines.length === 0 || rule !== 'missing-from-prompt') return way;
   const at = lines.findIndex((line) =>
-    (kind === 'tools' ? /\btools\b/ : /\bfor\b.*\bin\b.*messages/).test(line),
+    (kind === 'tools' ? /\{[{%][^}]*\btools\b/ : /\bfor\b.*\bin\b.*messages/).test(line),
   );
   if (at < 0) return kind === 'tools' ? `No line of the template reads \`tools\`. ${way}` : way;
   return `The template must write what is missing, from its line ${at + 1} on: ${quote(lines[at] ?? '', 120)}. ${way}`;

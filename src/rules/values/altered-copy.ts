@@ -8,6 +8,7 @@ import { perRequest, remember } from './copies/per-request';
 import { parseRequest } from '../../apis/conversation';
 import { words, type Role } from './shape/roles';
 import { difference, type Slip } from './copies/slips';
+import { strayedFrom } from './copies/strayed';
 import { nearMiss } from './edits/near-miss';
 import { judgedEdits } from './edits/verdicts';
 import { URL } from './shape/starts';
@@ -36,6 +37,7 @@ const EXPLANATIONS: Readonly<Record<Slip, string>> = {
   code: 'A hash or an ID differs in a character or two.',
   'folder-dropped': 'A folder is missing from the path.',
   'folders-swapped': 'Two folders have changed places.',
+  strayed: 'The model was copying it when the sampler picked another token.',
 };
 
 const judged = perRequest(() => new Map<string, Original | null>());
@@ -127,8 +129,14 @@ export const alteredCopy: Rule = {
     const made = new Set<string>();
     for (const argument of textArguments(context)) {
       for (const name of namesIn(argument)) {
-        const { text, role } = name;
-        const original = remember(judged(request), `${role} ${text}`, () => originalOf(text, role, request));
+        const { text, role, offset } = name;
+        const [start, end] = [
+          rawOffset(argument.value, offset),
+          rawOffset(argument.value, offset + text.length),
+        ];
+        const original =
+          remember(judged(request), `${role} ${text}`, () => originalOf(text, role, request)) ??
+          strayedFrom(context, text, { start, end });
         if (original === null) continue;
         const { meant, slip, inLastPart } = original;
         // A command that makes something may make its folders too.

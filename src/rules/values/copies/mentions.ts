@@ -7,7 +7,9 @@ const COMPLAINT =
   /\b(?:wrong|incorrect|mistake|typo|stray|invalid|unknown|error|fail(?:ed|s)?|not found|not recognized|no such|cannot (?:find|access|open)|does(?:n't| not) exist|enoent|you (?:wrote|typed|used|ran|called|keep))\b/i;
 const REACH = 60;
 const MAX_PATH = 300;
+const MOST_TRIES = 100;
 const PATH_CHARACTER = /[\p{L}\p{N}_.@+~/\\-]/u;
+const NAME_END = /^[\p{L}\p{N}_.@+~/-]*[\p{L}\p{N}_]/u;
 
 export interface Mention {
   before: string;
@@ -91,13 +93,21 @@ export class Mentions {
     return remember(this.longer, tail, () => {
       const { text } = this.searchable();
       let at = text.indexOf(tail);
-      for (let tries = 0; at !== -1 && tries < 100; tries++, at = text.indexOf(tail, at + 1)) {
+      for (let tries = 0; at !== -1 && tries < MOST_TRIES; tries++, at = text.indexOf(tail, at + 1)) {
         const before = text.slice(Math.max(0, at - REACH), at);
         const head = /(?<![\w.\\-])[A-Za-z\d][\w-]*$/.exec(before)?.[0];
         if (head !== undefined && !/\w/.test(text.charAt(at + tail.length))) return head + tail;
       }
       return null;
     });
+  }
+
+  /** The name that starts so, if the user and the tools give only one. */
+  nameStartingWith(opening: string): string | null {
+    const rests = this.searchable().text.split(opening, MOST_TRIES).slice(1);
+    const names = rests.map((rest) => opening + (NAME_END.exec(rest.slice(0, MAX_PATH))?.[0] ?? ''));
+    const [name = null, other] = [...new Set(names)].filter((whole) => this.byOthers(whole).length > 0);
+    return other === undefined ? name : null;
   }
 
   /** Whether one of the model's earlier calls holds the value. */

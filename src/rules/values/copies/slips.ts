@@ -12,7 +12,8 @@ export type Slip =
   | 'code'
   | 'dot'
   | 'folder-dropped'
-  | 'folders-swapped';
+  | 'folders-swapped'
+  | 'strayed';
 
 export interface Difference {
   start: number;
