@@ -2,6 +2,20 @@ import { join, relative, sep } from 'node:path';
 import { type Imports, importsOf, sourceFiles } from './imports.mts';
 
 const STARTS_PROCESSES = /^((node:)?child_process|esbuild|@playwright\/test|@vscode\/vsce)$/;
+/** These start no process, but take seconds over many or large inputs, so they are left to the whole check. */
+const SWEEPS = [
+  'dialects/properties',
+  'experiments/shrink',
+  'grammar/problems',
+  'grammar/properties',
+  'importers/json',
+  'importers/saved',
+  'proxy/recordings',
+  'report/redaction',
+  'report/tried',
+  'rules/json-schema',
+  'view/flow-layout',
+].map((name) => `test/${name}.test.ts`);
 
 /**
  * The test files that import nothing that starts a process, directly or through a helper, as paths from `root`.
@@ -24,5 +38,6 @@ export function unitTestFiles(root: string): string[] {
 
   return sourceFiles(join(root, 'test'))
     .filter((file) => /\.test\.tsx?$/.test(file) && !startsProcesses(file))
-    .map(fromRoot);
+    .map(fromRoot)
+    .filter((file) => !SWEEPS.includes(file));
 }
