@@ -47,6 +47,8 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'asking a stock server a
 
   test('the demo’s grammar opens at the place of its fault', async () => {
     await editor.runCommand('Tokenscope: Try the Demo');
+    // A click before the run has opened on its fault would keep the last turn on show.
+    await expect(editor.timeline.findings).toContainText('stray');
     await editor.webview().getByRole('tab', { name: 'Grammar' }).click();
     await expect(
       editor.webview().getByRole('document', { name: 'The ' }).locator('mark').first(),
