@@ -152,6 +152,11 @@ export interface TextModel {
   complete(text: string, settings: JsonObject, length: number): Promise<TextRun>;
 }
 
+/** Names the position after `ids`, to keep its options by. */
+export function positionKey(ids: readonly number[]): string {
+  return `${ids.length} ${ids.slice(-300).join()}`;
+}
+
 export function optionsOf(token: Pick<WireToken, 'candidates'> | undefined): Option[] {
   return (token?.candidates ?? [])
     .flatMap(({ id, piece, logprob }) => (id === undefined ? [] : [{ id, piece, logprob }]))

@@ -1,6 +1,6 @@
 /** Recovery in an agent's pauses: it can be cut off at any question, and later goes on from there. */
 import { createHash } from 'node:crypto';
-import type { Model, Option } from '../backends/backend';
+import { type Model, type Option, positionKey } from '../backends/backend';
 import type { Upstream } from '../backends/client';
 import { backendOf } from '../backends/registry';
 import { asObject } from '../base/json';
@@ -55,7 +55,7 @@ function keeping(model: Model, kept: Kept): Model {
       return reply;
     },
     async optionsAfter(ids, ahead = 0) {
-      const key = `${ids.length} ${ids.slice(-300).join()}`;
+      const key = positionKey(ids);
       const options = (confirmed ? answers.get(key) : undefined) ?? (await ask(ids, ahead));
       confirmed = true;
       answers.set(key, options);

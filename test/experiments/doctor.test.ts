@@ -12,7 +12,7 @@ import { startLlamaServer } from '../support/llama-server';
 import { ollamaScript, startOllama } from '../support/ollama';
 import { describeWith } from '../support/programs';
 import { chain, loadScript, scriptedRequest } from '../support/scripted-model';
-import { startRelay, startStandIn } from '../support/stand-in';
+import { startRewriter, startStandIn } from '../support/stand-in';
 
 const env = { LLAMA_SERVER_SLOTS_DEBUG: '1' };
 const examine = (url, request?) =>
@@ -23,7 +23,7 @@ const OF_PROMPT = ['tools', 'calls', 'results', 'reasoning'];
 /** Notes each request on its way to a real server, and may change the answer or hide a route. */
 async function watched(server, change = (answer, _request) => answer) {
   const seen: { path: string; body }[] = [];
-  const url = await startRelay(server, (answer, asked) => (seen.push(asked), change(answer, asked)));
+  const url = await startRewriter(server, (answer, asked) => (seen.push(asked), change(answer, asked)));
   return { url, seen };
 }
 

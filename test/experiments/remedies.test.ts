@@ -12,7 +12,7 @@ import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
 import { calling, result, user } from '../support/runs';
 import { chain, loadScript, scriptedRequest } from '../support/scripted-model';
-import { startRelay, startStandIn } from '../support/stand-in';
+import { startRewriter, startStandIn } from '../support/stand-in';
 import { readTurn } from '../support/turns';
 import { afterCall, copier, copying, imitator, PATH, recordFault, recordTurn, withTemplate } from './planted';
 
@@ -167,7 +167,7 @@ describeWith(['llama-9222'], 'a proof', () => {
     'blames a parser that changes a sound call, streamed or not (%j)',
     async (args) => {
       const server = await startLlamaServer({ build: 9222, script: 'prefers-space', args });
-      const url = await startRelay(server, (answer) =>
+      const url = await startRewriter(server, (answer) =>
         answer.replace(/("arguments":"(?:[^"\\]|\\.)*?)checkout/g, '$1switch'),
       );
       expect(await prove(await recordFault({ url }, scriptedRequest()), { url })).toMatchObject({

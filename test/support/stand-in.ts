@@ -14,7 +14,10 @@ export async function startStandIn(answer: RequestListener): Promise<string> {
 }
 
 /** Passes each request to a real server, and its whole answer through `change`. `null` hides the route. */
-export function startRelay(server, change: (answer: string, asked: { path: string; body }) => string | null) {
+export function startRewriter(
+  server,
+  change: (answer: string, asked: { path: string; body }) => string | null,
+) {
   return startStandIn(async (request, reply) => {
     const body = await text(request);
     const asked = { path: request.url!, body: body && JSON.parse(body) };

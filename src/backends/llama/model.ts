@@ -9,16 +9,12 @@ import { firstChoice } from '../../apis/chat';
 import { readEntries } from '../../apis/logprobs';
 import type { WireToken } from '../../apis/reply';
 import { Failure } from '../../base/failure';
-import { type Model, type Option, optionsOf, type Step } from '../backend';
+import { type Model, type Option, optionsOf, positionKey, type Step } from '../backend';
 
 const OPTIONS = 40;
 /** Whole characters only, so that the server answers even inside another, and gives each token an entry. */
 const PLAIN_TOKENS = { grammar: 'root ::= [\\x01-\\x7F]+', temperature: 0 };
 const ONE_PLAIN_TOKEN = { grammar: 'root ::= "A"', temperature: 0 };
-
-function keyOf(ids: readonly number[]): string {
-  return `${ids.length} ${ids.slice(-300).join()}`;
-}
 
 /** The entries up to the first step that may stand for more than one token, as with a draft or held text. */
 function unbroken(steps: readonly Step[]): WireToken[] {
@@ -64,7 +60,7 @@ export class LlamaModel implements Model {
   }
 
   async optionsAfter(ids: readonly number[], ahead = 0): Promise<Option[]> {
-    const known = this.answers.get(keyOf(ids));
+    const known = this.answers.get(positionKey(ids));
     if (known !== undefined) return known;
     const plain = ahead > 0 ? PLAIN_TOKENS : ONE_PLAIN_TOKEN;
     const steps = await this.complete(ids, { ...plain, max_tokens: 1 + ahead });
@@ -106,7 +102,7 @@ export class LlamaModel implements Model {
   private keep(ids: readonly number[], entry: WireToken | undefined): Option[] {
     const options = optionsOf(entry);
     for (const { id, piece } of options) if (piece.length > 0) this.pieces.set(id, piece);
-    if (options.length > 0) this.answers.set(keyOf(ids), options);
+    if (options.length > 0) this.answers.set(positionKey(ids), options);
     return options;
   }
 

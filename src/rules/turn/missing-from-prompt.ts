@@ -27,8 +27,10 @@ class PromptSearch {
   has(sample: string): boolean {
     const ahead = this.prompt.indexOf(sample, this.from);
     const at = ahead >= 0 ? ahead : this.prompt.indexOf(sample);
-    if (at >= 0) this.from = at;
-    if (at >= 0) return true;
+    if (at >= 0) {
+      this.from = at;
+      return true;
+    }
     const escaped = sample.replace(
       /[^ -~]/g,
       (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
