@@ -57,6 +57,12 @@ test.each([
   [0, 'keep capture'],
   [0, 'keep capture --undo'],
   [2, 'keep missing'],
+  [0, 'compact capture'],
+  [0, 'compact v2-compacted'],
+  [2, 'compact missing'],
+  [0, 'extract v2-compacted/2027-01-02T14-51-16-323Z.tokens.jsonl.gz --out turn.tokens.jsonl'],
+  [0, 'view v2-compacted --out page.html'],
+  [0, 'report v2-compacted --turn 3 --full --out new.zip'],
 ])('exits %i: %s', async (expected, line) => {
   const { code, stderr } = await runCli(line.split(' '), { cwd: storedCopy() });
   expect(code, stderr).toBe(expected);

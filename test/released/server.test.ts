@@ -6,7 +6,7 @@ import { runCli, startProxy } from '../support/cli';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
 import { scriptedRequest } from '../support/scripted-model';
-import { expectPinned, storedCopy } from './pins';
+import { expectPinned, fieldsOf, storedCopy } from './pins';
 
 describeWith(['llama-7423'], 'with a server', () => {
   let upstream;
@@ -19,6 +19,15 @@ describeWith(['llama-7423'], 'with a server', () => {
   test('a stored turn is proven as it was', async () => {
     const { code, stdout } = await run('prove recovered.tokens.jsonl --json');
     expectPinned('prove', { exitCode: code, proof: JSON.parse(stdout) });
+  });
+
+  test.each([
+    ['repeat', 'repeat proven.tokens.jsonl --times 2 --set top_k=5 --json'],
+    ['shrink', 'shrink proven.tokens.jsonl --out small.json --json'],
+    ['doctor', 'doctor --json'],
+  ])('%s has its fields', async (name, line) => {
+    const { code, stdout } = await run(line);
+    expectPinned(name, { exitCode: code, fields: fieldsOf(JSON.parse(stdout)) });
   });
 
   test.each([
@@ -49,6 +58,10 @@ describeWith(['llama-7423'], 'with a server', () => {
       expect((await runCli([verb, '--port', String(port)])).code).toBe(0);
       expect((await status('GET', 'status')).paused).toBe(verb === 'pause');
     }
+    const set = (body) => fetch(`${url}/__tokenscope/set`, { method: 'POST', body });
+    expect(await (await set('{"top_k":5}')).json()).toMatchObject({ ...idle, set: { top_k: 5 } });
+    expect(await (await set('{}')).json()).not.toHaveProperty('set');
+    expect((await set('[]')).status).toBe(400);
     expect((await control('GET', 'no-such-route')).status).toBe(404);
 
     const stream = await control('GET', 'events');
