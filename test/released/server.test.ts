@@ -1,6 +1,6 @@
 /** The released commands and routes that need a server. */
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { runCli, startProxy } from '../support/cli';
 import { startLlamaServer } from '../support/llama-server';
@@ -18,7 +18,8 @@ describeWith(['llama-7423'], 'with a server', () => {
 
   test('a stored turn is proven as it was', async () => {
     const { code, stdout } = await run('prove recovered.tokens.jsonl --json');
-    expectPinned('prove', { exitCode: code, proof: JSON.parse(stdout) });
+    const proof = JSON.parse(stdout);
+    expectPinned('prove', { exitCode: code, proof: { ...proof, saved: basename(proof.saved) } });
   });
 
   test.each([
