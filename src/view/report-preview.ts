@@ -80,6 +80,11 @@ export function readFromPreview(value: unknown): FromPreview | undefined {
   return type && { type };
 }
 
+/** A pasted word often brings a space or an invisible mark, with which it would match only here and there. */
+export function withoutMargins(text: string): string {
+  return text.replace(/^[\s\p{Cf}]+|[\s\p{Cf}]+$/gu, '');
+}
+
 export function withEdit(edits: ReportEdits, edit: Edit, replaced: readonly Original[]): ReportEdits {
   if ('kept' in edit) {
     // The conversation cannot be both whole and left out.
@@ -87,7 +92,7 @@ export function withEdit(edits: ReportEdits, edit: Edit, replaced: readonly Orig
       ? { ...edits, conversation: true, full: edit.kept }
       : { ...edits, conversation: edit.kept, full: false };
   }
-  const { text } = edit;
+  const text = edit.type === 'addText' ? withoutMargins(edit.text) : edit.text;
   const without = (list: string[]): string[] => list.filter((other) => other !== text);
   const undone = edits.undone.filter((other) => other.text !== text);
   switch (edit.type) {

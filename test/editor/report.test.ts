@@ -163,7 +163,12 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'exporting
     await expectClipboardAndPreviewToMatchZip();
   });
 
-  test('a pattern that matches nothing says so', async () => {
+  test('a word or a pattern that matches nothing says so', async () => {
+    await add('Kingfisher ');
+    await expect(status()).toContainText('The text matches nothing');
+    await expect(status().locator('.codicon-warning')).toBeVisible();
+    await expect(box()).toHaveValue('');
+    await editor.screenshot('report-no-match');
     await editor.webview().getByRole('checkbox', { name: 'Regular expression' }).check();
     await add('^HASH_SALT=.*$');
     await expect(status()).toContainText('matches nothing');

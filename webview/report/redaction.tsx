@@ -1,7 +1,12 @@
 /** What was replaced, and the ways to change that. */
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { FromPreview, PreviewState, TextEdit } from '../../src/view/report-preview';
+import {
+  type FromPreview,
+  type PreviewState,
+  type TextEdit,
+  withoutMargins,
+} from '../../src/view/report-preview';
 import { counted, grouped } from '../format';
 import { Icon } from '../icon';
 import { drawn } from '../text';
@@ -32,7 +37,12 @@ function rowsOf({ replacements, edits: { texts, undone } }: PreviewState): Row[]
       .map((text): Row => ({
         kind: 'your text',
         text,
-        result: 'No match of its own',
+        result: (
+          <span class="line warning">
+            No match of its own
+            <Icon name="warning" />
+          </span>
+        ),
         title: 'Remove',
         type: 'removeText',
       })),
@@ -132,10 +142,11 @@ function Addition({ state: { busy, edits }, post }: PreviewProps): JSX.Element {
   // What was refused stays in the box, to be mended.
   useEffect(() => {
     if (busy || sent.current === null) return;
-    if (sent.current === text && (isPattern ? edits.patterns : edits.texts).includes(text)) setText('');
+    const isAdded = isPattern ? edits.patterns.includes(text) : edits.texts.includes(withoutMargins(text));
+    if (sent.current === text && isAdded) setText('');
     sent.current = null;
   }, [busy, edits]);
-  const blocked = busy || text.trim() === '';
+  const blocked = busy || withoutMargins(text) === '';
   const add = (): void => {
     if (blocked) return;
     sent.current = text;

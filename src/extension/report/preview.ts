@@ -5,6 +5,7 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { errorMessage, Failure } from '../../base/failure';
 import { plural } from '../../base/quote';
+import { outcomeOfAddition } from '../../report/redaction/additions';
 import { webviewHtml } from '../../view/html';
 import {
   readFromPreview,
@@ -40,11 +41,14 @@ function canVerify({ files, reproduction }: BuiltReport['report']): boolean {
   return reproduction === null && files.some(({ name }) => name === 'request.json');
 }
 
-function outcomeOf(edit: Edit, { patternCounts }: BuiltReport['report']): Outcome {
-  const added = patternCounts.find(({ pattern }) => edit.type === 'addPattern' && pattern === edit.text);
-  if (added === undefined) return passed(UPDATED);
-  if (added.count === 0) return { level: 'warning', message: 'The pattern matches nothing in this report.' };
-  return passed(`The pattern is replaced in ${plural(added.count, 'place')}. ${UPDATED}`);
+function outcomeOf(edit: Edit, report: BuiltReport['report'], hadRate: boolean): Outcome {
+  const added = 'text' in edit ? outcomeOfAddition(edit, report) : undefined;
+  const lostRate = hadRate && report.reproduction === null;
+  const sentences = [added?.message, lostRate && 'The request has changed, so its rate is gone.', UPDATED];
+  return {
+    level: lostRate ? 'warning' : (added?.level ?? 'pass'),
+    message: sentences.filter(Boolean).join(' '),
+  };
 }
 
 function trialOutcome({ reproduction }: BuiltReport['report']): Outcome {
@@ -151,10 +155,7 @@ export class ReportPreview {
     return this.replace(
       edits,
       (signal) => this.services.rebuild({ ...this.open, edits }, signal),
-      (report) =>
-        hadRate && report.reproduction === null
-          ? { level: 'warning', message: `The request has changed, so its rate is gone. ${UPDATED}` }
-          : outcomeOf(edit, report),
+      (report) => outcomeOf(edit, report, hadRate),
     );
   }
 

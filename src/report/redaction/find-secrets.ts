@@ -2,7 +2,10 @@ import { lintSource } from '@secretlint/core';
 import { secretLintProfiler } from '@secretlint/profiler';
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
 import { asString, isDefined } from '../../base/json';
+import { withoutMargins } from '../../view/report-preview';
 import { escapeBefore, layersOf } from './escapes';
+import { homesIn } from './homes';
+import { domainOf, hostsIn, hostsUnder } from './hosts';
 import { namedSecrets } from './pairs';
 import { PATTERNS } from './patterns';
 import { privateKeys } from './private-keys';
@@ -17,7 +20,7 @@ export interface KnownSecrets {
   userName?: string;
   hostName?: string;
   homeFolder?: string;
-  /** Replaced as they are. */
+  /** Replaced in any case, without the spaces around them. */
   texts?: readonly string[];
   /** Regular expressions. */
   patterns?: readonly string[];
@@ -77,16 +80,13 @@ function* byPatterns(text: string): Generator<Secret> {
       } else if (kind === 'password' || kind === 'key') {
         const start = match.index + whole.lastIndexOf(found);
         if (!isStandIn(found, 'quoted')) yield credentialAt(kind, text, match.index, start, found);
-      } else {
-        if (kind === 'home') yield { kind, text: whole };
-        if (!isCommonName(found)) yield { kind: kind === 'host' ? kind : 'user', text: found };
-      }
+      } else if (!isCommonName(found)) yield { kind, text: found };
     }
   }
 }
 
 function* ofMachine({ userName, hostName, homeFolder, texts = [] }: KnownSecrets): Generator<Secret> {
-  for (const text of texts) yield { kind: 'custom', text };
+  for (const text of texts) yield { kind: 'custom', text: withoutMargins(text) };
   if (homeFolder && homeFolder.length > 3) yield { kind: 'home', text: homeFolder };
   if (userName && !isCommonName(userName)) yield { kind: 'user', text: userName };
   for (const text of hostName ? [hostName, hostName.replace(/\..*/, '')] : [])
@@ -105,6 +105,8 @@ export async function findSecrets(texts: Iterable<string>, known: KnownSecrets):
       else if (earlier.lead) found.set(secret.text, secret);
     }
   };
+  const addHosts = (hosts: Iterable<string>): void =>
+    add(Array.from(hosts, (text) => ({ kind: 'host', text })));
   const distinct = new Set(texts);
   // First, so that what a pattern matches counts for that pattern.
   for (const whole of distinct) add(byUserPatterns(whole, patterns));
@@ -113,10 +115,17 @@ export async function findSecrets(texts: Iterable<string>, known: KnownSecrets):
     add(namedSecrets(whole));
     for (const { text } of layersOf(whole)) {
       add(byPatterns(text));
+      add(homesIn(text));
+      addHosts(hostsIn(text));
       for (const key of privateKeys(text)) add([{ kind: 'private key', text: key }]);
       for (let at = 0; at < text.length; at += STRETCH)
         add(await byLibrary(text.slice(at, at + STRETCH + OVERLAP)));
     }
   }
+  const addresses = [...found.values()].filter(({ kind }) => kind === 'e-mail');
+  const domains = new Set(addresses.map(({ text }) => domainOf(text)).filter(isDefined));
+  addHosts(domains);
+  for (const whole of domains.size > 0 ? distinct : [])
+    for (const { text } of layersOf(whole)) addHosts(hostsUnder(domains, text));
   return [...found.values()];
 }

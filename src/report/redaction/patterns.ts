@@ -1,4 +1,5 @@
 /** What the secret library leaves out: personal data, and credentials that are known only by their place. */
+import { NAME } from './homes';
 import type { SecretKind } from './secret';
 import { MARGIN } from './values';
 
@@ -14,10 +15,8 @@ const PASSWORD_OPTIONS = [
   String.raw`ldap[a-z]{3,6}\b[^\n]{0,200}? -w `,
   String.raw`htpasswd -\w{0,3}b\w{0,3} \S{1,200} \S{1,100} `,
 ];
-const NAME = String.raw`[\p{L}\p{N}_\uFFFD][\p{L}\p{M}\p{N}_.\uFFFD-]{0,63}(?<![.-])`;
 /** Scripts with no spaces between words cannot show where an address starts, so they count only on their own. */
 const LETTER = String.raw`\w\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{M}\uFFFD`;
-const PRIVATE_DOMAIN = String.raw`(?:local|localdomain|lan|internal|intranet|corp|home\.arpa|ts\.net)\b(?!\.\w)`;
 
 /** The secret is the first group that matched, or else the whole match. */
 export const PATTERNS: readonly [SecretKind, RegExp][] = [
@@ -89,20 +88,6 @@ export const PATTERNS: readonly [SecretKind, RegExp][] = [
     ),
   ],
   ['e-mail', /(?<!\p{Lo})\p{Lo}{1,20}@(?:[\p{L}\d-]{1,63}\.){1,8}(?:[A-Za-z]{2,24}|\p{Lo}{2,3})/gu],
-  [
-    'home',
-    new RegExp(
-      String.raw`(?:[A-Za-z](?::|%3A)[\\/][Uu]sers[\\/]|\/c\/Users\/)(${NAME}(?: ${NAME}){1,2}(?=[\\/][A-Z.a-z]{3})(?<= \p{Lu}\S*)|${NAME})`,
-      'gu',
-    ),
-  ],
-  [
-    'home',
-    new RegExp(
-      String.raw`(?:(?<![\w.@~])(?:\/var|\/export|\/usr)?\/(?:home|Users)\/|\\home\\)(${NAME})`,
-      'gu',
-    ),
-  ],
   // A path that lost a slash, or became a folder's name.
   [
     'user',
@@ -119,22 +104,7 @@ export const PATTERNS: readonly [SecretKind, RegExp][] = [
   ],
   // A shell's prompt.
   ['user', /(?<![\w.-])([a-z_][\w.-]{1,31})@[\w.-]{2,63}(?::[~/]\S{0,200}[$#]| [~\w]\S{0,60}(?:\][$#]| %))/g],
-  ['host', /\w@([\w.-]{2,63})(?::[~/]\S{0,200}[$#]| [~\w]\S{0,60}(?:\][$#]| %))/g],
   ['user', /\b(?:USER|USERNAME|LOGNAME)=([\p{L}\d_.-]{2,32})(?=\s|$)/gu],
-  [
-    'host',
-    /\b(?:(?:HOSTNAME|COMPUTERNAME)=|HostName |ENOTFOUND |EAI_AGAIN )([A-Za-z\d][\w.-]{1,200}\w)(?=[\s"]|$)/g,
-  ],
-  ['host', /\bssh (?:-[a-zA-Z] \S{1,100} ){0,4}((?=[a-z]{1,40}[\d.-]\w?)[a-z][\w.-]{1,200}\w)(?![\w.@-]*@)/g],
-  ['host', /:\/\/(?:[^\s/@]{1,200}@)?((?=[a-z]{1,40}[\d-])[a-z][a-z\d-]{2,62}):\d{2,5}\b/gi],
+  ['user', /(?<![^\s"'=:])~([a-z][\w.-]{1,31})\//g],
   ['user', new RegExp(String.raw`\b(?:ssh|scp|sftp|rsync)\b[^\n@]{0,200}?\s(${NAME})@`, 'gu')],
-  ['host', /\b(?:ssh|scp|sftp|rsync)\b[^\n@]{0,200}@([A-Za-z\d][\w.-]{1,200}\w)/g],
-  [
-    'host',
-    new RegExp(
-      String.raw`(?:\/\/|@|(?:host|server)(?:name)?["']?(?:: ?|=)["']?)(?!self\.|this\.)((?:[\w-]{1,63}\.){1,8}${PRIVATE_DOMAIN})`,
-      'gi',
-    ),
-  ],
-  ['host', /(?<![\w.])(?:10\.\d{1,3}|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.\d{1,3}\.\d{1,3}(?!\.?\w)/g],
 ];

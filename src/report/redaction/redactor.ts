@@ -1,5 +1,6 @@
 /** Replaces known secrets wherever they stand: escaped, cut short, or spread over pieces. */
 import type { TextRange } from '../../dialects/types';
+import { remaindersIn, SHORTEST_REMAINDER, startAtEnd } from './cut-short';
 import { cutPieces, merged, outside, type Cut } from './cuts';
 import { escapeBefore, layersOf } from './escapes';
 import { isCredential, isName, type Secret } from './secret';
@@ -17,10 +18,9 @@ export interface Replacement extends Secret {
 
 /** A stretch of a credential counts from this length, as where a limit cut the key that a model was copying. */
 const FRAGMENT = 12;
-/** The same, for any secret, in texts that are known to hold cut quotations. */
-const SHORT_FRAGMENT = 6;
-/** A user name of this length is part of no other word. */
+/** A user name of this length is part of another word only before one of `ENDINGS`. */
 const LONG_NAME = 8;
+const ENDINGS = /^(?:ings?|e?d|e?rs?|ly|ments?|ships?|al|able)(?![a-z])/;
 /** Not the letters of scripts that have no spaces between words. */
 const WORD = /[\p{Lu}\p{Ll}\p{N}]/u;
 
@@ -32,7 +32,7 @@ function folded(text: string): string {
 /** `anna.kowalski` is `anna-kowalski` in a folder that is named after a path, and `annakowalski` in a damaged one. */
 function spellings({ kind, text }: Secret): string[] {
   const name = folded(text);
-  if (kind !== 'user') return [name];
+  if (kind !== 'user') return [name, name.normalize('NFC'), name.normalize('NFD')];
   return [name, ...['-', '_', '.', ' ', '/', ''].map((joint) => name.replace(/[._ -]/g, joint))];
 }
 
@@ -46,9 +46,8 @@ function fragments(secrets: readonly Secret[], length: number): TextIndex<Secret
   for (const secret of secrets) {
     for (let at = 0; !secret.lead && at + length <= secret.text.length; at++) {
       const part = secret.text.slice(at, at + length);
-      // The words in a passphrase, or in a line that a pattern matched, are everyone's.
-      const isPlain = (isCredential(secret) || secret.text.includes(' ')) && isWords(part);
-      if (new Set(part).size > 3 && !isPlain) all.add(part, secret);
+      // The words in a secret are everyone's.
+      if (new Set(part).size > 3 && !isWords(part)) all.add(part, secret);
     }
   }
   return all;
@@ -65,7 +64,19 @@ function standsAlone(text: string, start: number, end: number, secret: Secret): 
     /(?:Users|home)[\\/]?$/.test(text.slice(Math.max(0, start - 6), start))
   )
     return true;
-  if (secret.kind === 'user' && secret.text.length >= LONG_NAME) return true;
+  if (secret.kind === 'user' && secret.text.length >= LONG_NAME)
+    return !/^[a-z]+$/i.test(secret.text) || !ENDINGS.test(text.slice(end, end + 6));
+  // Joined to its option, as in `mysql -hdb7`.
+  if (secret.kind === 'host' && /\s-[hHS]$/.test(text.slice(Math.max(0, start - 3), start)))
+    return !WORD.test(after);
+  // The home folder `/app` is not the end of `src/app`.
+  if (
+    secret.kind === 'home' &&
+    /^\/[^/]+$/.test(secret.text) &&
+    /[\w.]/.test(before) &&
+    escapeBefore(text, start - 1) === 0
+  )
+    return false;
   if (/^[a-z]{1,4}$/i.test(secret.text) && isName(secret) && (before === '_' || /[_(]/.test(after)))
     return false;
   return (
@@ -86,6 +97,7 @@ export class Redactor {
   readonly replacements = new Map<string, Replacement>();
   private readonly counts = new Map<string, number>();
   private readonly exact = new TextIndex<Secret>();
+  /** Found in any case: names, and the texts that the user typed. */
   private readonly names = new TextIndex<Secret>();
   /** Ordinary words, each with the text that leads to it. */
   private readonly led = new TextIndex<Secret>();
@@ -104,7 +116,8 @@ export class Redactor {
     );
     for (const text of keep) this.kept.add(text, { isPersonal: personal.has(text) });
     for (const secret of this.secrets) {
-      if (isName(secret)) for (const name of spellings(secret)) this.names.add(name, secret);
+      const isTyped = secret.kind === 'custom' && secret.pattern === undefined;
+      if (isName(secret) || isTyped) for (const name of spellings(secret)) this.names.add(name, secret);
       else if (secret.lead) for (const lead of secret.lead) this.led.add(lead + secret.text, secret);
       else this.exact.add(secret.text, secret);
     }
@@ -142,7 +155,12 @@ export class Redactor {
     const stretches: Cut[] = [];
     const kept: TextRange[] = [];
     const keptPersonal: TextRange[] = [];
-    const parts = quotations ? (this.short ??= fragments(this.secrets, SHORT_FRAGMENT)) : this.long;
+    const parts = quotations
+      ? (this.short ??= fragments(
+          this.secrets.filter((one) => !isName(one)),
+          SHORTEST_REMAINDER,
+        ))
+      : this.long;
     for (const { text, origin } of this.secrets.length > 0 ? layersOf(whole) : []) {
       const cut = (start: number, end: number, secret: Secret): Cut => {
         // Half an escape would leave JSON invalid.
@@ -160,6 +178,9 @@ export class Redactor {
         if (!WORD.test(text.charAt(end))) cuts.push(cut(end - secret.text.length, end, secret));
       });
       parts.search(text, (start, end, secret) => stretches.push(cut(start, end, secret)));
+      for (const secret of quotations ? this.secrets.filter(({ lead }) => !lead) : [])
+        for (const { start, end } of remaindersIn(text, secret.text))
+          if (standsAlone(text, start, end, secret)) stretches.push(cut(start, end, secret));
       for (const secret of text.includes('\uFFFD') ? this.secrets : []) {
         const spelling = damagedSpelling(secret);
         for (const { 0: found, index } of spelling ? text.matchAll(spelling) : [])
@@ -178,15 +199,10 @@ export class Redactor {
   /** The start of a secret at the very end of an output, where a limit or a stop string cut it. */
   cutOff(text: string): Cut[] {
     for (const secret of this.secrets) {
-      if (secret.lead || isName(secret) || secret.text.length <= SHORT_FRAGMENT) continue;
-      const tail = text.slice(1 - secret.text.length);
-      const at = tail.lastIndexOf(secret.text.slice(0, SHORT_FRAGMENT));
-      if (
-        at !== -1 &&
-        secret.text.startsWith(tail.slice(at)) &&
-        !(isCredential(secret) && isOrdinary(tail.slice(at)))
-      )
-        return [{ start: text.length - tail.length + at, end: text.length, secret }];
+      if (secret.lead || isName(secret)) continue;
+      const start = text.length - startAtEnd(text, secret.text);
+      if (start < text.length && !(isCredential(secret) && isOrdinary(text.slice(start))))
+        return [{ start, end: text.length, secret }];
     }
     return [];
   }
