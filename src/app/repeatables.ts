@@ -14,12 +14,12 @@ export interface TurnRequest {
 export function requestsIn(transcript: Transcript, only?: number): TurnRequest[] {
   const indices = only === undefined ? Array.from({ length: transcript.turnCount }, (_, at) => at) : [only];
   return indices.flatMap((index) => {
-    const turn = transcript.turn(index);
-    const seconds = turn.tokensPerSecond ? turn.tokens.count / turn.tokensPerSecond : undefined;
     try {
+      const turn = transcript.turn(index);
+      const seconds = turn.tokensPerSecond ? turn.tokens.count / turn.tokensPerSecond : undefined;
       return [{ index, request: requestOf(turn), seconds }];
     } catch (error) {
-      if (isFailure(error, 'not-possible')) return [];
+      if (isFailure(error, 'not-possible') || (only === undefined && isFailure(error, 'gone'))) return [];
       throw error;
     }
   });

@@ -9,6 +9,8 @@ export type FailureCode =
   | 'not-possible'
   /** Something else is using it: a turn that is being recorded, a lock or a port. */
   | 'in-use'
+  /** A turn was deleted or moved after its capture was listed. */
+  | 'gone'
   /** A file or folder could not be read or written. */
   | 'disk'
   | 'server-down'

@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 import { RunEnding } from './print-story';
 import type { Command } from 'commander';
-import { errorMessage } from '../base/failure';
+import { errorMessage, isFailure } from '../base/failure';
 import { sendTurns } from '../telemetry/send-turns';
 import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
 import { follow } from './follow';
@@ -32,7 +32,8 @@ async function check(paths: string[], flags: CheckOptions): Promise<void> {
   const unreadable = (error: unknown): null => {
     progress.clear();
     complain(errorMessage(error));
-    exitCode = 2;
+    // A turn that a budget removed meanwhile is no longer part of the input.
+    if (!isFailure(error, 'gone')) exitCode = 2;
     return null;
   };
   for (const path of paths) {
@@ -40,10 +41,12 @@ async function check(paths: string[], flags: CheckOptions): Promise<void> {
     if (transcript === null) continue;
     const inRun = transcript.turnCount > 1;
     const ending = new RunEnding();
+    let read = 0;
     for (let index = 0; index < transcript.turnCount; index++) {
       try {
         progress.turn(index, transcript.turnCount);
         const turn = transcript.turn(index);
+        read++;
         const facts = (): LateFacts => lateFacts(transcript, index);
         if (json) await output.add([written++ === 0 ? '{"turns":[' : ',\n'], facts, false);
         else ending.add(index, turn);
@@ -56,6 +59,7 @@ async function check(paths: string[], flags: CheckOptions): Promise<void> {
         unreadable(error);
       }
     }
+    if (read === 0) exitCode = 2;
     const story = transcript.story();
     if (story.groups.length > 0) exitCode ||= 1;
     progress.clear();

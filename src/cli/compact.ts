@@ -1,14 +1,28 @@
 import type { Command } from 'commander';
 import { compactCapture, extractTurn } from '../app/compact';
+import { describeUnused, sizeText } from '../storage/captures/budget';
+import { removeUnused } from '../storage/shared/sweep';
 import { complain } from './print';
 import { Progress } from './progress';
 
 /** Ctrl-C needs no handling, as a compaction may be ended at any moment. */
-async function compact(dir: string): Promise<void> {
+async function compact(dir: string, flags: { removeUnused?: boolean }): Promise<void> {
   const { show, clear } = new Progress();
   const control = { signal: new AbortController().signal, onProgress: show };
-  const { summary, problems } = await compactCapture({ dir }, control).finally(clear);
+  const { summary, unused, problems } = await compactCapture({ dir }, control).finally(clear);
   process.stdout.write(`${summary}\n`);
+  if (flags.removeUnused) {
+    let removed = 0;
+    for (const parts of unused) removed += await removeUnused(parts);
+    process.stdout.write(
+      removed > 0 ? `Removed ${sizeText(removed)} of unused text.\n` : 'No text is unused.\n',
+    );
+  } else if (unused.length > 0) {
+    const bytes = unused.reduce((sum, parts) => sum + parts.bytes, 0);
+    process.stdout.write(
+      `${describeUnused(bytes)}\nTo remove it for good, run this again with --remove-unused.\n`,
+    );
+  }
   for (const problem of problems) complain(problem);
   if (problems.length > 0) process.exitCode = 2;
 }
@@ -18,6 +32,10 @@ export function registerCompact(program: Command): void {
     .command('compact')
     .description('store the history that finished turns repeat only once')
     .argument('<dir>', 'a capture folder, or a folder of captures')
+    .option(
+      '--remove-unused',
+      'also remove shared text that no turn here uses; a turn that was moved away may then never open again',
+    )
     .action(compact);
   program
     .command('extract')

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import type { Experiment } from '../app/experiments/experiment';
 import { EXPERIMENTS } from '../app/experiments/list';
 import { errorMessage } from '../base/failure';
-import { filesOf } from './input';
+import { filesOf, leftCapture } from './input';
 import { complain } from './print';
 import { sentence } from './terminal';
 import { Progress } from './progress';
@@ -22,6 +22,7 @@ async function runOnEachTrace(
       if (summary !== null) console.log(sentence(`${file}: ${summary}`));
     } catch (error) {
       if (work.signal.aborted || isUnavailable(error)) throw error;
+      if (leftCapture(file, path)) continue;
       complain(`${file}: ${errorMessage(error)}`);
       process.exitCode = 2;
     }

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { lateFacts } from './held-output';
 import type { AnalysisOptions } from '../turn/options';
 import { isFault } from '../turn/summary';
-import { errorMessage } from '../base/failure';
+import { errorMessage, isFailure } from '../base/failure';
 import { Transcript } from '../storage/reading/transcript';
 import { Outbox } from '../telemetry/outbox';
 import { type OtlpTarget, sendTurns } from '../telemetry/send-turns';
@@ -26,6 +26,8 @@ interface Format {
 /** Prints each ended turn once, and again only if more of it comes. */
 class TurnPrinter {
   sawFault = false;
+  /** The turns that could not be read when they were last tried. */
+  readonly unreadable = new Set<string>();
   outbox?: Outbox;
   private readonly printed = new Map<string, string>();
   private replacements = 0;
@@ -45,7 +47,9 @@ class TurnPrinter {
       if (this.printed.has(key) && transcript.isUnchanged(index)) continue;
       try {
         if (transcript.hasEnded(index)) this.printTurn(transcript, index, key);
+        this.unreadable.delete(key);
       } catch (error) {
+        if (!isFailure(error, 'gone')) this.unreadable.add(key);
         if (!this.printed.has(key)) complain(errorMessage(error));
         this.printed.set(key, '');
       }
@@ -120,7 +124,7 @@ export async function follow(paths: string[], format: Format, analysis: Analysis
       const printer = new TurnPrinter(format);
       try {
         await followOne(path, printer, analysis, stop.signal);
-        return printer.sawFault ? 1 : 0;
+        return printer.unreadable.size > 0 ? 2 : Number(printer.sawFault);
       } catch (error) {
         complain(errorMessage(error));
         return 2;

@@ -7,7 +7,13 @@ import { TRACE_SUFFIX } from '../trace/records';
 import { notableTurn } from '../view/turn-source';
 import { Transcript } from '../storage/reading/transcript';
 import { withProgress } from './progress';
-import { Failure } from '../base/failure';
+import { errorMessage, Failure, isFailure } from '../base/failure';
+import { plural } from '../base/quote';
+import { isGone } from '../storage/captures/names';
+import { complain } from './print';
+
+/** One missing part can cost hundreds of turns, and `check` names them all. */
+const NAMED_FAILURES = 3;
 
 function emptyCapture(path: string): Failure {
   return new Failure(
@@ -56,18 +62,52 @@ export function filesOf(path: string): string[] {
   return Array.from({ length: transcript.turnCount }, (_, index) => transcript.fileOf(index));
 }
 
+/** Whether `file`, one of `filesOf(path)`, was deleted or moved since. It then says so. */
+export function leftCapture(file: string, path: string): boolean {
+  if (file === path || !isGone(file)) return false;
+  complain(`${file} was deleted or moved while the capture was being read.`);
+  return true;
+}
+
+/** Each of `filesOf(path)` by itself, opened when it is its turn. */
+export function* transcriptsOf(
+  path: string,
+  analysis: AnalysisOptions,
+): Generator<{ file: string; transcript: Transcript }> {
+  for (const file of filesOf(path)) {
+    let transcript: Transcript;
+    try {
+      transcript = Transcript.open(file, { follow: false, analysis });
+    } catch (error) {
+      if (leftCapture(file, path)) continue;
+      throw error;
+    }
+    yield { file, transcript };
+  }
+}
+
 export function findNotableTurn(transcript: Transcript, wanted?: (finding: Finding) => boolean): number {
   return withProgress((progress) =>
     notableTurn(transcript, wanted, (index) => progress.turn(index, transcript.turnCount)),
   );
 }
 
-/** A finding says how often it recurs, so every turn is counted before one is written out. */
-export function countEveryTurn(transcript: Transcript): void {
+/**
+ * A finding says how often it recurs, so every turn is counted before one is written out. It tells of the turns that
+ * cannot be read, and gives their number.
+ */
+export function countEveryTurn(transcript: Transcript): number {
+  const { turnCount, title } = transcript;
   withProgress((progress) => {
-    for (let done = 0; transcript.turnCount > 1 && transcript.summariseNext(); done++)
-      progress.turn(done, transcript.turnCount);
+    for (let done = 0; transcript.summariseNext(); done++) progress.turn(done, turnCount);
   });
+  const failures = transcript.failures();
+  if (failures.length > 0 && failures.length === turnCount) throw failures[0];
+  for (const failure of failures.slice(0, NAMED_FAILURES)) complain(errorMessage(failure));
+  const unreadable = failures.filter((failure) => !isFailure(failure, 'gone')).length;
+  if (unreadable > 0)
+    complain(`${unreadable} of the ${plural(turnCount, 'turn')} of ${title} cannot be read.`);
+  return unreadable;
 }
 
 export function placeName(path: string, turn: number | undefined): string {

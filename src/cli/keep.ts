@@ -4,7 +4,8 @@ import { setKept } from '../storage/captures/kept';
 import { storedTurns } from '../storage/captures/listing';
 import { currentPath, isRecordedTurn } from '../storage/captures/names';
 import { plural } from '../base/quote';
-import { Failure } from '../base/failure';
+import { errorMessage, Failure } from '../base/failure';
+import { complain } from './print';
 
 async function turnsAt(path: string): Promise<string[]> {
   const current = currentPath(path);
@@ -19,7 +20,14 @@ async function turnsAt(path: string): Promise<string[]> {
 
 async function keep(paths: string[], { undo = false }: { undo?: boolean }): Promise<void> {
   const files = new Set((await Promise.all(paths.map(turnsAt))).flat());
-  for (const file of files) await setKept(file, !undo);
+  for (const file of files) {
+    // A turn that the budget took first must not cost the later ones.
+    await setKept(file, !undo).catch((error: unknown) => {
+      complain(errorMessage(error));
+      files.delete(file);
+      process.exitCode = 2;
+    });
+  }
   process.stdout.write(`${undo ? 'No longer keeping' : 'Keeping'} ${plural(files.size, 'turn')}.\n`);
 }
 

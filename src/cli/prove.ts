@@ -12,7 +12,7 @@ import type { ExperimentRecord } from '../trace/records';
 import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
 import { copiesFolder } from './copies';
 import { parseTurnNumber } from './flag-values';
-import { filesOf, noSuchFinding, placeName } from './input';
+import { noSuchFinding, placeName, transcriptsOf } from './input';
 import { paint, sentence } from './terminal';
 import { Progress } from './progress';
 import { apiKeyOption, serverOf, upstreamOption, type ServerFlags } from './server-flags';
@@ -34,8 +34,7 @@ interface Found {
 function* turnsOf(path: string, flags: ProveFlags): Generator<{ target: Target; turn: AnalysedTurn }> {
   const analysis = analysisOf(flags);
   let index = 0;
-  for (const file of filesOf(path)) {
-    const transcript = readCurrent(file, (current) => Transcript.open(current, { follow: false, analysis }));
+  for (const { file, transcript } of transcriptsOf(path, analysis)) {
     for (let turn = 0; turn < transcript.turnCount; turn++) {
       if ((flags.turn ?? index) === index)
         yield { target: { file, turn, analysis, named: true }, turn: transcript.turn(turn) };

@@ -9,15 +9,13 @@ import { plural, visible } from '../base/quote';
 import { DEFAULT_LIMIT, LOWEST_LIMIT } from '../experiments/shrink/shrink';
 import { requestOf } from '../experiments/trials/request';
 import { type Count, interval } from '../experiments/trials/statistics';
-import { readCurrent } from '../storage/captures/names';
-import { Transcript } from '../storage/reading/transcript';
 import { savePrivateFile } from '../storage/save-file';
 import { isFault } from '../turn/summary';
 import type { AnalysedTurn, Finding } from '../turn/types';
 import { type AnalysisFlags, analysisOf, withAnalysisFlags } from './analysis-flags';
 import { copiesFolder } from './copies';
 import { parseTurnNumber, wholeNumber } from './flag-values';
-import { filesOf, noSuchFinding, placeName } from './input';
+import { noSuchFinding, placeName, transcriptsOf } from './input';
 import { Progress } from './progress';
 import { checkNotInput } from './same-file';
 import { apiKeyOption, type ServerFlags, serverOf, upstreamOption } from './server-flags';
@@ -39,8 +37,7 @@ function findFault(
   const isWanted = (finding: Finding): boolean =>
     flags.finding === undefined ? isFault(finding) : finding.id === flags.finding;
   let index = 0;
-  for (const file of filesOf(path)) {
-    const transcript = readCurrent(file, (current) => Transcript.open(current, { follow: false, analysis }));
+  for (const { file, transcript } of transcriptsOf(path, analysis)) {
     for (let at = 0; at < transcript.turnCount; at++, index++) {
       if ((flags.turn ?? index) !== index) continue;
       // The turn by itself, as a trial will be.

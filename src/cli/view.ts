@@ -12,7 +12,7 @@ async function view(path: string, flags: AnalysisFlags & { out: string }): Promi
   const { out } = flags;
   checkNotInput(out, path);
   const transcript = await openInput(path, analysisOf(flags));
-  countEveryTurn(transcript);
+  if (countEveryTurn(transcript) > 0) process.exitCode = 2;
   const { assets } = surroundings(__dirname);
   savePrivateFile(out, renderPage(transcript, assets, randomBytes(16).toString('hex')));
   console.log(`Wrote ${resolve(out)}\nIt holds the conversation, with nothing redacted.`);
@@ -20,7 +20,7 @@ async function view(path: string, flags: AnalysisFlags & { out: string }): Promi
 
 export function registerView(program: Command): void {
   withAnalysisFlags(program.command('view'))
-    .description('write the timeline as one self-contained page')
+    .description('write the timeline as one self-contained page; exits 2 if a turn cannot be read')
     .argument('<path>', 'a file, a capture folder, or - for standard input')
     .requiredOption('--out <file>', 'the .html file to write')
     .action(view);

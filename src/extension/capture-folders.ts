@@ -1,8 +1,8 @@
 /** Names, makes and lists the capture folders under one root. */
 import { mkdir, readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { TRACE_SUFFIX } from '../trace/records';
 import { unlessMissing } from '../storage/captures/listing';
+import { isTurnFile, plainPath } from '../storage/captures/names';
 
 export interface Capture {
   path: string;
@@ -37,13 +37,10 @@ export function describeCapture(path: string): { title: string; server: string |
   };
 }
 
-export function isTurnFile(name: string): boolean {
-  return name.endsWith(TRACE_SUFFIX) || name.endsWith(`${TRACE_SUFFIX}.gz`);
-}
-
 async function countTurns(path: string): Promise<number> {
   const names = await readdir(path).catch(() => []);
-  return names.filter(isTurnFile).length;
+  // A turn has two files while it is compressed.
+  return new Set(names.filter(isTurnFile).map(plainPath)).size;
 }
 
 /** The newest first. A folder with no turns is left out. */

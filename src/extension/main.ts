@@ -75,7 +75,7 @@ export function activate(context: vscode.ExtensionContext): void {
     new StatusBar(connection, analyses),
     showAppliedFields(connection),
     new Housekeeping(context.globalStorageUri.fsPath, connection, actions.board, () => tree.refresh()),
-    ...registerStorageCommands(connection, tree),
+    ...registerStorageCommands(context.globalStorageUri.fsPath, connection, tree),
     panels.register(),
     ...registerWaysIn(context, timelines, panels, (recentShown) => tree.setAlone(!recentShown)),
     command('connect', () => connecting.connect()),

@@ -1,3 +1,4 @@
+import { isFailure } from '../base/failure';
 import type { Story } from '../conversation/story';
 import type { AnalysedTurn, TurnSummary, Finding } from '../turn/types';
 import { isFault } from '../turn/summary';
@@ -42,7 +43,11 @@ export function notableTurn(
 ): number {
   for (let index = 0; index < source.turnCount - 1; index++) {
     onTurn?.(index);
-    if (source.turn(index).findings.some(wanted)) return index;
+    try {
+      if (source.turn(index).findings.some(wanted)) return index;
+    } catch (error) {
+      if (!isFailure(error, 'gone')) throw error;
+    }
   }
   return source.turnCount - 1;
 }

@@ -1,13 +1,14 @@
 /** Pausing, a full disk, the budget and deletion. They go on in live.test.ts's editor, to spare a start. */
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'vitest';
 import { pauseProxy, proxyStatus } from '../../src/proxy/control/client';
 import { isKept, setKept } from '../../src/storage/captures/kept';
 import { currentPath, isRecordedTurn } from '../../src/storage/captures/names';
 import { tidyCapture } from '../../src/storage/captures/tidy';
+import { compact, expectWhole, TRACES } from '../storage/captures/compacted';
 import { captureIn, noteLine, TRACE, turnIn } from '../storage/captures/turns';
 import { expect, runAgent, type Workbench } from './workbench';
 
@@ -148,6 +149,35 @@ export function storageSteps(sitting: () => { editor: Workbench; server: string 
     expect(turnsIn(old)).toHaveLength(2);
     await editor.screenshot('over-budget');
     setBudget(0);
+    await editor.clearToasts();
+  });
+
+  test('text that a moved turn may need outlasts its capture, until the user has seen its size', async () => {
+    const { editor } = sitting();
+    const folder = captureIn(editor.captures, 2).replace(/8080$/, '8081');
+    renameSync(captureIn(editor.captures, 2), folder);
+    const files = TRACES.slice(0, 2).map((trace, second) => turnIn(folder, second, trace));
+    await compact(folder);
+    await expect.poll(() => files.some((file) => existsSync(file))).toBe(false);
+    renameSync(`${files[0]}.gz`, join(editor.folder, 'bug.jsonl.gz'));
+    await editor.runCommand('Tokenscope: Remove Unused Text…');
+    await expect(editor.toast('No capture holds unused text')).toBeVisible();
+    await editor.clearToasts();
+    await choose('localhost:8081', 'Delete Capture');
+    await dialog().getByRole('button', { name: 'Delete' }).click();
+    const offer = editor.toast(/\d+ KB of shared text is used by no turn/);
+    await expect(offer).toBeVisible();
+    await editor.screenshot('unused-offer');
+    await offer.getByRole('button', { name: 'Remove Unused Text…' }).click();
+    await expect(dialog()).toContainText(/Remove \d+ KB of unused text from 1 capture/);
+    await editor.screenshot('unused-question');
+    await dialog().getByRole('button', { name: 'Cancel' }).click();
+    renameSync(join(editor.folder, 'bug.jsonl.gz'), join(folder, 'bug.jsonl.gz'));
+    expectWhole([join(folder, 'bug.jsonl.gz')], [TRACES[0]]);
+    renameSync(join(folder, 'bug.jsonl.gz'), join(editor.folder, 'bug.jsonl.gz'));
+    await editor.runCommand('Tokenscope: Remove Unused Text…');
+    await dialog().getByRole('button', { name: 'Remove' }).click();
+    await expect.poll(() => existsSync(folder)).toBe(false);
     await editor.clearToasts();
   });
 

@@ -9,9 +9,12 @@ import { describeCapture } from '../capture-folders';
 import type { Connection } from '../connection/connection';
 import { command, notify } from '../notify';
 import { withCancel } from '../progress';
+import { capturesRoot } from '../settings';
 import type { CapturesTree } from '../sidebar/captures-tree';
 import type { CaptureNode, TurnNode } from '../sidebar/nodes';
 import { Deletion } from './deletion';
+
+const NAMED_PROBLEMS = 3;
 
 const isTurn = (row: unknown): row is TurnNode => asObject(row)?.kind === 'turn';
 const isCapture = (row: unknown): row is CaptureNode => asObject(row)?.kind === 'capture';
@@ -32,11 +35,19 @@ async function reveal(path: string): Promise<void> {
   }
 }
 
-async function compact(dir: string): Promise<void> {
+async function compact(dir: string, deletion: Deletion): Promise<void> {
   const result = await withCancel('Compacting the capture', (signal, onProgress) =>
     runJob('compactCapture', { dir }, { signal, onProgress }),
   );
-  if (result) notify('info', [result.summary, ...result.problems.slice(0, 3)].join(' '));
+  if (!result) return;
+  const { summary, problems, unused } = result;
+  const more =
+    problems.length > NAMED_PROBLEMS ? [`There are ${problems.length - NAMED_PROBLEMS} more.`] : [];
+  notify(
+    problems.length > 0 ? 'warning' : 'info',
+    [summary, ...problems.slice(0, NAMED_PROBLEMS), ...more].join(' '),
+  );
+  await deletion.offerUnusedText(unused.map(({ folder }) => folder));
 }
 
 async function saveTurn(file: string): Promise<void> {
@@ -51,7 +62,11 @@ async function saveTurn(file: string): Promise<void> {
   );
 }
 
-export function registerStorageCommands(connection: Connection, tree: CapturesTree): vscode.Disposable[] {
+export function registerStorageCommands(
+  storage: string,
+  connection: Connection,
+  tree: CapturesTree,
+): vscode.Disposable[] {
   const deletion = new Deletion(connection);
   const changing = (name: string, change: (row: unknown) => Promise<void> | false): vscode.Disposable =>
     command(name, async (row) => {
@@ -65,7 +80,7 @@ export function registerStorageCommands(connection: Connection, tree: CapturesTr
     changing('keepTurn', (row) => isTurn(row) && setKept(row.row.file, true)),
     changing('unkeepTurn', (row) => isTurn(row) && unkeep(row.row.file)),
     command('saveTurn', (row) => isTurn(row) && saveTurn(row.row.file)),
-    changing('compactCapture', (row) => isCapture(row) && compact(row.path)),
+    changing('compactCapture', (row) => isCapture(row) && compact(row.path, deletion)),
     changing('deleteTurn', (row) => isTurn(row) && deletion.turn(row)),
     changing(
       'deleteCapture',
@@ -77,6 +92,7 @@ export function registerStorageCommands(connection: Connection, tree: CapturesTr
       const folders = (await tree.captures()).map(({ path }) => path);
       await deletion.captures('Delete all captures?', folders);
     }),
+    changing('removeUnusedText', () => deletion.allUnusedText(capturesRoot(storage))),
     command('reveal', (row) =>
       isTurn(row) ? reveal(currentPath(row.row.file)) : isCapture(row) && reveal(row.path),
     ),

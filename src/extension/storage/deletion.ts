@@ -1,10 +1,10 @@
 /** Deletes turns and captures, after a question that names the kept turns among them. */
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import * as vscode from 'vscode';
-import { megabytes } from '../../storage/captures/budget';
+import { sizeText } from '../../storage/captures/budget';
 import { isBeingRecorded } from '../../storage/captures/inspect';
 import { isKept } from '../../storage/captures/kept';
-import { storedTurns, type StoredTurn } from '../../storage/captures/listing';
+import { entriesOf, storedTurns, type StoredTurn } from '../../storage/captures/listing';
 import { isSamePath, isSameTurn } from '../../storage/captures/names';
 import { removeIfEmpty, removeLeftovers, removeRemains, removeTurn } from '../../storage/captures/remove';
 import { errorMessage } from '../../base/failure';
@@ -15,6 +15,7 @@ import { notify } from '../notify';
 import { plainText } from '../plain-text';
 import type { TurnNode } from '../sidebar/nodes';
 import { closeCaptureTabs, closeTurnTabs } from './turn-tabs';
+import { confirmAndRemoveUnused, offerRemoval } from './unused-text';
 
 const NAMED_TURNS = 8;
 
@@ -39,7 +40,7 @@ function keptList(kept: NamedTurn[]): string {
 /** Gives the turns that the user agreed to lose. */
 async function confirm(question: string, turns: NamedTurn[]): Promise<NamedTurn[]> {
   const kept = turns.filter((turn) => turn.kept);
-  const size = megabytes(turns.reduce((sum, { bytes }) => sum + bytes, 0));
+  const size = sizeText(turns.reduce((sum, { bytes }) => sum + bytes, 0));
   let detail = `This removes ${plural(turns.length, 'turn')} (${size}) from the disk, and cannot be undone.`;
   if (kept.length > 0) detail += turns.length === 1 ? ' It is a kept turn.' : keptList(kept);
   const spare = 'Delete All but Kept';
@@ -68,6 +69,20 @@ export class Deletion {
     await this.delete(question, turns.flat());
   }
 
+  /** A capture that has only unused text left has no row, so the folders come from the disk. */
+  async allUnusedText(root: string): Promise<void> {
+    const folders = (await entriesOf(root)).filter((entry) => entry.isDirectory());
+    await this.unusedText(folders.map(({ name }) => join(root, name)));
+  }
+
+  offerUnusedText(folders: readonly string[]): Promise<void> {
+    return offerRemoval(folders, () => this.unusedText(folders));
+  }
+
+  private async unusedText(folders: readonly string[]): Promise<void> {
+    await this.removeEmptied(await confirmAndRemoveUnused(folders));
+  }
+
   private async delete(question: string, turns: NamedTurn[]): Promise<void> {
     const done: NamedTurn[] = [];
     for (const turn of turns) if (!(await isBeingRecorded(turn))) done.push(turn);
@@ -88,6 +103,7 @@ export class Deletion {
     for (const folder of folders)
       await removeRemains(folder).catch((error: unknown) => notify('warning', errorMessage(error)));
     await this.removeEmptied(folders);
+    await this.offerUnusedText(folders);
     if (chosen.length > 0 && done.length < turns.length)
       notify('info', `Left ${plural(turns.length - done.length, 'turn')} still being recorded.`);
   }

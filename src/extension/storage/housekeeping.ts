@@ -1,15 +1,17 @@
 /** Compresses captures and holds them to the budget, in the background of every window. */
 import { join } from 'node:path';
 import * as vscode from 'vscode';
+import { describeUnused } from '../../storage/captures/budget';
 import { pruneCopies } from '../../storage/captures/remove';
 import { isSameTurn } from '../../storage/captures/names';
 import { tidyCapture, tidyRoot } from '../../storage/captures/tidy';
 import { errorMessage } from '../../base/failure';
 import type { Connection } from '../connection/connection';
-import { ActionableError, notify, openSetting, type Actions } from '../notify';
+import { ActionableError, notify, openSetting, runCommand, type Actions } from '../notify';
 import { capturesBudgetBytes, capturesRoot } from '../settings';
 import type { TaskBoard } from '../tasks/task-board';
 import { fileTabs, followCompressedTurns } from './turn-tabs';
+import { REMOVE_UNUSED } from './unused-text';
 
 /** A turn is mostly looked at soon after it ends, and is quicker to read while it is plain. */
 const COMPRESS_AFTER_MS = 10 * 60_000;
@@ -86,12 +88,17 @@ export class Housekeeping implements vscode.Disposable {
     for (const folder of this.ended.splice(0))
       await tidyCapture(folder, { olderThanMs: 0, busy, share: 'plain' });
     const options = { olderThanMs: COMPRESS_AFTER_MS, budgetBytes: capturesBudgetBytes(), busy, live };
-    const { removed, overBudget, problems } = await tidyRoot(capturesRoot(this.storage), {
+    const { removed, overBudget, unusedBytes, problems } = await tidyRoot(capturesRoot(this.storage), {
       ...options,
       share: 'plain',
     });
     if (removed.length > 0) this.onChange();
     this.tell('budget', overBudget, { 'Raise the Budget': openSetting('captures.budgetMegabytes') });
+    if (unusedBytes === 0) this.tell('unused', null);
+    else if (removed.length > 0)
+      this.tell('unused', `${describeUnused(unusedBytes)} It takes room from the disk budget.`, {
+        [REMOVE_UNUSED]: runCommand('removeUnusedText'),
+      });
     this.tell('problem', problems[0] ?? null);
   }
 

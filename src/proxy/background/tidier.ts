@@ -1,6 +1,6 @@
 /** Compresses the capture's old turns and holds it to its budget, in the background, one round at a time. */
 import { errorMessage } from '../../base/failure';
-import type { BudgetResult, DiskTally } from '../../storage/captures/budget';
+import { describeUnused, type BudgetResult, type DiskTally } from '../../storage/captures/budget';
 import { removeRemains } from '../../storage/captures/remove';
 import { tidyCapture } from '../../storage/captures/tidy';
 
@@ -13,6 +13,8 @@ export interface Tidying {
 /** Until then a turn is likely to be opened, by the name that the proxy printed. */
 const COMPRESS_AFTER_MS = 5 * 60_000;
 const ROUND_MS = 60_000;
+/** A sweep looks at every turn, so it is followed by a rest of this many times its length, however fast turns come. */
+const REST_FACTOR = 20;
 
 export class Tidier {
   private readonly timer = setInterval(() => this.rescan(), ROUND_MS).unref();
@@ -22,8 +24,11 @@ export class Tidier {
   private tally?: DiskTally;
   private listingIsDue = true;
   private readonly ended: string[] = [];
-  /** Turns were removed from the tally, and their shared parts wait for the next listing. */
-  private unswept = false;
+  /** Turns were removed, and their shared parts wait for this timer. */
+  private sweepTimer?: NodeJS.Timeout;
+  private sweeping?: Promise<void>;
+  private restUntil = 0;
+  private toldOfUnused = false;
   private stopped = false;
   /** What the last round had to say, so that a lasting problem is told once. */
   private told = new Set<string>();
@@ -48,8 +53,20 @@ export class Tidier {
     this.stopped = true;
     clearInterval(this.timer);
     await this.round;
-    if (this.unswept)
+    if (this.sweepTimer !== undefined) this.sweep();
+    await this.sweeping;
+  }
+
+  private sweep(): void {
+    clearTimeout(this.sweepTimer);
+    this.sweepTimer = undefined;
+    const earlier = this.sweeping;
+    this.sweeping = (async () => {
+      await earlier;
+      const started = Date.now();
       await removeRemains(this.folder).catch((error: unknown) => this.onProblem(errorMessage(error)));
+      this.restUntil = Date.now() + (Date.now() - started) * REST_FACTOR;
+    })();
   }
 
   private rescan(): void {
@@ -75,25 +92,30 @@ export class Tidier {
     if (this.tally !== undefined && !this.listingIsDue) {
       for (const file of ended) this.tally.add(file);
       const result = await this.tally.trim(budgetBytes ?? Infinity, busy);
-      this.unswept ||= result.removed.length > 0;
+      if (result.removed.length > 0)
+        this.sweepTimer ??= setTimeout(() => this.sweep(), Math.max(0, this.restUntil - Date.now())).unref();
       this.tell(result);
       return;
     }
-    const sweepNow = this.unswept;
-    this.listingIsDue = this.unswept = false;
+    this.listingIsDue = false;
     const olderThanMs = compress ? COMPRESS_AFTER_MS : Infinity;
     const result = await tidyCapture(this.folder, {
       olderThanMs,
       budgetBytes,
       busy,
-      sweepNow,
       share: 'plain',
     });
     this.tally = result.tally;
     this.told = this.tell(result);
   }
 
-  private tell({ problems, overBudget }: BudgetResult): Set<string> {
+  private tell({ problems, overBudget, removed, unusedBytes }: BudgetResult): Set<string> {
+    if (unusedBytes > 0 && removed.length > 0 && !this.toldOfUnused) {
+      this.toldOfUnused = true;
+      this.onProblem(
+        `${describeUnused(unusedBytes)} It takes room from the budget, until you run "tokenscope compact --remove-unused" on ${this.folder}.`,
+      );
+    }
     const messages = new Set(overBudget === null ? problems : [...problems, overBudget]);
     for (const message of messages) {
       if (!this.told.has(message)) this.onProblem(message);

@@ -2,6 +2,7 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { basename } from 'node:path';
 import { errorMessage } from '../../base/failure';
+import type { CountedTurn } from '../shared/usage';
 import { inspect, isSame } from './inspect';
 import { isKept, setKept } from './kept';
 import { unlessMissing, type StoredTurn } from './listing';
@@ -13,14 +14,21 @@ export interface BudgetResult {
   /** What is left, and how much of that is kept. */
   bytes: number;
   keptBytes: number;
+  /** Shared text that no turn uses, and that only the user may remove. It is not in `bytes`. */
+  unusedBytes: number;
   /** A sentence for the user, if kept turns alone exceed the budget. */
   overBudget: string | null;
   /** A sentence for each file that could not be handled. */
   problems: string[];
 }
 
-export function megabytes(bytes: number): string {
+export function sizeText(bytes: number): string {
+  if (bytes > 0 && bytes < 100 * 2 ** 10) return `${Math.ceil(bytes / 2 ** 10)} KB`;
   return `${(bytes / 2 ** 20).toLocaleString('en-US', { maximumFractionDigits: bytes < 2 ** 20 ? 2 : 1 })} MB`;
+}
+
+export function describeUnused(bytes: number): string {
+  return `${sizeText(bytes)} of shared text is used by no turn here. It stays on disk, since a turn that was moved away may need it.`;
 }
 
 /** True if the turn is gone, whoever removed it. */
@@ -36,7 +44,9 @@ async function evict(turn: StoredTurn, busy?: (file: string) => boolean): Promis
   return !existsSync(currentPath(file));
 }
 
-/** Of the oldest turns, so many are seen at once to be no longer kept. The others wait for the next listing. */
+/** Unused text counts up to this share of the budget. More would cost every turn, and still not make it fit. */
+const UNUSED_SHARE = 0.5;
+/** So many of the oldest kept turns are checked for an unkeeping at each trim. The others wait for the next listing. */
 const RECHECKED_TURNS = 16;
 
 const total = (turns: StoredTurn[]): number => turns.reduce((sum, turn) => sum + turn.bytes, 0);
@@ -45,10 +55,13 @@ const nameOf = (file: string): string => basename(plainPath(file));
 /** The turns on disk as of one listing, kept up with those that are added and removed through it. */
 export class DiskTally {
   /** The oldest first. */
-  private readonly turns: StoredTurn[];
+  private readonly turns: CountedTurn[];
   private bytes: number;
 
-  constructor(turns: StoredTurn[]) {
+  constructor(
+    turns: CountedTurn[],
+    private unusedBytes: number,
+  ) {
     const named = turns.map((turn) => ({ turn, name: nameOf(turn.file) }));
     this.turns = named.sort((a, b) => (a.name < b.name ? -1 : 1)).map(({ turn }) => turn);
     this.bytes = total(turns);
@@ -73,8 +86,10 @@ export class DiskTally {
   async trim(budgetBytes: number, busy?: (file: string) => boolean): Promise<BudgetResult> {
     const removed: string[] = [];
     const problems: string[] = [];
+    const isOver = (): boolean =>
+      this.bytes + Math.min(this.unusedBytes, budgetBytes * UNUSED_SHARE) > budgetBytes;
     // The newest turn stays: otherwise a budget full of kept turns would remove each turn before anyone saw it.
-    for (let at = 0; at < this.turns.length - 1 && this.bytes > budgetBytes; at++) {
+    for (let at = 0; at < this.turns.length - 1 && isOver(); at++) {
       const turn = this.turns[at];
       if (turn === undefined) break;
       if (turn.kept && at < RECHECKED_TURNS) turn.kept = isKept(turn.file);
@@ -83,6 +98,7 @@ export class DiskTally {
         if (!(await evict(turn, busy))) continue;
         removed.push(turn.file);
         this.bytes -= turn.bytes;
+        this.unusedBytes += turn.lastingBytes ?? 0;
         this.turns.splice(at--, 1);
       } catch (error) {
         problems.push(`${turn.file} could not be removed: ${errorMessage(error)}`);
@@ -91,8 +107,8 @@ export class DiskTally {
     const keptBytes = total(this.turns.filter(({ kept }) => kept));
     const overBudget =
       keptBytes > budgetBytes
-        ? `Kept turns alone take ${megabytes(keptBytes)}, more than the budget of ${megabytes(budgetBytes)}. They stay, but every other turn is removed once a newer one is recorded.`
+        ? `Kept turns alone take ${sizeText(keptBytes)}, more than the budget of ${sizeText(budgetBytes)}. They stay, but every other turn is removed once a newer one is recorded.`
         : null;
-    return { removed, bytes: this.bytes, keptBytes, overBudget, problems };
+    return { removed, bytes: this.bytes, keptBytes, unusedBytes: this.unusedBytes, overBudget, problems };
   }
 }

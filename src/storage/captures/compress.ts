@@ -12,6 +12,7 @@ import { partPath, partsOf } from '../shared/format';
 import { storeParts, withoutRanges } from '../shared/share';
 import { inspect, isSame } from './inspect';
 import { markKept } from './kept';
+import { syncPath } from './listing';
 import { withLock } from './lock';
 import { packedPath, plainPath, sharedPath } from './names';
 
@@ -49,13 +50,6 @@ async function writePart(
   }
 }
 
-/** So that a power cut cannot keep the removal and lose the new name. Windows cannot, and need not. */
-async function syncFolder(folder: string): Promise<void> {
-  const handle = await open(folder, 'r').catch(() => null);
-  await handle?.sync().catch(() => undefined);
-  await handle?.close();
-}
-
 /** A crash leaves a gzip of the same time. One that is later holds something that the plain file lacks. */
 function hasNewerTwin(file: string, stats: Stats): boolean {
   const twin = lstatSync(packedPath(file), { throwIfNoEntry: false });
@@ -75,14 +69,14 @@ export async function compressTurn(
   const isPlain = file === plainPath(file);
   if (!finished || hasNewerTwin(file, stats)) return false;
   const ranges = share ? await storeParts(file) : [];
-  if (!isPlain && ranges.length === 0) return false;
+  if (ranges === null || (!isPlain && ranges.length === 0)) return false;
   const shared = sharedPath(dirname(file));
   const part = `${plainPath(file)}.${randomBytes(6).toString('hex')}.part`;
   const ifUntouched = (step: () => void): Promise<boolean> =>
     withLock(ranges.length > 0 ? [file, shared] : file, () => {
       if (busy?.(file) || !isSame(stats, lstatSync(file, { throwIfNoEntry: false }))) return false;
       if (hasNewerTwin(file, stats)) return false;
-      // Until the turn refers to its parts, a sweep may take them.
+      // The turn is about to lose its own copy, and an earlier release's sweep knows no claims.
       if (!partsOf(ranges).every((name) => existsSync(partPath(shared, name)))) return false;
       step();
       return true;
@@ -93,12 +87,13 @@ export async function compressTurn(
       (await writePart(withoutRanges(file, ranges), part, stats, constants.Z_DEFAULT_STRATEGY)) ||
       (await writePart(withoutRanges(file, ranges), part, stats, constants.Z_HUFFMAN_ONLY));
     if (!written) return false;
-    if (ranges.length > 0) await syncFolder(shared);
+    if (ranges.length > 0) await syncPath(shared);
     // The swap of a gzip leaves no other copy, so the folder of parts must be on disk before it.
-    if (!isPlain) await syncFolder(dirname(file));
+    if (!isPlain) await syncPath(dirname(file));
     if (!(await ifUntouched(() => renameSync(part, packedPath(file))))) return false;
     if (!isPlain) return true;
-    await syncFolder(dirname(file));
+    // So that a power cut cannot keep the removal and lose the new name.
+    await syncPath(dirname(file));
     return await ifUntouched(() => {
       if (hasExperiment) markKept(file);
       unlinkSync(file);

@@ -10,27 +10,34 @@ const HEADER = /^\{"type":"header","format":"tokenscope"/;
 // A newline within a record is escaped, so no model's text can look like these.
 const END = '\n{"type":"end"';
 const EXPERIMENT = '\n{"type":"experiment"';
+const GZIP_ID = 0x1f8b;
 /** A turn with no end that has been silent for this long has lost its recorder. */
 const ABANDONED_MS = 24 * 60 * 60 * 1000;
 
 export interface Inspection {
   /** From before the reading. */
   stats: Stats;
+  isTrace: boolean;
   /** It is Tokenscope's trace, and its recorder is done with it. */
   finished: boolean;
   hasExperiment: boolean;
 }
 
-/** Unzips, but follows no link and puts no shared part back. */
+/** Unzips, whatever the file's name, but follows no link and puts no shared part back. */
 export async function readContent(file: string): Promise<Readable> {
   const handle = await open(file, constants.O_RDONLY | constants.O_NOFOLLOW);
-  const bytes = handle.createReadStream();
-  return file.endsWith('.gz') ? pipeline(bytes, createGunzip(), () => undefined) : bytes;
+  const { buffer } = await handle.read(Buffer.alloc(2), 0, 2, 0).catch(async (error: unknown) => {
+    await handle.close();
+    throw error;
+  });
+  const bytes = handle.createReadStream({ start: 0 });
+  const isGzip = file.endsWith('.gz') || buffer.readUInt16BE() === GZIP_ID;
+  return isGzip ? pipeline(bytes, createGunzip(), () => undefined) : bytes;
 }
 
 export async function inspect(file: string): Promise<Inspection> {
   const stats = await lstat(file);
-  const foreign = { stats, finished: false, hasExperiment: false };
+  const foreign = { stats, isTrace: false, finished: false, hasExperiment: false };
   if (!stats.isFile()) return foreign;
   const content = await readContent(file);
   let [ended, hasExperiment, carried] = [false, false, ''];
@@ -42,7 +49,12 @@ export async function inspect(file: string): Promise<Inspection> {
     carried = text.slice(-EXPERIMENT.length);
   }
   if (carried === '') return foreign;
-  return { stats, finished: ended || Date.now() - stats.mtimeMs > ABANDONED_MS, hasExperiment };
+  return {
+    stats,
+    isTrace: true,
+    finished: ended || Date.now() - stats.mtimeMs > ABANDONED_MS,
+    hasExperiment,
+  };
 }
 
 /** Whether any process is recording the turn: it has no end, and its recorder's heartbeat still touches it. */

@@ -1,9 +1,9 @@
 /** Lists recorded turns and capture folders. A symbolic link is neither. */
 import type { Dirent } from 'node:fs';
-import { lstat, readdir } from 'node:fs/promises';
+import { lstat, open, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { asObject } from '../../base/json';
-import { isCaptureName, isRecordedTurn, markerPath, plainPath } from './names';
+import { isCaptureName, isRecordedTurn, markerPath, packedPath, plainPath } from './names';
 
 export interface StoredTurn {
   /** The plain file, if a crash has left both. */
@@ -22,6 +22,13 @@ export async function entriesOf(folder: string): Promise<Dirent[]> {
   return (await readdir(folder, { withFileTypes: true }).catch(unlessMissing)) ?? [];
 }
 
+/** Makes a file's content, or a folder's names, outlast a power cut. Windows cannot, and need not. */
+export async function syncPath(path: string): Promise<void> {
+  const handle = await open(path, 'r').catch(() => null);
+  await handle?.sync().catch(() => undefined);
+  await handle?.close();
+}
+
 export async function captureFolders(root: string): Promise<string[]> {
   const folders = (await entriesOf(root)).filter((entry) => entry.isDirectory() && isCaptureName(entry.name));
   return folders.map(({ name }) => join(root, name)).sort();
@@ -29,15 +36,20 @@ export async function captureFolders(root: string): Promise<string[]> {
 
 /** The oldest first. */
 export async function storedTurns(folder: string): Promise<StoredTurn[]> {
-  const files = new Set((await entriesOf(folder)).map(({ name }) => join(folder, name)));
-  const turns = new Map<string, StoredTurn>();
-  for (const file of [...files].filter(isRecordedTurn).sort()) {
-    const stats = await lstat(file).catch(unlessMissing);
-    if (!stats?.isFile()) continue;
-    const kept = files.has(markerPath(file));
-    const turn = turns.get(plainPath(file)) ?? { file, bytes: 0, modified: stats.mtimeMs, kept };
-    turn.bytes += stats.size;
-    turns.set(plainPath(file), turn);
+  // One listing can miss both names of a turn that is compressed while it runs.
+  const names = new Set([...(await entriesOf(folder)), ...(await entriesOf(folder))].map(({ name }) => name));
+  const turns: StoredTurn[] = [];
+  for (const plain of new Set([...names].filter(isRecordedTurn).map(plainPath).sort())) {
+    let turn: StoredTurn | undefined;
+    for (const name of [plain, packedPath(plain)]) {
+      if (!names.has(name) && (name === plain || turn !== undefined)) continue;
+      const file = join(folder, name);
+      const stats = await lstat(file).catch(unlessMissing);
+      if (!stats?.isFile()) continue;
+      turn ??= { file, bytes: 0, modified: stats.mtimeMs, kept: names.has(markerPath(plain)) };
+      turn.bytes += stats.size;
+    }
+    if (turn !== undefined) turns.push(turn);
   }
-  return [...turns.values()];
+  return turns;
 }

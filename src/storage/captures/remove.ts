@@ -1,18 +1,30 @@
 /** Removes turns. Folders go only once they are empty, so a file of the user's is never taken along. */
-import { rmSync } from 'node:fs';
+import { existsSync, renameSync, rmSync } from 'node:fs';
 import { lstat, rm, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { hasClaim } from '../shared/claims';
 import { sweepParts } from '../shared/sweep';
 import { entriesOf, unlessMissing } from './listing';
 import { removeStaleLock, withLock } from './lock';
-import { isLeftover, markerPath, packedPath, plainPath, isSamePath } from './names';
+import { deletedPath, isLeftover, LEFTOVER_MS, markerPath, packedPath, plainPath, isSamePath } from './names';
 
-export const LEFTOVER_MS = 60 * 60 * 1000;
+/** One rename both deletes the turn and records that Tokenscope did, so no crash can come between the two. */
+function markDeleted(file: string): void {
+  const [plain, packed] = [plainPath(file), packedPath(file)];
+  const last = existsSync(plain) ? plain : packed;
+  if (last === plain) rmSync(packed, { force: true });
+  try {
+    renameSync(last, deletedPath(file));
+  } catch {
+    // It is gone already, or the disk is too full for a new name. Its parts are then the user's to remove.
+  }
+}
 
 /** `mayGo` is asked while nobody can add to the turn or keep it. `removeRemains` must follow. */
 export function removeTurn(file: string, mayGo: () => boolean = () => true): Promise<boolean> {
   return withLock(file, () => {
     if (!mayGo()) return false;
+    if (hasClaim(file)) markDeleted(file);
     for (const path of [packedPath(file), plainPath(file), markerPath(file)]) rmSync(path, { force: true });
     return true;
   });

@@ -1,20 +1,18 @@
 /** Compresses finished turns, then holds them to a budget. Any number of processes may do so at once. */
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import { errorMessage } from '../../base/failure';
-import { sweepParts, withSharedBytes } from '../shared/sweep';
+import { usageOf, type CountedTurn } from '../shared/usage';
 import { DiskTally, type BudgetResult } from './budget';
 import { compressTurn, type Sharing } from './compress';
 import { captureFolders, storedTurns, unlessMissing, type StoredTurn } from './listing';
 import { isSamePath } from './names';
-import { LEFTOVER_MS, removeIfEmpty, removeLeftovers, removeRemains } from './remove';
+import { removeIfEmpty, removeLeftovers, removeRemains } from './remove';
 
 export interface TidyOptions {
   /** A turn is compressed once it has not changed for this long. */
   olderThanMs: number;
   /** Without it each turn stands alone. */
   share?: Sharing;
-  /** Unused parts go now, however young. They do anyway where the budget removes a turn. */
-  sweepNow?: boolean;
   /** Is called before each turn that is due. */
   onTurn?: () => void;
   /** Without it nothing is removed. */
@@ -26,21 +24,28 @@ export interface TidyOptions {
 export interface TidyResult extends BudgetResult {
   /** By their names from before. */
   compressed: string[];
-  /** What is left. With no budget, it leaves out shared parts. */
+  /** What is left. With no budget, nothing is counted. */
   tally: DiskTally;
 }
 
 async function tidy(folders: string[], options: TidyOptions): Promise<TidyResult> {
-  const { olderThanMs, budgetBytes = Infinity, busy, share, sweepNow } = options;
+  const { olderThanMs, budgetBytes = Infinity, busy, share } = options;
   const compressed: string[] = [];
   const problems: string[] = [];
-  const listed: StoredTurn[][] = [];
+  const listed: CountedTurn[][] = [];
+  let unusedBytes = 0;
+  const sweep = (folder: string): Promise<unknown> =>
+    removeRemains(folder).catch((error: unknown) =>
+      problems.push(`Deleted turns' text could not be removed from ${folder}: ${errorMessage(error)}`),
+    );
   const isDue = ({ file, modified }: StoredTurn): boolean =>
     (share === 'all' || !file.endsWith('.gz')) && Date.now() - Math.floor(modified) >= olderThanMs;
 
   for (const folder of folders) {
     try {
       await removeLeftovers(folder);
+      // This finishes a deletion that was killed.
+      await sweep(folder);
       const turns = await storedTurns(folder);
       const due = turns.filter(isDue);
       for (const { file } of due) {
@@ -52,21 +57,17 @@ async function tidy(folders: string[], options: TidyOptions): Promise<TidyResult
           problems.push(`${file} could not be compressed: ${errorMessage(error)}`);
         }
       }
-      const left = due.length > 0 ? await storedTurns(folder) : turns;
-      listed.push(budgetBytes === Infinity ? left : await withSharedBytes(folder, left));
+      if (budgetBytes === Infinity) continue;
+      const usage = await usageOf(folder, due.length > 0 ? undefined : turns);
+      listed.push(usage.turns);
+      unusedBytes += usage.unused.bytes;
     } catch (error) {
       problems.push(`${folder} could not be tidied: ${errorMessage(error)}`);
     }
   }
-  const tally = new DiskTally(listed.flat());
+  const tally = new DiskTally(listed.flat(), unusedBytes);
   const budget = await tally.trim(budgetBytes, busy);
-  const trimmed = new Set(budget.removed.map((file) => resolve(dirname(file))));
-  for (const folder of folders) {
-    // The slow sweep finishes a deletion or a compaction that was killed.
-    const sweep =
-      sweepNow || trimmed.has(resolve(folder)) ? removeRemains(folder) : sweepParts(folder, LEFTOVER_MS);
-    await sweep.catch((error: unknown) => problems.push(errorMessage(error)));
-  }
+  for (const folder of new Set(budget.removed.map((file) => dirname(file)))) await sweep(folder);
   return { ...budget, compressed, tally, problems: [...problems, ...budget.problems] };
 }
 

@@ -1,7 +1,8 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TurnAnalysis } from '../../analysis/analyse';
-import { TRACE_SUFFIX } from '../../trace/records';
+import { Failure } from '../../base/failure';
+import { isGone, isTurnFile, readCurrent } from '../captures/names';
 import { SourceFile, type FileOptions } from './source-file';
 import type { TurnId } from '../../view/turn-source';
 import { turnId } from './turn-id';
@@ -14,7 +15,10 @@ const CLOCK_GRAIN_MS = 2500;
 
 interface Entry {
   id: TurnId;
+  /** As it was listed. */
   path: string;
+  /** Where it was last found. That differs once it has been compressed since. */
+  foundAt?: string;
   /** What it was when the turn was last read. */
   size: number | null;
   /** What stopped a reading in slices at that size. */
@@ -47,15 +51,37 @@ export class CaptureTurns implements StoredTurns {
 
   entry(index: number): TurnEntry | undefined {
     const entry = this.entries[index];
-    return entry && { id: entry.id, path: entry.path, position: 0, analysis: () => this.analysis(entry) };
+    return (
+      entry && {
+        id: entry.id,
+        path: entry.foundAt ?? entry.path,
+        position: 0,
+        analysis: () => this.analysis(entry),
+      }
+    );
   }
 
   private analysis(entry: Entry): TurnAnalysis | undefined {
-    const { size } = statSync(entry.path);
+    try {
+      return readCurrent(entry.path, (path) => this.analysisAt(entry, path));
+    } catch (error) {
+      // A deletion takes the turn's file before its shared parts, so a missing part ends here too.
+      if (!isGone(entry.path)) throw error;
+      const loaded = this.loaded.get(entry.id);
+      if (loaded?.progress === null) return loaded.reader.analysis(0);
+      throw new Failure('gone', 'It was deleted or moved while the capture was being read.', {
+        cause: error,
+      });
+    }
+  }
+
+  private analysisAt(entry: Entry, path: string): TurnAnalysis | undefined {
+    const { size } = statSync(path);
+    entry.foundAt = path;
     if (entry.failure && entry.size === size) throw entry.failure;
     entry.failure = undefined;
     entry.size = size;
-    const file = this.loaded.get(entry.id) ?? new SourceFile(entry.path, this.options);
+    const file = this.loaded.get(entry.id) ?? new SourceFile(path, this.options);
     this.loaded.delete(entry.id);
     this.loaded.set(entry.id, file);
     const finished = [...this.loaded].filter(
@@ -99,7 +125,7 @@ export class CaptureTurns implements StoredTurns {
   private checkOneUnloaded(): boolean {
     const entry = this.entries[this.nextToCheck++ % Math.max(1, this.entries.length)];
     if (!entry || entry.size === null || this.loaded.has(entry.id)) return false;
-    if (statSync(entry.path, { throwIfNoEntry: false })?.size === entry.size) return false;
+    if (statSync(entry.foundAt ?? entry.path, { throwIfNoEntry: false })?.size === entry.size) return false;
     entry.size = null;
     this.onChange(entry.id);
     return true;
@@ -110,7 +136,6 @@ export class CaptureTurns implements StoredTurns {
     if (files === null) return false;
     const names = new Map<TurnId, string>();
     for (const name of files.sort()) {
-      if (!name.replace(/\.gz$/, '').endsWith(TRACE_SUFFIX)) continue;
       // While a turn is being compressed both files exist, and the plain one, which sorts first, is whole.
       if (!names.has(turnId(name))) names.set(turnId(name), name);
     }
@@ -139,8 +164,15 @@ export class CaptureTurns implements StoredTurns {
     const before = this.listed;
     if (before.settled && changedAt === before.changedAt) return null;
     const settled = Date.now() - changedAt > CLOCK_GRAIN_MS;
-    const files = readdirSync(this.folder);
+    let files = this.turnFiles();
+    // One listing can miss both names of a turn that is compressed while it runs.
+    if (files.join('/') !== before.names) files = [...new Set([...files, ...this.turnFiles()])];
     this.listed = { names: files.join('/'), changedAt, settled };
     return this.listed.names === before.names ? null : files;
+  }
+
+  private turnFiles(): string[] {
+    const entries = readdirSync(this.folder, { withFileTypes: true });
+    return entries.flatMap((entry) => (isTurnFile(entry.name) && !entry.isDirectory() ? [entry.name] : []));
   }
 }

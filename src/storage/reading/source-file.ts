@@ -1,5 +1,6 @@
 import type { AnalysisOptions } from '../../turn/options';
 import { RECORDER_GONE_MS } from '../../base/limits';
+import { currentPath, isRecordedTurn } from '../captures/names';
 import { FileTail } from './file-tail';
 import { TurnReader } from './turn-reader';
 
@@ -34,30 +35,23 @@ export class SourceFile {
 
   /** `onChange` gets the index of each turn that changes, or nothing when all do. */
   constructor(
-    readonly path: string,
+    public path: string,
     private readonly options: FileOptions,
     private readonly onChange?: (index?: number) => void,
   ) {
     this.reader = new TurnReader(options.analysis, onChange, path);
     this.tail = this.newTail();
-    this.settle(this.tail.read() === 'grew');
+    const change = this.read();
+    this.settle((change === 'compressed' ? this.readAnew() : change) === 'grew');
   }
 
   /** True if anything changed. */
   poll(): boolean {
-    let change = this.tail.read();
+    const change = this.read();
     if (change === 'replaced') this.replacements++;
     if (change !== 'unchanged' && this.progress === null) this.grows = change === 'grew';
-    if (change === 'replaced' || (change === 'grew' && this.state === 'ended')) {
-      this.reader = new TurnReader(this.options.analysis, this.onChange, this.path);
-      this.tail = this.newTail();
-      this.state = 'reading';
-      this.progress = 0;
-      this.onChange?.();
-      this.tail.read();
-      change = 'grew';
-    }
-    return this.settle(change === 'grew');
+    if (change !== 'unchanged' && (change !== 'grew' || this.state === 'ended')) this.readAnew();
+    return this.settle(change !== 'unchanged');
   }
 
   /** Takes what has been read as the whole file. */
@@ -65,6 +59,27 @@ export class SourceFile {
     if (this.state === 'ended') return;
     this.state = 'ended';
     this.reader.end();
+  }
+
+  /** A recorded turn is followed into its gzip. */
+  private read(): ReturnType<FileTail['read']> | 'compressed' {
+    try {
+      return this.tail.read();
+    } catch (error) {
+      const now = isRecordedTurn(this.path) ? currentPath(this.path) : this.path;
+      if (now === this.path) throw error;
+      this.path = now;
+      return 'compressed';
+    }
+  }
+
+  private readAnew(): 'grew' {
+    this.reader = new TurnReader(this.options.analysis, this.onChange, this.path);
+    this.tail = this.newTail();
+    this.state = 'reading';
+    this.progress = 0;
+    this.onChange?.();
+    return this.read() === 'compressed' ? this.readAnew() : 'grew';
   }
 
   private newTail(): FileTail {

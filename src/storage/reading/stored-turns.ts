@@ -27,7 +27,9 @@ export interface StoredTurns {
   finish?(): void;
 }
 
-type FileTurns = Pick<SourceFile, 'reader' | 'poll' | 'finish' | 'replacements' | 'progress'>;
+type FileTurns = Pick<SourceFile, 'reader' | 'poll' | 'finish' | 'replacements' | 'progress'> & {
+  path?: string;
+};
 
 export function turnsOfFile(path: string, source: FileTurns): StoredTurns {
   return {
@@ -42,7 +44,7 @@ export function turnsOfFile(path: string, source: FileTurns): StoredTurns {
       if (!(index >= 0 && index < reader.count)) return undefined;
       return {
         id: turnId(path, index),
-        path,
+        path: source.path ?? path,
         position: index,
         analysis: () => reader.analysis(index),
         ended: reader.hasEnded(index),

@@ -22,7 +22,7 @@ interface WithFindings {
 export class Summaries {
   /** Goes up whenever a turn loses its summary. */
   losses = 0;
-  private readonly entries = new Map<string, { summary: TurnSummary; tally: Tally }>();
+  private readonly entries = new Map<string, { summary: TurnSummary; tally: Tally; error?: unknown }>();
   private total = new Tally();
   private readonly recurrences = new WeakMap<readonly Finding[], readonly Finding[]>();
   private readonly copies = new WeakMap<WithFindings, WithFindings>();
@@ -47,9 +47,13 @@ export class Summaries {
     this.run.add(key, previous, turn, evidence);
   }
 
-  addUnreadable(key: string): void {
+  addUnreadable(key: string, error: unknown): void {
     this.delete(key);
-    this.entries.set(key, { summary: UNREADABLE, tally: new Tally() });
+    this.entries.set(key, { summary: UNREADABLE, tally: new Tally(), error });
+  }
+
+  errorOf(key: string): unknown {
+    return this.entries.get(key)?.error;
   }
 
   delete(key: string): void {

@@ -9,6 +9,7 @@ import type { AnalysedTurn, TurnSummary } from '../../turn/types';
 import { Failure, failureWhile } from '../../base/failure';
 import { asObject } from '../../base/json';
 import { forgetting, turnsOfFile, type StoredTurns, type TurnEntry } from './stored-turns';
+import { isRecordedTurn } from '../captures/names';
 import { CaptureTurns } from './capture-turns';
 import { SourceFile, type FileOptions } from './source-file';
 import { Summaries } from './summaries';
@@ -51,9 +52,10 @@ export class Transcript implements TurnSource {
     const drafts = sliceMs === undefined ? undefined : new Map<string, TurnAnalysis>();
     let transcript: Transcript;
     try {
-      const stored = statSync(path).isDirectory()
-        ? new CaptureTurns(path, { follow, analysis, sliceMs }, (id) => summaries.delete(id))
-        : turnsOfFile(path, new SourceFile(path, options, forgetting(path, summaries)));
+      const stored =
+        !isRecordedTurn(path) && statSync(path).isDirectory()
+          ? new CaptureTurns(path, { follow, analysis, sliceMs }, (id) => summaries.delete(id))
+          : turnsOfFile(path, new SourceFile(path, options, forgetting(path, summaries)));
       return (transcript = new Transcript(basename(path), stored, summaries, drafts));
     } catch (error) {
       throw cannotRead(given, error);
@@ -181,7 +183,12 @@ export class Transcript implements TurnSource {
 
   /** For work that needs the turn's evidence too. */
   analysis(index: number): TurnAnalysis {
-    return this.entry(index).analysis() ?? new TurnAnalysis();
+    const entry = this.entry(index);
+    try {
+      return entry.analysis() ?? new TurnAnalysis();
+    } catch (error) {
+      throw cannotRead(entry.path, error);
+    }
   }
 
   /** Whether the turn is as it was when it was last analysed. */
@@ -222,10 +229,15 @@ export class Transcript implements TurnSource {
     this.paired = 0;
     try {
       this.ownTurn(index);
-    } catch {
-      this.summaries.addUnreadable(this.entry(index).id);
+    } catch (error) {
+      this.summaries.addUnreadable(this.entry(index).id, error);
     }
     return true;
+  }
+
+  /** Why each turn that `summariseNext` passed over could not be read. */
+  failures(): unknown[] {
+    return this.ids().flatMap((id) => this.summaries.errorOf(id) ?? []);
   }
 
   /** Reads what was appended or added, and says whether anything was. A file that is gone keeps what it had. */

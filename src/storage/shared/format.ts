@@ -32,6 +32,8 @@ export const partsOf = (cuts: readonly Cut[]): string[] => cuts.flatMap(({ parts
 export const partName = (bytes: Uint8Array): string =>
   createHash('sha256').update(bytes).digest('hex').slice(0, 32);
 export const partPath = (folder: string, name: string): string => join(folder, `${name}.gz`);
+/** `undefined` for a file of another kind. */
+export const partNameOf = (file: string): string | undefined => /^([\da-f]{32})\.gz$/.exec(file)?.[1];
 
 export function indexLine(cuts: readonly Cut[]): string {
   return `${INDEX_START.toString()}${JSON.stringify(cuts.map(({ at, parts }) => ({ at, parts })))}}\n`;

@@ -1,12 +1,15 @@
 /** Stores the text that a turn repeats from other turns as parts, which no turn owns. */
 import { randomBytes } from 'node:crypto';
-import { lstat, mkdir, open, rename, rm } from 'node:fs/promises';
+import { existsSync, renameSync } from 'node:fs';
+import { open, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
-import { Failure } from '../../base/failure';
 import { readContent } from '../captures/inspect';
-import { sharedPath } from '../captures/names';
+import { syncPath } from '../captures/listing';
+import { withLock } from '../captures/lock';
+import { deletedPath, sharedPath } from '../captures/names';
+import { claimParts, claimPath, hasClaim, ownerOf } from './claims';
 import {
   indexLine,
   MAX_PART_BYTES,
@@ -22,6 +25,7 @@ import {
 const MIN_LINE_BYTES = 16 * 1024;
 const MAX_LINE_BYTES = 64 * 2 ** 20;
 const MIN_PART_BYTES = 4096;
+const PARTS_AT_A_TIME = 16;
 /** One place in 4,096 ends a part. */
 const BOUNDARY_SHIFT = 20;
 /** A record's type stays in the turn's file, where `inspect` looks for it. */
@@ -67,11 +71,11 @@ async function* longLines(file: string): AsyncGenerator<{ line: Buffer; offset: 
 }
 
 /** A part that is there is checked first, and mended, since the turn is about to lose its own copy. */
-async function storePart(folder: string, bytes: Buffer): Promise<string> {
-  const name = partName(bytes);
+async function storePart(file: string, name: string, bytes: Buffer): Promise<void> {
+  const folder = sharedPath(dirname(file));
   // The proxy's thread also carries the agent's tokens.
   await breathe();
-  if (typeof readPart(folder, name) !== 'string') return name;
+  if (typeof readPart(folder, name) !== 'string') return;
   const draft = `${partPath(folder, name)}.${randomBytes(6).toString('hex')}.part`;
   try {
     const output = await open(draft, 'wx', 0o600);
@@ -81,35 +85,49 @@ async function storePart(folder: string, bytes: Buffer): Promise<string> {
     } finally {
       await output.close();
     }
-    await rename(draft, partPath(folder, name));
-  } catch (error) {
+    // If the turn was deleted meanwhile, no sweep would come for this part.
+    await withLock(
+      folder,
+      () => isWanted(file) && hasClaim(file) && renameSync(draft, partPath(folder, name)),
+    );
+  } finally {
     await rm(draft, { force: true });
-    throw error;
   }
-  return name;
 }
 
-async function makeFolder(folder: string): Promise<void> {
-  await mkdir(folder, { recursive: true, mode: 0o700 });
-  if (!(await lstat(folder)).isDirectory()) throw new Failure('disk', `${folder} is a link, not a folder.`);
+function isWanted(file: string): boolean {
+  return existsSync(file) && !existsSync(deletedPath(file));
 }
 
-/** Writes the parts, and leaves the turn as it is. One that is already compacted gives no range. */
-export async function storeParts(file: string): Promise<SharedRange[]> {
-  const folder = sharedPath(dirname(file));
+async function claim(file: string, parts: string[]): Promise<boolean> {
+  const claimed = await withLock([file, sharedPath(dirname(file))], () => {
+    if (!isWanted(file)) return false;
+    claimParts(file, parts);
+    return true;
+  });
+  await syncPath(claimPath(dirname(file), ownerOf(file)));
+  return claimed;
+}
+
+/** Writes the parts, and leaves the turn as it is. One that is already compacted gives no range, and a deleted one `null`. */
+export async function storeParts(file: string): Promise<SharedRange[] | null> {
   const ranges: SharedRange[] = [];
   let [count, cutBytes] = [0, 0];
   for await (const { line, offset } of longLines(file)) {
     // A verbose server repeats the prompt in a frame.
     if (!REPEATED.test(line.toString('latin1', 0, TYPE_BYTES)) && !line.includes('"__verbose":')) continue;
-    const parts: string[] = [];
+    const pieces: { name: string; bytes: Buffer }[] = [];
     let start = TYPE_BYTES;
     for (let end = partEnd(line, start); end !== null && count < MAX_PARTS; end = partEnd(line, start)) {
-      if (count++ === 0) await makeFolder(folder);
-      parts.push(await storePart(folder, line.subarray(start, end)));
+      const bytes = line.subarray(start, end);
+      pieces.push({ name: partName(bytes), bytes });
       start = end;
+      if (++count % PARTS_AT_A_TIME === 0) await breathe();
     }
-    if (parts.length === 0) continue;
+    if (pieces.length === 0) continue;
+    const parts = pieces.map(({ name }) => name);
+    if (!(await claim(file, parts))) return null;
+    for (const { name, bytes } of pieces) await storePart(file, name, bytes);
     const [from, to] = [offset + TYPE_BYTES, offset + start];
     ranges.push({ at: from - cutBytes, parts, from, to });
     cutBytes += to - from;

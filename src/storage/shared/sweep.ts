@@ -1,140 +1,149 @@
-/** Finds which turns use which shared parts, to count the parts and to remove those that none uses. */
-import { lstatSync, readdirSync, rmSync, type Stats } from 'node:fs';
-import { lstat, rmdir } from 'node:fs/promises';
+/** Removes shared parts: those of turns that Tokenscope deleted, and those that the user chose. Never any other. */
+import { existsSync, lstatSync, rmdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { errorMessage, Failure } from '../../base/failure';
-import { isSame, readContent } from '../captures/inspect';
-import { entriesOf, unlessMissing, type StoredTurn } from '../captures/listing';
+import { setImmediate as breathe } from 'node:timers/promises';
+import { entriesOf, syncPath } from '../captures/listing';
 import { withLock } from '../captures/lock';
-import { sharedPath } from '../captures/names';
-import { damagedIndex, partPath, partsOf, splitIndex, startsIndex } from './format';
+import {
+  deletedPath,
+  isDeleted,
+  isGone,
+  isRecordedTurn,
+  LEFTOVER_MS,
+  sharedPath,
+  undeletedPath,
+} from '../captures/names';
+import {
+  claimPath,
+  copyOwner,
+  EARLIER,
+  ownerOf,
+  readClaims,
+  sharedEntries,
+  writeClaim,
+  type Claims,
+} from './claims';
+import { partNameOf, partPath } from './format';
+import { usageOf, type UnusedParts } from './usage';
+import { usersOfParts, type Users } from './users';
 
-/** A copy that the user made beside a turn needs its parts too. */
-const TRACE_NAME = /\.tokens\.jsonl(\.gz)?$/;
-const PART_NAME = /^([\da-f]{32})\.gz(\.[\da-f]+\.part)?$/;
+const DRAFT_NAME = /^(?:([\da-f]{32})\.gz|\w[\w.-]*\.claim)\.[\da-f]+\.part$/;
 /** So that the lock is held briefly. */
 const BATCH = 1000;
-const ATTEMPTS = 20;
 
-interface Part {
-  name: string;
-  bytes: number;
+function unionOf(claims: Claims, counts: (owner: string) => boolean): Set<string> {
+  const all = new Set<string>();
+  for (const [owner, parts] of claims) if (counts(owner)) for (const name of parts) all.add(name);
+  return all;
 }
 
-interface Use {
-  stats: Stats;
-  parts: Part[];
-}
-
-interface Uses {
-  /** By the name of a turn's file. */
-  turns: Map<string, Use>;
-  parts: Map<string, Part>;
-  /** Why some turn's parts are unknown. */
-  problem?: string;
-}
-
-/** By capture, so that a round reads only the turns that have changed. */
-const remembered = new Map<string, Uses>();
-
-async function partsUsedBy(file: string): Promise<string[]> {
-  let head = Buffer.alloc(0);
-  for await (const chunk of (await readContent(file)) as AsyncIterable<Buffer>) {
-    head = Buffer.concat([head, chunk]);
-    const split = splitIndex(head);
-    if (split !== undefined) return partsOf(split.cuts);
-  }
-  if (startsIndex(head)) throw damagedIndex();
-  return [];
-}
-
-/** `null` for a capture that shares nothing. */
-async function readUses(folder: string): Promise<Uses | null> {
+/** A compaction may claim any part between two batches, so `needed` is asked again for each. */
+async function removeParts(folder: string, parts: string[], needed: () => Set<string>): Promise<void> {
   const shared = sharedPath(folder);
-  const before = remembered.get(folder);
-  remembered.delete(folder);
-  if (!(await lstat(shared).catch(unlessMissing))?.isDirectory()) return null;
-  const uses: Uses = { turns: new Map(), parts: new Map() };
-  const sizeOf = (name: string): number =>
-    lstatSync(partPath(shared, name), { throwIfNoEntry: false })?.size ?? 0;
-  const partNamed = (name: string): Part =>
-    uses.parts.get(name) ?? before?.parts.get(name) ?? { name, bytes: sizeOf(name) };
-  for (const { name } of await entriesOf(folder)) {
-    if (!TRACE_NAME.test(name)) continue;
-    const file = join(folder, name);
+  for (let at = 0; at < parts.length; at += BATCH) {
+    await withLock(shared, () => {
+      const spared = needed();
+      const going = new Set(parts.slice(at, at + BATCH).filter((name) => !spared.has(name)));
+      for (const name of sharedEntries(folder))
+        if (going.has(DRAFT_NAME.exec(name)?.[1] ?? '')) rmSync(join(shared, name), { force: true });
+      for (const name of going) rmSync(partPath(shared, name), { force: true });
+    });
+    await breathe();
+  }
+}
+
+/** A copy that the user made needs its parts too, also after it has been moved away in its turn. */
+function claimForCopies(folder: string, users: Users, deleted: ReadonlySet<string>): void {
+  const claims = readClaims(folder);
+  for (const owner of deleted) claims.delete(owner);
+  let known: Set<string> | undefined;
+  for (const [file, parts] of users) {
+    const covers = (owner: string): boolean => parts?.every((name) => claims.get(owner)?.has(name)) === true;
+    if (parts === null || covers(ownerOf(file)) || covers(EARLIER)) continue;
+    // Another process has deleted it since it was read.
+    if (isRecordedTurn(file) && isGone(file)) continue;
+    // A turn that was only renamed still has its own claim.
+    known ??= new Set([...claims.values()].map(copyOwner));
+    if (!known.has(copyOwner(parts))) writeClaim(folder, copyOwner(parts), parts);
+  }
+}
+
+async function sweepDeleted(folder: string): Promise<void> {
+  const marks = (await entriesOf(folder)).filter((entry) => entry.isFile() && isDeleted(entry.name));
+  if (marks.length === 0) return;
+  const shared = sharedPath(folder);
+  const listed = new Set(marks.map(({ name }) => basename(undeletedPath(name))));
+  // Another sweep may have finished with a turn, and a backup of it been put back.
+  const isReleased = (owner: string): boolean =>
+    listed.has(owner) && existsSync(deletedPath(join(folder, owner)));
+  const users = await usersOfParts(folder);
+  // So that a power cut cannot bring back a turn whose parts are gone.
+  await syncPath(folder);
+  const freed = await withLock(shared, () => {
+    if (sharedEntries(folder).length > 0)
+      claimForCopies(folder, users, new Set([...listed].filter(isReleased)));
+    return [...unionOf(readClaims(folder), isReleased)];
+  });
+  await removeParts(folder, freed, () => unionOf(readClaims(folder), (owner) => !isReleased(owner)));
+  for (const owner of listed) {
+    await withLock(shared, () => {
+      if (!isReleased(owner)) return;
+      if (lstatSync(shared, { throwIfNoEntry: false })?.isDirectory())
+        rmSync(claimPath(folder, owner), { force: true });
+      rmSync(deletedPath(join(folder, owner)));
+    });
+    await breathe();
+  }
+}
+
+/** Removes what a killed compaction half wrote, and the folder once it has no part and no claim of a turn. */
+async function tidyFolder(folder: string): Promise<void> {
+  const shared = sharedPath(folder);
+  const names = sharedEntries(folder);
+  for (const path of names.filter((name) => DRAFT_NAME.test(name)).map((name) => join(shared, name))) {
+    const changed = lstatSync(path, { throwIfNoEntry: false })?.ctimeMs ?? Infinity;
+    if (Date.now() - changed >= LEFTOVER_MS) rmSync(path, { force: true });
+  }
+  const hasPart = (entries: string[]): boolean => entries.some((name) => partNameOf(name) !== undefined);
+  if (hasPart(names) || !lstatSync(shared, { throwIfNoEntry: false })?.isDirectory()) return;
+  await withLock(shared, () => {
+    if (hasPart(sharedEntries(folder)) || [...readClaims(folder).keys()].some((owner) => owner !== EARLIER))
+      return;
+    rmSync(claimPath(folder, EARLIER), { force: true });
     try {
-      const [stats, known] = [await lstat(file), before?.turns.get(name)];
-      let use = known && isSame(known.stats, stats) ? known : undefined;
-      use ??= { stats, parts: stats.isFile() ? (await partsUsedBy(file)).map(partNamed) : [] };
-      uses.turns.set(name, use);
-      for (const part of use.parts) uses.parts.set(part.name, part);
-    } catch (error) {
-      if (lstatSync(file, { throwIfNoEntry: false }) !== undefined)
-        uses.problem ??= `${file} cannot be read, and may need them (${errorMessage(error)}). Restore or delete it.`;
+      rmdirSync(shared);
+    } catch {
+      // It holds a file that is not Tokenscope's.
     }
-  }
-  remembered.set(folder, uses);
-  return uses;
-}
-
-/** Counts each part once, with the turn that a budget would remove last. `turns` has the oldest first. */
-export async function withSharedBytes(folder: string, turns: StoredTurn[]): Promise<StoredTurn[]> {
-  const uses = await readUses(folder);
-  if (uses === null) return turns;
-  const counted = new Set<string>();
-  const copies = turns.map((turn) => ({ ...turn }));
-  for (const turn of copies.toSorted((a, b) => Number(a.kept) - Number(b.kept)).reverse()) {
-    for (const { name, bytes } of uses.turns.get(basename(turn.file))?.parts ?? []) {
-      if (!counted.has(name)) turn.bytes += bytes;
-      counted.add(name);
-    }
-  }
-  return copies;
-}
-
-/** A turn is only ever compacted under the lock that the caller holds. */
-function isCurrent(folder: string, { turns }: Uses): boolean {
-  return readdirSync(folder).every((name) => {
-    if (!name.endsWith('.gz') || !TRACE_NAME.test(name)) return true;
-    const known = turns.get(name);
-    return (
-      known !== undefined && isSame(known.stats, lstatSync(join(folder, name), { throwIfNoEntry: false }))
-    );
   });
 }
 
-/** Removes the parts that no turn uses. A young one may belong to a turn that is being compacted or copied in. */
-export async function sweepParts(folder: string, olderThanMs = 0): Promise<void> {
+/** Finishes every deletion in the capture, also one that was killed. */
+export async function sweepParts(folder: string): Promise<void> {
+  await sweepDeleted(folder);
+  await tidyFolder(folder);
+}
+
+/** Takes no more than the user was `shown`, and nothing that a file has come back for. Gives the bytes removed. */
+export async function removeUnused(shown: UnusedParts): Promise<number> {
+  const { folder } = shown;
   const shared = sharedPath(folder);
-  for (let attempts = 0; attempts < ATTEMPTS;) {
-    const uses = await readUses(folder);
-    if (uses === null) return;
-    const unused: string[] = [];
-    for (const entry of await entriesOf(shared)) {
-      const [, name, draft] = PART_NAME.exec(entry.name) ?? [];
-      if (name === undefined || !entry.isFile() || (draft === undefined && uses.parts.has(name))) continue;
-      const path = join(shared, entry.name);
-      const changed = olderThanMs > 0 ? ((await lstat(path).catch(unlessMissing))?.ctimeMs ?? 0) : 0;
-      if (Date.now() - changed >= olderThanMs && unused.push(path) === BATCH) break;
+  const isHere = (owner: string): boolean => isRecordedTurn(owner) && !isGone(join(folder, owner));
+  const { unused } = await usageOf(folder);
+  const agreed = new Set(shown.parts);
+  const parts = unused.parts.filter((name) => agreed.has(name));
+  if (parts.length === 0) return 0;
+  await removeParts(folder, parts, () => unionOf(readClaims(folder), isHere));
+  await withLock(shared, () => {
+    const left = new Set(sharedEntries(folder).map(partNameOf));
+    for (const [owner, claimed] of readClaims(folder)) {
+      const remaining = [...claimed].filter((name) => left.has(name));
+      if (remaining.length === claimed.size || isHere(owner)) continue;
+      // A turn that has lost a part needs none of the others, but the earlier parts may serve many turns.
+      if (owner === EARLIER) writeClaim(folder, owner, remaining);
+      else rmSync(claimPath(folder, owner), { force: true });
     }
-    if (unused.length > 0 && uses.problem !== undefined)
-      throw new Failure('disk', `Shared text that seems unused stays in ${shared}: ${uses.problem}`);
-    const swept =
-      unused.length === 0 ||
-      (await withLock(shared, () => {
-        if (!isCurrent(folder, uses)) return false;
-        for (const path of unused) rmSync(path, { force: true });
-        return true;
-      }));
-    if (!swept) attempts++;
-    else if (unused.length < BATCH) {
-      if (uses.parts.size === 0)
-        await rmdir(shared).then(
-          () => remembered.delete(folder),
-          () => undefined,
-        );
-      return;
-    }
-  }
-  throw new Failure('in-use', `Unused text stays in ${shared} for now, as the capture is being compacted.`);
+  });
+  await tidyFolder(folder);
+  return unused.bytes - (await usageOf(folder)).unused.bytes;
 }

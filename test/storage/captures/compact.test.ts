@@ -10,13 +10,14 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { buildSync } from 'esbuild';
 import { expect, it } from 'vitest';
 import { ROOT } from '../../../scripts/paths';
-import { compactCapture, extractTurn } from '../../../src/app/compact';
+import { extractTurn } from '../../../src/app/compact';
 import { readTurn } from '../../../src/app/writable-trace';
 import { Tidier } from '../../../src/proxy/background/tidier';
 import { compressTurn } from '../../../src/storage/captures/compress';
@@ -25,45 +26,25 @@ import { currentPath, sharedPath } from '../../../src/storage/captures/names';
 import { removeRemains, removeTurn } from '../../../src/storage/captures/remove';
 import { tidyCapture, tidyRoot } from '../../../src/storage/captures/tidy';
 import { Transcript } from '../../../src/storage/reading/transcript';
-import { readWholeTrace } from '../../../src/storage/reading/whole-trace';
+import { removeUnused } from '../../../src/storage/shared/sweep';
+import { usageOf } from '../../../src/storage/shared/usage';
 import { readTraceLine } from '../../../src/trace/reader';
 import { diskOf, longRun, longTrace } from '../../bench/long-run';
 import { scratchDir } from '../../support/files';
+import {
+  compact,
+  compacted,
+  expectWhole,
+  holdsSecret,
+  open,
+  partsIn,
+  PRIVATE,
+  REQUESTS,
+  SECRET,
+  TRACES,
+  whole,
+} from './compacted';
 import { captureIn, TRACE, turnIn } from './turns';
-
-const REQUESTS = [...longRun({ turns: 40 })];
-const TRACES = REQUESTS.slice(-3).map(longTrace);
-const SECRET = 'the-password-is-swordfish';
-/** The secret lies in the middle of a long history, so it goes into a shared part. */
-const PRIVATE = longTrace({
-  ...REQUESTS[39],
-  messages: REQUESTS[39].messages.toSpliced(9, 0, { role: 'user', content: `${SECRET} ünï 🙂` }),
-});
-
-const compact = (dir: string) => compactCapture({ dir }, { signal: new AbortController().signal });
-const whole = (file: string) => readWholeTrace(currentPath(file), Infinity).toString();
-const open = (path: string) => Transcript.open(path, { follow: false });
-const partsIn = (folder: string) =>
-  readdirSync(sharedPath(folder)).map((name) => join(sharedPath(folder), name));
-
-function expectWhole(files: string[], traces: string[]) {
-  expect(files.map((file, at) => whole(file) === traces[at])).toEqual(traces.map(() => true));
-}
-
-function holdsSecret(folder: string): boolean {
-  return readdirSync(folder, { recursive: true, encoding: 'utf8' }).some((name) => {
-    const path = join(folder, name);
-    if (!statSync(path).isFile()) return false;
-    const bytes = readFileSync(path);
-    return (bytes[0] === 0x1f ? gunzipSync(bytes, { finishFlush: 2 }) : bytes).includes(SECRET);
-  });
-}
-
-async function compacted(traces = TRACES, folder = scratchDir()) {
-  const files = traces.map((trace, second) => turnIn(folder, second, trace));
-  expect(await compact(folder)).toMatchObject({ compacted: traces.length, problems: [] });
-  return { folder, files };
-}
 
 it('stores a history once, privately, and gives each turn back byte for byte', async () => {
   const traces = [...longRun({ turns: 100, clock: true })].slice(-12).map(longTrace);
@@ -120,13 +101,13 @@ it('names a part that is missing or damaged, and mends it from a later turn', as
   expect(() => open(folder).turn(0)).toThrow(`${basename(part)} is missing`);
 });
 
-it('refuses an index that is cut short or names a path, and then sweeps nothing', async () => {
+it('refuses an index that is cut short or names a path, and offers none of its parts for removal', async () => {
   const { folder, files } = await compacted([PRIVATE]);
   const text = gunzipSync(readFileSync(`${files[0]}.gz`)).toString();
   for (const wrong of [text.slice(0, 100), text.replace(/"parts":\["/, '$&../')]) {
     writeFileSync(`${files[0]}.gz`, gzipSync(wrong));
     expect(() => whole(files[0])).toThrow('list of shared parts is damaged');
-    await expect(removeRemains(folder)).rejects.toThrow(basename(files[0]));
+    expect((await usageOf(folder)).unused.parts).toEqual([]);
   }
   expect(holdsSecret(sharedPath(folder))).toBe(true);
 });
@@ -145,7 +126,7 @@ it("takes a deleted turn's own text off the disk, and no other turn's", async ()
   await removeRemains(folder);
   expectWhole([copy], [TRACES[2]]);
   rmSync(copy);
-  await removeRemains(folder);
+  await removeUnused((await usageOf(folder)).unused);
   expect(readdirSync(folder)).toEqual([]);
 });
 
@@ -181,6 +162,7 @@ it('keeps a tally between listings, and sweeps what that removed', async () => {
   const unseen = turnIn(folder, -2);
   tidier.turnEnded(turnIn(folder, 9, TRACE.slice(0, 100)));
   await expect.poll(() => existsSync(`${files[0]}.gz`)).toBe(false);
+  await expect.poll(() => readdirSync(folder).filter((name) => name.endsWith('.deleted'))).toEqual([]);
   await tidier.stop();
   expect({ problems, secret: holdsSecret(folder), unseen: existsSync(unseen) }).toEqual({
     problems: [],
@@ -201,18 +183,18 @@ it('leaves a turn plain if a sweep takes its parts before the swap', async () =>
   expect([existsSync(file), existsSync(`${file}.gz`)]).toEqual([true, false]);
 });
 
-/** Compacts, then deletes the first turn. It is killed just before the nth change of a name on disk. */
+/** Compacts, then deletes the first turn. It is killed just before the nth change of a name or a claim on disk. */
 const KILLED = `
   const fs = require('node:fs');
   let left = Number(process.argv[3]);
-  for (const [owner, names] of [[fs, ['renameSync', 'unlinkSync', 'rmSync']], [fs.promises, ['rename']]])
+  for (const [owner, names] of [[fs, ['renameSync', 'unlinkSync', 'rmSync', 'writeFileSync']]])
     for (const name of names) {
       const real = owner[name];
       owner[name] = (...args) => (left-- === 0 ? process.kill(process.pid, 'SIGKILL') : real(...args));
     }
   require('./src/storage/captures/tidy').tidyCapture(process.argv[2], { olderThanMs: 0, share: 'all', budgetBytes: 1 });`;
 
-it('loses no other turn, at whichever step a compaction or a deletion is killed', async () => {
+it("loses no other turn, and keeps none of a deleted one's text, at whichever step it is killed", async () => {
   const [start, program] = [scratchDir(), join(scratchDir(), 'killed.cjs')];
   buildSync({
     stdin: { contents: KILLED, resolveDir: ROOT },
@@ -221,27 +203,45 @@ it('loses no other turn, at whichever step a compaction or a deletion is killed'
     outfile: program,
   });
   const [shared, own] = [longTrace(REQUESTS[0]), longTrace({ ...REQUESTS[0], model: SECRET })];
-  const names = [own, shared, shared].map((trace, second) => basename(turnIn(start, second, trace)));
-  await setKept(join(start, names[1]), true);
+  const away = turnIn(start, 9, shared);
+  await compressTurn(away, undefined, 'plain');
+  const awayBytes = readFileSync(`${away}.gz`);
+  rmSync(`${away}.gz`);
+  const names = [own, TRACE].map((trace, second) => basename(turnIn(start, second, trace)));
   await compressTurn(join(start, names[1]));
   let step = 0;
   for (let signal: unknown = 'SIGKILL'; signal === 'SIGKILL'; step++) {
     const folder = scratchDir();
     cpSync(start, folder, { recursive: true, preserveTimestamps: true });
     [, signal] = await once(spawn(process.execPath, [program, folder, String(step)]), 'exit');
-    const [first, ...others] = names.map((name) => join(folder, name));
-    expectWhole(others, [shared, shared]);
+    const [first, newest, returning] = [...names, basename(away)].map((name) => join(folder, name));
     if (existsSync(currentPath(first))) expectWhole([first], [own]);
     // In place of waiting until they are stale.
     for (const name of readdirSync(folder))
       if (name.endsWith('.lock')) rmSync(join(folder, name), { recursive: true });
-    if (signal === 'SIGKILL') await removeTurn(first);
+    if (existsSync(currentPath(first))) await removeTurn(first);
     expect((await compact(folder)).problems).toEqual([]);
-    expectWhole(others, [shared, shared]);
     expect(holdsSecret(folder)).toBe(false);
+    writeFileSync(`${returning}.gz`, awayBytes);
+    expectWhole([newest, returning], [TRACE, shared]);
+    expect((await usageOf(folder)).unused.parts).toEqual([]);
   }
   expect(step).toBeGreaterThan(10);
 }, 180_000);
+
+it('leaves no text of a turn that is deleted while it is being compacted', async () => {
+  for (let wait = 0; wait < 300; wait += 15) {
+    const folder = scratchDir();
+    const file = turnIn(folder, 0, PRIVATE);
+    const compacting = tidyCapture(folder, { olderThanMs: 0, share: 'plain' });
+    for (let step = 0; step < wait; step++) await stat(folder);
+    await removeTurn(file);
+    await removeRemains(folder);
+    expect((await compacting).problems).toEqual([]);
+    await removeRemains(folder);
+    expect(readdirSync(folder)).toEqual([]);
+  }
+});
 
 it('loses nothing when sweeps run beside a compaction', async () => {
   const folder = scratchDir();
