@@ -156,7 +156,7 @@ export function storageSteps(sitting: () => { editor: Workbench; server: string 
     const { editor } = sitting();
     const folder = captureIn(editor.captures, 2).replace(/8080$/, '8081');
     renameSync(captureIn(editor.captures, 2), folder);
-    const files = TRACES.slice(0, 2).map((trace, second) => turnIn(folder, second, trace));
+    const files = [0, 1].map((second) => turnIn(folder, second, TRACES[0]));
     await compact(folder);
     await expect.poll(() => files.some((file) => existsSync(file))).toBe(false);
     renameSync(`${files[0]}.gz`, join(editor.folder, 'bug.jsonl.gz'));

@@ -33,7 +33,7 @@ export async function confirmAndRemoveUnused(folders: readonly string[]): Promis
     {
       modal: true,
       detail:
-        'No turn in these captures uses it. If you moved a turn out of one, put it back first, or it may never open again. This cannot be undone.',
+        'No turn there uses it. If you moved a turn out of its capture, put it back first, or it may never open again. This cannot be undone.',
     },
     'Remove',
   );

@@ -1,8 +1,8 @@
 /** Removes turns. Folders go only once they are empty, so a file of the user's is never taken along. */
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import { lstat, rm, rmdir } from 'node:fs/promises';
-import { join } from 'node:path';
-import { hasClaim } from '../shared/claims';
+import { dirname, join } from 'node:path';
+import { keepsClaims } from '../shared/claims';
 import { sweepParts } from '../shared/sweep';
 import { entriesOf, unlessMissing } from './listing';
 import { removeStaleLock, withLock } from './lock';
@@ -24,7 +24,7 @@ function markDeleted(file: string): void {
 export function removeTurn(file: string, mayGo: () => boolean = () => true): Promise<boolean> {
   return withLock(file, () => {
     if (!mayGo()) return false;
-    if (hasClaim(file)) markDeleted(file);
+    if (keepsClaims(dirname(file))) markDeleted(file);
     for (const path of [packedPath(file), plainPath(file), markerPath(file)]) rmSync(path, { force: true });
     return true;
   });

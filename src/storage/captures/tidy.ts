@@ -1,6 +1,7 @@
 /** Compresses finished turns, then holds them to a budget. Any number of processes may do so at once. */
 import { dirname } from 'node:path';
 import { errorMessage } from '../../base/failure';
+import { packClaims } from '../shared/claims';
 import { usageOf, type CountedTurn } from '../shared/usage';
 import { DiskTally, type BudgetResult } from './budget';
 import { compressTurn, type Sharing } from './compress';
@@ -57,6 +58,10 @@ async function tidy(folders: string[], options: TidyOptions): Promise<TidyResult
           problems.push(`${file} could not be compressed: ${errorMessage(error)}`);
         }
       }
+      if (due.length > 0)
+        await packClaims(folder).catch((error: unknown) =>
+          problems.push(`${folder} could not be tidied: ${errorMessage(error)}`),
+        );
       if (budgetBytes === Infinity) continue;
       const usage = await usageOf(folder, due.length > 0 ? undefined : turns);
       listed.push(usage.turns);

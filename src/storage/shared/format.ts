@@ -16,12 +16,13 @@ const INDEX_START = Buffer.from(
   '{"type":"header","format":"tokenscope","version":2,"source":"import","shared":',
 );
 
+export const PART_NAME = v.pipe(v.string(), v.regex(/^[\da-f]{32}$/));
 const INDEX = v.object({
   shared: v.array(
     v.object({
       /** Where the parts go, in bytes of what follows the index line. */
       at: v.pipe(v.number(), v.safeInteger(), v.minValue(0)),
-      parts: v.array(v.pipe(v.string(), v.regex(/^[\da-f]{32}$/))),
+      parts: v.array(PART_NAME),
     }),
   ),
 });

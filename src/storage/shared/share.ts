@@ -9,7 +9,8 @@ import { readContent } from '../captures/inspect';
 import { syncPath } from '../captures/listing';
 import { withLock } from '../captures/lock';
 import { deletedPath, sharedPath } from '../captures/names';
-import { claimParts, claimPath, hasClaim, ownerOf } from './claims';
+import { claimPath } from './claim-files';
+import { claimParts, ownerOf } from './claims';
 import {
   indexLine,
   MAX_PART_BYTES,
@@ -86,10 +87,7 @@ async function storePart(file: string, name: string, bytes: Buffer): Promise<voi
       await output.close();
     }
     // If the turn was deleted meanwhile, no sweep would come for this part.
-    await withLock(
-      folder,
-      () => isWanted(file) && hasClaim(file) && renameSync(draft, partPath(folder, name)),
-    );
+    await withLock(folder, () => isWanted(file) && renameSync(draft, partPath(folder, name)));
   } finally {
     await rm(draft, { force: true });
   }

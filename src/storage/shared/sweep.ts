@@ -1,5 +1,5 @@
 /** Removes shared parts: those of turns that Tokenscope deleted, and those that the user chose. Never any other. */
-import { existsSync, lstatSync, rmdirSync, rmSync } from 'node:fs';
+import { existsSync, lstatSync, rmdirSync, rmSync, truncateSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { entriesOf, syncPath } from '../captures/listing';
@@ -13,17 +13,9 @@ import {
   sharedPath,
   undeletedPath,
 } from '../captures/names';
-import {
-  claimPath,
-  copyOwner,
-  EARLIER,
-  ownerOf,
-  readClaims,
-  sharedEntries,
-  writeClaim,
-  type Claims,
-} from './claims';
-import { partNameOf, partPath } from './format';
+import { isPack, partsIn, sharedEntries, type Claims } from './claim-files';
+import { copyOwner, dropClaims, EARLIER, ownerOf, readClaims, writeClaim } from './claims';
+import { partPath } from './format';
 import { usageOf, type UnusedParts } from './usage';
 import { usersOfParts, type Users } from './users';
 
@@ -85,15 +77,18 @@ async function sweepDeleted(folder: string): Promise<void> {
     return [...unionOf(readClaims(folder), isReleased)];
   });
   await removeParts(folder, freed, () => unionOf(readClaims(folder), (owner) => !isReleased(owner)));
-  for (const owner of listed) {
-    await withLock(shared, () => {
-      if (!isReleased(owner)) return;
-      if (lstatSync(shared, { throwIfNoEntry: false })?.isDirectory())
-        rmSync(claimPath(folder, owner), { force: true });
-      rmSync(deletedPath(join(folder, owner)));
-    });
-    await breathe();
-  }
+  await withLock(shared, () => {
+    const released = new Set([...listed].filter(isReleased));
+    const files = [...released].map((owner) => deletedPath(join(folder, owner)));
+    try {
+      dropClaims(folder, released);
+    } catch {
+      // On a full disk, a pack can be written again only in the room that these take.
+      for (const file of files) truncateSync(file);
+      dropClaims(folder, released);
+    }
+    for (const file of files) rmSync(file);
+  });
 }
 
 /** Removes what a killed compaction half wrote, and the folder once it has no part and no claim of a turn. */
@@ -104,12 +99,12 @@ async function tidyFolder(folder: string): Promise<void> {
     const changed = lstatSync(path, { throwIfNoEntry: false })?.ctimeMs ?? Infinity;
     if (Date.now() - changed >= LEFTOVER_MS) rmSync(path, { force: true });
   }
-  const hasPart = (entries: string[]): boolean => entries.some((name) => partNameOf(name) !== undefined);
-  if (hasPart(names) || !lstatSync(shared, { throwIfNoEntry: false })?.isDirectory()) return;
+  const isSpent = (): boolean =>
+    partsIn(folder).length === 0 && [...readClaims(folder).keys()].every((owner) => owner === EARLIER);
+  if (!lstatSync(shared, { throwIfNoEntry: false })?.isDirectory() || !isSpent()) return;
   await withLock(shared, () => {
-    if (hasPart(sharedEntries(folder)) || [...readClaims(folder).keys()].some((owner) => owner !== EARLIER))
-      return;
-    rmSync(claimPath(folder, EARLIER), { force: true });
+    if (!isSpent()) return;
+    dropClaims(folder, new Set([EARLIER]));
     try {
       rmdirSync(shared);
     } catch {
@@ -135,14 +130,16 @@ export async function removeUnused(shown: UnusedParts): Promise<number> {
   if (parts.length === 0) return 0;
   await removeParts(folder, parts, () => unionOf(readClaims(folder), isHere));
   await withLock(shared, () => {
-    const left = new Set(sharedEntries(folder).map(partNameOf));
+    const left = new Set(partsIn(folder));
+    const broken = new Set<string>();
     for (const [owner, claimed] of readClaims(folder)) {
       const remaining = [...claimed].filter((name) => left.has(name));
       if (remaining.length === claimed.size || isHere(owner)) continue;
-      // A turn that has lost a part needs none of the others, but the earlier parts may serve many turns.
+      // A turn that has lost a part needs none of the others, but these two claims stand for many turns.
       if (owner === EARLIER) writeClaim(folder, owner, remaining);
-      else rmSync(claimPath(folder, owner), { force: true });
+      else if (!isPack(owner) || remaining.length === 0) broken.add(owner);
     }
+    dropClaims(folder, broken);
   });
   await tidyFolder(folder);
   return unused.bytes - (await usageOf(folder)).unused.bytes;

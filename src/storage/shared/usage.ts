@@ -2,8 +2,9 @@
 import { lstatSync } from 'node:fs';
 import { storedTurns, type StoredTurn } from '../captures/listing';
 import { sharedPath } from '../captures/names';
-import { CLAIM_LINE_BYTES, EARLIER, ownerOf, readClaims, sharedEntries } from './claims';
-import { partNameOf, partPath } from './format';
+import { claimFiles, partsIn } from './claim-files';
+import { claimsOf, EARLIER, ownerOf } from './claims';
+import { partPath } from './format';
 import { usersOfParts } from './users';
 
 export interface CountedTurn extends StoredTurn {
@@ -30,7 +31,7 @@ const remembered = new Map<string, Map<string, number>>();
 function partSizes(folder: string): Map<string, number> {
   const before = remembered.get(folder);
   const sizes = new Map<string, number>();
-  for (const name of sharedEntries(folder).flatMap((entry) => partNameOf(entry) ?? [])) {
+  for (const name of partsIn(folder)) {
     const size =
       before?.get(name) ?? lstatSync(partPath(sharedPath(folder), name), { throwIfNoEntry: false })?.size;
     if (size !== undefined) sizes.set(name, size);
@@ -46,14 +47,20 @@ export async function usageOf(folder: string, listed?: StoredTurn[]): Promise<Us
   const sizes = partSizes(folder);
   const turns: CountedTurn[] = listed ?? (await storedTurns(folder));
   if (sizes.size === 0) return { turns, unused: { folder, parts: [], bytes: 0 } };
-  const claims = readClaims(folder);
+  const files = claimFiles(folder);
+  const claims = claimsOf(files);
+  const claimBytes = new Map(
+    files.flatMap((file) =>
+      [...file.claims.keys()].map((owner) => [owner, Math.ceil(file.stats.size / file.claims.size)]),
+    ),
+  );
   const users = await usersOfParts(folder);
   const here = new Set(turns.map(({ file }) => ownerOf(file)));
   const lasting = new Set([...claims].flatMap(([owner, parts]) => (here.has(owner) ? [] : [...parts])));
   const left = new Map(sizes);
   for (const turn of turns.toSorted((a, b) => Number(a.kept) - Number(b.kept)).reverse()) {
     const [claim, used] = [claims.get(ownerOf(turn.file)), users.get(turn.file)];
-    turn.bytes += (claim?.size ?? 0) * CLAIM_LINE_BYTES;
+    turn.bytes += claimBytes.get(ownerOf(turn.file)) ?? 0;
     // With neither an index nor a claim, a turn may need any part from before there were claims.
     const unknown = used === null && !claim ? (claims.get(EARLIER) ?? sizes.keys()) : [];
     for (const name of [...(claim ?? []), ...(used ?? []), ...unknown]) {

@@ -50,12 +50,13 @@ describe.each([
   it.each(['bug.jsonl.gz', 'no extension', 'later/a/turn.gz', null])(
     'keeps all that a turn needs while it is at %s, though every turn that shares it is deleted',
     async (place) => {
-      // The first turn has no part of its own, so nothing on disk shows that it is missing.
-      const { folder, files } = await compacted(TRACES);
+      // The second turn is a retry, so the first has no part of its own to show that it is missing.
+      const { folder, files } = await compacted([TRACES[0], TRACES[0], TRACES[2]]);
       age(folder);
       const away = place === null ? join(scratchDir(), 'turn') : join(folder, place);
       move(`${files[0]}.gz`, away);
-      const later = turnIn(folder, 7, TRACES[2]);
+      expect((await usageOf(folder)).unused.parts).toEqual([]);
+      const later = turnIn(folder, 7, TRACES[0]);
       await compact(folder);
       await remove(files[1]);
       turnIn(folder, 8);
@@ -143,6 +144,30 @@ it('in any order of steps, loses no turn that it did not delete, and in the end 
     { seed: 19, numRuns: Number(process.env.TOKENSCOPE_RUNS ?? 30) },
   );
 }, 120_000);
+
+it.each(['sound', 'damaged'])('honours claims in a pack that is %s', async (state) => {
+  const short = longTrace(REQUESTS[0]);
+  const { folder, files } = await compacted([PRIVATE, TRACES[0], ...Array(32).fill(short)]);
+  const claims = readdirSync(sharedPath(folder)).filter((name) => name.endsWith('.claim'));
+  expect(claims).toHaveLength(4);
+  if (state === 'damaged')
+    writeFileSync(
+      join(
+        sharedPath(folder),
+        claims.find((name) => name.startsWith('pack-')),
+      ),
+      'x',
+    );
+  const away = join(scratchDir(), 'turn');
+  move(`${files[1]}.gz`, away);
+  await remove(files[0], ...files.slice(2));
+  expect(holdsSecret(folder)).toBe(state === 'damaged');
+  move(away, `${files[1]}.gz`);
+  expectWhole([files[1]], [TRACES[0]]);
+  await remove(files[1]);
+  expect((await prune(folder)) > 0).toBe(state === 'damaged');
+  expect(readdirSync(folder)).toEqual([]);
+});
 
 describe('the budget', () => {
   async function withUnusedText(turns) {
