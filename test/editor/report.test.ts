@@ -166,7 +166,7 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'exporting
   test('a word or a pattern that matches nothing says so', async () => {
     await add('Kingfisher ');
     await expect(status()).toContainText('The text matches nothing');
-    await expect(status().locator('.codicon-warning')).toBeVisible();
+    await expect(status()).toHaveClass(/warning/);
     await expect(box()).toHaveValue('');
     await editor.screenshot('report-no-match');
     await editor.webview().getByRole('checkbox', { name: 'Regular expression' }).check();
