@@ -11,7 +11,7 @@ export interface Offer {
 }
 
 export const EXPORT_HINT =
-  'Writes a redacted zip, copies the issue’s text and shows both. Nothing is uploaded.';
+  'Writes a zip with none of your messages, copies the issue’s text and shows both. Nothing is uploaded.';
 
 /** `null` where the host cannot do it at all. */
 export function offerOf(store: TimelineState, name: ActionName): Offer | null {

@@ -65,7 +65,7 @@ function Details({ inspection, store }: { inspection: Inspection; store: Store }
       </div>
       {token?.redacted && (
         <p class="quiet redacted">
-          This token held private text, so the report has no ID, probability or candidates for it.
+          This token may have held private text, so the report has no ID, probability or candidates for it.
         </p>
       )}
       {token?.gap && <GapNote gap={token.gap} />}

@@ -12,6 +12,7 @@ import { Contests, GrammarWalk } from '../turn/grammar-walk';
 import { describeDelivery } from '../turn/delivery/describe';
 import { DialectChoice } from '../turn/dialect-choice';
 import { exportedFindings, exportedNotes } from './exported';
+import { withVerdicts } from './exported-verdicts';
 import { turnNotes } from '../turn/notes';
 import type { AnalysisOptions } from '../turn/options';
 import { Reading } from '../turn/reading';
@@ -140,6 +141,7 @@ export class TurnAnalysis {
       cannotAsk: whyCannotAsk(evidence),
       notes: turnNotes(evidence, walk, calls.length > 0),
     };
+    if (evidence.verdicts) Object.assign(turn, withVerdicts(turn, evidence.verdicts));
     const context: RuleContext = { turn, evidence, reading, contested };
     turn.unchecked = uncheckedIn(context, this.options);
     const { exported } = evidence;

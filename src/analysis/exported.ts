@@ -1,4 +1,4 @@
-/** A report keeps its findings, since redaction can take away what the rules would need to find them again. */
+/** A report keeps its findings, since it may lack what the rules would need to find them again. */
 import { RULES, ruleById } from '../rules/registry';
 import type { RuleContext } from '../rules/rule';
 import { collectFindings, groupShown, withProof } from '../rules/run';
@@ -8,16 +8,16 @@ import type { FindingsRecord } from '../trace/export-records';
 import type { AnalysisOptions } from '../turn/options';
 import type { Finding, MessageParts, Note } from '../turn/types';
 
-const LOST = 'As exported: redaction has made this impossible to recompute.';
+const LOST = 'As exported: it rests on text that the report does not hold, so it is impossible to recompute.';
 
-/** Only parts that make the exported message will do, since the redacted turn may be worded otherwise. */
+/** Only parts that make the exported message will do, since the report's own turn may be worded otherwise. */
 function partsOf({ message, cause, proven }: Finding, { parts }: Finding): MessageParts | null {
   if (parts === null || messageOf(parts, proven ? cause : undefined) === message) return parts;
   const isPlain = typeof parts.statement === 'string' && !parts.remark && !parts.recurrence;
   return isPlain ? { statement: message } : null;
 }
 
-/** A report holds a finding's words alone. Its kind and parts are those of the same finding in the redacted turn. */
+/** A report holds a finding's words alone. Its parts are those of the same finding in the report's own turn. */
 function withFields(finding: Finding, foundAgain: readonly Finding[]): Finding {
   const rule = ruleById(finding.rule);
   const candidates = foundAgain.filter((other) =>
@@ -25,7 +25,7 @@ function withFields(finding: Finding, foundAgain: readonly Finding[]): Finding {
   );
   const same =
     candidates.length === 1 ? candidates[0] : candidates.find(({ message }) => message === finding.message);
-  const kind = same?.kind ?? null;
+  const kind = same?.kind ?? finding.kind;
   const parts = same ? partsOf(finding, same) : null;
   const advice = adviceOf(rule, { kind, cause: finding.cause });
   return { ...finding, kind, parts, advice, unprovable: rule?.unprovable };
@@ -38,7 +38,7 @@ function shown(findings: Finding[], options: AnalysisOptions): Finding[] {
   return left.length === findings.length ? findings : left;
 }
 
-function exportedId(rule: string | undefined, at: number): string {
+export function exportedId(rule: string | undefined, at: number): string {
   return `${rule ?? ''}@exported:${at}`;
 }
 
@@ -54,7 +54,7 @@ export function exportedFindings(
   const findings = list.map(({ recomputable, under, range, ...finding }, at): Finding => ({
     ...finding,
     id: idOf(at),
-    kind: null,
+    kind: finding.kind ?? null,
     parts: null,
     advice: null,
     evidence: recomputable ? finding.evidence : [...finding.evidence, LOST],
@@ -87,7 +87,7 @@ export function exportedNotes({ list }: FindingsRecord, findings: readonly Findi
     : [
         {
           code: 'not-recomputable',
-          message: `Redaction has made these findings impossible to recompute, so they are shown as exported: ${named}.`,
+          message: `Without the text that the report leaves out, these findings are impossible to recompute, so they are shown as exported: ${named}.`,
         },
       ];
 }

@@ -23,8 +23,10 @@ export interface ReportRequest {
   options: ReportOptions;
   /** From an earlier build. It is read in place of the file, which may have changed or gone since. */
   frozenTurn?: Uint8Array;
-  /** With a server, the request is shrunk, redacted and then run. A later build from `frozenTurn` shrinks no more. */
+  /** With a server, the report's requests are run. A later build from `frozenTurn` has their counts. */
   upstream?: Upstream;
+  /** Also shrink the user's request, if no other has the fault. A later build from `frozenTurn` shrinks no more. */
+  mayShrink?: boolean;
 }
 
 export interface BuiltReport {
@@ -88,7 +90,7 @@ function freeze(target: Target): FrozenTurn {
 
 /** With no server it writes nothing, so its thread can be ended at any moment. With one, a recorded turn gets its shrink. */
 export async function reportOnTarget(
-  { target, options, frozenTurn, upstream }: ReportRequest,
+  { target, options, frozenTurn, upstream, mayShrink = false }: ReportRequest,
   control: Control = { signal: new AbortController().signal },
 ): Promise<BuiltReport> {
   const frozen = frozenTurn ? (deserialize(frozenTurn) as FrozenTurn) : freeze(target);
@@ -101,7 +103,7 @@ export async function reportOnTarget(
     { ...turn, findings },
     { ...options, runFaults },
     frozen.learnt,
-    upstream && { ...control, upstream, file: target.temporary ? undefined : target.file },
+    upstream && { ...control, upstream, mayShrink, file: target.temporary ? undefined : target.file },
   );
   return { report, zip, frozenTurn: frozenTurn && !upstream ? frozenTurn : serialize({ ...frozen, learnt }) };
 }

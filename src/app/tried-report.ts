@@ -1,6 +1,8 @@
-/** What a server adds to a report: a shrunk request, and how often the report's own request has the fault. */
+/** What a server adds to a report: a request that is seen to have the fault, with as little of the user's text as will do. */
 import type { TurnAnalysis } from '../analysis/analyse';
 import { Failure } from '../base/failure';
+import { asNumber, asObject, asString, parseJson } from '../base/json';
+import { editJson } from '../base/json-edit';
 import type { TaskContext } from '../experiments/asked-turn';
 import { CONFIRMING_TRIALS } from '../experiments/shrink/search';
 import { shrinkRecord, shrinkRequest } from '../experiments/shrink/shrink';
@@ -9,7 +11,10 @@ import { judge } from '../experiments/trials/judge';
 import { requestOf } from '../experiments/trials/request';
 import { TrialRunner } from '../experiments/trials/runner';
 import type { Report, ReportOptions } from '../report/report';
+import { type ReportedRequest, reproduces, type RequestKind, type Tried } from '../report/requests';
+import { savedShrink } from '../report/shrunk-request';
 import { isRecordedTurn } from '../storage/captures/names';
+import { isFixedSeed } from '../turn/sampler';
 import { isFault } from '../turn/summary';
 import type { AnalysedTurn, Finding } from '../turn/types';
 import { agentActivity } from './agent-activity';
@@ -22,6 +27,47 @@ export interface Learnt extends Pick<ReportOptions, 'shrunk' | 'tried'> {
 export interface TryingOn extends Pick<TaskContext, 'upstream' | 'signal' | 'onProgress'> {
   /** The turn's file. Only a turn of a capture is written to. */
   file?: string;
+  /** Go on to the user's own text, if no other request has the fault. */
+  mayShrink: boolean;
+}
+
+const RUNNING: Record<RequestKind, string> = {
+  own: 'Asking for the call in Tokenscope’s own words',
+  outline: 'Running the request without your text',
+  shrunk: 'Running the shrunk request',
+  whole: 'Running the redacted request',
+};
+
+/** A request that lacks the user's text is given up after this many trials with no fault, since there is another to try. */
+function patienceFor({ kind, text }: ReportedRequest): number {
+  if (kind === 'shrunk' || kind === 'whole') return CONFIRMING_TRIALS;
+  const body = asObject(parseJson(text));
+  const { temperature, seed } = { ...body, ...asObject(body?.options) };
+  return isFixedSeed(seed) || (asNumber(temperature) ?? 1) <= 0 ? 2 : 10;
+}
+
+async function countFaults(
+  request: ReportedRequest,
+  turn: AnalysedTurn,
+  finding: Finding,
+  context: TaskContext,
+): Promise<Tried> {
+  const runner = new TrialRunner(context);
+  const { path, body } = requestOf(turn);
+  // A report shortens the model's name, and a server with several models needs all of it.
+  const model = asString(asObject(parseJson(body))?.model);
+  const sent = model === undefined ? request.text : editJson(request.text, { model: JSON.stringify(model) });
+  const count = { request: request.text, faults: 0, trials: 0 };
+  while (count.trials < (count.faults > 0 ? CONFIRMING_TRIALS : patienceFor(request))) {
+    context.onProgress?.(
+      `${RUNNING[request.kind]}: trial ${count.trials + 1}`,
+      count.trials / CONFIRMING_TRIALS,
+    );
+    const reply = await runner.run({ path, body: sent }, { detailed: true });
+    if (judge(finding, reply) === 'faulty') count.faults++;
+    count.trials++;
+  }
+  return count;
 }
 
 async function shrinkAndSave(
@@ -50,37 +96,35 @@ export async function tryReport(
   options: ReportOptions,
   known: Learnt,
   build: (learnt: Learnt) => Promise<Report>,
-  { file, ...server }: TryingOn,
+  { file, mayShrink, ...server }: TryingOn,
 ): Promise<Learnt> {
-  const requestIn = ({ files }: Report): string | undefined =>
-    files.find(({ name }) => name === 'request.json')?.text;
   const turn = analysis.result();
   const id = options.findingId ?? shown.findings.find(isFault)?.id;
   const finding = turn.findings.find((own) => own.id === id);
   // Building first also finds a bad pattern before any trial is spent.
-  if (finding === undefined || requestIn(await build(known)) === undefined) return known;
+  const { requests } = await build(known);
+  if (finding === undefined || requests.length === 0) return known;
 
   const context = {
     ...server,
     analysis: analysis.options,
     agentIsBusy: file ? agentActivity(file) : undefined,
   };
-  const learnt =
-    options.full || known.wasShrunk
-      ? known
-      : { shrunk: await shrinkAndSave(turn, finding, context, file), wasShrunk: true };
-  const request = requestIn(await build(learnt));
-  if (request === undefined || request === known.tried?.request) return { ...known, ...learnt };
+  const learnt = { ...known, tried: [...(known.tried ?? [])] };
+  const hasFault = async (request: ReportedRequest): Promise<boolean> => {
+    if (request.reproduction) return reproduces(request);
+    const count = await countFaults(request, turn, finding, context);
+    learnt.tried.push(count);
+    return count.faults > 0;
+  };
+  for (const request of requests) if (await hasFault(request)) return learnt;
+  if (!mayShrink || options.full) return learnt;
 
-  const runner = new TrialRunner(context);
-  const tried = { request, faults: 0, trials: CONFIRMING_TRIALS };
-  for (let done = 0; done < tried.trials; done++) {
-    server.onProgress?.(
-      `Running the redacted request: trial ${done + 1} of ${tried.trials}`,
-      done / tried.trials,
-    );
-    const reply = await runner.run({ path: requestOf(turn).path, body: request }, { detailed: true });
-    if (judge(finding, reply) === 'faulty') tried.faults++;
+  if (!known.wasShrunk) {
+    learnt.shrunk = savedShrink(turn, finding) ?? (await shrinkAndSave(turn, finding, context, file));
+    learnt.wasShrunk = true;
   }
-  return { ...learnt, tried };
+  const { shrunk } = await build(learnt);
+  if (shrunk) await hasFault(shrunk);
+  return learnt;
 }

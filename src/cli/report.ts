@@ -31,38 +31,34 @@ interface ReportFlags extends AnalysisFlags {
   apiKey?: string;
 }
 
-function describeRuns(reproduction: Report['reproduction'], { full }: ReportFlags): string {
+function describeRuns({ reproduction, shrunk }: Report, { full, upstream }: ReportFlags): string[] {
+  if (upstream === undefined)
+    return shrunk
+      ? [
+          'The turn has a shrunk request, which holds your text. Add --upstream to use it if no other has the fault.',
+        ]
+      : [];
   if (reproduction === null)
-    return 'Nothing was run: that needs a request, and a finding that this turn shows by itself.';
-  const count = `${reproduction.faults} of ${reproduction.trials} runs`;
-  if (reproduction.faults > 0) return `The redacted request reproduced the fault in ${count}.`;
+    return ['Nothing was run: that needs a request, and a finding that this turn shows by itself.'];
+  const { faults, trials } = shrunk?.reproduction ?? reproduction;
+  const count = `${faults} of ${trials} runs`;
+  const subject = full || shrunk ? 'The redacted request' : 'A request with none of your messages';
+  if (faults > 0) return [`${subject} reproduced the fault in ${count}.`];
   const offer = full
     ? 'If the fault needs a text that was replaced and is no secret, give it to --keep.'
     : 'Add --full to export and run the whole conversation.';
-  return `The redacted request did not reproduce the fault: ${count} had it. ${offer}`;
+  return [`${subject} did not reproduce the fault: ${count} had it. ${offer}`];
 }
 
-function describe(
-  {
-    files,
-    replacements,
-    warnings,
-    missing,
-    forms,
-    noFormReason,
-    publicTexts,
-    patternCounts,
-    reproduction,
-  }: Report,
-  flags: ReportFlags,
-  copied: boolean,
-): string[] {
+function describe(report: Report, flags: ReportFlags, copied: boolean): string[] {
+  const { files, replacements, warnings, missing, forms, noFormReason, publicTexts, patternCounts } = report;
   return [
     `Wrote ${visible(resolve(flags.out), 1000)}. Nothing was uploaded.`,
     ...files.map(({ name, text }) => `  ${name.padEnd(20)}${plural(Buffer.byteLength(text), 'byte')}`),
-    ...publicTexts.flatMap(({ label, text, whole }) => [
-      `${label}:`,
-      `  ${visible(text, whole ? Infinity : 300)}`,
+    publicTexts.length > 0 ? 'Your text that will be public:' : 'It holds none of your text.',
+    ...publicTexts.flatMap(({ label, text }) => [
+      `  ${label}:`,
+      ...text.split('\n').map((line) => `    ${visible(line, Infinity)}`),
     ]),
     replacements.length > 0 ? 'Replaced:' : 'Nothing was replaced.',
     ...replacements.map(
@@ -73,7 +69,7 @@ function describe(
       ({ pattern, count }) => `The pattern ${visible(pattern)} replaced ${plural(count, 'place')}.`,
     ),
     ...warnings.map(sentence),
-    ...(flags.upstream === undefined ? [] : [describeRuns(reproduction, flags)]),
+    ...describeRuns(report, flags),
     ...(missing.length > 0 ? [`Missing: ${missing.join('; ')}.`] : []),
     `The issue's text is ${copied ? 'on the clipboard, and ' : ''}in report.md.`,
     noFormReason ?? 'Read it, add your own account, and attach the zip:',
@@ -93,19 +89,20 @@ async function runReport(path: string, flags: ReportFlags): Promise<void> {
     throw noSuchFinding(path, flags.finding, flags.turn);
   const { finding: findingId, redaction: redact, full, conversation, pattern: patterns, keep } = flags;
   const runFaults = transcript.turnCount > 1 ? transcript.story().groups.map(({ label }) => label) : [];
-  const options = { findingId, redact, full, conversation, patterns, keep, runFaults };
   const file = transcript.fileOf(index);
   const progress = new Progress();
   const { upstream, apiKey } = flags;
+  const includeShrunk = upstream !== undefined;
+  const options = { findingId, redact, full, conversation, patterns, keep, runFaults, includeShrunk };
   const server =
     upstream === undefined
       ? undefined
-      : { ...serverOf({ upstream, apiKey }), onProgress: progress.show, file };
+      : { ...serverOf({ upstream, apiKey }), onProgress: progress.show, file, mayShrink: true };
   if (server && conversation)
     console.error(
       full
         ? `This takes ${CONFIRMING_TRIALS} trials.`
-        : `This takes at most ${DEFAULT_LIMIT + CONFIRMING_TRIALS} trials, most of them small.`,
+        : `This takes ${CONFIRMING_TRIALS} trials, or about ${DEFAULT_LIMIT} at most if the request must be shrunk.`,
     );
   const { report, zip } = await makeReport(transcript.analysis(index), turn, options, {}, server).finally(
     progress.clear,
@@ -119,7 +116,9 @@ async function runReport(path: string, flags: ReportFlags): Promise<void> {
 
 export function registerReport(program: Command): void {
   withAnalysisFlags(program.command('report'))
-    .description('write a small, redacted bug report that a maintainer can run; nothing is uploaded')
+    .description(
+      'write a bug report that a maintainer can run, with none of your messages; nothing is uploaded',
+    )
     .argument('<path>', 'a file, a capture folder, or - for standard input')
     .requiredOption('--out <file>', 'the .zip file to write')
     .option('--turn <n>', 'the turn, from 1 (default: the first with an error or a warning)', parseTurnNumber)
@@ -127,7 +126,10 @@ export function registerReport(program: Command): void {
     .option('--pattern <regex>', 'more to redact; repeatable', collect)
     .option('--keep <text>', 'a text that is no secret; repeatable', collect)
     .option('--full', 'export the whole conversation, in place of what the finding needs')
-    .option('--upstream <url>', 'shrink the request on this server, then run the redacted request')
+    .option(
+      '--upstream <url>',
+      'find a request that has the fault on this server; it may hold your text, shrunk',
+    )
     .addOption(apiKeyOption())
     .option('--no-conversation', 'leave the conversation out')
     .option('--no-redaction', 'replace only what --pattern matches')

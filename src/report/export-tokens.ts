@@ -1,23 +1,23 @@
-/** A turn's tokens and deltas as records, in the order in which they came, with every secret taken out. */
+/** A turn's tokens and deltas as records, in the order in which they came, without what the filter leaves out and without secrets. */
 import type { Evidence } from '../turn/evidence';
 import { WITHHELD } from '../turn/token-log';
 import type { AnalysedTurn, Token } from '../turn/types';
 import { asNumber } from '../base/json';
-import type { Piece } from '../trace/piece';
+import { type Piece, pieceLabel } from '../trace/piece';
 import type { DeltaRecord } from '../trace/export-records';
 import type { CandidateRecord, TokenRecord, TraceRecord } from '../trace/records';
-import type { Omission } from './omission/omission';
-import type { CandidateSieve } from './redaction/candidates';
-import { cutPieces, type Redactor } from './redaction/redactor';
+import { isFewMarks } from './allowed/gate';
+import type { Exporting } from './filter';
+import { cutPieces } from './redaction/redactor';
 
-function exportDeltas({ reply }: Evidence, redactor: Redactor, omission: Omission): DeltaRecord[] {
+function exportDeltas({ reply }: Evidence, { filter, redactor }: Exporting): DeltaRecord[] {
   const records = reply.deltas.map(({ kind, text, call }): DeltaRecord => {
     const { id = '', name = '' } = reply.message.calls[call] ?? {};
-    if (kind === 'call') return { type: 'delta', kind, call, text: name, id: redactor.text(id) };
+    if (kind === 'call') return { type: 'delta', kind, call, text: filter.tool(name), id: filter.callId(id) };
     return { type: 'delta', kind, text, call: call === -1 ? undefined : call };
   });
   const channels = new Map<string, DeltaRecord[]>();
-  for (const record of records) {
+  for (const record of records.filter(({ kind }) => kind !== 'call')) {
     const key = `${record.kind} ${record.call ?? ''}`;
     channels
       .set(key, channels.get(key) ?? [])
@@ -28,7 +28,7 @@ function exportDeltas({ reply }: Evidence, redactor: Redactor, omission: Omissio
     const texts = channel.map(({ text }) => text);
     const whole = texts.join('');
     const left = redactor.pieces(texts, false, [
-      ...omission.cutsIn(whole, channel[0]?.kind),
+      ...filter.reply.cutsIn(whole, channel[0]?.kind === 'arguments'),
       ...redactor.cutOff(whole),
     ]);
     channel.forEach((record, at) => (record.text = left[at] ?? ''));
@@ -36,17 +36,16 @@ function exportDeltas({ reply }: Evidence, redactor: Redactor, omission: Omissio
   return records;
 }
 
-/** What is left of each token that a secret touches. The pieces of one character go together. */
+/** What is left of each token that a cut touches. The pieces of one character go together. */
 function redactedPieces(
   turn: AnalysedTurn,
   seen: Token[],
-  redactor: Redactor,
-  omission: Omission,
+  { filter, redactor }: Exporting,
 ): (string | null)[] {
   const left = cutPieces(
     turn.text,
     seen,
-    redactor.cuts(turn.text, false, [...omission.cuts, ...redactor.cutOff(turn.text)]),
+    redactor.cuts(turn.text, false, [...filter.reply.cuts, ...redactor.cutOff(turn.text)]),
     redactor.placeholderOf,
   );
   const join = (at: number, neighbour: number): void => {
@@ -62,16 +61,15 @@ function redactedPieces(
 export function* exportTokens(
   turn: AnalysedTurn,
   evidence: Evidence,
-  redactor: Redactor,
-  omission: Omission,
-  sieve: CandidateSieve,
+  exporting: Exporting,
 ): Generator<TraceRecord> {
+  const { filter, redactor, sieve } = exporting;
   const { log } = evidence;
-  const deltas = exportDeltas(evidence, redactor, omission);
+  const deltas = exportDeltas(evidence, exporting);
   const seen = Array.from({ length: turn.tokens.count }, (_, index) => turn.tokens.at(index)).filter(
     ({ index }) => log.rowAt(index) !== WITHHELD,
   );
-  const left = redactedPieces(turn, seen, redactor, omission);
+  const left = redactedPieces(turn, seen, exporting);
   const betraying = new Map<number, boolean>();
 
   const pieceOf = (reference: number): Piece => log.vocabulary.entry(reference).piece ?? '';
@@ -95,8 +93,9 @@ export function* exportTokens(
         sieve.isPart(piece) || (typeof piece === 'string' && redactor.cuts(piece).length > 0),
       );
     }
-    if (betraying.get(reference) === true || chained.get(at)?.has(reference) === true) return true;
-    return omission.hidesCandidate(pieceOf(reference), seen[at]?.index ?? -1);
+    // A quote or a space may end a run that spells a secret, and tells nothing once the rest is gone.
+    const isChained = chained.get(at)?.has(reference) === true && !isFewMarks(pieceLabel(pieceOf(reference)));
+    return betraying.get(reference) === true || isChained;
   }
 
   function candidatesOf(row: number, at: number): CandidateRecord[] {
@@ -112,17 +111,20 @@ export function* exportTokens(
   function refusalAt(index: number, at: number): TokenRecord['refused'] {
     const reference = log.refusals.get(index) ?? -1;
     const { id, piece } = log.vocabulary.entry(reference);
-    return id === null || betrays(reference, at) ? undefined : { id, piece: piece ?? '' };
+    if (id === null || betrays(reference, at)) return undefined;
+    return filter.reply.candidates(index, [{ id, piece: piece ?? '' }])[0];
   }
 
   let sent = 0;
-  for (const [at, { index, id, piece, time }] of seen.entries()) {
+  for (const [at, token] of seen.entries()) {
+    const { index, id, piece, time } = token;
     const row = log.rowAt(index);
     for (; sent < log.deltaCount(row); sent++) yield* deltas.slice(sent, sent + 1);
     const origin = log.isRecovered(row) ? 'recovered' : 'observed';
     const base: TokenRecord = { type: 'token', index, origin, t: time ?? undefined };
     const rest = left[at] ?? null;
     if (rest !== null) yield { ...base, piece: rest, redacted: true };
+    else if (!filter.reply.keepsToken(token)) yield base;
     else {
       const logprob = asNumber(Number(log.logprob(row).toPrecision(9)));
       const whole = log.wholeCharacter(row);
@@ -134,7 +136,7 @@ export function* exportTokens(
         piece: piece ?? undefined,
         logprob,
         completes,
-        candidates: candidatesOf(row, at),
+        candidates: filter.reply.candidates(index, candidatesOf(row, at)),
         refused: refusalAt(index, at),
       };
     }

@@ -1,124 +1,74 @@
-/** A turn as records with no raw frames, so that nothing in it escapes redaction. */
+/**
+ * A turn as a report's records. Each record and each field is named here, so one that is not stays out of every
+ * report. To add one, build it below and send each of its texts through the `Filter` method for that kind of text.
+ */
+import { analyseRecords, type TurnAnalysis } from '../analysis/analyse';
+import { exportedId } from '../analysis/exported';
+import { isDefined } from '../base/json';
+import { capabilitiesOf } from '../trace/capabilities';
+import { type GrammarRecord, header, type ServerRecord, type TraceRecord } from '../trace/records';
 import type { Evidence } from '../turn/evidence';
-import type { AnalysedTurn } from '../turn/types';
-import { asObject, parseJson, type JsonObject } from '../base/json';
-import { header, type TraceRecord } from '../trace/records';
-import { exportExperiment } from './export-experiment';
-import { droppedFields, exportRequest, type ExportOptions } from './export-request';
+import type { AnalysedTurn, Finding } from '../turn/types';
+import { applyCuts } from './allowed/markup';
+import { exportExperiment, timeOf } from './export-experiment';
+import { exportFindings } from './export-findings';
 import { exportTokens } from './export-tokens';
-import type { CandidateSieve } from './redaction/candidates';
-import { cutPieces, type Redactor } from './redaction/redactor';
+import { exportVerdicts } from './export-verdicts';
+import type { Exporting, Filter } from './filter';
 
-/** Every text in which a secret can be recognised. */
-export function* textsOf(turn: AnalysedTurn, evidence: Evidence): Generator<string> {
-  const {
-    request,
-    server,
-    settings,
-    prompt,
-    grammar,
-    header: opening,
-    end,
-    notes,
-    experiments,
-    message,
-  } = turn;
-  const { reply, rawText, garbage, log } = evidence;
-  yield* [
-    request?.body ?? '',
-    request?.path ?? '',
-    prompt ?? '',
-    turn.text,
-    rawText,
-    grammar?.text ?? '',
-    message?.reasoning ?? '',
-    message?.content ?? '',
-  ];
-  yield (message?.calls ?? []).map((call) => call.arguments).join('\n');
-  // Tag dialects put a value on a line of its own, away from the name that gives it away.
-  yield turn.calls
-    .flatMap(({ values }) => values.map(({ path, text }) => `${path.at(-1) ?? ''}: ${JSON.stringify(text)}`))
-    .join('\n');
-  yield JSON.stringify([
-    server,
-    settings,
-    opening,
-    end,
-    notes,
-    experiments,
-    reply.errors,
-    garbage,
-    grammar?.triggers,
-    [...evidence.gapReasons],
-    [...reply.breaches],
-  ]);
-  // A run's text goes on from its lead, and a secret may lie across the two.
-  for (const { lead, runs } of experiments) yield* runs.map(({ text }) => lead + text);
-  // A finding may quote another turn, such as a call's result.
-  yield turn.findings.flatMap(({ evidence: lines }) => lines).join('\n');
-  yield log.vocabulary.texts().join('\n');
+function exportServer(server: ServerRecord, filter: Filter): ServerRecord {
+  const { flavor, capabilities, model, build, template, eosToken, defaults } = server;
+  return {
+    ...{ type: 'server', flavor, capabilities: capabilities && [...capabilitiesOf(server)] },
+    model: model && filter.model(model),
+    build: build && filter.product(build),
+    template: template && filter.template(template),
+    eosToken: eosToken && filter.output([eosToken]).join(''),
+    defaults: defaults && filter.settings(defaults),
+  };
 }
 
-export function exportTrace(
+/** A default report holds the grammar's verdicts in its place, unless the server said that there was none. */
+function exportGrammar(grammar: GrammarRecord, { filter, redactor }: Exporting): GrammarRecord | undefined {
+  const { type, source, text, lazy, triggers, generationPrompt } = grammar;
+  if (!filter.isWhole) return text === '' ? { type, source, text, lazy, triggers: [] } : undefined;
+  return {
+    ...{ type, source, lazy, text: filter.grammar(text) },
+    triggers: triggers.map(({ kind, value, token }) => ({ kind, token, value: redactor.text(value) })),
+    generationPrompt: generationPrompt && redactor.text(generationPrompt),
+  };
+}
+
+function* contextRecords(
   turn: AnalysedTurn,
   evidence: Evidence,
-  redactor: Redactor,
-  options: ExportOptions,
-  sieve: CandidateSieve,
-): TraceRecord[] {
-  const { server, grammar, prompt, end } = turn;
-  const { reply, status, rawText, log } = evidence;
-  const { omission } = options;
-  const { text } = redactor;
-  const sentence = (value: string): string => redactor.sentence(omission.withoutEchoes(value));
-  const said = (value: string): string => text(omission.withoutEchoes(value));
-  const optional = (value: string | undefined): string | undefined => value && text(value);
-  const object = (value: JsonObject | undefined): JsonObject =>
-    asObject(parseJson(redactor.json(JSON.stringify(value ?? {})))) ?? {};
-  const request = exportRequest(turn, redactor, options);
-  const records: TraceRecord[] = [
-    header('export', { started: turn.header?.started, label: optional(turn.header?.label) }),
-  ];
-
-  if (request) records.push(request);
-  if (server) {
-    const { model, build, template, eosToken, defaults } = server;
-    records.push({
-      ...server,
-      model: optional(model),
-      build: optional(build),
-      template: optional(template),
-      eosToken: optional(eosToken),
-      defaults: defaults && object(defaults),
-    });
-  }
-  if (status !== null) records.push({ type: 'response', status });
+  exporting: Exporting,
+): Generator<TraceRecord | undefined> {
+  const { filter } = exporting;
+  const { request, server, prompt } = turn;
+  const { grammar, status } = evidence;
+  const { started, label } = turn.header ?? {};
+  yield header('export', { started: timeOf(started), label: label && filter.label(label) });
+  if (request) yield filter.request(request);
+  if (server) yield exportServer(server, filter);
+  if (status !== null) yield { type: 'response', status };
   // The end of the prompt may hold a prefilled answer, and the grammar's record has it.
-  const dropped = [...droppedFields(options), 'generation_prompt'];
-  const settings = Object.entries(turn.settings).filter(([name]) => !dropped.includes(name));
-  records.push({ type: 'settings', values: object(Object.fromEntries(settings)) });
-  if (grammar) {
-    const triggers = grammar.triggers.map((trigger) => ({ ...trigger, value: text(trigger.value) }));
-    records.push({
-      ...grammar,
-      text: redactor.grammar(grammar.text),
-      triggers,
-      generationPrompt: grammar.generationPrompt && said(grammar.generationPrompt),
-    });
-  }
-  const shownPrompt = prompt === null ? null : omission.prompt(prompt);
-  if (shownPrompt !== null) records.push({ type: 'prompt', text: text(shownPrompt) });
-  for (const record of exportTokens(turn, evidence, redactor, omission, sieve)) records.push(record);
+  yield { type: 'settings', values: filter.settings({ ...turn.settings, generation_prompt: undefined }) };
+  if (grammar) yield exportGrammar(grammar, exporting);
+  const text = prompt === null ? undefined : filter.prompt(prompt);
+  if (text !== undefined) yield { type: 'prompt', text };
+}
+
+function* replyRecords(turn: AnalysedTurn, evidence: Evidence, exporting: Exporting): Generator<TraceRecord> {
+  const { filter, redactor } = exporting;
+  const { reply, rawText, log, garbage } = evidence;
+  const { finishReason } = reply.message;
+  yield* exportTokens(turn, evidence, exporting);
   if (rawText !== '' && !log.hasObserved) {
-    const [left] = cutPieces(
-      rawText,
-      [{ start: 0, end: rawText.length }],
-      redactor.cuts(rawText, false, [...omission.cuts, ...redactor.cutOff(rawText)]),
-      redactor.placeholderOf,
-    );
-    records.push({ type: 'text', text: left ?? rawText });
+    const cuts = redactor.cuts(turn.text, false, [...filter.reply.cuts, ...redactor.cutOff(turn.text)]);
+    yield { type: 'text', text: applyCuts(turn.text, cuts, redactor.placeholderOf) };
   }
-  records.push({
+  yield {
     type: 'reply',
     ...{ parsed: reply.started, streamed: reply.streamed, raw: reply.raw, postSampling: reply.postSampling },
     ...{
@@ -126,24 +76,58 @@ export function exportTrace(
       numbered: log.positionsExact,
       tokensPerSecond: reply.tokensPerSecond ?? undefined,
     },
-    ...{ finishReason: optional(reply.message.finishReason ?? undefined), statedFinish: reply.statedFinish },
-    errors: reply.errors.map(said),
-    garbage: evidence.garbage.map(sentence),
+    ...{
+      finishReason: finishReason === null ? undefined : filter.code(finishReason),
+      statedFinish: reply.statedFinish,
+    },
+    errors: reply.errors.map(filter.error),
+    garbage: garbage.map((quoted) => `\`${filter.error(quoted.replaceAll('`', ''))}\``),
     breaches: [...reply.breaches].map(([message, call]) => ({
-      message: text(message),
+      message: filter.sentence(message),
       call: call ?? undefined,
     })),
-  });
-  for (const note of evidence.notes)
-    records.push({ type: 'note', code: note.code, message: sentence(note.message) });
+  };
+  const { t, reason = 'stopped', message } = turn.end ?? {};
+  yield { type: 'end', t, reason, message: message && filter.error(message) };
+}
+
+/** What was said about the turn. It may quote only what the other records have let through, so it is built last. */
+function* remarkRecords(turn: AnalysedTurn, evidence: Evidence, filter: Filter): Generator<TraceRecord> {
+  for (const { code, message } of evidence.notes)
+    yield { type: 'note', code: filter.code(code), message: filter.sentence(message) };
   for (const [index, reason] of evidence.gapReasons)
-    records.push({ type: 'gap', index, reason: sentence(reason) });
-  for (const experiment of turn.experiments) records.push(exportExperiment(experiment, redactor, options));
-  records.push({
-    type: 'end',
-    t: end?.t,
-    reason: end?.reason ?? 'stopped',
-    message: end?.message && said(end.message),
-  });
+    yield { type: 'gap', index, reason: filter.sentence(reason) };
+  for (const experiment of turn.experiments) {
+    const at = turn.findings.findIndex(({ id }) => id === experiment.findingId);
+    const rule = turn.findings[at]?.rule;
+    yield exportExperiment(experiment, rule && exportedId(filter.code(rule), at), filter);
+  }
+}
+
+/** The position that a report shows with its candidates and its grammar rule. A fault with none has its first consequence's. */
+export function faultyToken({ tokens, findings }: AnalysedTurn, finding: Finding | undefined): number | null {
+  if (finding === undefined) return null;
+  const own = finding.token ?? (finding.range ? tokens.indexAt(finding.range.start) : null);
+  return own ?? findings.find(({ under, token }) => under === finding.id && token !== null)?.token ?? null;
+}
+
+export function exportTrace(
+  { evidence, options }: TurnAnalysis,
+  turn: AnalysedTurn,
+  reported: Finding | undefined,
+  exporting: Exporting,
+): TraceRecord[] {
+  const { filter } = exporting;
+  const records = [
+    ...contextRecords(turn, evidence, exporting),
+    ...replyRecords(turn, evidence, exporting),
+  ].filter(isDefined);
+  // What a default report leaves out may be what showed the dialect.
+  const chosenDialect = filter.isWhole ? options.dialect : turn.dialect;
+  const read = (): AnalysedTurn => analyseRecords(records, { dialect: chosenDialect });
+  const verdicts = turn.grammar?.text && exportVerdicts(turn, read(), faultyToken(turn, reported), filter);
+  if (verdicts) records.push(verdicts);
+  for (const record of remarkRecords(turn, evidence, filter)) records.push(record);
+  records.push({ type: 'findings', chosenDialect, list: exportFindings(turn, read(), exporting) });
   return records;
 }

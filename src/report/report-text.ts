@@ -1,23 +1,30 @@
 /** `report.md`: measured facts only. llama.cpp wants the account from the reporter, not from a program. */
 import { isFault } from '../turn/summary';
 import type { AnalysedTurn, Finding, TokenDetail } from '../turn/types';
-import { rulesOf } from '../compare/grammar-rules';
 import { pieceLabel, type Piece } from '../trace/piece';
 import { percent, plural } from '../base/quote';
 import { type ExperimentRecord, usualServer } from '../trace/records';
 import { environmentOf, type Machine } from './environment';
+import { faultyToken } from './export-trace';
+import { rulesAt } from './export-verdicts';
 import { block, cell, code, sentence, table } from './markdown';
 import { type Reproduction, reproductionSentence } from './reproduce';
 
 export interface ReportFacts {
   turn: AnalysedTurn;
   finding: Finding | undefined;
+  /** The IDs of the findings that the reporter has dismissed or switched off. */
+  dismissed: ReadonlySet<string>;
+  /** The server's own words. */
+  errors: readonly string[];
   machine: Machine;
   files: string[];
   runFaults: readonly string[];
   missing: string[];
   warnings: string[];
   redactions: number;
+  /** What `request.json` is, in a sentence. */
+  requestKind: string;
   reproduction: Reproduction | null;
 }
 
@@ -27,7 +34,7 @@ const TOKENS_BEFORE = 8;
 const TOKENS_AFTER = 6;
 const TEXT_AROUND = 400;
 
-function findingSection(finding: Finding, { findings }: AnalysedTurn): string[] {
+function findingSection(finding: Finding, { findings }: AnalysedTurn, isDismissed: boolean): string[] {
   const place = finding.token === null ? '' : ` at token ${finding.token}`;
   const values = [
     ...(finding.emitted === null ? [] : ['Emitted:', block(finding.emitted, 1000)]),
@@ -39,6 +46,7 @@ function findingSection(finding: Finding, { findings }: AnalysedTurn): string[] 
   return [
     '### Finding',
     `**${sentence(finding.message)}**`,
+    isDismissed ? '**The reporter has dismissed this finding,** or switched its rule off.' : '',
     `Rule ${code(finding.rule)}, ${finding.severity}${place}. Cause: **${finding.cause}**${finding.proven ? ', proven by experiment' : ''}.`,
     ...values,
     [...finding.evidence.slice(0, 10), ...consequences.slice(0, 5)]
@@ -56,7 +64,11 @@ function tokenRow(token: TokenDetail, marked: boolean): string[] {
   return [
     marked ? `**${token.index}** ◀` : String(token.index),
     String(token.id ?? '?'),
-    token.origin === 'withheld' ? 'withheld' : pieceCell(token.piece),
+    token.origin === 'withheld'
+      ? 'withheld'
+      : token.redacted && token.piece === ''
+        ? 'left out'
+        : pieceCell(token.piece),
     token.p === null ? '?' : percent(token.p),
     token.state,
     others
@@ -75,11 +87,9 @@ function tokenSection({ tokens, grammar }: AnalysedTurn, at: number | null): str
   const rows = Array.from({ length: Math.min(tokens.count, middle + TOKENS_AFTER + 1) - first }, (_, row) =>
     tokenRow(tokens.detail(first + row), first + row === at),
   );
-  const { refusal, place } = tokens.detail(middle);
-  const path = refusal?.rulePath ?? place?.rulePath ?? [];
-  const rules = rulesOf(grammar?.text ?? '');
-  // The innermost rule is often a building block, and the fault is in the one that uses it.
-  const definitions = [...new Set(path.slice(-2))].flatMap((name) => rules.get(name)?.slice(0, 900) ?? []);
+  const token = tokens.detail(middle);
+  const path = (token.refusal ?? token.place)?.rulePath ?? [];
+  const definitions = rulesAt(token, grammar?.text ?? '').map((rule) => rule.slice(0, 900));
   return [
     '### Tokens',
     table(['Position', 'ID', 'Text', 'Probability', 'Grammar', 'Other candidates (ID)'], rows),
@@ -154,6 +164,9 @@ function list(title: string, lines: string[]): string[] {
 export function reportSections({
   turn,
   finding,
+  dismissed,
+  errors,
+  requestKind,
   machine,
   files,
   runFaults,
@@ -182,7 +195,7 @@ export function reportSections({
     ? [
         '### To reproduce',
         'Unpack the attached zip. The script needs only curl, and never runs the tool call.',
-        reproductionSentence(reproduction),
+        [requestKind, reproductionSentence(reproduction)].join(' ').trim(),
         block(`sh reproduce.sh http://127.0.0.1:${usualServer(turn.server).port}`, 100, 'sh'),
       ]
     : [];
@@ -192,13 +205,19 @@ export function reportSections({
       '> **Your own account goes here:** what you were doing, what you expected, and how often it happens.',
     ],
     finding
-      ? findingSection(finding, turn)
+      ? findingSection(finding, turn, dismissed.has(finding.id))
       : ['### Finding', 'Tokenscope reports no error or warning in this turn.'],
-    tokenSection(turn, finding?.token ?? (finding?.range ? turn.tokens.indexAt(finding.range.start) : null)),
+    errors.length > 0 ? ['### Error', block([...new Set(errors)].join('\n'), 1500)] : [],
+    tokenSection(turn, faultyToken(turn, finding)),
     ...[...latest('proof'), ...latest('repeat'), ...latest('comparison')].map(experimentSection),
     outputSection(turn, finding),
     list('Other findings', [
-      ...others.slice(0, 8).map(({ rule, message }) => `${code(rule)}: ${sentence(message)}`),
+      ...others
+        .slice(0, 8)
+        .map(
+          ({ id, rule, message }) =>
+            `${code(rule)}${dismissed.has(id) ? ' (dismissed)' : ''}: ${sentence(message)}`,
+        ),
       ...(others.length > 8 ? [`and ${others.length - 8} more`] : []),
     ]),
     list('In the whole run', runFaults.slice(0, 8).map(sentence)),

@@ -1,49 +1,50 @@
-/** One turn as the files of a bug report. Every file is made from the redacted trace, and from nothing else. */
+/** One turn as the files of a bug report. Every file is made from the report's own trace, and from nothing else. */
 import { exportedFindings } from '../analysis/exported';
 import { runRules } from '../rules/run';
 import { strToU8, zipSync } from 'fflate';
-import { analyseRecords, type TurnAnalysis } from '../analysis/analyse';
+import { TurnAnalysis } from '../analysis/analyse';
 import { isFault, summarise } from '../turn/summary';
 import type { AnalysedTurn, Finding } from '../turn/types';
 import { checkCount } from '../base/limits';
 import { recordLine, TRACE_SUFFIX, type TraceRecord } from '../trace/records';
 import { MAX_PAGE_TOKENS, renderPage } from '../view/page';
 import type { Machine } from './environment';
-import { exportFindings } from './export-findings';
-import { exportTrace, textsOf } from './export-trace';
+import { exportTrace } from './export-trace';
+import { allowedFilter } from './allowed/allowed-filter';
+import type { PublicText } from './filter';
 import { issueForms, type IssueForm, whyNoForm } from './issue-forms';
-import { noConversation } from './omission/no-conversation';
-import { type Extent, NOTHING_OMITTED, type Omission } from './omission/omission';
-import { small } from './omission/small';
-import { type PublicText, publicTextsOf, shrunkText } from './public-texts';
 import { missingFrom, warningsFor } from './limits';
-import { CandidateSieve, runnerUpTexts } from './redaction/candidates';
-import { findSecrets } from './redaction/find-secrets';
-import { Redactor, type Replacement } from './redaction/redactor';
+import type { Replacement } from './redaction/redactor';
 import { reportSections } from './report-text';
 import { type Reproduction, reproducingRequest, reproducingScript } from './reproduce';
-import { exportShrunk, isFitToPublish, remainsOf } from './shrunk-request';
+import {
+  plainRequests,
+  type ReportedRequest,
+  reproduces,
+  REQUEST_KINDS,
+  type Tried,
+  withCount,
+} from './requests';
+import { redactionFor, type RedactionOptions } from './secret-sources';
+import { exportShrunk, isFitToPublish, savedShrink } from './shrunk-request';
+import { wholeFilter } from './whole-filter';
 import { Failure } from '../base/failure';
 
-export interface ReportOptions {
+export interface ReportOptions extends RedactionOptions {
   /** The first error or warning, unless given. */
   findingId?: string;
-  redact?: boolean;
   /** The whole conversation, in place of what the finding needs. */
   full?: boolean;
   /** False leaves out even the messages' places, whatever `full` says. */
   conversation?: boolean;
   /** The faults of the turn's whole run, each with its count. */
   runFaults?: readonly string[];
-  /** More to replace: texts as they are, and regular expressions. */
-  texts?: readonly string[];
-  patterns?: readonly string[];
-  /** The texts of replacements that the user has undone. */
-  keep?: readonly string[];
-  /** A smaller request with the same fault. A small report gives it, redacted, as `request.json`. */
+  /** A smaller request with the same fault, in place of one that the turn has saved. */
   shrunk?: string;
-  /** A `request.json` that was run. Its count is stated only if this report's is the same text. */
-  tried?: Reproduction & { request: string };
+  /** The user's consent to publish the shrunk request, where none in Tokenscope's own words has the fault. */
+  includeShrunk?: boolean;
+  /** Requests that were run. A count is stated only for the same text. */
+  tried?: readonly Tried[];
 }
 
 export interface Report {
@@ -61,6 +62,10 @@ export interface Report {
   missing: string[];
   /** `null` unless `request.json` was run. */
   reproduction: Reproduction | null;
+  /** Those that need no consent, in the order in which to try them. */
+  requests: ReportedRequest[];
+  /** The redacted shrunk request, where none of `requests` has the fault. It is in the zip only if `included`. */
+  shrunk: (ReportedRequest & { included: boolean }) | null;
 }
 
 export interface Surroundings {
@@ -80,6 +85,8 @@ function pageOf(turn: AnalysedTurn, { assets }: Surroundings): string {
   return renderPage(source, assets, crypto.randomUUID());
 }
 
+const SHRUNK_LABEL = 'What is left of the conversation: all of request.json';
+
 /** Just under the longest string that V8 can hold. */
 const MAX_TRACE_LENGTH = 530_000_000;
 
@@ -90,14 +97,22 @@ function traceText(records: readonly TraceRecord[]): string {
   return lines.join('');
 }
 
-function omissionFor(
-  extent: Extent,
-  turn: AnalysedTurn,
-  reported: Finding | undefined,
-  raw: boolean,
-): Omission {
-  if (extent === 'small') return small(turn, reported);
-  return extent === 'none' ? noConversation(turn, raw) : NOTHING_OMITTED;
+function filesOf(
+  records: readonly TraceRecord[],
+  exported: AnalysedTurn,
+  request: string | undefined,
+  surroundings: Surroundings,
+): Report['files'] {
+  const contents = {
+    'request.json': request,
+    'reproduce.sh': request && reproducingScript(exported),
+    [`turn${TRACE_SUFFIX}`]: traceText(records),
+    'grammar.gbnf': exported.grammar?.text,
+    'template.jinja': exported.server?.template,
+    'prompt.txt': exported.prompt,
+    'timeline.html': exported.tokens.count > MAX_PAGE_TOKENS ? null : pageOf(exported, surroundings),
+  };
+  return Object.entries(contents).flatMap(([name, text]) => (text ? [{ name, text }] : []));
 }
 
 /** What the reporter has dismissed or switched off is still in the turn, and a report must not call that clean. */
@@ -123,95 +138,73 @@ export async function buildReport(
   options: ReportOptions,
   surroundings: Surroundings,
 ): Promise<Report> {
-  const { redact = true, conversation = true, texts, patterns = [], keep = [] } = options;
+  const { redact = true, conversation = true, patterns = [], tried = [] } = options;
   const extent = conversation ? (options.full ? 'full' : 'small') : 'none';
   const turn = withHiddenFindings(analysis, shown);
-  const findingId = options.findingId ?? shown.findings.find(isFault)?.id;
-  const { evidence } = analysis;
-  const { machine } = surroundings;
-  const position = turn.findings.findIndex((finding) =>
-    findingId === undefined ? isFault(finding) : finding.id === findingId,
-  );
+  const findingId = options.findingId ?? (shown.findings.find(isFault) ?? turn.findings.find(isFault))?.id;
+  const position = turn.findings.findIndex(({ id }) => id === findingId);
   if (findingId !== undefined && position === -1)
     throw new Failure('bad-input', 'The turn has no such finding.');
+  const reported = turn.findings[position];
+  const { evidence } = analysis;
+  const { machine } = surroundings;
 
-  const omission = omissionFor(extent, turn, turn.findings[position], evidence.reply.raw);
-  const exporting = { redact, conversation, omission };
-  const offered = extent === 'small' ? options.shrunk : undefined;
-  const shrunk = offered !== undefined && isFitToPublish(offered) ? offered : undefined;
-  // Secrets are found in the whole request too, as a cut may have taken the name that gives one away.
-  const secrets = await findSecrets(redact ? [...textsOf(turn, evidence), shrunk ?? ''] : [], {
-    ...(redact && machine),
-    texts,
-    patterns,
-  });
-  const hidden = secrets.filter(({ text }) => !keep.includes(text));
-  const remains = shrunk === undefined ? [] : remainsOf(hidden, turn.request?.body ?? '', shrunk);
-  const redactor = new Redactor([...secrets, ...remains], keep);
-  // Runners-up in a row are mostly nonsense, so what they spell is held against candidates only.
-  const unwritten = await findSecrets(
-    runnerUpTexts(evidence.log).filter(() => redact),
-    { patterns },
-  );
-  const sieve = new CandidateSieve([
-    ...redactor.secrets,
-    ...unwritten.filter(({ text }) => !keep.includes(text)),
-    ...omission.rareWords.map((text) => ({ kind: 'custom', text }) as const),
-  ]);
-  const records = exportTrace(turn, evidence, redactor, exporting, sieve);
-  const { dialect } = analysis.options;
-  const findings = exportFindings(turn, analyseRecords(records, { dialect }), redactor, exporting);
-  records.push({ type: 'findings', chosenDialect: dialect, list: findings });
-  const exported = analyseRecords(records);
+  const anyShrunk = extent === 'small' ? (options.shrunk ?? savedShrink(turn, reported)) : undefined;
+  const fitShrunk = anyShrunk !== undefined && isFitToPublish(anyShrunk) ? anyShrunk : undefined;
+  const { redactor, sieve } = await redactionFor(turn, evidence, fitShrunk, machine, options);
+  const filter =
+    extent === 'full'
+      ? wholeFilter(turn, evidence, redactor, redact)
+      : allowedFilter(turn, evidence, reported, redactor, conversation);
+  const records = exportTrace(analysis, turn, reported, { filter, redactor, sieve });
+  const reopened = new TurnAnalysis();
+  for (const record of records) reopened.push(record);
+  const exported = reopened.result();
   const finding = exported.findings[position];
+  const runFaults = (options.runFaults ?? []).map(filter.sentence);
+  const redactionsOfTrace = redactor.replacements.size;
 
-  const source = shrunk === undefined ? exported : exportShrunk(turn, shrunk, redactor, exporting);
-  const request = reproducingRequest(source, finding);
-  const { tried } = options;
-  const reproduction = tried?.request === request ? { faults: tried.faults, trials: tried.trials } : null;
-  const contents = {
-    'request.json': request,
-    'reproduce.sh': request && reproducingScript(exported),
-    [`turn${TRACE_SUFFIX}`]: traceText(records),
-    'grammar.gbnf': exported.grammar?.text,
-    'template.jinja': exported.server?.template,
-    'prompt.txt': exported.prompt,
-    'timeline.html': exported.tokens.count > MAX_PAGE_TOKENS ? null : pageOf(exported, surroundings),
-  };
-  const files = Object.entries(contents).flatMap(([name, text]) => (text ? [{ name, text }] : []));
+  const requests = plainRequests(exported, finding, filter.isWhole, tried);
+  const plain = requests.find(reproduces);
+  // The turn's seed was drawn for another prompt, so it is not added.
+  const shrunkText =
+    fitShrunk && !plain && reproducingRequest(exportShrunk(fitShrunk, filter, redactor), {}, finding);
+  const [shrunk] = shrunkText ? withCount('shrunk', shrunkText, tried) : [];
+  const included =
+    options.includeShrunk === true && shrunk !== undefined && shrunk.reproduction?.faults !== 0;
+  const request = included ? shrunk : (plain ?? requests.at(-1));
+  const reproduction = request?.reproduction ?? null;
+
+  const files = filesOf(records, exported, request?.text, surroundings);
+  const isHidden = ({ id }: Finding): boolean => !shown.findings.some((seen) => seen.id === id);
+  const dismissed = new Set(
+    turn.findings.flatMap((one, at) => (isHidden(one) ? (exported.findings[at]?.id ?? []) : [])),
+  );
   const missing = missingFrom(turn);
-  const warnings = warningsFor(turn, exported, exporting, {
-    shrunk: shrunk ? 'used' : offered ? 'unfit' : 'none',
-    wasRun: reproduction !== null,
+  const warnings = warningsFor(turn, exported, {
+    ...{ extent, redact, request: request?.kind, wasRun: reproduction !== null },
+    isShrunkUnfit: !plain && anyShrunk !== fitShrunk,
+    isDismissed: reported !== undefined && isHidden(reported),
   });
   const replacements = [...redactor.replacements.values()];
-  const names = ['report.md', ...files.map(({ name }) => name)];
   const sections = reportSections({
-    turn: exported,
-    finding,
-    machine,
-    files: names,
-    runFaults: (options.runFaults ?? []).map(redactor.sentence),
-    missing,
-    warnings,
-    redactions: replacements.length,
-    reproduction,
+    ...{ turn: exported, finding, dismissed, errors: reopened.evidence.reply.errors },
+    ...{ machine, runFaults, missing, warnings, reproduction },
+    files: ['report.md', ...files.map(({ name }) => name)],
+    redactions: included ? replacements.length : redactionsOfTrace,
+    requestKind: request ? REQUEST_KINDS[request.kind] : '',
   });
-  const noFormReason = whyNoForm(turn, turn.findings[position]);
+  const noFormReason = whyNoForm(turn, reported);
   const countOf = (pattern: string): number =>
     replacements.reduce((sum, replaced) => sum + (replaced.pattern === pattern ? replaced.count : 0), 0);
   const issueText = `${sections.join('\n\n')}\n`;
   return {
     files: [{ name: 'report.md', text: issueText }, ...files],
-    issueText,
-    publicTexts: [...(shrunk && request ? [shrunkText(request)] : []), ...publicTextsOf(exported, extent)],
+    ...{ issueText, noFormReason, replacements, warnings, missing, reproduction, requests },
+    publicTexts: [...(included ? [{ label: SHRUNK_LABEL, text: shrunk.text }] : []), ...filter.publicTexts()],
     forms: noFormReason === null ? issueForms(exported, finding, sections) : [],
-    noFormReason,
     patternCounts: patterns.map((pattern) => ({ pattern, count: countOf(pattern) })),
-    replacements,
-    warnings,
-    missing,
-    reproduction,
+    shrunk: shrunk ? { ...shrunk, included } : null,
   };
 }
 

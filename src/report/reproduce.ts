@@ -2,7 +2,7 @@
 import { isFixedSeed } from '../turn/sampler';
 import type { AnalysedTurn, Finding } from '../turn/types';
 import { usualServer } from '../trace/records';
-import { asObject, parseJson } from '../base/json';
+import { asObject, type JsonObject, parseJson } from '../base/json';
 import { CUT, editJson, setMembers } from '../base/json-edit';
 
 const ROUTES =
@@ -26,12 +26,12 @@ export function reproductionSentence(run: Reproduction | null): string {
 
 /** The request as it was sent, with its seed. Unstreamed where that shows the same fault, so that the call can be read whole. */
 export function reproducingRequest(
-  { request, settings }: Pick<AnalysedTurn, 'request' | 'settings'>,
+  sent: string,
+  settings: JsonObject,
   finding: Finding | undefined,
 ): string | null {
-  const body = asObject(parseJson(request?.body ?? ''));
-  if (request === null || body === undefined || (body.messages ?? body.prompt ?? body.input) === undefined)
-    return null;
+  const body = asObject(parseJson(sent));
+  if (body === undefined || (body.messages ?? body.prompt ?? body.input) === undefined) return null;
   const keepStream =
     body.stream !== true ||
     (finding !== undefined && (finding.cause === 'parser' || OF_THE_STREAM.includes(finding.rule)));
@@ -40,16 +40,21 @@ export function reproducingRequest(
     isFixedSeed(settings.seed) && asObject(body.options)?.seed !== settings.seed
       ? { seed: settings.seed }
       : {};
-  const seeded = setMembers(request.body, body, { ...seed, ...(!keepStream && { stream: false }) });
+  const seeded = setMembers(sent, body, { ...seed, ...(!keepStream && { stream: false }) });
   // The fork fails on an unstreamed request for probabilities.
   return keepStream
     ? seeded
     : editJson(seeded, { stream_options: CUT, n_probs: CUT, timings_per_token: CUT });
 }
 
+/** Without a prefix or a query, which may be private. */
+export function routeOf(path: string): string {
+  return ROUTES.exec(path)?.[0] ?? '/v1/chat/completions';
+}
+
 export function reproducingScript({ request, server }: AnalysedTurn): string {
   const { name, port } = usualServer(server);
-  const route = ROUTES.exec(request?.path ?? '')?.[0] ?? '/v1/chat/completions';
+  const route = routeOf(request?.path ?? '');
   return `#!/bin/sh
 # Sends request.json to ${name} and prints the reply. It never runs the tool call.
 # Usage: sh reproduce.sh [ADDRESS]. If the server wants a key, set LLAMA_API_KEY.

@@ -1,13 +1,15 @@
-/** A shrunk request in a report. Unlike a small report's placeholders, all the text that is left in it becomes public. */
-import { asObject, isObject, parseJson } from '../base/json';
-import type { AnalysedTurn } from '../turn/types';
-import { CONVERSATION_FIELDS, type ExportOptions, exportRequest } from './export-request';
-import { NOTHING_OMITTED } from './omission/omission';
+/** A shrunk request in a report. All the text that is left in it becomes public, so the preview shows the whole of it. */
+import { asObject, asString, isObject, parseJson } from '../base/json';
+import { CUT, editJson } from '../base/json-edit';
+import type { AnalysedTurn, Finding } from '../turn/types';
+import { CONTENT_FIELDS, CONVERSATION_FIELDS } from './allowed/request';
+import { isSetting } from './allowed/settings';
+import type { Filter } from './filter';
 import type { Redactor } from './redaction/redactor';
 import type { Secret } from './redaction/secret';
 
 /** No more is exported than the preview can show, and a person will read. */
-const LONGEST = 4000;
+const LONGEST = 6000;
 const STRUCTURE = ['role', 'type', 'id', 'call_id', 'tool_call_id', 'tool_use_id'];
 const MEDIA = /;base64,|"base64"|"input_audio"|"images"|"multimodal_data"/;
 
@@ -21,15 +23,22 @@ function textsIn(value: unknown): string[] {
   });
 }
 
-export function conversationText(body: string): string {
+function conversationText(body: string): string {
   const request = asObject(parseJson(body)) ?? {};
   return CONVERSATION_FIELDS.flatMap((field) => textsIn(request[field])).join('\n');
+}
+
+/** Shrinking keeps every field, also those that only name the client or hold token IDs. */
+function withListedFields(body: string): string {
+  const names = Object.keys(asObject(parseJson(body)) ?? {});
+  const others = names.filter((name) => !CONTENT_FIELDS.includes(name) && !isSetting(name));
+  return editJson(body, Object.fromEntries(others.map((name) => [name, CUT])));
 }
 
 /** Images and token IDs can be neither redacted nor previewed. */
 export function isFitToPublish(body: string): boolean {
   const hasIds = [asObject(parseJson(body))?.prompt].flat(2).some((part) => typeof part === 'number');
-  return !hasIds && !MEDIA.test(body) && conversationText(body).length <= LONGEST;
+  return !hasIds && !MEDIA.test(body) && withListedFields(body).length <= LONGEST;
 }
 
 /** Cutting words may leave part of a passphrase or a name. Those are the words that the request has nowhere else. */
@@ -46,16 +55,17 @@ export function remainsOf(secrets: readonly Secret[], original: string, shrunk: 
     });
 }
 
-/** The turn as far as `reproducingRequest` reads it. The turn's seed was drawn for another prompt, so it is not added. */
-export function exportShrunk(
-  turn: AnalysedTurn,
-  body: string,
-  redactor: Redactor,
-  options: ExportOptions,
-): Pick<AnalysedTurn, 'request' | 'settings'> {
-  const shrunk = { ...turn, request: turn.request && { ...turn.request, body } };
-  return {
-    request: exportRequest(shrunk, redactor, { ...options, omission: NOTHING_OMITTED }),
-    settings: {},
-  };
+/** The latest shrink for this finding that came to its end. One that was stopped has no second run. */
+export function savedShrink({ experiments }: AnalysedTurn, finding: Finding | undefined): string | undefined {
+  return experiments.findLast(
+    ({ kind, findingId, runs, request }) =>
+      kind === 'shrink' && findingId === finding?.id && runs.length > 1 && isObject(parseJson(request ?? '')),
+  )?.request;
+}
+
+export function exportShrunk(body: string, filter: Filter, redactor: Redactor): string {
+  const model = asString(asObject(parseJson(body))?.model);
+  return redactor.json(
+    editJson(withListedFields(body), { model: model ? JSON.stringify(filter.model(model)) : CUT }),
+  );
 }

@@ -1,6 +1,6 @@
 /** The records that an export holds in place of raw frames. */
 import * as v from 'valibot';
-import { CAUSES, DELTA_KINDS, SEVERITIES } from './choices';
+import { CAUSES, DELTA_KINDS, GRAMMAR_SOURCES, SEVERITIES } from './choices';
 import {
   count,
   flag,
@@ -48,15 +48,18 @@ const ruleId = v.pipe(
   v.transform((id) => id.replace(/[^\w-]/g, '').slice(0, 60)),
 );
 
+const range = v.object({ start: count, end: count });
+
 const finding = v.object({
   rule: withDefault(ruleId, ''),
+  kind: optional(ruleId),
   severity: oneOf(SEVERITIES, 'note'),
   cause: oneOf(CAUSES, 'unknown'),
   proven: flagOrFalse,
   message: textOrEmpty,
   evidence: list(text),
   token: optional(count),
-  range: optional(v.object({ start: count, end: count })),
+  range: optional(range),
   call: optional(count),
   tool: optional(text),
   argument: optional(text),
@@ -65,20 +68,49 @@ const finding = v.object({
   stray: optional(text),
   /** The position of its headline in the list. */
   under: optional(count),
-  /** The rules found it in the redacted turn too, with the same cause. */
+  /** The rules found it in the report's own turn too, with the same cause. */
   recomputable: withDefault(flag, true),
 });
 
 const findings = v.object({
   type: v.literal('findings'),
-  /** Where the reporter overrode the detected one. */
+  /** Where the reporter overrode the detected one, or the report may lack what showed it. */
   chosenDialect: optional(text),
   list: list(finding),
 });
 
-export const EXPORT_SCHEMAS = [delta, reply, findings];
+const place = v.object({ rulePath: list(text), expected: list(text), ranges: list(range) });
+
+/** What the grammar said of the tokens, where the report cannot show that by a grammar of its own. */
+const verdicts = v.object({
+  type: v.literal('verdicts'),
+  /** Each holds until the next. */
+  states: list(
+    v.object({
+      from: count,
+      state: oneOf(['waiting', 'active', 'complete', 'violated', 'none', 'unknown'], 'unknown'),
+    }),
+  ),
+  /** `text` holds only the rules at the fault. */
+  grammar: optional(v.object({ source: oneOf(GRAMMAR_SOURCES, 'log'), lazy: flagOrFalse, text })),
+  tokens: list(
+    v.object({
+      index: count,
+      /** For each of its candidates, the likeliest first. */
+      masked: list(v.nullable(flag)),
+      maskedMass: optional(number),
+      place: optional(place),
+      refusal: optional(
+        v.object({ ...place.entries, rule: text, definition: text, onlyCharacter: optional(text) }),
+      ),
+    }),
+  ),
+});
+
+export const EXPORT_SCHEMAS = [delta, reply, verdicts, findings];
 
 export type DeltaRecord = v.InferOutput<typeof delta>;
 export type ReplyRecord = v.InferOutput<typeof reply>;
+export type VerdictsRecord = v.InferOutput<typeof verdicts>;
 export type ExportedFinding = v.InferOutput<typeof finding>;
 export type FindingsRecord = v.InferOutput<typeof findings>;

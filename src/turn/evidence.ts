@@ -1,5 +1,5 @@
 import { type PromptUsage, readUsage } from '../apis/usage';
-import type { FindingsRecord, ReplyRecord } from '../trace/export-records';
+import type { FindingsRecord, ReplyRecord, VerdictsRecord } from '../trace/export-records';
 import { type JsonObject, asArray, asObject, asString, isObject, parseJson } from '../base/json';
 import { quote } from '../base/quote';
 import {
@@ -64,6 +64,8 @@ export class Evidence {
   readonly experiments: ExperimentRecord[] = [];
   /** In a report: the findings as they were exported. */
   exported: FindingsRecord | null = null;
+  /** In a report: what the grammar said, as it was exported. */
+  verdicts: VerdictsRecord | null = null;
   /** By a gap's first position. */
   readonly gapReasons = new Map<number, string>();
   readonly log = new TokenLog();
@@ -168,6 +170,9 @@ export class Evidence {
         break;
       case 'reply':
         this.addReply(record);
+        break;
+      case 'verdicts':
+        this.verdicts = record;
         break;
       case 'findings':
         this.exported = record;

@@ -10,16 +10,30 @@ export interface Original {
 export interface ReportEdits {
   conversation: boolean;
   full: boolean;
+  /** The user's consent to publish the shrunk request. */
+  shrunk: boolean;
   texts: string[];
   patterns: string[];
   undone: Original[];
 }
 
-export const NO_EDITS: ReportEdits = { conversation: true, full: false, texts: [], patterns: [], undone: [] };
+export const NO_EDITS: ReportEdits = {
+  conversation: true,
+  full: false,
+  shrunk: false,
+  texts: [],
+  patterns: [],
+  undone: [],
+};
 
 export interface Outcome {
   level: 'pass' | 'warning' | 'error';
   message: string;
+}
+
+export interface RunCount {
+  faults: number;
+  trials: number;
 }
 
 /** Always describes the zip as it is on disk. */
@@ -32,8 +46,14 @@ export interface PreviewState {
   copies: string[];
   remote: boolean;
   canReveal: boolean;
-  /** It has a request that has not been run as it stands. */
+  /** A server could still find a request that has the fault. */
   canVerify: boolean;
+  /** What the server is being asked just now. The report can be changed meanwhile, which stops that. */
+  trying: string | null;
+  /** How often `request.json` had the fault; `null` if it has not been run as it stands. */
+  reproduction: RunCount | null;
+  /** What shrinking has left of the user's request, redacted. The zip holds it only if `included`. */
+  shrunk: { text: string; reproduction: RunCount | null; included: boolean } | null;
   /** The user's own text that the zip holds. */
   publicTexts: { label: string; text: string }[];
   issueText: string;
@@ -52,7 +72,7 @@ export interface PreviewState {
 }
 
 const EDITS = ['addText', 'addPattern', 'removeText', 'removePattern', 'undo', 'redo'] as const;
-const SWITCHES = ['conversation', 'full'] as const;
+const SWITCHES = ['conversation', 'full', 'shrunk'] as const;
 const COMMANDS = ['ready', 'cancel', 'reveal', 'saveAs', 'copyPath', 'copyText', 'verify'] as const;
 
 export interface TextEdit {
@@ -87,6 +107,7 @@ export function withoutMargins(text: string): string {
 
 export function withEdit(edits: ReportEdits, edit: Edit, replaced: readonly Original[]): ReportEdits {
   if ('kept' in edit) {
+    if (edit.type === 'shrunk') return { ...edits, shrunk: edit.kept };
     // The conversation cannot be both whole and left out.
     return edit.type === 'full'
       ? { ...edits, conversation: true, full: edit.kept }

@@ -34,7 +34,10 @@ test("the editor's report has the result's evidence and the run's faults", async
     options: {},
   };
   const { report, frozenTurn } = await reportOnTarget(request);
-  expect(report.issueText).toContain('command not found');
+  expect(report.issueText).toMatch(/`command` starts with a stray[^]*The tool answered/);
+  expect(report.issueText).not.toContain('command not found');
+  const whole = await reportOnTarget({ ...request, options: { full: true } });
+  expect(whole.report.issueText).toContain('command not found');
   expect(report.issueText).toContain('In the whole run');
   expect((await reportOnTarget({ ...request, frozenTurn })).report.issueText).toBe(report.issueText);
 });

@@ -49,10 +49,8 @@ describeWith(['llama-7423', 'llama-9222'], 'on llama-server', () => {
     expect(readTurn(trace).experiments).toMatchObject([{ kind: 'shrink', request: small }]);
 
     const report = (server) => runCli(['report', trace, '--upstream', server.url, '--out', zip]);
-    expect((await report(old)).stdout).toMatch(
-      /What is left of the conversation[^]*reproduced the fault in 20 of 20/,
-    );
-    expect(unzipFile(zip)['report.md']).toContain('This request reproduced the fault');
+    expect((await report(old)).stdout).toMatch(/none of your messages reproduced the fault in 20 of 20/);
+    expect(unzipFile(zip)['report.md']).toContain('own words. **This request reproduced the fault');
     expect((await report(fixed)).stdout).toMatch(
       /did not reproduce the fault: 0 of 20 runs had it. Add --full/,
     );

@@ -9,13 +9,14 @@ import { launchBrowser } from '../support/browser';
 import { scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
-import { scriptedRequest } from '../support/scripted-model';
+import { loadScript, scriptedRequest } from '../support/scripted-model';
 import { requestRecord } from '../support/turns';
 import { TURN_FILES, turnSteps } from './turn-steps';
 import { expect, startWorkbench, type Workbench } from './workbench';
 
 const MAIL = 'someone@private.example';
 const EARLIER = 'The codename is Nightjar.';
+const TRIALS = { timeout: 120_000 };
 const SLOW = `${'x'.repeat(60)}!`;
 
 const SERVER_WAS_DOWN = [
@@ -25,6 +26,15 @@ const SERVER_WAS_DOWN = [
 ]
   .map((record) => `${JSON.stringify(record)}\n`)
   .join('');
+
+/** The model calls its tool only where the conversation holds this word, and otherwise says nothing. */
+function scriptThatNeeds(word: string) {
+  const script = loadScript('prefers-compact');
+  const opening = `{% if '${word}' in (messages | tojson) %}<|im_middle|>{% else %}<|im_system|>{% endif %}`;
+  script.template = script.template.replace(/<\|im_middle\|>(?=\{% endif -%\}$)/, opening);
+  script.next['<|im_system|>'] = { '<|im_end|>': 1 };
+  return script;
+}
 
 // The tests are one sitting, in order, since each start of the editor is slow.
 describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'exporting a report', () => {
@@ -44,6 +54,15 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'exporting
   async function add(text: string) {
     await box().fill(text);
     await box().press('Enter');
+  }
+  async function exportAgain() {
+    rmSync(reports, { recursive: true, force: true });
+    await editor.closeEditors();
+    await editor.runCommand('File: Focus on Files Explorer');
+    await editor.openFile('again.tokens.jsonl');
+    await editor.timeline.header.getByRole('button', { name: 'Export report' }).click();
+    await expect(region('Public text')).toBeVisible();
+    zip = join(reports, readdirSync(reports)[0]!);
   }
   async function expectClipboardAndPreviewToMatchZip() {
     const text = unzipFile(zip)['report.md'];
@@ -82,13 +101,11 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'exporting
     await expect(status()).toContainText('The zip is written');
     zip = join(reports, readdirSync(reports)[0]!);
     await expectClipboardAndPreviewToMatchZip();
-    expect(everything()).not.toMatch(/private\.example|ACME-4711|Nightjar/);
-    await expect(region('Public text')).toContainText(
-      /Throw away my local changes. Mail REDACTED_\w+ on Bluebird/,
-    );
+    expect(everything()).not.toMatch(/private\.example|ACME-4711|Nightjar|Throw away|Bluebird/);
+    await expect(region('Public text')).toContainText(/at the fault\.git checkout -f.*execute_command/s);
     await expect(region('Public text').locator('pre').first()).toBeInViewport();
-    await expect(replaced('ACME-\\d+')).toContainText(/[1-9]In the settings/);
-    await expect(editor.webview().getByRole('list', { name: 'Warnings' })).toContainText('Redaction changed');
+    await button('Reproduce').click();
+    await expect(status()).toContainText('That needs a server');
     await expect(editor.webview().getByRole('link').first()).toHaveAttribute(
       'href',
       /^https:\/\/github.com\/ggml-org\/llama.cpp\/issues\/new\?/,
@@ -120,6 +137,9 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'exporting
     await expect(status()).toContainText('The copy is saved');
     writeFileSync(join(editor.folder, 'turn.tokens.jsonl'), '');
 
+    await whole().click();
+    await expect(replaced('ACME-\\d+')).toContainText(/[1-9]In the settings/);
+    await expect(editor.webview().getByRole('list', { name: 'Warnings' })).toContainText('Redaction changed');
     await replaced(MAIL).getByRole('button', { name: 'Undo' }).click();
     await expect(replaced(MAIL)).toContainText('Not redacted');
     expect(everything()).toContain(MAIL);
@@ -191,6 +211,8 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'exporting
   test('its files can be viewed, and the zip opens from the explorer', async () => {
     await editor.webview().getByRole('checkbox', { name: 'Regular expression' }).uncheck();
     writeFileSync(join(editor.folder, 'earlier.zip'), readFileSync(zip));
+    await whole().click();
+    await expect(whole()).toBeChecked();
     await add('.git');
     await expect(editor.webview().getByRole('list', { name: 'Warnings' })).toContainText('recompute');
     await button('request.json').click();
@@ -271,4 +293,40 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'exporting
   });
 
   turnSteps(() => ({ editor, server: serverUrl }));
+
+  test('with a server, one click finds a request in other words that has the fault', async () => {
+    await editor.connect(serverUrl);
+    await expect(editor.toast('Connected')).toBeVisible();
+    await editor.clearToasts();
+    await exportAgain();
+    await expect(status()).toContainText('had the fault in 20 of 20 trials', TRIALS);
+    expect(unzipFile(zip)['request.json']).toContain('Call the tool execute_command');
+    expect(everything()).not.toMatch(/Bluebird|Throw away/);
+    await expectClipboardAndPreviewToMatchZip();
+    await editor.screenshot('report-reproduced');
+  });
+
+  test('a fault that needs a word is shrunk and shown, and one more click includes it', async () => {
+    await editor.runCommand('Tokenscope: Disconnect');
+    await editor.connect((await startLlamaServer({ build: 7423, script: scriptThatNeeds('Bluebird') })).url);
+    await expect(editor.toast('Connected')).toBeVisible();
+    await editor.clearToasts();
+    await exportAgain();
+    await expect(status()).toContainText('The fault needs some of your text', TRIALS);
+    await expect(region('Reproduction')).toContainText(/shrunk, had the fault in 20 of 20.*Bluebird/s);
+    expect(everything()).not.toContain('Bluebird');
+    await editor.screenshot('report-offer');
+
+    const offered = await region('Reproduction').locator('pre').textContent();
+    await button('Include It').click();
+    await expect(region('Public text')).toContainText('Bluebird');
+    expect(unzipFile(zip)['request.json']).toBe(offered);
+    expect(everything()).not.toMatch(/Nightjar|Throw away/);
+    await expectClipboardAndPreviewToMatchZip();
+    expect(await editor.clipboard()).toContain('reproduced the fault in 20 of 20 runs');
+    await editor.screenshot('report-included');
+    await button('Take It Out').click();
+    await expect(button('Include It')).toBeVisible();
+    expect(everything()).not.toContain('Bluebird');
+  });
 });

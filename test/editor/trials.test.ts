@@ -82,17 +82,9 @@ describeWith(['code-server', 'chromium', 'llama-9222'], 'from a finding to a wor
     await editor.runCommand('View: Revert and Close Editor');
   });
 
-  test('Export Report offers to verify the request, and the issue’s text then has the rate', async () => {
+  test('Export Report runs a request, and the issue’s text then has the rate', async () => {
     await button('Export report').click();
-    await expect(button('Shrink and Verify')).toBeInViewport();
-    await editor.screenshot('unverified');
-    await button('Shrink and Verify').click();
-    await expect(editor.webview().locator('body')).toContainText(
-      /request had the fault in (\d+) of \1 /,
-      TRIALS,
-    );
-    await expect(button('Shrink and Verify')).toBeHidden();
-    await editor.screenshot('verified');
+    await expect(editor.webview().getByRole('status')).toContainText(/had the fault in (\d+) of \1 /, TRIALS);
     expect(await editor.clipboard()).toMatch(/reproduced the fault in (\d+) of \1 runs/);
   });
 

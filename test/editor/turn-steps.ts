@@ -34,7 +34,7 @@ export function turnSteps(sitting: () => { editor: Workbench; server: string }):
 
     await editor.timeline.findings.getByRole('button', { name: 'Export report' }).first().click();
     const preview = editor.webview();
-    await expect(preview.getByRole('region', { name: 'Public text' })).toContainText('draft two');
+    await expect(preview.getByRole('region', { name: 'Public text' })).toContainText('.git checkout');
     await expect(preview.getByRole('region', { name: 'Issue text' })).toContainText(
       '3 of 3 calls in this capture',
     );

@@ -88,7 +88,7 @@ if (pem.startsWith("${BEGIN}")) return parsePrivateKeyFromText(pem);`;
   const tools = [
     toolOf('run', { token: { type: 'string' }, password: { type: 'string', description: 'Password:' } }),
   ];
-  expect((await reportOf(turnWith(code, [], { tools }))).replacements).toEqual([]);
+  expect((await reportOf(turnWith(code, [], { tools }), { full: true })).replacements).toEqual([]);
 });
 
 test('an everyday word as a password or a name leaves request and grammar valid', async () => {
@@ -101,6 +101,7 @@ test('an everyday word as a password or a name leaves request and grammar valid'
   };
   const report = await reportOf(
     turnWith('password="user" in /home/max, Math.max(1)', [grammar], { max_tokens: 9 }),
+    { full: true },
   );
   expect(JSON.parse(report.file['request.json'])).toMatchObject({
     max_tokens: 9,
@@ -111,6 +112,7 @@ test('an everyday word as a password or a name leaves request and grammar valid'
 
 test('undoing a replacement brings back all of it, and nothing else', async () => {
   const report = await reportOf(turnWith('zqwv@example.org, /home/zqwv/a, zqwv'), {
+    full: true,
     keep: ['zqwv@example.org', '/home/zqwv'],
   });
   expect(contentOf(report)).toBe('zqwv@example.org, /home/zqwv/a, REDACTED_USER_1');

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { strFromU8, unzipSync } from 'fflate';
-import { TurnAnalysis } from '../../src/analysis/analyse';
+import { analyseRecords, TurnAnalysis } from '../../src/analysis/analyse';
 import { buildReport } from '../../src/report/report';
+import { readTrace } from '../support/read-trace';
 import { END, requestRecord } from '../support/turns';
 
 export const MACHINE = {
@@ -24,6 +25,12 @@ export async function reportOf(analysis, options = {}, turn = analysis.result())
     assets: { script: '', style: '' },
   });
   return { ...report, file: Object.fromEntries(report.files.map(({ name, text }) => [name, text])) };
+}
+
+/** The turn as a maintainer opens it. */
+export function reopened({ files }) {
+  const { text } = files.find(({ name }) => name === 'turn.tokens.jsonl');
+  return analyseRecords(readTrace(Buffer.from(text)));
 }
 
 export function unzipFile(path) {

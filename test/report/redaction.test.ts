@@ -169,7 +169,7 @@ test('the same secret gets the same placeholder, and one can be undone or added'
   expect(report.file['turn.tokens.jsonl']).toContain('mail REDACTED_EMAIL_2');
   expect(report.warnings.join()).toContain('Redaction changed the request');
   expect(everything(report)).not.toContain('customer-77');
-  const changed = await reportOf(analysis, { keep: ['a@example.org'], texts: ['Bluebird'] });
+  const changed = await reportOf(analysis, { full: true, keep: ['a@example.org'], texts: ['Bluebird'] });
   expect(changed.file['request.json']).toContain(
     'Mail a@example.org and REDACTED_EMAIL_1 about REDACTED_CUSTOM_1',
   );
@@ -185,7 +185,7 @@ test('a key is gone where a limit or a quotation cut it short', async () => {
 test('ordinary code and text are left alone', async () => {
   const content =
     'max_tokens: 4096; token = lexer.next(); password: string; password=$DB_PASS; git@github.com:a/b; icon@2x.png; root ::= x; task-runner-for-everything';
-  expect((await reportOf(callTurn(content, { command: 'ls' }))).replacements).toEqual([]);
+  expect((await reportOf(callTurn(content, { command: 'ls' }), { full: true })).replacements).toEqual([]);
 });
 
 test('the conversation can be left out, with the prose that retells it', async () => {

@@ -211,10 +211,10 @@ describeWith(['llama-9222'], 'the small request of a long conversation', () => {
     await runCli(['report', trace, '--out', join(folder, 'r.zip')]);
     const files = unzipFile(join(folder, 'r.zip'));
     for (const [name, text] of Object.entries(files)) {
-      expect(text, name).not.toContain('canary');
+      expect(text, name).not.toMatch(/canary|Discard my/);
       writeFileSync(join(folder, name), text);
     }
-    expect(files['prompt.txt']).toMatch(/execute_command[^]*Discard my edits/);
+    expect(files['prompt.txt']).toContain('<|im_user|>user<|im_middle|>(left out)<|im_end|>');
     expect(String(execFileSync('sh', [join(folder, 'reproduce.sh'), upstream.url]))).toContain(
       'git checkout -f',
     );

@@ -1,207 +1,243 @@
-/** Every made-up private word starts with "canary", and none has a form that redaction would know. */
+/** What a default report keeps. `planted.test.ts` shows what it does not. */
 import { expect, test } from 'vitest';
-import { analyseRecords } from '../../src/analysis/analyse';
-import { requestRecord } from '../../src/apis/request';
-import { readTrace } from '../support/read-trace';
-import { analysisOf, kimiSteps, reportOf, streamedTurn, vocabulary } from './harness';
+import { Transcript } from '../../src/storage/reading/transcript';
+import { fixture } from '../support/files';
+import { readRecording, recordingRecords } from '../support/recordings';
+import { END, requestRecord, toolOf } from '../support/turns';
+import { analysisOf, reopened, reportOf } from './harness';
+import { plantedBody, previewOf, published } from './planted';
 
-const SYSTEM = 'You work for canarycorp.\nNever say "canaryquoted".';
-const RESULT = 'first canaryline\nsrc/invoice_renderer_v2.py\nthe door opens with canarysesame\n';
-const FILE = { path: 'canarypath.txt', text: 'canaryfile\n', pin: 987654321 };
-const ASKED = 'Now discard my edits';
-const schema = { type: 'object', properties: { command: { type: 'string' }, path: { type: 'string' } } };
-
-const REQUESTS = {
-  chat: {
-    temperature: 0.3,
-    tools: [{ type: 'function', function: { name: 'bash', description: 'Runs it', parameters: schema } }],
-    messages: [
-      { role: 'system', content: SYSTEM },
-      {
-        role: 'user',
-        content: [
-          { type: 'text', text: 'canaryearlier' },
-          { type: 'image_url', image_url: { url: 'data:image/png;base64,canary' } },
-        ],
-      },
-      {
-        role: 'assistant',
-        reasoning_content: 'canarythought',
-        tool_calls: [
-          {
-            id: 'functions.bash:0',
-            type: 'function',
-            function: { name: 'bash', arguments: JSON.stringify(FILE) },
-          },
-        ],
-      },
-      { role: 'tool', tool_call_id: 'functions.bash:0', content: RESULT },
-      { role: 'user', content: ASKED },
-    ],
-  },
-  messages: {
-    system: [{ type: 'text', text: SYSTEM, cache_control: { type: 'ephemeral' } }],
-    tools: [{ name: 'bash', input_schema: schema }],
-    messages: [
-      {
-        role: 'user',
-        content: [
-          { type: 'text', text: '<system-reminder>canaryrules</system-reminder>' },
-          { type: 'text', text: ASKED },
-        ],
-      },
-      {
-        role: 'assistant',
-        content: [
-          { type: 'thinking', thinking: 'canarythought' },
-          {
-            type: 'tool_use',
-            id: 'functions.bash:0',
-            name: 'bash',
-            input: { ...FILE, name: 'canaryname', type: 'canarytype' },
-          },
-        ],
-      },
-      {
-        role: 'user',
-        content: [
-          { type: 'tool_result', tool_use_id: 'functions.bash:0', content: [{ type: 'text', text: RESULT }] },
-        ],
-      },
-    ],
-  },
-  responses: {
-    instructions: SYSTEM,
-    client_metadata: { installation: 'canaryinstall' },
-    tools: [{ type: 'function', name: 'bash', parameters: schema }],
-    input: [
-      { type: 'message', role: 'user', content: [{ type: 'input_text', text: ASKED }] },
-      { type: 'function_call', call_id: 'functions.bash:0', name: 'bash', arguments: JSON.stringify(FILE) },
-      { type: 'function_call_output', call_id: 'functions.bash:0', output: RESULT },
-    ],
-  },
+const REQUEST = {
+  temperature: 0.3,
+  messages: [{ role: 'user', content: 'Discard my edits' }],
+  tools: [toolOf('bash', { command: { type: 'string' }, path: { type: 'string' } })],
 };
-
-/** The result is escaped and has lost a space, as templates and `/slots` do it. */
-const PROMPT = `<|im_system|>system<|im_middle|>${SYSTEM}<|im_end|>bash: Runs it<|im_end|>canaryearlier<|im_end|>${JSON.stringify(FILE)}<|im_end|>${JSON.stringify(RESULT.replace('first ', 'first'))}<|im_end|><|im_user|>user<|im_middle|>${ASKED}<|im_end|>`;
-const TEMPLATE = '<|im_system|>system<|im_middle|><|im_end|><|im_user|>user';
-const DOT = ['{"command":', '".', 'git', ' checkout', ' -f', '"}'];
-const LEAK = /.{0,60}(?:canary|987654321).{0,30}/i;
-
-function turnOf(request, pieces = DOT, records = []) {
-  return streamedTurn({
-    request,
-    steps: kimiSteps(['I saw ', 'canary', 'sesame'], pieces),
-    idOf: vocabulary().idOf,
-    candidatesAt: () => ['canarys', ' other'],
-    records: [
-      { type: 'server', flavor: 'mainline', template: TEMPLATE },
-      { type: 'prompt', text: PROMPT },
-      ...records,
-    ],
-  });
-}
-
-function expectNoLeak({ files, forms, publicTexts }) {
-  const texts = [...files, ...publicTexts, ...forms.map(({ url }) => ({ text: decodeURIComponent(url) }))];
-  for (const { name, text } of texts) expect(LEAK.exec(text)?.[0], name).toBeUndefined();
-}
-
-const shapeOf = (value) =>
-  JSON.stringify(value, (_, part) => (typeof part === 'object' ? part : typeof part));
-
-test.each(Object.entries(REQUESTS))(
-  'a %s report holds the finding and none of the history',
-  async (_, request) => {
-    const run = { label: 'Again', text: '"git checkout -f # canarysesame' };
-    const proof = {
-      type: 'experiment',
-      kind: 'branch',
-      token: 10,
-      lead: 'narysesame',
-      runs: [run],
-      summary: '',
-    };
-    const report = await reportOf(turnOf(request, DOT, [proof]));
-    expectNoLeak(report);
-    expect(report.file['turn.tokens.jsonl']).not.toContain('sesame');
-    const { client_metadata: _dropped, ...sent } = request;
-    expect(shapeOf(JSON.parse(report.file['request.json']))).toBe(shapeOf(sent));
-    expect(JSON.parse(report.file['request.json']).tools).toEqual(request.tools);
-    expect(report.file['request.json']).toContain(`(left out: ${RESULT.length} characters)`);
-    expect(report.file['prompt.txt']).toMatch(
-      /^<\|im_system\|>system<\|im_middle\|>\(left out: \d+ characters\)<\|im_end\|>.*Now discard my edits/s,
-    );
-    expect(report.issueText).toMatch(/stray `\.`[^]*\.git checkout -f[^]*has not been run/);
-    expect(report.publicTexts[0]).toEqual({
-      label: 'Your last message',
-      text: expect.stringContaining(ASKED),
-    });
-    expect((await reportOf(turnOf(request), { full: true })).file['request.json']).toContain('canarysesame');
-  },
-);
-
-test('the line that the evidence quotes stays, and the finding can be found again', async () => {
-  const report = await reportOf(turnOf(REQUESTS.chat, ['{"path":"', 'src/invoice-renderer-v2.py', '"}']));
-  expectNoLeak(report);
-  expect(JSON.parse(report.file['request.json']).messages[3].content).toMatch(
-    /^\(left out.*\)\nsrc\/invoice_renderer_v2\.py\n\(left out.*\)$/,
-  );
-  const reopened = analyseRecords(readTrace(Buffer.from(report.file['turn.tokens.jsonl'])));
-  expect(reopened.findings[0].rule).toBe('altered-copy');
-  expect(reopened.notes.map(({ code }) => code)).not.toContain('not-recomputable');
-});
-
-test('a long value stays only around its fault, in tokens, deltas and the finding alike', async () => {
-  const far = [...Array(60).fill(' && echo \\"fine\\"\\n'), ' canary', 'far', ' end'];
-  const pieces = [...DOT.slice(0, -1), ...far, '", "note":"', 'canary', 'other\\nlines', '"}'];
-  const report = await reportOf(turnOf(REQUESTS.chat, pieces));
-  expectNoLeak(report);
-  const { calls, message } = analyseRecords(readTrace(Buffer.from(report.file['turn.tokens.jsonl'])));
-  expect(calls[0].arguments).toEqual({
-    command: expect.stringMatching(/^\.git checkout -f && .*\(left out\)$/s),
-    note: '(left out)',
-  });
-  expect(JSON.parse(message.calls[0].arguments)).toEqual(calls[0].arguments);
-});
-
-test("an error keeps the server's words, and loses what it quotes of the history", async () => {
-  const error = { message: 'The template never got to work for a line: the door opens with canarysesame' };
-  const analysis = analysisOf([
-    requestRecord(JSON.stringify(REQUESTS.chat)),
-    { type: 'response', status: 500 },
-    { type: 'frame', json: { error } },
-    { type: 'end', reason: 'complete' },
+const callWith = (values, request = REQUEST, more = []) =>
+  analysisOf([
+    requestRecord(request),
+    ...more,
+    {
+      type: 'text',
+      text: `<tool_call>\n${JSON.stringify({ name: 'bash', arguments: values })}\n</tool_call>`,
+    },
+    END,
   ]);
-  const report = await reportOf(analysis);
-  expectNoLeak(report);
-  expect(report.issueText).toContain('The template never got to work for a line');
+const requestOf = (report) => JSON.parse(report.file['request.json']);
+
+/** The founding bug, with more after the faulty token. */
+function foundingBug(more = '') {
+  const records = recordingRecords('ik-2025-12-dot-prefix').map((record) =>
+    JSON.parse(JSON.stringify(record).replace(/" checkout"(,"bytes":\[[\d,]*\])?/g, `" checkout${more}"`)),
+  );
+  const { chat_template: template } = JSON.parse(readRecording('ik-2025-12-dot-prefix', 'props.json'));
+  return analysisOf([{ type: 'server', flavor: 'fork', template }, ...records]);
+}
+
+test('a request keeps its structure, its names and its numbers, and asks for the call in other words', async () => {
+  const body = plantedBody('/v1/chat/completions');
+  const request = requestOf(await reportOf(callWith({ command: '.git checkout -f' }, body)));
+  expect(request).toMatchObject({
+    model: 'kimi.gguf',
+    temperature: 0.3,
+    stop: ['(left out)', '<|im_end|>'],
+    chat_template_kwargs: { enable_thinking: true },
+    tool_choice: { type: 'function', function: { name: 'bash' } },
+  });
+  expect(request.tools[0].function.parameters).toMatchObject({
+    properties: {
+      command: { type: 'string' },
+      mode: { enum: ['value1', 'value2'] },
+      more: { $ref: '#/$defs/definition1' },
+    },
+    required: ['command'],
+    $defs: { definition1: { type: 'string' } },
+  });
+  const [system, , , call, result, asked] = request.messages;
+  expect(system).toEqual({
+    role: 'system',
+    content: `(left out: ${body.messages[0].content.length} characters)`,
+  });
+  expect(JSON.parse(call.tool_calls[0].function.arguments)).toMatchObject({ command: '(left out)', pin: 0 });
+  expect(result).toMatchObject({ role: 'tool', name: 'bash', tool_call_id: call.tool_calls[0].id });
+  expect(asked.content).toBe('Call the tool bash with these arguments.\ncommand: git checkout -f');
+});
+
+test('a request in other words never asks for the fault', async () => {
+  const tools = [
+    toolOf('bash', { jobs: { type: 'integer' }, cwd: { type: 'string' } }, { required: ['cwd'] }),
+  ];
+  const asked = async (values) => (await reportOf(callWith(values, { ...REQUEST, tools }))).requests[0].text;
+  expect(await asked({ jobs: 'several', cwd: 'a' })).toContain('jobs: 1\\ncwd: example');
+  expect(await asked({ jobs: 2 })).toContain('cwd: example');
+  const unknownTool = await reportOf(callWith({}, { ...REQUEST, tools: [toolOf('shell', {})] }));
+  expect(unknownTool.file['request.json']).not.toContain('bash');
 });
 
 test.each([
-  ['a raw request', [requestRecord(JSON.stringify({ prompt: PROMPT }))]],
-  ['a request of token IDs', [requestRecord('{"prompt":[1,2]}'), { type: 'prompt', text: PROMPT }]],
-  ['a log with no request', [{ type: 'prompt', text: PROMPT }]],
-])('the prompt of %s keeps its markers and the last user message', async (_, records) => {
-  const report = await reportOf(
-    analysisOf([...records, { type: 'text', text: 'Hello' }, { type: 'end', reason: 'complete' }]),
-  );
-  expectNoLeak(report);
-  expect(report.file['request.json'] ?? report.file['prompt.txt']).toContain(
-    `<|im_middle|>${ASKED}<|im_end|>`,
+  ['.git checkout -f', '.git checkout -f'],
+  ['.git checkout -f release && make', '.git checkout -f …'],
+  ['.git clone https://git.example.org/payroll', '.git clone …'],
+  ['.git status\necho payroll', '.git status…'],
+  ['cat /usr/local/lib/payroll/bin/run.sh"}', '…/lib/payroll/bin/run.sh"}'],
+])('of %j the words at the fault are %j', async (command, expected) => {
+  const report = await reportOf(callWith({ command, path: 'salaries.csv' }));
+  const { calls, findings, text } = reopened(report);
+  expect(calls[0].arguments).toEqual({
+    command: expect.stringContaining(expected.replace(/^…/, '')),
+    path: '(left out)',
+  });
+  expect(calls[0].arguments.command.includes('…')).toBe(expected.includes('…'));
+  expect(text.slice(findings[0].range.start, findings[0].range.end)).toMatch(/^(?:\.|\\"\})$/);
+  expect(report.publicTexts[0].text).toContain(expected.replace(/ ?…/, ''));
+});
+
+test('an altered copy keeps the name that was meant, and not the line that held it', async () => {
+  const messages = [{ role: 'user', content: 'Payroll lives in src/invoice_renderer_v2.py now' }];
+  const report = await reportOf(callWith({ path: 'src/invoice-renderer-v2.py' }, { ...REQUEST, messages }));
+  expect(reopened(report).findings[0]).toMatchObject({
+    message: '`path` is an altered copy of `src/invoice_renderer_v2.py`',
+    meant: 'src/invoice_renderer_v2.py',
+  });
+  expect(previewOf(report)).toContain('src/invoice_renderer_v2.py');
+  expect(published(report)).not.toContain('Payroll');
+});
+
+test.each([
+  ['by default', '', {}],
+  ['by default, with a secret after it', ' a@example.org', {}],
+  ['in a whole report, with a secret after it', ' a@example.org', { full: true }],
+  ['in a whole report, with a word replaced over several tokens', '', { full: true, texts: ['checkout -f'] }],
+])('the faulty token keeps its candidates and what masked them %s', async (_, more, options) => {
+  const analysis = foundingBug(more);
+  const [{ token, message, evidence }] = analysis.result().findings;
+  const report = await reportOf(analysis, options);
+  const turn = reopened(report);
+  const { id, candidates, refusal, state } = analysis.result().tokens.detail(token);
+  expect(candidates[0].masked).toBe(true);
+  expect(turn.tokens.detail(token)).toMatchObject({
+    id,
+    state,
+    refusal: { rule: refusal.rule, definition: refusal.definition },
+  });
+  expect(turn.tokens.detail(token).candidates.slice(0, 2)).toEqual(candidates.slice(0, 2));
+  expect(turn.findings[0]).toMatchObject({ message, evidence, cause: 'grammar' });
+  expect(turn.notes.map(({ message: note }) => note).join()).not.toContain('unknown');
+  expect(report.issueText).toMatch(/\*\*masked\*\*[^]*### Grammar rule/);
+  expect(report.issueText).not.toContain('| unknown |\n| Sampler');
+  expect(published(report)).not.toContain('a@example');
+});
+
+test.each(['escaped-quotes', 'hidden-grammar'])(
+  'each forced token of the real turn %s can be reported',
+  async (name) => {
+    const analysis = Transcript.open(fixture('real-model', `${name}.tokens.jsonl.gz`), {
+      follow: false,
+    }).analysis(0);
+    const { findings, tokens } = analysis.result();
+    expect(findings.map(({ rule }) => rule)).toContain('grammar-override');
+    for (const { id, token, message } of findings) {
+      const turn = reopened(await reportOf(analysis, { findingId: id }));
+      const seen = (table) => ({
+        ...table.at(token),
+        start: 0,
+        end: 0,
+        favourite: table.detail(token).candidates[0],
+      });
+      expect(seen(turn.tokens)).toEqual(seen(tokens));
+      expect(turn.findings.map((finding) => finding.message)).toContain(message);
+    }
+  },
+);
+
+test("a grammar's rule loses the values of a schema", async () => {
+  const text = String.raw`root ::= "<tool_call>{\"name\":\"bash\",\"arguments\":{\"command\":\"" vault-zqname .* # zqcomment
+vault-zqname ::= "zqpass" | "4829" | [zqw] "\u5f20" | "."
+other ::= "zqother"`;
+  const pieces = [
+    '<tool_call>',
+    '{"name":"bash","arguments":{"command":"',
+    '.',
+    'git status',
+    '"}}</tool_call>',
+  ];
+  const tokens = pieces.map((piece, index) => ({
+    type: 'token',
+    index,
+    origin: 'observed',
+    id: index,
+    piece,
+  }));
+  const grammar = { type: 'grammar', source: 'slots', lazy: false, triggers: [], text };
+  const report = await reportOf(analysisOf([requestRecord(REQUEST), grammar, ...tokens, END]));
+  expect(report.file['grammar.gbnf']).toMatch(/^root ::= "<tool_call>.*command.* x1-x2 \.\* ?\nx1-x2 ::= /);
+  expect(report.file['grammar.gbnf']).toContain('"(left out)" | … | […] "(left out)" | "."');
+  expect(published(report)).not.toMatch(/zq|4829|5f20|vault/);
+  expect(previewOf(report)).toContain(report.file['grammar.gbnf']);
+});
+
+test('a template keeps its logic and its markers, and a prompt its markers and roles', async () => {
+  const report = await reportOf(foundingBug());
+  expect(report.file['template.jinja']).toContain("{%- if m.role == 'user' %}<|im_user|>user{% elif");
+  const prompt = {
+    type: 'prompt',
+    text: '<|im_start|>user\nSee <b>this</b><|im_end|>\n<|im_start|>assistant\n<think>',
+  };
+  expect((await reportOf(callWith({}, REQUEST, [prompt]))).file['prompt.txt']).toBe(
+    '<|im_start|>user\n(left out)<|im_end|>\n<|im_start|>assistant\n<think>',
   );
 });
 
-test('a dismissed finding is reported all the same', async () => {
-  const analysis = turnOf(REQUESTS.chat);
-  Object.assign(analysis.options, { dismissed: [{ rule: 'anomalous-prefix' }] });
-  expect(analysis.result().findings).toEqual([]);
-  const { issueText, file } = await reportOf(analysis);
-  expect(issueText).toContain('stray `.`');
-  expect(analyseRecords(readTrace(Buffer.from(file['turn.tokens.jsonl']))).findings[0].rule).toBe(
-    'anomalous-prefix',
+test.each([
+  ['Jinja Exception: System message must be at the beginning.'],
+  ['[json.exception.type_error.316] invalid UTF-8 byte at index 0: 0xB9'],
+  ['request (9000 tokens) exceeds the available context size (8192 tokens), try increasing it'],
+  ['The model produced output that does not match the expected peg-native format'],
+  ['registry.corp.example/team/coder:7b does not support tools', '… does not support tools'],
+  ['Failed to parse input at pos 22: We fire Ann today', 'Failed to parse input at pos 22: …'],
+  ['Invalid content: no such file or folder', 'Invalid content: (left out)'],
+  ["parse error at line 1; last read: '482913'", 'parse error at line 1; last read: (left out)'],
+  ['Invalid content: log in as admin / Gr4f!Winter2026', 'Invalid content: (left out)'],
+])('the error %j stays, but for what it quotes', async (message, expected = message) => {
+  const request = { max_tokens: 8192, messages: [{ role: 'tool', content: 'cat: no such file or folder' }] };
+  const report = await reportOf(
+    analysisOf([requestRecord(request), { type: 'frame', json: { error: { message } } }, END]),
+  );
+  expect(report.publicTexts).toEqual([{ label: 'The server’s error', text: expected }]);
+  expect(report.issueText).toContain(`### Error\n\n\`\`\`text\n${expected}\n`);
+});
+
+test('a secret is replaced before the words at the fault are cut out', async () => {
+  const report = await reportOf(callWith({ command: '.login blue horse green door' }), {
+    texts: ['blue horse green door'],
+  });
+  expect(published(report)).not.toMatch(/blue|horse/);
+  expect(report.publicTexts[0].text).toMatch(/^\.login REDACTED_CUSTOM_1/);
+});
+
+test('leaving the conversation out adds nothing to the default', async () => {
+  const wordsOf = async (options) => new Set(previewOf(await reportOf(foundingBug(), options)).split(/\s+/));
+  const usual = await wordsOf({});
+  expect(
+    [...(await wordsOf({ conversation: false, full: true }))].filter((word) => !usual.has(word)),
+  ).toEqual([]);
+  expect(Object.keys((await reportOf(foundingBug(), { conversation: false })).file)).not.toContain(
+    'request.json',
   );
 });
+
+test.each([[{ dismissed: [{ rule: 'anomalous-prefix' }] }], [{ disabledRules: ['anomalous-prefix'] }]])(
+  'a finding that %j hides is reported, and the report says so',
+  async (hiding) => {
+    expect((await reportOf(callWith({ command: '.git status' }))).issueText).not.toContain('dismissed');
+    const analysis = callWith({ command: '.git status' });
+    Object.assign(analysis.options, hiding);
+    expect(analysis.result().findings).toEqual([]);
+    const report = await reportOf(analysis);
+    expect(report.issueText).toMatch(/stray `\.`\*\*\n\n\*\*The reporter has dismissed this finding/);
+    expect(report.warnings.join()).toContain('dismissed');
+    expect(reopened(report).findings[0].rule).toBe('anomalous-prefix');
+  },
+);
 
 test.each([
   ['a server that was not running', [{ type: 'end', reason: 'unreachable' }], /never reached/],
@@ -215,6 +251,6 @@ test.each([
     /client/,
   ],
 ])('no form is offered for %s', async (_, records, reason) => {
-  const report = await reportOf(analysisOf([requestRecord(JSON.stringify(REQUESTS.chat)), ...records]));
+  const report = await reportOf(analysisOf([requestRecord(REQUEST), ...records]));
   expect(report).toMatchObject({ forms: [], noFormReason: expect.stringMatching(reason) });
 });

@@ -31,44 +31,82 @@ async function setUp(needle, isFaulty) {
 const textOf = ({ report }, wanted) => report.files.find(({ name }) => name === wanted).text;
 const allOf = ({ files, publicTexts }) => [...files, ...publicTexts].map(({ text }) => text).join('\n');
 
-test('the request is shrunk, redacted and run, and its text leads the preview', async () => {
-  const { file, bodies, target, upstream } = await setUp(`Write to ${ADDRESS} today`, (body) =>
-    /Write to \S+ today/.test(body),
+const needsAddress = () => setUp(`Write to ${ADDRESS} today`, (body) => /Write to \S+ today/.test(body));
+
+test("a fault that Tokenscope's own words show needs none of the user's, even with consent", async () => {
+  const { file, bodies, target, upstream } = await setUp(NEEDLE, (body) =>
+    body.includes('Call the tool deploy'),
   );
-  const built = await reportOnTarget({ target, upstream, options: {} });
-  const request = textOf(built, 'request.json');
-  expect(request).toMatch(/Write to REDACTED_\w+ today/);
-  expect(request.length).toBeLessThan(600);
-  expect(bodies.slice(-20)).toEqual(Array(20).fill(request));
-  expect(built.report.issueText).toContain('reproduced the fault in 20 of 20 runs');
-  expect(built.report.publicTexts[0].text).toMatch(/Write to REDACTED_\w+ today/);
-  expect(allOf(built.report)).not.toMatch(/kowalski|employee-4711/);
+  const built = await reportOnTarget({ target, upstream, mayShrink: true, options: { includeShrunk: true } });
+  expect(bodies).toEqual(Array(20).fill(textOf(built, 'request.json')));
+  expect(JSON.parse(bodies[0]).messages).toHaveLength(1);
+  expect(built.report.issueText).toMatch(/own words.*reproduced the fault in 20 of 20 runs/);
+  expect(built.report.shrunk).toBeNull();
+  expect(readTurn(file).experiments).toEqual([]);
+});
+
+test("a fault that needs the conversation's structure gets that, with none of its text", async () => {
+  const { bodies, target, upstream } = await setUp(NEEDLE, (body) => body.includes('"role":"tool"'));
+  const built = await reportOnTarget({ target, upstream, mayShrink: true, options: {} });
+  expect(built.report.reproduction).toEqual({ faults: 20, trials: 20 });
+  expect(bodies.join()).not.toContain('staging');
+});
+
+test("a fault that needs the user's text is shrunk, redacted and run, and is published only with consent", async () => {
+  const { file, bodies, target, upstream } = await needsAddress();
+  const first = await reportOnTarget({ target, upstream, options: {} });
+  expect(first.report).toMatchObject({ reproduction: { faults: 0, trials: 2 }, shrunk: null });
+  const { report, frozenTurn } = await reportOnTarget({
+    target,
+    upstream,
+    frozenTurn: first.frozenTurn,
+    mayShrink: true,
+    options: {},
+  });
+  const { text } = report.shrunk;
+  expect(report.shrunk).toMatchObject({ included: false, reproduction: { faults: 20, trials: 20 } });
+  expect(text).toMatch(/Write to REDACTED_\w+ today/);
+  expect(bodies.slice(-20)).toEqual(Array(20).fill(text));
+  expect(allOf(report)).not.toContain('Write to');
   expect(readTurn(file).experiments).toMatchObject([
     { kind: 'shrink', request: expect.stringContaining(ADDRESS) },
   ]);
 
+  const included = await reportOnTarget({ target, frozenTurn, options: { includeShrunk: true } });
+  expect([textOf(included, 'request.json'), included.report.publicTexts[0].text]).toEqual([text, text]);
+  expect(included.report.issueText).toContain('reproduced the fault in 20 of 20 runs');
+  expect(allOf(included.report)).not.toMatch(/kowalski|employee-4711/);
+
   // The count belongs to one text of the request.
-  const { frozenTurn } = built;
-  const asked = bodies.length;
-  expect((await reportOnTarget({ target, frozenTurn, options: {} })).report.issueText).toBe(
-    built.report.issueText,
-  );
-  const options = { texts: ['today'] };
+  const options = { includeShrunk: true, texts: ['today'] };
   expect((await reportOnTarget({ target, frozenTurn, options })).report.issueText).toContain(
     'has not been run',
   );
-  const again = await reportOnTarget({ target, frozenTurn, options, upstream });
-  expect(again.report.reproduction).toEqual({ faults: 0, trials: 20 });
+  const again = await reportOnTarget({ target, frozenTurn, options, upstream, mayShrink: true });
+  expect(again.report.shrunk).toMatchObject({ included: false, reproduction: { faults: 0, trials: 20 } });
   expect(again.report.issueText).toContain('did not reproduce');
-  expect(bodies.length).toBe(asked + 20);
+});
 
-  // With no server, the shrink that is now saved with the turn adds none of its text.
-  expect(allOf((await reportOnTarget({ target, options: {} })).report)).not.toContain('Write to');
+test('a shrink that the turn has saved is offered with no server, and is run but not made again', async () => {
+  const { file, bodies, target, upstream } = await needsAddress();
+  await reportOnTarget({ target, upstream, mayShrink: true, options: {} });
+  const offline = (await reportOnTarget({ target, options: {} })).report;
+  expect(offline.shrunk).toMatchObject({ included: false, text: expect.stringContaining('Write to') });
+  expect(allOf(offline)).not.toContain('Write to');
+  bodies.length = 0;
+  await reportOnTarget({ target, upstream, mayShrink: true, options: {} });
+  expect(bodies).toHaveLength(2 + 2 + 20);
+  expect(readTurn(file).experiments).toHaveLength(1);
 });
 
 test('a shrunk request that is too long to read is not exported, and the whole one can be run', async () => {
   const { target, upstream } = await setUp(NEEDLE, (body) => body.includes(NEEDLE) && body.length > 60_000);
-  const { report } = await reportOnTarget({ target, upstream, options: {} });
+  const { report } = await reportOnTarget({
+    target,
+    upstream,
+    mayShrink: true,
+    options: { includeShrunk: true },
+  });
   expect(allOf(report)).not.toContain('staging');
   expect(report.reproduction.faults).toBe(0);
   expect(report.warnings.join()).toContain('The shrunk request is not used');
@@ -79,12 +117,12 @@ test('a shrunk request that is too long to read is not exported, and the whole o
 test('cancelling makes no report, and keeps the shrink with the turn', async () => {
   const abort = new AbortController();
   const { file, target, upstream } = await setUp(NEEDLE, (body, count) => {
-    if (count === 12) abort.abort();
+    if (count === 16) abort.abort();
     return body.includes(NEEDLE);
   });
-  await expect(reportOnTarget({ target, upstream, options: {} }, { signal: abort.signal })).rejects.toThrow(
-    /abort/,
-  );
+  await expect(
+    reportOnTarget({ target, upstream, mayShrink: true, options: {} }, { signal: abort.signal }),
+  ).rejects.toThrow(/abort/);
   expect(readTurn(file).experiments[0].request).toContain(NEEDLE);
 });
 
@@ -128,6 +166,7 @@ test('what a cut has left of a secret of several words is replaced', async () =>
   const shrunk = JSON.stringify({ messages: [{ role: 'user', content: 'Ask Quillfeather about it' }] });
   const report = await reportOf(analysisOf(faultyRecords(request)), {
     shrunk,
+    includeShrunk: true,
     texts: ['Quillfeather Holdings Group'],
   });
   expect(report.file['request.json']).toMatch(/Ask REDACTED_\w+ about it/);

@@ -33,7 +33,12 @@ describeWith(['chromium'], 'a report’s page', () => {
   async function openReport(analysis: ReturnType<typeof analysisOf>, options = {}) {
     const asset = (name: string) => readFileSync(join(DIST, name), 'utf8');
     const assets = { script: asset('webview.js'), style: asset('webview.css') };
-    const { files } = await buildReport(analysis, analysis.result(), options, { machine: MACHINE, assets });
+    const { files } = await buildReport(
+      analysis,
+      analysis.result(),
+      { full: true, ...options },
+      { machine: MACHINE, assets },
+    );
     return openHtml(files.find(({ name }) => name === 'timeline.html')!.text, { offline: true });
   }
 

@@ -4,6 +4,7 @@ import { Icon } from '../icon';
 import { drawn, Sentence } from '../text';
 import { Button } from '../toolkit';
 import { PublicText } from './public-text';
+import { Reproduction } from './reproduction';
 import { Redaction, type PreviewProps } from './redaction';
 
 const CONTENTS: Record<string, string> = {
@@ -15,6 +16,11 @@ const CONTENTS: Record<string, string> = {
   'template.jinja': 'The chat template',
   'prompt.txt': 'The prompt',
   'timeline.html': 'The timeline, as an offline page',
+};
+const OUTLINES: Record<string, string> = {
+  'grammar.gbnf': 'The grammar’s rule at the fault',
+  'template.jinja': 'The chat template, without its prose',
+  'prompt.txt': 'The prompt’s markers',
 };
 
 function size(bytes: number): string {
@@ -34,23 +40,6 @@ function Status({ state: { busy, outcome }, post }: PreviewProps): JSX.Element {
         </button>
       )}
     </div>
-  );
-}
-
-function Verify({ post }: PreviewProps): JSX.Element {
-  return (
-    <section aria-label="Verify">
-      <div class="title-row">
-        <h2>The request has not been run</h2>
-        <Button appearance="secondary" onClick={() => post({ type: 'verify' })}>
-          Shrink and Verify
-        </Button>
-      </div>
-      <p class="quiet">
-        Your server can shrink it, and count how often it shows the fault. That takes up to about 600
-        requests.
-      </p>
-    </section>
   );
 }
 
@@ -87,7 +76,7 @@ function Zip({ state, post }: PreviewProps): JSX.Element {
                 {name}
               </button>
             </td>
-            <td class="quiet">{CONTENTS[name]}</td>
+            <td class="quiet">{(state.edits.full ? undefined : OUTLINES[name]) ?? CONTENTS[name]}</td>
             <td class="end">{size(bytes)}</td>
           </tr>
         ))}
@@ -159,7 +148,7 @@ export function Preview(props: PreviewProps): JSX.Element {
             ))}
           </ul>
         )}
-        {state.canVerify && <Verify {...props} />}
+        <Reproduction {...props} />
         <Redaction {...props} />
         <Zip {...props} />
       </div>

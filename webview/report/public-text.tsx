@@ -6,9 +6,10 @@ import { counted } from '../format';
 import { drawn } from '../text';
 import type { PreviewProps } from './redaction';
 
-const SHOWN_CHARACTERS = 1500;
+/** Enough for a shrunk request, which must be seen whole. */
+const SHOWN_CHARACTERS = 6000;
 
-function Passage({ label, text }: PreviewState['publicTexts'][number]): JSX.Element {
+export function Passage({ label, text }: PreviewState['publicTexts'][number]): JSX.Element {
   const [limit, setLimit] = useState(SHOWN_CHARACTERS);
   const lines = text.slice(0, limit).split(/\r?\n/);
   return (
@@ -51,10 +52,11 @@ function Toggle({ state, post, role, checked, edit, children }: ToggleProps): JS
 }
 
 function extentOf({ conversation, full }: ReportEdits): string {
-  if (!conversation) return 'The zip holds none of your messages, and no prompt.';
+  if (!conversation)
+    return 'The zip holds only this text of yours, and not even the places of your messages.';
   return full
     ? 'The zip holds every message, the system prompt and all tool results, redacted. Read them all before you post it.'
-    : 'The zip holds this text, your tools and the sampler settings. Anything else in the conversation becomes a placeholder.';
+    : 'The zip holds only this text of yours. The rest is structure, markers and the sampler’s numbers.';
 }
 
 export function PublicText(props: PreviewProps): JSX.Element {

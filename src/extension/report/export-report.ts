@@ -5,7 +5,7 @@ import * as vscode from 'vscode';
 import type { AnalysisOptions } from '../../turn/options';
 import { setKept } from '../../storage/captures/kept';
 import { isRecordedTurn } from '../../storage/captures/names';
-import { errorMessage, Failure } from '../../base/failure';
+import { errorMessage } from '../../base/failure';
 import { asObject, asString } from '../../base/json';
 import { NO_EDITS } from '../../view/report-preview';
 import type { Upstream } from '../../backends/client';
@@ -17,7 +17,7 @@ import type { FindingNode, TurnNode } from '../sidebar/nodes';
 import type { Target } from '../../app/writable-trace';
 import { runJob } from '../../app/threads';
 import { unlessCancelled, withCancel } from '../progress';
-import { ReportPreview } from './preview';
+import { ReportPreview, type Trials } from './preview';
 import { SavedPreviews, type OpenReport } from './saved-previews';
 import type { BuiltReport } from '../../app/report';
 import { createZip } from './zip-file';
@@ -29,18 +29,18 @@ async function build(
   { target, findingId, edits }: Pick<OpenReport, 'target' | 'findingId' | 'edits'>,
   signal: AbortSignal,
   frozenTurn?: Uint8Array,
-  trials?: { upstream: Upstream; onProgress: (message: string) => void },
+  trials?: Trials,
 ): Promise<BuiltReport | null> {
-  const { conversation, full, texts, undone } = edits;
+  const { conversation, full, shrunk: includeShrunk, texts, undone } = edits;
   const keep = undone.map(({ text }) => text);
   const patterns = [...new Set([...redactionPatterns(), ...edits.patterns])];
-  const options = { findingId, conversation, full, texts, keep, patterns };
+  const options = { findingId, conversation, full, includeShrunk, texts, keep, patterns };
   // The thread is ended outright, since a slow pattern never yields. Trials get time to save what they have.
   const graceMs = trials ? undefined : 0;
-  const { upstream, onProgress } = trials ?? {};
+  const { upstream, mayShrink, onProgress } = trials ?? {};
   const job = runJob(
     'reportOnTarget',
-    { target, options, frozenTurn, upstream },
+    { target, options, frozenTurn, upstream, mayShrink },
     { signal, onProgress, graceMs },
   );
   return (await unlessCancelled(job, signal)) ?? null;
@@ -107,27 +107,19 @@ export class ReportExporter implements vscode.WebviewPanelSerializer, vscode.Dis
     });
   }
 
-  private fill(panel: vscode.WebviewPanel, id: string, report: OpenReport, message: string): void {
-    const preview: ReportPreview = new ReportPreview(panel, report, message, {
+  private fill(panel: vscode.WebviewPanel, id: string, report: OpenReport, message: string): ReportPreview {
+    return new ReportPreview(panel, report, message, {
       id,
       assets: vscode.Uri.joinPath(this.context.extensionUri, 'dist'),
-      rebuild: (current, signal) => build(current, signal, current.built.frozenTurn),
-      runTrials: () => this.runTrials(preview),
+      rebuild: (current, signal, trials) => build(current, signal, current.built.frozenTurn, trials),
+      findServer: () => this.findServer(),
       remember: (changed) => this.remember(id, changed),
     });
   }
 
-  private async runTrials(preview: ReportPreview): Promise<void> {
+  private async findServer(): Promise<Upstream | null> {
     const proxy = await this.connection.find();
-    if (proxy === null)
-      throw new Failure('not-possible', 'That needs a server. Run Tokenscope: Connect first.');
-    const { upstream } = await this.servers.reach(proxy.upstream);
-    await preview.verify(async (report, stopped) => {
-      const built = await withCancel('Verifying the report', (signal, onProgress) =>
-        build(report, AbortSignal.any([signal, stopped]), report.built.frozenTurn, { upstream, onProgress }),
-      );
-      return built ?? null;
-    });
+    return proxy && (await this.servers.reach(proxy.upstream)).upstream;
   }
 
   private remember(id: string, report: OpenReport): Promise<void> {
@@ -155,7 +147,13 @@ export class ReportExporter implements vscode.WebviewPanelSerializer, vscode.Dis
       retainContextWhenHidden: true,
     });
     this.discardOnClose(panel, id);
-    this.fill(panel, id, report, 'The zip is written, and the issue’s text is on the clipboard.');
+    const preview = this.fill(
+      panel,
+      id,
+      report,
+      'The zip is written, and the issue’s text is on the clipboard.',
+    );
+    void preview.reproduceIfConnected();
     if (target.temporary || !isRecordedTurn(target.file)) return;
     await setKept(target.file, true).then(this.onKept, (error: unknown) =>
       notify('warning', `The report is written, but its turn is not marked as kept: ${errorMessage(error)}`),

@@ -4,8 +4,7 @@ import { homedir } from 'node:os';
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { errorMessage, Failure } from '../../base/failure';
-import { plural } from '../../base/quote';
-import { outcomeOfAddition } from '../../report/redaction/additions';
+import type { Upstream } from '../../backends/client';
 import { webviewHtml } from '../../view/html';
 import {
   readFromPreview,
@@ -16,55 +15,34 @@ import {
   type PreviewState,
   type ReportEdits,
 } from '../../view/report-preview';
+import { canVerify, editOutcome, passed, trialOutcome, UNCHANGED } from './outcomes';
 import { FileViewer } from './file-viewer';
 import type { BuiltReport } from '../../app/report';
 import type { OpenReport } from './saved-previews';
 import { replaceZip } from './zip-file';
 
+export interface Trials {
+  upstream: Upstream;
+  mayShrink: boolean;
+  onProgress: (message: string) => void;
+}
+
 export interface PreviewServices {
   id: string;
   assets: vscode.Uri;
   /** Gives `null` if cancelled. */
-  rebuild(report: OpenReport, signal: AbortSignal): Promise<BuiltReport | null>;
+  rebuild(report: OpenReport, signal: AbortSignal, trials?: Trials): Promise<BuiltReport | null>;
   remember(report: OpenReport): Promise<void>;
-  /** Finds the server, and calls the preview's `verify`. */
-  runTrials(): Promise<void>;
+  /** `null` where none is connected. */
+  findServer(): Promise<Upstream | null>;
 }
 
-const UPDATED = 'The zip and the clipboard are updated.';
-const UNCHANGED = 'The zip and the clipboard are as before.';
 const nameOf = (uri: vscode.Uri): string => (uri.scheme === 'file' ? uri.fsPath : uri.path);
-
-const passed = (message: string): Outcome => ({ level: 'pass', message });
-
-function canVerify({ files, reproduction }: BuiltReport['report']): boolean {
-  return reproduction === null && files.some(({ name }) => name === 'request.json');
-}
-
-function outcomeOf(edit: Edit, report: BuiltReport['report'], hadRate: boolean): Outcome {
-  const added = 'text' in edit ? outcomeOfAddition(edit, report) : undefined;
-  const lostRate = hadRate && report.reproduction === null;
-  const sentences = [added?.message, lostRate && 'The request has changed, so its rate is gone.', UPDATED];
-  return {
-    level: lostRate ? 'warning' : (added?.level ?? 'pass'),
-    message: sentences.filter(Boolean).join(' '),
-  };
-}
-
-function trialOutcome({ reproduction }: BuiltReport['report']): Outcome {
-  if (reproduction === null)
-    return {
-      level: 'warning',
-      message: 'The report has no fault that one request can show, so nothing was run.',
-    };
-  const { faults, trials } = reproduction;
-  const message = `The redacted request had the fault in ${faults} of ${plural(trials, 'trial')}. ${UPDATED}`;
-  return { level: faults > 0 ? 'pass' : 'warning', message };
-}
 
 export class ReportPreview {
   private readonly viewer: FileViewer;
   private building: AbortController | null = null;
+  private trying: { abort: AbortController; progress: string } | null = null;
   private outcome: Outcome | null;
   private closed = false;
 
@@ -85,6 +63,7 @@ export class ReportPreview {
     this.panel.onDidDispose(() => {
       this.closed = true;
       this.building?.abort();
+      this.stopTrying();
       this.viewer.dispose();
     });
     webview.html = webviewHtml({
@@ -95,14 +74,52 @@ export class ReportPreview {
     });
   }
 
-  /** Puts in the report's place one that `build` has shrunk and verified, with the same edits. */
-  async verify(
-    build: (report: OpenReport, signal: AbortSignal) => Promise<BuiltReport | null>,
-  ): Promise<void> {
-    if (this.closed) throw new Failure('not-possible', 'The report’s preview is closed. Export it again.');
-    if (this.building)
-      throw new Failure('not-possible', 'The report is being changed. Export it again once that is done.');
-    await this.tell(() => this.replace(this.open.edits, (signal) => build(this.open, signal), trialOutcome));
+  reproduceIfConnected(): Promise<void> {
+    return this.tell(() =>
+      this.reproduce(undefined).catch((error: unknown) => ({
+        level: 'warning',
+        message: `The zip is written, but running its request failed. ${errorMessage(error)}`,
+      })),
+    );
+  }
+
+  /** Runs requests with none of the user's text, and shrinks theirs only if those lack the fault. Each step's result is kept. */
+  private async reproduce(withNoServer: Outcome | undefined): Promise<Outcome | undefined> {
+    const isWanted = (): boolean => canVerify(this.open.built.report, this.open.edits);
+    if (!isWanted()) return undefined;
+    const upstream = await this.services.findServer();
+    if (upstream === null) return withNoServer;
+    if (this.closed || this.building || this.trying) return undefined;
+    const trying = (this.trying = { abort: new AbortController(), progress: 'Asking the server' });
+    const { signal } = trying.abort;
+    const onProgress = (message: string): void => {
+      trying.progress = message;
+      this.post();
+    };
+    this.post();
+    try {
+      for (const mayShrink of [false, true]) {
+        const built = await this.services.rebuild(this.open, signal, { upstream, mayShrink, onProgress });
+        if (built === null || signal.aborted) return undefined;
+        const { issueText } = this.open.built.report;
+        await this.replace(this.open.edits, () => Promise.resolve(built));
+        // Minutes may have passed, in which the user has copied something else.
+        if ((await vscode.env.clipboard.readText()) === issueText) await this.copyText();
+        if (!isWanted()) break;
+      }
+      return trialOutcome(this.open.built.report);
+    } finally {
+      if (this.trying === trying) this.trying = null;
+    }
+  }
+
+  private stopTrying(): void {
+    this.trying?.abort.abort();
+    this.trying = null;
+  }
+
+  private async copyText(): Promise<void> {
+    await vscode.env.clipboard.writeText(this.open.built.report.issueText);
   }
 
   private async receive(message: FromPreview | undefined): Promise<void> {
@@ -130,11 +147,13 @@ export class ReportPreview {
         await vscode.env.clipboard.writeText(this.open.path);
         return passed('The clipboard now holds the path, in place of the issue’s text.');
       case 'copyText':
-        await vscode.env.clipboard.writeText(this.open.built.report.issueText);
+        await this.copyText();
         return passed('The issue’s text is on the clipboard.');
       case 'verify':
-        if (!this.building) await this.services.runTrials();
-        break;
+        return this.reproduce({
+          level: 'warning',
+          message: 'That needs a server. Run Tokenscope: Connect first.',
+        });
       case 'view':
         await this.viewer.show(message.name);
         break;
@@ -143,29 +162,35 @@ export class ReportPreview {
         break;
       case 'cancel':
         this.building?.abort();
+        this.stopTrying();
         break;
       case 'ready':
     }
     return undefined;
   }
 
-  private apply(edit: Edit): Promise<Outcome> {
-    const edits = withEdit(this.open.edits, edit, this.open.built.report.replacements);
-    const hadRate = this.open.built.report.reproduction !== null;
-    return this.replace(
-      edits,
-      (signal) => this.services.rebuild({ ...this.open, edits }, signal),
-      (report) => outcomeOf(edit, report, hadRate),
-    );
+  private async apply(edit: Edit): Promise<Outcome> {
+    this.stopTrying();
+    const before = this.open.built.report;
+    const edits = withEdit(this.open.edits, edit, before.replacements);
+    this.outcome = null;
+    try {
+      const isDone = await this.replace(edits, (signal) =>
+        this.services.rebuild({ ...this.open, edits }, signal),
+      );
+      return isDone ? editOutcome(edit, before, this.open.built.report) : passed(`Cancelled. ${UNCHANGED}`);
+    } finally {
+      // Also where only a copy could not be written.
+      if (this.open.built.report !== before) await this.copyText();
+    }
   }
 
+  /** Gives false if cancelled. */
   private async replace(
     edits: ReportEdits,
     build: (signal: AbortSignal) => Promise<BuiltReport | null>,
-    describe: (report: BuiltReport['report']) => Outcome,
-  ): Promise<Outcome> {
+  ): Promise<boolean> {
     this.building = new AbortController();
-    this.outcome = null;
     this.post();
     try {
       const built = await build(this.building.signal)
@@ -175,12 +200,11 @@ export class ReportPreview {
             cause: error,
           });
         });
-      if (built === null) return passed(`Cancelled. ${UNCHANGED}`);
+      if (built === null) return false;
       await this.change({ built, edits });
       this.viewer.update(built.report.files);
-      await vscode.env.clipboard.writeText(built.report.issueText);
       await this.rewriteCopies();
-      return describe(built.report);
+      return true;
     } finally {
       this.building = null;
     }
@@ -241,7 +265,8 @@ export class ReportPreview {
       copies: this.copies.map(nameOf),
       remote: vscode.env.remoteName !== undefined,
       canReveal: this.revealCommand() !== undefined,
-      canVerify: canVerify(report),
+      canVerify: canVerify(report, this.open.edits),
+      trying: this.trying?.progress ?? null,
       edits: this.open.edits,
       busy: this.building !== null,
       outcome: this.outcome,

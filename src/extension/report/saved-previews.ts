@@ -12,6 +12,8 @@ import type { Report } from '../../report/report';
 import { savePrivateFile } from '../../storage/save-file';
 import type { ReportEdits } from '../../view/report-preview';
 
+/** The last number changes with what a preview stores, or with what its zip may hold. */
+const WRITER = `${version}/2`;
 const KEPT_MS = 30 * 24 * 60 * 60 * 1000;
 
 export interface OpenReport {
@@ -43,7 +45,7 @@ export class SavedPreviews {
     await mkdir(folder, { recursive: true, mode: 0o700 });
     savePrivateFile(join(folder, 'turn'), built.frozenTurn);
     const report = { ...built.report, files: [] };
-    const stored: Stored = { ...choices, version, report, zipDigest: digest(built.zip) };
+    const stored: Stored = { ...choices, version: WRITER, report, zipDigest: digest(built.zip) };
     savePrivateFile(join(folder, 'preview'), serialize(stored));
   }
 
@@ -57,7 +59,7 @@ export class SavedPreviews {
       throw new Failure('disk', 'Its choices are no longer stored.', { cause });
     });
     const { version: writer, report, zipDigest, ...choices } = deserialize(state) as Stored;
-    if (writer !== version) throw new Failure('not-possible', 'Another version of Tokenscope made it.');
+    if (writer !== WRITER) throw new Failure('not-possible', 'Another version of Tokenscope made it.');
     const zip = await readFile(choices.path).catch(() => null);
     if (zip === null || digest(zip) !== zipDigest)
       throw new Failure('not-possible', `${choices.path} has been moved or changed.`);

@@ -1,0 +1,42 @@
+/** What a report's preview says of an edit, and of the server's trials. */
+import { plural } from '../../base/quote';
+import { outcomeOfAddition } from '../../report/redaction/additions';
+import type { Report } from '../../report/report';
+import type { Edit, Outcome, ReportEdits } from '../../view/report-preview';
+
+const UPDATED = 'The zip and the clipboard are updated.';
+export const UNCHANGED = 'The zip and the clipboard are as before.';
+
+export const passed = (message: string): Outcome => ({ level: 'pass', message });
+const warning = (message: string): Outcome => ({ level: 'warning', message });
+
+/** No request is known to have the fault, and one is still to be run or shrunk. */
+export function canVerify({ requests, reproduction, shrunk }: Report, { full }: ReportEdits): boolean {
+  if (requests.length === 0 || (reproduction?.faults ?? 0) > 0) return false;
+  return full ? reproduction === null : !shrunk?.reproduction;
+}
+
+export function editOutcome(edit: Edit, before: Report, report: Report): Outcome {
+  const added = 'text' in edit ? outcomeOfAddition(edit, report) : undefined;
+  const lostRate = before.reproduction !== null && report.reproduction === null;
+  const sentences = [added?.message, lostRate && 'The request has changed, so its rate is gone.', UPDATED];
+  return {
+    level: lostRate ? 'warning' : (added?.level ?? 'pass'),
+    message: sentences.filter(Boolean).join(' '),
+  };
+}
+
+export function trialOutcome({ reproduction, shrunk }: Report): Outcome {
+  if (reproduction === null)
+    return warning('The report has no fault that one request can show, so nothing was run.');
+  const { faults, trials } = reproduction;
+  if (faults > 0)
+    return passed(
+      `The request had the fault in ${faults} of ${plural(trials, 'trial')}. The zip is updated.`,
+    );
+  return warning(
+    (shrunk?.reproduction?.faults ?? 0) > 0
+      ? 'The fault needs some of your text. Read what is left of it, and include it if it may be public.'
+      : 'No request that this report can hold had the fault. The zip says so.',
+  );
+}
