@@ -6,6 +6,7 @@ import { beforeAll, test } from 'vitest';
 import { sendRequest } from '../../src/proxy/send';
 import { unzipFile } from '../report/harness';
 import { launchBrowser } from '../support/browser';
+import { runCli } from '../support/cli';
 import { scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
@@ -308,7 +309,8 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'exporting
 
   test('a fault that needs a word is shrunk and shown, and one more click includes it', async () => {
     await editor.runCommand('Tokenscope: Disconnect');
-    await editor.connect((await startLlamaServer({ build: 7423, script: scriptThatNeeds('Bluebird') })).url);
+    ({ url: serverUrl } = await startLlamaServer({ build: 7423, script: scriptThatNeeds('Bluebird') }));
+    await editor.connect(serverUrl);
     await expect(editor.toast('Connected')).toBeVisible();
     await editor.clearToasts();
     await exportAgain();
@@ -327,6 +329,16 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'exporting
     await editor.screenshot('report-included');
     await button('Take It Out').click();
     await expect(button('Include It')).toBeVisible();
+    expect(everything()).not.toContain('Bluebird');
+  });
+
+  test('a shrink that the turn has saved is offered at once, with no server', async () => {
+    await editor.runCommand('Tokenscope: Disconnect');
+    await expect(editor.toast('Disconnected')).toBeVisible();
+    const [trace, out] = [join(editor.folder, 'again.tokens.jsonl'), join(scratchDir(), 'small.json')];
+    expect((await runCli(['shrink', trace, '--upstream', serverUrl, '--out', out])).code).toBe(0);
+    await exportAgain();
+    await expect(region('Reproduction')).toContainText(/shrunk, has not been run.*Bluebird/s);
     expect(everything()).not.toContain('Bluebird');
   });
 });
