@@ -21,8 +21,8 @@ const PURE_LAYERS = [
 const LAYERS = [
   ...PURE_LAYERS,
   ['backends', 'storage'],
-  ['proxy', 'telemetry'],
-  ['experiments'],
+  ['exchange', 'telemetry'],
+  ['experiments', 'proxy'],
   ['app'],
   ['cli', 'extension'],
 ];

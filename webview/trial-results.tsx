@@ -3,6 +3,7 @@ import type { JSX } from 'preact';
 import { interval, type Count } from '../src/base/interval';
 import { percent, plural } from '../src/base/quote';
 import type { ExperimentView, Remedy } from '../src/view/experiments';
+import { type Fix, isSameFix } from '../src/view/fixes';
 import { ActionButton } from './action-button';
 import { grouped } from './format';
 import { Icon } from './icon';
@@ -13,9 +14,8 @@ export function countText({ faults, trials }: Count): string {
   return `${grouped(faults)} of ${grouped(trials)}`;
 }
 
-function Apply({ set, store }: { set: NonNullable<Remedy['set']>; store: Store }): JSX.Element {
-  const { applied = {} } = store.hostState;
-  if (Object.keys(set).every((name) => JSON.stringify(applied[name]) === JSON.stringify(set[name]))) {
+function Apply({ fix, store }: { fix: Fix; store: Store }): JSX.Element {
+  if (store.hostState.applied?.some((applied) => isSameFix(applied, fix))) {
     return (
       <span class="applied" title="The proxy sets this on each request. Undo it in the status bar.">
         <Icon name="check" /> Applied
@@ -25,7 +25,7 @@ function Apply({ set, store }: { set: NonNullable<Remedy['set']>; store: Store }
   return (
     <ActionButton
       store={store}
-      action={{ name: 'apply', set }}
+      action={{ name: 'apply', fix }}
       appearance="primary"
       hint="Has the proxy set this on each of your agent's requests, until you undo it in the status bar."
     >
@@ -35,7 +35,7 @@ function Apply({ set, store }: { set: NonNullable<Remedy['set']>; store: Store }
 }
 
 function RemedyCard({ remedy, store }: { remedy: Remedy; store: Store }): JSX.Element {
-  const { summary, set, flag } = remedy;
+  const { summary, set, flag, fix } = remedy;
   const count = countText(remedy);
   return (
     <div class="remedy" role="group" aria-label="Remedy">
@@ -65,7 +65,7 @@ function RemedyCard({ remedy, store }: { remedy: Remedy; store: Store }): JSX.El
           )}
         </dl>
       </div>
-      {set && <Apply set={set} store={store} />}
+      {fix && <Apply fix={fix} store={store} />}
     </div>
   );
 }

@@ -13,13 +13,15 @@ export interface ChatReply {
 
 /** Writes one reply. Each method gives events, whose `type` is also their name. */
 export interface ReplyWriter {
+  /** The reply's ID, where it is not that of the chat reply. */
+  readonly responseId?: string;
   opening(reply: ChatReply): JsonObject[];
   delta(delta: Delta, reply: ChatReply): JsonObject[];
   closing(reply: ChatReply): JsonObject[];
   /** An unstreamed reply. */
   whole(reply: ChatReply): JsonObject;
   /** An error in the middle of a stream, as the text of its event. */
-  error(error: unknown): string;
+  error(error: JsonObject): string;
 }
 
 export interface Translation {

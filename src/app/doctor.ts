@@ -67,13 +67,11 @@ export async function doctor(
   let requests = new Requests(request, given);
   const allowance = new Allowance();
   const agentIsBusy = capture === undefined ? undefined : captureActivity(capture);
-  let runner = new TrialRunner({
-    ...control,
-    agentIsBusy,
-    upstream: { ...upstream, onRequest: allowance.spend },
-  });
+  const context = { ...control, agentIsBusy, upstream: { ...upstream, onRequest: allowance.spend } };
+  const newRunner = (): TrialRunner => new TrialRunner(context, { asksOnce: true });
+  let runner = newRunner();
   const only = given === undefined ? await onlyModel(runner) : undefined;
-  if (only !== undefined) [requests, runner] = [new Requests(request, only), new TrialRunner(runner.context)];
+  if (only !== undefined) [requests, runner] = [new Requests(request, only), newRunner()];
 
   const examination = new Examination(runner, requests, allowance);
   await examination.run().catch((error: unknown) => {

@@ -36,9 +36,11 @@ export function isUnavailable(error: unknown): boolean {
   return isServerFailure(error) && error.code !== 'server-refused';
 }
 
-/** How long Connect waits for each answer. */
+/** How long to wait for an answer that no agent is held up by. */
+export const PATIENCE_MS = 8000;
+
 export function patience(): AbortSignal {
-  return AbortSignal.timeout(8000);
+  return AbortSignal.timeout(PATIENCE_MS);
 }
 
 const ADDRESS_HINT = 'Give the address of the server, such as http://127.0.0.1:8080.';

@@ -1,11 +1,9 @@
-import { readFile } from 'node:fs/promises';
-import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { doctor } from '../app/doctor';
 import { checkRequest } from '../app/request-body';
-import { failureWhile } from '../base/failure';
 import { asObject, type JsonObject, parseJson } from '../base/json';
 import { Progress } from './progress';
+import { readRequestFile } from './request-file';
 import { apiKeyOption, serverOf, upstreamOption, type ServerFlags } from './server-flags';
 
 interface DoctorFlags extends ServerFlags {
@@ -15,10 +13,7 @@ interface DoctorFlags extends ServerFlags {
 }
 
 async function readRequest(path: string): Promise<JsonObject | undefined> {
-  const read = await (path === '-' ? text(process.stdin) : readFile(path, 'utf8')).catch((error: unknown) => {
-    throw failureWhile(`Cannot read the request ${path}:`, error, 'disk');
-  });
-  const body = read.replace(/^\uFEFF/, '');
+  const body = await readRequestFile(path);
   checkRequest(body, path === '-' ? 'The input' : path);
   return asObject(parseJson(body));
 }

@@ -1,5 +1,6 @@
 /** Parsers for the values of flags. */
 import { InvalidArgumentError } from 'commander';
+import { unknownFieldWarnings } from '../apis/known-fields';
 import { type JsonObject, parseJson } from '../base/json';
 
 export function wholeNumber(least: number, most: number): (text: string) => number {
@@ -28,11 +29,13 @@ export function collect(value: string, earlier: string[] = []): string[] {
 
 /** One more `KEY=JSON`. */
 export function collectField(text: string, earlier: JsonObject = {}): JsonObject {
-  const [, key, json = ''] = /^([\w-]+)=(.*)$/s.exec(text) ?? [];
+  const [, key, json = ''] = /^([\w.-]+)=(.*)$/s.exec(text) ?? [];
   if (key === undefined) throw new InvalidArgumentError('It must be KEY=JSON, such as temperature=0.2.');
   const value = parseJson(json);
-  if (value !== undefined) return { ...earlier, [key]: value };
-  throw new InvalidArgumentError(`Its value must be JSON. Text needs quotes, as in ${key}='"text"'.`);
+  if (value === undefined)
+    throw new InvalidArgumentError(`Its value must be JSON. Text needs quotes, as in ${key}='"text"'.`);
+  for (const warning of unknownFieldWarnings({ [key]: value })) process.stderr.write(`Warning: ${warning}\n`);
+  return { ...earlier, [key]: value };
 }
 
 /** Gives the index, from 0. */

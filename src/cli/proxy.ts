@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { exposure } from '../proxy/transport/guard';
+import { exposure } from '../proxy/transport/origins';
 import { RecordingProxy } from '../proxy/proxy';
-import { DEFAULT_CANDIDATES } from '../proxy/recording/recorder';
+import { DEFAULT_CANDIDATES } from '../exchange/request';
 import { resuming } from '../proxy/background/resuming';
 import type { Kept } from '../experiments/in-pauses';
 import { runJob, SpareThread } from '../app/threads';
@@ -11,6 +11,9 @@ import { describeFields } from '../apis/fields';
 import type { JsonObject } from '../base/json';
 import { collect, collectField, parseCandidates, parseMinutes, parseSize, wholeNumber } from './flag-values';
 import { otlpTargetOf, withOtlpFlags, type OtlpFlags } from './otlp-flags';
+import { readFix } from '../exchange/fix-file';
+import { visible } from '../base/quote';
+import { hooksText } from '../view/fixes';
 import { greet } from './proxy-greeting';
 import { proxyTelemetry } from './proxy-telemetry';
 import { upstreamOption } from './server-flags';
@@ -24,6 +27,7 @@ interface ProxyFlags extends OtlpFlags {
   complete?: boolean;
   translate?: boolean;
   set?: JsonObject;
+  fix?: string[];
   compress: boolean;
   budget?: number;
   idleExit?: number;
@@ -37,6 +41,7 @@ async function runProxy(flags: ProxyFlags): Promise<void> {
     stream.removeAllListeners('error').on('error', () => undefined);
   }
   const upstream = normaliseAddress(flags.upstream);
+  const fixes = flags.fix?.map(readFix) ?? [];
   const otlp = otlpTargetOf(flags);
   // Not `proxy.report`, which tells windows that a turn could not be recorded.
   const telemetry =
@@ -50,6 +55,7 @@ async function runProxy(flags: ProxyFlags): Promise<void> {
     candidates: flags.candidates,
     translate: flags.translate,
     set: flags.set,
+    fixes,
     idleExitMs: flags.idleExit === undefined ? undefined : flags.idleExit * 60_000,
     complete: flags.complete
       ? {
@@ -76,6 +82,7 @@ async function runProxy(flags: ProxyFlags): Promise<void> {
   process.stdout.write(`Listening on ${proxy.url}\n`);
   process.stdout.write(`Forwarding to ${publicAddress(upstream)} and recording into ${flags.out}\n`);
   if (flags.set) process.stdout.write(`Setting ${describeFields(flags.set)} in each request\n`);
+  for (const { hooks } of fixes) process.stdout.write(`Applying a fix: ${visible(hooksText(hooks), 200)}\n`);
   void greet(proxy.url, upstream, flags.out);
   await proxy.stopped;
   await telemetry?.close();
@@ -102,6 +109,7 @@ export function registerProxy(program: Command): void {
       'set this field in each request, such as dry_multiplier=0 (repeatable)',
       collectField,
     )
+    .option('--fix <file>', 'apply this fix to each request (repeatable)', collect)
     .option('--no-compress', 'do not compress turns five minutes after their end')
     .option(
       '--budget <size>',

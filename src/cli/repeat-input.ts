@@ -9,6 +9,7 @@ import { MAX_REQUEST_BYTES } from '../backends/limits';
 import { Failure, failureWhile } from '../base/failure';
 import { asArray, asObject, parseJson } from '../base/json';
 import type { TrialRequest } from '../experiments/trials/request';
+import { decodeText } from '../storage/decode-text';
 import { Transcript } from '../storage/reading/transcript';
 import type { AnalysisOptions } from '../turn/options';
 import { openInput, pipeAt, placeName } from './input';
@@ -27,7 +28,7 @@ const REPLY_FIELDS = ['choices', 'content', 'message', 'output', 'response'];
 /** Messages that end with the assistant's are a saved conversation, which has a request for each of its turns. */
 function bareRequest(bytes: Buffer): TrialRequest | undefined {
   if (bytes.length > MAX_REQUEST_BYTES) return undefined;
-  const text = new TextDecoder().decode(bytes);
+  const text = decodeText(bytes);
   const body = asObject(parseJson(text));
   if (body === undefined || REPLY_FIELDS.some((field) => field in body)) return undefined;
   const last = asObject(asArray(body.messages).at(-1));

@@ -1,36 +1,23 @@
-import { readFileSync } from 'node:fs';
-import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import { DEFAULT_CANDIDATES } from '../proxy/recording/recorder';
-import { sendRequest } from '../proxy/send';
+import { DEFAULT_CANDIDATES } from '../exchange/request';
+import { sendRequest } from '../exchange/send';
 import type { Control } from '../app/experiments/experiment';
 import { recoverRecorded } from '../app/experiments/run';
 import type { Upstream } from '../backends/client';
-import { errorMessage, Failure } from '../base/failure';
+import { errorMessage } from '../base/failure';
 import { capabilitiesOf } from '../trace/capabilities';
 import { Transcript } from '../storage/reading/transcript';
 import { printTurns } from './print';
 import { sentence } from './terminal';
 import { Progress } from './progress';
 import { parseCandidates } from './flag-values';
+import { readRequestFile } from './request-file';
 import { checkNotInput } from './same-file';
 import { apiKeyOption, serverOf, upstreamOption, type ServerFlags } from './server-flags';
 
 interface SendFlags extends ServerFlags {
   out: string;
   candidates: number;
-}
-
-async function readRequest(path: string, out: string): Promise<string> {
-  if (path === '-') return text(process.stdin);
-  let body: string;
-  try {
-    body = readFileSync(path, 'utf8');
-  } catch (error) {
-    throw new Failure('disk', `Cannot read the request ${path}: ${errorMessage(error)}`, { cause: error });
-  }
-  checkNotInput(out, path);
-  return body;
 }
 
 async function recoverWhatCan(file: string, upstream: Upstream, control: Control): Promise<string | null> {
@@ -46,7 +33,8 @@ async function recoverWhatCan(file: string, upstream: Upstream, control: Control
 
 async function runSend(path: string, flags: SendFlags): Promise<void> {
   const { upstream, signal } = serverOf(flags);
-  const body = await readRequest(path, flags.out);
+  const body = await readRequestFile(path);
+  if (path !== '-') checkNotInput(flags.out, path);
   const file = await sendRequest({
     upstream,
     body,

@@ -2,7 +2,7 @@
 import { Failure } from '../base/failure';
 import type { AnalysedTurn } from '../turn/types';
 import { setMembers } from '../base/json-edit';
-import { sendRequest } from '../proxy/send';
+import { sendRequest } from '../exchange/send';
 import type { Destination } from '../storage/captures/trace-file';
 import { isFixedSeed } from '../turn/sampler';
 import { asObject, parseJson } from '../base/json';

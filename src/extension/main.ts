@@ -97,7 +97,10 @@ export function activate(context: vscode.ExtensionContext): void {
     command('prove', () => timelines.invoke('prove')),
     command('repeat', () => timelines.invoke('repeat')),
     command('shrink', () => timelines.invoke('shrink')),
-    command('undoRemedy', () => connection.setFields({})),
+    command('undoRemedy', async () => {
+      await connection.setFields({});
+      await connection.setFixes([]);
+    }),
     command('doctor', () => checkSetUp(connection, servers)),
     command('attachGrammar', () => timelines.invoke('attachGrammar')),
     connection.onTurnEnded((file) => translation.consider(file)),

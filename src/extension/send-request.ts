@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { probeServer } from '../backends/registry';
-import { sendRequest } from '../proxy/send';
+import { sendRequest } from '../exchange/send';
 import type { Upstream } from '../backends/client';
 import type { ServerProbe } from '../backends/backend';
 import type { Connection } from './connection/connection';

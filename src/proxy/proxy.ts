@@ -13,9 +13,16 @@ import { Control } from './control/routes';
 import { CONTROL_PREFIX, type ProxyEvent } from './control/protocol';
 import { apiAt } from '../apis/registry';
 import { Forwarding } from './transport/forward';
-import { isLoopback, refusal, type Allowed } from './transport/guard';
-import { DEFAULT_CANDIDATES, Recorder } from './recording/recorder';
-import { checkSettable } from './recording/set-fields';
+import { isLoopback, refusal, type Allowed } from './transport/origins';
+import { ResumableStreams } from './transport/resumable';
+import { DEFAULT_CANDIDATES } from '../exchange/request';
+import { FileSink } from '../exchange/file-sink';
+import type { Hook } from '../exchange/hook';
+import { hookOfFix } from '../exchange/hooks/registry';
+import { checkSettable, notSetNotes, setting } from '../exchange/hooks/set-fields';
+import { translate } from '../exchange/hooks/translate';
+import { KnownServer } from '../exchange/known-server';
+import type { Fix } from '../trace/fix';
 import { Tidier, type Tidying } from './background/tidier';
 import { makePrivateFolder } from '../storage/captures/trace-file';
 
@@ -30,6 +37,7 @@ export interface ProxyOptions extends Partial<Allowed> {
   translate?: boolean;
   /** Fields to set in each request, under llama-server's names. */
   set?: JsonObject;
+  fixes?: Fix[];
   /** Stop after this long with no request and no watcher. */
   idleExitMs?: number;
   /** Recover each turn's withheld tokens while the agent is idle. */
@@ -38,7 +46,7 @@ export interface ProxyOptions extends Partial<Allowed> {
   onEvent?(event: ProxyEvent): void;
 }
 
-/** Every route that takes a slot, recorded or not. */
+/** The routes that take a slot, besides those that are recorded. */
 const GENERATING =
   /\/(completions?|messages|responses|infill|chat|embeddings?|rerank(ing)?|transcriptions)\/?$/;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -49,12 +57,14 @@ export class RecordingProxy {
   readonly stopped: Promise<void>;
   private readonly server: Server;
   private readonly control: Control;
-  private readonly recorder: Recorder;
+  private readonly known = new KnownServer();
+  private readonly streams = new ResumableStreams();
   private readonly completer?: Completer;
   private readonly allowed: Allowed;
   private readonly forwardings = new Set<Forwarding>();
-  private readonly turns = new Set<Promise<void>>();
+  private readonly turns = new Set<Promise<unknown>>();
   private set?: JsonObject;
+  private fixes: Fix[];
   private tidier?: Tidier;
   private openRequests = 0;
   private idleTimer?: NodeJS.Timeout;
@@ -70,16 +80,12 @@ export class RecordingProxy {
   }
 
   private constructor(private readonly options: ProxyOptions) {
-    const {
-      host = '127.0.0.1',
-      allowHosts = [],
-      allowOrigins = [],
-      candidates = DEFAULT_CANDIDATES,
-    } = options;
+    const { host = '127.0.0.1', allowHosts = [], allowOrigins = [], fixes = [] } = options;
     const out = resolve(options.out);
     const upstream = publicAddress(options.upstream);
     this.allowed = { host, allowHosts, allowOrigins };
     this.setFields(options.set ?? {});
+    this.fixes = fixes;
     this.stopped = new Promise((settle) => (this.onStopped = settle));
     this.control = new Control({
       describe: () => ({
@@ -89,21 +95,14 @@ export class RecordingProxy {
         port: this.port,
         activeTurns: this.turns.size,
         set: this.set,
+        fixes: this.fixes,
       }),
       setFields: (set) => this.setFields(set),
+      setFixes: (fixes) => (this.fixes = fixes),
       drain: () => this.drain(),
       stop: () => this.stop(),
     });
-    const onEvent = (event: ProxyEvent): void => this.publish(event);
     this.completer = options.complete && new Completer(options.complete);
-    this.recorder = new Recorder({
-      source: 'proxy',
-      out: { dir: out },
-      candidates,
-      translate: options.translate,
-      onEvent,
-      onRecoverable: (job) => this.completer?.add(job),
-    });
     this.server = createServer(
       { noDelay: true, requestTimeout: 0, keepAliveTimeout: 0 },
       (request, response) => {
@@ -144,7 +143,7 @@ export class RecordingProxy {
     clearTimeout(this.idleTimer);
     this.server.close();
     for (const forwarding of this.forwardings) forwarding.end({ reason: 'stopped' });
-    this.recorder.stop();
+    this.known.stop();
     this.draining = Promise.allSettled([...this.turns, this.completer?.stop(), this.tidier?.stop()]).then(
       () => undefined,
     );
@@ -199,29 +198,45 @@ export class RecordingProxy {
     if (path.startsWith(CONTROL_PREFIX)) return this.control.handle(path, request, response);
     if (this.draining !== undefined) return void response.destroy();
 
-    if (request.method === 'POST' && GENERATING.test(path)) {
+    const api = request.method === 'POST' ? apiAt(path) : undefined;
+    if (api !== undefined || (request.method === 'POST' && GENERATING.test(path))) {
       this.completer?.requestBegan();
       response.once('close', () => this.completer?.requestEnded());
       this.publish({ type: 'request' });
     }
-    const forwarding = new Forwarding(this.options.upstream, target, request, response);
+    const forwarding = new Forwarding(this.options.upstream, this.streams, target, request, response);
     this.forwardings.add(forwarding);
     response.once('close', () => this.forwardings.delete(forwarding));
-    const api = request.method === 'POST' ? apiAt(path) : undefined;
-    if (api === undefined || this.control.paused) {
-      if (api && this.set) await forwarding.passWithFields(this.recorder, api, path, this.set);
-      else forwarding.passOrResume(this.recorder);
+    const { paused } = this.control;
+    const hooks = this.hooks(paused);
+    if (api === undefined || (paused && hooks.length === 0)) {
+      forwarding.passOrResume();
       return;
     }
 
-    const turn = forwarding.record(this.recorder, api, path, this.set ?? {});
+    const { out, candidates = DEFAULT_CANDIDATES } = this.options;
+    const sink = paused ? undefined : new FileSink({ dir: out }, (event) => this.publish(event));
+    const ifUnread = notSetNotes(Object.keys(this.set ?? {}), 'the request was passed on unread.');
+    const turn = forwarding.exchange(api, path, { known: this.known, candidates, hooks, sink, ifUnread });
     this.turns.add(turn);
     // Until its file is closed, an older turn would pass for the newest.
     this.completer?.requestBegan();
-    await turn.finally(() => {
+    try {
+      if ((await turn) && sink?.path !== undefined)
+        this.completer?.add({ file: sink.path, upstream: forwarding.upstream });
+    } finally {
       this.turns.delete(turn);
       this.completer?.recordingEnded();
-    });
+    }
+  }
+
+  /** While recording is paused, only what keeps the agent working still runs. */
+  private hooks(paused: boolean): Hook[] {
+    return [
+      ...(this.options.translate && !paused ? [translate] : []),
+      ...this.fixes.map(hookOfFix),
+      ...(this.set ? [setting(this.set)] : []),
+    ];
   }
 
   /** A watcher is a request that stays open, so one count covers both. */

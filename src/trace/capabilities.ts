@@ -22,6 +22,8 @@ const CAPABILITIES = [
   'biased-probabilities',
   /** It goes on from a given text, with probabilities, though it knows no token IDs. */
   'continues-text',
+  /** On OpenAI's and Anthropic's routes it ignores sampler fields that those APIs do not have. */
+  'standard-fields-only',
 ] as const;
 export type Capability = (typeof CAPABILITIES)[number];
 
@@ -38,7 +40,7 @@ export const FLAVOR_CAPABILITIES: Record<ServerRecord['flavor'], readonly Capabi
     'forgets-settings',
   ],
   fork: ['streamed-probabilities', 'biased-probabilities'],
-  ollama: ['continues-text', 'forgets-settings'],
+  ollama: ['continues-text', 'forgets-settings', 'standard-fields-only'],
   unknown: ['streamed-probabilities'],
 };
 

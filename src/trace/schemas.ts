@@ -17,6 +17,7 @@ import {
   text,
   textOrEmpty,
 } from './fields';
+import { FIX_SCHEMA, HOOK_SCHEMA } from './fix';
 
 const candidate = v.object({
   id: optional(count),
@@ -36,7 +37,9 @@ const remedy = v.object({
   summary: textOrEmpty,
   /** Request fields, where that is the remedy. */
   set: optional(jsonObject),
-  /** The same, for the server's command line. */
+  /** What the trials ran, and so what Apply applies. */
+  fix: optional(FIX_SCHEMA),
+  /** The same as `set`, for the server's command line. */
   flag: optional(text),
   faults: count,
   trials: count,
@@ -78,7 +81,15 @@ export const RECORD_SCHEMAS = [
     added: optional(jsonObject),
   }),
   // The request as the agent sent it, where the proxy was told to send another.
-  v.object({ type: v.literal('original'), path: textOrEmpty, body: text }),
+  v.object({
+    type: v.literal('original'),
+    path: textOrEmpty,
+    body: text,
+    /** What made the other request of this one, in order. */
+    hooks: optional(items(HOOK_SCHEMA)),
+    /** The ID under which the agent got the reply, where that is not the server's own. */
+    responseId: optional(text),
+  }),
   v.object({
     type: v.literal('server'),
     flavor: oneOf(choices.SERVER_FLAVORS, 'unknown'),

@@ -1,7 +1,9 @@
 /** What the view can ask its host to do to a turn, and what the host tells it in return. */
 import { asCount, asObject, asOneOf, asString, type JsonObject } from '../base/json';
 import type { Choices } from './choices';
-import { isApplicable } from './experiments';
+import { is } from 'valibot';
+import { FIX_SCHEMA } from '../trace/fix';
+import { type Fix, isApplicable } from './fixes';
 import type { TurnId } from './turn-source';
 
 export { NO_REQUEST } from '../turn/askable';
@@ -30,9 +32,8 @@ function readBranch(fields: JsonObject): { token: number; candidate: number } | 
   return token === undefined || candidate === undefined ? undefined : { token, candidate };
 }
 
-function readFields(fields: JsonObject): { set: JsonObject } | undefined {
-  const set = asObject(fields.set);
-  return set && isApplicable(set) ? { set } : undefined;
+function readFix({ fix }: JsonObject): { fix: Fix } | undefined {
+  return is(FIX_SCHEMA, fix) && isApplicable(fix) ? { fix } : undefined;
 }
 
 function readRequest(fields: JsonObject): { request: string } | undefined {
@@ -70,7 +71,7 @@ const ACTIONS = {
     resultTab: 'experiments',
   },
   /** Has the proxy set a remedy's fields. */
-  apply: { read: readFields, noTask: true },
+  apply: { read: readFix, noTask: true },
   openRequest: { read: readRequest, noTask: true },
   compare: { noTask: true, menuTitle: 'Compare with…' },
   runElsewhere: { needs: 'request', noTask: true, menuTitle: 'Run on another server…' },
@@ -113,7 +114,7 @@ export interface HostState {
   /** The proxy that records into this capture. */
   proxy?: { address: string; paused: boolean };
   /** The fields that the running proxy sets on each request. */
-  applied?: JsonObject;
+  applied?: Fix[];
 }
 
 export function readAction(value: unknown): Action | undefined {

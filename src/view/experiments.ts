@@ -1,15 +1,14 @@
 /** A turn's experiments, cut to what a page can draw. */
-import type { JsonObject } from '../base/json';
 import { shorten } from '../base/quote';
 import type { ExperimentRecord } from '../trace/records';
 import type { AnalysedTurn } from '../turn/types';
+import { fixOf, hooksSetting, isApplicable } from './fixes';
 
 const MAX_EXPERIMENTS = 100;
 const MAX_RUNS = 24;
 const MAX_REMEDIES = 8;
 const MAX_TEXT = 2000;
 const MAX_LEAD = 16;
-const CONVERSATION_FIELDS = ['messages', 'input', 'prompt', 'system', 'instructions', 'tools'];
 
 export type Remedy = NonNullable<ExperimentRecord['remedies']>[number];
 
@@ -19,34 +18,17 @@ export type ExperimentView = ExperimentRecord & {
   sizes?: { before: number | null; after: number };
 };
 
-/** As `dry_multiplier: 0, top_k: 40`. */
-export function fieldsText(set: JsonObject): string {
-  return Object.entries(set)
-    .map(([name, value]) => `${name}: ${JSON.stringify(value)}`)
-    .join(', ');
-}
-
-/** Anyone may have written a trace, so a remedy is applied only if it is shown whole and leaves the conversation alone. */
-export function isApplicable(set: JsonObject): boolean {
-  const names = Object.keys(set);
-  return (
-    names.length > 0 &&
-    JSON.stringify(set).length <= MAX_TEXT &&
-    !names.some((name) => CONVERSATION_FIELDS.includes(name))
-  );
-}
-
 const bytesOf = (text: string): number => new TextEncoder().encode(text).length;
 
 function tail(text: string): string {
   return text.length > MAX_LEAD ? `…${text.slice(-MAX_LEAD).toWellFormed()}` : text;
 }
 
-function shownRemedy({ summary, set, flag, ...count }: Remedy): Remedy {
+function shownRemedy({ summary, set, flag, fix = fixOf(hooksSetting(set ?? {})), ...count }: Remedy): Remedy {
   return {
     ...count,
     summary: shorten(summary, MAX_TEXT),
-    set: set && isApplicable(set) ? set : undefined,
+    ...(isApplicable(fix) && { set, fix }),
     flag: flag && shorten(flag, MAX_TEXT),
   };
 }

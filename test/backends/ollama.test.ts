@@ -4,7 +4,7 @@ import { json } from 'node:stream/consumers';
 import { beforeAll, expect, it } from 'vitest';
 import { probeServer } from '../../src/backends/registry';
 import { proveFinding, recoverTurn } from '../../src/experiments/tasks';
-import { sendRequest } from '../../src/proxy/send';
+import { sendRequest } from '../../src/exchange/send';
 import { reproducingScript } from '../../src/report/reproduce';
 import { Transcript } from '../../src/storage/reading/transcript';
 import { header } from '../../src/trace/records';

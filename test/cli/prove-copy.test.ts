@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { sendRequest } from '../../src/proxy/send';
+import { sendRequest } from '../../src/exchange/send';
 import { runCli } from '../support/cli';
 import { scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { sendRequest } from '../../src/proxy/send';
+import { sendRequest } from '../../src/exchange/send';
 import { recordLine } from '../../src/trace/records';
 import { faultyRecords, flakyServer, longRequest, NEEDLE } from '../experiments/long-requests';
 import { unzipFile } from '../report/harness';

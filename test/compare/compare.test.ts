@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { ROOT } from '../../scripts/paths';
 import { analyseRecords } from '../../src/analysis/analyse';
-import { sendRequest } from '../../src/proxy/send';
+import { sendRequest } from '../../src/exchange/send';
 import { comparisonText } from '../../src/cli/print-comparison';
 import { compareTurns, comparisonRecord, headline } from '../../src/compare/compare';
 import { comparisonPage } from '../../src/compare/page';

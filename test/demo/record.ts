@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CLI, ROOT } from '../../scripts/paths';
-import { sendRequest } from '../../src/proxy/send';
+import { sendRequest } from '../../src/exchange/send';
 import { scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
 import { chain, loadScript, scriptedRequest } from '../support/scripted-model';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { sendRequest } from '../../src/proxy/send';
+import { sendRequest } from '../../src/exchange/send';
 import { recoverTurn } from '../../src/experiments/tasks';
 import { AMBIGUOUS_SCRIPTS, trueIds } from '../experiments/scripts';
 import { scratchDir } from '../support/files';

@@ -1,4 +1,5 @@
 import { beforeAll, test } from 'vitest';
+import { proxyStatus } from '../../src/proxy/control/client';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
 import { expect, runAgent, startWorkbench, type Workbench } from './workbench';
@@ -35,7 +36,7 @@ describeWith(['code-server', 'chromium', 'llama-9222'], 'from a finding to a wor
     await editor.closeEditors();
   });
 
-  test('a proof’s remedy cures the agent once it is applied, and one click undoes it', async () => {
+  test('a proof’s remedy cures the agent once it is applied, outlasts the proxy, and one click undoes it', async () => {
     expect(await agentsCommand()).toBe('.git checkout -f');
     await editor.status.click();
     await button('Prove it').first().click();
@@ -47,6 +48,14 @@ describeWith(['code-server', 'chromium', 'llama-9222'], 'from a finding to a wor
     expect(await agentsCommand()).toBe('git checkout -f');
     await editor.screenshot('remedy');
 
+    const proven = await editor.page.locator('.tab.active').getAttribute('aria-label');
+    process.kill((await proxyStatus(editor.port))!.pid, 'SIGKILL');
+    await expect(editor.toast('has stopped')).toBeVisible();
+    await editor.connect(url);
+    await expect(applied()).toContainText('xtc_probability: 0');
+    expect(await agentsCommand()).toBe('git checkout -f');
+
+    await editor.page.getByRole('tab', { name: proven!, exact: true }).first().click();
     await applied().click();
     await expect(applied()).toBeHidden();
     await expect(button('Apply')).toBeVisible();

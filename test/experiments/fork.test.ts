@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import { sendRequest } from '../../src/proxy/send';
+import { sendRequest } from '../../src/exchange/send';
 import { recoverTurn } from '../../src/experiments/tasks';
 import { runCli } from '../support/cli';
 import { scratchDir } from '../support/files';

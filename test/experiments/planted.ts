@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { isFailure } from '../../src/base/failure';
-import { sendRequest } from '../../src/proxy/send';
+import { sendRequest } from '../../src/exchange/send';
 import { isFault } from '../../src/turn/summary';
 import { scratchDir } from '../support/files';
 import { calling, result, user } from '../support/runs';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { sendRequest } from '../../src/proxy/send';
+import { sendRequest } from '../../src/exchange/send';
 import { AskedTurn } from '../../src/experiments/asked-turn';
 import { prove } from '../../src/experiments/prove';
 import { recover } from '../../src/experiments/recover';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { LlamaModel } from '../../src/backends/llama/model';
-import { sendRequest } from '../../src/proxy/send';
+import { sendRequest } from '../../src/exchange/send';
 import { recoverTurn } from '../../src/experiments/tasks';
 import { runCli, startProxy } from '../support/cli';
 import { scratchDir } from '../support/files';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { rerunTurn } from '../../src/experiments/rerun';
 import { proveFinding } from '../../src/experiments/tasks';
-import { sendRequest } from '../../src/proxy/send';
+import { sendRequest } from '../../src/exchange/send';
 import { scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { analyseRecords } from '../../src/analysis/analyse';
 import { branchFrom, proveFinding, recoverTurn } from '../../src/experiments/tasks';
-import { sendRequest } from '../../src/proxy/send';
+import { sendRequest } from '../../src/exchange/send';
 import { runCli, startCli } from '../support/cli';
 import { answers } from '../support/processes';
 import { freePort, scratchDir } from '../support/files';

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { analyseRecords } from '../../src/analysis/analyse';
-import { sendRequest } from '../../src/proxy/send';
+import { sendRequest } from '../../src/exchange/send';
 import { scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';

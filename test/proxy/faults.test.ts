@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node
 import type { ServerResponse } from 'node:http';
 import { describe, expect, it } from 'vitest';
 import { pauseProxy, proxyStatus, stopProxy, watchProxy } from '../../src/proxy/control/client';
-import { exposure } from '../../src/proxy/transport/guard';
+import { exposure } from '../../src/proxy/transport/origins';
 import { freePort } from '../support/files';
 import { call, CHAT, fakeServer, open, proxyTo, readAll, SSE } from './harness';
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseJson } from '../../src/base/json';
-import { isJson } from '../../src/proxy/recording/is-json';
+import { isJson } from '../../src/exchange/recording/is-json';
 import { fixture } from '../support/files';
 
 const events = readFileSync(fixture('recordings', 'b9222', 'chat-stream.sse'), 'latin1').match(

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { sendRequest } from '../../src/proxy/send';
+import { sendRequest } from '../../src/exchange/send';
 import { probeServer } from '../../src/backends/registry';
 import { scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';

@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { CHAT } from '../../src/apis/chat';
 import { planFor } from '../../src/backends/llama/additions';
-import { StreamReader } from '../../src/proxy/recording/reply';
+import { StreamReader } from '../../src/exchange/recording/reply';
 import { fixture } from '../support/files';
 import { call, fakeServer, ofType, proxyTo, recording, SSE, steady } from './harness';
 

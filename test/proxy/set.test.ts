@@ -1,8 +1,12 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { beforeAll, expect, it } from 'vitest';
 import { analyseRecords } from '../../src/analysis/analyse';
+import { APIS } from '../../src/apis/registry';
 import { requestOf } from '../../src/experiments/trials/request';
-import { pauseProxy, proxyStatus, setProxyFields } from '../../src/proxy/control/client';
+import { pauseProxy, proxyStatus, setProxyFields, setProxyFixes } from '../../src/proxy/control/client';
+import { fixOf } from '../../src/view/fixes';
 import { runCli, startProxy } from '../support/cli';
 import { scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
@@ -40,21 +44,45 @@ describeWith(['llama-9222'], 'with --set', () => {
     expect((await call(url, request, { path })).status).toBe(200);
     const [records] = await turns(1);
     expect(await used()).toMatchObject(set);
-    expect(records.filter(({ type }) => type === 'original')).toEqual([
+    expect(records.filter(({ type }) => type === 'original')).toMatchObject([
       { type: 'original', path, body: JSON.stringify(request) },
     ]);
     expect(notesOf(records)).toEqual([ALL_SET]);
     expect(JSON.parse(requestOf(analyseRecords(records)).body)).toMatchObject({ top_k: 7, repeat_last_n: 9 });
   });
 
-  it('says what an API cannot carry', async () => {
+  it('translates where the agent’s route would drop a field, and says so where it cannot', async () => {
     const { url, turns } = await proxyTo(upstream, { set });
-    await call(url, MESSAGES_REQUEST, { path: '/v1/messages' });
-    expect(notesOf((await turns(1))[0])).toEqual([
-      'The proxy set `top_k: 7`, `max_tokens: 5` in this request.',
-      expect.stringMatching(/^The proxy could not set `repeat_last_n`: .*--translate/),
+    const { text } = await call(url, MESSAGES_REQUEST, { path: '/v1/messages' });
+    expect(text).toContain('message_stop');
+    expect(await used()).toMatchObject(set);
+    await call(url, { ...MESSAGES_REQUEST, stop_sequences: ['END'] }, { path: '/v1/messages' });
+    expect((await turns(2)).map(notesOf)).toEqual([
+      [ALL_SET],
+      [
+        'The proxy set `top_k: 7`, `max_tokens: 5` in this request.',
+        'The proxy could not set `repeat_last_n`: this server ignores that field on /v1/messages.',
+      ],
     ]);
     expect(await used()).toMatchObject({ top_k: 7, repeat_last_n: 64 });
+  });
+
+  it('a fix raises a limit and never lowers one, and leaves another model alone', async () => {
+    const file = join(scratchDir(), 'fix.json');
+    const fix = fixOf([{ hook: 'raise-limit', tokens: 1024 }], 'scripted.gguf');
+    writeFileSync(file, `\uFEFF${JSON.stringify(fix)}`, 'utf16le');
+    const proxy = await startProxy({ upstream, args: ['--fix', file] });
+    const limitFor = async (fields) => {
+      await call(proxy.url, scriptedRequest(fields));
+      return (await used()).max_tokens;
+    };
+    expect(await limitFor({ max_tokens: 5 })).toBe(1024);
+    expect(await limitFor({ max_completion_tokens: 8000 })).toBe(8000);
+    await setProxyFixes(proxy.port, [{ ...fix, model: 'other.gguf' }]);
+    expect(await limitFor({ max_tokens: 5 })).toBe(5);
+    const [raised, , leftOut] = (await proxy.waitForTurns(3)).map(readRecords);
+    expect(ofType(raised, 'original').hooks).toEqual(fix.hooks);
+    expect(leftOut).toContainEqual(expect.objectContaining({ code: 'fix-left-out' }));
   });
 
   it('a window replaces the fields, they outlast a pause, and it undoes them', async () => {
@@ -106,4 +134,30 @@ it.each([
   const { url } = await fakeServer('', (response) => response.end());
   const args = ['proxy', '--upstream', url, '--port', '0', '--out', scratchDir(), '--set', value];
   expect(await runCli(args)).toMatchObject({ code: 2, stderr: expect.stringContaining(why) });
+});
+
+it('warns of a field that no server knows, and refuses a file that is no fix', async () => {
+  const { url } = await fakeServer('', (response) => response.end());
+  const proxy = await startProxy({ upstream: url, args: ['--set', 'temprature=0', '--set', 'top_k=1'] });
+  expect(proxy.stderr().match(/Warning.*/g)).toEqual([
+    expect.stringContaining('Did you mean `temperature`?'),
+  ]);
+  const file = join(scratchDir(), 'fix.json');
+  for (const [fix, why] of [
+    [{ hooks: [] }, 'not a fix'],
+    [{ ...fixOf([]), hooks: [{ hook: 'run', code: 'x' }] }, 'cannot read "hooks.0.hook"'],
+    [fixOf([{ hook: 'set', fields: { stream: false } }]), 'cannot set'],
+  ]) {
+    writeFileSync(file, JSON.stringify(fix));
+    const args = ['proxy', '--upstream', url, '--port', '0', '--out', scratchDir(), '--fix', file];
+    expect(await runCli(args)).toMatchObject({ code: 2, stderr: expect.stringContaining(why) });
+  }
+});
+
+it('announces a request on every route that generates', async () => {
+  const server = await fakeServer('', (response) => response.end('{}'));
+  const { url, events } = await proxyTo(server.url);
+  const paths = [...APIS.flatMap((api) => api.paths), '/infill'];
+  for (const path of [...paths, '/tokenize']) await call(url, {}, { path });
+  expect(events.filter(({ type }) => type === 'request')).toHaveLength(paths.length);
 });

@@ -1,11 +1,13 @@
 /** The server's own route is the oracle. */
+import Anthropic from '@anthropic-ai/sdk';
+import OpenAI from 'openai';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { analyseRecords } from '../../src/analysis/analyse';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
 import { chain, loadScript } from '../support/scripted-model';
 import { tokensOf } from '../support/turns';
-import { call, fakeServer, ofType, proxyTo, SSE, steady } from './harness';
+import { call, contentEvent, fakeServer, ofType, proxyTo, SSE, steady } from './harness';
 import { MESSAGES_REQUEST, RESPONSES_REQUEST, SLOTS_DEBUG } from './requests';
 
 function eventsOf({ status, text }) {
@@ -143,4 +145,21 @@ it.each([
   );
   const { url } = await proxyTo(server.url, { translate: true });
   expect((await call(url, request, { path })).text).toBe(event);
+});
+
+const FINISH = 'data: {"choices":[{"finish_reason":"stop","delta":{}}]}\n\n';
+
+it.each([
+  ['a broken frame', `data: {"choices":[{"delta":{"cont\n\n${FINISH}`, 'no part of a reply'],
+  ['a line that is no event', `<html>Bad Gateway</html>\n\n${FINISH}`, 'Bad Gateway'],
+  ['an error line', 'error: {"code":500,"message":"out of memory"}\n\n', 'out of memory'],
+  ['an error event', 'event: error\ndata: out of memory\n\n', 'out of memory'],
+  ['no finish', `${contentEvent('a')}data: [DONE]\n\n`, 'before the reply was finished'],
+])('gives the agent an error for %s', async (_name, stream, words) => {
+  const server = await fakeServer('b9222', (response) => response.writeHead(200, SSE).end(stream));
+  const { url } = await proxyTo(server.url, { translate: true });
+  const anthropic = new Anthropic({ baseURL: url, apiKey: 'none', maxRetries: 0 });
+  const openai = new OpenAI({ baseURL: `${url}/v1`, apiKey: 'none', maxRetries: 0 });
+  await expect(anthropic.messages.stream(MESSAGES_REQUEST).finalMessage()).rejects.toThrow(words);
+  await expect(openai.responses.stream(RESPONSES_REQUEST).finalResponse()).rejects.toThrow(words);
 });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import MarkdownIt from 'markdown-it';
 import { describe, expect, test } from 'vitest';
 import { analyseRecords } from '../../src/analysis/analyse';
-import { sendRequest } from '../../src/proxy/send';
+import { sendRequest } from '../../src/exchange/send';
 import { readTrace } from '../support/read-trace';
 import { Transcript } from '../../src/storage/reading/transcript';
 import { runCli } from '../support/cli';

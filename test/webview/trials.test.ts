@@ -15,6 +15,7 @@ const record = (fields: Partial<ExperimentRecord>): TraceRecord => ({
   ...fields,
 });
 const acted = (action: object) => ({ type: 'command', command: 'act', turn: '0', action });
+const setting = (fields) => ({ format: 'tokenscope-fix', version: 1, hooks: [{ hook: 'set', fields }] });
 const NO_DRY = { summary: 'Turn DRY off.', set: { dry_multiplier: 0 }, flag: '--dry-multiplier 0' };
 
 describeWith(['chromium'], 'the results of trials', () => {
@@ -33,12 +34,12 @@ describeWith(['chromium'], 'the results of trials', () => {
     const remedy = page.getByRole('group', { name: 'Remedy' });
     await expect(remedy).toContainText(/0 of 20.*request"dry_multiplier":0.*server--dry-multiplier 0/);
     await remedy.getByRole('button', { name: 'Apply' }).click();
-    await expect.poll(() => received).toContainEqual(acted({ name: 'apply', set: NO_DRY.set }));
+    await expect.poll(() => received).toContainEqual(acted({ name: 'apply', fix: setting(NO_DRY.set) }));
 
-    await tell({ type: 'host', state: { ...HOST, applied: { top_k: 1, dry_multiplier: 0 } } });
+    await tell({ type: 'host', state: { ...HOST, applied: [setting({ top_k: 1 }), setting(NO_DRY.set)] } });
     await expect(remedy).toContainText('Applied');
     await expect(remedy.getByRole('button')).toHaveCount(0);
-    await tell({ type: 'host', state: { ...HOST, applied: { dry_multiplier: 0.8 } } });
+    await tell({ type: 'host', state: { ...HOST, applied: [setting({ dry_multiplier: 0.8 })] } });
     await expect(remedy.getByRole('button', { name: 'Apply' })).toBeVisible();
   });
 

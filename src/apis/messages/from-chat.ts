@@ -1,5 +1,5 @@
 /** A chat reply as llama-server would have given it on `/v1/messages`. */
-import { asArray, asObject, asString, type JsonObject, parseJson } from '../../base/json';
+import { asArray, asObject, type JsonObject, parseJson } from '../../base/json';
 import type { ChatReply, ReplyWriter, Translation } from '../from-chat';
 import type { ClientMessage, Delta } from '../message';
 
@@ -83,8 +83,8 @@ class MessagesWriter implements ReplyWriter {
     return envelope(reply, { content, stop_reason: stopReason(reply.message) }, reply.usage.generated);
   }
 
-  error(error: unknown): string {
-    return `event: error\ndata: ${JSON.stringify(asString(error) ? { message: error } : error)}\n\n`;
+  error(error: JsonObject): string {
+    return `event: error\ndata: ${JSON.stringify(error)}\n\n`;
   }
 
   private inBlock(key: string | number, block: JsonObject, delta?: JsonObject): JsonObject[] {

@@ -53,6 +53,7 @@ class ResponsesWriter implements ReplyWriter {
     reasoning: `rs_${this.suffix}`,
     content: `msg_${this.suffix}`,
   };
+  readonly responseId = this.ids.response;
   private readonly begun = new Set<string>();
 
   opening(): JsonObject[] {
@@ -103,7 +104,7 @@ class ResponsesWriter implements ReplyWriter {
     return { ...response, completed_at: response.created_at, output };
   }
 
-  error(error: unknown): string {
+  error(error: JsonObject): string {
     return `data: ${JSON.stringify({ error })}\n\n`;
   }
 

@@ -42,7 +42,7 @@ export function armsOf(upstream: Upstream, other?: Upstream, fields: JsonObject 
 function checkFields(request: TrialRequest, { upstream, set = {} }: Arm, server: ServerRecord): void {
   const { path } = withFields(request, set, server);
   const api = apiAt(path);
-  const [uncarried] = api ? uncarriedFields(api, set) : [];
+  const [uncarried] = api ? uncarriedFields(api, set, server) : [];
   if (uncarried !== undefined)
     throw new Failure('not-possible', `A request to ${path} cannot carry ${quote(uncarried)}.`);
   const analysis = new TurnAnalysis();

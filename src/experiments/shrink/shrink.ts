@@ -68,7 +68,7 @@ function startsOf(turn: AnalysedTurn, finding: Finding): Start[] {
   const seed = [fieldsOf(body).seed, turn.settings.seed].find(isFixedSeed);
   const api = apiAt(path);
   const seeded =
-    !repeatable && seed !== undefined && api && uncarriedFields(api, { seed }).length === 0
+    !repeatable && seed !== undefined && api && uncarriedFields(api, { seed }, turn.server).length === 0
       ? setFields(api, whole, { seed })
       : undefined;
   const patience = (trials: number): number => (repeatable ? 2 : trials);

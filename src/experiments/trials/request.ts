@@ -30,7 +30,7 @@ export function withFields(
 ): TrialRequest {
   const api = apiAt(path) ?? CHAT;
   const needsChat =
-    uncarriedFields(api, fields).length > 0 && capabilitiesOf(server).has('streamed-probabilities');
+    uncarriedFields(api, fields, server).length > 0 && capabilitiesOf(server).has('streamed-probabilities');
   if (needsChat) return { path: CHAT.paths[0], body: setFields(CHAT, chatBody(api, body), fields) };
   return { path, body: setFields(api, body, fields) };
 }

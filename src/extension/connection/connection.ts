@@ -6,6 +6,7 @@ import {
   pauseProxy,
   proxyStatus,
   setProxyFields,
+  setProxyFixes,
   stopProxy,
   watchProxy,
   type ProxyStatus,
@@ -23,11 +24,11 @@ import {
   recoversAutomatically,
   translates,
 } from '../settings';
+import type { Fix } from '../../trace/fix';
+import { SavedFixes } from './saved-fixes';
 import { isPortTaken, launchProxy, waitForRelease } from './proxy-process';
 
 const LAST_PORT = 'lastProxyPort';
-/** The proxy sends no event when a terminal or another window pauses it. */
-const RECHECK_MS = 3000;
 
 export class Connection implements vscode.Disposable {
   proxy: ProxyStatus | null = null;
@@ -42,10 +43,12 @@ export class Connection implements vscode.Disposable {
   private readonly storage: string;
   /** Names the proxy that was last stopped on purpose, so that other windows do not report a crash. */
   private readonly stopMarker: string;
+  private readonly savedFixes: SavedFixes;
   private unwatch: (() => void) | null = null;
 
   constructor(private readonly context: vscode.ExtensionContext) {
     this.storage = context.globalStorageUri.fsPath;
+    this.savedFixes = new SavedFixes(this.storage);
     this.stopMarker = join(this.storage, 'stopped-proxy');
   }
 
@@ -92,6 +95,7 @@ export class Connection implements vscode.Disposable {
       otlp,
       complete: recoversAutomatically(),
       translate: translates(),
+      fixFiles: await this.savedFixes.files(upstream),
     };
     const status = await launchProxy(launch).catch(async (error: unknown) => {
       await rmdir(out).catch(() => undefined);
@@ -124,6 +128,14 @@ export class Connection implements vscode.Disposable {
     await this.recheck(proxy);
   }
 
+  /** Replaces the fixes of this server. They last until they are replaced again, whatever befalls the proxy. */
+  async setFixes(fixes: Fix[]): Promise<void> {
+    const proxy = await this.required();
+    await setProxyFixes(proxy.port, fixes);
+    await this.savedFixes.save(proxy.upstream, fixes);
+    await this.recheck(proxy);
+  }
+
   async stop(): Promise<void> {
     const { proxy } = this;
     if (proxy === null) return;
@@ -148,8 +160,7 @@ export class Connection implements vscode.Disposable {
     if (this.proxy?.pid === status.pid) return;
     this.detach();
     this.proxy = status;
-    const timer = setInterval(() => void this.recheck(status), RECHECK_MS);
-    const unwatch = watchProxy(
+    this.unwatch = watchProxy(
       status.port,
       (event) => {
         if (event.type === 'request') this.agentRequest.fire();
@@ -159,10 +170,6 @@ export class Connection implements vscode.Disposable {
       },
       () => void this.lost(status),
     );
-    this.unwatch = () => {
-      clearInterval(timer);
-      unwatch();
-    };
     this.changed.fire();
   }
 
@@ -190,10 +197,9 @@ export class Connection implements vscode.Disposable {
     if (now?.pid !== status.pid || this.proxy !== status) return;
     // A problem that was reported while the answer was on its way is newer than the answer.
     const solved = known !== null && status.problem === known && now.problem === null;
-    const changed =
-      solved || now.paused !== status.paused || JSON.stringify(now.set) !== JSON.stringify(status.set);
-    const { paused, activeTurns, set } = now;
-    Object.assign(status, { paused, activeTurns, set }, solved && { problem: null });
+    const shown = ({ paused, set, fixes }: ProxyStatus): string => JSON.stringify([paused, set, fixes]);
+    const changed = solved || shown(now) !== shown(status);
+    Object.assign(status, { set: undefined }, now, { problem: solved ? null : status.problem });
     if (changed) this.changed.fire();
   }
 

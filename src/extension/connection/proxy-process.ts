@@ -17,6 +17,7 @@ export interface ProxyLaunch {
   candidates: number;
   complete: boolean;
   translate: boolean;
+  fixFiles: string[];
   otlp?: string;
   /** For the live capture alone, so that it is bounded while no window is open. */
   budgetBytes?: number;
@@ -49,6 +50,7 @@ async function spawnDetached(launch: ProxyLaunch): Promise<ChildProcess> {
   const args = Object.entries(flags).flatMap(([name, value]) => [`--${name}`, String(value)]);
   if (complete) args.push('--complete');
   if (translate) args.push('--translate');
+  args.push(...launch.fixFiles.flatMap((file) => ['--fix', file]));
   if (otlp !== undefined) args.push('--otlp', otlp);
   if (budgetBytes !== undefined) args.push('--budget', `${budgetBytes / 2 ** 20}MB`);
   try {

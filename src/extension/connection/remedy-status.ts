@@ -1,6 +1,6 @@
 /** Shows the fields that the proxy sets on the agent's requests. One click undoes them. */
 import * as vscode from 'vscode';
-import { fieldsText } from '../../view/experiments';
+import { hooksText } from '../../view/fixes';
 import { plainText } from '../plain-text';
 import type { Connection } from './connection';
 
@@ -9,7 +9,11 @@ export function showAppliedFields(connection: Connection): vscode.Disposable {
   item.name = 'Tokenscope: applied remedy';
   item.command = 'tokenscope.undoRemedy';
   const render = (): void => {
-    const fields = fieldsText(connection.proxy?.set ?? {});
+    const { set, fixes = [] } = connection.proxy ?? {};
+    const fields = hooksText([
+      ...fixes.flatMap(({ hooks }) => hooks),
+      ...(set ? [{ hook: 'set', fields: set } as const] : []),
+    ]);
     void vscode.commands.executeCommand('setContext', 'tokenscope.applied', fields !== '');
     if (fields === '') return item.hide();
     item.text = `$(wrench) ${plainText(fields, 40)} $(close)`;

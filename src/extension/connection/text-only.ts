@@ -2,7 +2,7 @@
 import { open } from 'node:fs/promises';
 import { apiAt } from '../../apis/registry';
 import { asObject, parseJson } from '../../base/json';
-import { translate } from '../../proxy/translation/translate';
+import { whyNotTranslated } from '../../exchange/hooks/translate';
 import { readTraceLine } from '../../trace/reader';
 import type { ServerRecord } from '../../trace/records';
 
@@ -14,7 +14,7 @@ interface Asked {
 function canTranslate({ path, body }: Asked, server: ServerRecord): boolean {
   const [api, request] = [apiAt(path), asObject(parseJson(body))];
   if (api === undefined || request === undefined) return false;
-  return typeof translate(api, body, request, server, false) === 'string';
+  return whyNotTranslated(api, request, server, false) === undefined;
 }
 
 /** Reads no further than the request of another route, or the reply's start: the note comes before that. */

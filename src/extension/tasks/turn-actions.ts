@@ -17,8 +17,7 @@ import { notify } from '../notify';
 import type { ExperimentCall } from '../../app/experiments/list';
 import type { Target } from '../../app/writable-trace';
 import { Failure } from '../../base/failure';
-import type { JsonObject } from '../../base/json';
-import { fieldsText } from '../../view/experiments';
+import { type Fix, hooksText, isSameFix } from '../../view/fixes';
 import type { TurnSize } from './repeat-input';
 import { askRepeat } from './repeat-questions';
 import { TaskBoard } from './task-board';
@@ -96,7 +95,7 @@ export class TurnActions implements vscode.Disposable {
         const choice = await askRepeat(this.setup.servers, url, target);
         if (choice !== undefined) await this.askAt(url, { name, ...choice }, target);
       }),
-    apply: ({ set }) => this.apply(set),
+    apply: ({ fix }) => this.apply(fix),
     openRequest: ({ request }) => showRequest(request),
     compare: (_action, target) => runOnTurn('tokenscope.compare', target),
     runElsewhere: (_action, target) => runOnTurn('tokenscope.runOnAnotherServer', target),
@@ -152,13 +151,14 @@ export class TurnActions implements vscode.Disposable {
   }
 
   /** A remedy adds to those in force, since it was tried on a request that had them. */
-  private async apply(set: JsonObject): Promise<void> {
+  private async apply(fix: Fix): Promise<void> {
     const { connection } = this.setup;
     const proxy = await connection.find();
-    if (proxy !== null) return connection.setFields({ ...proxy.set, ...set });
+    if (proxy !== null)
+      return connection.setFixes([...proxy.fixes.filter((applied) => !isSameFix(applied, fix)), fix]);
     this.offerConnect(
-      `Apply needs the proxy. Connect and point your agent at it, or set ${fieldsText(set)} in your agent's own requests.`,
-      () => this.apply(set),
+      `Apply needs the proxy. Connect and point your agent at it, or set ${hooksText(fix.hooks)} in your agent's own requests.`,
+      () => this.apply(fix),
     );
   }
 

@@ -101,7 +101,7 @@ export class TimelinePanel {
         : undefined;
     this.post({
       type: 'host',
-      state: { actions: ACTION_NAMES, tasks, choices, proxy, applied: running?.set },
+      state: { actions: ACTION_NAMES, tasks, choices, proxy, applied: running?.fixes },
     });
   }
 

@@ -2,6 +2,7 @@
 import { createParser } from 'eventsource-parser';
 import { askJson, openRequest, type Upstream } from '../../backends/client';
 import { type JsonObject, parseJson } from '../../base/json';
+import type { Fix } from '../../trace/fix';
 import { CONTROL_PREFIX, readEvent, readStatus, type ProxyEvent, type ProxyStatus } from './protocol';
 
 export type { ProxyEvent, ProxyStatus };
@@ -26,7 +27,7 @@ export async function stopProxy(port: number): Promise<void> {
   if ((await proxyStatus(port)) !== null) await ask(port, 'stop', '');
 }
 
-/** While paused, the proxy records nothing, and adds nothing but the fields that it was told to set. */
+/** While paused, the proxy records nothing, and changes only what its fields and fixes say. */
 export async function pauseProxy(port: number, paused: boolean): Promise<void> {
   await ask(port, paused ? 'pause' : 'resume', '');
 }
@@ -34,6 +35,11 @@ export async function pauseProxy(port: number, paused: boolean): Promise<void> {
 /** Replaces the fields that the proxy sets in each request; `{}` undoes it. */
 export async function setProxyFields(port: number, set: JsonObject): Promise<void> {
   await ask(port, 'set', JSON.stringify(set));
+}
+
+/** Replaces the fixes that the proxy applies. */
+export async function setProxyFixes(port: number, fixes: readonly Fix[]): Promise<void> {
+  await ask(port, 'fixes', JSON.stringify(fixes));
 }
 
 /** Keeps the proxy from its idle exit. Gives a function that ends the watch, without calling `onClose`. */

@@ -1,55 +1,43 @@
 /** What a proxy and the windows that watch it say to each other. */
-import { asCount, asObject, asOneOf, asString, type JsonObject } from '../../base/json';
+import * as v from 'valibot';
+import { count, flagOrFalse, jsonObject, list, optional, text, withDefault } from '../../trace/fields';
+import { FIX_SCHEMA } from '../../trace/fix';
 
 export const CONTROL_PREFIX = '/__tokenscope/';
 export const PROXY_NAME = 'tokenscope-proxy';
 
-export interface ProxyStatus {
+const STATUS = v.object({
   /** Without any login or query. */
-  upstream: string;
-  out: string;
-  pid: number;
-  port: number;
-  activeTurns: number;
-  paused: boolean;
+  upstream: text,
+  out: text,
+  pid: count,
+  port: count,
+  activeTurns: withDefault(count, 0),
+  paused: flagOrFalse,
   /** The fields that it sets in each request; absent if there are none. */
-  set?: JsonObject;
+  set: optional(jsonObject),
+  fixes: list(FIX_SCHEMA),
   /** Why the latest turn could not be recorded. */
-  problem: string | null;
-}
+  problem: withDefault(v.nullable(text), null),
+});
 
-export type ProxyEvent =
-  /** A request that makes the server generate has arrived, whether or not it will be recorded. */
-  | { type: 'request' }
-  | { type: 'turn-started' | 'turn-ended'; file: string }
-  | { type: 'problem'; message: string };
+const EVENT = v.variant('type', [
+  // A request that makes the server generate has arrived, whether or not it will be recorded.
+  v.object({ type: v.literal('request') }),
+  // The proxy was paused, resumed or told to change requests in another way.
+  v.object({ type: v.literal('status') }),
+  v.object({ type: v.picklist(['turn-started', 'turn-ended']), file: text }),
+  v.object({ type: v.literal('problem'), message: text }),
+]);
+
+export type ProxyStatus = v.InferOutput<typeof STATUS>;
+export type ProxyEvent = v.InferOutput<typeof EVENT>;
 
 export function readStatus(value: unknown): ProxyStatus | null {
-  const status = asObject(value);
-  if (status?.name !== PROXY_NAME) return null;
-  const [upstream, out] = [asString(status.upstream), asString(status.out)];
-  const [pid, port] = [asCount(status.pid), asCount(status.port)];
-  if (upstream === undefined || out === undefined || pid === undefined || port === undefined) return null;
-  const activeTurns = asCount(status.activeTurns) ?? 0;
-  const problem = asString(status.problem) ?? null;
-  const set = asObject(status.set);
-  return {
-    upstream,
-    out,
-    pid,
-    port,
-    activeTurns,
-    paused: status.paused === true,
-    problem,
-    ...(set && { set }),
-  };
+  const isProxy = v.is(v.object({ name: v.literal(PROXY_NAME) }), value);
+  return (isProxy && v.parse(optional(STATUS), value)) || null;
 }
 
 export function readEvent(value: unknown): ProxyEvent | undefined {
-  const event = asObject(value);
-  if (event?.type === 'request') return { type: 'request' };
-  const [file, message] = [asString(event?.file), asString(event?.message)];
-  if (event?.type === 'problem' && message !== undefined) return { type: 'problem', message };
-  const type = asOneOf(event?.type, ['turn-started', 'turn-ended']);
-  return type === undefined || file === undefined ? undefined : { type, file };
+  return v.parse(optional(EVENT), value);
 }

@@ -2,10 +2,12 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { errorMessage, Failure } from '../../base/failure';
 import { asObject, type JsonObject, parseJson } from '../../base/json';
+import { checkedFix } from '../../exchange/fix-file';
+import type { Fix } from '../../trace/fix';
 import { readBody } from '../transport/request-body';
 import { sendError, sendJson } from '../transport/agent';
 import { CONTROL_PREFIX, PROXY_NAME, type ProxyEvent, type ProxyStatus } from './protocol';
-import { isLocalProgram } from '../transport/guard';
+import { isLocalProgram } from '../transport/origins';
 
 export interface Controlled {
   describe(): Omit<ProxyStatus, 'paused' | 'problem'>;
@@ -13,13 +15,18 @@ export interface Controlled {
   drain(): Promise<void>;
   stop(): Promise<void>;
   setFields(set: JsonObject): void;
+  setFixes(fixes: Fix[]): void;
 }
 
-async function readFields(request: IncomingMessage): Promise<JsonObject> {
-  const body = await readBody(request);
-  const set = asObject(parseJson(body?.bytes.toString() ?? ''));
+function fieldsIn(body: unknown): JsonObject {
+  const set = asObject(body);
   if (set === undefined) throw new Failure('bad-input', 'The fields to set must be a JSON object.');
   return set;
+}
+
+function fixesIn(body: unknown): Fix[] {
+  if (!Array.isArray(body)) throw new Failure('bad-input', 'The fixes must be a JSON list.');
+  return body.map(checkedFix);
 }
 
 export class Control {
@@ -28,6 +35,14 @@ export class Control {
   /** Turns that began since the last problem. One of them ending shows that it is over. */
   private readonly sinceProblem = new Set<string>();
   private readonly watchers = new Set<ServerResponse>();
+
+  /** The routes that change the proxy's status, each given its request's body. */
+  private readonly changes = new Map<string, (body: unknown) => void>([
+    ['POST pause', () => (this.paused = true)],
+    ['POST resume', () => (this.paused = false)],
+    ['POST set', (body) => this.proxy.setFields(fieldsIn(body))],
+    ['POST fixes', (body) => this.proxy.setFixes(fixesIn(body))],
+  ]);
 
   constructor(private readonly proxy: Controlled) {}
 
@@ -46,34 +61,26 @@ export class Control {
       return;
     }
     const route = `${request.method ?? ''} ${path.slice(CONTROL_PREFIX.length)}`;
-    switch (route) {
-      case 'GET events': {
-        this.watch(response);
+    const change = this.changes.get(route);
+    if (route === 'GET events') {
+      this.watch(response);
+      return;
+    }
+    if (route === 'POST stop') {
+      await this.proxy.drain();
+      response.once('close', () => void this.proxy.stop());
+      if (response.destroyed) return this.proxy.stop();
+    } else if (change !== undefined) {
+      try {
+        change(parseJson((await readBody(request))?.bytes.toString() ?? ''));
+      } catch (error) {
+        sendError(response, 400, 'invalid_request_error', errorMessage(error));
         return;
       }
-      case 'POST stop':
-        await this.proxy.drain();
-        response.once('close', () => void this.proxy.stop());
-        if (response.destroyed) return this.proxy.stop();
-        break;
-      case 'POST pause':
-      case 'POST resume':
-        this.paused = route === 'POST pause';
-        break;
-      case 'POST set':
-        try {
-          this.proxy.setFields(await readFields(request));
-        } catch (error) {
-          sendError(response, 400, 'invalid_request_error', errorMessage(error));
-          return;
-        }
-        break;
-      case 'GET status':
-        break;
-      default: {
-        sendError(response, 404, 'not_found_error', 'The proxy has no such route.');
-        return;
-      }
+      this.publish({ type: 'status' });
+    } else if (route !== 'GET status') {
+      sendError(response, 404, 'not_found_error', 'The proxy has no such route.');
+      return;
     }
     const { paused, problem } = this;
     sendJson(response, 200, { name: PROXY_NAME, ...this.proxy.describe(), paused, problem });

@@ -1,6 +1,6 @@
 /** The agent's side of the proxy: what is taken from its request, and how a reply reaches it. */
 import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import type { Ending, Receiver } from './exchange';
+import type { Ending, Receiver, ReplyHead } from '../../exchange/hook';
 
 /** These describe one connection, and the proxy has two. */
 const HOP_BY_HOP = [
@@ -59,7 +59,11 @@ export class AgentReceiver implements Receiver {
     private readonly onFull: () => void,
   ) {}
 
-  head(reply: IncomingMessage, length?: number | null): void {
+  get hasBegun(): boolean {
+    return this.response.headersSent;
+  }
+
+  head(reply: ReplyHead, length?: number | null): void {
     const dropped = hopByHop(reply.headers, ...(length === undefined ? [] : ['content-length']));
     const headers = reply.rawHeaders.filter(
       (_, index, raw) => !dropped.has(raw[index - (index % 2)]?.toLowerCase() ?? ''),

@@ -1,115 +1,116 @@
 /** Carries one of the agent's requests to the server, and the reply back. */
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { AgentReceiver, forwardedHeaders, identifyingHeaders } from './agent';
 import type { Api } from '../../apis/api';
-import { Exchange, type Ending, type Receiver, unlessRefused } from './exchange';
-import { asString, type JsonObject } from '../../base/json';
-import type { RecordedTurn, Recorder } from '../recording/recorder';
-import { CONVERSATION_HEADER } from '../recording/resumable';
-import { agentsRequest } from '../recording/outgoing';
-import { withSetFields } from '../recording/set-fields';
-import { readBody } from './request-body';
+import type { Upstream } from '../../backends/client';
 import { errorMessage } from '../../base/failure';
+import { asString } from '../../base/json';
+import { Exchange } from '../../exchange/exchange';
+import type { ExchangeRequest } from '../../exchange/request';
+import type { FileSink } from '../../exchange/file-sink';
+import type { Ending, Hook, Receiver } from '../../exchange/hook';
+import type { KnownServer } from '../../exchange/known-server';
+import { onEnd } from '../../exchange/receivers';
+import { ServerCall } from '../../exchange/server-call';
+import { header, type NoteRecord } from '../../trace/records';
+import { AgentReceiver, forwardedHeaders, identifyingHeaders } from './agent';
+import { readBody } from './request-body';
+import { CONVERSATION_HEADER, type ResumableStreams } from './resumable';
 
 const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}/;
 
+export interface Handling {
+  known: KnownServer;
+  candidates: number;
+  hooks: readonly Hook[];
+  /** None while recording is paused. */
+  sink: FileSink | undefined;
+  /** What the trace must say if the request cannot be read, and so passes the hooks by. */
+  ifUnread: NoteRecord[];
+}
+
 export class Forwarding {
-  private exchange?: Exchange;
+  /** With the agent's credentials. */
+  readonly upstream: Upstream;
+  private underWay?: Exchange | ServerCall;
   /** Set if it ended before the server was asked. */
   private ending?: Ending;
   private readonly agent: AgentReceiver;
+  private readonly streamId: string | undefined;
 
   constructor(
-    private readonly upstream: string,
+    url: string,
+    private readonly streams: ResumableStreams,
     private readonly target: string,
     private readonly request: IncomingMessage,
     response: ServerResponse,
   ) {
-    this.agent = new AgentReceiver(response, () => this.exchange?.pause());
-    response.on('drain', () => this.exchange?.resume());
+    this.upstream = { url, headers: identifyingHeaders(request) };
+    this.streamId = asString(request.headers[CONVERSATION_HEADER]);
+    if (this.streamId !== undefined && request.method === 'POST') streams.forget(this.streamId);
+    this.agent = new AgentReceiver(response, () => this.underWay?.pause());
+    response.on('drain', () => this.underWay?.resume());
     response.on('close', () => this.end({ reason: 'client-left' }));
   }
 
   end(ending: Ending): void {
     this.ending ??= ending;
-    this.exchange?.end(ending);
+    this.underWay?.end(ending);
     if (!this.request.complete && ending.reason === 'stopped') this.request.destroy();
   }
 
+  /** For a request that is no turn. It may resume a stream that was one. */
+  passOrResume(): void {
+    const resumed = this.streams.resume(this.request, this.target, this.agent);
+    this.pass(resumed?.receiver ?? this.agent, undefined, resumed?.target);
+  }
+
+  /** Settles when the turn's file is closed, with whether its withheld tokens can be asked for. */
+  async exchange(api: Api, path: string, handling: Handling): Promise<boolean> {
+    const { bytes: body, problem } = (await readBody(this.request)) ?? {};
+    if (body === undefined) return false;
+    if (problem !== undefined) return this.passUnread(body, problem, handling);
+    const { request, streamId, streams } = this;
+    const { 'transfer-encoding': _chunked, ...headers } = forwardedHeaders(request);
+    const turn: ExchangeRequest = {
+      ...{ upstream: this.upstream, api, path, body, headers, query: this.target.slice(path.length) },
+      ...{ receiver: this.agent, source: 'proxy', candidates: handling.candidates },
+      traceparent: TRACEPARENT.exec(String(request.headers.traceparent))?.[0],
+      resumable: streamId === undefined ? undefined : (sent, plan) => streams.begin(streamId, sent, plan),
+    };
+    try {
+      const exchange = (this.underWay = new Exchange(handling.known, turn, handling.hooks, handling.sink));
+      if (this.ending !== undefined) exchange.end(this.ending);
+      return (await exchange.done).recoverable;
+    } catch (error) {
+      if (this.agent.hasBegun) throw error;
+      return this.passUnread(body, `could not be read (${errorMessage(error)})`, handling);
+    }
+  }
+
   /** `read` is what has been taken from the request already. */
-  private pass(receiver: Receiver = this.agent, read?: Buffer, target = this.target): void {
+  private pass(receiver: Receiver, read?: Buffer, target = this.target): void {
     const { request } = this;
     const options = { method: request.method ?? 'GET', target, headers: forwardedHeaders(request) };
-    this.exchange = new Exchange({ url: this.upstream }, options, receiver);
-    if (read?.length) this.exchange.request.write(read);
+    const call = (this.underWay = new ServerCall({ url: this.upstream.url }, options, receiver));
+    if (read?.length) call.request.write(read);
     // If the server answers early, the rest of the upload still has to be read.
-    request.pipe(this.exchange.request).on('close', () => request.resume());
+    request.pipe(call.request).on('close', () => request.resume());
   }
 
-  /** Settles when the turn's file is closed. */
-  async record(recorder: Recorder, api: Api, path: string, set: JsonObject): Promise<void> {
-    const { bytes: body, problem } = (await readBody(this.request)) ?? {};
-    if (body === undefined) return;
-    if (problem !== undefined) return this.passUnrecorded(recorder, body, problem, set);
-    const traceparent = TRACEPARENT.exec(String(this.request.headers.traceparent))?.[0];
-    const upstream = { url: this.upstream, headers: identifyingHeaders(this.request) };
-    const conversationId = asString(this.request.headers[CONVERSATION_HEADER]);
-    const turn = await recorder
-      .begin({ upstream, api, path, body, conversationId, set, traceparent }, this.agent)
-      .catch(errorMessage);
-    if (typeof turn === 'string')
-      return this.passUnrecorded(recorder, body, `could not be read (${turn})`, set);
-    if (this.ending !== undefined) turn.receiver.end(this.ending);
-    else this.send(turn.path + this.target.slice(path.length), turn.body, turn);
-    await turn.closed;
-  }
-
-  /** While recording is paused, the fields that keep the agent working are still set. */
-  async passWithFields({ resumable }: Recorder, api: Api, path: string, set: JsonObject): Promise<void> {
-    const id = asString(this.request.headers[CONVERSATION_HEADER]);
-    if (id !== undefined) resumable.forget(id);
-    const { bytes: body, problem } = (await readBody(this.request)) ?? {};
-    if (body === undefined || this.ending !== undefined) return;
-    if (problem !== undefined) {
-      this.pass(this.agent, body);
-      return;
-    }
-    const outgoing = withSetFields(agentsRequest({ api, path, body }, this.agent), set);
-    this.send(this.target, outgoing.body, { receiver: this.agent });
-  }
-
-  /** For a request that is not recorded. It may resume a stream that was. */
-  passOrResume({ resumable }: Recorder): void {
-    const id = asString(this.request.headers[CONVERSATION_HEADER]);
-    if (id !== undefined && this.request.method === 'POST') resumable.forget(id);
-    const resumed = resumable.resume(this.request, this.target, this.agent);
-    this.pass(resumed?.receiver, undefined, resumed?.target);
-  }
-
-  private send(
-    target: string,
-    body: Buffer,
-    { receiver, withoutAdditions }: Pick<RecordedTurn, 'receiver' | 'withoutAdditions'>,
-  ): void {
-    const headers = forwardedHeaders(this.request);
-    delete headers['transfer-encoding'];
-    headers['content-length'] = body.length;
-    // A compressed reply could be neither read as it comes nor edited.
-    headers['accept-encoding'] = 'identity';
-    const retry = withoutAdditions && (() => this.send(target, withoutAdditions(), { receiver }));
-    const options = { method: 'POST', target, headers };
-    this.exchange = new Exchange(
-      { url: this.upstream },
-      options,
-      retry ? unlessRefused(receiver, retry) : receiver,
-    );
-    this.exchange.request.end(body);
-  }
-
-  private passUnrecorded(recorder: Recorder, read: Buffer, problem: string, set: JsonObject): Promise<void> {
-    const turn = recorder.beginUnrecorded(`The request ${problem}`, this.agent, set);
-    if (this.ending === undefined) this.pass(turn.receiver, read);
-    else turn.receiver.end(this.ending);
-    return turn.closed;
+  /** Its trace holds only its place in the capture, the reason, and how it ended. */
+  private async passUnread(read: Buffer, problem: string, { sink, ifUnread }: Handling): Promise<false> {
+    if (sink?.isBegun === false) sink.append(header('proxy', { started: new Date().toISOString() }));
+    sink?.notRecorded(`The request ${problem}`);
+    sink?.append(...ifUnread);
+    const ending = await new Promise<Ending>((resolve) => {
+      const receiver = onEnd(this.agent, (ended, status) => {
+        if (status !== undefined) sink?.append({ type: 'response', status });
+        resolve(ended);
+      });
+      if (this.ending === undefined) this.pass(receiver, read);
+      else receiver.end(this.ending);
+    });
+    await sink?.close({ type: 'end', ...ending });
+    return false;
   }
 }

@@ -1,28 +1,32 @@
 /** Stands between the server's reply and whoever asked for it, and writes the turn down as it passes. */
-import type { IncomingMessage } from 'node:http';
 import type { Api } from '../../apis/api';
 import { type ObservedTurn, type Plan, UNCHANGED } from '../../backends/backend';
-import type { Ending, Receiver } from '../transport/exchange';
+import type { Answer, Ending, Receiver, ReplyHead, Sink } from '../hook';
 import { BodyReader, StreamReader, type ReplyReader } from './reply';
 import { streamFormat } from './frames';
-import type { Offsets } from './resumable';
-import type { TurnWriter } from './turn-writer';
+
+/** A place between two lines, in the bytes of each side. */
+export interface Offsets {
+  server: number;
+  agent: number;
+}
 
 export interface TurnSetup {
-  writer: TurnWriter;
+  sink: Sink;
   api: Api;
   observed: ObservedTurn;
   plan: Plan;
   /** For a stream that can be resumed: gets each place that it passes. */
   places?: Offsets[];
-  /** By `performance.now()`. */
-  startedAt: number;
-  /** The server accepted the request and finished its reply, and all of that is in the closed file. */
-  onAnswered(): void;
+  now(): number;
+  /** None of the reply went past the recording. */
+  isWhole(): boolean;
+  /** `answered`: the server accepted the request and finished its reply, and all of that was recorded. */
+  onEnd(answer: Omit<Answer, 'recoverable'>, answered: boolean): void;
 }
 
 export class TurnRecording implements Receiver {
-  private reply?: IncomingMessage;
+  private reply?: ReplyHead;
   private reader?: ReplyReader;
   private lastHeard = 0;
 
@@ -31,8 +35,8 @@ export class TurnRecording implements Receiver {
     private readonly agent: Receiver,
   ) {}
 
-  head(reply: IncomingMessage): void {
-    const { writer, api, observed } = this.setup;
+  head(reply: ReplyHead): void {
+    const { sink, api, observed } = this.setup;
     const onData = (data: string): void => observed.read(data);
     const contentType = reply.headers['content-type'];
     const isPlain = (reply.headers['content-encoding'] ?? 'identity') === 'identity';
@@ -45,28 +49,28 @@ export class TurnRecording implements Receiver {
     } else {
       this.reader = new BodyReader(plan, onData);
     }
-    writer.file.append({ type: 'response', t: this.now(), status: reply.statusCode ?? 0, contentType });
+    sink.append({ type: 'response', t: this.setup.now(), status: reply.statusCode ?? 0, contentType });
   }
 
   data(bytes: Buffer): void {
-    this.lastHeard = this.now();
+    this.lastHeard = this.setup.now();
     const output = this.reader?.push(this.lastHeard, bytes);
     if (output === undefined || output.forAgent.length + output.frames.length === 0) return;
     if (output.forAgent.length > 0) this.agent.data(output.forAgent);
     this.notePlace(bytes, output.forAgent);
-    this.setup.writer.file.appendLines(output.frames);
+    this.setup.sink.appendLines(output.frames);
     if (output.frames.length > 0) this.noteReplyBegan();
   }
 
   end(ending: Ending): void {
     const { reader, reply } = this;
-    const t = this.now();
+    const t = this.setup.now();
     const output = reader?.end(t);
     if (reply !== undefined && output !== undefined) {
       const length = ending.reason === 'complete' ? output.forAgent.length : undefined;
       if (reader instanceof BodyReader) this.agent.head(reply, length);
       if (output.forAgent.length > 0) this.agent.data(output.forAgent);
-      this.setup.writer.file.appendLines(output.frames);
+      this.setup.sink.appendLines(output.frames);
     }
     this.agent.end(ending);
 
@@ -77,10 +81,12 @@ export class TurnRecording implements Receiver {
       const silence = Math.round((t - this.lastHeard) / 1000);
       const stalled = silence < 2 ? '' : ` Nothing had been passed on for ${silence} seconds.`;
       const message = `The agent hung up before the end of the reply.${stalled}`;
-      this.setup.writer.file.append({ type: 'note', code: 'client-left', message });
+      this.setup.sink.append({ type: 'note', code: 'client-left', message });
     }
     if (answered) this.noteReplyBegan();
-    void this.close(t, recorded, answered && !this.setup.writer.incomplete);
+    const isWhole = answered && this.setup.isWhole();
+    const facts = this.setup.observed.finish(isWhole && (reader instanceof BodyReader || reader.sawLast));
+    this.setup.onEnd({ end: { type: 'end', t, ...recorded }, status: reply?.statusCode, facts }, isWhole);
   }
 
   /** Only whole lines come this far. */
@@ -92,16 +98,5 @@ export class TurnRecording implements Receiver {
 
   private noteReplyBegan(): void {
     if (this.reply?.statusCode === 200) this.setup.observed.replyBegan();
-  }
-
-  private async close(t: number, ending: Ending, answered: boolean): Promise<void> {
-    const { reader, setup } = this;
-    await setup.observed.finish(answered && (reader instanceof BodyReader || reader?.sawLast === true));
-    await setup.writer.close({ type: 'end', t, ...ending });
-    if (answered) setup.onAnswered();
-  }
-
-  private now(): number {
-    return Math.round((performance.now() - this.setup.startedAt) * 100) / 100;
   }
 }

@@ -1,50 +1,9 @@
 /** One request to the server, followed to its end. It has no time limit. */
 import type { ClientRequest, IncomingMessage } from 'node:http';
-import { downError, openRequest, type RequestOptions, type Upstream } from '../../backends/client';
-import type { EndRecord } from '../../trace/records';
+import { downError, openRequest, type RequestOptions, type Upstream } from '../backends/client';
+import type { Ending, Receiver } from './hook';
 
-export type Ending = Pick<EndRecord, 'reason' | 'message'>;
-
-/** Whoever gets a reply. `end` is called once, and last. */
-export interface Receiver {
-  /** `length` replaces the reply's own: a number for an edited body, null for an edited stream. */
-  head(reply: IncomingMessage, length?: number | null): void;
-  data(bytes: Buffer): void;
-  end(ending: Ending): void;
-}
-
-/** A server that fails on the model's own output says so in such words, and a second try would hide that fault. */
-const OF_THE_OUTPUT = /pars(?:e|ing)|syntax|invalid character/i;
-
-/** An HTTP error goes nowhere, and `retry` is called in its place, unless the model's output caused it. */
-export function unlessRefused(receiver: Receiver, retry: () => void): Receiver {
-  let refusal: IncomingMessage | undefined;
-  const body: Buffer[] = [];
-  return {
-    head(reply, length) {
-      if ((reply.statusCode ?? 0) >= 400) refusal = reply;
-      else receiver.head(reply, length);
-    },
-    data: (bytes) => (refusal ? void body.push(bytes) : receiver.data(bytes)),
-    end(ending) {
-      if (refusal === undefined) {
-        receiver.end(ending);
-        return;
-      }
-      const whole = Buffer.concat(body);
-      const isOfOutput = (refusal.statusCode ?? 0) >= 500 && OF_THE_OUTPUT.test(whole.toString());
-      if (ending.reason === 'complete' && !isOfOutput) {
-        retry();
-        return;
-      }
-      receiver.head(refusal);
-      receiver.data(whole);
-      receiver.end(ending);
-    },
-  };
-}
-
-export class Exchange {
+export class ServerCall {
   /** The caller writes the body here. */
   readonly request: ClientRequest;
   private reply?: IncomingMessage;
@@ -84,7 +43,7 @@ export class Exchange {
     this.reply?.resume();
   }
 
-  /** Hangs up on the server, unless the exchange is over already. */
+  /** Hangs up on the server, unless the call is over already. */
   end(ending: Ending): void {
     if (this.ended) return;
     this.flush();

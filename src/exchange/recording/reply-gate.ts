@@ -1,7 +1,6 @@
 /** Gives the recording only what is within the limits. The rest goes straight to the agent, in its place. */
-import type { IncomingMessage } from 'node:http';
 import { type StreamFormat, streamFormat } from './frames';
-import type { Ending, Receiver } from '../transport/exchange';
+import type { Ending, Receiver, ReplyHead } from '../hook';
 import { compression, excess, MAX_EVENT_BYTES, MAX_REPLY_BYTES, tooLarge } from '../../backends/limits';
 
 /** Less than this is cheap to parse, whatever its shape. */
@@ -12,7 +11,7 @@ export class ReplyGate implements Receiver {
   /** Some of the reply went past the recording. */
   private skipped = false;
   private readonly recording: Receiver;
-  private reply?: IncomingMessage;
+  private reply?: ReplyHead;
   private format?: StreamFormat;
   private headSent = false;
   /** The body so far, or a stream's unfinished line. */
@@ -36,7 +35,7 @@ export class ReplyGate implements Receiver {
     });
   }
 
-  head(reply: IncomingMessage): void {
+  head(reply: ReplyHead): void {
     this.reply = reply;
     const compressed = compression(reply.headers);
     this.format = compressed ? undefined : streamFormat(reply.headers);
@@ -126,7 +125,7 @@ export class ReplyGate implements Receiver {
     this.skipped = true;
   }
 
-  private sendHead(reply: IncomingMessage, length?: number | null): void {
+  private sendHead(reply: ReplyHead, length?: number | null): void {
     if (!this.headSent) this.agent.head(reply, length);
     this.headSent = true;
   }

@@ -7,16 +7,11 @@ import { unescape } from 'node:querystring';
 import { LRUCache } from 'lru-cache';
 import type { Api } from '../../apis/api';
 import type { Plan } from '../../backends/backend';
-import type { Receiver } from '../transport/exchange';
-import { StreamReader } from './reply';
+import type { Receiver } from '../../exchange/hook';
+import { StreamReader } from '../../exchange/recording/reply';
+import type { Offsets } from '../../exchange/recording/turn';
 
 export const CONVERSATION_HEADER = 'x-conversation-id';
-
-/** A place between two lines, in the bytes of each side. */
-export interface Offsets {
-  server: number;
-  agent: number;
-}
 
 interface Stream {
   api: Api;

@@ -1,13 +1,13 @@
 /** Gives the agent a chat reply in the form of its own API. An HTTP error is the same on every route. */
-import type { IncomingMessage } from 'node:http';
 import { StringDecoder } from 'node:string_decoder';
 import { createParser } from 'eventsource-parser';
 import { CHAT } from '../../apis/chat';
 import type { ChatReply, ReplyWriter } from '../../apis/from-chat';
 import { Reply } from '../../apis/reply';
 import { asCount, asObject, asString, type JsonObject, parseJson } from '../../base/json';
+import { shorten } from '../../base/quote';
 import { streamFormat } from '../recording/frames';
-import type { Ending, Receiver } from '../transport/exchange';
+import type { Ending, Receiver, ReplyHead } from '../hook';
 
 const ignore = (): undefined => undefined;
 
@@ -20,9 +20,15 @@ export class TranslatingReceiver implements Receiver {
     usage: { evaluated: 0, generated: 0 },
   };
   private readonly decoder = new StringDecoder();
-  private readonly parser = createParser({ onEvent: ({ data }) => this.event(data) });
+  private readonly parser = createParser({
+    onEvent: ({ data, event }) => this.event(data, event === 'error'),
+    // Older builds report a failure in a field of their own.
+    onError: ({ field, value, line }) =>
+      field === 'error' ? this.event(value ?? '', true) : this.failOn(line ?? ''),
+  });
+  private failed = false;
   private mode: 'untouched' | 'stream' | 'whole' = 'untouched';
-  private httpReply?: IncomingMessage;
+  private httpReply?: ReplyHead;
   private body = '';
   /** How many deltas have gone out; nothing before the opening events. */
   private sent?: number;
@@ -32,7 +38,7 @@ export class TranslatingReceiver implements Receiver {
     private readonly writer: ReplyWriter,
   ) {}
 
-  head(reply: IncomingMessage, length?: number | null): void {
+  head(reply: ReplyHead, length?: number | null): void {
     this.httpReply = reply;
     if (reply.statusCode === 200) this.mode = streamFormat(reply.headers) ? 'stream' : 'whole';
     if (this.mode !== 'whole') this.agent.head(reply, this.mode === 'stream' ? null : length);
@@ -55,6 +61,10 @@ export class TranslatingReceiver implements Receiver {
       this.agent.head(this.httpReply, ending.reason === 'complete' ? body.length : null);
       this.agent.data(body);
     }
+    if (this.mode === 'stream' && ending.reason === 'complete') {
+      this.parser.feed('\n\n');
+      if (!this.reply.statedFinish) this.fail('The server ended its stream before the reply was finished.');
+    }
     this.agent.end(ending);
   }
 
@@ -72,11 +82,24 @@ export class TranslatingReceiver implements Receiver {
     return reader !== undefined;
   }
 
-  private event(data: string): void {
+  /** A part of the reply is lost, so the rest must not pass for the whole. */
+  private fail(error: unknown): void {
+    if (this.failed || this.reply.statedFinish) return;
+    this.failed = true;
+    const described = asObject(error) ?? { code: 500, type: 'server_error', message: error };
+    this.agent.data(Buffer.from(this.writer.error(described)));
+  }
+
+  private failOn(garbage: string): void {
+    this.fail(`The server sent something that is no part of a reply: ${shorten(garbage, 200)}`);
+  }
+
+  private event(data: string, isError: boolean): void {
     const { writer, chat, reply } = this;
     const frame = asObject(parseJson(data));
-    if (frame === undefined) return;
-    if (frame.error !== undefined) return this.agent.data(Buffer.from(writer.error(frame.error)));
+    if (isError || (frame?.error ?? null) !== null) return this.fail(frame?.error ?? frame ?? data);
+    if (this.failed || data === '[DONE]') return;
+    if (frame === undefined) return this.failOn(data);
     const hadFinished = reply.statedFinish;
     this.read(frame);
     // The first token's last chunk has the timings.

@@ -1,0 +1,59 @@
+/** A turn's file from its start to its end, and the events that tell windows of both. */
+import { startHeartbeat } from '../storage/captures/heartbeat';
+import { type Destination, TraceFile } from '../storage/captures/trace-file';
+import type { EndRecord, TraceRecord } from '../trace/records';
+import type { Sink } from './hook';
+import { notRecordedNote } from './memory-sink';
+
+export type FileEvent =
+  { type: 'turn-started' | 'turn-ended'; file: string } | { type: 'problem'; message: string };
+
+export class FileSink implements Sink {
+  /** The first records make the file, so that whoever is told of it finds them there. */
+  private file?: TraceFile;
+  private endHeartbeat?: () => Promise<void>;
+
+  constructor(
+    private readonly out: Destination,
+    private readonly onEvent: (event: FileEvent) => void,
+  ) {}
+
+  get isBegun(): boolean {
+    return this.file !== undefined;
+  }
+
+  /** Absent unless all that was appended has been written. */
+  get path(): string | undefined {
+    return this.file?.failed ? undefined : this.file?.path;
+  }
+
+  append(...records: TraceRecord[]): void {
+    if (this.file) return this.file.append(...records);
+    const onProblem = (message: string): void => this.onEvent({ type: 'problem', message });
+    this.file = new TraceFile(this.out, records, onProblem);
+    this.endHeartbeat = startHeartbeat(this.file, onProblem);
+    this.announce('turn-started');
+  }
+
+  appendLines(lines: Buffer): void {
+    this.file?.appendLines(lines);
+  }
+
+  notRecorded(why: string): void {
+    const note = notRecordedNote(why);
+    this.append(note);
+    this.onEvent({ type: 'problem', message: note.message });
+  }
+
+  async close(end: EndRecord): Promise<void> {
+    this.append(end);
+    await this.file?.close();
+    await this.endHeartbeat?.();
+    this.announce('turn-ended');
+  }
+
+  private announce(type: 'turn-started' | 'turn-ended'): void {
+    const file = this.file?.path;
+    if (file !== undefined) this.onEvent({ type, file });
+  }
+}

@@ -1,0 +1,28 @@
+/** Makes hooks of their descriptions, so that a trial and the proxy run the very same thing. */
+import { quote } from '../../base/quote';
+import type { Fix, HookSpec } from '../../trace/fix';
+import { type Hook, joined, withNote } from '../hook';
+import { raisingLimit, setting } from './set-fields';
+import { translate } from './translate';
+
+export function hookOf(spec: HookSpec): Hook {
+  switch (spec.hook) {
+    case 'translate':
+      return translate;
+    case 'set':
+      return setting(spec.fields);
+    case 'raise-limit':
+      return raisingLimit(spec.tokens);
+  }
+}
+
+/** A fix was tried on one model, and could harm another. A server that does not say is taken to run the same. */
+export function hookOfFix({ model, hooks }: Fix): Hook {
+  const all = joined(hooks.map(hookOf));
+  return async (outgoing, send, context) => {
+    const running = model && (await context.server(outgoing)).facts.server.model;
+    if (!model || !running || running === model) return all(outgoing, send, context);
+    const message = `A fix for ${quote(model)} was left out, since the server runs ${quote(running)}.`;
+    return send(withNote(outgoing, 'fix-left-out', message));
+  };
+}

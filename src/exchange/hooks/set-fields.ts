@@ -1,0 +1,65 @@
+/** Sets request fields, by whatever route carries them to the server. */
+import { describeFields, ownLimit, setFields, uncarriedFields, whyUncarried } from '../../apis/fields';
+import { Failure } from '../../base/failure';
+import type { JsonObject } from '../../base/json';
+import { quote } from '../../base/quote';
+import type { HookSpec } from '../../trace/fix';
+import type { NoteRecord } from '../../trace/records';
+import { changedBy, type Hook, type HookContext, type Outgoing, withNote } from '../hook';
+import { translated } from './translate';
+
+const UNSETTABLE = new Map([
+  ['stream', 'the agent could not read a reply in a form that it did not ask for'],
+  ['api_key', 'each trace would show it'],
+]);
+
+export function checkSettable(fields: JsonObject): void {
+  for (const [name, why] of UNSETTABLE)
+    if (Object.hasOwn(fields, name))
+      throw new Failure('bad-input', `The proxy cannot set ${quote(name)}: ${why}.`);
+}
+
+export function notSetNotes(names: string[], why: string): NoteRecord[] {
+  const message = `The proxy could not set ${names.map((name) => quote(name)).join(', ')}: ${why}`;
+  return names.length > 0 ? [{ type: 'note', code: 'fields-not-set', message }] : [];
+}
+
+async function withFields(
+  given: Outgoing,
+  fields: JsonObject,
+  context: HookContext,
+  specOf: (carried: JsonObject) => HookSpec,
+): Promise<Outgoing> {
+  const unset = (outgoing: Outgoing, names: string[], why: string): Outgoing => ({
+    ...outgoing,
+    notes: [...outgoing.notes, ...notSetNotes(names, why)],
+  });
+  if (given.request === undefined)
+    return unset(given, Object.keys(fields), 'the request is not a JSON object.');
+  const { server } = (await context.server(given)).facts;
+  const isCarried = uncarriedFields(given.api, fields, server).length === 0;
+  let outgoing = isCarried ? given : await translated(given, context);
+  const { api, text } = outgoing;
+  const left = uncarriedFields(api, fields, server);
+  const carried = Object.fromEntries(Object.entries(fields).filter(([name]) => !left.includes(name)));
+  if (Object.keys(carried).length > 0) {
+    outgoing = changedBy(specOf(carried), outgoing, setFields(api, text, carried));
+    outgoing = withNote(outgoing, 'fields-set', `The proxy set ${describeFields(carried)} in this request.`);
+  }
+  return unset(outgoing, left, whyUncarried(api, left, server));
+}
+
+/** `fields` have llama-server's names, and replace the agent's own. */
+export function setting(fields: JsonObject): Hook {
+  return async (outgoing, send, context) =>
+    send(await withFields(outgoing, fields, context, (carried) => ({ hook: 'set', fields: carried })));
+}
+
+export function raisingLimit(tokens: number): Hook {
+  return async (outgoing, send, context) => {
+    if ((ownLimit(outgoing.request ?? {}) ?? 0) >= tokens) return send(outgoing);
+    return send(
+      await withFields(outgoing, { max_tokens: tokens }, context, () => ({ hook: 'raise-limit', tokens })),
+    );
+  };
+}

@@ -1,0 +1,23 @@
+/** A fix is a list of the exchange's hooks. It is data, and can run no code. */
+import * as v from 'valibot';
+import { count, jsonObject, text } from './fields';
+
+export const HOOK_SCHEMA = v.variant('hook', [
+  // Asks the chat route in place of one that shows no tokens.
+  v.object({ hook: v.literal('translate') }),
+  // Request fields, under llama-server's names. They replace the agent's.
+  v.object({ hook: v.literal('set'), fields: jsonObject }),
+  // Lets the reply have this many tokens, unless the agent allows it more.
+  v.object({ hook: v.literal('raise-limit'), tokens: count }),
+]);
+
+export const FIX_SCHEMA = v.object({
+  format: v.literal('tokenscope-fix'),
+  version: v.literal(1),
+  /** The model that it was tried on, as its server names it. Another model's requests pass unchanged. */
+  model: v.optional(text),
+  hooks: v.array(HOOK_SCHEMA),
+});
+
+export type HookSpec = v.InferOutput<typeof HOOK_SCHEMA>;
+export type Fix = v.InferOutput<typeof FIX_SCHEMA>;

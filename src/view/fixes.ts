@@ -1,0 +1,57 @@
+/** Fixes, as a user reads and applies them. */
+import { asCount, type JsonObject } from '../base/json';
+import type { Fix, HookSpec } from '../trace/fix';
+
+export type { Fix, HookSpec };
+
+const LONGEST = 2000;
+const CONVERSATION_FIELDS = ['messages', 'input', 'prompt', 'system', 'instructions', 'tools'];
+
+/** As `dry_multiplier: 0, top_k: 40`. */
+export function fieldsText(set: JsonObject): string {
+  return Object.entries(set)
+    .map(([name, value]) => `${name}: ${JSON.stringify(value)}`)
+    .join(', ');
+}
+
+function hookText(spec: HookSpec): string {
+  switch (spec.hook) {
+    case 'translate':
+      return 'the chat route';
+    case 'set':
+      return fieldsText(spec.fields);
+    case 'raise-limit':
+      return `max_tokens: at least ${spec.tokens}`;
+  }
+}
+
+export function hooksText(hooks: readonly HookSpec[]): string {
+  return hooks.map(hookText).join(', ');
+}
+
+/** The hooks that give an agent these fields. A limit is only ever raised, since a larger one does no harm. */
+export function hooksSetting({ max_tokens: limit, ...fields }: JsonObject): HookSpec[] {
+  const tokens = asCount(limit);
+  return [
+    ...(Object.keys(fields).length > 0 ? [{ hook: 'set', fields } as const] : []),
+    ...(tokens === undefined ? [] : [{ hook: 'raise-limit', tokens } as const]),
+  ];
+}
+
+export function fixOf(hooks: HookSpec[], model?: string): Fix {
+  return { format: 'tokenscope-fix', version: 1, ...(model !== undefined && { model }), hooks };
+}
+
+/** Anyone may have written a trace, so a fix is applied only if it is shown whole and leaves the conversation alone. */
+export function isApplicable({ hooks }: Fix): boolean {
+  const names = hooks.flatMap((spec) => (spec.hook === 'set' ? Object.keys(spec.fields) : []));
+  return (
+    hooks.length > 0 &&
+    JSON.stringify(hooks).length <= LONGEST &&
+    !names.some((name) => CONVERSATION_FIELDS.includes(name))
+  );
+}
+
+export function isSameFix(a: Fix, b: Fix): boolean {
+  return a.model === b.model && JSON.stringify(a.hooks) === JSON.stringify(b.hooks);
+}
