@@ -10,6 +10,7 @@ import { scratchDir } from '../support/files';
 import { put } from './stand-in';
 
 const SHIPPED = [
+  'CHANGELOG.md',
   'CREDITS.md',
   'LICENSE',
   'dist/THIRD-PARTY-NOTICES.txt',
