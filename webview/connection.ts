@@ -1,6 +1,7 @@
 import type { HostState } from '../src/view/actions';
 import type { Spot } from '../src/view/model';
-import type { Answer, Ask, PaletteAction, QueryName, ToView } from '../src/view/protocol';
+import type { Ask, PaletteAction, QueryName, ToView } from '../src/view/protocol';
+import type { Answer } from '../src/view/session';
 import type { Host } from './host';
 import type { TurnId } from '../src/view/turn-source';
 

@@ -7,12 +7,17 @@ import { grouped } from './format';
 import { Icon } from './icon';
 import { Menu } from './menu';
 import type { Store } from './store';
-import { ACTION_NAMES, readAction, traitsOf } from '../src/view/actions';
+import { ACTION_NAMES, ACTION_SCHEMA, traitsOf } from '../src/view/actions';
+import { decode } from '../src/base/decode';
 import { plural } from '../src/base/quote';
 
 function MoreActions({ store }: { store: Store }): JSX.Element | null {
   const items = ACTION_NAMES.flatMap((name) => {
-    const [title, offer, action] = [traitsOf(name).menuTitle, offerOf(store, name), readAction({ name })];
+    const [title, offer, action] = [
+      traitsOf(name).menuTitle,
+      offerOf(store, name),
+      decode(ACTION_SCHEMA, { name }),
+    ];
     return title && offer && action ? { title, ...offer, run: () => store.act(action) } : [];
   });
   return items.length > 0 ? (

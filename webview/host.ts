@@ -1,5 +1,5 @@
 /** The two homes of the timeline: an editor's webview, and a plain page that carries its own data. */
-import { readHostCommand, type FromView, type ToView } from '../src/view/protocol';
+import { type FromView, type ToView } from '../src/view/protocol';
 import { TimelineSession } from '../src/view/session';
 import { snapshotSource, type Snapshot } from '../src/view/snapshot';
 import type { ViewState } from '../src/view/view-state';
@@ -45,9 +45,8 @@ export function pageHost(json: string): Host {
   return {
     isSaved: true,
     post(message): void {
-      const command = readHostCommand(message);
-      if (command?.command === 'copy') copy(command.text).catch(refuse);
-      else queueMicrotask(() => session.handle(message));
+      if (message.type !== 'command') queueMicrotask(() => session.handle(message));
+      else if (message.command === 'copy') copy(message.text).catch(refuse);
     },
     listen(listener): void {
       deliver = listener;

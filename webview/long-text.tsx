@@ -3,7 +3,8 @@ import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { plural } from '../src/base/quote';
 import type { TextName } from '../src/view/model';
-import type { Answer, TextScope, Page } from '../src/view/protocol';
+import type { Ask, Page } from '../src/view/protocol';
+import type { Answer } from '../src/view/session';
 import type { Heading, ShownRow } from '../src/view/shown-text';
 import { classes } from './format';
 import { useAnswer, useRedraw } from './hooks';
@@ -31,7 +32,7 @@ const TITLES: Record<TextName, string> = {
 };
 
 export interface LongTextData {
-  scope: TextScope;
+  scope: Ask<'outline'>;
   outline: Answer<'outline'>;
   /** Folds or unfolds a part. */
   toggle: (part: number) => void;
@@ -62,7 +63,7 @@ export function useLongText({ store, shown }: TabProps, name: TextName): LongTex
   }, [shown, token, columns, toggled, searchMove]);
 }
 
-export function CopyText({ store, scope }: { store: Store; scope: TextScope }): JSX.Element {
+export function CopyText({ store, scope }: { store: Store; scope: Ask<'outline'> }): JSX.Element {
   async function copy(): Promise<void> {
     const text = await store.connection.ask('wholeText', scope);
     if (text !== undefined) store.copy(text);

@@ -1,7 +1,8 @@
 /** Goes to the next finding, call or match, through the capture and round its end. */
 import { drawnText } from '../src/view/glyphs';
 import type { Direction } from '../src/view/playback';
-import type { SeekAnswer, SeekQuery } from '../src/view/protocol';
+import type { Ask } from '../src/view/protocol';
+import type { Answer } from '../src/view/session';
 import { pause } from './pause';
 import type { TimelineState } from './state';
 import type { Player } from './player';
@@ -39,7 +40,7 @@ export class Seeker {
     search: string | null,
     direction: Direction,
     inclusive: boolean,
-    done?: (hit: SeekAnswer['hit']) => void,
+    done?: (hit: Answer<'seek'>['hit']) => void,
   ): void {
     const { store, serial } = this;
     this.player.leave();
@@ -49,7 +50,7 @@ export class Seeker {
       if (!position) return;
       // Typing starts at the top of the turn, unless the user has gone somewhere in it.
       const from = inclusive && !store.state.selectedByUser ? null : position.spot;
-      let seek: SeekQuery = { search, turn: position.turn, from, direction, inclusive };
+      let seek: Ask<'seek'> = { search, turn: position.turn, from, direction, inclusive };
       while (serial === this.serial) {
         const sought = await store.connection.ask('seek', seek);
         if (!sought || serial !== this.serial) return;

@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import { plural } from '../src/base/quote';
 import type { FaultGroup, Spot, Story } from '../src/view/model';
-import type { Answer } from '../src/view/protocol';
+import type { Answer } from '../src/view/session';
 import { countFaults, storyRows, type StoryFilter, type StoryRow } from '../src/view/story-rows';
 import { classes } from './format';
 import { useRedraw } from './hooks';

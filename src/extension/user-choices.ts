@@ -1,10 +1,11 @@
 /** The dialect, the rules that are off and the dismissed findings: settings, and a dialect for each transcript. */
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
-import type { AnalysisOptions } from '../turn/options';
+import type { AnalysisOptions, DismissalPattern } from '../turn/options';
 import { DIALECTS, PARSED_ONLY } from '../dialects/registry';
+import { decode } from '../base/decode';
 import { asArray, asObject, asString } from '../base/json';
-import { AUTO_DIALECT, readDismissal, scopeOf, type Choice, type Choices } from '../view/choices';
+import { AUTO_DIALECT, DISMISSAL_SCHEMA, scopeOf, type Choice, type Choices } from '../view/choices';
 import { notify, openSetting } from './notify';
 import { withQuotationMarks } from './plain-text';
 
@@ -16,6 +17,8 @@ const SETTINGS = ['dialect', 'disabledRules', 'dismissedFindings'];
 const settings = (): vscode.WorkspaceConfiguration => vscode.workspace.getConfiguration('tokenscope');
 const asDialect = (value: unknown): string | undefined =>
   [AUTO_DIALECT, ...DIALECT_IDS].find((id) => id === value);
+
+const readDismissal = (item: unknown): DismissalPattern | undefined => decode(DISMISSAL_SCHEMA, item);
 
 /** Entries that are not understood stay as the user wrote them. */
 async function setListed(

@@ -1,17 +1,16 @@
 /** What the view can ask its host to do to a turn, and what the host tells it in return. */
-import { asCount, asObject, asOneOf, asString, type JsonObject } from '../base/json';
-import type { Choices } from './choices';
-import { is } from 'valibot';
+import * as v from 'valibot';
+import { count, text } from '../trace/fields';
 import { FIX_SCHEMA } from '../trace/fix';
+import type { Choices } from './choices';
 import { type Fix, isApplicable } from './fixes';
 import type { TurnId } from './turn-source';
 
 export { NO_REQUEST } from '../turn/askable';
-export { isProvable } from '../turn/summary';
 
 export interface ActionTraits {
-  /** Its input, from the fields that the view sent; `undefined` if they are not whole. */
-  read?(fields: JsonObject): object | undefined;
+  /** The fields that it takes. */
+  input?: v.ObjectEntries;
   asksServer?: boolean;
   /** What it needs of the turn: its request, or also token IDs to continue from. */
   needs?: 'request' | 'tokens';
@@ -25,35 +24,21 @@ export interface ActionTraits {
   resultTab?: string;
 }
 
-const readFinding = (fields: JsonObject): { finding?: string } => ({ finding: asString(fields.finding) });
-
-function readBranch(fields: JsonObject): { token: number; candidate: number } | undefined {
-  const [token, candidate] = [asCount(fields.token), asCount(fields.candidate)];
-  return token === undefined || candidate === undefined ? undefined : { token, candidate };
-}
-
-function readFix({ fix }: JsonObject): { fix: Fix } | undefined {
-  return is(FIX_SCHEMA, fix) && isApplicable(fix) ? { fix } : undefined;
-}
-
-function readRequest(fields: JsonObject): { request: string } | undefined {
-  const request = asString(fields.request);
-  return request === undefined ? undefined : { request };
-}
+const finding = v.optional(text);
 
 /** The editor runs an action that `asksServer` as the experiment of the same name. */
 const ACTIONS = {
   recover: { asksServer: true, needs: 'tokens', runningTitle: 'Recovering tokens' },
   /** With no finding it is the gravest that can be proven. */
   prove: {
-    read: readFinding,
+    input: { finding },
     asksServer: true,
     needs: 'request',
     runningTitle: 'Proving the cause',
     resultTab: 'experiments',
   },
   branch: {
-    read: readBranch,
+    input: { token: count, candidate: count },
     asksServer: true,
     needs: 'tokens',
     runningTitle: 'Branching',
@@ -63,7 +48,7 @@ const ACTIONS = {
   repeat: { needs: 'request', menuTitle: 'Repeat…', runningTitle: 'Repeating', resultTab: 'experiments' },
   /** With no finding it keeps the first error or warning. */
   shrink: {
-    read: readFinding,
+    input: { finding },
     asksServer: true,
     needs: 'request',
     menuTitle: 'Shrink the request',
@@ -71,19 +56,19 @@ const ACTIONS = {
     resultTab: 'experiments',
   },
   /** Has the proxy set a remedy's fields. */
-  apply: { read: readFix, noTask: true },
-  openRequest: { read: readRequest, noTask: true },
+  apply: { input: { fix: v.pipe(FIX_SCHEMA, v.check(isApplicable)) }, noTask: true },
+  openRequest: { input: { request: text }, noTask: true },
   compare: { noTask: true, menuTitle: 'Compare with…' },
   runElsewhere: { needs: 'request', noTask: true, menuTitle: 'Run on another server…' },
   /** With no finding it is about the first error or warning. */
-  exportReport: { read: readFinding, noTask: true },
+  exportReport: { input: { finding }, noTask: true },
   /** Cancels the turn's task or, once that is over, forgets its outcome. */
   endTask: {},
 } as const satisfies Record<string, ActionTraits>;
 
 type Table = typeof ACTIONS;
-type InputOf<Traits> = Traits extends { read(fields: JsonObject): infer Input }
-  ? NonNullable<Input>
+type InputOf<Traits> = Traits extends { input: infer Input extends v.ObjectEntries }
+  ? v.InferOutput<v.ObjectSchema<Input, undefined>>
   : unknown;
 
 export type ActionName = keyof Table;
@@ -97,6 +82,11 @@ export const ACTION_NAMES = Object.keys(ACTIONS) as ActionName[];
 export const traitsOf = (name: ActionName): ActionTraits => ACTIONS[name];
 export const asksServer = (action: Action): action is ServerAction =>
   traitsOf(action.name).asksServer === true;
+
+export const ACTION_SCHEMA = v.variant(
+  'name',
+  ACTION_NAMES.map((name) => v.object({ ...traitsOf(name).input, name: v.literal(name) })),
+) as v.GenericSchema<unknown, Action>;
 
 /** An action that takes time. A turn has at most one. */
 export interface TaskState {
@@ -115,13 +105,4 @@ export interface HostState {
   proxy?: { address: string; paused: boolean };
   /** The fields that the running proxy sets on each request. */
   applied?: Fix[];
-}
-
-export function readAction(value: unknown): Action | undefined {
-  const fields = asObject(value) ?? {};
-  const name = asOneOf(fields.name, ACTION_NAMES);
-  if (name === undefined) return undefined;
-  const traits = traitsOf(name);
-  const input = traits.read ? traits.read(fields) : {};
-  return input && ({ ...input, name } as Action);
 }

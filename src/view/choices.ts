@@ -1,14 +1,21 @@
 /** The user's say in how turns are read, as the view shows it and changes it. */
+import * as v from 'valibot';
+import { flag, text } from '../trace/fields';
 import type { DismissalPattern } from '../turn/options';
-import { asObject, asString } from '../base/json';
 
 export const AUTO_DIALECT = 'auto';
 
-export type Choice =
-  /** For this transcript. `null` goes back to the setting. */
-  | { name: 'dialect'; dialect: string | null }
-  | { name: 'rule'; rule: string; hidden: boolean }
-  | { name: 'dismissal'; dismissal: DismissalPattern; hidden: boolean };
+/** A part that is left out stays out, since it matches any, while `null` matches none. */
+export const DISMISSAL_SCHEMA = v.object({ rule: text, tool: v.nullish(text), argument: v.nullish(text) });
+
+export const CHOICE_SCHEMA = v.variant('name', [
+  // For this transcript. `null` goes back to the setting.
+  v.object({ name: v.literal('dialect'), dialect: v.nullable(text) }),
+  v.object({ name: v.literal('rule'), rule: text, hidden: flag }),
+  v.object({ name: v.literal('dismissal'), dismissal: DISMISSAL_SCHEMA, hidden: flag }),
+]);
+
+export type Choice = v.InferOutput<typeof CHOICE_SCHEMA>;
 
 export interface Choices {
   dialects: string[];
@@ -17,28 +24,6 @@ export interface Choices {
   pickedDialect: string | null;
   disabledRules: readonly string[];
   dismissed: readonly DismissalPattern[];
-}
-
-/** A part that is left out stays out, since it matches any, while `null` matches none. */
-export function readDismissal(value: unknown): DismissalPattern | undefined {
-  const fields = asObject(value) ?? {};
-  const rule = asString(fields.rule);
-  if (rule === undefined) return undefined;
-  const dismissal: DismissalPattern = { rule };
-  for (const part of ['tool', 'argument'] as const) {
-    if (fields[part] !== undefined) dismissal[part] = asString(fields[part]) ?? null;
-  }
-  return dismissal;
-}
-
-export function readChoice(value: unknown): Choice | undefined {
-  const fields = asObject(value) ?? {};
-  const { name } = fields;
-  const hidden = fields.hidden === true;
-  const [rule, dismissal] = [asString(fields.rule), readDismissal(fields.dismissal)];
-  if (name === 'dialect') return { name, dialect: asString(fields.dialect) ?? null };
-  if (name === 'rule' && rule !== undefined) return { name, rule, hidden };
-  return name === 'dismissal' && dismissal ? { name, dismissal, hidden } : undefined;
 }
 
 /** Completes "dismissed …". Names are between backticks. */

@@ -1,112 +1,105 @@
 /** The messages between the timeline and its host. The host owns the data, and the view asks for what it shows. */
-import type { Story } from '../conversation/story';
-import { asCount, asObject, asString } from '../base/json';
-import { readAction, type Action, type ActionName, type HostState } from './actions';
-import { readChoice, type Choice } from './choices';
-import type { Excerpt, ExcerptForm } from './excerpt';
-import type {
-  DeltaRow,
-  SidesInfo,
-  ExperimentView,
-  GrammarInfo,
-  TextName,
-  TextOutline,
-  FlowRow,
-  Inspection,
-  Overview,
-  Spot,
-  TableRow,
-  TurnChoice,
-} from './model';
-import type { Beat, Direction } from './playback';
-import type { Hit, Seek, TurnHits } from './search';
-import type { Reading, ShownRow, TextPlaces } from './shown-text';
+import * as v from 'valibot';
+import { count, flag, number, text } from '../trace/fields';
+import { ACTION_SCHEMA, type ActionName, type HostState } from './actions';
+import { CHOICE_SCHEMA } from './choices';
+import { EXCERPT_FORMS } from './excerpt';
+import { TEXT_NAMES } from './texts';
 import type { TurnId } from './turn-source';
 
-/** Row numbers in Flow mean something only at a given width. */
-export interface FlowScope {
-  turn: TurnId;
-  columns: number;
-}
+export const SPOT_SCHEMA = v.object({ token: v.nullish(count, null), offset: v.nullish(count, null) });
 
-export interface TextScope extends FlowScope, Partial<Reading> {
-  name: TextName;
+const turn = text;
+const spot = SPOT_SCHEMA;
+const step = v.pipe(number, v.integer());
+const direction = v.picklist([1, -1]);
+const pageSize = v.pipe(count, v.toMaxValue(512));
+/** Row numbers mean something only at a given width. */
+const columns = v.pipe(count, v.toMinValue(16), v.toMaxValue(1000));
+const page = { first: count, count: pageSize };
+const longText = {
+  turn,
+  columns,
+  name: v.picklist(TEXT_NAMES),
   /** The token whose place is marked. */
-  token: number | null;
-}
+  token: v.nullish(count, null),
+  toggled: v.optional(v.array(count), []),
+  search: v.optional(text, ''),
+  match: v.optional(step, 0),
+};
 
-export interface Page {
-  first: number;
-  count: number;
-}
-
-export interface SeekQuery extends Omit<Seek, 'turn'> {
-  /** What the search box holds; `null` looks for findings. */
-  search: string | null;
-  /** `null` starts at the end of the capture that `direction` leads away from. */
-  turn: TurnId | null;
-  /** The turn past which there is no need to go on. */
-  last?: TurnId;
-}
-
-export interface SeekAnswer {
-  hit: (Hit & { turn: TurnId; index: number }) | null;
-  /** The turn to go on from, where the slice ended first. */
-  resume: { turn: TurnId; index: number } | null;
-}
-
-export interface Queries {
+/** What the view can ask. `TimelineSession` has the answers. */
+export const QUERIES = {
   /** A `turn` of `null`, or one that is gone, gives the newest. */
-  overview: { ask: { turn: TurnId | null; columns: number }; answer: Overview };
-  turns: { ask: Page; answer: TurnChoice[] };
+  overview: v.object({ turn: v.nullable(turn), columns }),
+  turns: v.object(page),
   /** `null` for a turn that stands alone. It grows as turns are read in the background. */
-  story: { ask: Record<string, never>; answer: Story | null };
+  story: v.object({}),
   /** What each of a turn's calls gave. */
-  results: { ask: { turn: TurnId }; answer: (string | null)[] };
-  neighbour: { ask: { turn: TurnId; direction: Direction }; answer: TurnId | null };
-  flow: { ask: FlowScope & Page; answer: FlowRow[] };
-  table: { ask: { turn: TurnId } & Page; answer: TableRow[] };
-  inspect: { ask: { turn: TurnId; spot: Spot }; answer: Inspection };
+  results: v.object({ turn }),
+  neighbour: v.object({ turn, direction }),
+  flow: v.object({ turn, columns, ...page }),
+  table: v.object({ turn, ...page }),
+  inspect: v.object({ turn, spot }),
   /** The row of Flow that holds a spot. */
-  locate: { ask: FlowScope & { spot: Spot }; answer: number };
+  locate: v.object({ turn, columns, spot }),
   /** The spot that lies some rows or, if `rows` is 0, one cell away in Flow. */
-  move: { ask: FlowScope & { spot: Spot; rows: number; cells: number }; answer: Spot | null };
-  outline: { ask: TextScope; answer: TextOutline & TextPlaces };
-  textRows: { ask: TextScope & Page; answer: ShownRow[] };
-  wholeText: { ask: TextScope; answer: string };
-  grammar: { ask: { turn: TurnId }; answer: GrammarInfo };
-  sides: { ask: { turn: TurnId }; answer: SidesInfo };
-  deltas: { ask: { turn: TurnId } & Page; answer: DeltaRow[] };
-  experiments: { ask: { turn: TurnId }; answer: ExperimentView[] };
-  step: { ask: { turn: TurnId; from: Spot | null; direction: Direction }; answer: Spot | null };
-  beats: { ask: { turn: TurnId; after: Spot | null; count: number }; answer: Beat[] };
-  seek: { ask: SeekQuery; answer: SeekAnswer };
-  countHits: { ask: { search: string; first: number }; answer: (number | null)[] };
-  hits: { ask: { search: string; turn: TurnId; near: Spot | null }; answer: TurnHits };
-  excerpt: { ask: { turn: TurnId; from: Spot; to: Spot; form: ExcerptForm }; answer: Excerpt };
-}
+  move: v.object({ turn, columns, spot, rows: step, cells: step }),
+  outline: v.object(longText),
+  textRows: v.object({ ...longText, ...page }),
+  wholeText: v.object({ turn, name: longText.name }),
+  grammar: v.object({ turn }),
+  sides: v.object({ turn }),
+  deltas: v.object({ turn, ...page }),
+  experiments: v.object({ turn }),
+  step: v.object({ turn, from: v.nullable(spot), direction }),
+  beats: v.object({ turn, after: v.nullable(spot), count: pageSize }),
+  seek: v.object({
+    /** What the search box holds; `null` looks for findings. */
+    search: v.nullable(text),
+    /** `null` starts at the end of the capture that `direction` leads away from. */
+    turn: v.nullable(turn),
+    /** The turn past which there is no need to go on. */
+    last: v.optional(turn),
+    from: v.nullable(spot),
+    direction,
+    inclusive: flag,
+  }),
+  countHits: v.object({ search: text, first: count }),
+  hits: v.object({ search: text, turn, near: v.nullable(spot) }),
+  excerpt: v.object({ turn, from: spot, to: spot, form: v.picklist(EXCERPT_FORMS) }),
+};
 
-export type QueryName = keyof Queries;
-export type Ask<Name extends QueryName> = Queries[Name]['ask'];
-export type Answer<Name extends QueryName> = Queries[Name]['answer'];
+export type QueryName = keyof typeof QUERIES;
+export type Ask<Name extends QueryName> = v.InferOutput<(typeof QUERIES)[Name]>;
+export type Page = Ask<'turns'>;
+
+export const TO_SESSION = v.variant('type', [
+  v.object({ type: v.picklist(['ready', 'revealed']) }),
+  v.object({
+    type: v.literal('query'),
+    id: count,
+    name: v.picklist(Object.keys(QUERIES) as QueryName[]),
+    ask: v.unknown(),
+  }),
+]);
+
+const type = v.literal('command');
 
 /** What only the host can do. */
-export type HostCommand = { type: 'command' } & (
-  | { command: 'copy' | 'inform'; text: string }
-  | { command: 'act'; turn: TurnId; action: Action }
-  | { command: 'choose'; choice: Choice }
-  /** An empty capture's next steps. They are also the names of the editor's commands. */
-  | { command: 'copyAgentRecipe' | 'doctor' }
-);
+export const HOST_COMMAND = v.variant('command', [
+  v.object({ type, command: v.picklist(['copy', 'inform']), text }),
+  v.object({ type, command: v.literal('act'), turn, action: ACTION_SCHEMA }),
+  v.object({ type, command: v.literal('choose'), choice: CHOICE_SCHEMA }),
+  // An empty capture's next steps. They are also the names of the editor's commands.
+  v.object({ type, command: v.picklist(['copyAgentRecipe', 'doctor']) }),
+]);
+
+export type HostCommand = v.InferOutput<typeof HOST_COMMAND>;
+export type FromView = v.InferOutput<typeof TO_SESSION> | HostCommand;
 
 /** The actions that need nothing but the turn on show and the selection. */
 export type PaletteAction = Exclude<ActionName, 'branch' | 'apply' | 'openRequest' | 'endTask'>;
-
-export type FromView =
-  | { type: 'ready' }
-  | { type: 'revealed' }
-  | { type: 'query'; id: number; name: QueryName; ask: Ask<QueryName> }
-  | HostCommand;
 
 export type ToView =
   /** The answer to `ready`, and sent again whenever earlier answers may be stale. */
@@ -117,24 +110,5 @@ export type ToView =
   | { type: 'host'; state: HostState }
   /** A command of the editor. Only the view knows which turn and finding it means. */
   | { type: 'invoke'; action: PaletteAction }
-  | { type: 'answer'; id: number; answer: Answer<QueryName> }
+  | { type: 'answer'; id: number; answer: unknown }
   | { type: 'error'; id: number | null; message: string };
-
-export function readHostCommand(message: unknown): HostCommand | undefined {
-  const fields = asObject(message);
-  if (fields?.type !== 'command') return undefined;
-  const { type, command } = fields;
-  const text = asString(fields.text);
-  if ((command === 'copy' || command === 'inform') && text !== undefined) return { type, command, text };
-  if (command === 'copyAgentRecipe' || command === 'doctor') return { type, command };
-  const choice = readChoice(fields.choice);
-  if (command === 'choose' && choice) return { type, command, choice };
-  const [turn, action] = [asString(fields.turn), readAction(fields.action)];
-  return command === 'act' && turn !== undefined && action ? { type, command, turn, action } : undefined;
-}
-
-export function asSpot(value: unknown): Spot | undefined {
-  const fields = asObject(value);
-  const spot = { token: asCount(fields?.token) ?? null, offset: asCount(fields?.offset) ?? null };
-  return spot.token === null && spot.offset === null ? undefined : spot;
-}

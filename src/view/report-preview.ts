@@ -1,5 +1,5 @@
 /** What a report's preview and its host say to each other. */
-import { asBoolean, asObject, asString } from '../base/json';
+import * as v from 'valibot';
 
 export interface Original {
   kind: string;
@@ -71,34 +71,23 @@ export interface PreviewState {
   outcome: Outcome | null;
 }
 
-const EDITS = ['addText', 'addPattern', 'removeText', 'removePattern', 'undo', 'redo'] as const;
-const SWITCHES = ['conversation', 'full', 'shrunk'] as const;
-const COMMANDS = ['ready', 'cancel', 'reveal', 'saveAs', 'copyPath', 'copyText', 'verify'] as const;
+const TEXT_EDIT = v.object({
+  type: v.picklist(['addText', 'addPattern', 'removeText', 'removePattern', 'undo', 'redo']),
+  text: v.pipe(v.string(), v.nonEmpty()),
+});
+const EDIT = v.variant('type', [
+  TEXT_EDIT,
+  v.object({ type: v.picklist(['conversation', 'full', 'shrunk']), kept: v.boolean() }),
+]);
+export const FROM_PREVIEW = v.variant('type', [
+  v.object({ type: v.literal('edit'), edit: EDIT }),
+  v.object({ type: v.literal('view'), name: v.string() }),
+  v.object({ type: v.picklist(['ready', 'cancel', 'reveal', 'saveAs', 'copyPath', 'copyText', 'verify']) }),
+]);
 
-export interface TextEdit {
-  type: (typeof EDITS)[number];
-  text: string;
-}
-export type Edit = TextEdit | { type: (typeof SWITCHES)[number]; kept: boolean };
-export type FromPreview =
-  { type: 'edit'; edit: Edit } | { type: 'view'; name: string } | { type: (typeof COMMANDS)[number] };
-
-function readEdit(value: unknown): Edit | undefined {
-  const fields = asObject(value) ?? {};
-  const [switched, kept] = [SWITCHES.find((name) => name === fields.type), asBoolean(fields.kept)];
-  if (switched && kept !== undefined) return { type: switched, kept };
-  const [type, text] = [EDITS.find((name) => name === fields.type), asString(fields.text)];
-  return type && text ? { type, text } : undefined;
-}
-
-export function readFromPreview(value: unknown): FromPreview | undefined {
-  const fields = asObject(value) ?? {};
-  const [edit, name] = [readEdit(fields.edit), asString(fields.name)];
-  if (fields.type === 'edit') return edit && { type: 'edit', edit };
-  if (fields.type === 'view') return name === undefined ? undefined : { type: 'view', name };
-  const type = COMMANDS.find((command) => command === fields.type);
-  return type && { type };
-}
+export type TextEdit = v.InferOutput<typeof TEXT_EDIT>;
+export type Edit = v.InferOutput<typeof EDIT>;
+export type FromPreview = v.InferOutput<typeof FROM_PREVIEW>;
 
 /** A pasted word often brings a space or an invisible mark, with which it would match only here and there. */
 export function withoutMargins(text: string): string {

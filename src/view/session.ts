@@ -1,28 +1,33 @@
 /** The host's side of one timeline. It does no work until the view asks, so a hidden view costs nothing. */
 import type { AnalysedTurn } from '../turn/types';
 import { errorMessage, Failure } from '../base/failure';
-import { asArray, asCount, asNumber, asObject, asOneOf, asString, type JsonObject } from '../base/json';
-import { EXCERPT_FORMS, excerptOf } from './excerpt';
+import { decode, decodeOrFail } from '../base/decode';
+import { excerptOf } from './excerpt';
 import { listExperiments } from './experiments';
 import { describeChoice, describeTurn, readingLabel } from './overview';
 import { FlowLayout } from './flow-layout';
-import type { Overview, Spot, TextName } from './model';
+import type { Overview, TextName, TextOutline } from './model';
 import { withPaintedFindings } from './painted';
-import { beatsAfter, stepFrom, type Direction } from './playback';
-import { asSpot, type Answer, type QueryName, type ToView } from './protocol';
-import { countHits, hitsNear, seekHit } from './search';
+import { beatsAfter, stepFrom } from './playback';
+import { HOST_COMMAND, QUERIES, TO_SESSION, type Ask, type QueryName, type ToView } from './protocol';
+import { countHits, hitsNear, seekHit, type Hit } from './search';
 import { parseSearch, type Wanted } from './search-syntax';
 import { deltaRows, describeSides } from './sides';
-import { ShownText, type Reading } from './shown-text';
+import { ShownText, type TextPlaces } from './shown-text';
 import { SurpriseProfile } from './surprise';
 import { standsOut } from './text-rows';
-import { describeGrammarInfo, marksOf, TEXT_NAMES, textOf } from './texts';
+import { describeGrammarInfo, marksOf, textOf } from './texts';
 import { inspect, tableRows } from './tokens';
 import { indexOfTurn, TURN_GONE, type TurnId, type TurnSource } from './turn-source';
 
-const MAX_PAGE = 512;
-const MIN_COLUMNS = 16;
-const MAX_COLUMNS = 1000;
+export type Answer<Name extends QueryName> = ReturnType<TimelineSession['answers'][Name]>;
+type Answerers = { [Name in QueryName]: (ask: Ask<Name>) => unknown };
+
+interface SeekAnswer {
+  hit: (Hit & { turn: TurnId; index: number }) | null;
+  /** The turn to go on from, where the slice ended first. */
+  resume: { turn: TurnId; index: number } | null;
+}
 
 /** What has been derived from the turn on show. */
 interface Derived {
@@ -33,29 +38,8 @@ interface Derived {
   texts: Partial<Record<TextName, ShownText>>;
 }
 
-function need<T>(value: T | undefined, name: string): T {
-  if (value === undefined) throw new Failure('internal', `The timeline's query has no valid "${name}".`);
-  return value;
-}
-
-const count = (ask: JsonObject, name: string): number => need(asCount(ask[name]), name);
-const step = (ask: JsonObject, name: string): number => Math.trunc(need(asNumber(ask[name]), name));
-const turnIn = (ask: JsonObject): TurnId => need(asString(ask.turn), 'turn');
-const spot = (ask: JsonObject): Spot => need(asSpot(ask.spot), 'spot');
-const pageSize = (ask: JsonObject): number => Math.min(count(ask, 'count'), MAX_PAGE);
-const width = (ask: JsonObject): number =>
-  Math.min(Math.max(count(ask, 'columns'), MIN_COLUMNS), MAX_COLUMNS);
-const textName = (ask: JsonObject): TextName => need(asOneOf(ask.name, TEXT_NAMES), 'name');
-const direction = (ask: JsonObject): Direction => (step(ask, 'direction') < 0 ? -1 : 1);
-
-function readingIn(ask: JsonObject): Reading {
-  const toggled = asArray(ask.toggled).flatMap((part) => asCount(part) ?? []);
-  return { toggled, search: asString(ask.search) ?? '', match: Math.trunc(asNumber(ask.match) ?? 0) };
-}
-
-function wanted({ search }: JsonObject): Wanted {
-  const parsed =
-    search === null ? { kind: 'finding' as const } : parseSearch(need(asString(search), 'search'));
+function wanted(search: string | null): Wanted {
+  const parsed = search === null ? { kind: 'finding' as const } : parseSearch(search);
   if (typeof parsed === 'string') throw new Failure('bad-input', parsed);
   return parsed;
 }
@@ -68,46 +52,38 @@ export class TimelineSession {
   /** Where the turn that was asked about last was found. */
   private lastIndex = 0;
 
-  private readonly answers: { [Name in QueryName]: (ask: JsonObject) => Answer<Name> } = {
+  readonly answers = {
     overview: (ask) => this.overview(ask),
-    turns: (ask) => {
-      const first = count(ask, 'first');
-      const length = Math.max(0, Math.min(pageSize(ask), this.source.turnCount - first));
+    turns: ({ first, count }) => {
+      const length = Math.max(0, Math.min(count, this.source.turnCount - first));
       return Array.from({ length }, (_, row) => describeChoice(this.source, first + row));
     },
     story: () => this.source.story?.() ?? null,
-    results: (ask) => this.source.results?.(this.indexOf(turnIn(ask))) ?? [],
-    neighbour: (ask) => this.idAt(this.indexOf(turnIn(ask)) + direction(ask)),
-    flow: (ask) => this.flow(ask).rows(count(ask, 'first'), pageSize(ask)),
-    table: (ask) => tableRows(withPaintedFindings(this.turn(ask)), count(ask, 'first'), pageSize(ask)),
-    inspect: (ask) => inspect(withPaintedFindings(this.turn(ask)), spot(ask)),
-    locate: (ask) => this.flow(ask).rowOf(spot(ask)),
-    move: (ask) => this.flow(ask).move(spot(ask), step(ask, 'rows'), step(ask, 'cells')),
+    results: ({ turn }) => this.source.results?.(this.indexOf(turn)) ?? [],
+    neighbour: ({ turn, direction }) => this.idAt(this.indexOf(turn) + direction),
+    flow: ({ turn, columns, first, count }) => this.flow(turn, columns).rows(first, count),
+    table: ({ turn, first, count }) => tableRows(withPaintedFindings(this.turn(turn)), first, count),
+    inspect: ({ turn, spot }) => inspect(withPaintedFindings(this.turn(turn)), spot),
+    locate: ({ turn, columns, spot }) => this.flow(turn, columns).rowOf(spot),
+    move: ({ turn, columns, spot, rows, cells }) => this.flow(turn, columns).move(spot, rows, cells),
     outline: (ask) => this.outline(ask),
-    textRows: (ask) => {
-      const marks = marksOf(this.turn(ask), textName(ask), asCount(ask.token));
-      return this.shownText(ask).rows(width(ask), readingIn(ask), count(ask, 'first'), pageSize(ask), marks);
-    },
-    wholeText: (ask) =>
-      textName(ask) === 'parsed'
-        ? JSON.stringify(this.turn(ask).delivery().message, null, 2)
-        : (textOf(this.turn(ask), textName(ask)) ?? ''),
-    grammar: (ask) => describeGrammarInfo(this.turn(ask)),
-    sides: (ask) => describeSides(this.turn(ask)),
-    deltas: (ask) => deltaRows(this.turn(ask), count(ask, 'first'), pageSize(ask)),
-    experiments: (ask) => listExperiments(this.turn(ask)),
-    step: (ask) => stepFrom(this.turn(ask), asSpot(ask.from) ?? null, direction(ask)),
-    beats: (ask) => beatsAfter(this.turn(ask), asSpot(ask.after) ?? null, pageSize(ask)),
+    textRows: ({ turn, name, token, columns, first, count, ...reading }) =>
+      this.shownText(turn, name).rows(columns, reading, first, count, marksOf(this.turn(turn), name, token)),
+    wholeText: ({ turn, name }) =>
+      name === 'parsed'
+        ? JSON.stringify(this.turn(turn).delivery().message, null, 2)
+        : (textOf(this.turn(turn), name) ?? ''),
+    grammar: ({ turn }) => describeGrammarInfo(this.turn(turn)),
+    sides: ({ turn }) => describeSides(this.turn(turn)),
+    deltas: ({ turn, first, count }) => deltaRows(this.turn(turn), first, count),
+    experiments: ({ turn }) => listExperiments(this.turn(turn)),
+    step: ({ turn, from, direction }) => stepFrom(this.turn(turn), from, direction),
+    beats: ({ turn, after, count }) => beatsAfter(this.turn(turn), after, count),
     seek: (ask) => this.seek(ask),
-    countHits: (ask) => countHits(this.source, wanted(ask), count(ask, 'first')),
-    hits: (ask) => hitsNear(this.turn(ask), wanted(ask), asSpot(ask.near) ?? null),
-    excerpt: (ask) =>
-      excerptOf(
-        this.turn(ask),
-        [need(asSpot(ask.from), 'from'), need(asSpot(ask.to), 'to')],
-        need(asOneOf(ask.form, EXCERPT_FORMS), 'form'),
-      ),
-  };
+    countHits: ({ search, first }) => countHits(this.source, wanted(search), first),
+    hits: ({ turn, search, near }) => hitsNear(this.turn(turn), wanted(search), near),
+    excerpt: ({ turn, from, to, form }) => excerptOf(this.turn(turn), [from, to], form),
+  } satisfies Answerers;
 
   constructor(
     private readonly source: TurnSource,
@@ -116,13 +92,22 @@ export class TimelineSession {
 
   /** Takes any message from the view, and never throws. Commands are left to the host. */
   handle(message: unknown): void {
-    const fields = asObject(message) ?? {};
-    if (fields.type === 'ready') {
-      this.ready = true;
-      if (this.pendingReveal) this.post(this.pendingReveal);
-      this.refresh();
-    } else if (fields.type === 'revealed') this.pendingReveal = null;
-    else if (fields.type !== 'command') this.post(this.reply(fields));
+    if (decode(HOST_COMMAND, message)) return;
+    let id: number | null = null;
+    try {
+      const sent = decodeOrFail(TO_SESSION, message);
+      if (sent.type === 'query') {
+        id = sent.id;
+        this.post({ type: 'answer', id, answer: this.answer(sent.name, sent.ask) });
+      } else if (sent.type === 'revealed') this.pendingReveal = null;
+      else {
+        this.ready = true;
+        if (this.pendingReveal) this.post(this.pendingReveal);
+        this.refresh();
+      }
+    } catch (error) {
+      this.post({ type: 'error', id, message: errorMessage(error) });
+    }
   }
 
   /** The source changed. Cheap, so call it as often as that happens. */
@@ -137,23 +122,16 @@ export class TimelineSession {
     if (this.ready) this.post(this.pendingReveal);
   }
 
-  private reply({ type, id, name, ask }: JsonObject): ToView {
-    try {
-      if (type !== 'query' || typeof name !== 'string' || !Object.hasOwn(this.answers, name)) {
-        throw new Failure('internal', 'The timeline sent a message that its host does not know.');
-      }
-      const answer = this.answers[name as QueryName](need(asObject(ask), 'ask'));
-      return { type: 'answer', id: need(asCount(id), 'id'), answer };
-    } catch (error) {
-      return { type: 'error', id: asCount(id) ?? null, message: errorMessage(error) };
-    }
+  private answer(name: QueryName, ask: unknown): unknown {
+    // The types cannot tell that the schema and the answer are of the same query.
+    return this.answers[name](decodeOrFail<unknown>(QUERIES[name], ask) as never);
   }
 
-  private overview(ask: JsonObject): Overview {
+  private overview(ask: Ask<'overview'>): Overview {
     const { source } = this;
     const { title, turnCount, renumberings = 0 } = source;
     const listing = source.progress?.() ?? null;
-    const asked = typeof ask.turn === 'string' ? indexOfTurn(source, ask.turn, this.lastIndex) : -1;
+    const asked = ask.turn === null ? -1 : indexOfTurn(source, ask.turn, this.lastIndex);
     // The newest turn is not known until the file has been read, and flicking through the others helps nobody.
     const fallback = listing === null ? turnCount - 1 : 0;
     const index = asked < 0 ? fallback : asked;
@@ -176,7 +154,7 @@ export class TimelineSession {
       const { surprise } = this.derive(id);
       surprise.update(turn);
       const reading = source.progress?.(index) ?? null;
-      const described = describeTurn(turn, this.layOut(id, turn, ask).rowCount, surprise);
+      const described = describeTurn(turn, this.flow(id, ask.columns, turn).rowCount, surprise);
       if (reading !== null) described.status = { kind: 'live', text: readingLabel(reading) };
       return { ...overview, reading, turn: described };
     } catch (error) {
@@ -184,35 +162,29 @@ export class TimelineSession {
     }
   }
 
-  private seek(ask: JsonObject): Answer<'seek'> {
+  private seek({ search, turn, last, ...seek }: Ask<'seek'>): SeekAnswer {
     const { source } = this;
-    const heading = direction(ask);
-    const [start, end] = heading > 0 ? [0, source.turnCount - 1] : [source.turnCount - 1, 0];
-    const last = typeof ask.last === 'string' ? this.indexOf(ask.last) : end;
-    const { hit, resume } = seekHit(source, wanted(ask), {
-      turn: ask.turn === null ? start : this.indexOf(turnIn(ask)),
-      from: asSpot(ask.from) ?? null,
-      direction: heading,
-      inclusive: ask.inclusive === true,
-    });
-    const goesOn = resume !== null && (resume - last) * heading <= 0;
+    const [start, end] = seek.direction > 0 ? [0, source.turnCount - 1] : [source.turnCount - 1, 0];
+    const stop = last === undefined ? end : this.indexOf(last);
+    const first = turn === null ? start : this.indexOf(turn);
+    const { hit, resume } = seekHit(source, wanted(search), { ...seek, turn: first });
+    const goesOn = resume !== null && (resume - stop) * seek.direction <= 0;
     return {
       hit: hit && { ...hit, turn: source.idOf(hit.turn), index: hit.turn },
       resume: goesOn ? { turn: source.idOf(resume), index: resume } : null,
     };
   }
 
-  private outline(ask: JsonObject): Answer<'outline'> {
-    const [turn, name, token] = [this.turn(ask), textName(ask), asCount(ask.token)];
-    const text = this.shownText(ask);
+  private outline({ turn: id, name, token, columns, ...reading }: Ask<'outline'>): TextOutline & TextPlaces {
+    const [turn, text] = [this.turn(id), this.shownText(id, name)];
     const mark = marksOf(turn, name, token).find(standsOut);
-    const parent = name === 'prompt' ? this.parentOf(turnIn(ask)) : -1;
+    const parent = name === 'prompt' ? this.parentOf(id) : -1;
     const facts = {
       length: textOf(turn, name)?.length ?? null,
-      state: token !== undefined && token < turn.tokens.count ? turn.tokens.at(token).state : null,
+      state: token !== null && token < turn.tokens.count ? turn.tokens.at(token).state : null,
     };
     text.compareWith(this.idAt(parent), () => this.promptAt(parent));
-    return { ...facts, ...text.outline(width(ask), readingIn(ask), parent, mark?.start) };
+    return { ...facts, ...text.outline(columns, reading, parent, mark?.start) };
   }
 
   /** -1 for none. */
@@ -230,16 +202,15 @@ export class TimelineSession {
     }
   }
 
-  private shownText(ask: JsonObject): ShownText {
-    const name = textName(ask);
-    const text = textOf(this.turn(ask), name) ?? '';
-    const { texts } = this.derive(turnIn(ask));
+  private shownText(id: TurnId, name: TextName): ShownText {
+    const text = textOf(this.turn(id), name) ?? '';
+    const { texts } = this.derive(id);
     const known = texts[name];
     return known?.text === text ? known : (texts[name] = new ShownText(text, name === 'prompt'));
   }
 
-  private turn(ask: JsonObject): AnalysedTurn {
-    return this.source.turn(this.indexOf(turnIn(ask)));
+  private turn(id: TurnId): AnalysedTurn {
+    return this.source.turn(this.indexOf(id));
   }
 
   private indexOf(id: TurnId): number {
@@ -252,12 +223,7 @@ export class TimelineSession {
     return index >= 0 && index < this.source.turnCount ? this.source.idOf(index) : null;
   }
 
-  private flow(ask: JsonObject): FlowLayout {
-    return this.layOut(turnIn(ask), this.turn(ask), ask);
-  }
-
-  private layOut(id: TurnId, turn: AnalysedTurn, ask: JsonObject): FlowLayout {
-    const columns = width(ask);
+  private flow(id: TurnId, columns: number, turn = this.turn(id)): FlowLayout {
     const derived = this.derive(id);
     const known = derived.flows.find((flow) => flow.columns === columns);
     const painted = withPaintedFindings(turn);

@@ -17,10 +17,10 @@ export function textOf(turn: AnalysedTurn, name: TextName): string | null {
 }
 
 /** In a grammar, the elements that could come next when the token was chosen, in the order of the text. */
-export function marksOf(turn: AnalysedTurn, name: TextName, token: number | undefined): Mark[] {
+export function marksOf(turn: AnalysedTurn, name: TextName, token: number | null): Mark[] {
   if (name === 'raw') return rawMarks(turn);
   if (name === 'parsed') return parsedSide(turn).marks;
-  if (name !== 'grammar' || token === undefined || token >= turn.tokens.count) return [];
+  if (name !== 'grammar' || token === null || token >= turn.tokens.count) return [];
   const { place, refusal } = turn.tokens.detail(token);
   return [...((place ?? refusal)?.ranges ?? [])].sort((a, b) => a.start - b.start);
 }

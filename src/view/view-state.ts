@@ -1,42 +1,33 @@
 /** What the view keeps while it is hidden or reloaded. */
-import { asNumber, asObject, asString } from '../base/json';
-import type { Spot } from './model';
-import { asSpot } from './protocol';
-import type { TurnId } from './turn-source';
+import * as v from 'valibot';
+import { flagOrFalse, number, text, textOrEmpty, withDefault } from '../trace/fields';
+import { SPOT_SCHEMA } from './protocol';
 
-export interface ViewState {
-  /** The turn that the user picked; `null` follows the newest. */
-  picked: TurnId | null;
-  /** The turn that the fields below are about. */
-  shown: TurnId | null;
-  tab: string;
-  selection: Spot | null;
-  /** The other end of a selected range. */
-  rangeStart: Spot | null;
-  /** The user made the selection, so a finding must not take it away. */
-  selectedByUser: boolean;
-  /** What is at the top of the list. A row number would not survive a change of width. */
-  anchor: Spot | null;
-  following: boolean;
-  runFolded: boolean;
-  speed: number;
-  search: string;
-}
+const turn = withDefault(v.nullable(text), null);
+const spot = withDefault(v.nullable(SPOT_SCHEMA), null);
 
 /** The state may come from another version, so whatever is not understood takes its default. */
+const VIEW_STATE = v.object({
+  /** The turn that the user picked; `null` follows the newest. */
+  picked: turn,
+  /** The turn that the fields below are about. */
+  shown: turn,
+  tab: withDefault(text, 'flow'),
+  selection: spot,
+  /** The other end of a selected range. */
+  rangeStart: spot,
+  /** The user made the selection, so a finding must not take it away. */
+  selectedByUser: flagOrFalse,
+  /** What is at the top of the list. A row number would not survive a change of width. */
+  anchor: spot,
+  following: flagOrFalse,
+  runFolded: flagOrFalse,
+  speed: withDefault(v.pipe(number, v.toMinValue(0.1)), 1),
+  search: textOrEmpty,
+});
+
+export type ViewState = v.InferOutput<typeof VIEW_STATE>;
+
 export function readViewState(saved: unknown): ViewState {
-  const fields = asObject(saved) ?? {};
-  return {
-    picked: asString(fields.picked) ?? null,
-    shown: asString(fields.shown) ?? null,
-    tab: asString(fields.tab) ?? 'flow',
-    selection: asSpot(fields.selection) ?? null,
-    rangeStart: asSpot(fields.rangeStart) ?? null,
-    selectedByUser: fields.selectedByUser === true,
-    anchor: asSpot(fields.anchor) ?? null,
-    following: fields.following === true,
-    runFolded: fields.runFolded === true,
-    speed: Math.max(0.1, asNumber(fields.speed) ?? 1),
-    search: asString(fields.search) ?? '',
-  };
+  return v.parse(VIEW_STATE, Object(saved));
 }

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { analyseRecords } from '../../src/analysis/analyse';
-import { readDismissal, scopeOf } from '../../src/view/choices';
+import { decode } from '../../src/base/decode';
+import { DISMISSAL_SCHEMA, scopeOf } from '../../src/view/choices';
 import { analysisOf, reportOf } from '../report/harness';
 import { TRACE } from '../storage/captures/turns';
 
@@ -22,7 +23,7 @@ test.each([
   [{ rule, tool: 'execute_command', argument: 'other' }, 'for `execute_command` › `other`', false],
   [{ rule, tool: null, argument: null }, 'where it names no tool', false],
 ])('the setting %j is dismissed %s, in a trace and in its report', (setting, scope, hides) => {
-  const dismissal = readDismissal(setting)!;
+  const dismissal = decode(DISMISSAL_SCHEMA, setting)!;
   expect(dismissal).toStrictEqual(setting);
   expect(scopeOf(dismissal)).toBe(scope);
   const shown = outline(records, { dismissed: [dismissal] });

@@ -1,6 +1,8 @@
 import { describe, expect, it } from 'vitest';
+import { decode } from '../../src/base/decode';
+import { readViewState } from '../../src/view/view-state';
 import { webviewHtml } from '../../src/view/html';
-import { readHostCommand, type ToView } from '../../src/view/protocol';
+import { HOST_COMMAND, type ToView } from '../../src/view/protocol';
 import { TimelineSession } from '../../src/view/session';
 import { snapshotSource, takeSnapshot } from '../../src/view/snapshot';
 import { demoRecords } from './demo';
@@ -48,12 +50,23 @@ describe('a timeline session', () => {
     expect(sent).toMatchObject([{ type: 'error', id: null }]);
   });
 
+  it('keeps what it understands of a saved state', () => {
+    const fresh = readViewState(undefined);
+    expect(fresh).toMatchObject({ picked: null, tab: 'flow', selection: null, following: false, speed: 1 });
+    const saved = { tab: 'table', selection: 'token 3', speed: 0, path: '/capture' };
+    expect(readViewState(saved)).toEqual({ ...fresh, tab: 'table', speed: 0.1 });
+  });
+
   it('leaves commands to the host', () => {
     const { session, sent } = open(call());
     const copy = { type: 'command', command: 'copy', text: 'x' };
     session.handle(copy);
     expect(sent).toEqual([]);
-    expect([copy, { ...copy, text: 1 }, 'copy'].map(readHostCommand)).toEqual([copy, undefined, undefined]);
+    expect([copy, { ...copy, text: 1 }, 'copy'].map((sent) => decode(HOST_COMMAND, sent))).toEqual([
+      copy,
+      undefined,
+      undefined,
+    ]);
   });
 
   it('says why a turn cannot be read, live and in a snapshot, and still counts the turns', () => {

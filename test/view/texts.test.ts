@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { readHostCommand } from '../../src/view/protocol';
+import { decode } from '../../src/base/decode';
+import { fixOf } from '../../src/view/fixes';
+import { HOST_COMMAND } from '../../src/view/protocol';
 import { snapshotSource, takeSnapshot } from '../../src/view/snapshot';
 import { TextRows } from '../../src/view/text-rows';
 import { sourceOf, turnOf } from './turns';
@@ -45,15 +47,17 @@ it('stores a growing conversation once', () => {
 });
 
 it('takes from the view only actions that are whole and known', () => {
-  const read = (action: unknown) => readHostCommand({ type: 'command', command: 'act', turn: '0', action });
+  const read = (action: unknown) =>
+    decode(HOST_COMMAND, { type: 'command', command: 'act', turn: '0', action });
   const branch = { name: 'branch', token: 3, candidate: 7 };
+  const rewrites = { name: 'apply', fix: fixOf([{ hook: 'set', fields: { messages: [] } }]) };
   expect(read({ ...branch, upstream: 'elsewhere' })).toEqual({
     type: 'command',
     command: 'act',
     turn: '0',
     action: branch,
   });
-  for (const bad of [{ ...branch, token: -1 }, { name: 'constructor' }, null])
+  for (const bad of [{ ...branch, token: -1 }, { name: 'constructor' }, rewrites, null])
     expect(read(bad)).toBeUndefined();
 });
 

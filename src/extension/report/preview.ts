@@ -3,11 +3,12 @@ import { randomBytes } from 'node:crypto';
 import { homedir } from 'node:os';
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
+import { decode } from '../../base/decode';
 import { errorMessage, Failure } from '../../base/failure';
 import type { Upstream } from '../../backends/client';
 import { webviewHtml } from '../../view/html';
 import {
-  readFromPreview,
+  FROM_PREVIEW,
   withEdit,
   type Edit,
   type FromPreview,
@@ -59,7 +60,7 @@ export class ReportPreview {
     webview.options = { enableScripts: true, localResourceRoots: [assets] };
     const asset = (name: string): string =>
       webview.asWebviewUri(vscode.Uri.joinPath(assets, name)).toString();
-    webview.onDidReceiveMessage((message: unknown) => this.receive(readFromPreview(message)));
+    webview.onDidReceiveMessage((message: unknown) => this.receive(decode(FROM_PREVIEW, message)));
     this.panel.onDidDispose(() => {
       this.closed = true;
       this.building?.abort();

@@ -2,9 +2,15 @@
 import { randomBytes } from 'node:crypto';
 import { dirname, resolve } from 'node:path';
 import * as vscode from 'vscode';
-import { asObject } from '../../base/json';
+import { decode } from '../../base/decode';
 import { webviewHtml } from '../../view/html';
-import { readHostCommand, type HostCommand, type PaletteAction, type ToView } from '../../view/protocol';
+import {
+  HOST_COMMAND,
+  TO_SESSION,
+  type HostCommand,
+  type PaletteAction,
+  type ToView,
+} from '../../view/protocol';
 import type { Connection } from '../connection/connection';
 import { proxyAddress } from '../connection/proxy-address';
 import { notify, reportErrors, runCommand } from '../notify';
@@ -130,8 +136,8 @@ export class TimelinePanel {
       if (message === 'text') void reportErrors(() => showText(this.subject.uri));
       return;
     }
-    if (asObject(message)?.type === 'ready') this.postHostState();
-    const command = readHostCommand(message);
+    if (decode(TO_SESSION, message)?.type === 'ready') this.postHostState();
+    const command = decode(HOST_COMMAND, message);
     if (command) void reportErrors(() => this.obey(command));
     else this.lease.fromView(message);
   }

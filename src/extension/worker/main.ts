@@ -1,10 +1,11 @@
 /** The entry of dist/worker.js. It reads and analyses one transcript, off the extension host's thread. */
 import { parentPort, workerData } from 'node:worker_threads';
 import type { AnalysisOptions } from '../../turn/options';
+import { decodeOrFail } from '../../base/decode';
 import { errorMessage } from '../../base/failure';
 import { Transcript } from '../../storage/reading/transcript';
 import { Follower, SLICE_MS } from './follower';
-import { HEARTBEAT_MS, type FromWorker, type ToWorker, type WorkerOptions } from './protocol';
+import { HEARTBEAT_MS, TO_WORKER, type FromWorker, type WorkerOptions } from './protocol';
 import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
@@ -49,7 +50,8 @@ function follow(path: string, analysis?: AnalysisOptions): void {
   const transcript = open(path, analysis);
   if (transcript === null) return;
   const follower = new Follower(transcript, post);
-  parentPort?.on('message', (message: ToWorker) => {
+  parentPort?.on('message', (sent: unknown) => {
+    const message = decodeOrFail(TO_WORKER, sent);
     if (message.type !== 'reread') return follower.handle(message);
     const reread = open(path, message.analysis);
     if (reread !== null) follower.replace(reread);

@@ -1,4 +1,7 @@
 /** What the extension host and an analysis worker say to each other. One worker holds one transcript. */
+import * as v from 'valibot';
+import { isObject } from '../../base/json';
+import { count, text } from '../../trace/fields';
 import type { AnalysisOptions } from '../../turn/options';
 import type { Finding, TurnSummary } from '../../turn/types';
 import type { TurnId } from '../../view/turn-source';
@@ -11,12 +14,13 @@ export interface WorkerOptions {
 }
 
 /** A turn and perhaps a token or a character in it. */
-export interface Place {
+const PLACE = v.object({
   /** `null` is the newest. */
-  turn: TurnId | null;
-  token?: number;
-  offset?: number;
-}
+  turn: v.nullable(text),
+  token: v.optional(count),
+  offset: v.optional(count),
+});
+export type Place = v.InferOutput<typeof PLACE>;
 
 export type Headline = Pick<
   Finding,
@@ -32,18 +36,27 @@ export interface TurnRow {
   summary: (Omit<TurnSummary, 'findings'> & { headlines: Headline[] }) | null;
 }
 
-export type ToWorker =
-  | { type: 'reread'; analysis: AnalysisOptions }
-  | { type: 'open-view'; view: number }
-  | { type: 'close-view'; view: number }
-  | { type: 'from-view'; view: number; message: unknown }
-  | { type: 'reveal'; view: number; place: Place };
+const view = count;
 
-export type FromWorker =
-  | { type: 'alive' }
-  | { type: 'unreadable'; message: string }
-  | { type: 'readable' }
-  | { type: 'to-view'; view: number; message: unknown }
-  | { type: 'turns'; count: number; changed: [index: number, row: TurnRow][] };
+export const TO_WORKER = v.variant('type', [
+  v.object({ type: v.literal('reread'), analysis: v.custom<AnalysisOptions>(isObject) }),
+  v.object({ type: v.picklist(['open-view', 'close-view']), view }),
+  v.object({ type: v.literal('from-view'), view, message: v.unknown() }),
+  v.object({ type: v.literal('reveal'), view, place: PLACE }),
+]);
+
+export const FROM_WORKER = v.variant('type', [
+  v.object({ type: v.picklist(['alive', 'readable']) }),
+  v.object({ type: v.literal('unreadable'), message: text }),
+  v.object({ type: v.literal('to-view'), view, message: v.unknown() }),
+  v.object({
+    type: v.literal('turns'),
+    count,
+    changed: v.array(v.tuple([count, v.custom<TurnRow>(isObject)])),
+  }),
+]);
+
+export type ToWorker = v.InferOutput<typeof TO_WORKER>;
+export type FromWorker = v.InferOutput<typeof FROM_WORKER>;
 
 export const HEARTBEAT_MS = 500;

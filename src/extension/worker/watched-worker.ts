@@ -1,8 +1,9 @@
 /** A worker thread with a watchdog, which ends it when it falls silent or crashes. */
 import type { Worker } from 'node:worker_threads';
 import { startWorker } from '../../app/threads';
+import { decode } from '../../base/decode';
 import { errorMessage } from '../../base/failure';
-import { HEARTBEAT_MS, type FromWorker, type ToWorker, type WorkerOptions } from './protocol';
+import { FROM_WORKER, HEARTBEAT_MS, type FromWorker, type ToWorker, type WorkerOptions } from './protocol';
 
 export interface WorkerSetup {
   script: string;
@@ -28,9 +29,11 @@ export class WatchedWorker {
     private readonly events: WorkerEvents,
   ) {
     this.worker = startWorker(setup.script, options);
-    this.worker.on('message', (message: FromWorker) => {
+    this.worker.on('message', (sent: unknown) => {
       this.missedBeats = 0;
-      if (!this.ended) events.message(message);
+      const message = decode(FROM_WORKER, sent);
+      if (message === undefined) this.lose('sent a message that cannot be read');
+      else if (!this.ended) events.message(message);
     });
     this.worker.on('error', (error) => this.lose(`failed (${errorMessage(error)})`));
     this.worker.on('exit', (code) => this.lose(`ended with code ${code}`));

@@ -12,6 +12,7 @@ setInterval(() => parentPort.postMessage({ type: 'alive' }), 100);
 parentPort.on('message', ({ type, view, message }) => {
   if (type === 'open-view') views.add(view);
   if (message === 'hang') for (;;);
+  if (message === 'garble') parentPort.postMessage({ type: 'turns', count: -1 });
   if (message === 'crash') throw new Error('broken rule');
   if (type === 'from-view' && views.has(view)) parentPort.postMessage({ type: 'to-view', view, message });
 });`;
@@ -46,8 +47,8 @@ test('a stuck worker is replaced, the user is told, and the view is served again
 
 test('a worker that fails again stays stopped until the user tries again', async () => {
   const { lease, seen } = openView();
-  lease.fromView('crash');
-  await expect.poll(() => seen.warnings).toHaveLength(1);
+  lease.fromView('garble');
+  await expect.poll(() => seen.warnings).toEqual([expect.stringContaining('cannot be read')]);
   lease.fromView('crash');
   await expect.poll(() => lease.analysis.problem).toMatch(/broken rule.*has been stopped/);
 
