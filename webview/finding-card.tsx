@@ -1,14 +1,7 @@
 /** One finding: two plain lines and one main button, until it is opened. */
 import type { JSX } from 'preact';
 import { canProve, spotOf } from '../src/view/faults';
-import {
-  causeSentence,
-  contrast,
-  layOutEvidence,
-  statementOf,
-  type Contrast,
-  type LabelledQuote,
-} from '../src/view/headline';
+import { causeSentence, contrast, evidenceOf, statementOf, type Contrast } from '../src/view/headline';
 import type { Finding } from '../src/view/model';
 import { ActionButton } from './action-button';
 import { HideFinding } from './choices';
@@ -62,7 +55,11 @@ function Message({ finding, store }: Props): JSX.Element {
   );
 }
 
-function Pair({ pair: [first, second] }: { pair: [LabelledQuote, LabelledQuote] }): JSX.Element {
+function Pair({
+  texts: [first, second],
+}: {
+  texts: [{ label: string; text: string }, { label: string; text: string }];
+}): JSX.Element {
   const [above, below] = contrast(first.text, second.text, EVIDENCE_CONTEXT);
   return (
     <div class="pair">
@@ -75,7 +72,7 @@ function Pair({ pair: [first, second] }: { pair: [LabelledQuote, LabelledQuote] 
 }
 
 function Details({ finding, store, isRelated }: Props & { isRelated: boolean }): JSX.Element {
-  const { advice, evidence, emitted, meant, rule } = finding;
+  const { advice, emitted, meant, rule } = finding;
   return (
     <div class={classes('details', isRelated && 'related')}>
       {isRelated && (
@@ -95,10 +92,10 @@ function Details({ finding, store, isRelated }: Props & { isRelated: boolean }):
         </p>
       )}
       <ul class="evidence">
-        {layOutEvidence(evidence).map(({ sentence, pair }) => (
-          <li class={classes(sentence === '' && 'bare')}>
-            <Sentence text={sentence} />
-            {pair && <Pair pair={pair} />}
+        {evidenceOf(finding).map((item) => (
+          <li class={classes(typeof item !== 'string' && !item.lead && 'bare')}>
+            <Sentence text={typeof item === 'string' ? item : item.lead ? `${item.lead}:` : ''} />
+            {typeof item !== 'string' && <Pair texts={item.texts} />}
           </li>
         ))}
       </ul>

@@ -22,6 +22,10 @@ export function shorten(text: string, limit = 60): string {
   return text.length > limit ? `${text.slice(0, limit).toWellFormed()}…` : text;
 }
 
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 export function percent(p: number): string {
   const share = p * 100;
   if (share > 0 && share < 0.1) return '<0.1%';

@@ -1,16 +1,17 @@
 import type { LinkedTurn } from '../conversation/links';
 import type { TurnContext } from '../turn/context';
-import type { Cause, Finding, MessageParts, Note } from '../turn/types';
+import type { Cause, Finding, MessageParts, Note, TextPair } from '../turn/types';
 
 export type RuleContext = TurnContext;
 
 type Place = 'token' | 'range' | 'call' | 'tool' | 'argument';
-type Details = 'cause' | 'evidence' | 'emitted' | 'meant' | 'stray';
+type Details = 'cause' | 'emitted' | 'meant' | 'stray';
 
 /** A finding as a rule gives it. `token` and `tool` follow from `range` and `call` where it leaves them out. */
 export interface DraftFinding
-  extends MessageParts, Pick<Finding, 'severity'>, Partial<Pick<Finding, Place | Details>> {
+  extends Omit<MessageParts, 'pairs'>, Pick<Finding, 'severity'>, Partial<Pick<Finding, Place | Details>> {
   kind: string;
+  evidence?: (string | TextPair)[];
 }
 
 /** A turn and its parent. */

@@ -6,7 +6,7 @@ import { quote } from '../base/quote';
 import { group, isForcedToken } from './group';
 import { ruleById, RULES } from './registry';
 import type { DraftFinding, Rule, RuleContext } from './rule';
-import { adviceOf, messageOf } from './wording';
+import { adviceOf, evidenceLines, messageOf } from './wording';
 
 const MAX_PER_RULE_AND_SEVERITY = 100;
 
@@ -19,18 +19,20 @@ function tokenAt({ tokens }: AnalysedTurn, offset: number): number | null {
 /** A finding across turns has no place in a `turn`. */
 export function findingOf(rule: Rule, draft: DraftFinding, turn?: AnalysedTurn): Finding {
   const { statement, recurrence, remark, cause = 'unknown', range = null, call = null, ...fields } = draft;
-  const parts = { statement, recurrence, remark };
+  const { evidence = [] } = draft;
+  const pairs = evidence.filter((item) => typeof item !== 'string');
+  const parts = { statement, recurrence, remark, ...(pairs.length > 0 && { pairs }) };
   const token = draft.token ?? (range && turn ? tokenAt(turn, range.start) : null);
   return {
     id: `${rule.id}@${token ?? ''}:${call ?? ''}:${draft.argument ?? ''}`,
     rule: rule.id,
     cause,
-    evidence: [],
     tool: call === null ? null : (turn?.calls[call]?.name ?? null),
     argument: null,
     emitted: null,
     meant: null,
     ...fields,
+    evidence: evidence.flatMap(evidenceLines),
     message: messageOf(parts),
     parts,
     advice: adviceOf(rule, { kind: draft.kind, cause }),

@@ -1,47 +1,72 @@
 /** Makes a finding's message and advice from its fields. Nothing reads them back. */
-import { percent, plural, quote } from '../base/quote';
-import type { Cause, ChoiceFacts, Finding, MessageParts, Phrase } from '../turn/types';
+import { capitalised, percent, plural, quote } from '../base/quote';
+import type { Cause, ChoiceFacts, Deed, Finding, MessageParts, Phrase, TextPair } from '../turn/types';
 import type { Rule } from './rule';
 
-function describeChoice({ kind, wanted, p, penalties }: ChoiceFacts, proven?: Cause): string {
-  const odds = p === null ? '' : ` (${percent(p)})`;
-  const favourite = (wanted === null ? 'a control token' : quote(wanted)) + odds;
+interface Worded {
+  text: string;
+  /** The cause that the words name, so that it need not be said again. */
+  names?: Cause;
+}
+
+const oddsOf = (p: number | null): string => (p === null ? '' : ` (${percent(p)})`);
+
+function describeChoice({ kind, wanted, p, penalties }: ChoiceFacts, proven?: Cause): Worded {
+  const favourite = (wanted === null ? 'a control token' : quote(wanted)) + oddsOf(p);
+  const preferred = `the model preferred ${favourite}`;
   switch (kind) {
     case 'favourite':
-      return `it was the model's own choice${odds}`;
+      return { text: `it was the model's own choice${oddsOf(p)}`, names: 'model' };
     case 'favourite-under-bias':
-      return `it was the likeliest token${odds} under a logit bias`;
+      return { text: `it was the likeliest token${oddsOf(p)} under a logit bias` };
     case 'masked':
-      return `the grammar masked the model's choice ${favourite}`;
+      return { text: `the grammar masked the model's choice ${favourite}`, names: 'grammar' };
     case 'sampled':
-      return `the model preferred ${favourite}, and the sampler picked this`;
+      return { text: `${preferred}, and the sampler picked this`, names: 'sampler' };
     case 'budget':
-      return `the model preferred ${favourite}, and the server wrote this as the reasoning budget had run out`;
+      return {
+        text: `${preferred}, and the server wrote this as the reasoning budget had run out`,
+        names: 'server',
+      };
     case 'passed-over':
-      return `the model preferred ${favourite}`;
+      return { text: preferred };
     case 'overridden': {
       const suspect = penalties ? ', by the grammar or a penalty' : ', probably by the grammar';
-      return `the model preferred ${favourite} and was overridden${proven ? ` by the ${proven}` : suspect}`;
+      const by = proven ? ` by the ${proven}` : suspect;
+      return { text: `${preferred} and was overridden${by}`, names: proven ?? 'grammar' };
     }
   }
 }
 
-export function phraseText(phrase: Phrase, proven?: Cause): string {
-  if (typeof phrase === 'string') return phrase;
-  return (phrase.earlier ? 'just before it, ' : '') + describeChoice(phrase, proven);
+export function deed(by: Cause, did: string): Deed {
+  return { kind: 'deed', by, did };
+}
+
+export function wordPhrase(phrase: Phrase, proven?: Cause): Worded {
+  if (typeof phrase === 'string') return { text: phrase };
+  if (phrase.kind === 'deed') return { text: `the ${phrase.by} ${phrase.did}`, names: phrase.by };
+  const { text, names } = describeChoice(phrase, proven);
+  return { text: phrase.earlier ? `just before it, ${text}` : text, names };
+}
+
+export function evidenceLines(evidence: string | TextPair): string[] {
+  if (typeof evidence === 'string') return [evidence];
+  const { lead, texts } = evidence;
+  if (lead === undefined) return texts.map(({ label, text }) => `${label}: ${quote(text, Infinity)}`);
+  return [`${lead}: ${texts.map(({ label, text }) => `${label} ${quote(text, Infinity)}`).join(', ')}.`];
 }
 
 export function messageOf({ statement, recurrence, remark }: MessageParts, proven?: Cause): string {
   let text = [statement]
     .flat()
-    .map((phrase) => phraseText(phrase, proven))
+    .map((phrase) => wordPhrase(phrase, proven).text)
     .join('');
   if (recurrence && recurrence.count > 1) {
     const { count, calls, scope } = recurrence;
     text += ` (${count.toLocaleString('en-US')} of ${plural(calls, 'call')} ${scope})`;
   }
-  if (remark) text += ` · ${phraseText(remark, proven)}`;
-  return text.charAt(0).toUpperCase() + text.slice(1);
+  if (remark) text += ` · ${wordPhrase(remark, proven).text}`;
+  return capitalised(text);
 }
 
 export function adviceOf(

@@ -96,7 +96,26 @@ export interface ChoiceFacts {
 
 type RecurrenceScope = 'in this turn' | 'in this conversation' | 'in this capture' | 'read so far';
 
-export type Phrase = string | ChoiceFacts;
+/** What one layer did, as in "the client hung up". */
+export interface Deed {
+  kind: 'deed';
+  by: Cause;
+  did: string;
+}
+
+/** Plain words, or a message's ID (`kind`) and data, for words that depend on the finding's cause or must name it. */
+export type Phrase = string | ChoiceFacts | Deed;
+
+export interface LabelledText {
+  label: string;
+  text: string;
+}
+
+/** Evidence that sets two outside texts against each other. */
+export interface TextPair {
+  lead?: string;
+  texts: [LabelledText, LabelledText];
+}
 
 /** What a finding's message is made from. A proof or a wider count changes these, and the message is made anew. */
 export interface MessageParts {
@@ -106,6 +125,8 @@ export interface MessageParts {
   recurrence?: { count: number; calls: number; scope: RecurrenceScope };
   /** Why, or with what result. */
   remark?: Phrase;
+  /** What some lines of the evidence were made from. */
+  pairs?: TextPair[];
 }
 
 export interface Finding {

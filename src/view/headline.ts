@@ -1,7 +1,8 @@
 /** A finding in two plain lines, and its evidence in a form that can be laid out. */
-import { percent, shorten } from '../base/quote';
+import { capitalised, percent, shorten } from '../base/quote';
 import { sharedEnds } from '../base/shared-ends';
-import { messageOf, phraseText } from '../rules/wording';
+import { evidenceLines, messageOf, wordPhrase } from '../rules/wording';
+import type { TextPair } from '../turn/types';
 import type { Cause, Finding } from './model';
 
 const CAUSES: Record<Cause, string> = {
@@ -46,55 +47,25 @@ export function statementOf({ parts, message }: Finding): string {
 function reasonOf({ parts, cause, proven }: Finding): string {
   const remark = parts?.remark;
   if (remark === undefined) return CAUSES[cause];
-  const isChoice = typeof remark !== 'string';
-  if (isChoice && remark.kind === 'masked' && cause === 'grammar') {
+  if (typeof remark !== 'string' && remark.kind === 'masked' && cause === 'grammar') {
     const odds = remark.p === null ? '' : ` (${percent(remark.p)})`;
     return `The grammar blocked the token that the model wanted${remark.earlier ? ' just before' : ''}${odds}.`;
   }
-  const text = phraseText(remark, proven ? cause : undefined);
-  const sentence = `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
-  const namesCause = isChoice ? cause !== 'unknown' : text.startsWith(`the ${cause} `);
-  return namesCause && text.includes(cause) ? sentence : `${sentence} ${CAUSES[cause]}`;
+  const { text, names } = wordPhrase(remark, proven ? cause : undefined);
+  return names === cause ? `${capitalised(text)}.` : `${capitalised(text)}. ${CAUSES[cause]}`;
 }
 
 export function causeSentence(finding: Finding): string {
   return finding.proven ? `${reasonOf(finding)} An experiment proved it.` : reasonOf(finding);
 }
 
-export interface LabelledQuote {
-  label: string;
-  text: string;
-}
-
-/** A sentence, two quoted texts to be read one above the other, or both. */
-export interface EvidenceItem {
-  sentence: string;
-  pair?: [LabelledQuote, LabelledQuote];
-}
-
-const LABELLED = /^(\w+): `([^`]+)`$/;
-/** Two long quotes that end a sentence cannot be compared within a line. */
-const ENDS_IN_PAIR = /^(.*`): ([^`]+) `([^`]{16,})`, ([^`]+) `([^`]{16,})`\.$/;
-
-export function layOutEvidence(lines: readonly string[]): EvidenceItem[] {
-  const items: EvidenceItem[] = [];
-  const quoteAt = (match: RegExpExecArray, group: number): LabelledQuote => ({
-    label: match[group] ?? '',
-    text: match[group + 1] ?? '',
-  });
-  for (let at = 0; at < lines.length; at++) {
-    const line = lines[at] ?? '';
-    const [first, second, ending] = [
-      LABELLED.exec(line),
-      LABELLED.exec(lines[at + 1] ?? ''),
-      ENDS_IN_PAIR.exec(line),
-    ];
-    if (first && second) {
-      items.push({ sentence: '', pair: [quoteAt(first, 1), quoteAt(second, 1)] });
-      at++;
-    } else if (ending)
-      items.push({ sentence: `${ending[1] ?? ''}:`, pair: [quoteAt(ending, 2), quoteAt(ending, 4)] });
-    else items.push({ sentence: line });
+/** The evidence, with each pair of texts in place of the lines made from it. A report may have only the lines. */
+export function evidenceOf({ evidence, parts }: Finding): (string | TextPair)[] {
+  const items: (string | TextPair)[] = [...evidence];
+  for (const pair of parts?.pairs ?? []) {
+    const lines = evidenceLines(pair);
+    const at = items.findIndex((_, from) => lines.every((line, nth) => line === items[from + nth]));
+    if (at >= 0) items.splice(at, lines.length, pair);
   }
   return items;
 }

@@ -1,5 +1,4 @@
 import { expect, it } from 'vitest';
-import { contrast, layOutEvidence } from '../../src/view/headline';
 import { storyRows } from '../../src/view/story-rows';
 
 const turn = (id, conversation, fields = {}) => ({
@@ -26,21 +25,5 @@ it('keeps interleaved conversations whole, with a subagent under its turn', () =
     '1::s',
     '0:retry:a2',
     '0::b',
-  ]);
-});
-
-it('cuts two long texts down to where they differ', () => {
-  const [wrote, meant] = contrast('0123456789😀abcdef', '0123456789😁abcdef', 3);
-  expect(wrote).toEqual({ before: '…789', differs: '😀', after: 'abc…' });
-  expect(meant.differs).toBe('😁');
-});
-
-it('sets quotes that are to be compared one above the other', () => {
-  const parting = 'It differs after `x`: it had `The time is 10:00:01`, and now has `The time is 10:00:02`.';
-  const items = layOutEvidence(['File: `a`', 'Call: `b`', parting, 'Plain `c`.']);
-  expect(items.map(({ pair }) => pair?.map(({ label }) => label))).toEqual([
-    ['File', 'Call'],
-    ['it had', 'and now has'],
-    undefined,
   ]);
 });

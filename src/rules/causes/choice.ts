@@ -7,7 +7,7 @@ import { pieceLabel, type Piece } from '../../trace/piece';
 import { percent, quote, visible } from '../../base/quote';
 import type { TextRange } from '../../dialects/types';
 import type { DraftFinding, RuleContext } from '../rule';
-import { phraseText } from '../wording';
+import { wordPhrase } from '../wording';
 
 export interface Choice {
   /** `masked` is proven by the grammar's text; `overridden` is a token beyond the sampler's reach. */
@@ -203,7 +203,7 @@ export function atText(
   return {
     range,
     cause: choice.cause,
-    evidence: [`At this token, ${phraseText(choice.facts)}.`, ...choice.evidence],
+    evidence: [`At this token, ${wordPhrase(choice.facts).text}.`, ...choice.evidence],
   };
 }
 

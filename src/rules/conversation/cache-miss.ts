@@ -1,10 +1,12 @@
 /** Why was the prompt read again? */
 import type { Message } from '../../apis/api';
 import { parseRequest } from '../../apis/conversation';
-import { formatCount, plural, quote } from '../../base/quote';
+import { formatCount, plural, quote, shorten } from '../../base/quote';
 import { sharedEnds } from '../../base/shared-ends';
 import type { LinkedTurn } from '../../conversation/links';
+import type { TextPair } from '../../turn/types';
 import type { DraftFinding, Rule, TurnPair } from '../rule';
+import { deed } from '../wording';
 
 /** In tokens: a loss counts from the first where it is a tenth of the prompt, and from the second anyway. */
 const [LARGE_SHARE, LARGE] = [256, 2048];
@@ -22,12 +24,18 @@ function lostTokens({ digest: { usage }, parent }: LinkedTurn): number {
   return lost >= LARGE || (lost >= LARGE_SHARE && lost >= usage.prompt / 10) ? lost : 0;
 }
 
-function partingOf(what: string, before: string, now: string): string {
+function partingOf(what: string, before: string, now: string): TextPair {
   const { head } = sharedEnds(before, now);
   const lead =
     head === 0 ? '' : `, after ${quote(before.slice(Math.max(0, head - 40), head).toWellFormed())}`;
-  const rest = (text: string): string => quote(text.slice(head).toWellFormed(), 40);
-  return `${what} first differs at character ${formatCount(head + 1)}${lead}: it had ${rest(before)}, and now has ${rest(now)}.`;
+  const rest = (text: string): string => shorten(text.slice(head).toWellFormed(), 40);
+  return {
+    lead: `${what} first differs at character ${formatCount(head + 1)}${lead}`,
+    texts: [
+      { label: 'it had', text: rest(before) },
+      { label: 'and now has', text: rest(now) },
+    ],
+  };
 }
 
 function spelled({ text, calls, reasoning }: Message): string {
@@ -44,7 +52,7 @@ function clientChange({ before, now }: TurnPair): Pick<Explanation, 'remark' | '
   );
   if (oldTools?.join() !== tools?.join()) {
     const isOrder = oldTools?.toSorted().join() === tools?.toSorted().join();
-    return { remark: isOrder ? 'the client changed the order of the tools' : 'the client changed the tools' };
+    return { remark: deed('client', isOrder ? 'changed the order of the tools' : 'changed the tools') };
   }
   for (const [at, message] of old.messages.entries()) {
     const again = sent.messages[at];
@@ -52,7 +60,7 @@ function clientChange({ before, now }: TurnPair): Pick<Explanation, 'remark' | '
     if (was === is) continue;
     const isSystem = message.role === 'system' || message.role === 'developer';
     return {
-      remark: `the client changed ${isSystem ? 'the system prompt' : 'an earlier message'}`,
+      remark: deed('client', `changed ${isSystem ? 'the system prompt' : 'an earlier message'}`),
       evidence: [partingOf(`Message ${at + 1}`, was, is)],
     };
   }
@@ -60,7 +68,10 @@ function clientChange({ before, now }: TurnPair): Pick<Explanation, 'remark' | '
 }
 
 /** Where the prompt leaves the previous prompt and reply. Implied text may differ in layout, so it is not held against it. */
-function promptChange({ before: { turn: old }, now: { turn } }: TurnPair, lost: number): string | undefined {
+function promptChange(
+  { before: { turn: old }, now: { turn } }: TurnPair,
+  lost: number,
+): TextPair | undefined {
   if (old.prompt === null || turn.prompt === null) return undefined;
   const whole = old.prompt + old.text;
   const { head } = sharedEnds(whole, turn.prompt);
@@ -97,13 +108,13 @@ function explain(linked: LinkedTurn, pair: TurnPair, lost: number): Explanation 
       ? {
           kind: 'client-changed',
           cause: 'client',
-          remark: 'the client did not send the reasoning back',
+          remark: deed('client', 'did not send the reasoning back'),
           evidence: [parting],
         }
       : {
           kind: 'template-rewrote',
           cause: 'template',
-          remark: 'the template wrote the history differently from how it was generated',
+          remark: deed('template', 'wrote the history differently from how it was generated'),
           evidence: [parting],
         };
   }

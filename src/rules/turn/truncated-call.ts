@@ -2,6 +2,7 @@ import { pathLabel } from '../../dialects/values';
 import { asString, isDefined } from '../../base/json';
 import { plural, quote } from '../../base/quote';
 import type { DraftFinding, Rule, RuleContext } from '../rule';
+import { deed } from '../wording';
 import { BROKEN_CALL_CONSEQUENCES, unquotedEnd } from './call-problems';
 import { callName, isCutOff, lastCharacter } from '../../turn/calls';
 
@@ -20,7 +21,7 @@ function why({ turn, evidence }: RuleContext): Pick<DraftFinding, 'kind' | 'rema
         };
   }
   if (end?.reason === 'client-left')
-    return { kind: 'client-left', remark: 'the client hung up', cause: 'client' };
+    return { kind: 'client-left', remark: deed('client', 'hung up'), cause: 'client' };
   if (evidence.reply.errors.length > 0 || end?.reason === 'server-lost')
     return { kind: 'server-failed', remark: 'the server failed' };
   if (!message?.finishReason) return { kind: 'transcript-ends', remark: 'the transcript ends there' };

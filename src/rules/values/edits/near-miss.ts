@@ -1,10 +1,10 @@
 /** The finding for a text to replace that nearly matches the file. */
 import { diffLines } from 'diff';
-import { plural, quote } from '../../../base/quote';
+import { plural, quote, shorten } from '../../../base/quote';
 import { sharedEnds } from '../../../base/shared-ends';
 import { pathLabel, rawOffset } from '../../../dialects/values';
 import { distortingSettings } from '../../../turn/sampler';
-import type { Cause } from '../../../turn/types';
+import type { Cause, TextPair } from '../../../turn/types';
 import { explainText, type Choice } from '../../causes/choice';
 import type { DraftFinding, RuleContext } from '../../rule';
 import type { JudgedEdit } from './verdicts';
@@ -81,9 +81,14 @@ export function nearMiss(
 
   const changes = changedLines(meant, copy);
   const first = narrowed(changes[0] ?? { file: meant, call: copy }, /\w*$|$/, /^(?:\w+|[ \t]+\w*)?/);
-  const shown = changes.slice(0, SHOWN_CHANGES).flatMap((change) => {
+  const shown = changes.slice(0, SHOWN_CHANGES).map((change): TextPair => {
     const { file: inFile, call } = narrowed(change, /.{0,30}$/, /^.{0,30}/);
-    return [`File: ${quote(inFile, SHOWN_LENGTH)}`, `Call: ${quote(call, SHOWN_LENGTH)}`];
+    return {
+      texts: [
+        { label: 'File', text: shorten(inFile, SHOWN_LENGTH) },
+        { label: 'Call', text: shorten(call, SHOWN_LENGTH) },
+      ],
+    };
   });
   const hidden = changes.length - SHOWN_CHANGES;
   const penalties = distortingSettings(context.turn.settings).filter((name) => PENALTY.test(name));
