@@ -17,6 +17,11 @@ const PURE_LAYERS = [
   ['report'],
 ];
 
+const FRONT_ENDS = ['cli', 'extension', 'mcp'];
+
+/** What a front end may import: the core, and the folders that hold the shapes and words of its results. */
+const FOR_FRONT_ENDS = ['app', 'base', 'trace', 'turn', 'conversation', 'view', 'compare'];
+
 /** The folders of src, lowest first. Each imports only from the rows before its own. */
 const LAYERS = [
   ...PURE_LAYERS,
@@ -24,7 +29,7 @@ const LAYERS = [
   ['exchange', 'telemetry'],
   ['experiments', 'proxy'],
   ['app'],
-  ['cli', 'extension'],
+  FRONT_ENDS,
 ];
 
 export const PURE_FOLDERS = PURE_LAYERS.flat().map((name) => `src/${name}`);
@@ -43,6 +48,8 @@ function layerObjection(file, target) {
   if (from === to) return null;
   const unplaced = [from, to].find((folder) => layerOf(folder) < 0);
   if (unplaced) return `Give src/${unplaced} a layer in scripts/eslint-borders.mjs.`;
+  if (FRONT_ENDS.includes(from) && !FOR_FRONT_ENDS.includes(to))
+    return `A front end does not import src/${to}. Ask the core, in src/app.`;
   return layerOf(to) < layerOf(from)
     ? null
     : `src/${from} imports only from layers below it, and src/${to} is not one.`;
@@ -60,6 +67,7 @@ function objection(file, specifier) {
   if (within(name, '@vscode/webview-ui-toolkit') && file !== 'webview/toolkit.tsx') {
     return 'Only webview/toolkit.tsx imports the toolkit, so that it can be replaced.';
   }
+  if (file === 'src/app/api.ts') return 'This file ships alone as the types of the package.';
   if (!local) {
     const fromNode = specifier.startsWith('node:') || isBuiltin(specifier);
     return fromNode && (pure || webview)

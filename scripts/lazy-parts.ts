@@ -9,7 +9,7 @@ export const LAZY_PARTS = {
   'lazy-telemetry': './src/telemetry/otlp-export.ts',
 };
 
-async function exportsOf(path: string): Promise<string[]> {
+export async function exportsOf(path: string): Promise<string[]> {
   const { metafile } = await build({ entryPoints: [path], format: 'esm', metafile: true, write: false });
   return Object.values(metafile.outputs).flatMap((output) => output.exports);
 }

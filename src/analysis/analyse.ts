@@ -116,6 +116,7 @@ export class TurnAnalysis {
     const turn: AnalysedTurn = {
       header: evidence.header,
       request: evidence.request,
+      responseId: evidence.responseId,
       server:
         evidence.server ?? (reply.model ? { type: 'server', flavor: 'unknown', model: reply.model } : null),
       settings: evidence.settings,

@@ -34,6 +34,11 @@ export function frameText(frame: FrameRecord): string | undefined {
   }
 }
 
+/** An event of the Messages or the Responses API wraps what a whole reply, or a chat chunk, has at its top. */
+function responseIdOf(frame: JsonObject): string | null {
+  return asString((asObject(frame.message) ?? asObject(frame.response))?.id ?? frame.id) || null;
+}
+
 /** False for a frame that means nothing in any API. */
 export function readFrame(reply: Reply, frame: FrameRecord): boolean {
   const text = frame.json === undefined ? frameText(frame) : undefined;
@@ -46,6 +51,7 @@ export function readFrame(reply: Reply, frame: FrameRecord): boolean {
   if (read === undefined) return false;
   reply.started = true;
   reply.model = asString(json.model) || reply.model;
+  reply.id ??= responseIdOf(json);
   readSpeed(reply, json);
   read(reply, json, frame.t ?? null);
   return true;

@@ -47,6 +47,8 @@ export class Reply {
   postSampling = false;
   tokensPerSecond: number | null = null;
   model: string | null = null;
+  /** The first that a frame gave to the whole response. */
+  id: string | null = null;
   private readonly callOfKey = new Map<string | number, number>();
 
   constructor(readonly sink: ReplySink) {}

@@ -16,7 +16,10 @@ import { errorMessage, Failure } from '../base/failure';
 import type { Comparison } from '../compare/types';
 import type { Upstream } from '../backends/client';
 import type { AnalysisOptions } from '../turn/options';
+import type { CompareOptions, ServerOptions } from './api';
 import type { Control } from './experiments/experiment';
+import { controlOf, upstreamOf } from './servers';
+import { chosenTurn, type Input, nameOf, openInput } from './transcripts';
 
 export interface TurnRef {
   /** A file or a capture folder. */
@@ -55,9 +58,24 @@ export interface ComparisonView {
 /** Each must be analysed for its title, so older turns are listed by their numbers alone. */
 const DESCRIBED_TURNS = 200;
 
-export function sideOf(transcript: Transcript, index: number, title = transcript.title): Side {
+function sideOf(transcript: Transcript, index: number, title = transcript.title): Side {
   const name = transcript.turnCount > 1 ? `${title}, turn ${index + 1}` : title;
   return { turn: transcript.turn(index), name, file: transcript.fileOf(index) };
+}
+
+/** `number` counts from 1. */
+export async function readSide(
+  input: Input,
+  number: number | undefined,
+  options: CompareOptions,
+): Promise<Side> {
+  const transcript = await openInput(input, options);
+  return sideOf(transcript, chosenTurn(transcript, number, options), nameOf(input));
+}
+
+/** Runs A's request on a server, and gives the new trace's path. */
+export function rerunInto(file: string, a: Side, options: ServerOptions): Promise<string> {
+  return rerunTurn(a.turn, { file }, { ...controlOf(options), upstream: upstreamOf(options) });
 }
 
 export function compareSides(a: Side, b: Side): Comparison {
@@ -106,13 +124,13 @@ export function listTurns({ path, analysis }: TurnRef): TurnChoice[] {
 
 function titleOf(a: ReadSide, b: ReadSide): string {
   // A recorded turn is named by its date and time, and a tab has room only for the time.
-  const nameOf = ({ path }: ReadSide): string =>
+  const shortName = ({ path }: ReadSide): string =>
     turnId(path).replace(/^[\d-]{10}T(\d\d)-(\d\d)-(\d\d)-\d+Z/, '$1:$2:$3');
   if (a.path === b.path && a.number !== null && b.number !== null)
-    return `Turns ${a.number} ↔ ${b.number} of ${nameOf(a)}`;
+    return `Turns ${a.number} ↔ ${b.number} of ${shortName(a)}`;
   const label = (side: ReadSide): string => {
-    const folder = nameOf(a) === nameOf(b) ? `${basename(dirname(side.path))}/` : '';
-    return `${folder}${nameOf(side)}${side.number === null ? '' : `, turn ${side.number}`}`;
+    const folder = shortName(a) === shortName(b) ? `${basename(dirname(side.path))}/` : '';
+    return `${folder}${shortName(side)}${side.number === null ? '' : `, turn ${side.number}`}`;
   };
   return `${label(a)} ↔ ${label(b)}`;
 }

@@ -1,22 +1,29 @@
 /** What both front ends need to make a report on this machine. */
 import { readFileSync } from 'node:fs';
 import { arch, homedir, hostname, release, type, userInfo } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import { version } from '../../package.json';
 import { TurnAnalysis } from '../analysis/analyse';
 import { buildReport, zipReport, type Report, type ReportOptions, type Surroundings } from '../report/report';
 import { Failure } from '../base/failure';
-import { currentPath } from '../storage/captures/names';
+import { setKept } from '../storage/captures/kept';
+import { currentPath, isRecordedTurn } from '../storage/captures/names';
 import { turnId } from '../storage/reading/turn-id';
 import { indexOfTurn, TURN_GONE } from '../view/turn-source';
 import { Transcript } from '../storage/reading/transcript';
 import type { TraceRecord } from '../trace/records';
 import type { AnalysedTurn, Finding } from '../turn/types';
 import type { Upstream } from '../backends/client';
+import type * as api from './api';
 import type { Control } from './experiments/experiment';
+import { checkNotInput, savePrivateFile } from './files';
+import { controlOf, upstreamOf } from './servers';
+import { chosenTurn, countEveryTurn, type Input, noSuchFinding, openInput } from './transcripts';
 import { type Learnt, tryReport, type TryingOn } from './tried-report';
 import { readTurn, type Target } from './writable-trace';
+
+export type { Report };
 
 export interface ReportRequest {
   target: Target;
@@ -62,7 +69,7 @@ export function surroundings(dist: string): Surroundings {
   };
 }
 
-export async function makeReport(
+async function makeReport(
   analysis: TurnAnalysis,
   turn: AnalysedTurn,
   options: ReportOptions,
@@ -76,16 +83,57 @@ export async function makeReport(
   return { report, zip: zipReport(report), learnt };
 }
 
+/** Every turn must have been counted. */
+function runFaultsOf(transcript: Transcript): string[] {
+  return transcript.turnCount > 1 ? transcript.story().groups.map(({ label }) => label) : [];
+}
+
+/** The turn is chosen, and a front end can say what the trials will cost. */
+export interface ReportPlan {
+  out: string;
+  run(watching: api.WatchingOptions): Promise<Report>;
+}
+
+export async function planReport(input: Input, options: api.ReportOptions): Promise<ReportPlan> {
+  const { out, finding: findingId, redaction: redact, full, conversation, patterns, keep, apiKey } = options;
+  const upstream =
+    options.upstream === undefined ? undefined : upstreamOf({ upstream: options.upstream, apiKey });
+  checkNotInput(out, input);
+  const transcript = await openInput(input, options);
+  countEveryTurn(transcript, options);
+  const isWanted = findingId === undefined ? undefined : ({ id }: Finding): boolean => id === findingId;
+  const index = chosenTurn(transcript, options.turn, options, isWanted);
+  const turn = transcript.turn(index);
+  if (findingId !== undefined && !turn.findings.some(({ id }) => id === findingId))
+    throw noSuchFinding(input, findingId, options.turn);
+
+  async function run(watching: api.WatchingOptions): Promise<Report> {
+    const file = transcript.fileOf(index);
+    const [runFaults, includeShrunk] = [runFaultsOf(transcript), upstream !== undefined];
+    const { report, zip } = await makeReport(
+      transcript.analysis(index),
+      turn,
+      { findingId, redact, full, conversation, patterns, keep, runFaults, includeShrunk },
+      {},
+      upstream && { ...controlOf(watching), upstream, file, mayShrink: true },
+    );
+    savePrivateFile(out, zip);
+    // A capture that cannot be written to has no budget either.
+    if (isRecordedTurn(file)) await setKept(file, true).catch(() => undefined);
+    return report;
+  }
+
+  return { out: resolve(out), run };
+}
+
 function freeze(target: Target): FrozenTurn {
   const { records } = readTurn(target);
   const { file, turn, analysis } = target;
   const transcript = Transcript.open(currentPath(target.transcript ?? file), { follow: false, analysis });
   const index = indexOfTurn(transcript, turnId(file, turn));
   if (index < 0) throw new Failure('not-possible', TURN_GONE);
-  const isRun = transcript.turnCount > 1;
-  while (isRun && transcript.summariseNext());
-  const runFaults = isRun ? transcript.story().groups.map(({ label }) => label) : [];
-  return { records, findings: transcript.turn(index).findings, runFaults };
+  while (transcript.turnCount > 1 && transcript.summariseNext());
+  return { records, findings: transcript.turn(index).findings, runFaults: runFaultsOf(transcript) };
 }
 
 /** With no server it writes nothing, so its thread can be ended at any moment. With one, a recorded turn gets its shrink. */

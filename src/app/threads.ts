@@ -30,6 +30,7 @@ function startJobWorker(dist: string): Worker {
 /** A thread that has loaded before its job comes. On a busy machine, loading can take all of an agent's pause. */
 export class SpareThread {
   private worker?: Worker;
+  private closed = false;
 
   constructor(private readonly dist = __dirname) {
     this.refill();
@@ -43,13 +44,18 @@ export class SpareThread {
   }
 
   refill(): void {
-    if (this.worker) return;
+    if (this.worker || this.closed) return;
     const worker = (this.worker = startJobWorker(this.dist));
     // The job then starts a thread of its own, and reports what is wrong.
     const drop = (): void => {
       if (this.worker === worker) this.worker = undefined;
     };
     worker.on('error', drop).on('exit', drop).unref();
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    await this.take()?.terminate();
   }
 }
 

@@ -1,28 +1,20 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import type { AnalysisOptions, DismissalPattern } from '../turn/options';
-import { DIALECTS, PARSED_ONLY } from '../dialects/registry';
-import { RULES } from '../rules/registry';
+import type { ReadingOptions } from '../app/api';
+import { RULE_IDS } from '../app/check';
+import { DIALECT_IDS } from '../app/reading-options';
 
-export interface AnalysisFlags {
-  dialect?: string;
-  disable?: string[];
-  dismiss?: DismissalPattern[];
-}
+type Dismissals = NonNullable<ReadingOptions['dismiss']>;
 
 function ruleId(id: string): string {
-  if (RULES.some((rule) => rule.id === id)) return id;
-  throw new InvalidArgumentError(
-    `The rules are ${RULES.map((rule) => rule.id)
-      .sort()
-      .join(', ')}.`,
-  );
+  if (RULE_IDS.includes(id)) return id;
+  throw new InvalidArgumentError(`The rules are ${RULE_IDS.join(', ')}.`);
 }
 
 function addRules(list: string, earlier: string[] = []): string[] {
   return [...earlier, ...list.split(',').map((id) => ruleId(id.trim()))];
 }
 
-function addDismissal(text: string, earlier: DismissalPattern[] = []): DismissalPattern[] {
+function addDismissal(text: string, earlier: Dismissals = []): Dismissals {
   const [rule = '', tool, ...argument] = text.split(':');
   return [
     ...earlier,
@@ -30,12 +22,12 @@ function addDismissal(text: string, earlier: DismissalPattern[] = []): Dismissal
   ];
 }
 
+/** The flags are the core's `ReadingOptions`. */
 export function withAnalysisFlags(command: Command): Command {
-  const dialects = [...DIALECTS.map(({ id }) => id), PARSED_ONLY];
   return command
     .addOption(
       new Option('--dialect <id>', 'read calls in this dialect, in place of the detected one').choices(
-        dialects,
+        DIALECT_IDS,
       ),
     )
     .option('--disable <rules>', 'rules to switch off, with commas between them', addRules)
@@ -44,8 +36,4 @@ export function withAnalysisFlags(command: Command): Command {
       'leave out a finding for one tool and argument, or any if omitted; repeatable',
       addDismissal,
     );
-}
-
-export function analysisOf({ dialect, disable, dismiss }: AnalysisFlags): AnalysisOptions {
-  return { dialect, disabledRules: disable, dismissed: dismiss };
 }

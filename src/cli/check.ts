@@ -1,29 +1,31 @@
 import { setFlagsFromString } from 'node:v8';
-import { RunEnding } from './print-story';
 import type { Command } from 'commander';
+import type { ReadingOptions } from '../app/api';
+import { type LateFacts, lateFacts, turnJson } from '../app/check-json';
+import { sendTurns } from '../app/telemetry';
+import { openInput, showTurn } from '../app/transcripts';
 import { errorMessage, isFailure } from '../base/failure';
-import { sendTurns } from '../telemetry/send-turns';
-import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
+import { withAnalysisFlags } from './analysis-flags';
 import { follow } from './follow';
-import { HeldOutput, type LateFacts, lateFacts } from './held-output';
-import { openInput } from './input';
+import { HeldOutput } from './held-output';
+import { inputAt } from './input';
 import { otlpTargetOf, withOtlpFlags, type OtlpFlags } from './otlp-flags';
 import { turnName, turnText, complain } from './print';
+import { RunEnding } from './print-story';
 import { Progress } from './progress';
-import { turnJson } from './turn-json';
 
-interface CheckOptions extends AnalysisFlags, OtlpFlags {
+interface CheckFlags extends ReadingOptions, OtlpFlags {
   json?: boolean;
   tokens?: boolean;
   follow?: boolean;
 }
 
-async function check(paths: string[], flags: CheckOptions): Promise<void> {
+async function check(paths: string[], flags: CheckFlags): Promise<void> {
   // V8 would let the heap grow to four times what is in use before it collects.
   setFlagsFromString('--heap-growing-percent=100');
   const { json = false, tokens = false } = flags;
   let otlp = otlpTargetOf(flags);
-  if (flags.follow) return follow(paths, { json, tokens, otlp }, analysisOf(flags));
+  if (flags.follow) return follow(paths, { json, tokens, otlp }, flags);
   let exitCode = 0;
   let written = 0;
   const progress = new Progress();
@@ -37,21 +39,21 @@ async function check(paths: string[], flags: CheckOptions): Promise<void> {
     return null;
   };
   for (const path of paths) {
-    const transcript = await openInput(path, analysisOf(flags)).catch(unreadable);
+    const transcript = await openInput(inputAt(path), { ...flags, ...progress.watching }).catch(unreadable);
     if (transcript === null) continue;
     const inRun = transcript.turnCount > 1;
     const ending = new RunEnding();
     let read = 0;
     for (let index = 0; index < transcript.turnCount; index++) {
       try {
-        progress.turn(index, transcript.turnCount);
+        showTurn(progress.watching, index, transcript.turnCount);
         const turn = transcript.turn(index);
         read++;
         const facts = (): LateFacts => lateFacts(transcript, index);
         if (json) await output.add([written++ === 0 ? '{"turns":[' : ',\n'], facts, false);
         else ending.add(index, turn);
         const parts = json
-          ? turnJson(transcript.idOf(index), transcript.fileOf(index), turn, tokens)
+          ? turnJson(transcript, index, turn, tokens)
           : turnText(turnName(transcript, index), turn, tokens, inRun);
         if (!inRun) progress.clear();
         await output.add(parts, facts, inRun);

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { compactCapture, extractTurn } from '../app/compact';
-import { describeUnused, sizeText } from '../storage/captures/budget';
-import { removeUnused } from '../storage/shared/sweep';
+import { bytesOf, describeUnused, removeUnusedText, sizeText } from '../app/captures';
 import { complain } from './print';
 import { Progress } from './progress';
 
@@ -12,15 +11,13 @@ async function compact(dir: string, flags: { removeUnused?: boolean }): Promise<
   const { summary, unused, problems } = await compactCapture({ dir }, control).finally(clear);
   process.stdout.write(`${summary}\n`);
   if (flags.removeUnused) {
-    let removed = 0;
-    for (const parts of unused) removed += await removeUnused(parts);
+    const removed = await removeUnusedText(unused);
     process.stdout.write(
       removed > 0 ? `Removed ${sizeText(removed)} of unused text.\n` : 'No text is unused.\n',
     );
   } else if (unused.length > 0) {
-    const bytes = unused.reduce((sum, parts) => sum + parts.bytes, 0);
     process.stdout.write(
-      `${describeUnused(bytes)}\nTo remove it for good, run this again with --remove-unused.\n`,
+      `${describeUnused(bytesOf(unused))}\nTo remove it for good, run this again with --remove-unused.\n`,
     );
   }
   for (const problem of problems) complain(problem);

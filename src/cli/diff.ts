@@ -1,47 +1,37 @@
 import type { Command } from 'commander';
-import type { AnalysedTurn } from '../turn/types';
-import { compareSides, saveComparison, sideOf, type Side } from '../app/compare';
-import { rerunTurn } from '../experiments/rerun';
-import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
-import { findNotableTurn, isPipe, openInput } from './input';
-import { comparisonText } from './print-comparison';
-import { Progress } from './progress';
-import { checkNotInput } from './same-file';
-import { apiKeyOption, serverOf, type ServerFlags } from './server-flags';
-import { parseTurnNumber } from './flag-values';
+import type { CompareOptions } from '../app/api';
+import { compareSides, readSide, rerunInto, saveComparison, type Side } from '../app/compare';
+import { checkNotInput } from '../app/files';
+import { isOnDisk } from '../app/transcripts';
 import { Failure } from '../base/failure';
+import { withAnalysisFlags } from './analysis-flags';
+import { parseTurnNumber } from './flag-values';
+import { inputAt } from './input';
+import { comparisonText } from './print-comparison';
+import { withProgress } from './progress';
+import { apiKeyOption, interruption, type ServerFlags } from './server-flags';
 
-interface DiffFlags extends AnalysisFlags, Partial<ServerFlags> {
-  turnA?: number;
-  turnB?: number;
+interface DiffFlags extends CompareOptions, Partial<ServerFlags> {
   out?: string;
   save?: boolean;
   json?: boolean;
   exitCode?: boolean;
 }
 
-async function readSide(path: string, chosen: number | undefined, flags: DiffFlags): Promise<Side> {
-  const transcript = await openInput(path, analysisOf(flags));
-  return sideOf(transcript, chosen ?? findNotableTurn(transcript), path);
+function sideAt(path: string, number: number | undefined, flags: DiffFlags): Promise<Side> {
+  return withProgress((watching) => readSide(inputAt(path), number, { ...flags, ...watching }));
 }
 
-async function runElsewhere(
-  turn: AnalysedTurn,
-  input: string,
-  { upstream, apiKey, out }: DiffFlags,
-): Promise<string> {
+async function runElsewhere(a: Side, path: string, { upstream, apiKey, out }: DiffFlags): Promise<string> {
   if (upstream === undefined || out === undefined)
     throw new Failure(
       'bad-input',
       'Give a second transcript, or --upstream and --out to run the request there.',
     );
-  checkNotInput(out, input);
-  const progress = new Progress();
-  return rerunTurn(
-    turn,
-    { file: out },
-    { ...serverOf({ upstream, apiKey }), onProgress: progress.show },
-  ).finally(progress.clear);
+  checkNotInput(out, inputAt(path));
+  return withProgress((watching) =>
+    rerunInto(out, a, { upstream, apiKey, ...watching, signal: interruption() }),
+  );
 }
 
 async function runDiff(first: string, second: string | undefined, flags: DiffFlags): Promise<void> {
@@ -52,9 +42,10 @@ async function runDiff(first: string, second: string | undefined, flags: DiffFla
       'bad-input',
       '--out is for the trace of a run on --upstream. The comparison goes to standard output.',
     );
-  if (flags.save && isPipe(first)) throw new Failure('bad-input', '--save needs A to be a trace on disk.');
-  const a = await readSide(first, flags.turnA, flags);
-  const b = await readSide(second ?? (await runElsewhere(a.turn, first, flags)), flags.turnB, flags);
+  if (flags.save && !isOnDisk(inputAt(first)))
+    throw new Failure('bad-input', '--save needs A to be a trace on disk.');
+  const a = await sideAt(first, flags.turnA, flags);
+  const b = await sideAt(second ?? (await runElsewhere(a, first, flags)), flags.turnB, flags);
   const comparison = compareSides(a, b);
   console.log(flags.json ? JSON.stringify(comparison) : comparisonText(comparison));
   if (flags.save) saveComparison(a, comparison);

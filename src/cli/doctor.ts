@@ -1,10 +1,12 @@
 import type { Command } from 'commander';
 import { doctor } from '../app/doctor';
 import { checkRequest } from '../app/request-body';
+import { upstreamOf } from '../app/servers';
+import { readRequestFile } from '../app/transcripts';
 import { asObject, type JsonObject, parseJson } from '../base/json';
-import { Progress } from './progress';
-import { readRequestFile } from './request-file';
-import { apiKeyOption, serverOf, upstreamOption, type ServerFlags } from './server-flags';
+import { inputAt } from './input';
+import { withProgress } from './progress';
+import { apiKeyOption, interruption, upstreamOption, type ServerFlags } from './server-flags';
 
 interface DoctorFlags extends ServerFlags {
   request?: string;
@@ -13,19 +15,19 @@ interface DoctorFlags extends ServerFlags {
 }
 
 async function readRequest(path: string): Promise<JsonObject | undefined> {
-  const body = await readRequestFile(path);
+  const body = await readRequestFile(inputAt(path));
   checkRequest(body, path === '-' ? 'The input' : path);
   return asObject(parseJson(body));
 }
 
 async function runDoctor(flags: DoctorFlags): Promise<void> {
   const request = flags.request === undefined ? undefined : await readRequest(flags.request);
-  const { upstream, signal } = serverOf(flags);
-  const progress = new Progress();
-  const diagnosis = await doctor(
-    { upstream, model: flags.model, request },
-    { signal, onProgress: progress.show },
-  ).finally(progress.clear);
+  const diagnosis = await withProgress(({ onProgress }) =>
+    doctor(
+      { upstream: upstreamOf(flags), model: flags.model, request },
+      { signal: interruption(), onProgress },
+    ),
+  );
   console.log(flags.json ? JSON.stringify(diagnosis) : diagnosis.markdown);
   process.exitCode = diagnosis.cancelled ? 2 : diagnosis.healthy ? 0 : 1;
 }

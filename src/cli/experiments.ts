@@ -1,31 +1,26 @@
-import { isUnavailable } from '../backends/client';
 import type { Command } from 'commander';
 import type { Experiment } from '../app/experiments/experiment';
 import { EXPERIMENTS } from '../app/experiments/list';
-import { errorMessage } from '../base/failure';
-import { filesOf, leftCapture } from './input';
+import { runOnEachTrace } from '../app/recover';
+import { inputAt } from './input';
 import { complain } from './print';
-import { sentence } from './terminal';
 import { Progress } from './progress';
-import { apiKeyOption, serverOf, upstreamOption, type ServerFlags } from './server-flags';
+import { apiKeyOption, interruption, upstreamOption, type ServerFlags } from './server-flags';
+import { sentence } from './terminal';
 
-async function runOnEachTrace(
-  experiment: Experiment<object>,
-  path: string,
-  flags: ServerFlags,
-): Promise<void> {
+async function run(experiment: Experiment<object>, path: string, flags: ServerFlags): Promise<void> {
   const progress = new Progress();
-  const work = { ...serverOf(flags), onProgress: progress.show };
-  for (const file of filesOf(path)) {
-    try {
-      const { summary } = await experiment.run(file, {}, work).finally(progress.clear);
-      if (summary !== null) console.log(sentence(`${file}: ${summary}`));
-    } catch (error) {
-      if (work.signal.aborted || isUnavailable(error)) throw error;
-      if (leftCapture(file, path)) continue;
-      complain(`${file}: ${errorMessage(error)}`);
-      process.exitCode = 2;
+  const options = { ...flags, ...progress.watching, signal: interruption() };
+  try {
+    for await (const result of runOnEachTrace(experiment, inputAt(path), options)) {
+      progress.clear();
+      if ('problem' in result) {
+        complain(`${result.file}: ${result.problem}`);
+        process.exitCode = 2;
+      } else if (result.summary !== null) console.log(sentence(`${result.file}: ${result.summary}`));
     }
+  } finally {
+    progress.clear();
   }
 }
 
@@ -38,6 +33,6 @@ export function registerExperiments(program: Command): void {
       .argument('<path>', 'a trace or a capture folder')
       .addOption(upstreamOption())
       .addOption(apiKeyOption())
-      .action((path: string, flags: ServerFlags) => runOnEachTrace(experiment, path, flags));
+      .action((path: string, flags: ServerFlags) => run(experiment, path, flags));
   }
 }

@@ -1,6 +1,6 @@
 /** Parsers for the values of flags. */
 import { InvalidArgumentError } from 'commander';
-import { unknownFieldWarnings } from '../apis/known-fields';
+import { MOST_CANDIDATES } from '../app/servers';
 import { type JsonObject, parseJson } from '../base/json';
 
 export function wholeNumber(least: number, most: number): (text: string) => number {
@@ -10,7 +10,7 @@ export function wholeNumber(least: number, most: number): (text: string) => numb
   };
 }
 
-export const parseCandidates = wholeNumber(1, 100);
+export const parseCandidates = wholeNumber(1, MOST_CANDIDATES);
 
 export function parseMinutes(text: string): number {
   if (Number(text) > 0) return Number(text);
@@ -34,12 +34,10 @@ export function collectField(text: string, earlier: JsonObject = {}): JsonObject
   const value = parseJson(json);
   if (value === undefined)
     throw new InvalidArgumentError(`Its value must be JSON. Text needs quotes, as in ${key}='"text"'.`);
-  for (const warning of unknownFieldWarnings({ [key]: value })) process.stderr.write(`Warning: ${warning}\n`);
   return { ...earlier, [key]: value };
 }
 
-/** Gives the index, from 0. */
 export function parseTurnNumber(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Turns count from 1.');
-  return Number(text) - 1;
+  return Number(text);
 }

@@ -2,16 +2,15 @@
 import { createHash } from 'node:crypto';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { lateFacts } from './held-output';
-import type { AnalysisOptions } from '../turn/options';
-import { isFault } from '../turn/summary';
+import type { ReadingOptions } from '../app/api';
+import { lateFacts, turnJson } from '../app/check-json';
+import { analysisOf } from '../app/reading-options';
+import { type OtlpTarget, Outbox, sendTurns } from '../app/telemetry';
+import { openInput, sourceOf, Transcript } from '../app/transcripts';
 import { errorMessage, isFailure } from '../base/failure';
-import { Transcript } from '../storage/reading/transcript';
-import { Outbox } from '../telemetry/outbox';
-import { type OtlpTarget, sendTurns } from '../telemetry/send-turns';
-import { openInput, pipeAt } from './input';
+import { isFault } from '../turn/summary';
+import { inputAt } from './input';
 import { turnText, complain } from './print';
-import { turnJson } from './turn-json';
 
 const POLL_MS = 150;
 /** Longer than the editor's, since what is printed cannot be taken back and a large model is slow. */
@@ -66,9 +65,7 @@ class TurnPrinter {
     this.printed.set(key, digest);
     this.sawFault ||= turn.findings.some(isFault);
     const { json, tokens } = this.format;
-    const parts = json
-      ? [...turnJson(transcript.idOf(index), transcript.fileOf(index), turn, tokens), '\n']
-      : turnText(name, turn, tokens);
+    const parts = json ? [...turnJson(transcript, index, turn, tokens), '\n'] : turnText(name, turn, tokens);
     for (const part of parts)
       process.stdout.write(typeof part === 'string' ? part : part(lateFacts(transcript, index)));
   }
@@ -86,14 +83,14 @@ async function* until(signal: AbortSignal, stream: Readable): AsyncGenerator<Uin
 async function followOne(
   path: string,
   printer: TurnPrinter,
-  analysis: AnalysisOptions,
+  reading: ReadingOptions,
   signal: AbortSignal,
 ): Promise<void> {
-  const options = { analysis, quietMs: QUIET_MS, wait: true };
+  const options = { analysis: analysisOf(reading), quietMs: QUIET_MS, wait: true };
   const print = (transcript: Transcript): void => printer.print(transcript);
-  const pipe = pipeAt(path);
-  if (pipe) {
-    print(await Transcript.fromStream(pipe.title, until(signal, pipe.stream), options, print));
+  const source = sourceOf(inputAt(path));
+  if (typeof source !== 'string') {
+    print(await Transcript.fromStream(source.title, until(signal, source.stream), options, print));
     return;
   }
 
@@ -114,7 +111,7 @@ async function followOne(
   print(transcript);
 }
 
-export async function follow(paths: string[], format: Format, analysis: AnalysisOptions): Promise<void> {
+export async function follow(paths: string[], format: Format, reading: ReadingOptions): Promise<void> {
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
   // Whoever read the output, such as `head`, has left.
@@ -123,7 +120,7 @@ export async function follow(paths: string[], format: Format, analysis: Analysis
     paths.map(async (path) => {
       const printer = new TurnPrinter(format);
       try {
-        await followOne(path, printer, analysis, stop.signal);
+        await followOne(path, printer, reading, stop.signal);
         return printer.unreadable.size > 0 ? 2 : Number(printer.sawFault);
       } catch (error) {
         complain(errorMessage(error));

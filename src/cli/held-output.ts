@@ -1,22 +1,6 @@
 import { once } from 'node:events';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import type { StoryTurn } from '../conversation/story';
-import type { Transcript } from '../storage/reading/transcript';
-import type { Finding } from '../turn/types';
-
-/** What can be said of a turn only once the turns after it have been read. */
-export interface LateFacts {
-  findings: readonly Finding[];
-  told: StoryTurn | undefined;
-  results: (string | null)[];
-}
-
-export type Part = string | ((facts: LateFacts) => string);
-
-export function lateFacts(transcript: Transcript, index: number): LateFacts {
-  const findings = transcript.summary(index)?.findings ?? [];
-  return { findings, told: transcript.tell(index), results: transcript.results(index) };
-}
+import type { LateFacts, Part } from '../app/check-json';
 
 const BATCH_LENGTH = 1 << 16;
 /** Shorter text would save less than the compressor takes to set up. */

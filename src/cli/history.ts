@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { Failure } from '../base/failure';
 import { visible } from '../base/quote';
 import { NO_HISTORIES } from '../app/no-histories';
-import { recentHistories, type AgentHistory } from '../storage/agent-histories';
+import { recentHistories, type AgentHistory } from '../app/histories';
 
 interface HistoryFlags {
   folder: string;

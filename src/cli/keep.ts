@@ -1,25 +1,11 @@
 import type { Command } from 'commander';
-import { existsSync, statSync } from 'node:fs';
-import { setKept } from '../storage/captures/kept';
-import { storedTurns } from '../storage/captures/listing';
-import { currentPath, isRecordedTurn } from '../storage/captures/names';
+import { recordedTurnsAt, setKept } from '../app/captures';
 import { plural } from '../base/quote';
-import { errorMessage, Failure } from '../base/failure';
+import { errorMessage } from '../base/failure';
 import { complain } from './print';
 
-async function turnsAt(path: string): Promise<string[]> {
-  const current = currentPath(path);
-  if (!existsSync(current)) throw new Failure('bad-input', `${path} does not exist.`);
-  const files = statSync(current).isDirectory()
-    ? (await storedTurns(current)).map(({ file }) => file)
-    : [current].filter(isRecordedTurn);
-  if (files.length === 0)
-    throw new Failure('bad-input', `${path} has no turn that the proxy recorded, so no budget touches it.`);
-  return files;
-}
-
 async function keep(paths: string[], { undo = false }: { undo?: boolean }): Promise<void> {
-  const files = new Set((await Promise.all(paths.map(turnsAt))).flat());
+  const files = new Set((await Promise.all(paths.map(recordedTurnsAt))).flat());
   for (const file of files) {
     // A turn that the budget took first must not cost the later ones.
     await setKept(file, !undo).catch((error: unknown) => {

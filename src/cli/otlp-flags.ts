@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { Failure } from '../base/failure';
-import type { OtlpTarget } from '../telemetry/send-turns';
+import type { OtlpTarget } from '../app/telemetry';
 
 export interface OtlpFlags {
   otlp?: string;

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { pauseProxy, proxyStatus } from '../proxy/control/client';
+import { pauseProxy, proxyStatus } from '../app/proxy/remote';
 import { visible } from '../base/quote';
 import { wholeNumber } from './flag-values';
 import { Failure } from '../base/failure';

@@ -1,12 +1,12 @@
 /** Findings for people. Whatever comes from a file goes through `visible`, so it cannot steer the terminal. */
 import { storyLines } from './print-story';
 import { COLOURS, paint, sentence } from './terminal';
-import type { Transcript } from '../storage/reading/transcript';
+import type { Transcript } from '../app/transcripts';
 import { BAD_OUTCOMES, isFault, summarise } from '../turn/summary';
 import type { AnalysedTurn, Finding, Note } from '../turn/types';
 import { pieceLabel } from '../trace/piece';
 import { percent, plural, quote, visible } from '../base/quote';
-import { lateFacts, type Part } from './held-output';
+import { lateFacts, type Part } from '../app/check-json';
 import type { TurnSource } from '../view/turn-source';
 
 export function complain(message: string): void {

@@ -1,4 +1,6 @@
+import type { WatchingOptions } from '../app/api';
 import { visible } from '../base/quote';
+import { complain } from './print';
 
 const QUIET_MS = 500;
 const REDRAW_MS = 100;
@@ -16,21 +18,26 @@ export class Progress {
     process.stderr.write(`\r\x1b[K${visible(message, (process.stderr.columns || 80) - 8)}${share}`);
   };
 
-  turn(index: number, count: number): void {
-    this.show(`Checking turn ${index + 1} of ${count}`, index / count);
-  }
-
   readonly clear = (): void => {
     if (this.drawn) process.stderr.write('\r\x1b[K');
     this.drawn = false;
   };
+
+  /** The options with which the core reports to this terminal. */
+  readonly watching: WatchingOptions = {
+    onProgress: this.show,
+    onProblem: (message) => {
+      this.clear();
+      complain(message);
+    },
+  };
 }
 
 /** The line is gone again before the work's result or error is printed. */
-export function withProgress<T>(work: (progress: Progress) => T): T {
+export async function withProgress<T>(work: (watching: WatchingOptions) => T | Promise<T>): Promise<T> {
   const progress = new Progress();
   try {
-    return work(progress);
+    return await work(progress.watching);
   } finally {
     progress.clear();
   }

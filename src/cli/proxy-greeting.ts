@@ -7,7 +7,7 @@ import {
   type RecipeTarget,
   recipeTarget,
 } from '../app/agent-recipes';
-import { probeServer } from '../backends/registry';
+import { probeServer } from '../app/servers';
 import { errorMessage, isFailure } from '../base/failure';
 import { paint, sentence } from './terminal';
 

@@ -1,21 +1,13 @@
 import type { Command } from 'commander';
-import { exposure } from '../proxy/transport/origins';
-import { RecordingProxy } from '../proxy/proxy';
-import { DEFAULT_CANDIDATES } from '../exchange/request';
-import { resuming } from '../proxy/background/resuming';
-import type { Kept } from '../experiments/in-pauses';
-import { runJob, SpareThread } from '../app/threads';
-import { normaliseAddress, publicAddress } from '../backends/client';
+import { describeFields, startProxy } from '../app/proxy/start';
+import { DEFAULT_CANDIDATES, normaliseAddress, publicAddress } from '../app/servers';
 import { errorMessage } from '../base/failure';
-import { describeFields } from '../apis/fields';
 import type { JsonObject } from '../base/json';
-import { collect, collectField, parseCandidates, parseMinutes, parseSize, wholeNumber } from './flag-values';
-import { otlpTargetOf, withOtlpFlags, type OtlpFlags } from './otlp-flags';
-import { readFix } from '../exchange/fix-file';
 import { visible } from '../base/quote';
 import { hooksText } from '../view/fixes';
+import { collect, collectField, parseCandidates, parseMinutes, parseSize, wholeNumber } from './flag-values';
+import { otlpTargetOf, withOtlpFlags, type OtlpFlags } from './otlp-flags';
 import { greet } from './proxy-greeting';
-import { proxyTelemetry } from './proxy-telemetry';
 import { upstreamOption } from './server-flags';
 
 interface ProxyFlags extends OtlpFlags {
@@ -41,51 +33,28 @@ async function runProxy(flags: ProxyFlags): Promise<void> {
     stream.removeAllListeners('error').on('error', () => undefined);
   }
   const upstream = normaliseAddress(flags.upstream);
-  const fixes = flags.fix?.map(readFix) ?? [];
-  const otlp = otlpTargetOf(flags);
-  // Not `proxy.report`, which tells windows that a turn could not be recorded.
-  const telemetry =
-    otlp && proxyTelemetry(flags.out, otlp, (message) => process.stderr.write(`${message}\n`));
-  const spare = flags.complete ? new SpareThread() : undefined;
-  const proxy = await RecordingProxy.start({
-    upstream,
-    port: flags.port,
-    out: flags.out,
-    host: flags.host,
-    candidates: flags.candidates,
-    translate: flags.translate,
-    set: flags.set,
-    fixes,
+  const proxy = await startProxy({
+    ...flags,
+    fixes: flags.fix,
+    budgetBytes: flags.budget,
     idleExitMs: flags.idleExit === undefined ? undefined : flags.idleExit * 60_000,
-    complete: flags.complete
-      ? {
-          recover: resuming<Kept>((job, signal) => runJob('recoverInPause', job, { signal, spare })),
-          restore: (job, signal) => runJob('restoreCache', job, { signal, spare }),
-          onDone: (file, message) => process.stderr.write(`${file}: ${message}\n`),
-        }
-      : undefined,
-    tidy: { compress: flags.compress, budgetBytes: flags.budget },
     allowHosts: flags.allowHost,
     allowOrigins: flags.allowOrigin,
-    onEvent: (event) => {
-      if (event.type === 'problem') process.stderr.write(`${event.message}\n`);
-      if (event.type !== 'turn-ended') return;
-      process.stdout.write(`${event.file}\n`);
-      telemetry?.turnEnded(event.file);
-    },
+    otlp: otlpTargetOf(flags),
+    onTurn: (file) => process.stdout.write(`${file}\n`),
+    onRecovered: (file, message) => process.stderr.write(`${file}: ${message}\n`),
+    onProblem: (message) => process.stderr.write(`${message}\n`),
   });
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => void proxy.stop());
   // A fault in recording one turn must not cut off every agent.
   process.on('unhandledRejection', (error) => proxy.report(`Recording failed: ${errorMessage(error)}`));
-  const warning = exposure(flags.host);
-  if (warning !== undefined) process.stderr.write(`Warning: ${warning}\n`);
   process.stdout.write(`Listening on ${proxy.url}\n`);
   process.stdout.write(`Forwarding to ${publicAddress(upstream)} and recording into ${flags.out}\n`);
   if (flags.set) process.stdout.write(`Setting ${describeFields(flags.set)} in each request\n`);
-  for (const { hooks } of fixes) process.stdout.write(`Applying a fix: ${visible(hooksText(hooks), 200)}\n`);
+  for (const { hooks } of proxy.fixes)
+    process.stdout.write(`Applying a fix: ${visible(hooksText(hooks), 200)}\n`);
   void greet(proxy.url, upstream, flags.out);
   await proxy.stopped;
-  await telemetry?.close();
 }
 
 export function registerProxy(program: Command): void {

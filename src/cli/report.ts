@@ -1,34 +1,20 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import type { Report } from '../report/report';
-import { setKept } from '../storage/captures/kept';
-import { isRecordedTurn } from '../storage/captures/names';
+import type { ReportOptions } from '../app/api';
+import { planReport, type Report } from '../app/report';
+import { CONFIRMING_TRIALS, DEFAULT_LIMIT } from '../app/shrink';
 import { plural, visible } from '../base/quote';
-import { makeReport } from '../app/report';
-import { savePrivateFile } from '../storage/save-file';
-import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
+import { withAnalysisFlags } from './analysis-flags';
 import { copyToClipboard } from './clipboard';
 import { collect, parseTurnNumber } from './flag-values';
-import { countEveryTurn, findNotableTurn, noSuchFinding, openInput } from './input';
-import { CONFIRMING_TRIALS } from '../experiments/shrink/search';
-import { DEFAULT_LIMIT } from '../experiments/shrink/shrink';
-import { Progress } from './progress';
-import { apiKeyOption, serverOf } from './server-flags';
+import { inputAt } from './input';
+import { withProgress } from './progress';
+import { apiKeyOption, interruption } from './server-flags';
 import { sentence } from './terminal';
-import { checkNotInput } from './same-file';
 
-interface ReportFlags extends AnalysisFlags {
-  out: string;
-  turn?: number;
-  finding?: string;
+interface ReportFlags extends ReportOptions {
   pattern?: string[];
-  keep?: string[];
-  full?: boolean;
-  redaction: boolean;
-  conversation: boolean;
   clipboard: boolean;
-  upstream?: string;
-  apiKey?: string;
 }
 
 function describeRuns({ reproduction, shrunk }: Report, { full, upstream }: ReportFlags): string[] {
@@ -78,38 +64,18 @@ function describe(report: Report, flags: ReportFlags, copied: boolean): string[]
 }
 
 async function runReport(path: string, flags: ReportFlags): Promise<void> {
-  checkNotInput(flags.out, path);
-  const transcript = await openInput(path, analysisOf(flags));
-  countEveryTurn(transcript);
-  const index =
-    flags.turn ??
-    findNotableTurn(transcript, flags.finding === undefined ? undefined : ({ id }) => id === flags.finding);
-  const turn = transcript.turn(index);
-  if (flags.finding !== undefined && !turn.findings.some(({ id }) => id === flags.finding))
-    throw noSuchFinding(path, flags.finding, flags.turn);
-  const { finding: findingId, redaction: redact, full, conversation, pattern: patterns, keep } = flags;
-  const runFaults = transcript.turnCount > 1 ? transcript.story().groups.map(({ label }) => label) : [];
-  const file = transcript.fileOf(index);
-  const progress = new Progress();
-  const { upstream, apiKey } = flags;
-  const includeShrunk = upstream !== undefined;
-  const options = { findingId, redact, full, conversation, patterns, keep, runFaults, includeShrunk };
-  const server =
-    upstream === undefined
-      ? undefined
-      : { ...serverOf({ upstream, apiKey }), onProgress: progress.show, file, mayShrink: true };
-  if (server && conversation)
+  const { pattern: patterns, upstream, conversation, full } = flags;
+  const plan = await withProgress((watching) =>
+    planReport(inputAt(path), { ...flags, ...watching, patterns }),
+  );
+  const signal = upstream === undefined ? undefined : interruption();
+  if (upstream !== undefined && conversation)
     console.error(
       full
         ? `This takes ${CONFIRMING_TRIALS} trials.`
         : `This takes ${CONFIRMING_TRIALS} trials, or about ${DEFAULT_LIMIT} at most if the request must be shrunk.`,
     );
-  const { report, zip } = await makeReport(transcript.analysis(index), turn, options, {}, server).finally(
-    progress.clear,
-  );
-  savePrivateFile(flags.out, zip);
-  // A capture that cannot be written to has no budget either.
-  if (isRecordedTurn(file)) await setKept(file, true).catch(() => undefined);
+  const report = await withProgress((watching) => plan.run({ ...watching, signal }));
   const copied = flags.clipboard && process.stdout.isTTY && copyToClipboard(report.issueText);
   console.log(describe(report, flags, copied).join('\n'));
 }

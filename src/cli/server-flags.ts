@@ -1,5 +1,4 @@
 import { Option } from 'commander';
-import { normaliseAddress, type Upstream } from '../backends/client';
 import { Failure } from '../base/failure';
 
 export interface ServerFlags {
@@ -15,10 +14,10 @@ export function apiKeyOption(): Option {
   return new Option('--api-key <key>', "the server's API key").env('LLAMA_API_KEY');
 }
 
-/** The signal is that of Ctrl+C. */
-export function serverOf({ upstream, apiKey }: ServerFlags): { upstream: Upstream; signal: AbortSignal } {
+/** The signal of Ctrl+C, which from now on no longer ends the process by itself. */
+export function interruption(): AbortSignal {
   const interrupt = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM'])
     process.once(name, () => interrupt.abort(new Failure('not-possible', 'Cancelled.')));
-  return { upstream: { url: normaliseAddress(upstream), apiKey }, signal: interrupt.signal };
+  return interrupt.signal;
 }

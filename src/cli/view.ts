@@ -1,18 +1,21 @@
 import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
+import type { ReadingOptions } from '../app/api';
+import { checkNotInput, savePrivateFile } from '../app/files';
 import { surroundings } from '../app/report';
-import { savePrivateFile } from '../storage/save-file';
+import { countEveryTurn, openInput } from '../app/transcripts';
 import { renderPage } from '../view/page';
-import { analysisOf, withAnalysisFlags, type AnalysisFlags } from './analysis-flags';
-import { countEveryTurn, openInput } from './input';
-import { checkNotInput } from './same-file';
+import { withAnalysisFlags } from './analysis-flags';
+import { inputAt } from './input';
+import { withProgress } from './progress';
 
-async function view(path: string, flags: AnalysisFlags & { out: string }): Promise<void> {
+async function view(path: string, flags: ReadingOptions & { out: string }): Promise<void> {
   const { out } = flags;
-  checkNotInput(out, path);
-  const transcript = await openInput(path, analysisOf(flags));
-  if (countEveryTurn(transcript) > 0) process.exitCode = 2;
+  const input = inputAt(path);
+  checkNotInput(out, input);
+  const transcript = await withProgress((watching) => openInput(input, { ...flags, ...watching }));
+  if ((await withProgress((watching) => countEveryTurn(transcript, watching))) > 0) process.exitCode = 2;
   const { assets } = surroundings(__dirname);
   savePrivateFile(out, renderPage(transcript, assets, randomBytes(16).toString('hex')));
   console.log(`Wrote ${resolve(out)}\nIt holds the conversation, with nothing redacted.`);

@@ -2,8 +2,7 @@
 import { startHeartbeat } from '../storage/captures/heartbeat';
 import { type Destination, TraceFile } from '../storage/captures/trace-file';
 import type { EndRecord, TraceRecord } from '../trace/records';
-import type { Sink } from './hook';
-import { notRecordedNote } from './memory-sink';
+import { notRecordedNote, type Sink } from './hook';
 
 export type FileEvent =
   { type: 'turn-started' | 'turn-ended'; file: string } | { type: 'problem'; message: string };
@@ -12,6 +11,8 @@ export class FileSink implements Sink {
   /** The first records make the file, so that whoever is told of it finds them there. */
   private file?: TraceFile;
   private endHeartbeat?: () => Promise<void>;
+  /** Why the file is missing, or not whole. */
+  problem?: string;
 
   constructor(
     private readonly out: Destination,
@@ -29,7 +30,10 @@ export class FileSink implements Sink {
 
   append(...records: TraceRecord[]): void {
     if (this.file) return this.file.append(...records);
-    const onProblem = (message: string): void => this.onEvent({ type: 'problem', message });
+    const onProblem = (message: string): void => {
+      this.problem ??= message;
+      this.onEvent({ type: 'problem', message });
+    };
     this.file = new TraceFile(this.out, records, onProblem);
     this.endHeartbeat = startHeartbeat(this.file, onProblem);
     this.announce('turn-started');
@@ -37,6 +41,10 @@ export class FileSink implements Sink {
 
   appendLines(lines: Buffer): void {
     this.file?.appendLines(lines);
+  }
+
+  async flush(): Promise<void> {
+    await this.file?.flush();
   }
 
   notRecorded(why: string): void {

@@ -5,7 +5,7 @@ import type { Upstream } from '../backends/client';
 import type { DetectedServer } from '../backends/registry';
 import { asObject, type JsonObject } from '../base/json';
 import type { HookSpec } from '../trace/fix';
-import type { EndRecord, TraceRecord } from '../trace/records';
+import type { EndRecord, NoteRecord, TraceRecord } from '../trace/records';
 
 export type Ending = Pick<EndRecord, 'reason' | 'message'>;
 export type ReplyHead = Pick<IncomingMessage, 'statusCode' | 'statusMessage' | 'headers' | 'rawHeaders'>;
@@ -27,6 +27,11 @@ export interface Sink {
   notRecorded(why: string): void;
   /** Nothing is appended after this. */
   close(end: EndRecord): Promise<void> | void;
+}
+
+export function notRecordedNote(why: string): NoteRecord {
+  const message = `${why}, so it was passed on as it came and not recorded.`;
+  return { type: 'note', code: 'not-recorded', message };
 }
 
 /** A request on its way to the server, with the places that its reply goes to. */

@@ -1,14 +1,9 @@
 /** A turn that is analysed as it comes, and written nowhere. */
 import { TurnAnalysis } from '../analysis/analyse';
 import { readTraceLine } from '../trace/reader';
-import type { EndRecord, NoteRecord, TraceRecord } from '../trace/records';
+import type { EndRecord, TraceRecord } from '../trace/records';
 import type { AnalysisOptions } from '../turn/options';
-import type { Sink } from './hook';
-
-export function notRecordedNote(why: string): NoteRecord {
-  const message = `${why}, so it was passed on as it came and not recorded.`;
-  return { type: 'note', code: 'not-recorded', message };
-}
+import { notRecordedNote, type Sink } from './hook';
 
 export class MemorySink implements Sink {
   readonly records: TraceRecord[] = [];

@@ -7,6 +7,7 @@ import type { Receiver } from './hook';
 import type { Offsets } from './recording/turn';
 
 export const DEFAULT_CANDIDATES = 10;
+export const MOST_CANDIDATES = 100;
 
 /** A whole turn, as its client asks for it. */
 export interface ExchangeRequest {

@@ -2,10 +2,7 @@
 import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import { probeServer } from '../backends/registry';
-import { sendRequest } from '../exchange/send';
-import type { Upstream } from '../backends/client';
-import type { ServerProbe } from '../backends/backend';
+import { probeServer, sendRequest, type Upstream, type ServerProbe } from '../app/servers';
 import type { Connection } from './connection/connection';
 import { pickModel, type Servers } from './connection/servers';
 import { plainText } from './plain-text';
@@ -13,7 +10,7 @@ import { checkRequest, looksLikeRequest, modelOf, promptRequest, withModel } fro
 import { proxyCandidates } from './settings';
 import type { TurnActions } from './tasks/turn-actions';
 import type { CapturePanels } from './timeline/capture-panels';
-import { turnId } from '../storage/reading/turn-id';
+import { turnId } from '../app/captures';
 import { withCancel } from './progress';
 
 export interface OpenRequest extends vscode.QuickPickItem {

@@ -1,6 +1,6 @@
 /** The connection, the latest speed and the number of findings in the live capture. */
 import * as vscode from 'vscode';
-import type { ProxyStatus } from '../proxy/control/client';
+import type { ProxyStatus } from '../app/proxy/remote';
 import { plural } from '../base/quote';
 import type { Connection } from './connection/connection';
 import { proxyAddress } from './connection/proxy-address';

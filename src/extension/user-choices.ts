@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import type { AnalysisOptions, DismissalPattern } from '../turn/options';
-import { DIALECTS, PARSED_ONLY } from '../dialects/registry';
+import { DIALECT_IDS } from '../app/reading-options';
 import { decode } from '../base/decode';
 import { asArray, asObject, asString } from '../base/json';
 import { AUTO_DIALECT, DISMISSAL_SCHEMA, scopeOf, type Choice, type Choices } from '../view/choices';
@@ -11,7 +11,6 @@ import { withQuotationMarks } from './plain-text';
 
 const PICKED_DIALECTS = 'pickedDialects';
 const MAX_PICKED = 200;
-const DIALECT_IDS = [...DIALECTS.map(({ id }) => id).sort(), PARSED_ONLY];
 const SETTINGS = ['dialect', 'disabledRules', 'dismissedFindings'];
 
 const settings = (): vscode.WorkspaceConfiguration => vscode.workspace.getConfiguration('tokenscope');

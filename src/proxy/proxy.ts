@@ -26,6 +26,13 @@ import type { Fix } from '../trace/fix';
 import { Tidier, type Tidying } from './background/tidier';
 import { makePrivateFolder } from '../storage/captures/trace-file';
 
+/** A turn that is being recorded. */
+export interface ProxyTurn {
+  sink: FileSink;
+  /** Settles when its file is closed. It never rejects. */
+  ended: Promise<unknown>;
+}
+
 export interface ProxyOptions extends Partial<Allowed> {
   /** As `normaliseAddress` gives it. */
   upstream: string;
@@ -43,6 +50,7 @@ export interface ProxyOptions extends Partial<Allowed> {
   /** Recover each turn's withheld tokens while the agent is idle. */
   complete?: Completion;
   tidy?: Tidying;
+  onTurn?(turn: ProxyTurn): void;
   onEvent?(event: ProxyEvent): void;
 }
 
@@ -219,6 +227,7 @@ export class RecordingProxy {
     const ifUnread = notSetNotes(Object.keys(this.set ?? {}), 'the request was passed on unread.');
     const turn = forwarding.exchange(api, path, { known: this.known, candidates, hooks, sink, ifUnread });
     this.turns.add(turn);
+    if (sink) this.options.onTurn?.({ sink, ended: turn.catch(() => undefined) });
     // Until its file is closed, an older turn would pass for the newest.
     this.completer?.requestBegan();
     try {

@@ -48,6 +48,8 @@ export class Evidence {
   requestBody: JsonObject | undefined;
   /** The request as the client sent it, where the proxy sent another. */
   private originalBody: JsonObject | undefined;
+  /** Where a translation gave the client an ID of its own making. */
+  private translatedId: string | undefined;
   readonly usage: PromptUsage = {};
   readonly results: { id: string; text: string }[] = [];
   readonly askedAt: string[] = [];
@@ -80,6 +82,10 @@ export class Evidence {
 
   get clientRequest(): JsonObject | undefined {
     return this.originalBody ?? this.requestBody;
+  }
+
+  get responseId(): string | null {
+    return this.translatedId ?? this.reply.id;
   }
 
   /** The server's defaults, then the request, then what the server says it used. */
@@ -126,6 +132,7 @@ export class Evidence {
       }
       case 'original':
         this.originalBody = asObject(parseJson(record.body));
+        this.translatedId = record.responseId;
         break;
       case 'result':
         this.results.push(record);

@@ -206,6 +206,8 @@ export type Outcome = 'called' | 'answered' | 'empty' | 'cut' | 'failed';
 export interface AnalysedTurn {
   header: HeaderRecord | null;
   request: RequestRecord | null;
+  /** The ID under which the client got the reply. */
+  responseId: string | null;
   server: ServerRecord | null;
   /** The sampler settings in force, as far as they are known, under the server's names. */
   settings: JsonObject;

@@ -42,7 +42,7 @@ function packTurn(source: TurnSource, index: number, pool: TextPool): PackedTurn
       turn: {
         ...{ header, end, tokensPerSecond, dialect, text, textInferred, spans, findings, notes },
         ...{ experiments, unknownTokens, cannotAsk, outcome, unchecked, usage },
-        ...{ request: null, prompt: null, message: null, settings: {}, layout: 0 },
+        ...{ request: null, responseId: null, prompt: null, message: null, settings: {}, layout: 0 },
         grammar: grammar && { ...grammar, text: '' },
         server: turn.server && { ...turn.server, template: undefined, defaults: undefined },
         calls: turn.calls.map((call) => ({

@@ -1,7 +1,7 @@
 /** Recovers turns, and compares the result with the IDs that the server logged while it wrote them. */
 import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { expect } from 'vitest';
-import { filesOf } from '../../src/cli/input';
+import { filesOf } from '../../src/app/transcripts';
 import { recoverTurn } from '../../src/experiments/tasks';
 import { readTurn, tokensOf } from '../support/turns';
 

@@ -16,6 +16,7 @@ const SHIPPED = [
   'dist/THIRD-PARTY-NOTICES.txt',
   'dist/cli.js',
   'dist/extension.js',
+  'dist/index.js',
   'dist/webview.css',
   'dist/webview.js',
   'dist/worker.js',
@@ -26,20 +27,14 @@ const SHIPPED = [
   'media/walkthrough/demo.svg',
   'package.json',
 ];
-const LEFT_OUT = [
-  '.env',
-  'dist/cli.js.map',
-  'media/screenshot.png',
-  'media/screenshots/a.png',
-  'src/a.ts',
-  'out/a.vsix',
-];
+const ONLY_IN_NPM = ['dist/index.d.ts', 'media/screenshots/a.png', 'README.md'];
+const LEFT_OUT = ['.env', 'dist/cli.js.map', 'media/screenshot.png', 'src/a.ts', 'out/a.vsix'];
 
 describe('the allow-lists', () => {
   let cwd;
   beforeAll(() => {
     cwd = scratchDir();
-    for (const name of [...SHIPPED, ...LEFT_OUT, 'README.md', OVERVIEW]) put(join(cwd, name));
+    for (const name of [...SHIPPED, ...ONLY_IN_NPM, ...LEFT_OUT, OVERVIEW]) put(join(cwd, name));
     for (const name of ['.vscodeignore', '.npmignore', '.gitignore']) {
       copyFileSync(join(ROOT, name), join(cwd, name));
     }
@@ -55,8 +50,6 @@ describe('the allow-lists', () => {
   it('put the same in the npm package', () => {
     const command = 'npm pack --dry-run --json --ignore-scripts --offline --no-update-notifier';
     const [{ files }] = JSON.parse(execSync(command, { cwd, encoding: 'utf8' }));
-    expect(files.map((file) => file.path).sort()).toEqual(
-      [...SHIPPED, 'media/screenshots/a.png', 'README.md'].sort(),
-    );
+    expect(files.map((file) => file.path).sort()).toEqual([...SHIPPED, ...ONLY_IN_NPM].sort());
   });
 });

@@ -25,6 +25,18 @@ const PURE = [
   'report',
 ];
 const IMPURE = ['backends', 'proxy', 'storage', 'cli', 'extension'];
+const BEHIND_THE_CORE = [
+  'experiments',
+  'exchange',
+  'proxy',
+  'backends',
+  'storage',
+  'telemetry',
+  'rules',
+  'analysis',
+  'importers',
+  'report',
+];
 
 describe('the borders', () => {
   it.each([
@@ -42,6 +54,12 @@ describe('the borders', () => {
     ['src/proxy/a.ts', "import '../experiments/b';"],
     ['src/storage/a.ts', "import '../backends/b';"],
     ['src/extension/a.ts', "import '../cli/b';"],
+    ...['cli', 'extension', 'mcp'].flatMap((frontEnd) =>
+      BEHIND_THE_CORE.map((folder) => [`src/${frontEnd}/a.ts`, `import '../${folder}/b';`]),
+    ),
+    ['src/cli/a.ts', "export type { B } from '../storage/b';"],
+    ['src/app/a.ts', "import '../cli/b';"],
+    ['src/app/api.ts', "export type { B } from '../turn/b';"],
     ['src/unplaced/a.ts', "import '../base/b';"],
     ['src/cli/a.ts', "import '../unplaced/b';"],
     ['src/cli/a.ts', "import '../../scripts/paths';"],
@@ -70,7 +88,8 @@ describe('the borders', () => {
   it.each([
     ['src/rules/a.ts', "import '../trace/records'; import 'ajv'; import './server';"],
     ['src/backends/a.ts', "import 'node:http'; export const a = fetch;"],
-    ['src/extension/deep/a.ts', "import 'vscode'; import '../../proxy/b';"],
+    ['src/extension/deep/a.ts', "import 'vscode'; import '../../app/proxy/b';"],
+    ['src/mcp/a.ts', "import '../app'; import '../view/b'; import '../base/b';"],
     ['webview/deep/a.tsx', "import '../../src/view/protocol'; import '../toolkit'; import 'preact';"],
     ['webview/toolkit.tsx', "import '@vscode/webview-ui-toolkit';"],
   ])('allow in %s: %s', async (file, code) => {

@@ -4,7 +4,7 @@ import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
 import type { AnalysisOptions } from '../../turn/options';
 import { asObject, asString } from '../../base/json';
-import { describeCapture, listCaptures } from '../capture-folders';
+import { describeCapture, listCaptures } from '../../app/capture-folders';
 import type { Connection } from '../connection/connection';
 import { pickModel, type Servers } from '../connection/servers';
 import { plainText } from '../plain-text';

@@ -4,7 +4,7 @@ import type { ComparisonView, TurnRef } from '../../app/compare';
 import { runJob } from '../../app/threads';
 import { errorMessage, Failure } from '../../base/failure';
 import { asObject, asString } from '../../base/json';
-import { currentPath } from '../../storage/captures/names';
+import { currentPath } from '../../app/captures';
 import type { AnalysisOptions } from '../../turn/options';
 import { notify, reportErrors } from '../notify';
 import { plainText } from '../plain-text';

@@ -1,7 +1,7 @@
 /** The commands "Connect", "Disconnect", "Copy Proxy Address" and "Copy Agent Recipe". */
-import { isServerFailure } from '../../backends/client';
+import { isServerFailure } from '../../app/servers';
 import * as vscode from 'vscode';
-import { proxyStatus, type ProxyStatus } from '../../proxy/control/client';
+import { obstacleFor, proxyStatus, type ProxyStatus } from '../../app/proxy/remote';
 import { errorMessage } from '../../base/failure';
 import { plural } from '../../base/quote';
 import { ActionableError, notify, runCommand } from '../notify';
@@ -9,7 +9,7 @@ import { proxyPort } from '../settings';
 import type { CapturePanels } from '../timeline/capture-panels';
 import type { Connection } from './connection';
 import { copyAddress, forwardingAction, proxyAddress } from './proxy-address';
-import { obstacleFor, proxySettingHint } from './agent-path';
+import { proxySettingHint } from './agent-path';
 import { copyRecipe } from './recipes';
 import { pickModel, probeWithProgress, type Reached, type Servers } from './servers';
 
@@ -95,11 +95,15 @@ export class ConnectCommands {
 
   private async proxyFor(url: string): Promise<ProxyStatus | null> {
     const running = await this.connection.find();
-    if (running?.upstream === url && running.port === proxyPort() && (await obstacleFor(running)) === null)
+    if (
+      running?.upstream === url &&
+      running.port === proxyPort() &&
+      (await obstacleFor(running.port)) === null
+    )
       return running;
     if (running !== null && !(await mayStop(running))) return null;
     const started = await this.connection.start(url);
-    const obstacle = await obstacleFor(started);
+    const obstacle = await obstacleFor(started.port);
     if (obstacle === null) return started;
     await this.connection.stop();
     throw new ActionableError(`The server answers this window, but not the proxy. ${obstacle}`, {

@@ -10,10 +10,10 @@ import {
   stopProxy,
   watchProxy,
   type ProxyStatus,
-} from '../../proxy/control/client';
+} from '../../app/proxy/remote';
 import { errorMessage } from '../../base/failure';
 import { asCount, type JsonObject } from '../../base/json';
-import { createCapture } from '../capture-folders';
+import { createCapture } from '../../app/capture-folders';
 import { ActionableError, notify, openSetting, runCommand, type Actions } from '../notify';
 import {
   capturesBudgetBytes,

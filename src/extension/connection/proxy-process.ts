@@ -4,7 +4,7 @@ import { mkdir, open, readFile } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { proxyStatus, type ProxyStatus } from '../../proxy/control/client';
+import { proxyStatus, type ProxyStatus } from '../../app/proxy/remote';
 import { Failure } from '../../base/failure';
 import { once } from 'node:events';
 

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { publicAddress } from '../../backends/client';
+import { publicAddress } from '../../app/servers';
 import type { Fix } from '../../trace/fix';
 
 export class SavedFixes {

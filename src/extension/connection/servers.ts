@@ -1,9 +1,13 @@
 /** Asks the user for a server's address, key and model, each only when it is needed. */
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
-import { normaliseAddress, publicAddress, type Upstream } from '../../backends/client';
-import type { ServerProbe } from '../../backends/backend';
-import type { probeServer } from '../../backends/registry';
+import {
+  normaliseAddress,
+  publicAddress,
+  type Upstream,
+  type ServerProbe,
+  type probeServer,
+} from '../../app/servers';
 import { runJob } from '../../app/threads';
 import { pickAddress } from './address-picker';
 import { errorMessage, isFailure } from '../../base/failure';

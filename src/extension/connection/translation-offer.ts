@@ -3,7 +3,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { notify } from '../notify';
 import { hasChosenTranslation } from '../settings';
-import { needsTranslation } from './text-only';
+import { needsTranslation } from '../../app/proxy/text-only';
 
 export class TranslationOffer {
   private settled = false;

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { TRACE_SUFFIX } from '../../trace/records';
-import { isTurnFile } from '../../storage/captures/names';
+import { isTurnFile } from '../../app/captures';
 import { ActionableError, runCommand } from '../notify';
 import { plainText } from '../plain-text';
 import type { CapturePanels } from '../timeline/capture-panels';

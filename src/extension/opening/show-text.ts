@@ -3,8 +3,7 @@ import { promisify } from 'node:util';
 import { constants, gunzip } from 'node:zlib';
 import * as vscode from 'vscode';
 import { errorMessage, Failure } from '../../base/failure';
-import { isRecordedTurn } from '../../storage/captures/names';
-import { readWholeTrace } from '../../storage/reading/whole-trace';
+import { isRecordedTurn, readWholeTrace } from '../../app/captures';
 
 /** The editor does not share a larger document with extensions. */
 const MAX_UNPACKED_MB = 50;

@@ -1,7 +1,7 @@
 /** Shows a report's files read-only and from memory, and keeps them current as the report changes. */
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
-import type { Report } from '../../report/report';
+import type { Report } from '../../app/report';
 
 type Files = Report['files'];
 

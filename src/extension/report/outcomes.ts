@@ -1,7 +1,7 @@
 /** What a report's preview says of an edit, and of the server's trials. */
 import { plural } from '../../base/quote';
-import { outcomeOfAddition } from '../../report/redaction/additions';
-import type { Report } from '../../report/report';
+import { outcomeOfAddition } from '../../app/report-edits';
+import type { Report } from '../../app/report';
 import type { Edit, Outcome, ReportEdits } from '../../view/report-preview';
 
 const UPDATED = 'The zip and the clipboard are updated.';

@@ -5,7 +5,7 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { decode } from '../../base/decode';
 import { errorMessage, Failure } from '../../base/failure';
-import type { Upstream } from '../../backends/client';
+import type { Upstream } from '../../app/servers';
 import { webviewHtml } from '../../view/html';
 import {
   FROM_PREVIEW,

@@ -5,11 +5,10 @@ import { join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import { strFromU8, unzipSync } from 'fflate';
 import { version } from '../../../package.json';
-import type { BuiltReport } from '../../app/report';
+import type { BuiltReport, Report } from '../../app/report';
 import type { Target } from '../../app/writable-trace';
 import { Failure } from '../../base/failure';
-import type { Report } from '../../report/report';
-import { savePrivateFile } from '../../storage/save-file';
+import { savePrivateFile } from '../../app/files';
 import type { ReportEdits } from '../../view/report-preview';
 
 /** The last number changes with what a preview stores, or with what its zip may hold. */

@@ -3,7 +3,7 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { errorMessage, Failure } from '../../base/failure';
 import { asObject } from '../../base/json';
-import { savePrivateFile } from '../../storage/save-file';
+import { savePrivateFile } from '../../app/files';
 
 function cannotWrite(path: string, error: unknown): Failure {
   const reason = errorMessage(error).replace(/, \w+ '.*/, '');

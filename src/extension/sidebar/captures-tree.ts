@@ -1,6 +1,6 @@
 /** The side bar's view of what Tokenscope has recorded. */
 import { errorMessage } from '../../base/failure';
-import { listCaptures } from '../capture-folders';
+import { listCaptures } from '../../app/capture-folders';
 import type { Connection } from '../connection/connection';
 import { capturesRoot } from '../settings';
 import type { CapturePanels } from '../timeline/capture-panels';

@@ -1,10 +1,9 @@
 /** How each node of the side bar looks. */
 import { BAD_OUTCOMES } from '../../turn/summary';
 import * as vscode from 'vscode';
-import { isKept } from '../../storage/captures/kept';
-import { isRecordedTurn } from '../../storage/captures/names';
+import { isKept, isRecordedTurn } from '../../app/captures';
 import { plural } from '../../base/quote';
-import { describeCapture } from '../capture-folders';
+import { describeCapture } from '../../app/capture-folders';
 import { plainText, speedText, withQuotationMarks } from '../plain-text';
 import type { Headline } from '../worker/protocol';
 import type { CaptureNode, FindingNode, RangeNode, RecentNode, TreeNode, TurnNode } from './nodes';

@@ -1,11 +1,9 @@
 /** The side bar's commands that keep, save, compact, delete and reveal what was recorded. */
 import * as vscode from 'vscode';
 import { runJob } from '../../app/threads';
-import { inspect } from '../../storage/captures/inspect';
-import { setKept } from '../../storage/captures/kept';
-import { currentPath } from '../../storage/captures/names';
+import { setKept, unkeep, currentPath } from '../../app/captures';
 import { asObject } from '../../base/json';
-import { describeCapture } from '../capture-folders';
+import { describeCapture } from '../../app/capture-folders';
 import type { Connection } from '../connection/connection';
 import { command, notify } from '../notify';
 import { withCancel } from '../progress';
@@ -19,8 +17,8 @@ const NAMED_PROBLEMS = 3;
 const isTurn = (row: unknown): row is TurnNode => asObject(row)?.kind === 'turn';
 const isCapture = (row: unknown): row is CaptureNode => asObject(row)?.kind === 'capture';
 
-async function unkeep(file: string): Promise<void> {
-  if (!(await inspect(currentPath(file))).hasExperiment) return setKept(file, false);
+async function unkeepTurn(file: string): Promise<void> {
+  if (await unkeep(file)) return;
   notify('info', 'This turn has a proof, a branch or a comparison, so it stays kept until you delete it.');
 }
 
@@ -78,7 +76,7 @@ export function registerStorageCommands(
     });
   return [
     changing('keepTurn', (row) => isTurn(row) && setKept(row.row.file, true)),
-    changing('unkeepTurn', (row) => isTurn(row) && unkeep(row.row.file)),
+    changing('unkeepTurn', (row) => isTurn(row) && unkeepTurn(row.row.file)),
     command('saveTurn', (row) => isTurn(row) && saveTurn(row.row.file)),
     changing('compactCapture', (row) => isCapture(row) && compact(row.path, deletion)),
     changing('deleteTurn', (row) => isTurn(row) && deletion.turn(row)),

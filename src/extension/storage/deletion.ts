@@ -1,15 +1,21 @@
 /** Deletes turns and captures, after a question that names the kept turns among them. */
 import { dirname, join } from 'node:path';
 import * as vscode from 'vscode';
-import { sizeText } from '../../storage/captures/budget';
-import { isBeingRecorded } from '../../storage/captures/inspect';
-import { isKept } from '../../storage/captures/kept';
-import { entriesOf, storedTurns, type StoredTurn } from '../../storage/captures/listing';
-import { isSamePath, isSameTurn } from '../../storage/captures/names';
-import { removeIfEmpty, removeLeftovers, removeRemains, removeTurn } from '../../storage/captures/remove';
+import {
+  sizeText,
+  isBeingRecorded,
+  entriesOf,
+  storedTurns,
+  type StoredTurn,
+  isSamePath,
+  isSameTurn,
+  removeEmptyCapture,
+  removeRemains,
+  removeTurns,
+} from '../../app/captures';
 import { errorMessage } from '../../base/failure';
 import { plural } from '../../base/quote';
-import { describeCapture, listCaptures } from '../capture-folders';
+import { describeCapture, listCaptures } from '../../app/capture-folders';
 import type { Connection } from '../connection/connection';
 import { notify } from '../notify';
 import { plainText } from '../plain-text';
@@ -93,11 +99,7 @@ export class Deletion {
       return;
     }
     const chosen = await confirm(question, done);
-    const removed: string[] = [];
-    for (const { file, kept } of chosen) {
-      // A turn that was kept while the question was open was not named in it.
-      if (await removeTurn(file, () => kept || !isKept(file))) removed.push(file);
-    }
+    const removed = await removeTurns(chosen);
     await closeTurnTabs(removed);
     const folders = [...new Set(removed.map((file) => dirname(file)))];
     for (const folder of folders)
@@ -114,9 +116,6 @@ export class Deletion {
     const remaining = (await listCaptures(dirname(folders[0]))).map(({ path }) => path).concat(live ?? []);
     const emptied = folders.filter((folder) => !remaining.some((other) => isSamePath(other, folder)));
     await closeCaptureTabs(emptied, remaining);
-    for (const folder of emptied) {
-      await removeLeftovers(folder, 0);
-      await removeIfEmpty(folder);
-    }
+    for (const folder of emptied) await removeEmptyCapture(folder);
   }
 }

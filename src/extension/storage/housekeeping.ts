@@ -1,10 +1,7 @@
 /** Compresses captures and holds them to the budget, in the background of every window. */
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { describeUnused } from '../../storage/captures/budget';
-import { pruneCopies } from '../../storage/captures/remove';
-import { isSameTurn } from '../../storage/captures/names';
-import { tidyCapture, tidyRoot } from '../../storage/captures/tidy';
+import { describeUnused, pruneCopies, isSameTurn, tidyCapture, tidyRoot } from '../../app/captures';
 import { errorMessage } from '../../base/failure';
 import type { Connection } from '../connection/connection';
 import { ActionableError, notify, openSetting, runCommand, type Actions } from '../notify';

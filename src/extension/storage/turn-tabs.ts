@@ -1,7 +1,7 @@
 /** Tabs that show one recorded turn, whose file may be compressed or deleted under them. */
 import * as vscode from 'vscode';
-import { currentPath, isRecordedTurn, isSameTurn } from '../../storage/captures/names';
-import { describeCapture } from '../capture-folders';
+import { currentPath, isRecordedTurn, isSameTurn } from '../../app/captures';
+import { describeCapture } from '../../app/capture-folders';
 import { tabUri } from '../opening/show-text';
 import { openFileTimeline } from '../timeline/file-editor';
 

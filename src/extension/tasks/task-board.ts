@@ -1,7 +1,7 @@
 /** The tasks of this window, one to a turn. They outlive the timelines that show them. */
 import type { Control } from '../../app/experiments/experiment';
 import type { SavedOutcome } from '../../app/experiments/run';
-import { currentPath, plainPath } from '../../storage/captures/names';
+import { currentPath, plainPath } from '../../app/captures';
 import { errorMessage } from '../../base/failure';
 import type { ActionName, TaskState } from '../../view/actions';
 import type { Target } from '../../app/writable-trace';

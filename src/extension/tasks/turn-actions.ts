@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { join, posix } from 'node:path';
 import { applyEdits, format } from 'jsonc-parser';
 import * as vscode from 'vscode';
-import type { Upstream } from '../../backends/client';
+import type { Upstream } from '../../app/servers';
 import {
   asksServer,
   type Action,
@@ -22,8 +22,7 @@ import type { TurnSize } from './repeat-input';
 import { askRepeat } from './repeat-questions';
 import { TaskBoard } from './task-board';
 import { runJob } from '../../app/threads';
-import { turnId } from '../../storage/reading/turn-id';
-import { currentPath } from '../../storage/captures/names';
+import { turnId, currentPath } from '../../app/captures';
 
 export interface ActionSetup {
   connection: Connection;

@@ -1,7 +1,7 @@
 /** One timeline panel for each open capture folder, restored after a reload. */
 import * as vscode from 'vscode';
 import { asObject, asString } from '../../base/json';
-import { describeCapture } from '../capture-folders';
+import { describeCapture } from '../../app/capture-folders';
 import { plainText } from '../plain-text';
 import type { Place } from '../worker/protocol';
 import type { TimelinePanel } from './timeline-panel';

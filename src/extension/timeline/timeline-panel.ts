@@ -22,7 +22,7 @@ import type { Analyses, Lease } from '../worker/analysis';
 import type { Place } from '../worker/protocol';
 import { problemPage } from './problem-page';
 import { Failure } from '../../base/failure';
-import { turnId } from '../../storage/reading/turn-id';
+import { turnId } from '../../app/captures';
 import type { TurnId } from '../../view/turn-source';
 import { ACTION_NAMES } from '../../view/actions';
 

@@ -1,7 +1,7 @@
 /** Follows one transcript as it grows, and serves its timelines. */
-import type { Transcript } from '../../storage/reading/transcript';
+import type { Transcript } from '../../app/transcripts';
 import { TimelineSession } from '../../view/session';
-import { describeCapture } from '../capture-folders';
+import { describeCapture } from '../../app/capture-folders';
 import type { FromWorker, Place, ToWorker, Headline, TurnRow } from './protocol';
 import { indexOfTurn, type TurnSource } from '../../view/turn-source';
 import type { TurnSummary } from '../../turn/types';

@@ -3,7 +3,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import type { AnalysisOptions } from '../../turn/options';
 import { decodeOrFail } from '../../base/decode';
 import { errorMessage } from '../../base/failure';
-import { Transcript } from '../../storage/reading/transcript';
+import { Transcript } from '../../app/transcripts';
 import { Follower, SLICE_MS } from './follower';
 import { HEARTBEAT_MS, TO_WORKER, type FromWorker, type WorkerOptions } from './protocol';
 import { statSync } from 'node:fs';

@@ -9,7 +9,7 @@ export type { ProxyEvent, ProxyStatus };
 
 const PATIENCE_MS = 5000;
 
-function proxyAt(port: number): Upstream {
+export function proxyAt(port: number): Upstream {
   return { url: `http://127.0.0.1:${port}` };
 }
 

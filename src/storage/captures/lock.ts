@@ -3,14 +3,8 @@ import { lstatSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lockSync } from 'proper-lockfile';
-import signalExit from 'signal-exit';
 import { asObject } from '../../base/json';
 import { isRecordedTurn, plainPath, SHARED_FOLDER } from './names';
-
-// proper-lockfile hooks every fatal signal as it loads, so Ctrl-C would wait for a busy command to finish.
-signalExit.unload();
-// Unhooking also undoes Node's own choice that a write past `ulimit -f` fails, and does not kill.
-process.on('SIGXFSZ', () => undefined);
 
 /** A lock is held for a few system calls, so one this old belongs to a process that was killed. */
 const STALE_MS = 20_000;

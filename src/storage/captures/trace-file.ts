@@ -51,6 +51,7 @@ export class TraceFile {
   readonly path?: string;
   failed = false;
   private stream?: WriteStream;
+  private closed?: Promise<void>;
 
   /** `opening` is on disk when this returns, so whoever is told of the file can read it. */
   constructor(
@@ -88,11 +89,18 @@ export class TraceFile {
     stream.write(lines);
   }
 
+  /** Settles when all that has been appended is on disk, or has failed. */
+  async flush(): Promise<void> {
+    const { stream } = this;
+    await (stream ? new Promise((done) => stream.write('', done)) : this.closed);
+  }
+
   /** Nothing is written after this. */
   async close(): Promise<void> {
     const { stream } = this;
     this.stream = undefined;
-    if (stream !== undefined) await new Promise<void>((done) => stream.once('close', done).end());
+    if (stream !== undefined) this.closed = new Promise((done) => stream.once('close', done).end());
+    await this.closed;
   }
 
   private fail(cause: unknown): void {

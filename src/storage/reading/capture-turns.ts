@@ -132,7 +132,7 @@ export class CaptureTurns implements StoredTurns {
   }
 
   private list(): boolean {
-    const files = this.newListing();
+    const files = this.options.listing?.() ?? this.newListing();
     if (files === null) return false;
     const names = new Map<TurnId, string>();
     for (const name of files.sort()) {

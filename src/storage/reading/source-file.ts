@@ -18,6 +18,8 @@ export interface FileOptions {
   /** Gets the share of the file that has been read, as that grows. */
   onRead?: (share: number) => void;
   analysis?: AnalysisOptions;
+  /** For a capture: the names of the files to read, in place of all that its folder holds. */
+  listing?: () => string[];
 }
 
 /** The turns of one file, kept up with it as it grows. */

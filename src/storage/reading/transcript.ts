@@ -46,7 +46,7 @@ export class Transcript implements TurnSource {
   ) {}
 
   static open(given: string, options: FileOptions = {}): Transcript {
-    const { follow, analysis, sliceMs } = options;
+    const { follow, analysis, sliceMs, listing } = options;
     const path = resolve(given);
     const summaries = new Summaries(new Run(() => transcript.ids(), analysis));
     const drafts = sliceMs === undefined ? undefined : new Map<string, TurnAnalysis>();
@@ -54,7 +54,7 @@ export class Transcript implements TurnSource {
     try {
       const stored =
         !isRecordedTurn(path) && statSync(path).isDirectory()
-          ? new CaptureTurns(path, { follow, analysis, sliceMs }, (id) => summaries.delete(id))
+          ? new CaptureTurns(path, { follow, analysis, sliceMs, listing }, (id) => summaries.delete(id))
           : turnsOfFile(path, new SourceFile(path, options, forgetting(path, summaries)));
       return (transcript = new Transcript(basename(path), stored, summaries, drafts));
     } catch (error) {

@@ -56,12 +56,3 @@ it.each([
   expect(readFileSync(file, 'utf8')).toBe('in out in out ');
   expect(readdirSync(folder)).toHaveLength(1);
 });
-
-it.skipIf(process.platform === 'win32')('leaves signals as Node has them', { timeout: 60_000 }, async () => {
-  const { child, ready, exit } = start(`${LOCK} require('node:fs').writeSync(1, 'ready'); for (;;);`);
-  await ready;
-  child.kill('SIGXFSZ');
-  await new Promise((done) => setTimeout(done, 200));
-  child.kill('SIGINT');
-  expect(await exit).toEqual([null, 'SIGINT']);
-});

@@ -2,7 +2,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { expect, it, vi } from 'vitest';
 import { requestsIn } from '../../../src/app/repeatables';
-import { countEveryTurn, transcriptsOf } from '../../../src/cli/input';
+import { countEveryTurn, targetsOf } from '../../../src/app/transcripts';
 import { removeRemains, removeTurn } from '../../../src/storage/captures/remove';
 import { Transcript } from '../../../src/storage/reading/transcript';
 import { notableTurn } from '../../../src/view/turn-source';
@@ -35,21 +35,20 @@ it('follows one turn into its gzip', async () => {
 });
 
 it('tells a turn that was deleted meanwhile from one that cannot be read', async () => {
-  const told = vi.spyOn(console, 'error').mockImplementation(() => undefined);
+  const told = vi.fn();
   const { folder, files } = await compacted([TRACES[0], TRACE, TRACES[1]]);
-  const [transcript, later, each] = [open(folder), open(folder), transcriptsOf(folder, {})];
+  const [transcript, later, each] = [open(folder), open(folder), targetsOf(folder, {})];
   each.next();
   for (const file of files.slice(0, 2)) await removeTurn(file);
   await removeRemains(folder);
-  expect([...each].map(({ file }) => file)).toEqual([`${files[2]}.gz`]);
+  expect([...each].map(({ target }) => target.file)).toEqual([`${files[2]}.gz`]);
   expect(() => transcript.turn(0)).toThrow(expect.objectContaining({ code: 'gone' }));
   expect(notableTurn(transcript)).toBe(2);
   expect(requestsIn(transcript).map(({ index }) => index)).toEqual([2]);
-  expect(countEveryTurn(transcript)).toBe(0);
+  expect(countEveryTurn(transcript, { onProblem: told })).toBe(0);
   expect(told.mock.calls.join()).toContain('deleted or moved');
   rmSync(partsIn(folder)[0]);
   expect(() => later.turn(2)).toThrow(expect.objectContaining({ code: 'bad-input' }));
-  told.mockRestore();
 });
 
 it('check lists every turn while another process compacts them', async () => {

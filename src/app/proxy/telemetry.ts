@@ -1,9 +1,9 @@
 /** `proxy --otlp`. Turns are read back, analysed and sent by a worker, so the agent waits for none of it. */
-import { runJob } from '../app/threads';
-import { Failure } from '../base/failure';
-import { turnId } from '../storage/reading/turn-id';
-import { Outbox } from '../telemetry/outbox';
-import type { OtlpTarget } from '../telemetry/send-turns';
+import { Failure } from '../../base/failure';
+import { turnId } from '../../storage/reading/turn-id';
+import { Outbox } from '../../telemetry/outbox';
+import type { OtlpTarget } from '../../telemetry/send-turns';
+import { runJob } from '../threads';
 
 /** A receiver that answers drop by drop never times out. */
 const BATCH_MS = 300_000;

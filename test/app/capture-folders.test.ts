@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createCapture, describeCapture, listCaptures } from '../../src/extension/capture-folders';
+import { createCapture, describeCapture, listCaptures } from '../../src/app/capture-folders';
 import { scratchDir } from '../support/files';
 
 test('captures with turns are listed, the newest first', async () => {

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { needsTranslation } from '../../src/extension/connection/text-only';
+import { needsTranslation } from '../../src/app/proxy/text-only';
 import { scratchDir } from '../support/files';
 
 const BODY = { model: 'm', max_tokens: 9, stream: true, messages: [{ role: 'user', content: 'Hello' }] };

@@ -3,16 +3,16 @@ import { readFileSync, statSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { Readable } from 'node:stream';
 import { APIS } from '../apis/registry';
-import { requestsIn } from '../app/repeatables';
-import type { Target } from '../app/writable-trace';
 import { MAX_REQUEST_BYTES } from '../backends/limits';
 import { Failure, failureWhile } from '../base/failure';
 import { asArray, asObject, parseJson } from '../base/json';
 import type { TrialRequest } from '../experiments/trials/request';
 import { decodeText } from '../storage/decode-text';
-import { Transcript } from '../storage/reading/transcript';
-import type { AnalysisOptions } from '../turn/options';
-import { openInput, pipeAt, placeName } from './input';
+import type { RepeatOptions } from './api';
+import { analysisOf } from './reading-options';
+import { requestsIn } from './repeatables';
+import { type Input, openInput, placeName, sourceOf } from './transcripts';
+import type { Target } from './writable-trace';
 
 export interface Repeatable {
   request: TrialRequest;
@@ -48,25 +48,27 @@ function smallFile(path: string): Buffer | undefined {
 
 /** `skipped` counts the turns that do not hold their request. */
 export async function repeatablesAt(
-  path: string,
-  only: number | undefined,
-  analysis: AnalysisOptions,
+  input: Input,
+  options: RepeatOptions,
 ): Promise<{ found: Repeatable[]; skipped: number }> {
-  const pipe = pipeAt(path);
-  const bytes = pipe ? await buffer(pipe.stream) : smallFile(path);
+  const only = options.turn === undefined ? undefined : options.turn - 1;
+  const source = sourceOf(input);
+  const isPath = typeof source === 'string';
+  const bytes = isPath ? smallFile(source) : await buffer(source.stream);
   const bare = bytes && only === undefined && bareRequest(bytes);
   if (bare) return { found: [{ request: bare }], skipped: 0 };
-  const transcript = pipe
-    ? await Transcript.fromStream(pipe.title, Readable.from([bytes]), { analysis })
-    : await openInput(path, analysis);
+  const transcript = await openInput(
+    isPath ? source : { ...source, stream: Readable.from([bytes]) },
+    options,
+  );
   const found = requestsIn(transcript, only).map(({ index, ...rest }) => ({
     ...rest,
-    target: pipe ? undefined : { ...transcript.locate(index), analysis, named: true },
+    target: isPath ? { ...transcript.locate(index), analysis: analysisOf(options), named: true } : undefined,
   }));
   if (found.length === 0)
     throw new Failure(
       'not-possible',
-      `${placeName(path, only)} holds no request, so there is nothing to repeat.`,
+      `${placeName(input, options.turn)} holds no request, so there is nothing to repeat.`,
     );
   return { found, skipped: only === undefined ? transcript.turnCount - found.length : 0 };
 }

@@ -1,0 +1,341 @@
+/**
+ * The package's types. The build copies this file to `dist/index.d.ts`, so it imports nothing. A result is what its
+ * command prints with `--json`. These names are a promise: add to them, and never rename or remove one.
+ */
+
+declare global {
+  // For a project that has neither the DOM's types nor Node's.
+  interface AbortSignal {
+    readonly aborted: boolean;
+  }
+}
+
+/** What a function rejects with. Branch on the code, never on the message. */
+export declare class Failure extends Error {
+  private constructor();
+  readonly code: FailureCode;
+}
+
+export type FailureCode =
+  | 'bad-input'
+  | 'over-limit'
+  | 'not-possible'
+  | 'in-use'
+  | 'gone'
+  | 'disk'
+  | 'server-down'
+  | 'server-loading'
+  | 'server-unauthorized'
+  | 'server-unrecognised'
+  | 'server-refused'
+  | 'internal';
+
+export interface ReadingOptions {
+  /** Read calls in this dialect, in place of the detected one. */
+  dialect?: string;
+  /** The IDs of rules to switch off. */
+  disable?: readonly string[];
+  /** Findings to leave out. A tool or an argument that is not given matches any. */
+  dismiss?: readonly { rule: string; tool?: string; argument?: string }[];
+}
+
+export interface WatchingOptions {
+  signal?: AbortSignal;
+  onProgress?: (message: string, fraction: number | null) => void;
+  /** Gets warnings, and faults that the work goes on past. */
+  onProblem?: (message: string) => void;
+}
+
+export interface ServerOptions extends WatchingOptions {
+  /** The server's address, such as `http://127.0.0.1:8080`. */
+  upstream: string;
+  apiKey?: string;
+}
+
+export interface FindingOptions extends ReadingOptions {
+  /** From 1. With none, the first turn that has a fault. */
+  turn?: number;
+  /** A finding's `id`. */
+  finding?: string;
+}
+
+export type Cause = 'grammar' | 'sampler' | 'model' | 'parser' | 'client' | 'template' | 'server' | 'unknown';
+export type GrammarState = 'waiting' | 'active' | 'complete' | 'violated' | 'none' | 'unknown';
+
+export interface Finding {
+  /** Unique in its turn, and the same on every reading. */
+  id: string;
+  /** Match on `rule` and `kind`, never on `message`. */
+  rule: string;
+  kind: string | null;
+  /** A note is no fault. */
+  severity: 'error' | 'warning' | 'note';
+  cause: Cause;
+  /** An experiment settled the cause. */
+  proven: boolean;
+  message: string;
+  advice: string | null;
+  evidence: string[];
+  token: number | null;
+  range: { start: number; end: number } | null;
+  call: number | null;
+  tool: string | null;
+  argument: string | null;
+  emitted: string | null;
+  meant: string | null;
+  stray?: string;
+  /** The `id` of the headline that this is part of. */
+  under: string | null;
+}
+
+export interface CheckedToken {
+  index: number;
+  id: number | null;
+  text: string | null;
+  p: number | null;
+  origin: 'observed' | 'recovered' | 'likely' | 'withheld';
+  rank: number | null;
+  time: number | null;
+  grammar: {
+    state: GrammarState;
+    inferred?: boolean;
+    rulePath?: string[];
+    expected?: string[];
+    maskedMass?: number | null;
+    maskedBy?: string | null;
+  };
+  candidates: { id: number | null; text: string | null; p: number; masked: boolean | null }[];
+}
+
+export interface CheckedTurn {
+  /** From its file's name. */
+  id: string;
+  file: string;
+  /** The ID under which the client got the reply. */
+  responseId: string | null;
+  dialect: string;
+  outcome: 'called' | 'answered' | 'empty' | 'cut' | 'failed' | null;
+  /** The codes of what could not be checked. With no finding, the turn is clean apart from these. */
+  unchecked: string[];
+  calls: { name: string; arguments: Record<string, unknown>; result?: string }[];
+  conversation: string | null;
+  parent: string | null;
+  side: string | null;
+  cache: { prompt: number; reused: number; milliseconds: number | null } | null;
+  findings: readonly Finding[];
+  notes: readonly { code: string; message: string }[];
+  /** Only with the option `tokens`. */
+  tokens?: CheckedToken[];
+}
+
+export interface CheckOptions extends ReadingOptions, Omit<WatchingOptions, 'onProblem'> {
+  tokens?: boolean;
+  /** With this, a turn that cannot be read is passed here and left out. Without it, `check` rejects. */
+  onUnreadable?: (message: string) => void;
+}
+
+/** The turns of a file or a capture folder, with their findings. */
+export declare function check(path: string, options?: CheckOptions): Promise<{ turns: CheckedTurn[] }>;
+
+export interface ProxyOptions extends ReadingOptions {
+  upstream: string;
+  /** With none, or 0, a free one. */
+  port?: number;
+  /** The folder for the turns. With none, a new private one among the system's temporary files. */
+  out?: string;
+  host?: string;
+  /** How many to record for each token. */
+  candidates?: number;
+  /** Recover withheld tokens while the agent is idle. This uses the server's prompt cache. */
+  complete?: boolean;
+  /** Ask the chat route for `/v1/messages` and `/v1/responses`, so that their tokens show. */
+  translate?: boolean;
+  /** Fields to set in each request, under llama-server's names. */
+  set?: Record<string, unknown>;
+  /** The files of fixes to apply to each request. */
+  fixes?: readonly string[];
+  /** `false` leaves old turns uncompressed. */
+  compress?: boolean;
+  /** Past this size, the oldest turns that are not kept are removed. */
+  budgetBytes?: number;
+  allowHosts?: readonly string[];
+  allowOrigins?: readonly string[];
+  /** Gets the file of each turn that has ended. */
+  onTurn?: (file: string) => void;
+  /** Gets warnings, and the reason why a turn could not be recorded. */
+  onProblem?: (message: string) => void;
+}
+
+export interface RunningProxy {
+  /** Such as `http://127.0.0.1:40123`, with no `/v1`. */
+  readonly url: string;
+  /** The folder that it records into. */
+  readonly out: string;
+  /** The turn whose response had this ID, once that turn has ended. It rejects if there is none. */
+  turn(responseId: string, options?: { tokens?: boolean }): Promise<CheckedTurn>;
+  /** Every turn of this proxy, oldest first, once those that are under way have ended. */
+  turns(options?: { tokens?: boolean }): Promise<CheckedTurn[]>;
+  /** Cuts the replies that are under way. The turns can still be read afterwards. */
+  stop(): Promise<void>;
+}
+
+/** Starts a recording proxy in this process. */
+export declare function startProxy(options: ProxyOptions): Promise<RunningProxy>;
+
+export interface Count {
+  faults: number;
+  trials: number;
+}
+
+export interface Rate extends Count {
+  /** The 95% interval. */
+  interval: [number, number];
+}
+
+export interface Proof {
+  cause?: Cause;
+  summary: string;
+  /** As it reads after the proof. */
+  finding?: Finding;
+  token: number;
+  lead: string;
+  runs: ({ label: string; text: string; faulty?: boolean; odds?: number } & Partial<Count>)[];
+  remedies: ({ summary: string; set?: Record<string, unknown>; flag?: string } & Count)[];
+  /** The trace that holds the proof: the turn's own, or a copy where that cannot be added to. */
+  saved: string;
+}
+
+export interface ProveOptions extends ServerOptions, FindingOptions {}
+
+/** Settles a finding's cause and tries remedies, by asking the server again. */
+export declare function prove(path: string, options: ProveOptions): Promise<Proof>;
+
+export interface RepeatOptions extends Omit<ServerOptions, 'upstream'>, Omit<FindingOptions, 'finding'> {
+  /** Two are compared. */
+  upstream: string | readonly [string, string];
+  times: number;
+  /** Compare with these request fields set. With two servers, both get them. */
+  set?: Record<string, unknown>;
+}
+
+export interface RepeatedArm extends Rate {
+  upstream: string;
+  set?: Record<string, unknown>;
+  findings: (Rate & { rule: string; example: string })[];
+  outcomes: Partial<Record<NonNullable<CheckedTurn['outcome']>, number>>;
+  unchecked: string[];
+  uncheckedMessages: string[];
+}
+
+export interface Repetition {
+  arms: RepeatedArm[];
+  /** With two arms: the index of the one that the trials show to be better. */
+  better?: number | null;
+  summary: string;
+  requests: number;
+  /** Why it ended early. */
+  stopped?: string;
+  saved: string[];
+}
+
+/** Runs the requests of a file or a capture again, and counts their faults. With no `turn`, it runs all. */
+export declare function repeat(path: string, options: RepeatOptions): Promise<Repetition>;
+
+export interface ShrinkOptions extends ServerOptions, FindingOptions {
+  /** The request to write. It is not redacted. */
+  out: string;
+  maxTrials?: number;
+}
+
+export interface Shrinking {
+  summary: string;
+  end: 'done' | 'limit' | 'cancelled' | 'failed' | 'not-reproduced';
+  /** `null` where the fault did not come again. */
+  out: string | null;
+  route: string;
+  bytes: { before: number; after: number };
+  trials: number;
+  before: Rate;
+  after: Rate | null;
+  saved: string;
+  /** Why it failed. */
+  problem?: string;
+}
+
+/** Cuts a turn's request while its fault remains. */
+export declare function shrink(path: string, options: ShrinkOptions): Promise<Shrinking>;
+
+/** `summary` says what was recovered, and `problem` why nothing could be. */
+export type Recovery = { file: string; summary: string | null } | { file: string; problem: string };
+
+/** Asks the server for the tokens that its stream withheld, and adds them to each trace. */
+export declare function recover(path: string, options: ServerOptions): Promise<Recovery[]>;
+
+export interface DoctorOptions extends ServerOptions {
+  /** For a server with several. */
+  model?: string;
+  /** Use only this request's tools and prompt. */
+  request?: Record<string, unknown>;
+}
+
+export interface Diagnosis {
+  /** It ran to its end and found no fault. `checks` says what could not be checked. */
+  healthy: boolean;
+  cancelled: boolean;
+  summary: string;
+  markdown: string;
+  checks: { id: string; title: string; status: 'passed' | 'fault' | 'not-checked'; detail: string }[];
+  findings: Finding[];
+}
+
+/** Checks a server's template, grammar, sampler and parser. */
+export declare function doctor(options: DoctorOptions): Promise<Diagnosis>;
+
+export interface CompareOptions extends ReadingOptions, WatchingOptions {
+  /** From 1. With none, the first turn that has a fault, or else the last. */
+  turnA?: number;
+  turnB?: number;
+}
+
+/** The manual's page on the command line lists the other fields, under `diff --json`. */
+export interface Comparison {
+  names: { a: string; b: string };
+  /** The models wrote, or the clients got, something different. */
+  differs: boolean;
+  divergence: { lead: string; cause: Cause; mayBeSampling: boolean; explanation: string } | null;
+  output: { same: boolean; a: string; b: string }[];
+  findings: Record<'a' | 'b', Pick<Finding, 'rule' | 'severity' | 'cause' | 'message' | 'token'>[]>;
+}
+
+/** Shows where two turns part. */
+export declare function compare(a: string, b: string, options?: CompareOptions): Promise<Comparison>;
+
+export interface ReportOptions extends Partial<ServerOptions>, FindingOptions {
+  /** The .zip file to write. */
+  out: string;
+  /** Regular expressions for more to redact. */
+  patterns?: readonly string[];
+  /** Texts that are no secrets. */
+  keep?: readonly string[];
+  /** The whole conversation, in place of what the finding needs. */
+  full?: boolean;
+  /** `false` leaves the conversation out. */
+  conversation?: boolean;
+  /** `false` replaces only what `patterns` match. */
+  redaction?: boolean;
+}
+
+export interface WrittenReport {
+  out: string;
+  /** The text for the issue, which is also `report.md` in the zip. */
+  issueText: string;
+  /** All of the user's text that the report holds. Read it before you post the report. */
+  publicTexts: { label: string; text: string }[];
+  warnings: string[];
+  missing: string[];
+  /** `null` unless the report's request was run on `upstream`. */
+  reproduction: Count | null;
+}
+
+/** Writes a bug report that a maintainer can run. Nothing is uploaded. */
+export declare function report(path: string, options: ReportOptions): Promise<WrittenReport>;

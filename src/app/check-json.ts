@@ -1,0 +1,105 @@
+/** A turn as `check --json` prints it. `api.ts` names its fields. */
+import type { StoryTurn } from '../conversation/story';
+import type { Transcript } from '../storage/reading/transcript';
+import { pieceLabel } from '../trace/piece';
+import type { AnalysedTurn, Finding, TokenTable } from '../turn/types';
+import type { CheckedToken, CheckedTurn } from './api';
+
+/** What can be said of a turn only once the turns after it have been read. */
+export interface LateFacts {
+  findings: readonly Finding[];
+  told: StoryTurn | undefined;
+  results: (string | null)[];
+}
+
+/** A piece of a turn's output. A function is called when the later turns have been read. */
+export type Part = string | ((facts: LateFacts) => string);
+
+export function lateFacts(transcript: Transcript, index: number): LateFacts {
+  const findings = transcript.summary(index)?.findings ?? [];
+  return { findings, told: transcript.tell(index), results: transcript.results(index) };
+}
+
+function checkedToken(tokens: TokenTable, index: number): CheckedToken {
+  const { id, piece, p, origin, rank, time, state, place, candidates, maskedMass, refusal, stateInferred } =
+    tokens.detail(index);
+  const listed = candidates.map((candidate) => ({
+    id: candidate.id,
+    text: candidate.piece && pieceLabel(candidate.piece),
+    p: candidate.p,
+    masked: candidate.masked,
+  }));
+  const grammar = place
+    ? {
+        state,
+        inferred: stateInferred,
+        rulePath: place.rulePath,
+        expected: place.expected,
+        maskedMass,
+        maskedBy: refusal?.rule ?? null,
+      }
+    : { state };
+  return { index, id, text: piece && pieceLabel(piece), p, origin, rank, time, grammar, candidates: listed };
+}
+
+type OwnFields = Omit<CheckedTurn, 'conversation' | 'parent' | 'side' | 'cache' | 'findings'>;
+
+/** All but the tokens and the closing brace. It may be held until every turn has been read, so it keeps no turn alive. */
+function openingPart({ calls, notes, ...head }: OwnFields): Part {
+  return ({ findings, told, results }) =>
+    JSON.stringify({
+      ...head,
+      calls: calls.map((call, at) => ({ ...call, result: results[at] ?? undefined })),
+      conversation: told?.conversation ?? null,
+      parent: told?.parent ?? null,
+      side: told?.side ?? null,
+      cache: told?.cache ?? null,
+      findings,
+      notes,
+    } satisfies CheckedTurn).slice(0, -1);
+}
+
+/** In parts, since a million tokens are longer than a string can be. `turn` is the transcript's at `index`. */
+export function* turnJson(
+  transcript: Transcript,
+  index: number,
+  turn: AnalysedTurn,
+  withTokens: boolean,
+): Generator<Part> {
+  yield openingPart({
+    id: transcript.idOf(index),
+    file: transcript.fileOf(index),
+    responseId: turn.responseId,
+    dialect: turn.dialect,
+    outcome: turn.outcome,
+    unchecked: turn.unchecked.map(({ code }) => code),
+    calls: turn.calls.map((call) => ({ name: call.name, arguments: call.arguments })),
+    notes: turn.notes,
+  });
+  if (withTokens) {
+    yield ',"tokens":[';
+    for (let at = 0; at < turn.tokens.count; at++)
+      yield (at > 0 ? ',' : '') + JSON.stringify(checkedToken(turn.tokens, at));
+    yield ']';
+  }
+  yield '}';
+}
+
+/** What `JSON.parse` would make of the value's JSON, so that a result equals what its command prints. */
+export function asPrinted<T>(value: T): T {
+  return JSON.parse(JSON.stringify(value)) as T;
+}
+
+/** Analyses the turn now. The function that it gives adds what the turns read since then have told of it. */
+export function readChecked(transcript: Transcript, index: number, withTokens: boolean): () => CheckedTurn {
+  const turn = transcript.turn(index);
+  const parts = [...turnJson(transcript, index, turn, false)];
+  const tokens = withTokens && {
+    tokens: Array.from({ length: turn.tokens.count }, (_, at) => asPrinted(checkedToken(turn.tokens, at))),
+  };
+  return () => {
+    const facts = lateFacts(transcript, index);
+    const json = parts.map((part) => (typeof part === 'string' ? part : part(facts))).join('');
+    return { ...(JSON.parse(json) as CheckedTurn), ...tokens };
+  };
+}

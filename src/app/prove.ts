@@ -1,0 +1,80 @@
+/** Settles a finding's cause. */
+import { Failure } from '../base/failure';
+import { firstProvable } from '../experiments/prove';
+import { readCurrent } from '../storage/captures/names';
+import type { ExperimentRecord } from '../trace/records';
+import { NO_REQUEST } from '../turn/askable';
+import { isFault } from '../turn/summary';
+import type { AnalysedTurn, Finding } from '../turn/types';
+import type { Proof, ProveOptions } from './api';
+import { runExperiment } from './experiments/run';
+import { copiesFolder } from './files';
+import { controlOf, upstreamOf } from './servers';
+import { type Input, noSuchFinding, placeName, targetsOf, Transcript } from './transcripts';
+import type { Target } from './writable-trace';
+
+interface Found {
+  target: Target;
+  turn: AnalysedTurn;
+  finding: Finding;
+}
+
+export interface Proved {
+  result: Proof;
+  record: ExperimentRecord;
+  /** As it reads after the proof, where it is still found. */
+  finding: Finding;
+  /** The turn's own file. */
+  file: string;
+  /** Where the proof went, if that file could not take it. */
+  copy?: string;
+}
+
+/** The first error or warning, or failing that the first note. */
+function findTarget(input: Input, options: ProveOptions): Found {
+  const id = options.finding;
+  let fallback: Found | undefined;
+  for (const { target, transcript } of targetsOf(input, options)) {
+    const turn = transcript.turn(target.turn);
+    const finding = id === undefined ? firstProvable(turn) : turn.findings.find((found) => found.id === id);
+    if (finding && isFault(finding)) return { target, turn, finding };
+    fallback ??= finding && { target, turn, finding };
+  }
+  if (fallback) return fallback;
+  if (id !== undefined) throw noSuchFinding(input, id, options.turn);
+  throw new Failure(
+    'not-possible',
+    `${placeName(input, options.turn)} has no finding that a request can show again, so there is nothing to prove.`,
+  );
+}
+
+export async function prove(input: Input, options: ProveOptions): Promise<Proved> {
+  const upstream = upstreamOf(options);
+  const { target, turn, finding } = findTarget(input, options);
+  // Known now, so no copy is made in vain.
+  if (turn.cannotAsk === NO_REQUEST) throw new Failure('not-possible', NO_REQUEST);
+  const { file, record } = await runExperiment(
+    { call: { name: 'prove', finding: finding.id }, target, upstream, folders: { copies: copiesFolder() } },
+    controlOf(options),
+  );
+  if (record === undefined) throw new Failure('internal', 'The proof left no record.');
+
+  const saved = readCurrent(file, (current) =>
+    Transcript.open(current, { follow: false, analysis: target.analysis }),
+  );
+  const proven = saved
+    .turn(0)
+    .findings.find(({ id, rule, token }) =>
+      record.findingId === undefined
+        ? rule === finding.rule && token === record.findingToken
+        : id === record.findingId,
+    );
+  const { cause, summary, token, lead, runs, remedies = [] } = record;
+  return {
+    result: { cause, summary, finding: proven, token, lead, runs, remedies, saved: saved.fileOf(0) },
+    record,
+    finding: proven ?? finding,
+    file: target.file,
+    copy: file === target.file ? undefined : file,
+  };
+}
