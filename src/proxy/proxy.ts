@@ -57,6 +57,8 @@ export interface ProxyOptions extends Partial<Allowed> {
 /** The routes that take a slot, besides those that are recorded. */
 const GENERATING =
   /\/(completions?|messages|responses|infill|chat|embeddings?|rerank(ing)?|transcriptions)\/?$/;
+/** A test stops the proxy just after its last reply, whose prompt and grammar are then still being asked for. */
+const CLOSING_MS = 1000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export class RecordingProxy {
@@ -151,9 +153,12 @@ export class RecordingProxy {
     clearTimeout(this.idleTimer);
     this.server.close();
     for (const forwarding of this.forwardings) forwarding.end({ reason: 'stopped' });
-    this.known.stop();
+    const giveUp = setTimeout(() => this.known.stop(), CLOSING_MS);
     this.draining = Promise.allSettled([...this.turns, this.completer?.stop(), this.tidier?.stop()]).then(
-      () => undefined,
+      () => {
+        clearTimeout(giveUp);
+        this.known.stop();
+      },
     );
     return this.draining;
   }

@@ -1,10 +1,10 @@
-import { cpSync, readFileSync, symlinkSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { version } from '../../package.json';
 import { DEMO, ROOT } from '../../scripts/paths';
-import { scratchDir } from '../support/files';
+import { fixture, scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
 import { startProcess } from '../support/processes';
 import { describeWith } from '../support/programs';
@@ -46,24 +46,27 @@ function unbuiltCopy(): string {
   return copy;
 }
 
-async function packed(): Promise<string[]> {
+async function packed(): Promise<string> {
   const copy = unbuiltCopy();
   symlinkSync(join(ROOT, 'node_modules'), join(copy, 'node_modules'));
   await run('npm', ['pack'], copy);
-  return ['--global', join(copy, `tokenscope-${version}.tgz`)];
+  return join(copy, `tokenscope-${version}.tgz`);
 }
 
-async function committed(): Promise<string[]> {
+async function committed(): Promise<string> {
   const copy = unbuiltCopy();
   const settings = ['user.name=test', 'user.email=test@example.com', 'commit.gpgsign=false'].flatMap(
     (one) => ['-c', one],
   );
   for (const args of [['init'], ['add', '.'], [...settings, 'commit', '-m', 'Copy']])
     await run('git', args, copy);
-  return ['--global', '--install-links', `git+${pathToFileURL(copy).href}`];
+  return `git+${pathToFileURL(copy).href}`;
 }
 
 const [origin, source] = FROM_GIT ? ['a git URL', committed] : ['npm pack', packed];
+
+let spec: string;
+beforeAll(async () => void (spec = await source()), 600_000);
 
 describe(`the command line, installed from ${origin}`, () => {
   let bin: string;
@@ -72,7 +75,7 @@ describe(`the command line, installed from ${origin}`, () => {
 
   beforeAll(async () => {
     const prefix = scratchDir();
-    await run('npm', ['install', '--prefix', prefix, ...(await source())], prefix);
+    await run('npm', ['install', '--prefix', prefix, '--global', '--install-links', spec], prefix);
     [bin, cwd] = [join(prefix, 'bin', 'tokenscope'), scratchDir()];
   }, 600_000);
 
@@ -127,6 +130,71 @@ describe(`the command line, installed from ${origin}`, () => {
       await (await fetch(`${url}/v1/chat/completions`, { method: 'POST', body })).text();
       const trace = await printed(/\/.*\.tokens\.jsonl/);
       await expect.poll(() => readTurn(trace).unknownTokens).toBe(0);
+    });
+  });
+});
+
+describe(`the library, installed from ${origin}`, () => {
+  let project: string;
+  const node = (args: string[], more = {}) =>
+    startProcess(process.execPath, args, { cwd: project, env: { ...env, TMPDIR: scratchDir(), ...more } });
+
+  beforeAll(async () => {
+    project = scratchDir();
+    put(join(project, 'package.json'), { private: true });
+    await run('npm', ['install', '--save-dev', spec], project);
+  }, 600_000);
+
+  it.each([
+    ['a.mjs', "import { check } from 'tokenscope';"],
+    ['a.cjs', "const { check } = require('tokenscope');"],
+  ])('loads in %s', async (file, head) => {
+    put(
+      join(project, file),
+      `${head} check(process.argv[2]).then((all) => console.log(JSON.stringify(all)));`,
+    );
+    const command = join(project, 'node_modules', '.bin', 'tokenscope');
+    expect(await run(process.execPath, [file, DEMO], project)).toBe(
+      await run(command, ['check', '--json', DEMO], project, 1),
+    );
+  });
+
+  it.each([
+    ['a.mts', '--module nodenext --lib es2022'],
+    ['a.cts', '--module nodenext'],
+    ['a.ts', '--module preserve'],
+  ])('has strict types that need nothing else, in %s with %s', async (file, flags) => {
+    expect(readdirSync(join(project, 'node_modules')).filter((name) => name[0] !== '.')).toEqual([
+      'tokenscope',
+    ]);
+    put(join(project, file), readFileSync(fixture('library', 'typed.ts'), 'utf8'));
+    const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');
+    await run(process.execPath, [tsc, '--strict', '--noEmit', ...flags.split(' '), file], project);
+  });
+
+  describeWith(['llama-7423', 'llama-9222'], 'with a server', () => {
+    let healthy: string;
+    let faulty: string;
+    beforeAll(async () => {
+      healthy = (await startLlamaServer({ build: 9222, script: 'prefers-space' })).url;
+      faulty = (await startLlamaServer({ build: 7423, script: 'prefers-compact' })).url;
+    });
+
+    it('prints nothing, leaves the process as it was, and lets it end', async () => {
+      cpSync(fixture('library', 'quiet.mjs'), join(project, 'quiet.mjs'));
+      const program = node(['quiet.mjs', faulty, JSON.stringify(scriptedRequest())]);
+      expect([await program.closed, program.stdout(), program.stderr()]).toEqual([0, '', '']);
+    });
+
+    it("runs the manual's test, which passes on a sound call and fails on a stray dot", async () => {
+      const [, example] = /^```js\n([^]*?)^```/m.exec(readFileSync(join(ROOT, 'docs/library.md'), 'utf8'))!;
+      put(join(project, 'agent.test.mjs'), example);
+      symlinkSync(join(ROOT, 'node_modules', 'openai'), join(project, 'node_modules', 'openai'));
+      const [passing, failing] = [healthy, faulty].map((SERVER_URL) => node(['--test'], { SERVER_URL }));
+      expect(await passing.closed, passing.stdout()).toBe(0);
+      expect(passing.stdout()).toMatch(/pass 1$/m);
+      expect(await failing.closed).toBe(1);
+      expect(failing.stdout()).toContain('anomalous-prefix');
     });
   });
 });

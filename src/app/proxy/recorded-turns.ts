@@ -1,6 +1,6 @@
 /** The turns of one proxy, for a test to await. None is analysed until one is asked for. */
 import { basename } from 'node:path';
-import { Failure } from '../../base/failure';
+import { errorMessage, Failure } from '../../base/failure';
 import { quote } from '../../base/quote';
 import type { ProxyTurn } from '../../proxy/proxy';
 import { Transcript } from '../../storage/reading/transcript';
@@ -9,6 +9,8 @@ import type { AnalysisOptions } from '../../turn/options';
 import { indexOfTurn, TURN_GONE, type TurnId } from '../../view/turn-source';
 import type { CheckedTurn } from '../api';
 import { readChecked } from '../check-json';
+
+const NOT_THROUGH_PROXY = "A call is recorded only if it goes to the proxy's url, not the server's.";
 
 const indexesOf = ({ turnCount }: Transcript): number[] => [...Array(turnCount).keys()];
 
@@ -68,11 +70,13 @@ export class RecordedTurns {
       .map((index) => transcript.idOf(index));
     const fresh = matching.filter((id) => !this.given.has(id));
     const id = fresh[0] ?? matching.at(-1);
-    if (id === undefined)
+    if (id === undefined) {
+      const why = this.loss ?? transcript.failures().map(errorMessage).at(-1) ?? NOT_THROUGH_PROXY;
       throw new Failure(
         'bad-input',
-        `No turn of this proxy has the response ID ${quote(responseId)}. ${this.loss ?? "A call is recorded only if it goes to the proxy's url, not the server's."}`,
+        `No turn of this proxy has the response ID ${quote(responseId)}. ${why}`,
       );
+    }
     if (fresh.length > 1)
       throw new Failure(
         'not-possible',
@@ -86,9 +90,14 @@ export class RecordedTurns {
     const id = transcript.idOf(index);
     const known = this.responseIds.get(id);
     if (known !== undefined) return known;
-    const { responseId, end } = transcript.turn(index);
-    if (responseId !== null || end !== null) this.responseIds.set(id, responseId);
-    return responseId;
+    try {
+      const { responseId, end } = transcript.turn(index);
+      if (responseId !== null || end !== null) this.responseIds.set(id, responseId);
+      return responseId;
+    } catch {
+      // A turn that was removed, or cannot be read, must not hide the others.
+      return null;
+    }
   }
 
   private read(): Transcript {
