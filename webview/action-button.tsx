@@ -5,31 +5,37 @@ import type { Store } from './store';
 import { Button } from './toolkit';
 
 interface Props {
-  store: Store;
-  action: Action;
-  /** What it will do. An obstacle takes its place. */
-  hint: string;
+  /** What it will do. */
+  hint: string | undefined;
   appearance?: 'primary' | 'secondary' | 'link';
   children: string;
 }
 
-/** Absent where the host cannot do the action, and disabled where it cannot just now. */
-export function ActionButton(props: Props): JSX.Element | null {
-  const { store, action, hint, appearance = 'secondary', children } = props;
-  const offer = offerOf(store, action.name);
-  if (!offer) return null;
-  const shared = { disabled: offer.obstacle !== null, onClick: () => store.act(action) };
+export function LinkOrButton(props: Props & { disabled?: boolean; onClick: () => void }): JSX.Element {
+  const { hint, appearance = 'secondary', ...rest } = props;
   return (
-    <span class="action" title={offer.obstacle ?? hint}>
+    <span class="action" title={hint}>
       {appearance === 'link' ? (
-        <button class="link" {...shared}>
-          {children}
-        </button>
+        <button class="link" {...rest} />
       ) : (
-        <Button appearance={appearance} {...shared}>
-          {children}
-        </Button>
+        <Button appearance={appearance} {...rest} />
       )}
     </span>
+  );
+}
+
+/** Absent where the host cannot do the action, and disabled, with the reason as its hint, where it cannot just now. */
+export function ActionButton(props: Props & { store: Store; action: Action }): JSX.Element | null {
+  const { store, action, hint, ...rest } = props;
+  const offer = offerOf(store, action.name);
+  if (!offer) return null;
+  const { obstacle } = offer;
+  return (
+    <LinkOrButton
+      {...rest}
+      hint={obstacle ?? hint}
+      disabled={obstacle !== null}
+      onClick={() => store.act(action)}
+    />
   );
 }

@@ -2,24 +2,24 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { CandidateView, TokenInspection } from '../src/view/model';
+import { likelyCandidates, verdictOn } from '../src/view/wording/tokens';
 import { offerOf } from './actions';
+import { drawWords } from './document';
 import { classes, percent, UNKNOWN } from './format';
 import { Icon } from './icon';
 import type { Store } from './store';
 import { drawn } from './text';
 
-const NEGLIGIBLE = 0.001;
-
 interface CandidateProps {
   candidate: CandidateView;
+  rank: number;
   /** The grammar's verdict is known for others in the list, so saying nothing would read as allowed. */
   judged: boolean;
   onBranch: ((id: number) => void) | null;
 }
 
-function Candidate({ candidate, judged, onBranch }: CandidateProps): JSX.Element {
+function Candidate({ candidate, rank, judged, onBranch }: CandidateProps): JSX.Element {
   const { text, id, p, chosen, masked } = candidate;
-  const verdict = [chosen && 'chosen', masked && 'masked'].filter(Boolean).join(', ');
   const branch = onBranch && id !== null ? (): void => onBranch(id) : undefined;
   const name = text ? <code>{drawn(text)}</code> : <span class="unknown">no text, ID {id ?? UNKNOWN}</span>;
   return (
@@ -43,12 +43,12 @@ function Candidate({ candidate, judged, onBranch }: CandidateProps): JSX.Element
       </td>
       <td class="number">{percent(p)}</td>
       <td class="verdict">
-        {verdict ||
-          (judged && masked === null && (
-            <span class="unknown" title="Whether the grammar masked it is unknown">
-              {UNKNOWN}
-            </span>
-          ))}
+        {drawWords(verdictOn(candidate, rank))}
+        {judged && masked === null && !chosen && (
+          <span class="unknown" title="Whether the grammar masked it is unknown">
+            {UNKNOWN}
+          </span>
+        )}
       </td>
     </tr>
   );
@@ -58,7 +58,7 @@ export function Candidates({ store, token }: { store: Store; token: TokenInspect
   const [showAll, setShowAll] = useState(false);
   const { candidates } = token;
   const judged = candidates.some(({ masked }) => masked !== null);
-  const likely = candidates.filter(({ p, chosen }, rank) => p >= NEGLIGIBLE || chosen || rank === 0);
+  const likely = likelyCandidates(candidates);
   const folded = candidates.length - likely.length;
   const offer = offerOf(store, 'branch');
   const branch = (candidate: number): void => store.act({ name: 'branch', token: token.index, candidate });
@@ -71,8 +71,8 @@ export function Candidates({ store, token }: { store: Store; token: TokenInspect
       ) : (
         <table class="candidates" aria-label="Candidates">
           <tbody>
-            {(showAll ? candidates : likely).map((candidate) => (
-              <Candidate candidate={candidate} judged={judged} onBranch={onBranch} />
+            {(showAll ? candidates : likely).map((candidate, rank) => (
+              <Candidate candidate={candidate} rank={rank} judged={judged} onBranch={onBranch} />
             ))}
           </tbody>
         </table>

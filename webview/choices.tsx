@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { AUTO_DIALECT, scopeOf, type Choice } from '../src/view/choices';
 import type { Finding } from '../src/view/model';
-import { counted } from './format';
+import { plural } from '../src/base/quote';
 import { Icon } from './icon';
 import type { Store } from './store';
 import { Sentence } from './text';
@@ -72,8 +72,8 @@ export function HiddenFindings({ store }: { store: Store }): JSX.Element | null 
   const [open, setOpen] = useState(false);
   const { disabledRules = [], dismissed = [] } = store.hostState.choices ?? {};
   const counts = [
-    disabledRules.length > 0 && `${counted(disabledRules.length, 'rule')} switched off`,
-    dismissed.length > 0 && counted(dismissed.length, 'dismissal'),
+    disabledRules.length > 0 && `${plural(disabledRules.length, 'rule')} switched off`,
+    dismissed.length > 0 && plural(dismissed.length, 'dismissal'),
   ].filter(Boolean);
   if (counts.length === 0) return null;
   const hint = 'Shows these findings again';
@@ -84,7 +84,7 @@ export function HiddenFindings({ store }: { store: Store }): JSX.Element | null 
         {counts.join(', ')}
       </button>
       {open && (
-        <ul class="evidence">
+        <ul class="points">
           {disabledRules.map((rule) => (
             <li>
               <Sentence text={`${rule} is off. `} />

@@ -1,8 +1,7 @@
 /** Copies the selection, and says what the copy lacks. */
 import type { ExcerptForm } from '../src/view/excerpt';
-import { grouped } from './format';
 import type { Store } from './store';
-import { plural } from '../src/base/quote';
+import { formatCount, plural } from '../src/base/quote';
 
 const UNKNOWN_TOKENS: Record<ExcerptForm, string> = {
   text: 'withheld, with inferred text',
@@ -30,7 +29,7 @@ export async function copySelection(store: Store, form: ExcerptForm): Promise<vo
   }
   store.copy(text);
   const amount = tokenCount > 0 ? plural(tokenCount, 'token') : plural(text.length, 'character');
-  store.notify(`Copied ${amount}${unknown > 0 ? ` (${grouped(unknown)} ${UNKNOWN_TOKENS[form]})` : ''}.`);
+  store.notify(`Copied ${amount}${unknown > 0 ? ` (${formatCount(unknown)} ${UNKNOWN_TOKENS[form]})` : ''}.`);
 }
 
 export function selectAll(store: Store): void {

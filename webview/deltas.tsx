@@ -2,12 +2,12 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { DeltaRow } from '../src/view/model';
-import { classes, grouped } from './format';
+import { classes } from './format';
 import { Icon } from './icon';
 import type { Store } from './store';
 import { drawn } from './text';
 import type { TabProps } from './token-list';
-import { plural } from '../src/base/quote';
+import { formatCount, plural } from '../src/base/quote';
 import { PagedRows } from './long-text';
 
 function fieldOf({ kind, call }: DeltaRow): string {
@@ -23,7 +23,7 @@ function Row({ store, index, row }: { store: Store; index: number; row: DeltaRow
       disabled={token === null}
       onClick={() => store.select({ token, offset: null }, null)}
     >
-      <span class="line-number">{grouped(index + 1)}</span>
+      <span class="line-number">{formatCount(index + 1)}</span>
       <span class="delta-field">{row && fieldOf(row)}</span>
       <span class="line">{row && drawn(row.text)}</span>
       <span class={token === null ? 'unknown' : 'link'}>

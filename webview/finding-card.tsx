@@ -1,45 +1,33 @@
 /** One finding: two plain lines and one main button, until it is opened. */
 import type { JSX } from 'preact';
 import { canProve, spotOf } from '../src/view/faults';
-import { causeSentence, contrast, evidenceOf, statementOf, type Contrast } from '../src/view/headline';
+import { causeSentence, statementOf, wroteAndMeant } from '../src/view/headline';
 import type { Finding } from '../src/view/model';
+import { findingDetails } from '../src/view/wording/finding';
 import { ActionButton } from './action-button';
 import { HideFinding } from './choices';
+import { drawBlocks, drawWords } from './document';
 import { classes } from './format';
 import { Icon } from './icon';
 import type { Store } from './store';
-import { drawn, Sentence } from './text';
+import { Sentence } from './text';
 
 const HEADLINE_CONTEXT = 24;
-const EVIDENCE_CONTEXT = 200;
 
 interface Props {
   finding: Finding;
   store: Store;
 }
 
-function Differing({ text: { before, differs, after } }: { text: Contrast }): JSX.Element {
-  return (
-    <code>
-      {drawn(before, true)}
-      {differs !== '' && <b class="differs">{drawn(differs)}</b>}
-      {drawn(after, true)}
-    </code>
-  );
-}
-
 function WhatIsWrong({ finding }: { finding: Finding }): JSX.Element {
-  const { emitted, meant } = finding;
-  if (!emitted || !meant || emitted === meant) return <Sentence text={statementOf(finding)} />;
-  const [wrote, wanted] = contrast(emitted, meant, HEADLINE_CONTEXT);
+  const values = wroteAndMeant(finding, HEADLINE_CONTEXT);
+  const statement = <Sentence text={statementOf(finding)} />;
+  if (!values) return statement;
   return (
     <>
-      Wrote <Differing text={wrote} />; probably meant <Differing text={wanted} />.
+      {drawWords(values)}
       {/* The two may sound alike. */}
-      <span class="unseen">
-        {' '}
-        <Sentence text={statementOf(finding)} />
-      </span>
+      <span class="unseen"> {statement}</span>
     </>
   );
 }
@@ -55,24 +43,8 @@ function Message({ finding, store }: Props): JSX.Element {
   );
 }
 
-function Pair({
-  texts: [first, second],
-}: {
-  texts: [{ label: string; text: string }, { label: string; text: string }];
-}): JSX.Element {
-  const [above, below] = contrast(first.text, second.text, EVIDENCE_CONTEXT);
-  return (
-    <div class="pair">
-      <span class="quiet">{drawn(first.label, true)}</span>
-      <Differing text={above} />
-      <span class="quiet">{drawn(second.label, true)}</span>
-      <Differing text={below} />
-    </div>
-  );
-}
-
 function Details({ finding, store, isRelated }: Props & { isRelated: boolean }): JSX.Element {
-  const { advice, emitted, meant, rule } = finding;
+  const { emitted, meant, rule } = finding;
   return (
     <div class={classes('details', isRelated && 'related')}>
       {isRelated && (
@@ -86,19 +58,7 @@ function Details({ finding, store, isRelated }: Props & { isRelated: boolean }):
           <Sentence text={`${statementOf(finding)}.`} />
         </p>
       )}
-      {advice !== null && (
-        <p>
-          <strong>What to try:</strong> <Sentence text={advice} />
-        </p>
-      )}
-      <ul class="evidence">
-        {evidenceOf(finding).map((item) => (
-          <li class={classes(typeof item !== 'string' && !item.lead && 'bare')}>
-            <Sentence text={typeof item === 'string' ? item : item.lead ? `${item.lead}:` : ''} />
-            {typeof item !== 'string' && <Pair texts={item.texts} />}
-          </li>
-        ))}
-      </ul>
+      {drawBlocks(findingDetails(finding))}
       <p class="finding-footer">
         <span class="quiet">Rule: {rule}</span>
         <HideFinding store={store} finding={finding} />

@@ -1,28 +1,21 @@
 /** The turn's faults, and under them one quiet line for all else that is known about it. */
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { plural } from '../src/base/quote';
+import { capitalised, plural } from '../src/base/quote';
 import { isHeadlineFault } from '../src/view/faults';
 import { drawnText } from '../src/view/glyphs';
 import type { Finding, TurnOverview } from '../src/view/model';
+import { type Calm, calmLine } from '../src/view/wording/turn';
 import { DialectPicker, HiddenFindings } from './choices';
 import { FindingCard } from './finding-card';
 import { classes } from './format';
-import { Icon, type IconName } from './icon';
+import { Icon } from './icon';
 import { RecoverLink, recoveryNote } from './recovery';
 import { TurnNote } from './text';
 import type { TabProps } from './token-list';
 
-/** For a turn with no fault. Only one that came to a call or an answer gets the tick. */
-function calmLine({ status, flowRows, unchecked }: TurnOverview): [IconName, string] {
-  if (status.kind === 'live') return ['note', 'No errors or warnings so far.'];
-  if (status.kind === 'cut')
-    return ['warning', `${status.text}. No errors or warnings in what was recorded.`];
-  if (flowRows === 0) return ['note', 'No errors or warnings in what was recorded.'];
-  return [
-    'pass',
-    `No errors or warnings in ${unchecked.length > 0 ? 'what could be checked' : 'this turn'}.`,
-  ];
+function calmOf({ status, flowRows, unchecked }: TurnOverview): Calm {
+  return calmLine(status, flowRows > 0, unchecked.length === 0);
 }
 
 function Cards({ store, shown, findings }: TabProps & { findings: Finding[] }): JSX.Element {
@@ -51,9 +44,9 @@ export function Findings({ store, shown }: TabProps): JSX.Element {
     turn.unchecked.length > 0 && 'not all was checked',
   ].filter(Boolean);
   const summary = counts.join(', ') || 'details';
-  const [icon, calm] = store.reading
-    ? (['note', 'The file is still being read, so findings may be missing.'] as const)
-    : calmLine(turn);
+  const calm: Calm = store.reading
+    ? { mark: 'note', text: 'The file is still being read, so findings may be missing.' }
+    : calmOf(turn);
   const isOpened = open || faults.some(({ id }) => id === store.openFinding);
   return (
     <section class={classes('findings', isOpened && 'open')} aria-label="Findings">
@@ -61,14 +54,14 @@ export function Findings({ store, shown }: TabProps): JSX.Element {
       <div class="quiet-line">
         {(store.reading || faults.length === 0) && (
           <p class="calm">
-            <Icon name={icon} />
-            {calm}
+            <Icon name={calm.mark} />
+            {calm.text}
           </p>
         )}
         {faults.length > 1 && <span>{plural(faults.length, 'fault')} in this turn</span>}
         <button class="disclosure" aria-expanded={open} onClick={() => setOpen(!open)}>
           <Icon name={open ? 'chevron-down' : 'chevron-right'} />
-          {summary.charAt(0).toUpperCase() + summary.slice(1)}
+          {capitalised(summary)}
         </button>
         <RecoverLink store={store} shown={shown} />
         <HiddenFindings store={store} />
@@ -91,7 +84,7 @@ export function Findings({ store, shown }: TabProps): JSX.Element {
 export function announcement(turn: TurnOverview | undefined): string {
   const faults = turn?.findings.filter(isHeadlineFault) ?? [];
   const [first] = faults;
-  if (!first) return turn && turn.status.kind !== 'live' ? `${turn.status.text}. No errors or warnings.` : '';
+  if (!first) return turn && turn.status.kind !== 'live' ? calmOf(turn).text : '';
   const message = drawnText(first.message, true).replaceAll('`', '');
   return `${plural(faults.length, 'finding')}. ${first.severity}: ${message} Cause: ${first.cause}.`;
 }

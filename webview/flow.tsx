@@ -3,11 +3,11 @@ import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { drawnText, REDACTED_STAND_IN } from '../src/view/glyphs';
 import type { Cell, FlowRow, Spot } from '../src/view/model';
-import { classes, grouped, likelihood, percent, UNKNOWN } from './format';
+import { classes, likelihood, percent, UNKNOWN } from './format';
 import { markerOf, type Marker } from './marks';
 import { drawn, drawnRuns, textOf } from './text';
 import { TokenList, type TabProps } from './token-list';
-import { plural } from '../src/base/quote';
+import { formatCount, plural } from '../src/base/quote';
 
 const SPOKEN = new Map<string | null, string>([
   ['∅', 'no text'],
@@ -93,7 +93,7 @@ function drawCell(cell: Cell, active: boolean, marks: string[]): JSX.Element {
     >
       {cell.leads && cell.withheld > 0 && (
         <span class={classes('gap-count', cell.words && marks[0]?.match(/ahead|in-range/g)?.join(' '))}>
-          {grouped(cell.withheld)} not sent
+          {formatCount(cell.withheld)} not sent
         </span>
       )}
       {cell.standIn !== null && <span class="stand-in">{drawnText(cell.standIn)}</span>}

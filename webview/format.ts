@@ -1,5 +1,3 @@
-export { plural as counted } from '../src/base/quote';
-
 export const UNKNOWN = 'unknown';
 
 /** Never rounds to 0% or 100%, which would claim a certainty. */
@@ -13,12 +11,6 @@ export function percent(p: number | null): string {
 export function duration(milliseconds: number | null): string {
   if (milliseconds === null) return UNKNOWN;
   return milliseconds < 10_000 ? `${Math.round(milliseconds)} ms` : `${(milliseconds / 1000).toFixed(2)} s`;
-}
-
-const NUMBER = new Intl.NumberFormat('en');
-
-export function grouped(count: number): string {
-  return NUMBER.format(count);
 }
 
 export type Likelihood = 'likely' | 'unsure' | 'unlikely' | 'unknown';

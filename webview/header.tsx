@@ -3,13 +3,12 @@ import { drawnText } from '../src/view/glyphs';
 import type { Overview, TurnOverview } from '../src/view/model';
 import { ActionButton } from './action-button';
 import { EXPORT_HINT, findingInHand, offerOf } from './actions';
-import { grouped } from './format';
 import { Icon } from './icon';
 import { Menu } from './menu';
 import type { Store } from './store';
 import { ACTION_NAMES, ACTION_SCHEMA, traitsOf } from '../src/view/actions';
 import { decode } from '../src/base/decode';
-import { plural } from '../src/base/quote';
+import { formatCount, plural } from '../src/base/quote';
 
 function MoreActions({ store }: { store: Store }): JSX.Element | null {
   const items = ACTION_NAMES.flatMap((name) => {
@@ -33,7 +32,7 @@ function factsOf(turn: TurnOverview): string[] {
   return [
     tokenCount === 0 && turn.flowRows > 0 ? textOnly : plural(tokenCount, 'token'),
     tokensPerSecond !== null &&
-      `${grouped(Number(tokensPerSecond.toFixed(tokensPerSecond < 10 ? 1 : 0)))} tok/s`,
+      `${formatCount(Number(tokensPerSecond.toFixed(tokensPerSecond < 10 ? 1 : 0)))} tok/s`,
     turn.server,
   ].filter((fact) => typeof fact === 'string');
 }

@@ -1,6 +1,8 @@
 import { render, type JSX } from 'preact';
 import { SNAPSHOT_ELEMENT } from '../src/view/snapshot';
-import { editorHost, pageHost } from './host';
+import type { PageData } from '../src/view/html';
+import { showDocument } from './document-page';
+import { editorHost, type Host, pageHost } from './host';
 import { listenForShortcuts } from './shortcuts';
 import { Store } from './store';
 import './styles/index.css';
@@ -85,12 +87,16 @@ function App({ store }: { store: Store }): JSX.Element {
   );
 }
 
+function showTimeline(host: Host, root: HTMLElement): void {
+  const store = new Store(host);
+  listenForShortcuts(store);
+  for (const type of ['pointerdown', 'keydown', 'wheel'])
+    addEventListener(type, () => store.story.stay(), { capture: true, passive: true });
+  render(<App store={store} />, root);
+}
+
 const root = document.getElementById('root') ?? document.body;
 const snapshot = document.getElementById(SNAPSHOT_ELEMENT)?.textContent;
-const host = snapshot ? pageHost(snapshot) : editorHost(root.dataset.path);
-
-const store = new Store(host);
-listenForShortcuts(store);
-for (const type of ['pointerdown', 'keydown', 'wheel'])
-  addEventListener(type, () => store.story.stay(), { capture: true, passive: true });
-render(<App store={store} />, root);
+const { path, result } = JSON.parse(root.dataset.page ?? '{}') as PageData;
+if (result) showDocument(result, root);
+else showTimeline(snapshot ? pageHost(snapshot) : editorHost(path), root);

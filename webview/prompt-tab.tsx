@@ -1,11 +1,10 @@
 /** The prompt after the chat template, by message, with what is new since the parent turn. */
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { plural } from '../src/base/quote';
+import { formatCount, plural } from '../src/base/quote';
 import { NO_REQUEST } from '../src/view/actions';
 import type { TurnOverview } from '../src/view/model';
 import type { News } from '../src/view/shown-text';
-import { grouped } from './format';
 import { CopyText, LongText, useLongText, type Goal } from './long-text';
 import type { TabProps } from './token-list';
 
@@ -20,7 +19,7 @@ function promptLabel({ notes, cannotAsk }: TurnOverview): string {
 
 function NewsLinks({ news, go }: { news: News; go: (goal: Goal) => void }): JSX.Element {
   const { since, length, newRow, changedRow } = news;
-  const summary = `${length === 0 ? 'nothing' : grouped(length)} new since turn ${since + 1}`;
+  const summary = `${length === 0 ? 'nothing' : formatCount(length)} new since turn ${since + 1}`;
   const link = (text: string, row: number, align: Goal['align']): JSX.Element => (
     <button class="text-link" onClick={() => go({ row, align, key: {} })}>
       {text}

@@ -2,16 +2,16 @@ import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { SEARCH_FORMS } from '../src/view/search-syntax';
 import type { Tally } from './finder';
-import { classes, grouped } from './format';
+import { classes } from './format';
 import { COMMAND_KEY, SEARCH_BOX } from './shortcuts';
 import type { Store } from './store';
 import { ToolButton } from './icon';
-import { plural } from '../src/base/quote';
+import { formatCount, plural } from '../src/base/quote';
 
 function describe({ total, current, counting }: Tally): string {
   if (total === 0) return counting ? 'Searching…' : 'No results';
-  if (current !== null) return `${grouped(current)} of ${grouped(total)}${counting ? '+' : ''}`;
-  return counting ? `${grouped(total)}+ results` : plural(total, 'result');
+  if (current !== null) return `${formatCount(current)} of ${formatCount(total)}${counting ? '+' : ''}`;
+  return counting ? `${formatCount(total)}+ results` : plural(total, 'result');
 }
 
 export function SearchBox({ store }: { store: Store }): JSX.Element {

@@ -1,7 +1,8 @@
 /** A row for each generated position. */
 import type { JSX } from 'preact';
 import type { TableRow } from '../src/view/model';
-import { classes, duration, grouped, likelihood, percent, UNKNOWN } from './format';
+import { formatCount } from '../src/base/quote';
+import { classes, duration, likelihood, percent, UNKNOWN } from './format';
 import { Icon } from './icon';
 import { markerOf } from './marks';
 import { drawn, drawnRuns, Path } from './text';
@@ -46,7 +47,9 @@ function drawRow(row: TableRow, active: boolean, marks: string): JSX.Element {
   );
   const text = (
     <span class={classes('cell', gap ? 'gap inferred' : `token p-${likelihood(row.p)}`)}>
-      {gap && <span class="gap-count">{`${grouped(gap.nth)} of ${grouped(gap.count)} withheld`}</span>}
+      {gap && (
+        <span class="gap-count">{`${formatCount(gap.nth)} of ${formatCount(gap.count)} withheld`}</span>
+      )}
       {gap && row.runs.length > 0 && <span class="unseen">, inferred text </span>}
       {row.standIn !== null && <span class="stand-in">{drawn(row.standIn)}</span>}
       {drawnRuns(row.runs)}

@@ -24,10 +24,13 @@ export function textOf(runs: Run[]): string {
   return runs.map((run) => run.text).join('');
 }
 
+/** A space between two words can be seen as it is. */
+export function drawnQuote(text: string): ComponentChildren {
+  return text.split(/(?<=\S) (?=\S)/).map((part, index) => [index > 0 && ' ', drawn(part)]);
+}
+
 export function Quoted({ text }: { text: string }): JSX.Element {
-  // A space between two words can be seen as it is.
-  const parts = text.split(/(?<=\S) (?=\S)/).map((part, index) => [index > 0 && ' ', drawn(part)]);
-  return <code>{parts}</code>;
+  return <code>{drawnQuote(text)}</code>;
 }
 
 /** Backticks quote the model's text. */

@@ -1,17 +1,16 @@
 /** What trials found: remedies, rates and a shrunk request. */
 import type { JSX } from 'preact';
 import { interval, type Count } from '../src/base/interval';
-import { percent, plural } from '../src/base/quote';
+import { formatCount, percent, plural } from '../src/base/quote';
 import type { ExperimentView, Remedy } from '../src/view/experiments';
 import { type Fix, isSameFix } from '../src/view/fixes';
 import { ActionButton } from './action-button';
-import { grouped } from './format';
 import { Icon } from './icon';
 import type { Store } from './store';
 import { drawn, Sentence } from './text';
 
 export function countText({ faults, trials }: Count): string {
-  return `${grouped(faults)} of ${grouped(trials)}`;
+  return `${formatCount(faults)} of ${formatCount(trials)}`;
 }
 
 function Apply({ fix, store }: { fix: Fix; store: Store }): JSX.Element {

@@ -1,6 +1,6 @@
 /** Steps through the turns in the order of time, which the run's list gives up for whole conversations. */
 import type { JSX } from 'preact';
-import { grouped } from './format';
+import { formatCount } from '../src/base/quote';
 import { useAnswer } from './hooks';
 import { IconButton } from './icon';
 import type { Store } from './store';
@@ -39,7 +39,7 @@ export function TurnSwitcher({ store }: { store: Store }): JSX.Element {
           </option>
         ))}
       </select>
-      <span class="quiet">of {grouped(count)}</span>
+      <span class="quiet">of {formatCount(count)}</span>
       <IconButton
         icon="chevron-right"
         label="Next turn"

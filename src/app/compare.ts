@@ -1,10 +1,10 @@
 /** Comparing two turns, and running one again elsewhere. */
-import { randomUUID } from 'node:crypto';
 import { basename, dirname, sep } from 'node:path';
 import { isFault, summarise } from '../turn/summary';
 import type { AnalysedTurn } from '../turn/types';
 import { compareTurns, comparisonRecord } from '../compare/compare';
-import { comparisonPage } from '../compare/page';
+import { comparisonDocument } from '../compare/wording';
+import type { Blocks } from '../view/document';
 import { rerunTurn } from '../experiments/rerun';
 import { addExperiment } from '../experiments/tasks';
 import { setKept } from '../storage/captures/kept';
@@ -51,7 +51,7 @@ export interface ComparedPlace {
 
 export interface ComparisonView {
   title: string;
-  html: string;
+  blocks: Blocks;
   places: { a: ComparedPlace; b: ComparedPlace };
 }
 
@@ -164,5 +164,5 @@ export async function comparePage(job: {
     token: comparison.divergence?.[key].index ?? undefined,
   });
   const places = { a: placeOf(a, 'a'), b: placeOf(b, 'b') };
-  return { title: titleOf(a, b), html: comparisonPage(comparison, randomUUID(), places), places };
+  return { title: titleOf(a, b), blocks: comparisonDocument(comparison), places };
 }

@@ -9,9 +9,12 @@ function codePointName(character: string): string {
 
 /** One line in which nothing is invisible, and nothing can steer a terminal or end a code span. */
 export function visible(text: string, limit?: number): string {
-  return shorten(text, limit)
-    .replace(HIDDEN, (character) => NAMED[character] ?? codePointName(character))
-    .replace(/^ +| +$/g, (spaces) => '␣'.repeat(spaces.length));
+  return visibleWithin(shorten(text, limit)).replace(/^ +| +$/g, (spaces) => '␣'.repeat(spaces.length));
+}
+
+/** Like `visible`, for a part of a line, whose spaces stay spaces. */
+export function visibleWithin(text: string): string {
+  return text.replace(HIDDEN, (character) => NAMED[character] ?? codePointName(character));
 }
 
 export function quote(text: string, limit?: number): string {

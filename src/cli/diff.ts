@@ -4,12 +4,13 @@ import { compareSides, readSide, rerunInto, saveComparison, type Side } from '..
 import { checkNotInput } from '../app/files';
 import { isOnDisk } from '../app/transcripts';
 import { Failure } from '../base/failure';
+import { comparisonDocument } from '../compare/wording';
 import { withAnalysisFlags } from './analysis-flags';
 import { parseTurnNumber } from './flag-values';
 import { inputAt } from './input';
-import { comparisonText } from './print-comparison';
 import { withProgress } from './progress';
 import { apiKeyOption, interruption, type ServerFlags } from './server-flags';
+import { terminalText } from './terminal';
 
 interface DiffFlags extends CompareOptions, Partial<ServerFlags> {
   out?: string;
@@ -47,7 +48,7 @@ async function runDiff(first: string, second: string | undefined, flags: DiffFla
   const a = await sideAt(first, flags.turnA, flags);
   const b = await sideAt(second ?? (await runElsewhere(a, first, flags)), flags.turnB, flags);
   const comparison = compareSides(a, b);
-  console.log(flags.json ? JSON.stringify(comparison) : comparisonText(comparison));
+  console.log(flags.json ? JSON.stringify(comparison) : terminalText(comparisonDocument(comparison)));
   if (flags.save) saveComparison(a, comparison);
   if (flags.exitCode && comparison.differs) process.exitCode = 1;
 }

@@ -1,35 +1,27 @@
 /** A run, told for people. */
-import { formatCount, plural, visible } from '../base/quote';
+import { plural, visible } from '../base/quote';
 import type { Story, StoryTurn } from '../conversation/story';
 import type { AnalysedTurn } from '../turn/types';
-import { COLOURS, paint, sentence } from './terminal';
+import { type Blocks, joined, line, quiet, section, toned } from '../view/document';
+import { rowsOfTurn } from '../view/story-rows';
+import { terminalText } from './terminal';
 
-export function storyLines({
-  side,
-  isRetry,
-  spawnedBy,
-  asked,
-  calls,
-  milliseconds,
-  cache,
-}: StoryTurn): string[] {
+const MOST_ROWS = 40;
+
+/** The timeline's rows, less the faults and the answer, which the turn's own lines give. */
+export function storyLines(turn: StoryTurn): Blocks {
+  const rows = rowsOfTurn(turn);
   const facts = [
-    side && `side request: ${side}`,
-    isRetry && 'a retry',
-    spawnedBy && 'a subagent',
-    milliseconds !== null && `${(milliseconds / 1000).toFixed(1)} s`,
-    cache && `prompt: ${formatCount(cache.reused)} reused, ${formatCount(cache.prompt - cache.reused)} read`,
-  ].filter((fact) => typeof fact === 'string');
-  return [
-    ...(asked === null || side ? [] : [`  User: ${visible(asked, 160)}`]),
-    ...calls
-      .slice(0, 20)
-      .flatMap(({ name, argument, result }) => [
-        `  ${paint('bold', visible(name))} ${visible(argument, 120)}`,
-        ...(result === null ? [] : [`    → ${visible(result, 120)}`]),
-      ]),
-    ...(facts.length > 0 ? [`  ${paint('dim', facts.join(' · '))}`] : []),
+    turn.side !== null && 'side request',
+    ...rows.flatMap(({ kind, tag, time, text }) => [tag, time, kind === 'aside' && text]),
   ];
+  const lines = rows.slice(0, MOST_ROWS).map(({ kind, name, text }) => {
+    const shown = visible(text, 160);
+    if (kind === 'asked') return line(`User: ${shown}`);
+    if (kind === 'result') return line(`  → ${shown}`);
+    return name !== undefined && line(toned('strong', visible(name)), ` ${shown}`);
+  });
+  return [lines, facts.some(Boolean) && line(quiet(joined(' · ', facts)))];
 }
 
 /** The end of a run: its faults by kind, and once each what holds for its turns, with their numbers. */
@@ -37,10 +29,9 @@ export class RunEnding {
   private readonly turnsOf = new Map<string, number[]>();
 
   add(index: number, { unchecked, notes }: AnalysedTurn): void {
-    const lines = [...unchecked.map(({ message }) => message), ...notes.map(({ message }) => message)];
-    for (const line of lines) {
-      const turns = this.turnsOf.get(line) ?? [];
-      this.turnsOf.set(line, turns);
+    for (const { message } of [...unchecked, ...notes]) {
+      const turns = this.turnsOf.get(message) ?? [];
+      this.turnsOf.set(message, turns);
       turns.push(index + 1);
     }
   }
@@ -53,13 +44,12 @@ export class RunEnding {
       numbers.length > 3
         ? plural(numbers.length, 'turn')
         : `${numbers.length === 1 ? 'turn' : 'turns'} ${numbers.join(', ')}`;
-    return [
-      `${paint('bold', visible(title, 200))}: ${plural(turns.length, 'turn')} in ${plural(conversations.size, 'conversation')}`,
-      ...groups.map(({ label, severity }) => `  ${paint(COLOURS[severity], sentence(label))}`),
-      ...[...this.turnsOf].map(
-        ([line, numbers]) => `  ${paint('dim', `${sentence(line)} (${where(numbers)})`)}`,
-      ),
-      '',
-    ].join('\n');
+    const size = `${plural(turns.length, 'turn')} in ${plural(conversations.size, 'conversation')}`;
+    const ending = section(
+      `${visible(title, 200)}: ${size}`,
+      groups.map(({ label, severity }) => line(toned(severity, label))),
+      [...this.turnsOf].map(([text, numbers]) => line(quiet(`${text} (${where(numbers)})`))),
+    );
+    return `${terminalText(ending)}\n`;
   }
 }

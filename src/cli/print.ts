@@ -1,36 +1,20 @@
 /** Findings for people. Whatever comes from a file goes through `visible`, so it cannot steer the terminal. */
 import { storyLines } from './print-story';
-import { COLOURS, paint, sentence } from './terminal';
+import { indentedText, paint, sentence } from './terminal';
 import type { Transcript } from '../app/transcripts';
-import { BAD_OUTCOMES, isFault, summarise } from '../turn/summary';
-import type { AnalysedTurn, Finding, Note } from '../turn/types';
+import { isFault, summarise } from '../turn/summary';
+import type { AnalysedTurn, Note } from '../turn/types';
 import { pieceLabel } from '../trace/piece';
-import { percent, plural, quote, visible } from '../base/quote';
+import { percent, plural, visible } from '../base/quote';
+import { type Blocks, line, quiet, toned } from '../view/document';
+import { describeStatus } from '../view/overview';
+import { findingDocument } from '../view/wording/finding';
+import { calmLine } from '../view/wording/turn';
 import { lateFacts, type Part } from '../app/check-json';
 import type { TurnSource } from '../view/turn-source';
 
 export function complain(message: string): void {
   console.error(`tokenscope: ${sentence(message)}`);
-}
-
-function findingLines(finding: Finding): string[] {
-  const place = finding.token === null ? '' : ` at token ${finding.token}`;
-  const kind = `${paint(COLOURS[finding.severity], finding.severity)} ${finding.rule}${place}`;
-  if (finding.under !== null) return [`      with ${kind}: ${sentence(finding.message)}`];
-  const value =
-    finding.emitted === null
-      ? []
-      : [
-          `emitted ${quote(finding.emitted, 100)}${finding.meant === null ? '' : `, probably meant ${quote(finding.meant, 100)}`}`,
-        ];
-  const advice =
-    finding.advice === null ? [] : [`${paint('bold', 'What to try:')} ${sentence(finding.advice)}`];
-  const details = isFault(finding) ? [...value, ...finding.evidence.map(sentence), ...advice] : [];
-  return [
-    `  ${kind}, cause: ${paint('bold', finding.cause)}`,
-    `    ${paint('bold', sentence(finding.message))}`,
-    ...details.map((line) => `      ${line}`),
-  ];
 }
 
 function* tokenLines({ tokens }: AnalysedTurn): Generator<string> {
@@ -47,19 +31,20 @@ function* tokenLines({ tokens }: AnalysedTurn): Generator<string> {
   }
 }
 
-function uncheckedLine({ message }: Note): string {
-  return `  ${paint('dim', sentence(message))}`;
-}
+const noteLine = ({ message }: Note): Blocks => line(quiet(message));
 
 /** The part may be held until every turn has been read, so it keeps no more of the turn than it needs. */
-function findingsPart({ outcome, unchecked }: AnalysedTurn, inRun: boolean): Part {
-  const bad = outcome && BAD_OUTCOMES[outcome];
-  const calm = bad
-    ? `  ${paint('yellow', `Not clean: ${bad}.`)} Nothing else was found.`
-    : `  No errors or warnings${unchecked.length > 0 ? ' in what could be checked' : ''}.`;
-  const skipped = inRun ? [] : unchecked.map(uncheckedLine);
+function findingsPart(turn: AnalysedTurn, inRun: boolean): Part {
+  const { mark, text } = calmLine(describeStatus(turn), turn.text !== '', turn.unchecked.length === 0);
+  const calm = line(mark === 'warning' ? toned(mark, text) : text);
+  const notes = inRun ? [] : [...turn.unchecked, ...turn.notes].map(noteLine);
   return ({ findings, told }) =>
-    `${[...(inRun && told ? storyLines(told) : []), ...findings.flatMap(findingLines), ...(findings.some(isFault) ? [] : [calm]), ...skipped].join('\n')}\n`;
+    indentedText(
+      inRun && told && storyLines(told),
+      findings.map((finding) => finding.under === null && findingDocument(finding, findings)),
+      !findings.some(isFault) && calm,
+      notes,
+    );
 }
 
 /** `inRun` tells the turn as part of a story, whose end says what was not checked. */
@@ -80,7 +65,6 @@ export function* turnText(
   if (withTokens && turn.unknownTokens > 0 && turn.cannotAsk === null)
     yield `  ${paint('dim', '"tokenscope recover" asks the server for what is marked "?".')}\n`;
   yield findingsPart(turn, inRun);
-  for (const note of inRun ? [] : turn.notes) yield `  ${paint('dim', sentence(note.message))}\n`;
 }
 
 export function turnName(source: TurnSource, index: number): string {

@@ -4,10 +4,12 @@ import type { AnalysedTurn } from '../turn/types';
 import { asNumber } from '../base/json';
 import { pieceLabel } from '../trace/piece';
 import { percent, quote } from '../base/quote';
+import type { CandidateView } from '../view/model';
+import { candidateViews } from '../view/wording/tokens';
 import { wasCut } from './early-end';
 import type { Place } from './first-difference';
 import { ruleAt } from './grammar-rules';
-import type { ComparedCandidate, Divergence, Pair, Side } from './types';
+import type { Divergence, Pair, Side } from './types';
 
 const CONTEXT = 80;
 const SIDES = [
@@ -25,10 +27,7 @@ function sideOf(turn: AnalysedTurn, { offset, token: index, ended }: Place): Sid
     id: token?.id ?? null,
     text: token?.piece ? pieceLabel(token.piece) : (/^\s*\S{0,16}/u.exec(continuation)?.[0] ?? ''),
     p: token?.p ?? null,
-    candidates: (token?.candidates ?? []).map(({ piece, ...rest }) => ({
-      ...rest,
-      text: piece && pieceLabel(piece),
-    })),
+    candidates: candidateViews(token?.candidates ?? []),
     state: token?.state ?? 'unknown',
     rule: token && turn.grammar && ruleAt(token, turn.grammar.text),
     lead: turn.text.slice(Math.max(0, start - CONTEXT), start).toWellFormed(),
@@ -37,14 +36,14 @@ function sideOf(turn: AnalysedTurn, { offset, token: index, ended }: Place): Sid
   };
 }
 
-function among({ candidates }: Side, { text }: Side): ComparedCandidate | undefined {
+function among({ candidates }: Side, { text }: Side): CandidateView | undefined {
   return candidates.find((candidate) => candidate.text === text);
 }
 
 /** `null` where the settings or the candidates are not known. */
 function canPick(
   { candidates }: Side,
-  candidate: ComparedCandidate | undefined,
+  candidate: CandidateView | undefined,
   { settings }: AnalysedTurn,
 ): boolean | null {
   const allowed = candidates.filter(({ masked }) => masked !== true);

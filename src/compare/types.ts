@@ -1,18 +1,11 @@
 /** Two turns side by side. It is plain data, and the JSON of `diff --json`: add fields, and never rename one. */
 import type { GrammarState } from '../grammar/types';
 import type { Finding } from '../turn/types';
+import type { CandidateView } from '../view/model';
 
 export interface Pair<T> {
   a: T;
   b: T;
-}
-
-export interface ComparedCandidate {
-  id: number | null;
-  text: string | null;
-  p: number;
-  chosen: boolean;
-  masked: boolean | null;
 }
 
 export interface GrammarRule {
@@ -27,7 +20,7 @@ export interface Side {
   /** The token's text; with no token, the next few characters. Empty where the turn has ended. */
   text: string;
   p: number | null;
-  candidates: ComparedCandidate[];
+  candidates: CandidateView[];
   state: GrammarState;
   /** The rule that masked the likeliest masked candidate, or else the rule in force. */
   rule: GrammarRule | null;

@@ -1,13 +1,16 @@
 /** `report.md`: measured facts only. llama.cpp wants the account from the reporter, not from a program. */
 import { isFault } from '../turn/summary';
 import type { AnalysedTurn, Finding, TokenDetail } from '../turn/types';
-import { pieceLabel, type Piece } from '../trace/piece';
+import { pieceLabel } from '../trace/piece';
 import { percent, plural } from '../base/quote';
 import { type ExperimentRecord, usualServer } from '../trace/records';
+import { joined, toned, type Words } from '../view/document';
+import { findingDocument } from '../view/wording/finding';
+import { candidateInBrief, candidateViews, likelyCandidates, tokenText } from '../view/wording/tokens';
 import { environmentOf, type Machine } from './environment';
 import { faultyToken } from './export-trace';
 import { rulesAt } from './export-verdicts';
-import { block, cell, code, sentence, table } from './markdown';
+import { block, cell, code, markdown, sentence, table, tableOf } from './markdown';
 import { type Reproduction, reproductionSentence } from './reproduce';
 
 export interface ReportFacts {
@@ -34,49 +37,27 @@ const TOKENS_BEFORE = 8;
 const TOKENS_AFTER = 6;
 const TEXT_AROUND = 400;
 
+/** Advice is for the reporter, and not for the maintainer who reads this. */
 function findingSection(finding: Finding, { findings }: AnalysedTurn, isDismissed: boolean): string[] {
-  const place = finding.token === null ? '' : ` at token ${finding.token}`;
-  const values = [
-    ...(finding.emitted === null ? [] : ['Emitted:', block(finding.emitted, 1000)]),
-    ...(finding.meant === null ? [] : ['Probably meant:', block(finding.meant, 1000)]),
-  ];
-  const consequences = findings
-    .filter(({ under }) => under === finding.id)
-    .map(({ message }) => `With it: ${message}`);
+  const related = findings.filter(({ under }) => under === finding.id).slice(0, 5);
   return [
     '### Finding',
-    `**${sentence(finding.message)}**`,
     isDismissed ? '**The reporter has dismissed this finding,** or switched its rule off.' : '',
-    `Rule ${code(finding.rule)}, ${finding.severity}${place}. Cause: **${finding.cause}**${finding.proven ? ', proven by experiment' : ''}.`,
-    ...values,
-    [...finding.evidence.slice(0, 10), ...consequences.slice(0, 5)]
-      .map((line) => `- ${sentence(line)}`)
-      .join('\n'),
+    markdown(findingDocument({ ...finding, advice: null, evidence: finding.evidence.slice(0, 10) }, related)),
   ];
 }
 
-function pieceCell(piece: Piece | null): string {
-  return piece === null ? '?' : cell(pieceLabel(piece));
-}
-
-function tokenRow(token: TokenDetail, marked: boolean): string[] {
-  const others = token.candidates.filter(({ chosen, p }) => !chosen && p >= 0.001).slice(0, 3);
+function tokenRow(token: TokenDetail, marked: boolean): Words[] {
+  const { index, id, origin, redacted, piece, p, state } = token;
+  const missing = origin === 'withheld' ? 'withheld' : redacted && piece === '' ? 'left out' : undefined;
+  const others = likelyCandidates(candidateViews(token.candidates)).filter(({ chosen }) => !chosen);
   return [
-    marked ? `**${token.index}** ◀` : String(token.index),
-    String(token.id ?? '?'),
-    token.origin === 'withheld'
-      ? 'withheld'
-      : token.redacted && token.piece === ''
-        ? 'left out'
-        : pieceCell(token.piece),
-    token.p === null ? '?' : percent(token.p),
-    token.state,
-    others
-      .map(
-        ({ piece, id, p, masked }) =>
-          `${pieceCell(piece)} (${id ?? '?'}) ${percent(p)}${masked ? ' **masked**' : ''}`,
-      )
-      .join(', '),
+    marked ? [toned('strong', String(index)), ' ◀'] : String(index),
+    String(id ?? '?'),
+    missing ?? tokenText(piece && pieceLabel(piece)),
+    p === null ? '?' : percent(p),
+    state,
+    joined(', ', others.slice(0, 3).map(candidateInBrief)),
   ];
 }
 
@@ -92,7 +73,7 @@ function tokenSection({ tokens, grammar }: AnalysedTurn, at: number | null): str
   const definitions = rulesAt(token, grammar?.text ?? '').map((rule) => rule.slice(0, 900));
   return [
     '### Tokens',
-    table(['Position', 'ID', 'Text', 'Probability', 'Grammar', 'Other candidates (ID)'], rows),
+    tableOf(['Position', 'ID', 'Text', 'Probability', 'Grammar', 'Other candidates (ID)'], rows),
     ...(at !== null && path.length > 0
       ? ['### Grammar rule', `At token ${at}: ${code(path.join(' › '), 600)}`]
       : []),
@@ -220,7 +201,10 @@ export function reportSections({
         ),
       ...(others.length > 8 ? [`and ${others.length - 8} more`] : []),
     ]),
-    list('In the whole run', runFaults.slice(0, 8).map(sentence)),
+    list(
+      'In the whole run',
+      runFaults.slice(0, 8).map((line) => sentence(line)),
+    ),
     [
       '### Environment',
       table(
@@ -234,7 +218,7 @@ export function reportSections({
     reproduce,
     list(
       'Limits of this report',
-      [...warnings, ...missing.map((what) => `Missing: ${what}.`)].slice(0, 20).map(sentence),
+      [...warnings, ...missing.map((what) => `Missing: ${what}.`)].slice(0, 20).map((line) => sentence(line)),
     ),
     [
       `Measured by Tokenscope ${machine.version}. The zip holds ${files.map((name) => code(name)).join(', ')}.${redaction}`,

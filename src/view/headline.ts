@@ -3,6 +3,7 @@ import { capitalised, percent, shorten } from '../base/quote';
 import { sharedEnds } from '../base/shared-ends';
 import { evidenceLines, messageOf, wordPhrase } from '../rules/wording';
 import type { TextPair } from '../turn/types';
+import { code, type Code, type Words } from './document';
 import type { Cause, Finding } from './model';
 
 const CAUSES: Record<Cause, string> = {
@@ -16,27 +17,27 @@ const CAUSES: Record<Cause, string> = {
   unknown: 'The cause is not settled.',
 };
 
-/** One of two texts, cut down to where they differ. */
-export interface Contrast {
-  before: string;
-  differs: string;
-  after: string;
-}
-
 /** `context` is how many shared characters stay on each side. */
-export function contrast(first: string, second: string, context: number): [Contrast, Contrast] {
+export function contrast(first: string, second: string, context: number): [Code, Code] {
   // By code points, so that no character is cut in half.
   const [a, b] = [Array.from(first), Array.from(second)];
   const { head, tail } = sharedEnds(a, b);
-  const cut = (text: string[]): Contrast => {
+  const cut = (text: string[]): Code => {
     const end = text.length - tail;
-    return {
-      before: (head > context ? '…' : '') + text.slice(Math.max(0, head - context), head).join(''),
-      differs: shorten(text.slice(head, end).join(''), context),
-      after: text.slice(end, end + context).join('') + (tail > context ? '…' : ''),
-    };
+    return code(
+      (head > context ? '…' : '') + text.slice(Math.max(0, head - context), head).join(''),
+      { text: shorten(text.slice(head, end).join(''), context), look: 'mark' },
+      text.slice(end, end + context).join('') + (tail > context ? '…' : ''),
+    );
   };
   return [cut(a), cut(b)];
+}
+
+/** `null` unless it has two values that differ. */
+export function wroteAndMeant({ emitted, meant }: Finding, context: number): Words {
+  if (!emitted || !meant || emitted === meant) return null;
+  const [wrote, wanted] = contrast(emitted, meant, context);
+  return ['Wrote ', wrote, '; probably meant ', wanted, '.'];
 }
 
 /** What is wrong, without why. */

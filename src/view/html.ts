@@ -1,12 +1,25 @@
-/** The document around the timeline. */
+/** The HTML around a bundled page. */
+import type { Blocks } from './document';
 
-export interface WebviewOptions {
+/** A page that shows one result, in place of the timeline. */
+export interface DocumentPage {
+  blocks: Blocks;
+  look: 'wide' | 'narrow' | 'centred';
+  /** The editor gives it back after a reload. */
+  state?: object;
+}
+
+export interface PageData {
+  /** Comes back as `state.path`, so that a serializer can restore the panel. */
+  path?: string;
+  result?: DocumentPage;
+}
+
+interface WebviewOptions extends PageData {
   scriptUri: string;
   styleUri: string;
   nonce: string;
   cspSource: string;
-  /** Comes back as `state.path`, so that a serializer can restore the panel. */
-  path?: string;
 }
 
 export function escapeHtml(text: string): string {
@@ -30,14 +43,13 @@ ${parts.body}
 `;
 }
 
-export function webviewHtml({ scriptUri, styleUri, nonce, cspSource, path }: WebviewOptions): string {
-  const pathAttribute = path === undefined ? '' : ` data-path="${escapeHtml(path)}"`;
+export function webviewHtml({ scriptUri, styleUri, nonce, cspSource, ...data }: WebviewOptions): string {
   return htmlDocument({
     title: 'Tokenscope',
     policy: `script-src 'nonce-${nonce}'; style-src ${cspSource} 'nonce-${nonce}'`,
     head: `<link rel="stylesheet" href="${escapeHtml(styleUri)}">`,
     body: `<body>
-<div id="root"${pathAttribute}></div>
+<div id="root" data-page="${escapeHtml(JSON.stringify(data))}"></div>
 <script nonce="${escapeHtml(nonce)}" src="${escapeHtml(scriptUri)}"></script>
 </body>`,
   });

@@ -1,4 +1,5 @@
 /** The header's facts about a turn, in words. */
+import { capitalised } from '../base/quote';
 import { BAD_OUTCOMES } from '../turn/summary';
 import type { AnalysedTurn } from '../turn/types';
 import { SERVER_NAMES, type EndRecord, type GrammarSource, type ServerRecord } from '../trace/records';
@@ -38,13 +39,11 @@ function describeGrammar({ grammar }: AnalysedTurn): string {
   return grammar.text === '' ? 'no grammar' : `grammar from ${GRAMMAR_ORIGINS[grammar.source]}`;
 }
 
-function describeStatus({ end, outcome }: AnalysedTurn): TurnOverview['status'] {
+export function describeStatus({ end, outcome }: AnalysedTurn): TurnOverview['status'] {
   if (!end || !outcome) return { kind: 'live', text: 'Live' };
   if (end.reason !== 'complete') return { kind: 'cut', text: ENDINGS[end.reason] };
   const bad = BAD_OUTCOMES[outcome];
-  return bad
-    ? { kind: 'cut', text: bad.charAt(0).toUpperCase() + bad.slice(1) }
-    : { kind: 'ended', text: ENDINGS.complete };
+  return bad ? { kind: 'cut', text: capitalised(bad) } : { kind: 'ended', text: ENDINGS.complete };
 }
 
 export function readingLabel(share: number): string {

@@ -95,7 +95,7 @@ function stepRows(turn: StoryTurn): Row[] {
   return [...rows, ...ofTurn.map(faultRow)];
 }
 
-function rowsOfTurn(turn: StoryTurn, { faultsOnly }: StoryFilter): Row[] {
+export function rowsOfTurn(turn: StoryTurn, faultsOnly = false): Row[] {
   const rows: Row[] = [];
   const startsSubagent = turn.spawnedBy !== null && !turn.isRetry;
   if (turn.isCompacted) rows.push({ kind: 'aside', text: 'The history was compacted' });
@@ -127,7 +127,7 @@ export function storyRows({ turns }: Story, filter: StoryFilter): StoryRow[] {
   const isWanted = (turn: StoryTurn): boolean =>
     group !== null ? turn.faults.some((fault) => fault.group === group) : !faultsOnly || isFaulty(turn);
   function addTurn(turn: StoryTurn, depth: number): void {
-    if (isWanted(turn)) for (const row of rowsOfTurn(turn, filter)) rows.push({ ...row, turn, depth });
+    if (isWanted(turn)) for (const row of rowsOfTurn(turn, faultsOnly)) rows.push({ ...row, turn, depth });
   }
   function addConversation(id: string, depth: number): void {
     const [members = [], start] = [conversations.get(id), rows.length];

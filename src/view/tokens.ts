@@ -5,6 +5,7 @@ import { pieceLabel } from '../trace/piece';
 import type { Inspection, Spot, TableRow, TokenInspection } from './model';
 import { placeOf, spanIndexAt } from './places';
 import { cutShortRuns, findingsNear, severityAt, standInFor } from './runs';
+import { candidateViews } from './wording/tokens';
 
 export function tableRows(turn: AnalysedTurn, first: number, count: number): TableRow[] {
   const length = Math.max(0, Math.min(count, turn.tokens.count - first));
@@ -39,10 +40,7 @@ function inspectToken(turn: AnalysedTurn, token: TokenDetail): TokenInspection {
     delay: token.time === null || before === null ? null : token.time - before,
     origin: token.origin,
     gap: token.gap && { first: token.gap.first, count: token.gap.count, reason: token.gap.reason },
-    candidates: token.candidates.map(({ piece, ...candidate }) => ({
-      ...candidate,
-      text: piece && pieceLabel(piece),
-    })),
+    candidates: candidateViews(token.candidates),
     state: token.state,
     stateInferred: token.stateInferred,
     grammarPlace: token.place,

@@ -3,9 +3,10 @@ import { describe, expect, test } from 'vitest';
 import { ROOT } from '../../scripts/paths';
 import { analyseRecords } from '../../src/analysis/analyse';
 import { sendRequest } from '../../src/exchange/send';
-import { comparisonText } from '../../src/cli/print-comparison';
+import { terminalText } from '../../src/cli/terminal';
 import { compareTurns, comparisonRecord, headline } from '../../src/compare/compare';
-import { comparisonPage } from '../../src/compare/page';
+import { comparisonDocument } from '../../src/compare/wording';
+import { markdown } from '../../src/report/markdown';
 import { BASH, delivered, hermesCall, turnOf } from '../rules/harness';
 import { runCli } from '../support/cli';
 import { fixture, scratchDir } from '../support/files';
@@ -17,6 +18,7 @@ import { END, readTurn } from '../support/turns';
 const DEMO = join(ROOT, 'media', 'demo', 'dot-prefix.tokens.jsonl');
 const recording = (folder, name = 'chat-stream.sse') => fixture('recordings', folder, name);
 const compare = (a, b) => compareTurns({ a, b }, { a: 'a', b: 'b' });
+const comparisonText = (comparison) => terminalText(comparisonDocument(comparison));
 const dump = (pieces, firstId) =>
   analyseRecords([
     ...pieces.map((piece, index) => ({
@@ -82,7 +84,7 @@ test('each side is shown after its own text, at the token where the choice was m
     a: { index: 20, text: ' ".' },
     b: { index: 20, text: ' "' },
   });
-  expect(comparisonText(comparison)).toMatch(/B: .*\{"command": "git/);
+  expect(comparisonText(comparison)).toMatch(/B, token 20.*\n.*\{"command": "git/);
   expect(compare(logs[1], logs[0]).divergence).toMatchObject({ a: { index: 20 }, b: { index: 20 } });
 
   const unaligned = compare(dump(['Hel', 'lo', ' wor', 'ld'], 0), dump(['Hello', ' w', 'ork'], 7));
@@ -105,7 +107,7 @@ describe('the same raw text', () => {
       differs: true,
       findings: { a: [], b: [{ rule: 'unparsed-call' }] },
     });
-    for (const shown of [comparisonText(comparison), comparisonPage(comparison, 'n')]) {
+    for (const shown of [comparisonText(comparison), markdown(comparisonDocument(comparison))]) {
       expect(shown).toContain('B got an answer');
       expect(shown).toContain('unparsed-call');
     }
@@ -120,12 +122,6 @@ describe('the same raw text', () => {
     const open = turnOf({ raw: raw.replace('</tool_call>', '') });
     expect(compare(turnOf({ raw }), open).divergence).toMatchObject({ b: { ended: true } });
   });
-});
-
-test('outside text stays text in the page', () => {
-  const page = comparisonPage(compare(dump(['<img src=x>', '\u202E'], 0), dump(['<script>`<b>`'], 0)), 'n');
-  expect(page).not.toMatch(/<img|<script|<b>|\u202E/);
-  expect(page).toContain('&#60;img');
 });
 
 describeWith(['llama-7423', 'llama-9222'], 'one request on two servers', () => {

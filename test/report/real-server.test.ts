@@ -44,7 +44,7 @@ for (const build of [7423, 9222] as const) {
       await runCli(['recover', trace, '--upstream', server.url]);
       await runCli(['prove', trace, '--upstream', server.url]);
       const files = await check(trace);
-      if (build === 7423) expect(files['report.md']).toMatch(/Cause: \*\*grammar\*\*, proven[^]*masked/);
+      if (build === 7423) expect(files['report.md']).toMatch(/cause: \*\*grammar\*\*, proven[^]*masked/);
 
       for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
       for (const shell of ['sh', 'bash'])

@@ -65,7 +65,7 @@ test('hostile output stays text in the Markdown, the page and the script', async
   const html = new MarkdownIt({ html: true, linkify: true }).render(issueText);
   const tags = new Set([...html.matchAll(/<(\w+)/g)].map(([, tag]) => tag));
   expect([...tags].sort()).toEqual(
-    'blockquote code h3 li p pre strong table tbody td th thead tr ul'.split(' '),
+    'blockquote code h3 h4 li p pre strong table tbody td th thead tr ul'.split(' '),
   );
   const tokenRows = /<h3>Tokens[^]*?<\/table>/.exec(html)[0].split('<tr>').slice(2);
   for (const row of tokenRows.filter((cells) => !cells.includes('withheld')))

@@ -11,8 +11,8 @@ const [SLIP] = faultsOf(parsedCallTurn('edit', edit, history('Go', ['read', { pa
 
 it('cuts two long texts down to where they differ', () => {
   const [wrote, meant] = contrast('0123456789😀abcdef', '0123456789😁abcdef', 3);
-  expect(wrote).toEqual({ before: '…789', differs: '😀', after: 'abc…' });
-  expect(meant.differs).toBe('😁');
+  expect(wrote.parts).toEqual([{ text: '…789' }, { text: '😀', look: 'mark' }, { text: 'abc…' }]);
+  expect(meant.parts[1].text).toBe('😁');
 });
 
 it('gives the texts that a rule set against each other, in place of their lines', () => {

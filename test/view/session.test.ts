@@ -125,7 +125,7 @@ it('keeps a path as text in the webview’s document', () => {
     cspSource: "'self'",
     path: '"><b>',
   });
-  expect(html).toContain('data-path="&#34;&#62;&#60;b&#62;"');
+  expect(html).toContain('&#34;&#62;&#60;b&#62;');
   expect(html).toContain("default-src 'none'");
   expect(html).not.toContain('unsafe');
 });

@@ -2,26 +2,38 @@ import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import { it } from 'vitest';
 import { comparePage } from '../../src/app/compare';
-import { launchBrowser } from '../support/browser';
 import { describeWith } from '../support/programs';
 import { user, writeRun } from '../support/runs';
+import { useTimeline } from './harness';
 
 describeWith(['chromium'], 'the page of a comparison', () => {
-  it('gives the editor its turns to keep, and asks for either in the timeline', async () => {
+  const { openResult } = useTimeline();
+
+  async function open(...answers) {
     const path = writeRun(
-      ['Yes', 'No'].map((content) => ({ messages: [user('go')], reply: { role: 'assistant', content } })),
+      answers.map((content) => ({ messages: [user('go')], reply: { role: 'assistant', content } })),
     );
     const [a, b] = [
       { path, turn: 't000' },
       { path: join(path, 't001.tokens.jsonl'), turn: 't001' },
     ];
-    const { html } = await comparePage({ a, b, ownFolders: [] });
-    const page = await (await launchBrowser()).newPage();
-    await page.evaluate(
-      'window.sent = []; window.acquireVsCodeApi = () => ({ setState: (state) => sent.push(state), postMessage: (side) => sent.push(side) }); 0',
-    );
-    await page.setContent(html);
+    const { blocks, places } = await comparePage({ a, b, ownFolders: [] });
+    return { a, b, ...(await openResult({ blocks, look: 'wide', state: places })) };
+  }
+
+  it('gives the editor its turns to keep, and asks for either in the timeline', async () => {
+    const { a, b, page, received } = await open('Yes', 'No');
     await page.getByRole('button', { name: 'Show B in the timeline' }).click();
-    expect(await page.evaluate('sent')).toEqual([{ a, b }, 'b']);
+    await expect.poll(() => received).toEqual(['b']);
+    expect(await page.evaluate('JSON.parse(sessionStorage.state)')).toEqual({ a, b });
+  });
+
+  it('keeps outside text as text', async () => {
+    const { page } = await open('"><img src=x>\u202E', '</div><script>`<b>`');
+    const main = page.getByRole('main');
+    await expect(main).toContainText('"><img src=x>U+202E');
+    await expect(main).toContainText('</div><script>`<b>`');
+    await expect(main.locator('img, script, b')).toHaveCount(0);
+    await expect(main).not.toContainText('\u202E');
   });
 });

@@ -6,12 +6,13 @@ import { pathToFileURL } from 'node:url';
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
 import { buildBundle } from '../../scripts/bundles';
 import { DIST } from '../../scripts/paths';
-import { webviewHtml } from '../../src/view/html';
+import { type DocumentPage, webviewHtml } from '../../src/view/html';
 import { renderPage } from '../../src/view/page';
 import type { ToView } from '../../src/view/protocol';
 import { TimelineSession } from '../../src/view/session';
 import { launchBrowser } from '../support/browser';
 import { scratchDir } from '../support/files';
+import { sourceOf } from '../view/turns';
 import type { TurnSource } from '../../src/view/turn-source';
 
 const EDITOR_API = `window.acquireVsCodeApi = () => ({
@@ -55,10 +56,10 @@ export function useTimeline() {
     return page;
   }
 
-  async function openHosted(source: TurnSource, options?: BrowserContextOptions) {
+  async function openHosted(source: TurnSource, options?: BrowserContextOptions, result?: DocumentPage) {
     const uri = (name: string) => pathToFileURL(join(DIST, name)).href;
     const assets = { scriptUri: uri('webview.js'), styleUri: uri('webview.css') };
-    const html = webviewHtml({ ...assets, nonce: 'abc', cspSource: 'file:', path: '/capture' });
+    const html = webviewHtml({ ...assets, nonce: 'abc', cspSource: 'file:', path: '/capture', result });
     const { page, url } = await prepare(html, options);
     const received: unknown[] = [];
     // As in the editor, a message to a view that is gone is lost.
@@ -69,7 +70,7 @@ export function useTimeline() {
     });
     await page.exposeFunction('toHost', (message: unknown) => {
       received.push(message);
-      session.handle(message);
+      if (!result) session.handle(message);
     });
     await page.addInitScript(EDITOR_API);
     await page.goto(url);
@@ -78,5 +79,7 @@ export function useTimeline() {
     return { page, session, received, tell };
   }
 
-  return { openPage, openHtml, openHosted };
+  const openResult = (result: DocumentPage) => openHosted(sourceOf(), undefined, result);
+
+  return { openPage, openHtml, openHosted, openResult };
 }

@@ -32,7 +32,9 @@ describeWith(['chromium'], 'a file that is read in slices', () => {
     const { page, token, readOn } = await open();
     await expect(page.getByText('No errors or warnings')).toHaveCount(0);
     readOn();
-    await expect(page.getByText('No errors or warnings in what could be checked')).toBeVisible();
+    await expect(page.getByRole('region', { name: 'Findings' })).toContainText(
+      'No errors or warnings in what could be checked',
+    );
     await expect(token(10)).toBeInViewport();
   });
 

@@ -2,7 +2,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Edit, PreviewState, ReportEdits } from '../../src/view/report-preview';
-import { counted } from '../format';
+import { plural } from '../../src/base/quote';
 import { drawn } from '../text';
 import type { PreviewProps } from './redaction';
 
@@ -18,7 +18,7 @@ export function Passage({ label, text }: PreviewState['publicTexts'][number]): J
       <pre>{lines.map((line, index) => [index > 0 && '\n', drawn(line, true)])}</pre>
       {text.length > limit && (
         <button class="link" onClick={() => setLimit(limit * 10)}>
-          Show more ({counted(text.length - limit, 'character')} left, also public)
+          Show more ({plural(text.length - limit, 'character')} left, also public)
         </button>
       )}
     </figure>

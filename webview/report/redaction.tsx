@@ -7,7 +7,7 @@ import {
   type TextEdit,
   withoutMargins,
 } from '../../src/view/report-preview';
-import { counted, grouped } from '../format';
+import { formatCount, plural } from '../../src/base/quote';
 import { Icon } from '../icon';
 import { drawn } from '../text';
 import { Button } from '../toolkit';
@@ -73,7 +73,7 @@ function Replacements({ state, post }: PreviewProps): JSX.Element | null {
             <td>{kind}</td>
             <td class="original">
               <code>{drawn(text.slice(0, SHOWN_CHARACTERS), true)}</code>
-              {text.length > SHOWN_CHARACTERS && `… (${counted(text.length, 'character')})`}
+              {text.length > SHOWN_CHARACTERS && `… (${plural(text.length, 'character')})`}
             </td>
             <td>{result}</td>
             <td class="end">
@@ -90,7 +90,7 @@ function Replacements({ state, post }: PreviewProps): JSX.Element | null {
       </table>
       {rows.length > limit && (
         <button class="link" onClick={() => setLimit(limit * 2)}>
-          Show more ({grouped(rows.length - limit)} left)
+          Show more ({formatCount(rows.length - limit)} left)
         </button>
       )}
     </>
@@ -112,7 +112,7 @@ function Patterns({ state: { patternCounts, edits, busy }, post }: PreviewProps)
           </td>
           <td>
             <span class={count === 0 ? 'line warning' : 'line'}>
-              {grouped(count)}
+              {formatCount(count)}
               {count === 0 && edits.patterns.includes(pattern) && <Icon name="warning" />}
             </span>
           </td>
@@ -179,7 +179,7 @@ export function Redaction(props: PreviewProps): JSX.Element {
   return (
     <section aria-label="Redaction">
       <h2>
-        Redaction <span class="quiet">{counted(state.replacements.length, 'value')} replaced</span>
+        Redaction <span class="quiet">{plural(state.replacements.length, 'value')} replaced</span>
       </h2>
       <p class="quiet">It finds only known forms and names. This list stays private.</p>
       <Replacements {...props} />

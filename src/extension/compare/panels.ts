@@ -1,21 +1,24 @@
 /** The editor's tabs that show comparisons. After a reload, each is made again from its two turns. */
+import * as v from 'valibot';
 import * as vscode from 'vscode';
 import type { ComparisonView, TurnRef } from '../../app/compare';
 import { runJob } from '../../app/threads';
+import { decode } from '../../base/decode';
 import { errorMessage, Failure } from '../../base/failure';
-import { asObject, asString } from '../../base/json';
 import { currentPath } from '../../app/captures';
 import type { AnalysisOptions } from '../../turn/options';
 import { notify, reportErrors } from '../notify';
 import { plainText } from '../plain-text';
 import { SHOW_PLACE } from '../sidebar/show-place';
+import { loadPage } from '../webviews';
 
 const VIEW_TYPE = 'tokenscope.comparison';
+const SAVED_TURN = v.object({ path: v.string(), turn: v.string() });
+const SAVED_STATE = v.object({ a: SAVED_TURN, b: SAVED_TURN });
 
-function fill(panel: vscode.WebviewPanel, { title, html, places }: ComparisonView): void {
+function fill(panel: vscode.WebviewPanel, { title, blocks, places }: ComparisonView): void {
   panel.title = plainText(title);
-  panel.webview.options = { enableScripts: true, localResourceRoots: [] };
-  panel.webview.html = html;
+  loadPage(panel.webview, 'webview', { result: { blocks, look: 'wide', state: places } });
   panel.webview.onDidReceiveMessage((side: unknown) => {
     if (side !== 'a' && side !== 'b') return;
     const { path, ...place } = places[side];
@@ -29,18 +32,20 @@ export function showComparison(view: ComparisonView): void {
 }
 
 export function restoreComparisons(optionsFor: (path: string) => AnalysisOptions): vscode.Disposable {
-  function savedTurn(saved: unknown): TurnRef {
-    const path = asString(asObject(saved)?.path);
-    if (path === undefined) throw new Failure('not-possible', 'Its turns are not known.');
-    return { path: currentPath(path), turn: asString(asObject(saved)?.turn), analysis: optionsFor(path) };
-  }
+  const turnOf = ({ path, turn }: TurnRef): TurnRef => ({
+    path: currentPath(path),
+    turn,
+    analysis: optionsFor(path),
+  });
   return vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
     async deserializeWebviewPanel(panel, state: unknown): Promise<void> {
       const closed = new AbortController();
       panel.onDidDispose(() => closed.abort());
       try {
+        const saved = decode(SAVED_STATE, state);
+        if (saved === undefined) throw new Failure('not-possible', 'Its turns are not known.');
         // With no folder of its own, the result is not added to the trace a second time.
-        const job = { a: savedTurn(asObject(state)?.a), b: savedTurn(asObject(state)?.b), ownFolders: [] };
+        const job = { a: turnOf(saved.a), b: turnOf(saved.b), ownFolders: [] };
         fill(panel, await runJob('comparePage', job, { signal: closed.signal, graceMs: 0 }));
       } catch (error) {
         if (closed.signal.aborted) return;

@@ -109,7 +109,6 @@ export class ReportExporter implements vscode.WebviewPanelSerializer, vscode.Dis
   private fill(panel: vscode.WebviewPanel, id: string, report: OpenReport, message: string): ReportPreview {
     return new ReportPreview(panel, report, message, {
       id,
-      assets: vscode.Uri.joinPath(this.context.extensionUri, 'dist'),
       rebuild: (current, signal, trials) => build(current, signal, current.built.frozenTurn, trials),
       findServer: () => this.findServer(),
       remember: (changed) => this.remember(id, changed),

@@ -1,12 +1,10 @@
 /** A report's preview. An edit counts only once the zip holds it, so the two never differ. */
-import { randomBytes } from 'node:crypto';
 import { homedir } from 'node:os';
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { decode } from '../../base/decode';
 import { errorMessage, Failure } from '../../base/failure';
 import type { Upstream } from '../../app/servers';
-import { webviewHtml } from '../../view/html';
 import {
   FROM_PREVIEW,
   withEdit,
@@ -16,6 +14,7 @@ import {
   type PreviewState,
   type ReportEdits,
 } from '../../view/report-preview';
+import { loadPage } from '../webviews';
 import { canVerify, editOutcome, passed, trialOutcome, UNCHANGED } from './outcomes';
 import { FileViewer } from './file-viewer';
 import type { BuiltReport } from '../../app/report';
@@ -30,7 +29,6 @@ export interface Trials {
 
 export interface PreviewServices {
   id: string;
-  assets: vscode.Uri;
   /** Gives `null` if cancelled. */
   rebuild(report: OpenReport, signal: AbortSignal, trials?: Trials): Promise<BuiltReport | null>;
   remember(report: OpenReport): Promise<void>;
@@ -53,13 +51,9 @@ export class ReportPreview {
     greeting: string,
     private readonly services: PreviewServices,
   ) {
-    const { assets } = services;
     const { webview } = panel;
     this.outcome = passed(greeting);
     this.viewer = new FileViewer(open.built.report.files);
-    webview.options = { enableScripts: true, localResourceRoots: [assets] };
-    const asset = (name: string): string =>
-      webview.asWebviewUri(vscode.Uri.joinPath(assets, name)).toString();
     webview.onDidReceiveMessage((message: unknown) => this.receive(decode(FROM_PREVIEW, message)));
     this.panel.onDidDispose(() => {
       this.closed = true;
@@ -67,12 +61,7 @@ export class ReportPreview {
       this.stopTrying();
       this.viewer.dispose();
     });
-    webview.html = webviewHtml({
-      scriptUri: asset('report-preview.js'),
-      styleUri: asset('report-preview.css'),
-      nonce: randomBytes(16).toString('hex'),
-      cspSource: webview.cspSource,
-    });
+    loadPage(webview, 'report-preview');
   }
 
   reproduceIfConnected(): Promise<void> {

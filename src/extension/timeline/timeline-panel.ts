@@ -1,9 +1,7 @@
 /** Joins a webview to the analysis of a path. It serves a file's editor and a capture's panel alike. */
-import { randomBytes } from 'node:crypto';
 import { dirname, resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { decode } from '../../base/decode';
-import { webviewHtml } from '../../view/html';
 import {
   HOST_COMMAND,
   TO_SESSION,
@@ -20,6 +18,7 @@ import type { SizedTarget, TurnActions } from '../tasks/turn-actions';
 import type { UserChoices } from '../user-choices';
 import type { Analyses, Lease } from '../worker/analysis';
 import type { Place } from '../worker/protocol';
+import { loadPage } from '../webviews';
 import { problemPage } from './problem-page';
 import { Failure } from '../../base/failure';
 import { turnId } from '../../app/captures';
@@ -49,8 +48,7 @@ export class TimelinePanel {
     readonly subject: Subject,
     private readonly services: TimelineServices,
   ) {
-    const { assets, analyses, actions, choices, connection } = services;
-    panel.webview.options = { enableScripts: true, localResourceRoots: [assets] };
+    const { analyses, actions, choices, connection } = services;
     this.lease = analyses.lease(subject.path, {
       reset: () => this.load(),
       toView: (message) => void panel.webview.postMessage(message),
@@ -112,22 +110,12 @@ export class TimelinePanel {
   }
 
   private load(): void {
-    const { webview } = this.panel;
     const { problem, unreadable } = this.lease.analysis;
     const { path, uri } = this.subject;
-    const nonce = randomBytes(16).toString('hex');
-    const asset = (name: string): string =>
-      webview.asWebviewUri(vscode.Uri.joinPath(this.services.assets, name)).toString();
-    webview.html =
-      problem === null
-        ? webviewHtml({
-            scriptUri: asset('webview.js'),
-            styleUri: asset('webview.css'),
-            nonce,
-            cspSource: webview.cspSource,
-            path,
-          })
-        : problemPage({ path, problem, watched: unreadable, hasText: uri !== undefined }, nonce);
+    const hasText = uri !== undefined;
+    const result =
+      problem === null ? undefined : problemPage({ path, problem, watched: unreadable, hasText });
+    loadPage(this.panel.webview, 'webview', { path, result });
   }
 
   private receive(message: unknown): void {
