@@ -1,5 +1,5 @@
 import { uncheckedIn } from '../rules/unchecked';
-import { outcomeOf } from '../turn/outcome';
+import { failureOf, outcomeOf } from '../turn/outcome';
 import { PARSED_ONLY } from '../dialects/registry';
 import type { RuleContext } from '../rules/rule';
 import { runRules } from '../rules/run';
@@ -135,6 +135,8 @@ export class TurnAnalysis {
       delivery: () => (delivery ??= describeDelivery(context)),
       findings: [],
       outcome: outcomeOf(evidence, reading.text.text, spans, calls),
+      failure: failureOf(evidence),
+      original: evidence.original,
       unchecked: [],
       usage: evidence.usage,
       experiments: evidence.experiments,

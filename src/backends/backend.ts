@@ -20,8 +20,10 @@ export interface Backend {
   probe(upstream: Upstream, facts: ServerFacts, model: string | undefined): Promise<ServerProbe>;
   /** One for each recorder, as it may carry what it learns from turn to turn. */
   observer(deadlines: Deadlines): Observer;
-  /** `body` is the turn's request as text, since a template shows the order of its keys. */
-  model(asking: { upstream: Upstream; signal: AbortSignal }, body: string, request: JsonObject): Model;
+  /** For a server that goes on from token IDs. `body` is the turn's request as text, since a template shows the order of its keys. */
+  model?(asking: { upstream: Upstream; signal: AbortSignal }, body: string, request: JsonObject): Model;
+  /** The command-line flags that make these request fields the server's defaults, if each has one. */
+  flags?(server: ServerRecord, fields: JsonObject): string | undefined;
   /** For a server that shows its prompts. */
   renderer?(asking: { upstream: Upstream; signal: AbortSignal }, model: string | undefined): Renderer;
   /** For a server with the capability `continues-text`. */
@@ -39,6 +41,8 @@ export interface ServerFacts {
   identity?: string;
   /** It has unloaded its model for being idle, and most questions would load it again. */
   asleep?: boolean;
+  /** It has several models, and loads the one that a request names. */
+  loadsByName?: boolean;
 }
 
 export interface ServerProbe {

@@ -39,7 +39,4 @@ export const GENERIC: Backend = {
     return { server, router: false, models, grammar: 'hidden', summary };
   },
   observer: () => ({ observe: () => Promise.resolve(UNOBSERVED) }),
-  model() {
-    throw new Failure('not-possible', 'This server cannot go on from a given token.');
-  },
 };

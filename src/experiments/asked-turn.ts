@@ -11,6 +11,7 @@ import { CUT, editJson } from '../base/json-edit';
 import type { Model, Option } from '../backends/backend';
 import { backendOf } from '../backends/registry';
 import type { Piece } from '../trace/piece';
+import { SERVER_NAMES } from '../trace/records';
 import type { OpenTurn } from './turn-file';
 import type { AnalysisOptions } from '../turn/options';
 import type { Upstream } from '../backends/client';
@@ -52,7 +53,11 @@ export class AskedTurn {
     if (cannotAsk !== null) throw new Failure('not-possible', cannotAsk);
     this.evidence = open.analysis.evidence;
     this.body = bodyOf(this.turn);
-    this.model = model ?? backendOf(server).model(context, this.body, this.evidence.requestBody ?? {});
+    model ??= backendOf(server).model?.(context, this.body, this.evidence.requestBody ?? {});
+    const make = SERVER_NAMES[server?.flavor ?? 'unknown'] ?? 'this server';
+    if (!model)
+      throw new Failure('not-possible', `This needs token IDs, which are not available from ${make}.`);
+    this.model = model;
   }
 
   get turn(): AnalysedTurn {

@@ -73,7 +73,9 @@ function keeping(model: Model, kept: Kept): Model {
 function fromRecordedPrompt({ open, turn, evidence, context, body, model }: AskedTurn): Model {
   const rendered = open.records.some((record) => record.type === 'prompt' && record.rendered);
   if (!rendered) return model;
-  return backendOf(turn.server).model(context, body, { prompt: turn.prompt, ...evidence.requestBody });
+  return (
+    backendOf(turn.server).model?.(context, body, { prompt: turn.prompt, ...evidence.requestBody }) ?? model
+  );
 }
 
 /** Once `signal` has fired, it saves the tokens that are settled, and gives what the next attempt needs. */

@@ -34,6 +34,14 @@ export interface Rule {
   reportsServerError?: true;
   /** It finds nothing that the model wrote, so no experiment on a token can explain it. */
   unprovable?: true;
+  /**
+   * Where a proof looks for the fault, if not in a value that the model wrote. `ending`: the reply stops, and its last
+   * token is sound. `prompt`: the model was not shown something. `delivery`: the same message can be sent rightly.
+   * `name`: any call of that tool has it.
+   */
+  liesIn?: 'ending' | 'prompt' | 'delivery' | 'name';
+  /** What a reply needs to be right, besides having no fault: a `call`, or the text that was `meant`. */
+  rightNeeds?: 'call' | 'meant';
   /** Lazy, so that the runner can stop a rule that has said enough. */
   check?(context: RuleContext): Iterable<DraftFinding>;
   /** For a rule across turns, which sees only their digests. */

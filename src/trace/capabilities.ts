@@ -24,6 +24,8 @@ const CAPABILITIES = [
   'continues-text',
   /** On OpenAI's and Anthropic's routes it ignores sampler fields that those APIs do not have. */
   'standard-fields-only',
+  /** Where nothing sets its penalties, it has defaults that depend on its version and that it never shows. */
+  'unstated-penalties',
 ] as const;
 export type Capability = (typeof CAPABILITIES)[number];
 
@@ -40,7 +42,7 @@ export const FLAVOR_CAPABILITIES: Record<ServerRecord['flavor'], readonly Capabi
     'forgets-settings',
   ],
   fork: ['streamed-probabilities', 'biased-probabilities'],
-  ollama: ['continues-text', 'forgets-settings', 'standard-fields-only'],
+  ollama: ['continues-text', 'forgets-settings', 'standard-fields-only', 'unstated-penalties'],
   unknown: ['streamed-probabilities'],
 };
 

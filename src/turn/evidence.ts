@@ -10,10 +10,14 @@ import {
   type GrammarRecord,
   type HeaderRecord,
   type NoteRecord,
+  type OriginalRecord,
   type RequestRecord,
   type ServerRecord,
   type TraceRecord,
 } from '../trace/records';
+import { uncarriedFields } from '../apis/fields';
+import { unstatedOptions } from '../apis/ollama/settings';
+import { apiAt } from '../apis/registry';
 import { parsedBody } from '../apis/request';
 import { frameText, readFrame } from '../apis/frames';
 import { quotedOutput } from '../apis/quoted-output';
@@ -47,9 +51,8 @@ export class Evidence {
   /** The request as the server got it. */
   requestBody: JsonObject | undefined;
   /** The request as the client sent it, where the proxy sent another. */
+  original: OriginalRecord | null = null;
   private originalBody: JsonObject | undefined;
-  /** Where a translation gave the client an ID of its own making. */
-  private translatedId: string | undefined;
   readonly usage: PromptUsage = {};
   readonly results: { id: string; text: string }[] = [];
   readonly askedAt: string[] = [];
@@ -85,19 +88,25 @@ export class Evidence {
   }
 
   get responseId(): string | null {
-    return this.translatedId ?? this.reply.id;
+    return this.original?.responseId ?? this.reply.id;
   }
 
-  /** The server's defaults, then the request, then what the server says it used. */
+  /** The server's defaults, then what it takes from the request, then what the server says it used. */
   get settings(): JsonObject {
     const asked = Object.entries(this.requestBody ?? {}).filter(
       ([key, value]) =>
         value !== null && (typeof value !== 'object' || ['samplers', 'logit_bias', 'stop'].includes(key)),
     );
-    const fromRequest = Object.fromEntries(
-      asked.filter(([key]) => !['prompt', 'input', 'system', 'instructions', 'grammar'].includes(key)),
-    );
-    return { ...this.server?.defaults, ...fromRequest, ...this.reportedSettings };
+    const api = apiAt(this.request?.path ?? '');
+    const ignored = api ? uncarriedFields(api, Object.fromEntries(asked), this.server) : [];
+    const dropped = ['prompt', 'input', 'system', 'instructions', 'grammar', ...ignored];
+    const fromRequest = Object.fromEntries(asked.filter(([key]) => !dropped.includes(key)));
+    return {
+      ...unstatedOptions(this.server),
+      ...this.server?.defaults,
+      ...fromRequest,
+      ...this.reportedSettings,
+    };
   }
 
   /** False only where the request is known, and asks for nothing that takes a grammar. */
@@ -131,8 +140,8 @@ export class Evidence {
         break;
       }
       case 'original':
+        this.original = record;
         this.originalBody = asObject(parseJson(record.body));
-        this.translatedId = record.responseId;
         break;
       case 'result':
         this.results.push(record);

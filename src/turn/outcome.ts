@@ -1,19 +1,27 @@
 import type { Call, Span } from '../dialects/types';
 import type { Evidence } from './evidence';
-import type { Outcome } from './types';
+import type { Outcome, TurnFailure } from './types';
+
+export function failureOf({ end, reply, status, garbage }: Evidence): TurnFailure | null {
+  if (end === null) return null;
+  const isLost = end.reason === 'server-lost' || end.reason === 'unreachable';
+  const failed =
+    isLost || reply.errors.length > 0 || (status ?? 0) >= 400 || (garbage.length > 0 && !reply.started);
+  const words = reply.errors[0] ?? garbage[0]?.replaceAll('`', '') ?? end.message ?? '';
+  return failed ? { status, words } : null;
+}
 
 /** How the turn ended for the client; `null` while it is live. */
 export function outcomeOf(
-  { end, reply, status, garbage }: Evidence,
+  evidence: Evidence,
   text: string,
   spans: readonly Span[],
   calls: readonly Call[],
 ): Outcome | null {
+  const { end, reply } = evidence;
   if (end === null) return null;
+  if (failureOf(evidence) !== null) return 'failed';
   const { finishReason, content, calls: delivered } = reply.message;
-  const isLost = end.reason === 'server-lost' || end.reason === 'unreachable';
-  if (isLost || reply.errors.length > 0 || (status ?? 0) >= 400 || (garbage.length > 0 && !reply.started))
-    return 'failed';
   const neverFinished = finishReason === null && (end.reason !== 'complete' || reply.streamed);
   if (neverFinished || finishReason === 'length') return 'cut';
   if (reply.started && !reply.raw)

@@ -10,6 +10,7 @@ import type {
   ExperimentRecord,
   GrammarRecord,
   HeaderRecord,
+  OriginalRecord,
   RequestRecord,
   ServerRecord,
 } from '../trace/records';
@@ -203,9 +204,19 @@ export interface Delivery {
 /** `empty` is a turn that ended by itself with no answer and no call. */
 export type Outcome = 'called' | 'answered' | 'empty' | 'cut' | 'failed';
 
+/** What came in place of a reply. */
+export interface TurnFailure {
+  /** `null` where no HTTP reply came. */
+  status: number | null;
+  /** The server's own, or else what went wrong with the connection. */
+  words: string;
+}
+
 export interface AnalysedTurn {
   header: HeaderRecord | null;
   request: RequestRecord | null;
+  /** The request as the agent sent it, where the proxy sent another. */
+  original: OriginalRecord | null;
   /** The ID under which the client got the reply. */
   responseId: string | null;
   server: ServerRecord | null;
@@ -234,6 +245,8 @@ export interface AnalysedTurn {
   findings: readonly Finding[];
   /** `null` while the turn is live. */
   outcome: Outcome | null;
+  /** Set where the outcome is `failed`. */
+  failure: TurnFailure | null;
   /** What the rules could not check. With no finding, the turn is clean apart from these. */
   unchecked: readonly Note[];
   /** The prompt's size, and the server's cache. */

@@ -128,7 +128,10 @@ describeWith(['ollama'], 'Ollama', () => {
   it('blames the sampler for a token that the model did not put first', async () => {
     let found;
     for (let seed = 1; !found?.turn.findings.length && seed < 40; seed++)
-      found = await record(NATIVE, request('sampled', NATIVE, true, { temperature: 1, seed }));
+      found = await record(
+        NATIVE,
+        request('sampled', NATIVE, true, { temperature: 1, repeat_penalty: 1, seed }),
+      );
     const proof = await proveFinding(found.file, undefined, work());
     expect(proof).toMatchObject({
       cause: 'sampler',
@@ -157,7 +160,10 @@ describeWith(['ollama'], 'Ollama', () => {
         {
           type: 'request',
           path: NATIVE,
-          body: JSON.stringify({ ...request('sampled', NATIVE, false), format }),
+          body: JSON.stringify({
+            ...request('sampled', NATIVE, false, { temperature: 0, repeat_penalty: 1 }),
+            format,
+          }),
         },
         (await probeServer(upstream)).server,
         { type: 'frame', json: JSON.parse(response) },

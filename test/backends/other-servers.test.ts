@@ -1,51 +1,18 @@
-import { request as forward } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { expect, it } from 'vitest';
 import { probeServer } from '../../src/backends/registry';
 import { proveFinding, recoverTurn } from '../../src/experiments/tasks';
 import { Transcript } from '../../src/storage/reading/transcript';
 import { call, CHAT, proxyTo, SSE, steady } from '../proxy/harness';
+import { fixture } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
 import { scriptedRequest } from '../support/scripted-model';
 import { startStandIn } from '../support/stand-in';
+import { swapStandIn } from '../support/swap-stand-in';
 
 const read = (file) => Transcript.open(file, { follow: false }).turn(0);
 const event = (data) => `data: ${JSON.stringify(data)}\n\n`;
-
-/** Routes as llama-swap's source does: any request that names the model loads it. */
-async function swapStandIn(target) {
-  const state = { running: false, loads: [], progress: false };
-  const url = await startStandIn(async (incoming, response) => {
-    const body = await buffer(incoming);
-    const answer = (value) => response.end(JSON.stringify(value));
-    const { pathname, searchParams } = new URL(incoming.url, target);
-    if (pathname === '/running')
-      return answer({ running: state.running ? [{ model: 'org/a b', state: 'ready' }] : [] });
-    if (pathname === '/api/version') return answer({ version: '250' });
-    if (pathname === '/v1/models')
-      return answer({ data: [{ id: 'org/a b', meta: { llamaswap: { aliases: ['scripted'] } } }] });
-    const path = incoming.url.replace('/upstream/org/a%20b', '');
-    const isRouted =
-      path !== incoming.url ||
-      pathname.startsWith('/v1/') ||
-      (pathname === '/props' && searchParams.has('model'));
-    if (!isRouted) return response.writeHead(404).end();
-    if (!state.running) state.loads.push(incoming.url);
-    if (!state.running && state.progress) {
-      response.writeHead(200, SSE);
-      for (const text of ['━━━━━\n', 'llama-swap loading model: a\n', '━━━━━\n'])
-        response.write(event({ choices: [{ delta: { reasoning_content: text } }] }));
-      await new Promise((resolve) => setTimeout(resolve, 100));
-    }
-    state.running = true;
-    forward(target + path, { method: incoming.method, agent: false }, (reply) => {
-      if (!response.headersSent) response.writeHead(reply.statusCode, reply.headers);
-      reply.pipe(response);
-    }).end(body);
-  });
-  return Object.assign(state, { url });
-}
 
 describeWith(['llama-7423'], 'a stand-in for llama-swap, in front of llama-server', () => {
   it('shows grammar and proofs, and loads the model only for the agent', async () => {
@@ -57,7 +24,7 @@ describeWith(['llama-7423'], 'a stand-in for llama-swap, in front of llama-serve
     const swap = await swapStandIn(server.url);
     const upstream = { url: swap.url };
     const work = { upstream, signal: new AbortController().signal };
-    expect((await probeServer(upstream)).summary).toContain('llama-swap with 1 model. None is running');
+    expect((await probeServer(upstream)).summary).toContain('llama-swap with 6 models. None is running');
     expect(await probeServer(upstream, 'scripted')).toMatchObject({ router: true, grammar: 'unknown' });
 
     const proxy = await proxyTo(swap.url);
@@ -81,6 +48,30 @@ describeWith(['llama-7423'], 'a stand-in for llama-swap, in front of llama-serve
     await expect(proveFinding(files[1], undefined, work)).rejects.toThrow('never makes it load');
     expect(swap.loads).toEqual([CHAT]);
   });
+
+  it("follows a selector to the model that runs, and leaves a peer's requests untouched", async () => {
+    const env = { LLAMA_SERVER_SLOTS_DEBUG: '1' };
+    const swap = await swapStandIn(
+      (await startLlamaServer({ build: 7423, script: 'prefers-compact', env })).url,
+    );
+    swap.running = true;
+    const proxy = await proxyTo(swap.url);
+    const requests = ['warm', 'far/away', 'away', 'remote'].map((model) => scriptedRequest({ model }));
+    for (const request of requests) await call(proxy.url, request);
+    await proxy.turns(requests.length);
+    const [selected] = proxy.files('turn-ended').sort();
+    expect(read(selected).grammar?.text).toContain('root');
+    expect(swap.bodies.slice(1)).toEqual(requests.slice(1));
+    const work = { upstream: { url: swap.url }, signal: new AbortController().signal };
+    expect(await proveFinding(selected, undefined, work)).toMatchObject({ cause: 'grammar' });
+    expect((await probeServer(work.upstream, 'pinned')).summary).toContain('pinned is not running');
+  });
+});
+
+it("leaves llama-swap's loading messages out of the reasoning", () => {
+  const turn = read(fixture('llama-swap', 'loading.tokens.jsonl'));
+  expect(turn.message.reasoning).toBe('Discard local edits 🧹');
+  expect(turn.notes.map(({ code }) => code)).toContain('loading-progress');
 });
 
 describeWith(['llama-9222'], 'a sleeping llama-server', () => {

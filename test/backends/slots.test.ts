@@ -26,6 +26,14 @@ it('trusts no slot that a look-alike request with another grammar may have taken
   expect(await findSlot([slot(1, 'mine', 'b')], { ...clues, rivals })).toBeUndefined();
 });
 
+it("takes the newest slot for a request of Tokenscope's own, even where a gateway changed its settings", async () => {
+  const slots = [4, 9].map((task) => ({ ...slot(1, 'mine', 'a', { temperature: task / 20 }), task }));
+  expect(await findSlot(slots, { ...clues, own: true })).toBe(slots[1]);
+  expect(await findSlot([...slots, { ...slot(2, 'other'), task: 12 }], { ...clues, own: true })).toBe(
+    slots[0],
+  );
+});
+
 it('needs no prompt for a seed of its own', async () => {
   const slots = [slot(2, 'mine', 'b'), slot(1, 'with an image', 'a')];
   expect(await findSlot(slots, { ...clues, uniqueSeed: true })).toBe(slots[1]);

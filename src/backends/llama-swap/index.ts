@@ -5,7 +5,7 @@ import type { Backend, ObservedTurn, Observer, ServerFacts, ServerProbe } from '
 import { patience, type Upstream } from '../client';
 import { GENERIC_LIMITS, GENERIC_SERVER, UNOBSERVED } from '../generic';
 import { LLAMA } from '../llama';
-import { findRunning, listedModels, runningModels, throughSwap } from './running';
+import { findRoute, listedModels, runningModels, throughSwap } from './running';
 
 /** A frame of the model's server. While it loads, llama-swap can stream progress that has nothing but `choices`. */
 const FROM_THE_MODEL = /"(?:id|type|content|error)"\s*:/;
@@ -21,9 +21,12 @@ async function detect(
 ): Promise<ServerFacts | undefined> {
   const running = await runningModels(upstream, signal);
   if (running === undefined) return undefined;
-  if ((await findRunning(upstream, running, model, signal)) === undefined)
-    return { server: { type: 'server', flavor: 'unknown', model }, router: false };
-  return (await LLAMA.detect(throughSwap(upstream, model), model, signal)) ?? GENERIC_SERVER;
+  const route = await findRoute(upstream, running, model, signal);
+  if (route === 'idle')
+    return { server: { type: 'server', flavor: 'unknown', model }, router: false, loadsByName: true };
+  const own =
+    route === 'hidden' ? undefined : await LLAMA.detect(throughSwap(upstream, model), model, signal);
+  return { ...(own ?? GENERIC_SERVER), loadsByName: true };
 }
 
 async function probe(upstream: Upstream, detected: ServerFacts, named?: string): Promise<ServerProbe> {
@@ -36,7 +39,7 @@ async function probe(upstream: Upstream, detected: ServerFacts, named?: string):
     return {
       ...base,
       grammar: 'hidden',
-      summary: `${found} ${model ?? 'The model'} does not run on llama-server. ${GENERIC_LIMITS}`,
+      summary: `${found} ${model ?? 'The model'} is not known to run on llama-server. ${GENERIC_LIMITS}`,
     };
   if (facts.identity === undefined) {
     const idle = model === undefined ? 'None is running' : `${model} is not running`;

@@ -17,6 +17,8 @@ export interface Discovery {
   converted: boolean;
   bosToken?: string;
   uniqueSeed: boolean;
+  /** No agent waits for the reply. */
+  own: boolean;
   rivals: readonly JsonObject[];
 }
 

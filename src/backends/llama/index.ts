@@ -3,6 +3,7 @@ import { asObject, asString } from '../../base/json';
 import type { Backend } from '../backend';
 import { askJson } from '../client';
 import { throughSwap } from '../llama-swap/running';
+import { flagsFor } from './flags';
 import { LlamaModel } from './model';
 import { LlamaObserver } from './observer';
 import { probeLlama } from './probe';
@@ -13,6 +14,7 @@ export const LLAMA: Backend = {
   flavors: ['mainline', 'fork', 'unknown'],
   detect: readFacts,
   probe: probeLlama,
+  flags: flagsFor,
   observer: (deadlines) => new LlamaObserver(deadlines),
   renderer({ upstream, signal }, model) {
     const server = throughSwap(upstream, model);

@@ -33,6 +33,7 @@ function readProps(props: JsonObject, router: boolean): ServerFacts & { marksSta
       defaults: asObject(settings?.params) ?? settings,
     },
     router,
+    loadsByName: router,
     asleep: props.is_sleeping === true,
     marksStart: props.media_marker !== undefined,
     bosToken: asString(props.bos_token),
@@ -69,5 +70,6 @@ export async function readFacts(
   return {
     server: { ...serverOf('mainline'), model, build: asString(props.build_info) },
     router: true,
+    loadsByName: true,
   };
 }

@@ -39,6 +39,8 @@ export interface SlotClues {
   request: JsonObject;
   /** The seed was drawn for this turn, so no other has it. */
   uniqueSeed: boolean;
+  /** The request is Tokenscope's own, which sends one at a time. */
+  own?: boolean;
   /** Requests with the same seed that ran at the same time, and so may have taken over the slot. */
   rivals: readonly JsonObject[];
   bosToken?: string;
@@ -96,6 +98,9 @@ export async function findSlot(slots: Slot[], clues: SlotClues): Promise<Slot | 
     isFixedSeed(request.seed) && slot.settings.seed === request.seed >>> 0;
   const seeded = slots.filter(hasSeed);
   if (clues.uniqueSeed && seeded.length === 1) return seeded[0];
+  // Trials use a seed again with other settings, and a gateway may change those, so only the order tells.
+  const newest = seeded.find(({ task = -1 }) => slots.every((other) => (other.task ?? Infinity) <= task));
+  if (clues.own && rivals.length === 0 && newest) return newest;
 
   if (slots.every((slot) => slot.prompt === undefined)) {
     const fitting = seeded.filter((slot) => !contradicts(slot, request));

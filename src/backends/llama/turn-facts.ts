@@ -22,8 +22,6 @@ const LONGEST_PROMPT_WAIT_MS = 2000;
 export interface TurnInQuestion extends Discovery {
   upstream: Upstream;
   raw: boolean;
-  /** No agent waits for the reply. */
-  own: boolean;
 }
 
 export class TurnFacts {

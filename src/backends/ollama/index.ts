@@ -1,4 +1,3 @@
-import { Failure } from '../../base/failure';
 import { asObject, parseJson } from '../../base/json';
 import type { Backend } from '../backend';
 import { OllamaObserver } from './observer';
@@ -12,8 +11,5 @@ export const OLLAMA: Backend = {
   probe: probeOllama,
   observer: (deadlines) => new OllamaObserver(deadlines),
   renderer: (asking) => (path, body) => renderPrompt(asking, path, body, asObject(parseJson(body)) ?? {}),
-  model() {
-    throw new Failure('not-possible', 'This needs token IDs, which are not available from Ollama.');
-  },
   textModel: (asking, turn) => new OllamaModel(asking, turn),
 };

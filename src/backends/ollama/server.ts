@@ -1,4 +1,5 @@
 /** What Ollama says of itself and of a model. None of these questions loads one. */
+import { isAtLeast } from '../../apis/ollama/settings';
 import { asArray, asObject, asString, isDefined, type JsonObject, parseJson } from '../../base/json';
 import { plural } from '../../base/quote';
 import { FLAVOR_CAPABILITIES } from '../../trace/capabilities';
@@ -12,10 +13,6 @@ export const MAX_CANDIDATES = 20;
 
 /** Where neither the Modelfile nor the request sets them. */
 const DEFAULT_OPTIONS = { temperature: 0.8, top_k: 40, top_p: 0.9, min_p: 0 };
-
-export function isAtLeast({ build }: ServerRecord, version: string): boolean {
-  return (build ?? '0').localeCompare(version, 'en', { numeric: true }) >= 0;
-}
 
 export function givesProbabilities(server: ServerRecord): boolean {
   return isAtLeast(server, FIRST_WITH_PROBABILITIES);
@@ -36,7 +33,11 @@ export async function detectOllama(
   if (build === undefined || !Array.isArray(asObject(await askIfThere(upstream, '/api/ps', signal))?.models))
     return undefined;
   const capabilities = [...FLAVOR_CAPABILITIES.ollama];
-  return { server: { type: 'server', flavor: 'ollama', capabilities, model, build }, router: false };
+  return {
+    server: { type: 'server', flavor: 'ollama', capabilities, model, build },
+    router: false,
+    loadsByName: true,
+  };
 }
 
 /** Each line is a name and a value, and only `stop` may come again. */

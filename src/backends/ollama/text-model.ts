@@ -1,11 +1,12 @@
 /** A model on Ollama, asked through the raw route, which applies no template, parser or grammar. */
 import { nativeStep } from '../../apis/ollama/frames';
+import { isAtLeast } from '../../apis/ollama/settings';
 import { Failure } from '../../base/failure';
 import { asArray, asObject, asString, type JsonObject } from '../../base/json';
 import type { RecordedRequest, TextModel, TextRun } from '../backend';
 import { askJson, type Upstream } from '../client';
 import { renderPrompt } from './prompt';
-import { describeModel, detectOllama, givesProbabilities, isAtLeast, MAX_CANDIDATES } from './server';
+import { describeModel, detectOllama, givesProbabilities, MAX_CANDIDATES } from './server';
 
 /** From here on some models run on llama-server, which has a grammar for calls. */
 const FIRST_WITH_CALL_GRAMMAR = '0.30.0';

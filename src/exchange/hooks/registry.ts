@@ -21,7 +21,9 @@ export function hookOfFix({ model, hooks }: Fix): Hook {
   const all = joined(hooks.map(hookOf));
   return async (outgoing, send, context) => {
     const running = model && (await context.server(outgoing)).facts.server.model;
-    if (!model || !running || running === model) return all(outgoing, send, context);
+    // Until a router has loaded a model, only the request names it.
+    if (!model || !running || [running, outgoing.request?.model].includes(model))
+      return all(outgoing, send, context);
     const message = `A fix for ${quote(model)} was left out, since the server runs ${quote(running)}.`;
     return send(withNote(outgoing, 'fix-left-out', message));
   };

@@ -198,6 +198,7 @@ export const missingFromPrompt: Rule = {
   },
   consequences: ['unknown-tool', 'unparsed-call', 'unfinished-turn'],
   unprovable: true,
+  liesIn: 'prompt',
   *check(context) {
     const body = context.evidence.clientRequest;
     // The prompt is known only as the reply begins, and a live turn is checked again with each token.

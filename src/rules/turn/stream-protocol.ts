@@ -7,6 +7,7 @@ export const streamProtocol: Rule = {
   title: 'The reply breaks the protocol',
   advice: 'Read the deltas in Raw beside parsed, and compare with the same request unstreamed.',
   consequences: ['unknown-tool', 'invalid-json', 'schema-violation', 'duplicate-key'],
+  liesIn: 'delivery',
   *check(context) {
     const { turn, evidence } = context;
     const base = { severity: 'warning', cause: 'parser' } as const;

@@ -44,6 +44,7 @@ export const truncatedCall: Rule = {
     'next-call': 'Compare the call with the earlier calls in the Prompt tab: models copy their form.',
   },
   consequences: BROKEN_CALL_CONSEQUENCES.filter((rule) => rule !== 'server-error'),
+  liesIn: 'ending',
   *check(context) {
     const { turn } = context;
     if (turn.end === null) return;

@@ -90,6 +90,7 @@ export const unfinishedTurn: Rule = {
     'tool-choice':
       'Not every server enforces every `tool_choice`. Offer only the wanted tool, with `"required"`.',
   },
+  liesIn: 'ending',
   *check(context) {
     const { outcome, calls, message } = context.turn;
     // Other rules tell of a call that was cut or lost.

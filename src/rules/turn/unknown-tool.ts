@@ -28,6 +28,7 @@ export const unknownTool: Rule = {
   id: 'unknown-tool',
   title: 'The tool is not offered',
   advice: 'Check that the tools are in the prompt, and that no instruction names a tool that is not offered.',
+  liesIn: 'name',
   *check(context) {
     const { turn, evidence } = context;
     const { tools } = parseRequest(evidence.requestBody);

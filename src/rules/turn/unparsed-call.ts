@@ -87,6 +87,7 @@ export const unparsedCall: Rule = {
       "Check that the server has a tool parser for this model's family, and uses the model's own chat template.",
   },
   consequences: ['leaked-marker', 'stream-protocol'],
+  rightNeeds: 'call',
   *check(context) {
     const message = parsedMessage(context);
     if (message === null) return;

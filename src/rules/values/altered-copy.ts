@@ -121,6 +121,7 @@ export const alteredCopy: Rule = {
       message: `${label} was not checked against its file: no such passage was found in the conversation.`,
     };
   },
+  rightNeeds: 'meant',
   *check(context) {
     const request = parseRequest(context.evidence.requestBody);
     if (request.conversation.length === 0) return;
