@@ -5,7 +5,8 @@ import ts from 'typescript';
 import { ROOT } from './paths';
 
 /** Their sentences are never stored in a turn. */
-const NOT_STORED = /^(?:app|cli|extension|report|storage|telemetry|view|experiments.doctor)\b/;
+const NOT_STORED =
+  /^(?:app|cli|extension|report|storage|telemetry|view(?!.wording.rates)|experiments.doctor)\b/;
 const QUOTATION = /`[^`\s][^`]*`/g;
 
 function literalsIn(path: string): string[] {

@@ -1,94 +1,60 @@
 /** The turn's experiments, each with its result and its runs. */
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { ExperimentView } from '../src/view/model';
+import { plural } from '../src/base/quote';
+import type { Button } from '../src/view/document';
+import type { ExperimentView } from '../src/view/experiments';
+import { isSameFix } from '../src/view/fixes';
+import { EXPERIMENT_TITLES } from '../src/view/wording/experiment';
+import { ActionButton } from './action-button';
 import { offerOf } from './actions';
-import { classes, percent } from './format';
+import { drawBlocks, DrawButton } from './document';
 import { useAnswer } from './hooks';
 import { Icon } from './icon';
 import type { Store } from './store';
-import { drawn, Sentence } from './text';
 import type { TabProps } from './token-list';
-import { countText, Rates, Remedies, Shrunk } from './trial-results';
-import { plural } from '../src/base/quote';
 
-const TITLES: Record<ExperimentView['kind'], string> = {
-  proof: 'Proof',
-  branch: 'Branch',
-  comparison: 'Comparison',
-  repeat: 'Repeat',
-  shrink: 'Shrink',
-};
-
-function Run({ run, lead }: { run: ExperimentView['runs'][number]; lead: string }): JSX.Element {
-  const { label, text, faulty, odds, faults, trials } = run;
+function drawButton(store: Store, { label, press, hint, appearance }: Button): JSX.Element | null {
+  if (typeof press === 'string') return null;
+  if (press.name === 'apply' && store.hostState.applied?.some((fix) => isSameFix(fix, press.fix))) {
+    return (
+      <span class="action tone-good" title="The proxy sets this on each request. Undo it in the status bar.">
+        <Icon name="check" /> Applied
+      </span>
+    );
+  }
   return (
-    <li class={classes('run', faulty === true && 'faulty', faulty === false && 'sound')}>
-      <h4>
-        <Sentence text={label} />
-      </h4>
-      <pre>
-        <span class="lead">{drawn(lead, true)}</span>
-        <span class="continuation">{drawn(text, true)}</span>
-      </pre>
-      <div class="run-facts">
-        {faulty !== undefined && (
-          <p>
-            <Icon name={faulty ? 'error' : 'pass'} /> {faulty ? 'Has the fault' : 'No fault'}
-          </p>
-        )}
-        {faults !== undefined && trials !== undefined && (
-          <p>
-            <span class="quiet">Faulty trials</span> <strong>{countText({ faults, trials })}</strong>
-          </p>
-        )}
-        {odds !== undefined && (
-          <p>
-            <span class="quiet">Odds of the fault</span> <strong>{percent(odds)}</strong>
-          </p>
-        )}
-      </div>
-    </li>
+    <ActionButton store={store} action={press} hint={hint} appearance={appearance}>
+      {label}
+    </ActionButton>
   );
 }
 
 function Experiment({ experiment, store }: { experiment: ExperimentView; store: Store }): JSX.Element {
-  const { kind, token, cause, started, summary, runs, lead } = experiment;
-  const title = TITLES[kind];
-  const isOfRequest = kind === 'repeat' || kind === 'shrink';
-  // A proof by trials reruns the whole request, and so starts at no token.
-  const hasStart = !isOfRequest && (kind !== 'proof' || experiment.findingToken !== undefined);
+  const { kind, token, findingToken, started, blocks } = experiment;
+  const title = EXPERIMENT_TITLES[kind];
+  const isBranch = kind === 'branch' || kind === 'comparison';
   const time = new Date(started ?? NaN);
   return (
-    <article class="experiment" aria-label={title} data-proves={experiment.findingToken}>
+    <article class="experiment" aria-label={title} data-proves={findingToken}>
       <div class="experiment-title">
-        <Icon name={kind === 'proof' || isOfRequest ? 'beaker' : 'branch'} />
+        <Icon name={isBranch ? 'branch' : 'beaker'} />
         <h3>{title}</h3>
-        {hasStart && (
+        {/* Trials rerun the whole request, and so start at no token. */}
+        {(isBranch || findingToken !== undefined) && (
           <button class="link" title="Inspect it" onClick={() => store.select({ token, offset: null }, null)}>
             from token #{token}
           </button>
         )}
-        {cause && <span class={`cause verdict cause-${cause}`}>Verdict: {cause}</span>}
         {!Number.isNaN(time.getTime()) && (
           <time class="quiet">
             {time.toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' })}
           </time>
         )}
       </div>
-      <p>
-        <Sentence text={summary} />
-      </p>
-      <Remedies remedies={experiment.remedies} store={store} />
-      <Shrunk experiment={experiment} store={store} />
-      {kind === 'repeat' && <Rates runs={runs} />}
-      {!isOfRequest && (
-        <ul class="runs">
-          {runs.map((run) => (
-            <Run run={run} lead={run.trials === undefined ? lead : ''} />
-          ))}
-        </ul>
-      )}
+      <DrawButton.Provider value={(button) => drawButton(store, button)}>
+        {drawBlocks(blocks)}
+      </DrawButton.Provider>
     </article>
   );
 }

@@ -283,6 +283,7 @@ export interface Diagnosis {
   healthy: boolean;
   cancelled: boolean;
   summary: string;
+  server: { name?: string; build?: string; model?: string; format?: string };
   markdown: string;
   checks: { id: string; title: string; status: 'passed' | 'fault' | 'not-checked'; detail: string }[];
   findings: Finding[];

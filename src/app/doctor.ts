@@ -4,13 +4,15 @@ import { Failure } from '../base/failure';
 import { asString, type JsonObject } from '../base/json';
 import { quote } from '../base/quote';
 import { Allowance, MAX_REQUESTS } from '../experiments/doctor/allowance';
-import { CHECK_TITLES, type CheckId, notChecked } from '../experiments/doctor/checks';
+import { type Check, CHECK_TITLES, type CheckId, notChecked } from '../experiments/doctor/checks';
 import { Examination } from '../experiments/doctor/examine';
 import { Requests } from '../experiments/doctor/requests';
-import { type Check, markdownOf, summaryOf } from '../experiments/doctor/table';
 import { TrialRunner } from '../experiments/trials/runner';
+import { markdown } from '../report/markdown';
+import { SERVER_NAMES } from '../trace/records';
 import { isFault } from '../turn/summary';
-import type { Finding } from '../turn/types';
+import type { AnalysedTurn, Finding } from '../turn/types';
+import { type CheckedServer, diagnosisDocument, summaryOf } from '../view/wording/doctor';
 import { captureActivity } from './agent-activity';
 import type { Control } from './experiments/experiment';
 
@@ -29,6 +31,7 @@ export interface Diagnosis {
   healthy: boolean;
   cancelled: boolean;
   summary: string;
+  server: CheckedServer;
   /** Fit to paste into an issue, unlike `findings`, which can quote the request and the reply. */
   markdown: string;
   checks: Omit<Check, 'findings'>[];
@@ -56,6 +59,13 @@ function findingsOf(checks: Check[]): Finding[] {
   );
   const distinct = all.filter(({ message }, at) => all.findIndex((one) => one.message === message) === at);
   return distinct.toSorted((a, b) => Number(isFault(b)) - Number(isFault(a)));
+}
+
+/** The model's folder may be private. */
+function serverOf(turn: AnalysedTurn | undefined): CheckedServer {
+  const { flavor = 'unknown', build, model } = turn?.server ?? {};
+  const format = asString(turn?.settings.chat_format);
+  return { name: SERVER_NAMES[flavor] ?? undefined, build, model: model?.replace(/^.*[\\/]/s, ''), format };
 }
 
 export async function doctor(
@@ -86,12 +96,13 @@ export async function doctor(
       notChecked(cancelled ? 'Cancelled.' : `The limit of ${MAX_REQUESTS} requests was reached.`)),
   }));
   const summary = (cancelled ? 'Cancelled. ' : '') + summaryOf(checks);
-  return {
+  const diagnosis = {
     healthy: !cancelled && checks.every(({ status }) => status !== 'fault'),
     cancelled,
     summary,
-    markdown: markdownOf(checks, summary, examination.first),
+    server: serverOf(examination.first),
     checks: checks.map(({ id, title, status, detail }) => ({ id, title, status, detail })),
     findings: findingsOf(checks),
   };
+  return { ...diagnosis, markdown: markdown(diagnosisDocument(diagnosis)) };
 }

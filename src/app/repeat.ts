@@ -14,7 +14,7 @@ import type { Input } from './transcripts';
 import { type Target, writableTrace } from './writable-trace';
 
 export { duration, MOST_TIMES } from '../experiments/rates/measure';
-export { armLabel, rateText } from '../experiments/rates/result';
+export { armLabel } from '../experiments/rates/result';
 
 export type Repeated = Rates & Omit<Repetition, keyof Rates>;
 

@@ -1,39 +1,15 @@
 import type { Command } from 'commander';
 import type { ProveOptions } from '../app/api';
 import { prove } from '../app/prove';
-import { percent, visible } from '../base/quote';
-import type { ExperimentRecord } from '../trace/records';
-import type { Finding } from '../turn/types';
+import { visible } from '../base/quote';
+import { line } from '../view/document';
+import { experimentDocument } from '../view/wording/experiment';
 import { withAnalysisFlags } from './analysis-flags';
 import { parseTurnNumber } from './flag-values';
 import { inputAt } from './input';
 import { withProgress } from './progress';
 import { apiKeyOption, interruption, upstreamOption } from './server-flags';
-import { paint, sentence } from './terminal';
-
-function resultOf({ faulty, odds, faults, trials }: ExperimentRecord['runs'][number]): string {
-  if (trials !== undefined) return `${faults ?? 0} of ${trials} wrong`;
-  const result = faulty === undefined ? 'cannot tell' : faulty ? 'has the fault' : 'no fault';
-  return result + (odds === undefined ? '' : `, odds of the fault ${percent(odds)}`);
-}
-
-function printProof(finding: Finding, proof: ExperimentRecord): void {
-  const lead = paint('dim', `…${visible(proof.lead.slice(-24).toWellFormed(), 24)}`);
-  const runs = proof.runs.flatMap((run) => [
-    `  ${run.label}: ${resultOf(run)}`,
-    // A trial is a whole reply, whose call comes last.
-    run.trials === undefined && proof.lead !== ''
-      ? `    ${lead}${visible(run.text, 100)}`
-      : `    ${paint('dim', '…')}${visible(run.text.slice(-100).toWellFormed(), 120)}`,
-  ]);
-  const verdict = `${paint('bold', `Cause: ${proof.cause ?? 'unknown'}.`)} ${sentence(proof.summary)}`;
-  const remedies = (proof.remedies ?? []).flatMap(({ summary, set, flag }) => [
-    `${paint('bold', 'Remedy:')} ${sentence(summary)}`,
-    ...(set ? [`  In the request: ${JSON.stringify(set)}`] : []),
-    ...(flag ? [`  For llama-server: ${flag}`] : []),
-  ]);
-  console.log([sentence(finding.message), ...runs, verdict, ...remedies].join('\n'));
-}
+import { paint, terminalText } from './terminal';
 
 async function runProve(path: string, flags: ProveOptions & { json?: boolean }): Promise<void> {
   const { result, record, finding, file, copy } = await withProgress((watching) =>
@@ -44,7 +20,7 @@ async function runProve(path: string, flags: ProveOptions & { json?: boolean }):
     return;
   }
   if (file !== path) console.log(paint('bold', visible(file, 1000)));
-  printProof(finding, record);
+  console.log(terminalText(line(finding.message), experimentDocument(record)));
   if (copy !== undefined)
     console.log(
       `The original is unchanged. The proof is saved in a copy of the turn: ${visible(copy, 1000)}`,

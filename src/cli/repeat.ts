@@ -1,22 +1,16 @@
 import type { Command } from 'commander';
 import type { RepeatOptions } from '../app/api';
-import {
-  armLabel,
-  duration,
-  MOST_TIMES,
-  planRepeat,
-  rateText,
-  type Repeated,
-  type RepeatPlan,
-} from '../app/repeat';
+import { armLabel, duration, MOST_TIMES, planRepeat, type Repeated, type RepeatPlan } from '../app/repeat';
 import { Failure } from '../base/failure';
 import { plural } from '../base/quote';
+import { line } from '../view/document';
+import { ratesDocument, tallyDetails } from '../view/wording/rates';
 import { withAnalysisFlags } from './analysis-flags';
 import { collect, collectField, parseTurnNumber, wholeNumber } from './flag-values';
 import { inputAt } from './input';
 import { withProgress } from './progress';
 import { apiKeyOption, interruption } from './server-flags';
-import { paint, sentence } from './terminal';
+import { sentence, terminalText } from './terminal';
 
 interface RepeatFlags extends Omit<RepeatOptions, 'upstream'> {
   upstream: [string, ...string[]];
@@ -30,16 +24,12 @@ function costOf({ trials, requests, seconds }: RepeatPlan): string {
 }
 
 function printRates({ arms, summary, saved }: Repeated): void {
-  for (const [index, arm] of arms.entries()) {
-    console.log(paint('bold', sentence(armLabel(arm, index, arms))));
-    console.log(`  any fault: ${rateText(arm)}`);
-    for (const found of arm.findings)
-      console.log(`  ${found.rule}: ${rateText(found)}\n    ${paint('dim', sentence(found.example))}`);
-    const outcomes = Object.entries(arm.outcomes).map(([outcome, count]) => `${count} ${outcome}`);
-    if (outcomes.length > 0) console.log(`  outcomes: ${outcomes.join(', ')}`);
-    for (const message of arm.uncheckedMessages) console.log(`  ${paint('dim', sentence(message))}`);
-  }
-  console.log(summary);
+  const rows = arms.map((arm, index) => ({
+    ...arm,
+    label: armLabel(arm, index, arms),
+    details: tallyDetails(arm),
+  }));
+  console.log(terminalText(ratesDocument(rows), line(summary)));
   const [first] = saved;
   if (first !== undefined)
     console.log(sentence(`Saved with ${saved.length === 1 ? first : plural(saved.length, 'turn')}`));

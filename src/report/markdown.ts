@@ -48,7 +48,7 @@ function wordsText(words: Words, span = code): string {
   if (!words) return '';
   if (typeof words === 'string') return sentence(words, span);
   if (Array.isArray(words)) return words.map((part) => wordsText(part, span)).join('');
-  if (words.kind === 'code') return span(textOf(words), LONGEST_CODE);
+  if (words.kind === 'code') return textOf(words) && span(textOf(words), LONGEST_CODE);
   if (words.kind !== 'toned') return '';
   const text = wordsText(words.words, span);
   return words.tone === 'strong' || words.tone === 'error' ? `**${text}**` : text;

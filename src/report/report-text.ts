@@ -5,6 +5,7 @@ import { pieceLabel } from '../trace/piece';
 import { percent, plural } from '../base/quote';
 import { type ExperimentRecord, usualServer } from '../trace/records';
 import { joined, toned, type Words } from '../view/document';
+import { EXPERIMENT_TITLES, experimentDocument } from '../view/wording/experiment';
 import { findingDocument } from '../view/wording/finding';
 import { candidateInBrief, candidateViews, likelyCandidates, tokenText } from '../view/wording/tokens';
 import { environmentOf, type Machine } from './environment';
@@ -97,45 +98,8 @@ function outputSection({ text, textInferred }: AnalysedTurn, finding: Finding | 
   ];
 }
 
-function experimentSection({ kind, token, runs, summary, cause, remedies = [] }: ExperimentRecord): string[] {
-  const title = {
-    proof: `Proof: ${cause ?? 'unknown'}`,
-    branch: 'Branch',
-    comparison: 'Comparison',
-    repeat: 'How often',
-    shrink: 'Shrinking',
-  }[kind];
-  const cures = remedies.slice(0, 4).map((remedy) => `- ${sentence(remedy.summary)}`);
-  const counted = runs.filter(({ trials }) => trials !== undefined).slice(0, 12);
-  const counts = counted.map(({ label, faults = 0, trials = 0 }) => [
-    sentence(label.replaceAll('`', '')),
-    `${faults} of ${trials}`,
-  ]);
-  const rows = runs
-    .filter(({ trials }) => trials === undefined)
-    .slice(0, 4)
-    .map(({ label, text, faulty, odds }) => [
-      sentence(label.replaceAll('`', '')),
-      text === '' ? '' : cell(text, 80),
-      ...(kind === 'proof'
-        ? [
-            faulty === undefined ? 'cannot tell' : faulty ? 'yes' : 'no',
-            odds === undefined ? '' : percent(odds),
-          ]
-        : []),
-    ]);
-  return [
-    `### ${title}`,
-    sentence(summary),
-    rows.length > 0
-      ? table(
-          ['Run', `From token ${token}`, ...(kind === 'proof' ? ['Fault', 'Odds of the fault'] : [])],
-          rows,
-        )
-      : '',
-    counts.length > 0 ? table(['Trials', 'With the fault'], counts) : '',
-    cures.length > 0 ? `Remedies:\n\n${cures.join('\n')}` : '',
-  ];
+function experimentSection(record: ExperimentRecord): string[] {
+  return [`### ${EXPERIMENT_TITLES[record.kind]}`, markdown(experimentDocument(record))];
 }
 
 function list(title: string, lines: string[]): string[] {

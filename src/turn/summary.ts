@@ -29,7 +29,7 @@ export function summarise(turn: AnalysedTurn): TurnSummary {
 }
 
 /** An error or a warning. */
-export function isFault(finding: Finding): boolean {
+export function isFault(finding: Pick<Finding, 'severity'>): boolean {
   return finding.severity !== 'note';
 }
 

@@ -9,8 +9,8 @@ export type Tone = 'strong' | 'quiet' | 'good' | Severity;
 
 export interface CodePart {
   text: string;
-  /** `context` recedes, and `mark` stands out. A `token` shows the spaces at its ends. */
-  look?: 'context' | 'mark' | 'token';
+  /** `context` recedes, `mark` stands out, and `continuation` has its card's colour. A `token` shows the spaces at its ends. */
+  look?: 'context' | 'mark' | 'continuation' | 'token';
 }
 
 /** Outside text, as it is. */

@@ -208,5 +208,3 @@ export interface SidesInfo {
 }
 
 export type DeltaRow = SentDelta;
-
-export type { ExperimentView } from './experiments';

@@ -40,7 +40,7 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'asking a stock server a
     await editor.prompt('Connect to llama-server');
     await editor.answer(relay.url);
     await expect(editor.page.locator('.tab.active')).toContainText('joined (copy)');
-    await expect(experiment('Proof')).toContainText('Verdict: grammar');
+    await expect(experiment('Proof')).toContainText('Cause: grammar');
     expect(readFileSync(join(editor.folder, 'joined.tokens.jsonl'), 'utf8')).toBe(joined);
     await editor.closeEditors();
   });
@@ -97,9 +97,9 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'asking a stock server a
   test('a proof blames the grammar that the server hides', async () => {
     await expect(editor.timeline.findings).toContainText('grammar unknown');
     await button('Prove it').click();
-    await expect(experiment('Proof')).toContainText('Verdict: grammar');
+    await expect(experiment('Proof')).toContainText('Cause: grammar');
     const runs = experiment('Proof').getByRole('listitem');
-    await expect(runs).toHaveText([/\.git.*Has the fault/, /No fault.*Odds/, /No fault.*Odds/]);
+    await expect(runs).toHaveText([/\.git.*has the fault/, /no fault, odds/, /no fault, odds/]);
     await expect(editor.timeline.findings).toContainText('Cause: grammar, proven');
   });
 

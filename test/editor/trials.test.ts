@@ -75,7 +75,7 @@ describeWith(['code-server', 'chromium', 'llama-9222'], 'from a finding to a wor
     await expect(editor.page.locator('.quick-input-message')).toContainText(/40 requests, about \d/);
     await editor.answer('5');
     await expect(experiment('Repeat')).toContainText('B is better', TRIALS);
-    await expect(experiment('Repeat').locator('tbody td:not(.range)')).toHaveText([
+    await expect(experiment('Repeat').locator('tbody td:not(:has(.share))')).toHaveText([
       ...['5 of 5', '100%', '57% to 100%'],
       ...['0 of 5', '0%', '0% to 43%'],
     ]);

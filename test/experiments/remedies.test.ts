@@ -35,7 +35,7 @@ describeWith(['llama-9222'], 'a model that copies a path', () => {
   test('under DRY is not blamed on the grammar, though with none the path is damaged in another way', async () => {
     const file = await recordFault(server, copying(DRY));
     const { stdout } = await runCli(['prove', file, '--upstream', server.url]);
-    expect(stdout).toContain("No grammar, the turn's sampler (broken in another way): has the fault");
+    expect(stdout).toContain("No grammar, the turn's sampler: broken in another way, odds of the fault 0%");
     expect(stdout).toContain('Cause: sampler.');
     expect((await runCli(['check', file])).stdout).not.toMatch(/grammar overrode|chat template/);
     expect(stdout).toContain('Remedy: `dry_multiplier: 0`: 0 of 20, against 20 of 20.');

@@ -157,7 +157,7 @@ test.each(['shrink', 'repeat', 'proof'])('a saved %s adds no private text to a r
     ).toBeUndefined();
     expect(report.file['turn.tokens.jsonl']).toMatch(/or http:\/\/127\.0\.0\.1:8080\..*\n/);
     expect(report.file['turn.tokens.jsonl']).toContain('"set":{"dry_multiplier":0}');
-    expect(report.issueText.includes('| 1 of 20 |')).toBe(kind === 'repeat');
+    expect(report.issueText.includes('any fault: 1 of 20 (5%; 95% interval')).toBe(kind === 'repeat');
   }
 });
 

@@ -65,8 +65,8 @@ describeWith(['chromium'], 'the grammar, the prompt and experiments', () => {
     const page = await openPage(sourceOf(turnOf([...demoRecords(), proof])));
     await page.getByRole('button', { name: 'Show proof' }).first().click();
     await expect(page.getByRole('article').getByRole('listitem')).toHaveText([
-      /"\.git.*Has the fault/,
-      /"<i>git.*No fault.*2\.0%/,
+      /"\.git.*has the fault/,
+      /"<i>git.*no fault, odds of the fault 2%/,
     ]);
     await expect(page.getByRole('button', { name: /Prove|Recover|Branch/ })).toHaveCount(0);
   });

@@ -32,7 +32,9 @@ describeWith(['chromium'], 'the results of trials', () => {
     const remedies = [{ ...NO_DRY, faults: 0, trials: 20 }];
     const { page, tell, received } = await open([...demoRecords(), record({ remedies })]);
     const remedy = page.getByRole('group', { name: 'Remedy' });
-    await expect(remedy).toContainText(/0 of 20.*request"dry_multiplier":0.*server--dry-multiplier 0/);
+    await expect(remedy).toContainText(
+      /0 of 20.*request: \{"dry_multiplier":0\}.*server: --dry-multiplier 0/,
+    );
     await remedy.getByRole('button', { name: 'Apply' }).click();
     await expect.poll(() => received).toContainEqual(acted({ name: 'apply', fix: setting(NO_DRY.set) }));
 
@@ -66,11 +68,11 @@ describeWith(['chromium'], 'the results of trials', () => {
     );
     await page.getByRole('tab', { name: 'Experiments' }).click();
     const repeat = page.getByRole('article', { name: 'Repeat' });
-    await expect(repeat.locator('tbody td:not(.range)')).toHaveText([
+    await expect(repeat.locator('tbody td:not(:has(.share))')).toHaveText([
       ...['1 of 60', '2%', '0.3% to 9%'],
       ...['4 of 60', '7%', '3% to 16%'],
     ]);
-    await expect(repeat.getByRole('rowheader').locator('p')).toHaveText([
+    await expect(repeat.getByRole('rowheader').locator('.tone-quiet')).toHaveText([
       /^altered-copy: 3/,
       /^repetition: 1/,
     ]);

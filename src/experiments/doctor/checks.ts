@@ -26,6 +26,11 @@ export interface CheckResult {
   findings: Finding[];
 }
 
+export interface Check extends CheckResult {
+  id: CheckId;
+  title: string;
+}
+
 export type Results = Partial<Record<CheckId, CheckResult>>;
 
 export function passed(detail = ''): CheckResult {

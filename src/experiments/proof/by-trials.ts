@@ -5,6 +5,7 @@ import { capabilitiesOf } from '../../trace/capabilities';
 import type { ExperimentRecord, ServerRecord } from '../../trace/records';
 import { isProvable } from '../../turn/summary';
 import type { Cause, Finding } from '../../turn/types';
+import { countText } from '../../view/wording/rates';
 import type { TaskContext } from '../asked-turn';
 import { lastingSettings } from '../continue';
 import { isSameFault } from '../trials/judge';
@@ -14,7 +15,7 @@ import { isBetter } from '../trials/statistics';
 import type { OpenTurn } from '../turn-file';
 import { changesFor, type Suspect } from './changes';
 import { endingOf } from './raw-text';
-import { countText, noCure, remedyOf } from './remedies';
+import { noCure, remedyOf } from './remedies';
 import { type Arm, type Cure, Search } from './search';
 
 export type Verdict = Required<Pick<ExperimentRecord, 'cause' | 'summary'>>;

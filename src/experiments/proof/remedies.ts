@@ -2,16 +2,12 @@
 import { percent, quote } from '../../base/quote';
 import type { ExperimentRecord } from '../../trace/records';
 import type { AnalysedTurn, Cause, Finding } from '../../turn/types';
-import type { Count } from '../trials/statistics';
+import { countText } from '../../view/wording/rates';
 import type { Cure, Search } from './search';
 
 export type Remedy = NonNullable<ExperimentRecord['remedies']>[number];
 
 const COUNTED = 'Those are the bad replies with the change and without it.';
-
-export function countText({ faults, trials }: Count): string {
-  return `${faults} of ${trials}`;
-}
 
 /** A reply that is wrong in another way counts against the remedy. `odds` are the fault's, where they are exact. */
 export function remedyOf({ change, arm, against, isSettled }: Cure, odds?: number): Remedy {

@@ -2,10 +2,10 @@
 import { describeFields } from '../../apis/fields';
 import { publicAddress } from '../../backends/client';
 import type { JsonObject } from '../../base/json';
-import { percent } from '../../base/quote';
 import type { ExperimentRecord } from '../../trace/records';
+import { rateText, ruleRateText } from '../../view/wording/rates';
 import type { Arm } from './measure';
-import { fewerFaults, type Rate, type Tally, tally, type Trial } from './tally';
+import { fewerFaults, type Tally, tally, type Trial } from './tally';
 
 export interface ArmResult extends Tally {
   upstream: string;
@@ -17,11 +17,6 @@ export interface Rates {
   /** With two arms: the index of the one that the data shows to be better. */
   better?: number | null;
   summary: string;
-}
-
-export function rateText({ faults, trials, interval: [low, high] }: Rate): string {
-  if (trials === 0) return 'no trials';
-  return `${faults} of ${trials} (${percent(faults / trials)}; 95% interval ${percent(low)} to ${percent(high)})`;
 }
 
 export function armLabel({ upstream, set }: ArmResult, index: number, arms: readonly ArmResult[]): string {
@@ -71,7 +66,7 @@ export function recordOf({ arms, summary }: Rates, started: string, stopped?: st
     lead: '',
     runs: arms.map((arm, index) => ({
       label: armLabel(arm, index, arms),
-      text: arm.findings.map((found) => `${found.rule}: ${rateText(found)}`).join('\n'),
+      text: arm.findings.map(ruleRateText).join('\n'),
       faults: arm.faults,
       trials: arm.trials,
     })),

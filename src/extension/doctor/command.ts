@@ -1,15 +1,16 @@
 /** The command "Check This Set-up". */
-import { randomBytes } from 'node:crypto';
 import * as vscode from 'vscode';
+import type { Diagnosis } from '../../app/doctor';
 import { checkRequest } from '../../app/request-body';
 import { runJob } from '../../app/threads';
 import { asObject, parseJson, type JsonObject } from '../../base/json';
-import { escapeHtml } from '../../view/html';
+import { type Button, title } from '../../view/document';
+import { diagnosisDocument } from '../../view/wording/doctor';
 import type { Connection } from '../connection/connection';
 import { pickModel, type Servers } from '../connection/servers';
 import { withCancel } from '../progress';
 import { openRequests, type OpenRequest } from '../send-request';
-import { doctorPage } from './page';
+import { loadPage } from '../webviews';
 
 /** It asks only where a request is open in the editor. `undefined` if the user gives up. */
 async function chooseRequest(): Promise<{ request?: JsonObject } | undefined> {
@@ -24,27 +25,28 @@ async function chooseRequest(): Promise<{ request?: JsonObject } | undefined> {
   return picked && { request: asObject(parseJson(picked.request?.text ?? '')) };
 }
 
-/** The editor's Markdown extension draws it, unless the user has turned that off. */
-function rendered(markdown: string): Thenable<string> {
-  return vscode.commands
-    .executeCommand<string>('markdown.api.render', markdown)
-    .then(undefined, () => `<pre>${escapeHtml(markdown)}</pre>`);
-}
+const COPY: Button = {
+  kind: 'button',
+  label: 'Copy the table',
+  press: 'copy',
+  appearance: 'primary',
+  hint: 'As Markdown, for an issue.',
+};
 
-async function show(markdown: string): Promise<void> {
-  const table = await rendered(markdown);
+function show(diagnosis: Diagnosis): void {
   const { webview } = vscode.window.createWebviewPanel(
     'tokenscope.doctor',
     'Set-up check',
     vscode.ViewColumn.Active,
-    { enableScripts: true, enableFindWidget: true, localResourceRoots: [] },
+    { enableFindWidget: true },
   );
   webview.onDidReceiveMessage(async (message: unknown) => {
     if (message !== 'copy') return;
-    await vscode.env.clipboard.writeText(markdown);
+    await vscode.env.clipboard.writeText(diagnosis.markdown);
     vscode.window.setStatusBarMessage('$(check) Copied the table', 4000);
   });
-  webview.html = doctorPage(table, randomBytes(16).toString('hex'));
+  const blocks = [title('Set-up check', COPY), diagnosisDocument(diagnosis)];
+  loadPage(webview, 'webview', { result: { blocks, look: 'narrow' } });
 }
 
 export async function checkSetUp(connection: Connection, servers: Servers): Promise<void> {
@@ -64,5 +66,5 @@ export async function checkSetUp(connection: Connection, servers: Servers): Prom
       runJob('doctor', { upstream, model, capture: proxy?.out, ...chosen }, { signal, onProgress }),
     { endsEarly: true },
   );
-  if (result !== undefined) await show(result.markdown);
+  if (result !== undefined) show(result);
 }

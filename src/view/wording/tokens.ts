@@ -17,6 +17,7 @@ export function likelyCandidates(candidates: readonly CandidateView[]): Candidat
 }
 
 export function tokenText(text: string | null): Words {
+  if (text === '') return '(empty)';
   return text === null ? '?' : code({ text: shorten(text), look: 'token' });
 }
 
