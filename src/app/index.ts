@@ -2,6 +2,7 @@
  * The core as the package exports it. It checks what a caller gives, since JavaScript has no types, and hands on to
  * the module that the front ends call too. `api.ts` holds the types.
  */
+import { Failure as InnerFailure } from '../base/failure';
 import type * as api from './api';
 import { check as checkPath } from './check';
 import { asPrinted } from './check-json';
@@ -17,7 +18,7 @@ import { planReport } from './report';
 import { controlOf, upstreamOf } from './servers';
 import { planShrink } from './shrink';
 
-export { Failure } from '../base/failure';
+export const Failure = InnerFailure satisfies { prototype: api.Failure };
 
 export const check: typeof api.check = async (path, options = {}) =>
   checkPath(validText('path', path), validOptions(OPTIONS.check, options));

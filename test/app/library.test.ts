@@ -73,6 +73,14 @@ it.each([
   expect(failure).toMatchObject({ code: 'bad-input', message: expect.stringContaining(words) });
 });
 
+it('the proxy command refuses an empty name for its folder', async () => {
+  const args = ['proxy', '--upstream', '127.0.0.1:1', '--port', '0', '--out', ''];
+  expect(await runCli(args, { cwd: scratchDir() })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('is empty'),
+  });
+});
+
 it('says by a code that the server is down', async () => {
   await expect(doctor({ upstream: `127.0.0.1:${await freePort()}` })).rejects.toMatchObject({
     code: 'server-down',

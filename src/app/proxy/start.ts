@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { describeFields } from '../../apis/fields';
 import { normaliseAddress } from '../../backends/client';
-import { failureWhile } from '../../base/failure';
+import { Failure, failureWhile } from '../../base/failure';
 import { readFix } from '../../exchange/fix-file';
 import type { Kept } from '../../experiments/in-pauses';
 import type { Completion } from '../../proxy/background/completer';
@@ -63,6 +63,8 @@ export async function startProxy(options: StartOptions): Promise<StartedProxy> {
   const upstream = normaliseAddress(options.upstream);
   const fixes = options.fixes?.map(readFix) ?? [];
   warnOfUnknownFields(options);
+  // An unset variable must not put conversations into the working folder.
+  if (options.out === '') throw new Failure('bad-input', 'The name of the folder for the turns is empty.');
 
   // A test may change its working folder while the proxy runs.
   const out = resolve(options.out ?? temporaryFolder());
