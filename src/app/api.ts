@@ -201,6 +201,8 @@ export interface Proof {
   lead: string;
   runs: ({ label: string; text: string; faulty?: boolean; odds?: number } & Partial<Count>)[];
   remedies: ({ summary: string; set?: Record<string, unknown>; flag?: string } & Count)[];
+  /** It was cancelled, so it names no cause. The next proof of the finding goes on from its trials. */
+  cancelled: boolean;
   /** The trace that holds the proof: the turn's own, or a copy where that cannot be added to. */
   saved: string;
 }
@@ -220,6 +222,8 @@ export interface RepeatOptions extends Omit<ServerOptions, 'upstream'>, Omit<Fin
 
 export interface RepeatedArm extends Rate {
   upstream: string;
+  /** The make, build and model that answered. */
+  server?: string;
   set?: Record<string, unknown>;
   findings: (Rate & { rule: string; example: string })[];
   outcomes: Partial<Record<NonNullable<CheckedTurn['outcome']>, number>>;
@@ -279,7 +283,7 @@ export interface DoctorOptions extends ServerOptions {
 }
 
 export interface Diagnosis {
-  /** It ran to its end and found no fault. `checks` says what could not be checked. */
+  /** It ran to its end, saw a call and found no fault. `checks` says what could not be checked. */
   healthy: boolean;
   cancelled: boolean;
   summary: string;

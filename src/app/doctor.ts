@@ -1,6 +1,6 @@
 /** Is this set-up healthy? */
-import type { Upstream } from '../backends/client';
-import { Failure } from '../base/failure';
+import { isServerFailure, type Upstream } from '../backends/client';
+import { Failure, failureWhile } from '../base/failure';
 import { asString, type JsonObject } from '../base/json';
 import { quote } from '../base/quote';
 import { Allowance, MAX_REQUESTS } from '../experiments/doctor/allowance';
@@ -27,7 +27,7 @@ export interface DoctorInput {
 }
 
 export interface Diagnosis {
-  /** It ran to its end and found no fault. `checks` says what could not be checked. */
+  /** It ran to its end, saw a call and found no fault. `checks` says what could not be checked. */
   healthy: boolean;
   cancelled: boolean;
   summary: string;
@@ -78,14 +78,16 @@ export async function doctor(
   const allowance = new Allowance();
   const agentIsBusy = capture === undefined ? undefined : captureActivity(capture);
   const context = { ...control, agentIsBusy, upstream: { ...upstream, onRequest: allowance.spend } };
-  const newRunner = (): TrialRunner => new TrialRunner(context, { asksOnce: true });
-  let runner = newRunner();
+  const runner = new TrialRunner(context, { asksOnce: true });
   const only = given === undefined ? await onlyModel(runner) : undefined;
-  if (only !== undefined) [requests, runner] = [new Requests(request, only), newRunner()];
+  if (only !== undefined) requests = new Requests(request, only);
 
   const examination = new Examination(runner, requests, allowance);
   await examination.run().catch((error: unknown) => {
-    if (!(control.signal.aborted || allowance.exceeded) || examination.first === undefined) throw error;
+    if ((control.signal.aborted || allowance.exceeded) && examination.first !== undefined) return;
+    throw isServerFailure(error) && !control.signal.aborted
+      ? failureWhile('Could not check.', error, error.code)
+      : error;
   });
   const ids = Object.keys(CHECK_TITLES) as CheckId[];
   const cancelled = control.signal.aborted && ids.some((id) => examination.results[id] === undefined);
@@ -95,9 +97,9 @@ export async function doctor(
     ...(examination.results[id] ??
       notChecked(cancelled ? 'Cancelled.' : `The limit of ${MAX_REQUESTS} requests was reached.`)),
   }));
-  const summary = (cancelled ? 'Cancelled. ' : '') + summaryOf(checks);
+  const summary = (cancelled ? 'Cancelled. ' : '') + summaryOf(checks, examination.sawCall);
   const diagnosis = {
-    healthy: !cancelled && checks.every(({ status }) => status !== 'fault'),
+    healthy: !cancelled && examination.sawCall && checks.every(({ status }) => status !== 'fault'),
     cancelled,
     summary,
     server: serverOf(examination.first),

@@ -1,6 +1,6 @@
 /** Settles a finding's cause. */
 import { Failure } from '../base/failure';
-import { firstProvable } from '../experiments/prove';
+import { firstProvable } from '../experiments/proof/prove';
 import { readCurrent } from '../storage/captures/names';
 import type { ExperimentRecord } from '../trace/records';
 import { NO_REQUEST } from '../turn/askable';
@@ -62,16 +62,20 @@ export async function prove(input: Input, options: ProveOptions): Promise<Proved
   const saved = readCurrent(file, (current) =>
     Transcript.open(current, { follow: false, analysis: target.analysis }),
   );
-  const proven = saved
-    .turn(0)
-    .findings.find(({ id, rule, token }) =>
-      record.findingId === undefined
-        ? rule === finding.rule && token === record.findingToken
-        : id === record.findingId,
-    );
+  const proven = saved.turn(0).findings.find(({ id }) => id === record.findingId);
   const { cause, summary, token, lead, runs, remedies = [] } = record;
   return {
-    result: { cause, summary, finding: proven, token, lead, runs, remedies, saved: saved.fileOf(0) },
+    result: {
+      cause,
+      summary,
+      finding: proven,
+      token,
+      lead,
+      runs,
+      remedies,
+      cancelled: Boolean(record.unfinished),
+      saved: saved.fileOf(0),
+    },
     record,
     finding: proven ?? finding,
     file: target.file,

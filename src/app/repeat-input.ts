@@ -61,9 +61,9 @@ export async function repeatablesAt(
     isPath ? source : { ...source, stream: Readable.from([bytes]) },
     options,
   );
-  const found = requestsIn(transcript, only).map(({ index, ...rest }) => ({
+  const found = requestsIn(transcript, only).map(({ place, ...rest }) => ({
     ...rest,
-    target: isPath ? { ...transcript.locate(index), analysis: analysisOf(options), named: true } : undefined,
+    target: isPath ? { ...place, analysis: analysisOf(options), named: true } : undefined,
   }));
   if (found.length === 0)
     throw new Failure(

@@ -13,7 +13,7 @@ import { controlOf, upstreamOf, warnOfUnknownFields } from './servers';
 import type { Input } from './transcripts';
 import { type Target, writableTrace } from './writable-trace';
 
-export { duration, MOST_TIMES } from '../experiments/rates/measure';
+export { MOST_TIMES } from '../experiments/rates/measure';
 export { armLabel } from '../experiments/rates/result';
 
 export type Repeated = Rates & Omit<Repetition, keyof Rates>;

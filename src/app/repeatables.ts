@@ -1,10 +1,12 @@
 /** The requests of a transcript's turns, to be run again. */
 import { isFailure } from '../base/failure';
-import { requestOf, type TrialRequest } from '../experiments/trials/request';
+import { agentRequestOf, type TrialRequest } from '../experiments/trials/request';
 import type { Transcript } from '../storage/reading/transcript';
+import type { Target } from './writable-trace';
 
 export interface TurnRequest {
-  index: number;
+  /** Unlike an index, this stays right while the capture's other turns come and go. */
+  place: Pick<Target, 'file' | 'turn'>;
   request: TrialRequest;
   /** How long the turn took to generate. */
   seconds?: number;
@@ -17,7 +19,7 @@ export function requestsIn(transcript: Transcript, only?: number): TurnRequest[]
     try {
       const turn = transcript.turn(index);
       const seconds = turn.tokensPerSecond ? turn.tokens.count / turn.tokensPerSecond : undefined;
-      return [{ index, request: requestOf(turn), seconds }];
+      return [{ place: transcript.locate(index), request: agentRequestOf(turn), seconds }];
     } catch (error) {
       if (isFailure(error, 'not-possible') || (only === undefined && isFailure(error, 'gone'))) return [];
       throw error;

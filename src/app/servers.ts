@@ -5,6 +5,7 @@ import type { JsonObject } from '../base/json';
 import type { ServerOptions, WatchingOptions } from './api';
 import type { Control } from './experiments/experiment';
 
+export { unknownFieldWarnings };
 export type { ServerProbe } from '../backends/backend';
 export { isServerFailure, normaliseAddress, publicAddress, type Upstream } from '../backends/client';
 export { probeServer } from '../backends/registry';

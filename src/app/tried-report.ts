@@ -1,15 +1,15 @@
 /** What a server adds to a report: a request that is seen to have the fault, with as little of the user's text as will do. */
 import type { TurnAnalysis } from '../analysis/analyse';
 import { Failure } from '../base/failure';
-import { asNumber, asObject, asString, parseJson } from '../base/json';
+import { asNumber, asString } from '../base/json';
 import { editJson } from '../base/json-edit';
 import type { TaskContext } from '../experiments/asked-turn';
 import { CONFIRMING_TRIALS } from '../experiments/shrink/search';
 import { shrinkRecord, shrinkRequest } from '../experiments/shrink/shrink';
 import { addExperiment } from '../experiments/tasks';
-import { judge } from '../experiments/trials/judge';
-import { requestOf } from '../experiments/trials/request';
+import { fieldsOf, requestOf } from '../experiments/trials/request';
 import { TrialRunner } from '../experiments/trials/runner';
+import { isAnswered, nothingLearnt, type UnansweredTrial } from '../experiments/trials/trial';
 import type { Report, ReportOptions } from '../report/report';
 import { type ReportedRequest, reproduces, type RequestKind, type Tried } from '../report/requests';
 import { savedShrink } from '../report/shrunk-request';
@@ -41,8 +41,7 @@ const RUNNING: Record<RequestKind, string> = {
 /** A request that lacks the user's text is given up after this many trials with no fault, since there is another to try. */
 function patienceFor({ kind, text }: ReportedRequest): number {
   if (kind === 'shrunk' || kind === 'whole') return CONFIRMING_TRIALS;
-  const body = asObject(parseJson(text));
-  const { temperature, seed } = { ...body, ...asObject(body?.options) };
+  const { temperature, seed } = fieldsOf(text);
   return isFixedSeed(seed) || (asNumber(temperature) ?? 1) <= 0 ? 2 : 10;
 }
 
@@ -50,21 +49,22 @@ async function countFaults(
   request: ReportedRequest,
   turn: AnalysedTurn,
   finding: Finding,
-  context: TaskContext,
-): Promise<Tried> {
-  const runner = new TrialRunner(context);
-  const { path, body } = requestOf(turn);
+  runner: TrialRunner,
+): Promise<Tried | UnansweredTrial> {
+  const own = requestOf(turn);
   // A report shortens the model's name, and a server with several models needs all of it.
-  const model = asString(asObject(parseJson(body))?.model);
+  const model = asString(fieldsOf(own.body).model);
   const sent = model === undefined ? request.text : editJson(request.text, { model: JSON.stringify(model) });
-  const count = { request: request.text, faults: 0, trials: 0 };
+  const count: Tried = { request: request.text, faults: 0, trials: 0 };
   while (count.trials < (count.faults > 0 ? CONFIRMING_TRIALS : patienceFor(request))) {
-    context.onProgress?.(
+    runner.context.onProgress?.(
       `${RUNNING[request.kind]}: trial ${count.trials + 1}`,
       count.trials / CONFIRMING_TRIALS,
     );
-    const reply = await runner.run({ path, body: sent }, { detailed: true });
-    if (judge(finding, reply) === 'faulty') count.faults++;
+    const trial = await runner.run({ ...own, body: sent }, { finding, detailed: true });
+    if (!isAnswered(trial)) return trial;
+    if (trial.outcome === 'fault') count.faults++;
+    if (trial.elsewhere) count.elsewhere = true;
     count.trials++;
   }
   return count;
@@ -111,14 +111,21 @@ export async function tryReport(
     agentIsBusy: file ? agentActivity(file) : undefined,
   };
   const learnt = { ...known, tried: [...(known.tried ?? [])] };
+  const runner = new TrialRunner(context);
+  const refusals: UnansweredTrial[] = [];
   const hasFault = async (request: ReportedRequest): Promise<boolean> => {
     if (request.reproduction) return reproduces(request);
-    const count = await countFaults(request, turn, finding, context);
-    learnt.tried.push(count);
-    return count.faults > 0;
+    const count = await countFaults(request, turn, finding, runner);
+    if ('outcome' in count) refusals.push(count);
+    else learnt.tried.push(count);
+    return 'faults' in count && count.faults > 0;
   };
   for (const request of requests) if (await hasFault(request)) return learnt;
-  if (!mayShrink || options.full) return learnt;
+  if (!mayShrink || options.full) {
+    // A request that is refused stays one that was not run. If all are, the user must hear why.
+    if (refusals[0] && refusals.length === requests.length) throw nothingLearnt(refusals[0]);
+    return learnt;
+  }
 
   if (!known.wasShrunk) {
     learnt.shrunk = savedShrink(turn, finding) ?? (await shrinkAndSave(turn, finding, context, file));

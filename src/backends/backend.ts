@@ -149,8 +149,8 @@ export interface TextRun {
 
 /** The model behind a server that knows no token IDs. The server cuts a given text into tokens in its own way. */
 export interface TextModel {
-  /** Whether a grammar was at work in the turn. None is in `complete`. */
-  readonly grammar: 'none' | 'asked' | 'unknown';
+  /** In the turn. None is at work in `complete`. */
+  readonly mayHaveGrammar: boolean;
   promptText(): Promise<string>;
   /** Up to `length` tokens after the prompt and `text`. */
   complete(text: string, settings: JsonObject, length: number): Promise<TextRun>;

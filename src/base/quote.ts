@@ -51,3 +51,10 @@ export function formatList(items: readonly string[]): string {
 export function plural(count: number, noun: string): string {
   return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
+
+export function duration(seconds: number): string {
+  if (seconds < 100) return plural(Math.ceil(seconds), 'second');
+  return seconds < 6000
+    ? plural(Math.round(seconds / 60), 'minute')
+    : plural(Math.round(seconds / 3600), 'hour');
+}

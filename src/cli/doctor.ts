@@ -29,7 +29,8 @@ async function runDoctor(flags: DoctorFlags): Promise<void> {
     ),
   );
   console.log(flags.json ? JSON.stringify(diagnosis) : diagnosis.markdown);
-  process.exitCode = diagnosis.cancelled ? 2 : diagnosis.healthy ? 0 : 1;
+  const hasFault = !diagnosis.cancelled && diagnosis.checks.some(({ status }) => status === 'fault');
+  process.exitCode = diagnosis.healthy ? 0 : hasFault ? 1 : 2;
 }
 
 export function registerDoctor(program: Command): void {

@@ -15,6 +15,7 @@ async function runProve(path: string, flags: ProveOptions & { json?: boolean }):
   const { result, record, finding, file, copy } = await withProgress((watching) =>
     prove(inputAt(path), { ...flags, ...watching, signal: interruption() }),
   );
+  if (result.cancelled) process.exitCode = 2;
   if (flags.json) {
     console.log(JSON.stringify(result));
     return;

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { RepeatOptions } from '../app/api';
-import { armLabel, duration, MOST_TIMES, planRepeat, type Repeated, type RepeatPlan } from '../app/repeat';
+import { armLabel, MOST_TIMES, planRepeat, type Repeated, type RepeatPlan } from '../app/repeat';
 import { Failure } from '../base/failure';
-import { plural } from '../base/quote';
+import { duration, plural } from '../base/quote';
 import { line } from '../view/document';
 import { ratesDocument, tallyDetails } from '../view/wording/rates';
 import { withAnalysisFlags } from './analysis-flags';

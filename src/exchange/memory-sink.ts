@@ -10,7 +10,10 @@ export class MemorySink implements Sink {
   private readonly analysis: TurnAnalysis;
   private analysed = 0;
 
-  constructor(options?: AnalysisOptions) {
+  constructor(
+    options?: AnalysisOptions,
+    private readonly onFrames?: () => void,
+  ) {
     this.analysis = new TurnAnalysis(options);
   }
 
@@ -28,6 +31,7 @@ export class MemorySink implements Sink {
   }
 
   appendLines(lines: Buffer): void {
+    if (lines.length > 0) this.onFrames?.();
     for (const line of lines.toString().split('\n')) {
       const record = readTraceLine(line, this.records.length + 1);
       if (record) this.records.push(record);

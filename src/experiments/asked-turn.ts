@@ -16,7 +16,13 @@ import type { OpenTurn } from './turn-file';
 import type { AnalysisOptions } from '../turn/options';
 import type { Upstream } from '../backends/client';
 
-const COMPARED_CANDIDATES = 3;
+export const COMPARED_CANDIDATES = 3;
+
+/** Up to the noise of batching. A token that is no longer listed has no `logprob`. */
+export function isSameChance(recorded: number, logprob = -Infinity): boolean {
+  const now = Math.exp(logprob);
+  return Math.abs(recorded - now) <= 0.05 + 0.25 * Math.max(recorded, now);
+}
 
 /** What every task that asks the server again needs. */
 export interface TaskContext {
@@ -81,13 +87,14 @@ export class AskedTurn {
     return ids;
   }
 
-  /** Whether the model's options at a token are those that were recorded, up to the noise of batching. */
+  /** Whether the model's options at a token are those that were recorded. */
   agrees({ candidates }: TokenDetail, options: readonly Option[]): boolean {
     if (this.evidence.reply.postSampling) return true;
-    return candidates.slice(0, COMPARED_CANDIDATES).every(({ id, p }) => {
-      const again = Math.exp(options.find((option) => option.id === id)?.logprob ?? -Infinity);
-      return id === null || Math.abs(p - again) <= 0.05 + 0.25 * Math.max(p, again);
-    });
+    return candidates
+      .slice(0, COMPARED_CANDIDATES)
+      .every(
+        ({ id, p }) => id === null || isSameChance(p, options.find((option) => option.id === id)?.logprob),
+      );
   }
 
   /** Throws unless the server gives the recorded probabilities at the position after `ids`. */

@@ -28,7 +28,7 @@ export async function branch(
   const start = characterStart(asked, index);
   const chosen = [...ids.slice(start), candidateId];
   const written = await continueText(asked, ids.slice(0, start), chosen, ownSampler(asked), RUN_TOKENS);
-  const { lead, text } = happened(asked, start, RUN_TOKENS);
+  const { lead, text } = happened(asked.turn, start, RUN_TOKENS);
   const record: ExperimentRecord = {
     type: 'experiment',
     kind: 'branch',

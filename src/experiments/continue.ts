@@ -17,16 +17,25 @@ export const GREEDY: JsonObject = { ...NEUTRAL_SETTINGS, temperature: 0, ignore_
 const LASTING = ['logit_bias', 'ignore_eos', 'samplers', 'dry_sequence_breakers'];
 
 /** The names of those in `settings` that the turn's server may keep for later requests. */
-export function lastingSettings({ server }: AnalysedTurn, settings: JsonObject = {}): string[] {
+export function lastingSettings(
+  { server }: Pick<AnalysedTurn, 'server'>,
+  settings: JsonObject = {},
+): string[] {
   if (capabilitiesOf(server).has('forgets-settings')) return [];
   return LASTING.filter((name) => (settings[name] ?? false) !== false);
 }
 
+export function scalarSampler(settings: JsonObject): JsonObject {
+  return Object.fromEntries(
+    Object.entries(settings).filter(
+      ([name, value]) => SCALAR_SETTING.test(name) && typeof value !== 'object',
+    ),
+  );
+}
+
 /** Lists are taken from the request, since servers report them in shapes that they do not accept. */
 export function ownSampler({ turn, evidence }: AskedTurn): JsonObject {
-  const scalars = Object.entries(turn.settings).filter(
-    ([name, value]) => SCALAR_SETTING.test(name) && typeof value !== 'object',
-  );
+  const scalars = Object.entries(scalarSampler(turn.settings));
   const all = [...scalars, ...LIST_SETTINGS.map((name) => [name, evidence.requestBody?.[name]] as const)];
   const lasting = lastingSettings(turn, Object.fromEntries(all));
   return Object.fromEntries(all.filter(([name]) => !lasting.includes(name)));
@@ -74,7 +83,7 @@ export async function continueText(
 
 /** What the turn holds around a position, for showing beside a continuation. */
 export function happened(
-  { turn: { tokens, text } }: AskedTurn,
+  { tokens, text }: AnalysedTurn,
   index: number,
   length: number,
 ): { lead: string; text: string } {

@@ -4,15 +4,12 @@ import type { AnalysisOptions } from '../turn/options';
 import { GrammarTracker } from '../grammar/tracker';
 import type { ExperimentRecord, GrammarRecord, GrammarTrigger } from '../trace/records';
 import { branch } from './branch';
-import { proveByTrials, type TokenProof } from './proof/by-trials';
-import { firstProvable, isAtToken, prove } from './prove';
+import { firstProvable, prove } from './proof/prove';
+import { unlessSilentOn } from './trials/silence';
 import { NO_REQUEST } from '../turn/askable';
-import type { Finding } from '../turn/types';
-import { proveByText } from './prove-by-text';
-import { capabilitiesOf } from '../trace/capabilities';
 import { recover, type Recovery } from './recover';
 import { AskedTurn, type TaskContext } from './asked-turn';
-import { type OpenTurn, TurnFile } from './turn-file';
+import { TurnFile } from './turn-file';
 import type { TurnAnalysis } from '../analysis/analyse';
 import { dialectById } from '../dialects/registry';
 
@@ -39,33 +36,23 @@ function attachedGrammar(analysis: TurnAnalysis, gbnf: string): GrammarRecord {
 async function onTrace<T>(
   path: string,
   context: TaskContext,
-  task: (open: OpenTurn) => Promise<T>,
+  task: (asked: AskedTurn) => Promise<T>,
 ): Promise<T> {
   const file = new TurnFile(path, context.analysis);
-  const result = await task(file.writableTurn());
+  const open = file.writableTurn();
+  const result = await unlessSilentOn(open.analysis.result(), context, (watched) =>
+    task(new AskedTurn(open, watched)),
+  );
   context.signal.throwIfAborted();
   file.save();
   return result;
 }
 
 export function recoverTurn(path: string, context: TaskContext): Promise<Recovery> {
-  return onTrace(path, context, (open) => recover(new AskedTurn(open, context)));
+  return onTrace(path, context, recover);
 }
 
-/** Exact, and a few short requests, where the server can go on from the finding's token. */
-async function proveAtToken(
-  open: OpenTurn,
-  finding: Finding,
-  context: TaskContext,
-): Promise<TokenProof | { finding: Finding }> {
-  const { cannotAsk, server } = open.analysis.result();
-  const can = capabilitiesOf(server);
-  if (cannotAsk !== null || !isAtToken(finding)) return { finding };
-  if (can.has('continues-text')) return proveByText(open, finding, context);
-  return can.has('streamed-probabilities') ? prove(new AskedTurn(open, context), finding) : { finding };
-}
-
-/** With no ID, it takes the first finding. Once its trials have begun, cancelling keeps what they have shown. */
+/** With no ID, it takes the first finding. A proof that is stopped is saved too, so that the next can go on from it. */
 export async function proveFinding(
   path: string,
   findingId: string | undefined,
@@ -82,16 +69,10 @@ export async function proveFinding(
       'not-possible',
       'The turn has no such finding to prove. One that compares two turns cannot be shown by one request.',
     );
-  const atToken = await proveAtToken(open, chosen, context);
-  context.signal.throwIfAborted();
-  const record = await proveByTrials(
-    open,
-    atToken.finding,
-    context,
-    'record' in atToken ? atToken : undefined,
-  );
+  const { record, failure } = await prove(open, chosen, context);
   open.add(record);
   file.save();
+  if (failure) throw failure;
   return record;
 }
 
@@ -101,7 +82,7 @@ export function branchFrom(
   candidateId: number,
   context: TaskContext,
 ): Promise<ExperimentRecord> {
-  return onTrace(path, context, (open) => branch(new AskedTurn(open, context), token, candidateId));
+  return onTrace(path, context, (asked) => branch(asked, token, candidateId));
 }
 
 export async function attachGrammar(path: string, gbnf: string, options?: AnalysisOptions): Promise<void> {

@@ -14,11 +14,13 @@ const OF_THE_STREAM = ['stream-protocol', 'server-error', 'parser-mismatch'];
 export interface Reproduction {
   faults: number;
   trials: number;
+  /** It ran on another server, build or set-up than the turn. */
+  elsewhere?: boolean;
 }
 
 export function reproductionSentence(run: Reproduction | null): string {
   if (run === null) return '**This request has not been run,** so it was not seen to reproduce the fault.';
-  const count = `${run.faults} of ${run.trials} runs`;
+  const count = `${run.faults} of ${run.trials} runs${run.elsewhere ? ' on another server than the turn’s' : ''}`;
   return run.faults > 0
     ? `**This request reproduced the fault in ${count},** as it stands in the zip.`
     : `**This request did not reproduce the fault:** ${count} had it.`;

@@ -31,7 +31,13 @@ export function withCount(
   const run = tried.find(({ request }) => request === text);
   return text === null
     ? []
-    : [{ kind, text, reproduction: run ? { faults: run.faults, trials: run.trials } : null }];
+    : [
+        {
+          kind,
+          text,
+          reproduction: run ? { faults: run.faults, trials: run.trials, elsewhere: run.elsewhere } : null,
+        },
+      ];
 }
 
 export function reproduces(request: Pick<ReportedRequest, 'reproduction'> | null | undefined): boolean {

@@ -48,8 +48,9 @@ export function findingOf(rule: Rule, draft: DraftFinding, turn?: AnalysedTurn):
 /** A finding takes the cause that its latest proof has settled. */
 export function withProof(finding: Finding, { experiments }: AnalysedTurn): Finding {
   const proof = experiments.findLast(
-    ({ kind, findingToken, findingId }) =>
+    ({ kind, findingToken, findingId, unfinished }) =>
       kind === 'proof' &&
+      !unfinished &&
       (findingId === finding.id || (findingToken === finding.token && isProvable(finding))),
   );
   if (proof?.cause === undefined || proof.cause === 'unknown') return finding;

@@ -16,6 +16,7 @@ export const SERVER_NAMES = {
 type RecordOf<Type extends TraceRecord['type']> = Extract<TraceRecord, { type: Type }>;
 
 export type HeaderRecord = RecordOf<'header'>;
+export type ProofTrial = NonNullable<RecordOf<'experiment'>['unfinished']>['trials'][number];
 export type OriginalRecord = RecordOf<'original'>;
 export type RequestRecord = RecordOf<'request'>;
 export type ServerRecord = RecordOf<'server'>;

@@ -57,6 +57,21 @@ const run = v.object({
   trials: optional(count),
 });
 
+/** What a proof keeps of an answered trial. */
+const proofTrial = v.object({
+  /** The label of the change that was tried. */
+  change: text,
+  seed: count,
+  outcome: v.picklist(['fault', 'right', 'nothing']),
+  /** A digest of what the client got, and whether that was a call. */
+  reply: text,
+  called: flagOrFalse,
+  /** The end of the model's text. */
+  text: textOrEmpty,
+  /** The layer that this reply alone shows to be at fault. */
+  seenIn: optional(v.picklist(choices.CAUSES)),
+});
+
 export const RECORD_SCHEMAS = [
   v.object({
     type: v.literal('header'),
@@ -180,10 +195,11 @@ export const RECORD_SCHEMAS = [
     /** In a proof: the position of the finding that it is about, and the verdict. */
     findingToken: optional(count),
     cause: optional(v.picklist(choices.CAUSES)),
-    /** For a finding that has no token. */
     findingId: optional(text),
     /** The smallest changes that cured the fault, each with the count of its trials. */
     remedies: optional(list(remedy)),
+    /** In a proof that was stopped: what it needs to go on, on a server with these traits. Reports never hold this field. */
+    unfinished: optional(v.object({ server: jsonObject, trials: items(proofTrial) })),
     /** In a `shrink`: the smallest request that kept the fault. Reports never hold this field. */
     request: optional(text),
   }),

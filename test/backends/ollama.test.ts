@@ -2,6 +2,7 @@ import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { beforeAll, expect, it } from 'vitest';
+import { repeat } from '../../src/app';
 import { probeServer } from '../../src/backends/registry';
 import { proveFinding, recoverTurn } from '../../src/experiments/tasks';
 import { sendRequest } from '../../src/exchange/send';
@@ -45,6 +46,8 @@ const MODELS = {
   dot: ollamaScript(),
   thinking: variant(THOUGHT, ['<think>', '</think>']),
   sampled: variant({ '"command":': { ' "': 0.6, ' ".': 0.4 } }),
+  // Its favourite is in the prompt, and leads by so little that the default penalty takes the lead away.
+  penalised: variant({ '"command":': { ' "': 0.51, ' ".': 0.49 } }, [' "']),
   // Healthy, with characters in pieces in its answer and in its call, and a `</` that the thinking parser holds.
   healthy: variant(
     {
@@ -73,7 +76,7 @@ describeWith(['ollama'], 'Ollama', () => {
 
   it('is found by Connect, which loads no model', async () => {
     const probe = await probeServer(upstream);
-    expect(probe.summary).toMatch(/Ollama 0\.24\.0 with 4 models.*IDs and the grammar are not available/);
+    expect(probe.summary).toMatch(/Ollama 0\.24\.0 with 5 models.*IDs and the grammar are not available/);
     expect(await (await fetch(`${upstream.url}/api/ps`)).json()).toEqual({ models: [] });
   });
 
@@ -136,6 +139,25 @@ describeWith(['ollama'], 'Ollama', () => {
     expect(proof).toMatchObject({
       cause: 'sampler',
       runs: [{}, { faulty: true, odds: 0.4 }, { faulty: false }],
+    });
+  });
+
+  it.each([
+    [NATIVE, { set: { repeat_penalty: 1 }, fix: { model: 'penalised' } }],
+    [
+      CHAT,
+      { summary: expect.stringMatching(/not tried.*ignores that field.*`PARAMETER repeat_penalty`\.$/) },
+    ],
+  ])('blames the sampler for what its default penalty does on %s', async (path, remedy) => {
+    const messages = [{ role: 'user', content: 'Show the "status".' }];
+    const { file, turn } = await record(path, { ...request('penalised', path, true), messages });
+    expect(turn.findings[0]).toMatchObject({
+      cause: 'unknown',
+      message: expect.stringContaining('a penalty'),
+    });
+    expect(await proveFinding(file, undefined, work())).toMatchObject({
+      cause: 'sampler',
+      remedies: [remedy],
     });
   });
 
@@ -234,7 +256,7 @@ async function refusing(version) {
     if (chats.at(-1).logprobs) response.writeHead(400).end('{"error":"logprobs is not supported"}');
     else response.end('{"message":{"role":"assistant","content":"Hi"},"done":true}');
   });
-  return { chats, ...(await proxyTo(url)) };
+  return { chats, upstream: url, ...(await proxyTo(url)) };
 }
 
 it('answers a request whose probabilities are refused, and soon stops asking', async () => {
@@ -244,6 +266,12 @@ it('answers a request whose probabilities are refused, and soon stops asking', a
     await turns(count);
   }
   expect(chats.map(({ logprobs }) => logprobs)).toEqual([true, undefined, true, undefined, undefined]);
+});
+
+it('counts no fault in a trial whose probabilities are refused', async () => {
+  const { upstream } = await refusing('0.33.0');
+  const file = saved(JSON.stringify(request('m', NATIVE, false)));
+  expect((await repeat(file, { upstream, times: 10 })).arms).toMatchObject([{ faults: 0, trials: 10 }]);
 });
 
 it.each([

@@ -1,8 +1,7 @@
 /** Proves planted faults, tries each offered setting on fresh seeds, and prints the true against the named cause. */
 import { expect } from 'vitest';
-import { firstProvable } from '../../src/experiments/prove';
+import { firstProvable } from '../../src/experiments/proof/prove';
 import { proveFinding } from '../../src/experiments/tasks';
-import { judge } from '../../src/experiments/trials/judge';
 import { requestOf } from '../../src/experiments/trials/request';
 import { TrialRunner } from '../../src/experiments/trials/runner';
 import { isGreedy } from '../../src/turn/sampler';
@@ -22,11 +21,13 @@ export async function proveRecorded(fault: string, cause: string, server, file: 
   const finding = firstProvable(turn)!;
   const runner = new TrialRunner(context);
   const holds: boolean[] = [];
-  for (const { set } of (proof.remedies ?? []).filter((remedy) => remedy.set)) {
+  for (const { set, fix } of (proof.remedies ?? []).filter((remedy) => remedy.fix)) {
     const seeds = isGreedy({ ...turn.settings, ...set }) ? GREEDY_SEEDS : FRESH_SEEDS;
     let right = 0;
     for (let seed = 101; seed <= 100 + seeds; seed++)
-      right += Number(judge(finding, await runner.run(requestOf(turn), { set, seed })) === 'right');
+      right += Number(
+        (await runner.run(requestOf(turn), { finding, hooks: fix.hooks, set: { seed } })).outcome === 'right',
+      );
     holds.push(right === seeds);
   }
   rows.push({ fault, cause, named: proof.cause, holds });

@@ -67,6 +67,18 @@ describeWith(['llama-7423', 'llama-9222'], 'repeat', () => {
     ];
     for (const file of files) expect(savedWith(file)).toMatchObject([{ kind: 'repeat', runs }]);
     expect(code).toBe(0);
+    expect(stdout).not.toContain('Warning');
+  });
+
+  it.each([
+    ['repeat', '--times', '2'],
+    ['shrink', '--out', 'small.json'],
+  ])('%s warns on another server than the turn’s', async (command, ...flags) => {
+    const [file] = (await capture(scriptedRequest())).files;
+    await runCli([command, file, '--upstream', sound, ...flags], { cwd: scratchDir() });
+    expect(savedWith(file)).toMatchObject([
+      { summary: expect.stringMatching(/not the server that made the turn.*b1-/) },
+    ]);
   });
 
   it('draws fresh seeds for a bare request that fixes one', async () => {
@@ -139,7 +151,7 @@ it.skipIf(process.platform === 'win32')('prints its results after Ctrl+C', async
   const url = await startStandIn(async (request, response) => {
     await buffer(request);
     if (request.url !== '/v1/chat/completions') response.writeHead(404).end();
-    else if (++asked <= 2) response.writeHead(500).end('{"error":{"message":"No."}}');
+    else if (++asked <= 2) response.end('{"choices":[{"finish_reason":"stop","message":{"content":""}}]}');
   });
   const cli = await startCli([
     'repeat',
@@ -153,7 +165,7 @@ it.skipIf(process.platform === 'win32')('prints its results after Ctrl+C', async
   await cli.waitFor('the third trial', () => asked === 3);
   cli.child.kill('SIGINT');
   expect(await cli.closed).toBe(2);
-  expect(JSON.parse(cli.stdout()).arms).toMatchObject([{ trials: 2, faults: 2, outcomes: { failed: 2 } }]);
+  expect(JSON.parse(cli.stdout()).arms).toMatchObject([{ trials: 2, faults: 2, outcomes: { empty: 2 } }]);
 });
 
 it.each([

@@ -45,15 +45,17 @@ test.each([
   [{ temperature: 1, min_p: 0, top_p: 1 }, 'passed'],
   [{ repeat_penalty: 1.100000023841858 }, 'passed'],
   [{ repeat_penalty: 1.5, repeat_last_n: 0 }, 'passed'],
-  [{ dry_multiplier: 0.8, samplers: ['top_k', 'temperature'] }, 'passed'],
+  [{ dry_multiplier: 0.8, xtc_probability: 0, samplers: ['top_k', 'temperature'] }, 'passed'],
   [{ mirostat: 2 }, 'not-checked'],
+  [{ dry_multiplier: 0 }, 'not-checked'],
+  [{ dry_multiplier: 0, xtc_probability: 0 }, 'passed'],
   [{ dry_multiplier: 0.8 }, 'fault'],
   [{ repeat_penalty: 1.3, temperature: 0 }, 'fault'],
   [{ xtc_probability: 0.5 }, 'fault'],
   [{ temperature: 1.8 }, 'fault'],
 ])('the sampler with %j: %s', (settings, status) => {
   const stock = { temperature: 0.8, top_k: 40, top_p: 0.95, min_p: 0.05 };
-  expect(checkSampler({ ...stock, ...settings }, true).status).toBe(status);
+  expect(checkSampler({ ...stock, ...settings }, true, () => '').status).toBe(status);
 });
 
 describeWith(['llama-7423', 'llama-9222'], 'the doctor', () => {
@@ -154,6 +156,11 @@ describeWith(['llama-7423', 'llama-9222'], 'the doctor', () => {
     );
     expect(having('fault', await examine(odd.url))).toEqual(['streaming']);
     expect(odd.seen.length).toBeLessThanOrEqual(30);
+    let streams = 0;
+    const unsteady = await plain((answer, body) =>
+      body.stream && ++streams <= 4 ? answer.replace(' checkout', ' switch') : answer,
+    );
+    expect(having('fault', await examine(unsteady.url))).toEqual([]);
   });
 
   test('sends no 31st request to a server that needs more', async () => {
@@ -224,6 +231,12 @@ describeWith(['ollama'], 'the doctor on Ollama', () => {
     const result = await examine(url);
     expect(result.healthy).toBe(true);
     expect(having('passed', result)).toEqual(['tools', 'calls', 'results', 'prefix', 'sampler', 'streaming']);
+    expect(result.findings).toContainEqual(
+      expect.objectContaining({
+        kind: 'repeat_penalty',
+        advice: expect.stringContaining('`PARAMETER repeat_penalty`'),
+      }),
+    );
     expect(seen.length).toBeLessThanOrEqual(30);
   });
 });

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sendRequest } from '../../src/exchange/send';
 import { AskedTurn } from '../../src/experiments/asked-turn';
-import { prove } from '../../src/experiments/prove';
+import { proveAtToken } from '../../src/experiments/proof/at-token/ladder';
 import { recover } from '../../src/experiments/recover';
 import { TurnFile } from '../../src/experiments/turn-file';
 import { attachGrammar, branchFrom } from '../../src/experiments/tasks';
@@ -148,7 +148,10 @@ describeWith(['llama-9222'], 'tokens that a reasoning budget forces', () => {
     // The rules leave such a token alone, so the finding is made here.
     const finding = { rule: 'made-up', token, cause: 'unknown', range: null, call: null, argument: null };
     Object.assign(asked.turn, { findings: [...findings, finding] });
-    const { record: proof } = await prove(asked, finding);
-    expect(proof).toMatchObject({ cause: 'unknown', summary: expect.stringContaining('reasoning budget') });
+    const { proof } = await proveAtToken(asked.open, finding, context);
+    expect(proof.record).toMatchObject({
+      cause: 'unknown',
+      summary: expect.stringContaining('reasoning budget'),
+    });
   });
 });

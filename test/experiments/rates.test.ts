@@ -1,14 +1,20 @@
 import { expect, it } from 'vitest';
 import { armsOf, measure } from '../../src/experiments/rates/measure';
 import { ratesOf } from '../../src/experiments/rates/result';
-import type { Trial } from '../../src/experiments/rates/tally';
+import type { KeptTrial } from '../../src/experiments/rates/tally';
 import { startStandIn } from '../support/stand-in';
 
 const TWO = armsOf({ url: 'http://127.0.0.1:1' }, { url: 'http://me:secret@127.0.0.1:2' });
-const trialsOf = (faults: number, length: number, sound: Trial['outcome'] = 'called') =>
-  Array.from({ length }, (_, at): Trial => {
+const trialsOf = (faults: number, length: number, sound: KeptTrial['outcome'] = 'called') =>
+  Array.from({ length }, (_, at): KeptTrial => {
     const found = new Map(at < faults ? [['altered-copy', 'Wrong.']] : []);
-    return { outcome: at < faults ? 'called' : sound, faults: found, unchecked: [] };
+    return {
+      outcome: at < faults ? 'called' : sound,
+      faults: found,
+      unchecked: [],
+      failures: [],
+      server: '',
+    };
   });
 
 it.each([
@@ -34,22 +40,26 @@ const reply = (content: string, finish_reason = 'stop') =>
   JSON.stringify({ choices: [{ finish_reason, message: { role: 'assistant', content } }] });
 const context = { signal: new AbortController().signal };
 
-it('counts no failed request of a plain server as clean', async () => {
+it('counts an empty or cut reply as a fault, and a failed request as nothing', async () => {
   const answers = [
     (response) => response.end(reply('Hello.')),
     (response) => response.writeHead(500).end('{"error":{"message":"Out of memory"}}'),
     (response) => response.destroy(),
     (response) => response.end('<html>'),
-    (response) => response.end(''),
     (response) => response.end(reply('')),
+    (response) => response.end(''),
     (response) => response.end(reply('Hel', 'length')),
   ];
   const url = await startStandIn((request, response) =>
     request.url === REQUEST.path ? answers.shift()?.(response) : response.writeHead(404).end(),
   );
-  const { trials, stopped } = await measure([REQUEST], armsOf({ url }), 7, context);
+  const { trials, stopped } = await measure([REQUEST], armsOf({ url }), 3, context);
   expect(stopped).toBeUndefined();
-  expect(trials[0]?.[0]?.map(({ faults }) => faults.size > 0)).toEqual([false, ...Array(6).fill(true)]);
+  expect(trials[0]?.[0]?.map(({ faults, failures }) => [faults.size > 0, failures.length])).toEqual([
+    [false, 0],
+    [true, 3],
+    [true, 1],
+  ]);
 });
 
 it('keeps its results when the server is lost', async () => {
@@ -62,14 +72,16 @@ it('keeps its results when the server is lost', async () => {
   });
   const { trials, stopped } = await measure([REQUEST], armsOf({ url }), 9, context);
   expect(trials[0]?.[0]).toHaveLength(3);
-  expect(stopped).toMatch(/^Stopped after 3 of 9 trials: Cannot reach/);
+  expect(stopped).toMatch(/^Stopped after 3 of 9 trials: Nothing was learnt/);
 });
 
 it.each([
-  ['/api/chat', { dry_multiplier: 0 }, 'cannot carry `dry_multiplier`'],
+  ['/api/chat', { dry_multiplier: 0 }, 'ignores that field'],
   [REQUEST.path, { logit_bias: [[1, 1]] }, 'may keep `logit_bias`'],
 ])('refuses a comparison that would mean nothing, on %s', async (path, set, why) => {
-  const url = await startStandIn((_, response) => response.writeHead(404).end());
+  const url = await startStandIn(({ method }, response) =>
+    method === 'POST' ? response.end(reply('Hello.')) : response.writeHead(404).end(),
+  );
   await expect(measure([{ ...REQUEST, path }], armsOf({ url }, undefined, set), 1, context)).rejects.toThrow(
     why,
   );

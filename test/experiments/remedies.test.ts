@@ -1,18 +1,17 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { withoutStray } from '../../src/experiments/proof/history';
 import { proveFinding } from '../../src/experiments/tasks';
-import { header } from '../../src/trace/records';
+import { setProxyFixes } from '../../src/proxy/control/client';
 import { isFault } from '../../src/turn/summary';
+import { call, proxyTo } from '../proxy/harness';
+import { MESSAGES_REQUEST } from '../proxy/requests';
 import { runCli } from '../support/cli';
-import { scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
 import { calling, result, user } from '../support/runs';
 import { chain, loadScript, scriptedRequest } from '../support/scripted-model';
-import { startRewriter, startStandIn } from '../support/stand-in';
+import { startRewriter } from '../support/stand-in';
+import { swapStandIn } from '../support/swap-stand-in';
 import { readTurn } from '../support/turns';
 import { afterCall, copier, copying, imitator, PATH, recordFault, recordTurn, withTemplate } from './planted';
 
@@ -61,7 +60,7 @@ describeWith(['llama-9222'], 'a model that copies a path', () => {
   });
 
   test.each([
-    [0, 2],
+    [0, 5],
     [0.3, 20],
   ])('on a slow server at temperature %s has its cure counted on %s replies', async (temperature, trials) => {
     const file = await recordFault(server, copying({ ...DRY, temperature, top_k: 1 }));
@@ -79,7 +78,12 @@ describeWith(['llama-9222'], 'a model that copies a path', () => {
       cause: 'client',
       remedies: [{ set: { max_tokens: 1024 }, faults: 0, trials: 20 }],
     });
-    expect(readTurn(file).findings[0]).toMatchObject({ cause: 'client', proven: true });
+    const { findings, experiments, server: named } = readTurn(file);
+    expect(findings[0]).toMatchObject({ cause: 'client', proven: true });
+    expect(experiments[0].remedies[0].fix).toMatchObject({
+      model: named.model,
+      hooks: [{ hook: 'raise-limit', tokens: 1024 }],
+    });
   });
 
   test('with DRY off but the reply then cut has no remedy', async () => {
@@ -91,14 +95,95 @@ describeWith(['llama-9222'], 'a model that copies a path', () => {
     expect(proof.remedies.filter(({ set }) => set)).toEqual([]);
   });
 
-  test('keeps the trials that were done when it is cancelled', async () => {
-    const file = await recordFault(server, copying({ max_tokens: 23 }));
+  async function cancelled() {
+    const file = await recordFault(server, copying(DRY));
     const stop = new AbortController();
-    const onProgress = (message) => message.includes('reply 3') && stop.abort();
+    const onProgress = (message) => message.includes('(16 in all') && stop.abort();
     await prove(file, server, { signal: stop.signal, onProgress });
-    const [saved] = readTurn(file).experiments;
-    expect(saved).toMatchObject({ cause: 'unknown', summary: 'The trials were cancelled.', remedies: [] });
-    expect(saved.runs.at(-1)).toMatchObject({ faults: 0, trials: 2 });
+    return file;
+  }
+
+  async function firstAsked(file, upstream) {
+    const asked = [];
+    const proof = await prove(file, upstream, { onProgress: (message) => asked.push(message) });
+    return { proof, first: Number(/(\d+) in all/.exec(asked.join())[1]) };
+  }
+
+  test('is not proven by a cancelled proof, which the next one goes on from', async () => {
+    const file = await cancelled();
+    const { findings, experiments } = readTurn(file);
+    expect(findings[0].proven).toBe(false);
+    expect(experiments).toMatchObject([
+      { cause: 'unknown', summary: expect.stringContaining('cancelled after 15 trials') },
+    ]);
+    expect(await firstAsked(file, server)).toMatchObject({
+      first: 16,
+      proof: { cause: 'sampler', remedies: [{ set: { dry_multiplier: 0 }, faults: 0, trials: 20 }] },
+    });
+  });
+
+  test('has a cancelled proof begun anew on a server with other settings, and is told so', async () => {
+    const other = await startLlamaServer({ build: 9222, script: copier(), args: ['--top-k', '7'] });
+    expect(await firstAsked(await cancelled(), other)).toMatchObject({
+      first: 1,
+      proof: { summary: expect.stringContaining('not the server that made the turn') },
+    });
+  });
+
+  test('behind a gateway that strips a field does not have it counted as tried', async () => {
+    const own = await startLlamaServer({
+      build: 9222,
+      script: copier(),
+      args: ['--dry-multiplier', '2', '--temp', '0'],
+    });
+    const swap = await swapStandIn(own.url, ['dry_multiplier']);
+    swap.running = true;
+    const file = await recordFault(swap, copying({ temperature: undefined }));
+    const [{ summary, fix }] = (await prove(file, swap)).remedies;
+    expect(summary).toMatch(
+      /`dry_multiplier: 0` was not tried.*ignores that field, and used 2.*`stripParams`.*`--dry-multiplier 0`/,
+    );
+    expect([summary.includes('Tried'), fix]).toEqual([false, undefined]);
+    const rates = await runCli([
+      'repeat',
+      file,
+      '--upstream',
+      swap.url,
+      '--times',
+      '3',
+      '--set',
+      'dry_multiplier=0',
+    ]);
+    expect(rates).toMatchObject({
+      code: 2,
+      stdout: '',
+      stderr: expect.stringContaining('ignores that field'),
+    });
+  });
+
+  test('on /v1/messages gets a fix that makes the next reply right', async () => {
+    const own = await startLlamaServer({ build: 9222, script: copier(), args: ['--dry-multiplier', '2'] });
+    const request = { ...MESSAGES_REQUEST, messages: copying({}).messages, stream: false };
+    const proxy = await proxyTo(own.url);
+    const command = async () =>
+      JSON.parse((await call(proxy.url, request, { path: '/v1/messages' })).text).content.at(-1).input
+        ?.command;
+    expect(await command()).not.toBe(`cat ${PATH}`);
+    await proxy.turns(1);
+    const [{ fix }] = (await prove(proxy.files('turn-ended')[0], own)).remedies;
+    await setProxyFixes(proxy.port, [fix]);
+    expect(await command()).toBe(`cat ${PATH}`);
+
+    await expect.poll(() => proxy.files('turn-ended')).toHaveLength(2);
+    const { stdout } = await runCli([
+      'repeat',
+      proxy.files('turn-ended')[1],
+      '--upstream',
+      own.url,
+      '--times',
+      '2',
+    ]);
+    expect(stdout).toMatch(/with a fault: 2 of 2.*the agent's own request/);
   });
 });
 
@@ -231,50 +316,4 @@ test.each([
   const finding = { stray: '.', argument: 'command' };
   expect(JSON.parse(withoutStray(requestWith('.git log'), finding).body)).toEqual(bodyWith('git log'));
   expect(withoutStray(requestWith('git log'), finding)).toBeUndefined();
-});
-
-/** A plain OpenAI-compatible server, and a saved turn of its own with the command `.git status`. */
-async function plainServer(commandFor: (body) => string) {
-  const choiceOf = (command, key) => {
-    const called = { name: 'execute_command', arguments: JSON.stringify({ command }) };
-    const message = {
-      role: 'assistant',
-      tool_calls: [{ index: 0, id: 'a', type: 'function', function: called }],
-    };
-    return { choices: [{ index: 0, [key]: message, finish_reason: 'tool_calls' }] };
-  };
-  const url = await startStandIn(async (request, response) => {
-    if (request.url !== '/v1/chat/completions') return void response.writeHead(404).end();
-    const body = JSON.parse(await text(request));
-    const reply = JSON.stringify(choiceOf(commandFor(body), body.stream ? 'delta' : 'message'));
-    response.writeHead(200, { 'content-type': body.stream ? 'text/event-stream' : 'application/json' });
-    response.end(body.stream ? `data: ${reply}\n\ndata: [DONE]\n\n` : reply);
-  });
-  const file = join(scratchDir(), 'turn.tokens.jsonl');
-  const records = [
-    header('import'),
-    { type: 'request', path: '/v1/chat/completions', body: JSON.stringify(scriptedRequest()) },
-    { type: 'frame', json: choiceOf('.git status', 'delta') },
-    { type: 'end', reason: 'complete' },
-  ];
-  writeFileSync(file, records.map((record) => `${JSON.stringify(record)}\n`).join(''));
-  return prove(file, { url });
-}
-
-test.each([
-  ['only in a stream', 'parser', ({ stream }) => (stream ? '.git status' : 'git status')],
-  [
-    'under a penalty that it does not show',
-    'sampler',
-    (body) => (body.repeat_penalty === 1 ? 'git status' : '.git status'),
-  ],
-  ['whatever is changed', 'unknown', () => '.git status'],
-  ['never again', 'unknown', () => 'git status'],
-  [
-    'unless either of two layers is changed',
-    'unknown',
-    (body) => (body.stream && !body.repeat_penalty ? '.git status' : 'git status'),
-  ],
-])('on a plain server, a fault that comes %s has the cause %s', async (_, cause, commandFor) => {
-  expect((await plainServer(commandFor)).cause).toBe(cause);
 });

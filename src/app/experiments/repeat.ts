@@ -4,7 +4,7 @@ import type { JsonObject } from '../../base/json';
 import { plural } from '../../base/quote';
 import { armsOf, measure } from '../../experiments/rates/measure';
 import { pooledRates, recordOf } from '../../experiments/rates/result';
-import { requestOf } from '../../experiments/trials/request';
+import { agentRequestOf } from '../../experiments/trials/request';
 import { TurnFile } from '../../experiments/turn-file';
 import { Transcript } from '../../storage/reading/transcript';
 import { requestsIn } from '../repeatables';
@@ -26,7 +26,7 @@ export const repeat: Experiment<RepeatChoice> = {
     const turn = file.writableTurn();
     const requests =
       capture === undefined
-        ? [requestOf(turn.analysis.result())]
+        ? [agentRequestOf(turn.analysis.result())]
         : requestsIn(Transcript.open(capture, { follow: false })).map(({ request }) => request);
     const started = new Date().toISOString();
     const arms = armsOf(context.upstream, other, set);

@@ -1,4 +1,6 @@
 /** A model on Ollama, asked through the raw route, which applies no template, parser or grammar. */
+import { uncarriedFields } from '../../apis/fields';
+import { OLLAMA_GENERATE } from '../../apis/ollama';
 import { nativeStep } from '../../apis/ollama/frames';
 import { isAtLeast } from '../../apis/ollama/settings';
 import { Failure } from '../../base/failure';
@@ -19,12 +21,11 @@ export class OllamaModel implements TextModel {
     private readonly turn: RecordedRequest,
   ) {}
 
-  get grammar(): TextModel['grammar'] {
+  get mayHaveGrammar(): boolean {
     const { request, server } = this.turn;
-    if (request.format || /^json/.test(asString(asObject(request.response_format)?.type) ?? ''))
-      return 'asked';
+    if (request.format || /^json/.test(asString(asObject(request.response_format)?.type) ?? '')) return true;
     const mayHaveOne = server.build === undefined || isAtLeast(server, FIRST_WITH_CALL_GRAMMAR);
-    return mayHaveOne && asArray(request.tools).length > 0 ? 'unknown' : 'none';
+    return mayHaveOne && asArray(request.tools).length > 0;
   }
 
   async promptText(): Promise<string> {
@@ -33,13 +34,15 @@ export class OllamaModel implements TextModel {
 
   async complete(text: string, settings: JsonObject, length: number): Promise<TextRun> {
     const { model, options, keep_alive } = this.turn.request;
+    // Ollama logs a warning for each option that it does not have.
+    const unknown = uncarriedFields(OLLAMA_GENERATE, settings, this.turn.server);
     const body = {
       ...{ model, keep_alive, prompt: (await this.promptText()) + text, raw: true, think: false },
       ...{ stream: false, logprobs: true, top_logprobs: MAX_CANDIDATES },
       // With other options, such as `num_ctx`, than the turn had, the model would be loaded again.
       options: {
         ...(this.turn.path.startsWith('/api/') && asObject(options)),
-        ...settings,
+        ...Object.fromEntries(Object.entries(settings).filter(([name]) => !unknown.includes(name))),
         num_predict: length,
       },
     };

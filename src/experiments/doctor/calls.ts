@@ -1,11 +1,12 @@
 /** Judges a few short calls. What the model gets wrong by itself is no fault of the set-up, and no pass either. */
 import { isDeepStrictEqual } from 'node:util';
 import { asObject, parseJson } from '../../base/json';
-import { quote } from '../../base/quote';
-import { RULES } from '../../rules/registry';
-import { missingFromPrompt } from '../../rules/turn/missing-from-prompt';
+import { plural, quote } from '../../base/quote';
+import { ruleById } from '../../rules/registry';
+import { isGreedy } from '../../turn/sampler';
 import { isFault } from '../../turn/summary';
 import type { AnalysedTurn, Finding } from '../../turn/types';
+import { FEWEST_TO_BLAME } from '../trials/statistics';
 import { type CheckResult, found, notChecked, passed } from './checks';
 import { AWKWARD_VALUE, NESTED_VALUE, type ProbeId } from './requests';
 
@@ -16,23 +17,23 @@ export interface Pair {
 }
 
 function faultsOf(turn: AnalysedTurn): Finding[] {
-  return turn.findings.filter((finding) => isFault(finding) && finding.rule !== missingFromPrompt.id);
+  return turn.findings.filter((finding) => isFault(finding) && ruleById(finding.rule)?.liesIn !== 'prompt');
 }
 
 function isOfStack({ cause, rule, range, token }: Finding, turn: AnalysedTurn): boolean {
-  if (rule === 'server-error') return true;
+  if (ruleById(rule)?.reportsServerError) return true;
   // The limit is the doctor's own, so only damage before it counts.
   if (turn.outcome === 'cut' && (range === null || range.end >= turn.text.length)) return false;
   // A grammar that keeps the model from a wrong name or type is doing its job.
-  if (rule === 'grammar-override' || cause === 'model') return false;
+  if (ruleById(rule)?.findsForcedTokens || cause === 'model') return false;
   if (cause !== 'unknown') return true;
   // At temperature 0 only the stack can pass over the model's favourite, though a hidden grammar leaves open which part.
   const favourite = token === null ? undefined : turn.tokens.detail(token).candidates[0];
-  return favourite !== undefined && !favourite.chosen;
+  return favourite !== undefined && !favourite.chosen && isGreedy(turn.settings);
 }
 
 function described({ rule, cause }: Finding): string {
-  return `${RULES.find(({ id }) => id === rule)?.title ?? 'A fault'} (\`${rule}\`, cause: ${cause}).`;
+  return `${ruleById(rule)?.title ?? 'A fault'} (\`${rule}\`, cause: ${cause}).`;
 }
 
 function received({ message }: AnalysedTurn): { name: string; arguments: unknown }[] {
@@ -94,10 +95,20 @@ export function isComparable({ streamed, unstreamed }: Pair): boolean {
   return outcomes.includes('called') && !outcomes.includes('cut');
 }
 
-/** Even greedy replies can vary on a GPU, so a difference counts only if each mode repeats itself. */
-export function checkDifference(first: Pair, again: Pair): CheckResult {
-  if (!isSameReply(first.streamed, again.streamed) || !isSameReply(first.unstreamed, again.unstreamed))
-    return notChecked('The replies vary from run to run, even at temperature 0.');
+export function isSteady([first, ...later]: readonly Pair[]): boolean {
+  return later.every(
+    (pair) =>
+      first && isSameReply(first.streamed, pair.streamed) && isSameReply(first.unstreamed, pair.unstreamed),
+  );
+}
+
+/** Even greedy replies can vary on a GPU, so a difference counts only if each mode keeps repeating itself. */
+export function checkDifference(first: Pair, pairs: readonly Pair[]): CheckResult {
+  if (!isSteady(pairs)) return notChecked('The replies vary from run to run, even at temperature 0.');
+  if (pairs.length < FEWEST_TO_BLAME)
+    return notChecked(
+      `They differed ${plural(pairs.length, 'time')}, and no requests were left to rule out chance.`,
+    );
   const [streamed, unstreamed] = [first.streamed, first.unstreamed].map(received);
   const inCalls = !isDeepStrictEqual(streamed, unstreamed);
   return found({
@@ -105,7 +116,7 @@ export function checkDifference(first: Pair, again: Pair): CheckResult {
     kind: inCalls ? 'calls' : 'prose',
     severity: inCalls ? 'error' : 'note',
     cause: 'server',
-    statement: `The same request gives other ${inCalls ? 'calls' : 'prose, though the same calls,'} streamed than unstreamed, twice in a row`,
+    statement: `The same request gives other ${inCalls ? 'calls' : 'prose, though the same calls,'} streamed than unstreamed, ${pairs.length} times in a row`,
     evidence: [`Streamed: ${quoted(streamed)}.`, `Unstreamed: ${quoted(unstreamed)}.`],
     advice: 'Have the agent use the mode that works, or use another build of the server.',
   });

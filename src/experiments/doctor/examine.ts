@@ -1,20 +1,21 @@
 /** Runs the doctor's checks, the cheapest first, in at most 30 requests. */
 import { parseRequest } from '../../apis/conversation';
 import { apiAt } from '../../apis/registry';
-import { setFields } from '../../apis/fields';
+import { describeFields, setFields, uncarriedFields, whyUncarried } from '../../apis/fields';
 import { CHAT } from '../../apis/chat';
 import type { Renderer } from '../../backends/backend';
 import { Refusal } from '../../backends/client';
-import { Failure } from '../../base/failure';
-import { asNumber, asString } from '../../base/json';
+import { asNumber, asString, type JsonObject } from '../../base/json';
 import { CUT, editJson } from '../../base/json-edit';
 import { quote } from '../../base/quote';
 import { dialectById } from '../../dialects/registry';
 import type { AnalysedTurn } from '../../turn/types';
 import type { TrialRequest } from '../trials/request';
 import type { TrialRunner } from '../trials/runner';
+import { FEWEST_TO_BLAME } from '../trials/statistics';
+import { nothingLearnt } from '../trials/trial';
 import type { Allowance } from './allowance';
-import { checkArrival, checkDifference, isComparable, isSameReply, type Pair } from './calls';
+import { checkArrival, checkDifference, isComparable, isSameReply, isSteady, type Pair } from './calls';
 import { type CheckId, type CheckResult, found, notChecked, passed, type Results } from './checks';
 import { checkSpelling, type SpelledCall } from './grammar';
 import { checkCalls, checkPrefix, checkReasoning, checkResults, checkTools } from './prompt';
@@ -41,6 +42,8 @@ export class Examination {
   readonly results: Results = {};
   /** A reply of one token, which shows the server's settings and grammar. */
   first?: AnalysedTurn;
+  /** With no call, nothing is known of how calls fare. */
+  sawCall = false;
   private withReasoning?: string;
   private renderer?: Renderer;
 
@@ -50,24 +53,33 @@ export class Examination {
     private readonly allowance: Allowance,
   ) {}
 
+  private get model(): string | undefined {
+    return asString(this.requests.base.model);
+  }
+
   async run(): Promise<void> {
     const { runner, requests, results } = this;
     runner.context.onProgress?.('Checking the template, the grammar and the sampler', 0);
-    const set = { max_tokens: 1, stream: true };
-    const first = (this.first = await runner.run(requests.first, { set, detailed: true }));
-    if (first.outcome === 'failed') await this.confirmServerAnswers();
-    results.sampler = checkSampler(first.settings, first.server?.defaults !== undefined);
+    const first = (this.first = await this.send(requests.first, { max_tokens: 1, stream: true }, true));
+    const { backend, facts } = await runner.server(this.model);
+    results.sampler = checkSampler(first.settings, first.server?.defaults !== undefined, (fields) => {
+      const flag = backend.flags?.(facts.server, fields);
+      const api = apiAt(requests.first.path) ?? CHAT;
+      const uncarried = flag ? [] : uncarriedFields(api, fields, facts.server);
+      return uncarried.length > 0
+        ? `${describeFields(fields)} would cure it, but ${whyUncarried(api, uncarried, facts.server)}`
+        : `Set ${describeFields(fields)} in the request${flag ? `, or ${quote(flag)} on llama-server` : ''}.`;
+    });
     await this.checkTemplate(first);
     await this.checkReplies();
   }
 
-  /** A server that refuses even a plain request has a wrong address or model name, which says nothing of its health. */
-  private async confirmServerAnswers(): Promise<void> {
-    const { findings, outcome } = await this.runner.run(this.requests.plain, {
-      set: { max_tokens: 1, stream: false },
-    });
-    if (outcome === 'failed')
-      throw new Failure('server-refused', findings[0]?.message ?? 'The server failed.');
+  /** A request that the server keeps refusing, while it answers a plain one, has shown a fault of the set-up. */
+  private async send(request: TrialRequest, set: JsonObject, detailed = false): Promise<AnalysedTurn> {
+    const trial = await this.runner.run(request, { set, detailed });
+    if (!('turn' in trial)) throw nothingLearnt(trial);
+    this.sawCall ||= trial.turn.outcome === 'called';
+    return trial.turn;
   }
 
   private skip(ids: CheckId[], why: string): void {
@@ -77,10 +89,10 @@ export class Examination {
   /** Nothing where the server does not show prompts. */
   private async render({ path, body }: TrialRequest): Promise<string | Refusal | undefined> {
     const { context } = this.runner;
-    const { backend } = await this.runner.server();
+    const { backend } = await this.runner.server(this.model);
     // A server that does not know the question may take it for a request.
     const short = setFields(apiAt(path) ?? CHAT, body, { max_tokens: 1 });
-    this.renderer ??= backend.renderer?.(context, asString(this.requests.base.model));
+    this.renderer ??= backend.renderer?.(context, this.model);
     try {
       return await this.renderer?.(path, editJson(short, { logprobs: CUT, top_logprobs: CUT }));
     } catch (error) {
@@ -156,29 +168,39 @@ export class Examination {
 
   private async ask(request: TrialRequest, detailed: boolean): Promise<Pair> {
     const own = asNumber(this.requests.chat.max_tokens) ?? -1;
-    const set = { temperature: 0, max_tokens: own > 0 ? Math.min(own, REPLY_TOKENS) : REPLY_TOKENS };
-    const { runner } = this;
-    return {
-      streamed: await runner.run(request, { set: { ...set, stream: true }, seed: SEED, detailed }),
-      unstreamed: await runner.run(withoutStreamOptions(request), {
-        set: { ...set, stream: false },
-        seed: SEED,
-      }),
+    const set = {
+      temperature: 0,
+      seed: SEED,
+      max_tokens: own > 0 ? Math.min(own, REPLY_TOKENS) : REPLY_TOKENS,
     };
+    return {
+      streamed: await this.send(request, { ...set, stream: true }, detailed),
+      unstreamed: await this.send(withoutStreamOptions(request), { ...set, stream: false }),
+    };
+  }
+
+  /** Asks again while each mode repeats itself, until chance is ruled out or the requests are spent. */
+  private async checkStreaming(request: TrialRequest, first: Pair): Promise<CheckResult> {
+    const pairs = [first];
+    while (pairs.length < FEWEST_TO_BLAME && this.allowance.left >= 2 && isSteady(pairs))
+      pairs.push(await this.ask(request, false));
+    return checkDifference(first, pairs);
   }
 
   private async checkReplies(): Promise<void> {
     const { results, requests } = this;
     const { probes } = requests;
-    const asked: { request: TrialRequest; pair: Pair }[] = [];
+    const pairs: Pair[] = [];
     for (const [at, [id, request]] of probes.entries()) {
       const message = `Call ${at + 1} of ${probes.length}, twice, up to ${REPLY_TOKENS} tokens each`;
       this.runner.context.onProgress?.(message, (at + 1) / (probes.length + 1));
-      // Each pair takes two requests, as does asking again about one that differs.
-      const spare = this.allowance.left - 2 * (probes.length - at + 1);
+      // Each pair takes two requests.
+      const spare = this.allowance.left - 2 * (probes.length - at);
       const pair = await this.ask(request, spare >= COST_OF_DETAIL);
-      asked.push({ request, pair });
+      pairs.push(pair);
       results[id] = checkArrival(id, pair);
+      if (isComparable(pair) && !isSameReply(pair.streamed, pair.unstreamed))
+        results.streaming ??= await this.checkStreaming(request, pair);
       if (requests.isOwn) continue;
       for (const kind of ['awkward', 'nested'] as const) {
         const result = checkArrival(kind, pair);
@@ -186,13 +208,9 @@ export class Examination {
       }
     }
     this.skip(['awkward', 'nested'], 'Your request led to no sound call with such a value.');
-    const reasons = asked.some(({ pair }) => Boolean(pair.streamed.message?.reasoning.trim()));
+    const reasons = pairs.some(({ streamed }) => Boolean(streamed.message?.reasoning.trim()));
     if (this.withReasoning !== undefined) results.reasoning = checkReasoning(this.withReasoning, reasons);
-
-    const compared = asked.filter(({ pair }) => isComparable(pair));
-    const odd = compared.find(({ pair }) => !isSameReply(pair.streamed, pair.unstreamed));
-    if (odd) results.streaming = checkDifference(odd.pair, await this.ask(odd.request, false));
-    else results.streaming = compared.length > 0 ? passed() : notChecked('No whole call came to compare.');
+    results.streaming ??= pairs.some(isComparable) ? passed() : notChecked('No whole call came to compare.');
   }
 }
 

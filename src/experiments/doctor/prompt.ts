@@ -3,6 +3,7 @@ import type { Message } from '../../apis/api';
 import { quote } from '../../base/quote';
 import { sharedEnds } from '../../base/shared-ends';
 import { cacheMiss } from '../../rules/conversation/cache-miss';
+import { ruleById } from '../../rules/registry';
 import { missingFromPrompt } from '../../rules/turn/missing-from-prompt';
 import type { AnalysedTurn } from '../../turn/types';
 import { type CheckResult, found, notChecked, passed } from './checks';
@@ -19,7 +20,7 @@ function adds(text: string, before: string, after: string): boolean {
 
 /** `bare` is the prompt of the same request without its tools. */
 export function checkTools(turn: AnalysedTurn, names: string[], prompt: string, bare: string): CheckResult {
-  const findings = turn.findings.filter(({ rule }) => rule === missingFromPrompt.id);
+  const findings = turn.findings.filter(({ rule }) => ruleById(rule)?.liesIn === 'prompt');
   const isNamed = names.every((name) => adds(name, bare, prompt));
   const faults = findings.filter(({ kind }) => !isNamed || (kind !== 'tools' && kind !== 'dropped-tools'));
   // This rule's messages hold only counts.

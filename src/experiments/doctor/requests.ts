@@ -68,16 +68,6 @@ export class Requests {
     return { path: apiFor(this.base).paths[0], body: JSON.stringify(this.base) };
   }
 
-  /** With no tools, and of the conversation only what the user said last. */
-  get plain(): TrialRequest {
-    const content = parseRequest(this.base).messages.findLast(({ role }) => role === 'user')?.text ?? '';
-    const { model, options } = this.chat;
-    return {
-      path: this.chatApi.paths[0],
-      body: JSON.stringify({ model, options, messages: [{ role: 'user', content }] }),
-    };
-  }
-
   get probes(): [ProbeId, TrialRequest][] {
     if (!this.isOwn) return [['call', this.first]];
     return (['call', 'awkward', 'nested'] as const).map((id) => [

@@ -43,7 +43,10 @@ function isAtWork({ stage, window }: Hazard, settings: JsonObject): boolean {
   return settings[window ?? ''] !== 0;
 }
 
-function judged(name: string, settings: JsonObject): Parameters<typeof found> {
+/** Says where on this server the fields can be set. */
+type Advise = (fields: JsonObject) => string;
+
+function judged(name: string, settings: JsonObject, advise: Advise): Parameters<typeof found> {
   const [hazard, value] = [HAZARDS[name], asNumber(settings[name])];
   if (hazard === undefined || value === undefined) {
     const statement = `\`${name}\` is on, and what it does to a copy is not known`;
@@ -57,12 +60,12 @@ function judged(name: string, settings: JsonObject): Parameters<typeof found> {
       kind: name,
       severity: isMild ? 'note' : 'warning',
       statement: `\`${name}: ${settingText(value)}\` ${isMild ? 'mildly ' : ''}${hazard.effect}`,
-      advice: `Set \`${name}: ${hazard.off}\` in the request, or \`--${name.replaceAll('_', '-')} ${hazard.off}\` on llama-server.`,
+      advice: advise({ [name]: hazard.off }),
     },
   ];
 }
 
-function heat(settings: JsonObject): Parameters<typeof found> {
+function heat(settings: JsonObject, advise: Advise): Parameters<typeof found> {
   const temperature = asNumber(settings.temperature) ?? 0;
   const odds = samplerOdds(FAIRLY_SURE, settings)?.[0];
   if (temperature <= 1 || (odds === undefined ? temperature < HOT : odds >= LEAST_ODDS)) return [];
@@ -72,19 +75,24 @@ function heat(settings: JsonObject): Parameters<typeof found> {
       kind: 'temperature',
       severity: 'warning',
       statement: `\`temperature: ${settingText(temperature)}\` often passes over a token that the model is fairly sure of`,
-      advice: 'Set `temperature` to 1 or less in the request, or `--temp` on llama-server.',
+      advice: advise({ temperature: 1 }),
     },
   ];
 }
 
 /** `isWhole`: the settings include the server's own, and are not just the request's. */
-export function checkSampler(settings: JsonObject, isWhole: boolean): CheckResult {
+export function checkSampler(settings: JsonObject, isWhole: boolean, advise: Advise): CheckResult {
   const result = found(
-    ...distortingSettings(settings).flatMap((name) => judged(name, settings)),
-    ...heat(settings),
+    ...distortingSettings(settings).flatMap((name) => judged(name, settings, advise)),
+    ...heat(settings, advise),
   );
   if (result.status === 'fault') return result;
   if (!isWhole) return { ...notChecked('The server does not show its settings.'), findings: result.findings };
+  // A server that has DRY has XTC too, which ik_llama.cpp leaves out of its settings.
+  if ('dry_multiplier' in settings && !('xtc_probability' in settings)) {
+    const detail = `${result.detail} The server does not show whether \`xtc_probability\` is on.`.trim();
+    return { ...result, status: 'not-checked', detail };
+  }
   if (result.findings.some(({ kind }) => HAZARDS[kind ?? ''] === undefined))
     return { ...result, status: 'not-checked' };
   return result.findings.length > 0 ? result : passed('No penalty is at work, and the heat is moderate.');

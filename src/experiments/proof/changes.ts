@@ -1,23 +1,30 @@
 /** The changes that are worth a trial. Each touches one layer, so a cure names that layer. */
+import { ownLimit } from '../../apis/fields';
 import { asArray, asNumber, asObject, type JsonObject, parseJson } from '../../base/json';
 import { CUT, editJson, setMembers } from '../../base/json-edit';
 import { plural, quote } from '../../base/quote';
-import { capabilitiesOf } from '../../trace/capabilities';
+import type { HookSpec } from '../../trace/fix';
 import { distortingSettings, NEUTRAL_SETTINGS, samplerOdds } from '../../turn/sampler';
 import type { AnalysedTurn, Cause, Finding } from '../../turn/types';
-import type { TrialRequest } from '../trials/request';
+import { hooksSetting } from '../../view/fixes';
+import { fieldsOf, type TrialRequest } from '../trials/request';
 import { isInvalid, showsFault, withoutMessages, withoutStray } from './history';
 
-export interface Change {
+export type Change = {
   layer: Cause;
-  /** Such as `dry_multiplier: 0`, between backticks. */
+  /** Unique among a proof's changes. Such as `dry_multiplier: 0`, between backticks. */
   label: string;
-  request: TrialRequest;
-  set?: JsonObject;
-  flag?: string;
   /** What the user must know to make the change. */
   note?: string;
-}
+  /** It switches off what the server does not show, and may not even have. */
+  isGuess?: boolean;
+} & (
+  | /** If it cures the fault, these very hooks are the fix that Apply applies. */ {
+      hooks: HookSpec[];
+      request?: never;
+    }
+  | /** For a change that only the agent can make. */ { request: TrialRequest; hooks?: never }
+);
 
 export interface Suspect {
   turn: AnalysedTurn;
@@ -25,60 +32,32 @@ export interface Suspect {
   request: TrialRequest;
   /** The turn's own, over the defaults of the server that is asked. */
   settings: JsonObject;
+  /** The model's own tokens hold the fault, so it does not matter how they are delivered or how many may follow. */
+  isInTokens: boolean;
 }
 
-const FLAGS: Readonly<Record<string, string>> = {
-  temperature: '--temp',
-  repeat_penalty: '--repeat-penalty',
-  presence_penalty: '--presence-penalty',
-  frequency_penalty: '--frequency-penalty',
-  dry_multiplier: '--dry-multiplier',
-  xtc_probability: '--xtc-probability',
-  typical_p: '--typical',
-  top_n_sigma: '--top-nsigma',
-  dynatemp_range: '--dynatemp-range',
-  mirostat: '--mirostat',
-  adaptive_target: '--adaptive-target',
-  max_tokens: '--n-predict',
-};
 const OFF: JsonObject = { ...NEUTRAL_SETTINGS, logit_bias: [], ignore_eos: false };
-/** A server that does not show its defaults may have these on. */
-const COMMON_PENALTIES = ['repeat_penalty', 'presence_penalty', 'dry_multiplier'];
-const LIMITS = ['max_tokens', 'max_completion_tokens', 'max_output_tokens', 'n_predict', 'num_predict'];
+/** A server may have these on without showing them, as ik_llama.cpp does with XTC. */
+const COMMON_PENALTIES = ['repeat_penalty', 'presence_penalty', 'dry_multiplier', 'xtc_probability'];
 const GRAMMAR_FIELDS = ['grammar', 'json_schema', 'response_format', 'format'];
 const MILD_TEMPERATURE = 0.6;
 const NEGLIGIBLE = 1e-3;
 const ROOMY_LIMIT = 1024;
 
-/** With Ollama's `options` among them. */
-function fieldsOf({ body }: TrialRequest): JsonObject {
-  const fields = asObject(parseJson(body)) ?? {};
-  return { ...fields, ...asObject(fields.options) };
+function setting(layer: Cause, fields: JsonObject): Change {
+  const named = Object.entries(fields).map(([name, value]) => `\`${name}: ${JSON.stringify(value)}\``);
+  return { layer, label: named.join(' with '), hooks: hooksSetting(fields) };
 }
 
-function setting({ request, turn }: Suspect, layer: Cause, set: JsonObject): Change {
-  const entries = Object.entries(set).map(([name, value]) => [name, JSON.stringify(value)] as const);
-  const label = entries.map(([name, value]) => `\`${name}: ${value}\``).join(' with ');
-  const hasFlags =
-    capabilitiesOf(turn.server).has('streamed-probabilities') && entries.every(([name]) => name in FLAGS);
-  if (!hasFlags) return { layer, label, request, set };
-  const fields = fieldsOf(request);
-  const own = ('max_tokens' in set ? LIMITS : Object.keys(set)).find((name) => name in fields);
-  const flag = entries.map(([name, value]) => `${FLAGS[name] ?? name} ${value}`).join(' ');
-  const note = own && `The agent sends \`${own}\` itself, which overrides the server's flag.`;
-  return { layer, label, request, set, flag, note };
-}
-
-function* ofLimits(suspect: Suspect, isInTokens: boolean): Generator<Change> {
-  const { turn, request, settings } = suspect;
-  const fields = fieldsOf(request);
-  if (turn.message?.finishReason === 'length' && !isInTokens) {
-    const own = LIMITS.map((name) => asNumber(fields[name]) ?? 0).find((limit) => limit > 0);
+function* ofLimits({ turn, request, settings, isInTokens }: Suspect): Generator<Change> {
+  const fields = fieldsOf(request.body);
+  const own = ownLimit(fields);
+  if (turn.message?.finishReason === 'length' && !isInTokens && own !== Infinity) {
     const reached = own ?? Math.max(turn.tokens.count, asNumber(settings.n_predict) ?? 0);
-    yield setting(suspect, own ? 'client' : 'server', { max_tokens: Math.max(ROOMY_LIMIT, 4 * reached) });
+    yield setting(own ? 'client' : 'server', { max_tokens: Math.max(ROOMY_LIMIT, 4 * reached) });
   }
   const stops = fields.stop ?? fields.stop_sequences;
-  if (typeof stops === 'string' || asArray(stops).length > 0) yield setting(suspect, 'client', { stop: [] });
+  if (typeof stops === 'string' || asArray(stops).length > 0) yield setting('client', { stop: [] });
 }
 
 /** Exact odds show a fault that would still come too rarely for twenty trials to meet it. */
@@ -95,30 +74,30 @@ function* ofSampler(suspect: Suspect): Generator<Change> {
   const { settings } = suspect;
   const on = distortingSettings(settings);
   const off = (names: string[]): JsonObject => Object.fromEntries(names.map((name) => [name, OFF[name]]));
-  for (const name of [...on, ...COMMON_PENALTIES.filter((penalty) => !(penalty in settings))])
-    yield setting(suspect, 'sampler', off([name]));
-  if (on.length > 1) yield setting(suspect, 'sampler', off(on));
+  for (const name of on) yield setting('sampler', off([name]));
+  for (const name of COMMON_PENALTIES.filter((penalty) => !(penalty in settings)))
+    yield { ...setting('sampler', off([name])), isGuess: true };
+  if (on.length > 1) yield setting('sampler', off(on));
   const temperature = asNumber(settings.temperature) ?? 1;
   if (temperature <= 0) return;
   if (temperature > 1 && !survivesCooling(suspect))
-    yield setting(suspect, 'sampler', { temperature: MILD_TEMPERATURE });
-  yield setting(suspect, 'sampler', { temperature: 0 });
-  if (on.length > 0) yield setting(suspect, 'sampler', { ...off(on), temperature: 0 });
+    yield setting('sampler', { temperature: MILD_TEMPERATURE });
+  yield setting('sampler', { temperature: 0 });
+  if (on.length > 0) yield setting('sampler', { ...off(on), temperature: 0 });
 }
 
 /** No request switches off the grammar of its tools. The proof at a token does without that one. */
-function* ofGrammar(suspect: Suspect): Generator<Change> {
-  const { request, finding } = suspect;
-  const fields = fieldsOf(request);
+function* ofGrammar({ request, finding }: Suspect): Generator<Change> {
+  const fields = fieldsOf(request.body);
   for (const name of GRAMMAR_FIELDS.filter((field) => fields[field])) {
     const body = editJson(request.body, { [name]: CUT });
     yield { layer: 'grammar', label: `Without \`${name}\``, request: { ...request, body } };
   }
   // To drop a demand does not meet it.
   if (fields.tool_choice === 'required' && finding.kind !== 'tool-choice')
-    yield setting(suspect, 'grammar', { tool_choice: 'auto' });
+    yield setting('grammar', { tool_choice: 'auto' });
   if (fields.tool_choice === 'none' && finding.kind === 'forbidden')
-    yield setting(suspect, 'client', { tool_choice: 'auto' });
+    yield setting('client', { tool_choice: 'auto' });
 }
 
 function* ofHistory({ turn, finding, request }: Suspect): Generator<Change> {
@@ -141,12 +120,12 @@ function* ofHistory({ turn, finding, request }: Suspect): Generator<Change> {
   }
 }
 
-/** It has no `set`, since an agent that asks for one form cannot read the other. */
-function ofStreaming({ request }: Suspect): Change {
-  const fields = asObject(parseJson(request.body)) ?? {};
-  const stream = !(fields.stream ?? request.path.startsWith('/api/'));
+/** It is no hook, since an agent that asks for one form cannot read the other. */
+function* ofStreaming({ request, isInTokens }: Suspect): Generator<Change> {
+  if (isInTokens) return;
+  const stream = !(fieldsOf(request.body).stream ?? request.path.startsWith('/api/'));
   const bare = editJson(request.body, { stream: CUT, stream_options: CUT });
-  return {
+  yield {
     layer: 'parser',
     label: stream ? 'Streamed' : 'Not streamed',
     request: { ...request, body: setMembers(bare, asObject(parseJson(bare)) ?? {}, { stream }) },
@@ -154,13 +133,15 @@ function ofStreaming({ request }: Suspect): Change {
   };
 }
 
-/** `isInTokens`: the model's own tokens hold the fault, so it does not matter how they are delivered or how many may follow. */
-export function changesFor(suspect: Suspect, isInTokens: boolean): Change[] {
-  return [
-    ...ofLimits(suspect, isInTokens),
-    ...(isInTokens ? [] : [ofStreaming(suspect)]),
-    ...ofHistory(suspect),
-    ...ofSampler(suspect),
-    ...ofGrammar(suspect),
-  ];
+/** Every kind of change, in the order of trying. A layer's first cure ends the search in that layer. */
+const KINDS: readonly ((suspect: Suspect) => Iterable<Change>)[] = [
+  ofLimits,
+  ofStreaming,
+  ofHistory,
+  ofSampler,
+  ofGrammar,
+];
+
+export function changesFor(suspect: Suspect): Change[] {
+  return KINDS.flatMap((kind) => [...kind(suspect)]);
 }

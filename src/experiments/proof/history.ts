@@ -3,6 +3,7 @@ import type { Message } from '../../apis/api';
 import { apiAt, apiFor } from '../../apis/registry';
 import { asArray, asObject, isObject, parseJson } from '../../base/json';
 import { setMembers } from '../../base/json-edit';
+import { ruleById } from '../../rules/registry';
 import type { AnalysedTurn, Finding } from '../../turn/types';
 import type { TrialRequest } from '../trials/request';
 
@@ -30,24 +31,26 @@ export function showsFault({ calls: own }: AnalysedTurn, finding: Finding, earli
         Object.values(values).some(holds) ||
         (stray !== undefined && typeof value === 'string' && value.startsWith(stray)) ||
         (name === call?.name &&
-          (finding.rule === 'unknown-tool' || JSON.stringify(values) === JSON.stringify(call.arguments)))
+          (ruleById(finding.rule)?.liesIn === 'name' ||
+            JSON.stringify(values) === JSON.stringify(call.arguments)))
       );
     })
   );
 }
 
-function historyOf({ path, body }: TrialRequest): {
+function historyOf(request: TrialRequest): {
   items: readonly unknown[];
   read: (item: unknown) => readonly Message[];
   withItems: (items: unknown[]) => TrialRequest;
 } {
+  const { path, body } = request;
   const parsed = asObject(parseJson(body)) ?? {};
   const api = apiAt(path) ?? apiFor(parsed);
   const key = Array.isArray(parsed.messages) ? 'messages' : 'input';
   return {
     items: asArray(parsed[key]),
     read: (item) => api.readRequest({ [key]: [item] }).messages,
-    withItems: (items) => ({ path, body: setMembers(body, parsed, { [key]: items }) }),
+    withItems: (items) => ({ ...request, body: setMembers(body, parsed, { [key]: items }) }),
   };
 }
 

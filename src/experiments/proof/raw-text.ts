@@ -1,10 +1,11 @@
 /** Judges text as the model wrote it, with no server's parser in between. */
 import { TurnAnalysis } from '../../analysis/analyse';
 import { dialectById } from '../../dialects/registry';
-import { header, type ExperimentRecord, type TraceRecord } from '../../trace/records';
+import { ruleById } from '../../rules/registry';
+import { header, type TraceRecord } from '../../trace/records';
 import { isFault } from '../../turn/summary';
-import type { AnalysedTurn, Finding } from '../../turn/types';
-import { holdsOriginal } from '../trials/judge';
+import type { AnalysedTurn, Cause, Finding } from '../../turn/types';
+import { holdsMeant, isSameFault } from '../trials/judge';
 
 /** To lack the fault is not to be right: the call may be `broken` in another way, or `cut` before its end. */
 export type Ending = 'faulty' | 'right' | 'broken' | 'cut';
@@ -37,7 +38,16 @@ export function endingOf(
       (finding.call === null || other.call === finding.call),
   );
   const isThere = finding.call === null ? alone.outcome !== 'empty' : call?.closed === true;
-  return isThere && faults.length === 0 && holdsOriginal(finding, alone) ? 'right' : 'broken';
+  return isThere && faults.length === 0 && holdsMeant(finding, alone) ? 'right' : 'broken';
+}
+
+/** Some faults need no cure to be placed, since both what goes into the layer and what comes out of it are seen. */
+export function layerSeenIn(trial: AnalysedTurn, finding: Finding): Cause | undefined {
+  const again = trial.findings.find((other) => isSameFault(finding, other));
+  if (again === undefined || again.cause === 'unknown') return undefined;
+  if (ruleById(again.rule)?.liesIn === 'prompt') return again.cause;
+  const written = { offset: 0, written: trial.text, ended: true };
+  return again.cause === 'parser' && endingOf(trial, again, written) === 'right' ? 'parser' : undefined;
 }
 
 /** Enough tokens to get from `start` to the end of the finding's call. */
@@ -45,13 +55,4 @@ export function tokensToEnd({ tokens, calls }: AnalysedTurn, { call }: Finding, 
   const end = call === null ? undefined : calls[call]?.end;
   const last = (end === undefined ? null : tokens.indexAt(end - 1)) ?? tokens.count;
   return Math.min(LONGEST_RUN, 2 * Math.max(0, last - start) + SPARE_TOKENS);
-}
-
-export function runOf(label: string, text: string, ending: Ending): ExperimentRecord['runs'][number] {
-  if (ending === 'cut') return { label: `${label} (cut before the call's end)`, text };
-  return {
-    label: ending === 'broken' ? `${label} (broken in another way)` : label,
-    text,
-    faulty: ending !== 'right',
-  };
 }

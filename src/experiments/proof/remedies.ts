@@ -1,30 +1,49 @@
 /** The words with which a proof ends: what cured the fault, or else what would. */
+import { ownLimit } from '../../apis/fields';
+import type { DetectedServer } from '../../backends/registry';
+import { asString } from '../../base/json';
 import { percent, quote } from '../../base/quote';
+import { ruleById } from '../../rules/registry';
+import { capabilitiesOf } from '../../trace/capabilities';
 import type { ExperimentRecord } from '../../trace/records';
 import type { AnalysedTurn, Cause, Finding } from '../../turn/types';
+import { fixOf } from '../../view/fixes';
 import { countText } from '../../view/wording/rates';
+import { fieldsSetBy } from '../trials/effect';
+import { fieldsOf } from '../trials/request';
+import type { Suspect } from './changes';
 import type { Cure, Search } from './search';
 
 export type Remedy = NonNullable<ExperimentRecord['remedies']>[number];
 
-const COUNTED = 'Those are the bad replies with the change and without it.';
+const sentences = (...all: (string | false | undefined)[]): string => all.filter(Boolean).join(' ');
 
-/** A reply that is wrong in another way counts against the remedy. `odds` are the fault's, where they are exact. */
-export function remedyOf({ change, arm, against, isSettled }: Cure, odds?: number): Remedy {
+/** A reply that is wrong in another way counts against the remedy. `odds` are given for a fault too rare to count. */
+export function remedyOf(
+  { change, arm, against }: Cure,
+  { request }: Suspect,
+  { backend, facts }: DetectedServer,
+  odds?: number,
+): Remedy {
   const count = { faults: arm.faults + arm.others, trials: arm.trials };
+  const own = fieldsOf(request.body);
+  const set = fieldsSetBy(change.hooks ?? []);
+  const flag = backend.flags?.(facts.server, set);
+  const sent = Object.keys(set).find(
+    (name) => (name === 'max_tokens' ? ownLimit(own) : own[name]) !== undefined,
+  );
+  const model = facts.loadsByName ? asString(own.model) : facts.server.model;
   const exact = odds === undefined ? '' : `, and odds of ${percent(odds)} at that token`;
-  const summary = `${change.label}: ${countText(count)}, against ${countText(against)}${exact}.`;
   return {
-    summary: [
-      summary,
-      COUNTED,
-      isSettled && 'At temperature 0, more seeds would give the same reply.',
+    summary: sentences(
+      `${change.label}: ${countText(count)}, against ${countText(against)}${exact}.`,
+      'Those are the bad replies with the change and without it.',
       change.note,
-    ]
-      .filter(Boolean)
-      .join(' '),
-    set: change.set,
-    flag: change.flag,
+      flag && sent && `The agent sends \`${sent}\` itself, which overrides the server's flag.`,
+    ),
+    set: Object.keys(set).length > 0 ? set : undefined,
+    fix: change.hooks && fixOf(change.hooks, model),
+    flag,
     ...count,
   };
 }
@@ -38,8 +57,11 @@ function grammarRule({ tokens }: AnalysedTurn, token: number | undefined): strin
 
 function templateLine({ server }: AnalysedTurn, { kind, rule }: Finding): string {
   const lines = server?.template?.split('\n') ?? [];
-  const way = "Give the server the model's own template with `--chat-template-file`.";
-  if (lines.length === 0 || rule !== 'missing-from-prompt') return way;
+  const place = capabilitiesOf(server).has('continues-text')
+    ? 'as `TEMPLATE` in its Modelfile'
+    : 'with `--chat-template-file`';
+  const way = `Give the server the model's own template ${place}.`;
+  if (lines.length === 0 || ruleById(rule)?.liesIn !== 'prompt') return way;
   const at = lines.findIndex((line) =>
     (kind === 'tools' ? /\{[{%][^}]*\btools\b/ : /\bfor\b.*\bin\b.*messages/).test(line),
   );
@@ -58,18 +80,30 @@ function whatWould(turn: AnalysedTurn, finding: Finding, cause: Cause, token: nu
 /** Its count is that of the request as it is. */
 export function noCure(
   { baseline, arms }: Search,
-  turn: AnalysedTurn,
-  finding: Finding,
+  { turn, finding, settings }: Suspect,
   cause: Cause,
   token: number | undefined,
 ): Remedy {
-  const tried = arms.map(({ change }) => change.label.replace(/^[A-Z]/, (first) => first.toLowerCase()));
-  const lead =
-    baseline.faults === 0
-      ? 'The fault did not come again, so no setting could be tried.'
-      : tried.length === 0
-        ? 'No setting cures it: there is no penalty, temperature or limit to change.'
-        : `No setting was shown to cure it. Tried: ${tried.join('; ')}.`;
   const { faults, trials } = baseline;
-  return { summary: `${lead} ${whatWould(turn, finding, cause, token)}`, faults, trials };
+  const tried = arms
+    .filter((arm) => !arm.untried)
+    .map(({ change }) => change.label.replace(/^[A-Z]/, (first) => first.toLowerCase()));
+  const untried = arms.filter(
+    (arm, at) =>
+      arm.untried && !arm.change.isGuess && arms.findIndex((other) => other.untried === arm.untried) === at,
+  );
+  const isUnseen = !('repeat_penalty' in settings);
+  const summary = sentences(
+    ...untried.map(({ change, untried: why = '' }) => `${change.label} was not tried. ${why}`),
+    tried.length > 0 &&
+      `${untried.length > 0 ? 'No other change' : 'No setting'} was shown to cure it. Tried: ${tried.join('; ')}.`,
+    tried.length > 0 && isUnseen && 'This server does not show its settings, so it may have ignored some.',
+    tried.length + untried.length === 0 &&
+      (faults === 0
+        ? 'The fault did not come again, so no setting could be tried.'
+        : 'No setting cures it: there is no penalty, temperature or limit to change.'),
+    !untried.some(({ change }) => [change.layer, 'unknown'].includes(cause)) &&
+      whatWould(turn, finding, cause, token),
+  );
+  return { summary, faults, trials };
 }

@@ -2,12 +2,17 @@
 import { randomInt } from 'node:crypto';
 import { parseJson } from '../../base/json';
 import { plural } from '../../base/quote';
+import { ruleById } from '../../rules/registry';
+import type { ProofTrial } from '../../trace/records';
 import { isGreedy } from '../../turn/sampler';
 import type { AnalysedTurn } from '../../turn/types';
-import { judge } from '../trials/judge';
+import { fieldsSetBy } from '../trials/effect';
 import type { TrialRunner } from '../trials/runner';
-import { type Count, isBetter } from '../trials/statistics';
+import { digest } from '../trials/server-identity';
+import { BLAMING_CHANCE, type Count, FEWEST_TO_BLAME, isBetter } from '../trials/statistics';
+import { isAnswered, nothingLearnt } from '../trials/trial';
 import type { Change, Suspect } from './changes';
+import { layerSeenIn } from './raw-text';
 
 const ROUND = 20;
 /** A rare fault needs more rounds before its absence means anything. */
@@ -16,10 +21,11 @@ const MOST_ROUNDS = 3;
 const SCREENED = 3;
 /** The share of a cure's replies that may go wrong in some other way. */
 const TOLERATED = 0.1;
-/** Past this, replies that no seed can change are no longer counted to a full round. */
+/** Past this, replies that no seed changes are no longer counted to a full round. */
 const PATIENCE_MS = 20_000;
-/** Enough to see that a reply at temperature 0 does come again. */
-const FEWEST = 2;
+export const SHOWN_LENGTH = 200;
+
+const UNCHANGED: Change = { layer: 'unknown', label: 'The same request again', hooks: [] };
 
 export interface Arm extends Count {
   change: Change;
@@ -28,16 +34,16 @@ export interface Arm extends Count {
   /** The different replies that came. */
   replies: Set<string>;
   /** A reply that is not right, if there was one. */
-  example?: AnalysedTurn;
+  example?: ProofTrial;
+  /** Why the change could not be tried. Its counts then say nothing. */
+  untried?: string;
 }
 
 export interface Cure {
   change: Change;
-  /** Where seeds matter, both are counted on fresh ones, which had no part in choosing the change. */
+  /** Both are counted on fresh seeds, which had no part in choosing the change. */
   arm: Arm;
   against: Count;
-  /** The count stopped early, since no seed could change the reply. */
-  isSettled: boolean;
 }
 
 function armOf(change: Change): Arm {
@@ -47,33 +53,35 @@ function armOf(change: Change): Arm {
 /** What the client got, without the IDs that differ each time. */
 function delivered({ message, outcome }: AnalysedTurn): string {
   const calls = message?.calls.map(({ name, arguments: text }) => [name, parseJson(text) ?? text]);
-  return JSON.stringify([outcome, message?.content.trim(), message?.reasoning.trim(), calls]);
+  return digest(JSON.stringify([outcome, message?.content.trim(), message?.reasoning.trim(), calls]));
 }
 
 export class Search {
   /** The request as it is. */
-  readonly baseline: Arm;
+  readonly baseline = armOf(UNCHANGED);
   readonly arms: Arm[] = [];
   /** The first of each layer. */
   readonly cures: Cure[] = [];
-  private readonly fresh: Arm;
+  private readonly fresh = armOf(UNCHANGED);
   private readonly faultyReplies = new Set<string>();
-  private readonly firstSeed = randomInt(1, 2 ** 30);
+  private readonly firstSeed: number;
   private readonly mostTrials: number;
   private readonly started = performance.now();
 
+  /** `trials` grows as it runs. Given those of a search that was stopped, it takes the same way and asks only for the rest. */
   constructor(
     private readonly runner: TrialRunner,
     private readonly suspect: Suspect,
     private readonly changes: readonly Change[],
+    readonly trials: ProofTrial[] = [],
   ) {
-    this.baseline = armOf({ layer: 'unknown', label: 'The same request again', request: suspect.request });
-    this.fresh = isGreedy(suspect.settings) ? this.baseline : armOf(this.baseline.change);
+    this.firstSeed = trials[0]?.seed ?? randomInt(1, 2 ** 30);
     this.mostTrials = ROUND + changes.length * SCREENED + (changes.length + 1) * MOST_ROUNDS * ROUND;
   }
 
   /** `sure` is tried even if the fault is too rare to come again, since exact odds have shown that it helps. */
   async run(sure?: Change): Promise<void> {
+    const { baseline, cures } = this;
     const { settings, turn } = this.suspect;
     const size = turn.tokens.count > 0 ? ` of about ${plural(turn.tokens.count, 'token')}` : '';
     this.runner.context.onProgress?.(
@@ -81,68 +89,89 @@ export class Search {
         `replies${size} if one cures it, and at most ${this.mostTrials}. No tool is run.`,
       null,
     );
-    const [tries, wanted] = isGreedy(settings) ? [1, 1] : [ROUND, SCREENED];
+    const wanted = isGreedy(settings) ? 1 : SCREENED;
     const seeds: number[] = [];
-    for (let seed = this.firstSeed; this.baseline.trials < tries && seeds.length < wanted; seed++) {
-      await this.trial(this.baseline, seed);
-      if (this.baseline.faults > seeds.length) seeds.push(seed);
+    while (baseline.trials < ROUND && seeds.length < wanted && !this.isSteady(baseline)) {
+      const seed = this.firstSeed + baseline.trials;
+      await this.trial(baseline, seed);
+      if (baseline.faults > seeds.length) seeds.push(seed);
     }
     for (const change of seeds.length > 0 ? this.changes : []) {
-      if (this.cures.some((cure) => cure.change.layer === change.layer)) continue;
+      if (cures.some((cure) => cure.change.layer === change.layer)) continue;
       const arm = armOf(change);
       this.arms.push(arm);
-      for (const seed of seeds) if (arm.faults + arm.others === 0) await this.trial(arm, seed);
-      if (arm.faults + arm.others === 0) await this.confirm(change, MOST_ROUNDS, false);
+      const holds = (): boolean => arm.faults + arm.others === 0 && !arm.untried;
+      for (const seed of seeds) if (holds()) await this.trial(arm, seed);
+      if (holds()) await this.confirm(change, false);
     }
-    if (sure && seeds.length < wanted && this.cures.length === 0) await this.confirm(sure, 1, true);
+    if (sure && seeds.length < wanted && cures.length === 0) await this.confirm(sure, true);
   }
 
-  private async confirm(change: Change, rounds: number, isSure: boolean): Promise<void> {
-    const screened = this.arms.findIndex((other) => other.change === change);
-    const arm = (isGreedy(this.suspect.settings) && this.arms[screened]) || armOf(change);
-    const seedOf = ({ trials }: Arm): number => this.firstSeed + ROUND + trials;
-    this.arms.splice(screened < 0 ? this.arms.length : screened, 1, arm);
-    for (let size = ROUND; size <= rounds * ROUND; size += ROUND) {
-      while (arm.trials < size && !this.isSettled(arm)) {
-        await this.trial(arm, seedOf(arm));
-        if (arm.faults > 0 || arm.others > TOLERATED * size) return;
-      }
-      // A change that is always right needs only the fault to be seen again without it.
-      const isShown = (): boolean => this.isSettled(arm) && this.fresh.faults >= FEWEST;
-      while (this.fresh.trials < size && !isShown()) await this.trial(this.fresh, seedOf(this.fresh));
-      const against = { faults: this.fresh.faults, trials: this.fresh.trials };
-      if (isSure || isShown() || isBetter({ faults: arm.others, trials: arm.trials }, against))
-        return void this.cures.push({ change, arm, against, isSettled: arm.trials < size });
+  private async confirm(change: Change, isSure: boolean): Promise<void> {
+    const { arms, fresh } = this;
+    const arm = armOf(change);
+    const screened = arms.findIndex((other) => other.change === change);
+    arms.splice(screened < 0 ? arms.length : screened, 1, arm);
+    const next = (own: Arm): Promise<void> => this.trial(own, this.firstSeed + ROUND + own.trials);
+    for (let size = ROUND; size <= MOST_ROUNDS * ROUND;) {
+      // A fault that comes and goes shows that replies do vary here, whatever the temperature.
+      const isSettled =
+        this.isSteady(arm) && [this.baseline, fresh].every((own) => own.faults === own.trials);
+      const isShown = isBetter({ faults: arm.others, trials: arm.trials }, fresh, BLAMING_CHANCE);
+      if (arm.untried || arm.faults > 0 || arm.others > TOLERATED * size) return;
+      if (arm.trials < size && !isSettled) await next(arm);
+      else if (fresh.trials < size && !(isSettled && isShown)) await next(fresh);
+      else if (isSure || isShown) return void this.cures.push({ change, arm, against: { ...fresh } });
+      else size += ROUND;
     }
   }
 
   /** On a slow server, it is not worth minutes to see the same reply at temperature 0 again and again. */
-  private isSettled({ change, replies, trials, faults, others }: Arm): boolean {
-    const isAlwaysRight = trials >= FEWEST && replies.size === 1 && faults + others === 0;
+  private isSteady({ change, replies, trials }: Arm): boolean {
     const isSlow = performance.now() - this.started > PATIENCE_MS;
-    return isAlwaysRight && isSlow && isGreedy({ ...this.suspect.settings, ...change.set });
+    const settings = { ...this.suspect.settings, ...fieldsSetBy(change.hooks ?? []) };
+    return isSlow && trials >= FEWEST_TO_BLAME && replies.size === 1 && isGreedy(settings);
   }
 
   private async trial(arm: Arm, seed: number): Promise<void> {
     const { finding } = this.suspect;
-    const { label, request, set } = arm.change;
+    const saved = this.trials.find((own) => own.seed === seed && own.change === arm.change.label);
+    const trial = saved ?? (await this.ask(arm, seed));
+    if (trial === undefined) return;
+    const isFault = trial.outcome === 'fault';
+    if (isFault) this.faultyReplies.add(trial.reply);
+    // A change can hide the evidence for a fault and leave the reply as it was.
+    const isOfReply =
+      (finding.call !== null || finding.range !== null) && ruleById(finding.rule)?.liesIn !== 'delivery';
+    const isRight = trial.outcome === 'right' && !(isOfReply && this.faultyReplies.has(trial.reply));
+    const isFirstWrong = isFault ? arm.faults === 0 : !isRight && arm.faults + arm.others === 0;
+    if (!arm.example || isFirstWrong) arm.example = trial;
+    arm.replies.add(trial.reply);
+    arm.trials++;
+    if (isFault) arm.faults++;
+    else if (!isRight) arm.others++;
+  }
+
+  /** Nothing where the change cannot be tried. */
+  private async ask(arm: Arm, seed: number): Promise<ProofTrial | undefined> {
+    const { finding } = this.suspect;
+    const { label, hooks, request = this.suspect.request } = arm.change;
     this.runner.context.onProgress?.(
-      `${label.replaceAll('`', '')}: reply ${arm.trials + 1} (${this.runner.count + 1} in all, of at most ${this.mostTrials})`,
+      `${label.replaceAll('`', '')}: reply ${arm.trials + 1} (${this.trials.length + 1} in all, of at most ${this.mostTrials})`,
       null,
     );
-    const turn = await this.runner.run(request, { set, seed, detailed: true });
-    const reply = delivered(turn);
-    arm.replies.add(reply);
-    let judgement = judge(finding, turn);
-    if (judgement === 'faulty') this.faultyReplies.add(reply);
-    // A change can hide the evidence for a fault and leave the reply as it was.
-    const isOfReply = (finding.call !== null || finding.range !== null) && finding.rule !== 'stream-protocol';
-    if (judgement === 'right' && isOfReply && this.faultyReplies.has(reply)) judgement = 'other';
-    const isFirstWrong = judgement !== 'right' && arm.faults + arm.others === 0;
-    if (arm.example === undefined || isFirstWrong || (judgement === 'faulty' && arm.faults === 0))
-      arm.example = turn;
-    arm.trials++;
-    if (judgement === 'faulty') arm.faults++;
-    if (judgement === 'other') arm.others++;
+    const trial = await this.runner.run(request, { finding, hooks, set: { seed }, detailed: true });
+    if (!isAnswered(trial)) {
+      if (arm.change === UNCHANGED) throw nothingLearnt(trial);
+      arm.untried = trial.message;
+      return undefined;
+    }
+    const { outcome, turn } = trial;
+    this.trials.push({
+      ...{ change: label, seed, outcome, reply: delivered(turn), called: turn.outcome === 'called' },
+      text: turn.text.slice(-SHOWN_LENGTH).toWellFormed(),
+      seenIn: arm.change === UNCHANGED ? layerSeenIn(turn, finding) : undefined,
+    });
+    return this.trials.at(-1);
   }
 }

@@ -4,11 +4,14 @@ import { publicAddress } from '../../backends/client';
 import type { JsonObject } from '../../base/json';
 import type { ExperimentRecord } from '../../trace/records';
 import { rateText, ruleRateText } from '../../view/wording/rates';
+import { caveatsOf } from '../trials/trial';
 import type { Arm } from './measure';
-import { fewerFaults, type Tally, tally, type Trial } from './tally';
+import { fewerFaults, type KeptTrial, type Tally, tally } from './tally';
 
 export interface ArmResult extends Tally {
   upstream: string;
+  /** The make, build and model that answered. */
+  server?: string;
   set?: JsonObject;
 }
 
@@ -32,25 +35,39 @@ function verdict(fewer: ReturnType<typeof fewerFaults>): string {
     : `${letter} is better.`;
 }
 
+function caveats(arms: readonly KeptTrial[][]): string[] {
+  const all = arms.flat();
+  // Of two servers that are compared, one is meant to be another.
+  const isElsewhere = arms.every((own) => own.some(({ elsewhere }) => elsewhere));
+  return [
+    ...caveatsOf(isElsewhere ? all : all.map(({ failures }) => ({ failures }))),
+    ...(all.some(({ wasChanged }) => wasChanged)
+      ? ["The trials ran the agent's own request, without what the proxy had set in it."]
+      : []),
+  ];
+}
+
 /** `trials` is by arm. */
-export function ratesOf(given: readonly Arm[], trials: readonly Trial[][]): Rates {
+export function ratesOf(given: readonly Arm[], trials: readonly KeptTrial[][]): Rates {
   const arms = given.map(({ upstream, set }, index) => ({
     upstream: publicAddress(upstream.url),
+    server: [...new Set(trials[index]?.map(({ server }) => server).filter(Boolean))].join(', ') || undefined,
     set,
     ...tally(trials[index] ?? []),
   }));
   const [a = '', b] = arms.map(rateText);
-  if (b === undefined) return { arms, summary: `Trials with a fault: ${a}.` };
+  const withCaveats = (summary: string): string => [summary, ...caveats(trials)].join(' ');
+  if (b === undefined) return { arms, summary: withCaveats(`Trials with a fault: ${a}.`) };
   const fewer = fewerFaults(trials);
   return {
     arms,
     better: fewer === null || fewer.avoidsCalls ? null : fewer.arm,
-    summary: `${verdict(fewer)} Trials with a fault: A ${a}, B ${b}.`,
+    summary: withCaveats(`${verdict(fewer)} Trials with a fault: A ${a}, B ${b}.`),
   };
 }
 
 /** `trials` is by request, then by arm. */
-export function pooledRates(arms: readonly Arm[], trials: readonly Trial[][][]): Rates {
+export function pooledRates(arms: readonly Arm[], trials: readonly KeptTrial[][][]): Rates {
   return ratesOf(
     arms,
     arms.map((_, arm) => trials.flatMap((own) => own[arm] ?? [])),

@@ -1,18 +1,18 @@
 /** Shrinks a turn's request on a server, and tells the result as a record. */
 import { errorMessage, Failure } from '../../base/failure';
-import { asNumber, asObject, isDefined, isObject, type JsonObject, parseJson } from '../../base/json';
+import { asNumber, isDefined, isObject, type JsonObject, parseJson } from '../../base/json';
 import { CUT, editJson } from '../../base/json-edit';
 import { plural } from '../../base/quote';
 import { apiAt } from '../../apis/registry';
-import { setFields, uncarriedFields } from '../../apis/fields';
+import { ownLimit, setFields, uncarriedFields } from '../../apis/fields';
 import type { ExperimentRecord } from '../../trace/records';
 import { isFixedSeed } from '../../turn/sampler';
 import type { AnalysedTurn, Finding } from '../../turn/types';
 import type { TaskContext } from '../asked-turn';
-import { judge } from '../trials/judge';
-import { requestOf } from '../trials/request';
+import { fieldsOf, requestOf } from '../trials/request';
 import { TrialRunner } from '../trials/runner';
 import type { Count } from '../trials/statistics';
+import { answered, caveatsOf } from '../trials/trial';
 import { Search } from './search';
 import { treeOf, without } from './tree';
 
@@ -20,7 +20,6 @@ export const DEFAULT_LIMIT = 600;
 /** Enough to measure the first request in every way, and to confirm a result. */
 export const LOWEST_LIMIT = 150;
 const ENOUGH_FAULTS = 5;
-const LIMIT_FIELDS = ['max_tokens', 'max_completion_tokens', 'max_output_tokens', 'n_predict', 'num_predict'];
 
 export interface Shrunk {
   started: string;
@@ -34,6 +33,7 @@ export interface Shrunk {
   after: Count | null;
   trials: number;
   end: 'done' | 'limit' | 'cancelled' | 'failed' | 'not-reproduced';
+  caveats: string[];
   /** Why it failed. */
   problem?: string;
 }
@@ -46,11 +46,6 @@ interface Start {
   repeatable: boolean;
   /** It is given up if the fault has not come after this many trials. */
   patience: number;
-}
-
-function fieldsOf(body: string): JsonObject {
-  const request = asObject(parseJson(body));
-  return { ...request, ...asObject(request?.options) };
 }
 
 /**
@@ -94,11 +89,8 @@ async function measure({ repeatable, patience }: Start, hasFault: () => Promise<
 
 /** A model whose task has been cut may ramble to the end of its context. A fault of length keeps its own limit. */
 function replyLimit({ outcome, tokens, text }: AnalysedTurn, body: string): JsonObject | undefined {
-  const fields = fieldsOf(body);
   const limit = Math.max(512, 2 * tokens.count, text.length);
-  const hasLower = LIMIT_FIELDS.map((name) => asNumber(fields[name]) ?? 0).some(
-    (own) => own > 0 && own <= limit,
-  );
+  const hasLower = (ownLimit(fieldsOf(body)) ?? Infinity) <= limit;
   return hasLower || outcome === 'cut' || outcome === 'failed' ? undefined : { max_tokens: limit };
 }
 
@@ -109,33 +101,38 @@ export async function shrinkRequest(
   context: TaskContext,
   limit = DEFAULT_LIMIT,
 ): Promise<Shrunk> {
-  const { path, body: original } = requestOf(turn);
+  const request = requestOf(turn);
+  const { path, body: original } = request;
   const runner = new TrialRunner(context);
   const started = new Date().toISOString();
   const size = Buffer.byteLength(original);
   const set = replyLimit(turn, original);
+  let trials = 0;
   const trial = async (
     { detailed }: Start,
     body: string,
     doing: string,
     asItIs: boolean,
   ): Promise<boolean> => {
-    context.onProgress?.(`${doing}: trial ${runner.count + 1} of at most ${limit}`, runner.count / limit);
-    const reply = await runner.run({ path, body }, { detailed, set: asItIs ? undefined : set });
-    return judge(finding, reply) === 'faulty';
+    context.onProgress?.(`${doing}: trial ${trials + 1} of at most ${limit}`, trials / limit);
+    const result = await runner.run(
+      { ...request, body },
+      { finding, detailed, set: asItIs ? undefined : set },
+    );
+    trials++;
+    // A cut that the server refuses is a bad cut, but a count needs replies.
+    return (asItIs ? answered(result) : result).outcome === 'fault';
   };
 
-  let tried = 0;
   for (const start of startsOf(turn, finding)) {
     const doing = `Running the request of ${plural(Buffer.byteLength(start.body), 'byte')}`;
     const before = await measure(start, () => trial(start, start.body, doing, true));
-    tried += before.trials;
     if (before.faults === 0) continue;
     const search: Search = new Search(start.body, {
       needed: finding,
       first: before,
       steady: start.repeatable && before.faults === before.trials,
-      limit: limit - runner.count,
+      limit: limit - trials,
       hasFault: (body, stage) => {
         const bytes = plural(Buffer.byteLength(search.best), 'byte');
         return trial(start, body, stage ? `Cutting ${stage} from ${bytes}` : `Confirming ${bytes}`, !stage);
@@ -151,28 +148,39 @@ export async function shrinkRequest(
     );
     const bytes = { before: size, after: Buffer.byteLength(search.best) };
     const after = search.confirmed ?? null;
-    return { started, path, request: search.best, bytes, before, after, trials: runner.count, ...ending };
+    return {
+      started,
+      path,
+      request: search.best,
+      bytes,
+      before,
+      after,
+      trials,
+      caveats: caveatsOf(runner.history),
+      ...ending,
+    };
   }
   return {
     started,
     path,
     request: null,
     bytes: { before: size, after: size },
-    before: { faults: 0, trials: tried },
+    before: { faults: 0, trials },
     after: null,
-    trials: runner.count,
+    trials,
+    caveats: caveatsOf(runner.history),
     end: 'not-reproduced',
   };
 }
 
-function summaryOf({ bytes, before, after, trials, end }: Shrunk): string {
+function summaryOf({ bytes, before, after, trials, end, problem = '' }: Shrunk): string {
   if (end === 'not-reproduced')
     return `The fault did not come again in ${plural(trials, 'trial')}, so nothing was cut.`;
   const endings = {
     done: '',
     limit: ' It reached its limit of trials; shrink again to go on from here.',
     cancelled: ' It was cancelled; shrink again to go on from here.',
-    failed: ' The server stopped answering; shrink again to go on from here.',
+    failed: ` ${problem} Shrink again to go on from here.`,
   };
   const rate = after
     ? `The result had the fault in ${after.faults} of ${after.trials} fresh trials, against ${before.faults} of ${before.trials} at the start.`
@@ -197,7 +205,7 @@ export function shrinkRecord(shrunk: Shrunk, finding: Finding): ExperimentRecord
     lead: '',
     findingId: finding.id,
     runs: [run('At the start', before), ...(after ? [run('Shrunk', after)] : [])],
-    summary: summaryOf(shrunk),
+    summary: [summaryOf(shrunk), ...shrunk.caveats].join(' '),
     request: request ?? undefined,
   };
 }

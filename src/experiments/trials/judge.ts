@@ -1,12 +1,37 @@
 /** A finding as a test that holds across reruns, whose tokens and values differ. */
-import { isFault } from '../../turn/summary';
-import type { AnalysedTurn, Finding } from '../../turn/types';
+import { errorKind, type ErrorKind } from '../../apis/error-kinds';
+import { ruleById } from '../../rules/registry';
+import { groupShown } from '../../rules/run';
+import type { AnalysisOptions } from '../../turn/options';
+import { BAD_OUTCOMES, isFault } from '../../turn/summary';
+import type { AnalysedTurn, Finding, TurnFailure } from '../../turn/types';
+import type { Judgement } from './trial';
 
-/**
- * `right`: the reply is whole, does the same kind of thing, and has no fault. `other`: it lacks this fault but is not
- * right, as when it is cut, broken in another way or calls nothing. That shows neither the fault nor a cure.
- */
-export type Judgement = 'faulty' | 'right' | 'other';
+export const OTHER_FAULT: Judgement = { outcome: 'nothing', reason: 'other-fault' };
+/** The model wrote a reply, and the server could not make a message of it. */
+const OF_REPLIES: readonly (ErrorKind | undefined)[] = [
+  'gave-up',
+  'split-character',
+  'no-such-tool',
+  'refused-call',
+];
+
+/** What came in place of a reply. An error about what the model wrote is a faulty reply, and not one of these. */
+export function noReply({ failure, message, text }: AnalysedTurn): TurnFailure | undefined {
+  if (failure === null) return message === null && text === '' ? { status: 200, words: '' } : undefined;
+  const kind = errorKind(failure.words);
+  const blamesRequest = Math.floor((failure.status ?? 0) / 100) === 4;
+  const isOfReply = OF_REPLIES.includes(kind) || (kind === 'grammar' && text !== '');
+  return isOfReply && !blamesRequest ? undefined : failure;
+}
+
+/** The same for two turns that got no reply for one reason. */
+export function failureKey(turn: AnalysedTurn): string | undefined {
+  const failure = noReply(turn);
+  return (
+    failure && (errorKind(failure.words) ?? (failure.words.replace(/\d+/g, '0') || String(failure.status)))
+  );
+}
 
 export function isSameFault(a: Finding, b: Finding): boolean {
   const sameTool = a.tool === null || b.tool === null || a.tool === b.tool;
@@ -16,25 +41,34 @@ export function isSameFault(a: Finding, b: Finding): boolean {
 }
 
 /** A copy is right only if it is the original. Another name altogether raises no finding, but is no cure. */
-export function holdsOriginal({ rule, emitted, meant }: Finding, { calls }: AnalysedTurn): boolean {
-  if (rule !== 'altered-copy' || emitted === null || meant === null) return true;
+export function holdsMeant({ rule, emitted, meant }: Finding, { calls }: AnalysedTurn): boolean {
+  if (ruleById(rule)?.rightNeeds !== 'meant' || emitted === null || meant === null) return true;
   const written = new Set(emitted.split(/\s+/));
   const texts = calls.flatMap(({ values }) => values.map(({ text }) => text));
   return meant.split(/\s+/).every((word) => written.has(word) || texts.some((text) => text.includes(word)));
 }
 
+/** A reply is right if it is whole, does the same kind of thing, and has no fault. */
 export function judge(finding: Finding, trial: AnalysedTurn): Judgement {
   const faults = trial.findings.filter(isFault);
   if ((isFault(finding) ? faults : trial.findings).some((other) => isSameFault(finding, other)))
-    return 'faulty';
-  const isWhole =
-    trial.outcome === 'called' ||
-    (trial.outcome === 'answered' && finding.call === null && finding.rule !== 'unparsed-call');
+    return { outcome: 'fault' };
+  const mayAnswer = finding.call === null && ruleById(finding.rule)?.rightNeeds !== 'call';
+  const isWhole = trial.outcome === 'called' || (trial.outcome === 'answered' && mayAnswer);
   const callsTool =
     finding.tool === null ||
     finding.emitted === null ||
     trial.calls.some(({ name }) => name === finding.tool);
   // A fault of the request as a whole, such as a tool that the server drops, says nothing about this call.
-  const ofReply = faults.filter(({ call, range }) => call !== null || range !== null);
-  return isWhole && callsTool && ofReply.length === 0 && holdsOriginal(finding, trial) ? 'right' : 'other';
+  const isSound = faults.every(({ call, range }) => call === null && range === null);
+  return isWhole && callsTool && isSound && holdsMeant(finding, trial) ? { outcome: 'right' } : OTHER_FAULT;
+}
+
+/** A message for each rule that found a fault, or for an outcome that is bad by itself. */
+export function faultsIn(turn: AnalysedTurn, options: AnalysisOptions = {}): Map<string, string> {
+  const shown = groupShown(turn.findings, options).filter(isFault);
+  const faults = new Map(shown.map(({ rule, message }) => [rule, message]));
+  const outcome = turn.outcome ?? 'failed';
+  const bad = BAD_OUTCOMES[outcome];
+  return faults.size === 0 && bad ? faults.set(outcome, `The turn's outcome: ${bad}.`) : faults;
 }

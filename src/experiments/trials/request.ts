@@ -1,36 +1,56 @@
-import { CHAT } from '../../apis/chat';
-import { chatBody } from '../../apis/chat-body';
-import { setFields, uncarriedFields } from '../../apis/fields';
 import { apiAt, apiFor } from '../../apis/registry';
 import { Failure } from '../../base/failure';
 import { asObject, type JsonObject, parseJson } from '../../base/json';
-import { capabilitiesOf } from '../../trace/capabilities';
-import type { ServerRecord } from '../../trace/records';
+import type { HookSpec } from '../../trace/fix';
 import type { AnalysedTurn } from '../../turn/types';
+import { failureKey } from './judge';
+import { identityOf, type ServerIdentity } from './server-identity';
+import { type Pace, paceOf } from './silence';
 
-/** `body` is JSON as text, since a template shows the order of its keys. */
 export interface TrialRequest {
   path: string;
+  /** JSON as text, since a template shows the order of its keys. */
   body: string;
+  /** They run in every trial of it, before the trial's own. */
+  hooks?: readonly HookSpec[];
+  /** Of the turn that it was taken from. */
+  recorded?: { server: ServerIdentity; pace?: Pace; failure?: string; wasChanged?: boolean };
 }
 
-/** As the agent sent it, with nothing that Tokenscope added. */
-export function requestOf({ request }: Pick<AnalysedTurn, 'request'>): TrialRequest {
+/** The request that made the turn: with what the proxy was told to change, and nothing that it added to see tokens. */
+export function requestOf(turn: AnalysedTurn): TrialRequest {
+  const { request } = turn;
   const body = asObject(parseJson(request?.body ?? ''));
   if (request === null || body === undefined)
     throw new Failure('not-possible', 'The transcript does not hold the request, so it cannot be run again.');
-  return { path: (apiAt(request.path) ?? apiFor(body)).paths[0], body: request.body };
+  const recorded = { server: identityOf(turn.server), pace: paceOf(turn), failure: failureKey(turn) };
+  return { path: (apiAt(request.path) ?? apiFor(body)).paths[0], body: request.body, recorded };
 }
 
-/** Where its own route would drop one of the fields, the request goes as the chat request that the server makes of it. */
-export function withFields(
-  { path, body }: TrialRequest,
-  fields: JsonObject,
-  server: ServerRecord,
-): TrialRequest {
-  const api = apiAt(path) ?? CHAT;
-  const needsChat =
-    uncarriedFields(api, fields, server).length > 0 && capabilitiesOf(server).has('streamed-probabilities');
-  if (needsChat) return { path: CHAT.paths[0], body: setFields(CHAT, chatBody(api, body), fields) };
-  return { path, body: setFields(api, body, fields) };
+/** The request as the agent sent it, without the fixes that were applied at the time. */
+export function agentRequestOf(turn: AnalysedTurn): TrialRequest {
+  const sent = requestOf(turn);
+  const { original } = turn;
+  const path = apiAt(original?.path ?? '')?.paths[0];
+  if (!original || path === undefined || !sent.recorded) return sent;
+  const wasTranslated = path !== sent.path;
+  const wasChanged = original.hooks?.some(({ hook }) => hook !== 'translate') ?? !wasTranslated;
+  // Translating changes no prompt, and some faults show only in the tokens that it gets.
+  const hooks = wasTranslated ? [{ hook: 'translate' } as const] : [];
+  return { path, body: original.body, hooks, recorded: { ...sent.recorded, wasChanged } };
+}
+
+/** With Ollama's `options` among them. */
+export function fieldsOf(body: string): JsonObject {
+  const fields = asObject(parseJson(body)) ?? {};
+  return { ...fields, ...asObject(fields.options) };
+}
+
+/** The least that can be asked of the same model. A server that fails this fails whatever it is asked. */
+export function plainRequest({ path, body }: TrialRequest): TrialRequest {
+  const { model, options } = fieldsOf(body);
+  const messages = [{ role: 'user', content: 'Hello' }];
+  return path.startsWith('/api/')
+    ? { path: '/api/chat', body: JSON.stringify({ model, options, messages }) }
+    : { path: '/v1/chat/completions', body: JSON.stringify({ model, messages }) };
 }

@@ -19,7 +19,12 @@ function chanceOfSoFew(a: Count, b: Count): number {
   return Math.min(1, chance);
 }
 
-/** Whether the data shows, at 95% and either way round, that `a` has the lower rate. */
-export function isBetter(a: Count, b: Count): boolean {
-  return chanceOfSoFew(a, b) < 0.025;
+/** Whether the data shows that `a` has the lower rate. By default, at 95% and either way round. */
+export function isBetter(a: Count, b: Count, chance = 0.025): boolean {
+  return chanceOfSoFew(a, b) < chance;
 }
+
+/** For blaming a layer. It is strict because a proof tries up to ten changes, and each could be lucky. */
+export const BLAMING_CHANCE = 0.005;
+/** The fewest trials on each side that can be so far apart. */
+export const FEWEST_TO_BLAME = 5;

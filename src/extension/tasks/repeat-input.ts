@@ -1,6 +1,6 @@
 /** Reads what the user types for a repeat, and puts its cost in words. */
 import { asObject, parseJson, type JsonObject } from '../../base/json';
-import { plural } from '../../base/quote';
+import { duration, plural } from '../../base/quote';
 import type { TurnSummary } from '../../turn/types';
 
 export type TurnSize = Pick<TurnSummary, 'tokenCount' | 'tokensPerSecond'>;
@@ -21,18 +21,11 @@ export function readSetting(text: string): JsonObject | undefined {
   return fields && Object.keys(fields).length > 0 ? fields : undefined;
 }
 
-function timeText(seconds: number): string {
-  if (seconds < 90) return plural(Math.ceil(seconds), 'second');
-  return seconds < 5400
-    ? plural(Math.round(seconds / 60), 'minute')
-    : plural(Math.round(seconds / 3600), 'hour');
-}
-
 export function costOf(requests: number, size: TurnSize | null): string {
   const { tokenCount = 0, tokensPerSecond = null } = size ?? {};
   const tokens = requests * tokenCount;
   const amount = tokens > 0 ? `, about ${plural(tokens, 'token')}` : '';
   const time =
-    tokens > 0 && tokensPerSecond ? `: ${timeText(tokens / tokensPerSecond)} at this turn's speed` : '';
+    tokens > 0 && tokensPerSecond ? `: ${duration(tokens / tokensPerSecond)} at this turn's speed` : '';
   return `${plural(requests, 'request')}${amount}${time}. No tool is run.`;
 }

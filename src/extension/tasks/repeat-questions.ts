@@ -2,6 +2,7 @@
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import type { RepeatChoice } from '../../app/experiments/repeat';
+import { unknownFieldWarnings } from '../../app/servers';
 import type { JsonObject } from '../../base/json';
 import { storedTurns, isRecordedTurn } from '../../app/captures';
 import type { Servers } from '../connection/servers';
@@ -20,8 +21,12 @@ async function askSetting(): Promise<JsonObject | undefined> {
     title: 'The setting to change',
     prompt: 'A request field and its value, such as temperature=0.2. Several go in a JSON object.',
     ignoreFocusOut: true,
-    validateInput: (typed) =>
-      readSetting(typed) ? null : 'Write FIELD=JSON, such as temperature=0.2 or tool_choice="required".',
+    validateInput(typed) {
+      const fields = readSetting(typed);
+      if (!fields) return 'Write FIELD=JSON, such as temperature=0.2 or tool_choice="required".';
+      const [warning] = unknownFieldWarnings(fields);
+      return warning && { message: plainText(warning), severity: vscode.InputBoxValidationSeverity.Warning };
+    },
   });
   return text === undefined ? undefined : readSetting(text);
 }

@@ -30,9 +30,10 @@ const STATUS: Record<Check['status'], Words> = {
   'not-checked': quiet('not checked'),
 };
 
-export function summaryOf(checks: Check[]): string {
+export function summaryOf(checks: Check[], sawCall: boolean): string {
   const count = (wanted: Check['status']): number => checks.filter(({ status }) => status === wanted).length;
-  const lead = count('fault') > 0 ? `${plural(count('fault'), 'check')} found a fault` : 'No fault found';
+  const faultless = sawCall ? 'No fault found' : 'Could not check, as no call came';
+  const lead = count('fault') > 0 ? `${plural(count('fault'), 'check')} found a fault` : faultless;
   const unchecked = count('not-checked') > 0 ? `, ${count('not-checked')} not checked` : '';
   return `${lead}: ${count('passed')} of ${checks.length} passed${unchecked}.`;
 }

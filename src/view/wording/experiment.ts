@@ -24,7 +24,7 @@ const LONGEST_TEXT = 2000;
 /** For a run that has one line. */
 const LONGEST_LINE = 100;
 const LONGEST_LEAD = 16;
-/** How a stored proof says that a faulty run lacks the finding's own fault. */
+/** How a stored proof says that a run is wrong, but lacks the finding's own fault. */
 const OTHERWISE_BROKEN = ' (broken in another way)';
 
 export const EXPERIMENT_TITLES: Record<ExperimentRecord['kind'], string> = {
@@ -47,10 +47,10 @@ function outcomeOf({ label, faulty, odds, faults = 0, trials }: Run): { text: st
     odds === undefined || percent(odds) === impossible
       ? verdict
       : `${verdict}, odds of the fault ${percent(odds)}`;
-  if (faulty === undefined) return { text: withOdds('cannot tell') };
-  if (!faulty) return { text: withOdds('no fault', '100%'), isRight: true };
   if (label.endsWith(OTHERWISE_BROKEN))
     return { text: withOdds('broken in another way', '100%'), isRight: false };
+  if (faulty === undefined) return { text: withOdds('cannot tell') };
+  if (!faulty) return { text: withOdds('no fault', '100%'), isRight: true };
   return { text: withOdds('has the fault', '0%'), isRight: false };
 }
 
@@ -120,9 +120,20 @@ function shrunkRequest(request: string, original: string | undefined): Blocks {
 
 /** A page starts with the verdict. Text ends with it, where a terminal leaves the reader. */
 export function experimentDocument(record: ExperimentRecord, originalRequest?: string): Blocks {
-  const { kind, cause = 'unknown', summary, remedies = [], request } = record;
+  const { kind, cause = 'unknown', summary, remedies = [], request, unfinished, findingId } = record;
+  const goOn: Button = {
+    kind: 'button',
+    label: 'Go on',
+    press: { name: 'prove', finding: findingId },
+    appearance: 'primary',
+    hint: 'Goes on from the trials that this proof has saved.',
+  };
   const verdict = [
-    line(kind === 'proof' && [toned('strong', `Cause: ${cause}.`), ' '], shorten(summary, LONGEST_TEXT)),
+    line(
+      kind === 'proof' && [toned('strong', unfinished ? 'Unfinished.' : `Cause: ${cause}.`), ' '],
+      shorten(summary, LONGEST_TEXT),
+      unfinished && goOn,
+    ),
     remedies.slice(0, MOST_REMEDIES).map(remedyBox),
     request !== undefined && shrunkRequest(request, originalRequest),
   ];

@@ -1,11 +1,12 @@
 /** A fault's chance under the turn's sampler, from the candidates along what happened and along the likeliest way. */
-import type { WireToken } from '../apis/reply';
-import type { JsonObject } from '../base/json';
-import { type Piece, samePiece } from '../trace/piece';
-import { samplerOdds } from '../turn/sampler';
-import type { AnalysedTurn } from '../turn/types';
+import type { WireToken } from '../../../apis/reply';
+import type { JsonObject } from '../../../base/json';
+import { type Piece, samePiece } from '../../../trace/piece';
+import { distortingSettings, samplerOdds } from '../../../turn/sampler';
+import type { AnalysedTurn } from '../../../turn/types';
 import type { Fault } from './fault';
-import { byteText } from './gap-fit';
+import { byteText } from '../../gap-fit';
+import type { Odds } from './way-on';
 
 /** Ollama's two engines differ in this, and it does not say which one runs a model. */
 const SAMPLER_ORDERS = [
@@ -14,12 +15,6 @@ const SAMPLER_ORDERS = [
 ];
 /** A fault is judged by its first few tokens. */
 const LONGEST_WAY = 16;
-
-/** They differ by the chance of the ways that leave the fault open and have not been seen. */
-export interface Odds {
-  least: number;
-  most: number;
-}
 
 /** A token, and from the likeliest down those that could have stood in its place. */
 interface Choice {
@@ -51,11 +46,13 @@ function oddsAlong(ways: Choice[][], written: string, fault: Fault, settings: Js
   return odds;
 }
 
-export function faultOdds(
-  { tokens, settings }: AnalysedTurn,
-  fault: Fault,
+/** Penalties have no formula here. They are left aside, and then nothing bounds the odds from above. */
+export function textOdds(
+  { tokens }: AnalysedTurn,
   start: number,
   greedy: WireToken[],
+  fault: Fault,
+  settings: JsonObject,
 ): Odds {
   const happened = Array.from({ length: Math.min(LONGEST_WAY, tokens.count - start) }, (_, at): Choice => {
     const { piece, p, rank, candidates } = tokens.detail(start + at);
@@ -71,6 +68,6 @@ export function faultOdds(
   );
   return {
     least: Math.min(...all.map(({ least }) => least)),
-    most: Math.max(...all.map(({ most }) => most)),
+    most: distortingSettings(settings).length > 0 ? 1 : Math.max(...all.map(({ most }) => most)),
   };
 }

@@ -1,0 +1,169 @@
+/**
+ * A proof. Where the server can, the model first goes on from the faulty token. Then the whole request is tried with one
+ * thing changed at a time, which serves any finding on any server.
+ */
+import { errorMessage, Failure } from '../../base/failure';
+import { asString } from '../../base/json';
+import { plural } from '../../base/quote';
+import { ruleById } from '../../rules/registry';
+import { capabilitiesOf } from '../../trace/capabilities';
+import type { ExperimentRecord, ProofTrial, ServerRecord } from '../../trace/records';
+import { isFault, isProvable } from '../../turn/summary';
+import type { AnalysedTurn, Finding } from '../../turn/types';
+import type { TaskContext } from '../asked-turn';
+import { lastingSettings } from '../continue';
+import { fieldsOf, requestOf } from '../trials/request';
+import { TrialRunner } from '../trials/runner';
+import { difference, elsewhereSentence, identityOf } from '../trials/server-identity';
+import { unlessSilentOn } from '../trials/silence';
+import { BLAMING_CHANCE, isBetter } from '../trials/statistics';
+import { answered, caveatsOf } from '../trials/trial';
+import type { OpenTurn } from '../turn-file';
+import { isAtToken, proveAtToken, type TokenProof } from './at-token/ladder';
+import { changesFor, type Suspect } from './changes';
+import { noCure, remedyOf } from './remedies';
+import { type Arm, type Cure, Search, SHOWN_LENGTH } from './search';
+import { verdictOf } from './verdict';
+
+/** The first fault that one request can show again. What the model wrote comes first, unless it only follows from another. */
+export function firstProvable({ findings }: AnalysedTurn): Finding | undefined {
+  const own = findings.filter(({ rule }) => ruleById(rule)?.check !== undefined);
+  const atToken = own.filter(
+    (finding) =>
+      isAtToken(finding) &&
+      !findings.some(({ id, rule }) => id === finding.under && ruleById(rule)?.liesIn === 'prompt'),
+  );
+  return atToken.find(isFault) ?? own.find(isFault) ?? atToken[0];
+}
+
+function runOf({ change, faults, others, trials, example }: Arm): ExperimentRecord['runs'][number] {
+  const aside = others > 0 ? ` (${others} cut or broken in another way)` : '';
+  return {
+    label: change.label.replaceAll('`', '') + aside,
+    text: example?.text ?? '',
+    faulty: faults === 0 && others > 0 ? undefined : faults > 0,
+    faults: faults + others,
+    trials,
+  };
+}
+
+function runsOf({ baseline, arms }: Search): ExperimentRecord['runs'] {
+  return [baseline, ...arms].filter(({ trials, untried }) => trials > 0 && !untried).map(runOf);
+}
+
+function mayKeepSettings(server: ServerRecord | null): boolean {
+  const can = capabilitiesOf(server);
+  return server !== null && can.has('streamed-probabilities') && !can.has('forgets-settings');
+}
+
+function emptyProof(turn: AnalysedTurn, finding: Finding): ExperimentRecord {
+  // Every provable finding at `findingToken` takes the verdict, and trials speak only of this one.
+  const isAlone = !turn.findings.some(
+    (other) =>
+      other.token === finding.token && isProvable(other) && ![other.id, other.under].includes(finding.id),
+  );
+  return {
+    type: 'experiment',
+    kind: 'proof',
+    started: new Date().toISOString(),
+    token: finding.token ?? 0,
+    findingToken: isProvable(finding) && isAlone ? (finding.token ?? undefined) : undefined,
+    findingId: finding.id,
+    lead: '',
+    runs: [{ label: 'What happened', text: turn.text.slice(-SHOWN_LENGTH).toWellFormed(), faulty: true }],
+    summary: '',
+  };
+}
+
+/** The trials of this finding's last proof, if that was stopped and the server is still the same. */
+async function savedTrials(runner: TrialRunner, { turn, finding, request }: Suspect): Promise<ProofTrial[]> {
+  const { unfinished } =
+    turn.experiments.findLast(({ kind, findingId }) => kind === 'proof' && findingId === finding.id) ?? {};
+  if (!unfinished?.trials.length) return [];
+  // Only a trial shows all that tells servers apart. The turn's own prompt keeps its place in the cache.
+  const trial = await runner.run(request, { set: { max_tokens: 1 }, detailed: true });
+  return difference(unfinished.server, answered(trial).server) ? [] : [...unfinished.trials];
+}
+
+async function concluded(
+  runner: TrialRunner,
+  search: Search,
+  suspect: Suspect,
+  record: ExperimentRecord,
+  atToken?: TokenProof,
+): Promise<ExperimentRecord> {
+  const { finding, request } = suspect;
+  const server = await runner.server(asString(fieldsOf(request.body).model));
+  const { cause, summary } = verdictOf(finding, search, record, atToken?.rightWithoutGrammar);
+  const isOfCause = ({ change }: Cure): number => Number(change.layer === cause);
+  const remedies = search.cures
+    .toSorted((a, b) => isOfCause(b) - isOfCause(a))
+    .map((cure) =>
+      remedyOf(
+        cure,
+        suspect,
+        server,
+        isBetter(cure.arm, cure.against, BLAMING_CHANCE) ? undefined : atToken?.odds,
+      ),
+    );
+  const isSettled = cause !== 'unknown' && cause === record.cause;
+  return {
+    ...record,
+    cause,
+    summary: [summary, ...caveatsOf(runner.history)].join(' '),
+    runs: [...record.runs, ...(isSettled ? [] : runsOf(search))],
+    remedies: remedies.length > 0 ? remedies : [noCure(search, suspect, cause, atToken?.record.token)],
+  };
+}
+
+/** A proof that is cancelled or loses its server is `unfinished`, and names no cause. `failure` is what stopped it. */
+export async function prove(
+  open: OpenTurn,
+  chosen: Finding,
+  context: TaskContext,
+): Promise<{ record: ExperimentRecord; failure?: Failure }> {
+  const { finding, proof: atToken } = await unlessSilentOn(open.analysis.result(), context, (watched) =>
+    proveAtToken(open, chosen, watched),
+  );
+  context.signal.throwIfAborted();
+  const turn = open.analysis.result();
+  const record = atToken?.record ?? emptyProof(turn, finding);
+  if (atToken?.isFinal) return { record };
+
+  const request = requestOf(turn);
+  const fields = fieldsOf(request.body);
+  const runner = new TrialRunner(context);
+  const { server } = (await runner.server(asString(fields.model))).facts;
+  const keeper = [turn.server, server].find(mayKeepSettings);
+  const [kept] = keeper ? lastingSettings({ server: keeper }, fields) : [];
+  if (kept !== undefined) {
+    const why = `The request is not run again, since this server would keep its ${kept} for later ones.`;
+    if (!atToken) throw new Failure('not-possible', why);
+    const summary = [record.summary, elsewhereSentence(identityOf(turn.server), identityOf(server))]
+      .join(' ')
+      .trim();
+    return { record: { ...record, summary, remedies: [{ summary: why, faults: 0, trials: 0 }] } };
+  }
+
+  const settings = { ...server.defaults, ...turn.settings };
+  const suspect: Suspect = { turn, finding, request, settings, isInTokens: atToken !== undefined };
+  const changes = changesFor(suspect);
+  const search = new Search(runner, suspect, changes, await savedTrials(runner, suspect));
+  const hasOdds = record.cause === 'sampler' && atToken?.odds !== undefined;
+  try {
+    await search.run(
+      hasOdds ? changes.findLast(({ layer, isGuess }) => layer === 'sampler' && !isGuess) : undefined,
+    );
+  } catch (error) {
+    const failure = !context.signal.aborted && error instanceof Failure ? error : undefined;
+    const { trials } = search;
+    if (!(failure ?? context.signal.aborted) || (!atToken && trials.length === 0)) throw error;
+    const summary =
+      `The proof ${failure ? 'stopped' : 'was cancelled'} after ${plural(trials.length, 'trial')}, so it names no cause. ` +
+      `${failure ? `${errorMessage(failure)} ` : ''}Prove it again to go on from there.`;
+    const unfinished = { server: runner.identity(asString(fields.model)), trials };
+    const runs = [...record.runs, ...runsOf(search)];
+    return { record: { ...record, cause: 'unknown', summary, runs, remedies: [], unfinished }, failure };
+  }
+  return { record: await concluded(runner, search, suspect, record, atToken) };
+}
