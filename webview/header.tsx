@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { drawnText } from '../src/view/glyphs';
 import type { Overview, TurnOverview } from '../src/view/model';
+import { speedText } from '../src/view/wording/turn';
 import { ActionButton } from './action-button';
 import { EXPORT_HINT, findingInHand, offerOf } from './actions';
 import { Icon } from './icon';
@@ -8,7 +9,7 @@ import { Menu } from './menu';
 import type { Store } from './store';
 import { ACTION_NAMES, ACTION_SCHEMA, traitsOf } from '../src/view/actions';
 import { decode } from '../src/base/decode';
-import { formatCount, plural } from '../src/base/quote';
+import { plural } from '../src/base/quote';
 
 function MoreActions({ store }: { store: Store }): JSX.Element | null {
   const items = ACTION_NAMES.flatMap((name) => {
@@ -31,8 +32,7 @@ function factsOf(turn: TurnOverview): string[] {
   const textOnly = turn.textInferred ? 'inferred text, no tokens' : 'text only, no tokens';
   return [
     tokenCount === 0 && turn.flowRows > 0 ? textOnly : plural(tokenCount, 'token'),
-    tokensPerSecond !== null &&
-      `${formatCount(Number(tokensPerSecond.toFixed(tokensPerSecond < 10 ? 1 : 0)))} tok/s`,
+    tokensPerSecond !== null && speedText(tokensPerSecond),
     turn.server,
   ].filter((fact) => typeof fact === 'string');
 }

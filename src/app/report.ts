@@ -44,9 +44,9 @@ export interface BuiltReport {
 
 interface FrozenTurn {
   records: TraceRecord[];
-  /** As the turn's run shows them. A preview that an earlier version saved has neither. */
-  findings?: readonly Finding[];
-  runFaults?: string[];
+  /** As the turn's run shows them. */
+  findings: readonly Finding[];
+  runFaults: string[];
   learnt?: Learnt;
 }
 
@@ -145,7 +145,7 @@ export async function reportOnTarget(
   const analysis = new TurnAnalysis(target.analysis);
   for (const record of frozen.records) analysis.push(record);
   const turn = analysis.result();
-  const { findings = turn.findings, runFaults } = frozen;
+  const { findings, runFaults } = frozen;
   const { report, zip, learnt } = await makeReport(
     analysis,
     { ...turn, findings },

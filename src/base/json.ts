@@ -36,10 +36,6 @@ export function asArray(value: unknown): readonly unknown[] {
   return Array.isArray(value) ? value : NOTHING;
 }
 
-export function asOneOf<T extends string>(value: unknown, options: readonly T[]): T | undefined {
-  return options.find((option) => option === value);
-}
-
 export function isDefined<T>(value: T | undefined): value is T {
   return value !== undefined;
 }

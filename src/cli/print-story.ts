@@ -17,7 +17,7 @@ export function storyLines(turn: StoryTurn): Blocks {
   ];
   const lines = rows.slice(0, MOST_ROWS).map(({ kind, name, text }) => {
     const shown = visible(text, 160);
-    if (kind === 'asked') return line(`User: ${shown}`);
+    if (kind === 'asked') return text !== '' && line(`User: ${shown}`);
     if (kind === 'result') return line(`  → ${shown}`);
     return name !== undefined && line(toned('strong', visible(name)), ` ${shown}`);
   });

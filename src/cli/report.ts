@@ -4,6 +4,7 @@ import type { ReportOptions } from '../app/api';
 import { planReport, type Report } from '../app/report';
 import { CONFIRMING_TRIALS, DEFAULT_LIMIT } from '../app/shrink';
 import { plural, visible } from '../base/quote';
+import { reproductionText } from '../view/wording/rates';
 import { withAnalysisFlags } from './analysis-flags';
 import { copyToClipboard } from './clipboard';
 import { collect, parseTurnNumber } from './flag-values';
@@ -26,14 +27,14 @@ function describeRuns({ reproduction, shrunk }: Report, { full, upstream }: Repo
       : [];
   if (reproduction === null)
     return ['Nothing was run: that needs a request, and a finding that this turn shows by itself.'];
-  const { faults, trials } = shrunk?.reproduction ?? reproduction;
-  const count = `${faults} of ${trials} runs`;
+  const count = shrunk?.reproduction ?? reproduction;
   const subject = full || shrunk ? 'The redacted request' : 'A request with none of your messages';
-  if (faults > 0) return [`${subject} reproduced the fault in ${count}.`];
+  const said = `${subject} ${reproductionText(count)}.`;
+  if (count.faults > 0) return [said];
   const offer = full
     ? 'If the fault needs a text that was replaced and is no secret, give it to --keep.'
     : 'Add --full to export and run the whole conversation.';
-  return [`${subject} did not reproduce the fault: ${count} had it. ${offer}`];
+  return [`${said} ${offer}`];
 }
 
 function describe(report: Report, flags: ReportFlags, copied: boolean): string[] {

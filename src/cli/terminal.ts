@@ -53,7 +53,7 @@ function tableLines({ head, rows }: Table): string[] {
   const isNarrow = (row: string[]): boolean =>
     row.length <= 2 || row.every((cell) => widthOf(cell) <= WIDEST_CELL);
   const narrow = texts.filter(isNarrow);
-  const titles = head && narrow.length > 0 ? [head.map((text) => paint('dim', sentence(text)))] : [];
+  const titles = head ? [head.map((text) => paint('dim', sentence(text)))] : [];
   const columns = (narrow[0] ?? []).map((_, at) => ({
     width: Math.max(...[...titles, ...narrow].map((row) => widthOf(row[at]))),
     isFigure:
@@ -73,7 +73,10 @@ function tableLines({ head, rows }: Table): string[] {
     name,
     ...indented(cells.flatMap((cell, at) => (cell ? `${head?.[at + 1] ?? ''}  ${cell}` : []))),
   ];
-  return [...titles.map(aligned), ...texts.flatMap((row) => (isNarrow(row) ? aligned(row) : stacked(row)))];
+  return texts.flatMap((row) => {
+    if (!isNarrow(row)) return stacked(row);
+    return [...(row === narrow[0] ? titles : []), row].map(aligned);
+  });
 }
 
 function linesOf(blocks: Blocks): string[] {

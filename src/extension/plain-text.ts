@@ -26,7 +26,3 @@ export function markdownText(text: string): string {
 export function withQuotationMarks(sentence: string): string {
   return sentence.replace(/`([^`]+)`/g, '“$1”');
 }
-
-export function speedText(tokensPerSecond: number): string {
-  return `${tokensPerSecond.toLocaleString('en-US', { maximumFractionDigits: tokensPerSecond < 10 ? 1 : 0 })} tok/s`;
-}

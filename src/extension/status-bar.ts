@@ -5,7 +5,8 @@ import { plural } from '../base/quote';
 import type { Connection } from './connection/connection';
 import { proxyAddress } from './connection/proxy-address';
 import { ServerWatch } from './connection/server-watch';
-import { markdownText, plainText, speedText } from './plain-text';
+import { speedText } from '../view/wording/turn';
+import { markdownText, plainText } from './plain-text';
 import type { Analyses, Lease } from './worker/analysis';
 
 function tooltip(lines: readonly string[], paused: boolean): vscode.MarkdownString {

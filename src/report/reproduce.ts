@@ -4,6 +4,7 @@ import type { AnalysedTurn, Finding } from '../turn/types';
 import { usualServer } from '../trace/records';
 import { asObject, type JsonObject, parseJson } from '../base/json';
 import { CUT, editJson, setMembers } from '../base/json-edit';
+import { reproductionText } from '../view/wording/rates';
 
 const ROUTES =
   /(?:\/api\/(?:chat|generate)|(?:\/v1)?\/(?:chat\/completions|completions?|messages|responses))(?=\/?(?:\?|$))/;
@@ -19,11 +20,9 @@ export interface Reproduction {
 }
 
 export function reproductionSentence(run: Reproduction | null): string {
-  if (run === null) return '**This request has not been run,** so it was not seen to reproduce the fault.';
-  const count = `${run.faults} of ${run.trials} runs${run.elsewhere ? ' on another server than the turn’s' : ''}`;
-  return run.faults > 0
-    ? `**This request reproduced the fault in ${count},** as it stands in the zip.`
-    : `**This request did not reproduce the fault:** ${count} had it.`;
+  const said = `**This request ${reproductionText(run)}`;
+  if (run === null) return `${said},** so it was not seen to reproduce the fault.`;
+  return run.faults > 0 ? `${said},** as it stands in the zip.` : `${said}.**`;
 }
 
 /** The request as it was sent, with its seed. Unstreamed where that shows the same fault, so that the call can be read whole. */

@@ -1,5 +1,6 @@
 /** What a report's preview and its host say to each other. */
 import * as v from 'valibot';
+import type { Count } from '../base/interval';
 
 export interface Original {
   kind: string;
@@ -31,11 +32,6 @@ export interface Outcome {
   message: string;
 }
 
-export interface RunCount {
-  faults: number;
-  trials: number;
-}
-
 /** Always describes the zip as it is on disk. */
 export interface PreviewState {
   /** All that the editor may keep of the preview. */
@@ -51,9 +47,9 @@ export interface PreviewState {
   /** What the server is being asked just now. The report can be changed meanwhile, which stops that. */
   trying: string | null;
   /** How often `request.json` had the fault; `null` if it has not been run as it stands. */
-  reproduction: RunCount | null;
+  reproduction: Count | null;
   /** What shrinking has left of the user's request, redacted. The zip holds it only if `included`. */
-  shrunk: { text: string; reproduction: RunCount | null; included: boolean } | null;
+  shrunk: { text: string; reproduction: Count | null; included: boolean } | null;
   /** The user's own text that the zip holds. */
   publicTexts: { label: string; text: string }[];
   issueText: string;

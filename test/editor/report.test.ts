@@ -300,7 +300,7 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'exporting
     await expect(editor.toast('Connected')).toBeVisible();
     await editor.clearToasts();
     await exportAgain();
-    await expect(status()).toContainText('had the fault in 20 of 20 trials', TRIALS);
+    await expect(status()).toContainText('reproduced the fault in 20 of 20 runs', TRIALS);
     expect(unzipFile(zip)['request.json']).toContain('Call the tool execute_command');
     expect(everything()).not.toMatch(/Bluebird|Throw away/);
     await expectClipboardAndPreviewToMatchZip();
@@ -315,7 +315,7 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'exporting
     await editor.clearToasts();
     await exportAgain();
     await expect(status()).toContainText('The fault needs some of your text', TRIALS);
-    await expect(region('Reproduction')).toContainText(/shrunk, had the fault in 20 of 20.*Bluebird/s);
+    await expect(region('Reproduction')).toContainText(/shrunk, reproduced the fault in 20 of 20.*Bluebird/s);
     expect(everything()).not.toContain('Bluebird');
     await editor.screenshot('report-offer');
 

@@ -93,7 +93,10 @@ describeWith(['code-server', 'chromium', 'llama-9222'], 'from a finding to a wor
 
   test('Export Report runs a request, and the issue’s text then has the rate', async () => {
     await button('Export report').click();
-    await expect(editor.webview().getByRole('status')).toContainText(/had the fault in (\d+) of \1 /, TRIALS);
+    await expect(editor.webview().getByRole('status')).toContainText(
+      /reproduced the fault in (\d+) of \1 /,
+      TRIALS,
+    );
     expect(await editor.clipboard()).toMatch(/reproduced the fault in (\d+) of \1 runs/);
   });
 

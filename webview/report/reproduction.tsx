@@ -1,13 +1,10 @@
 /** Whether the report's request has the fault, and the user's shrunk request where only that has. */
 import type { JSX } from 'preact';
-import type { RunCount } from '../../src/view/report-preview';
+import { reproductionText } from '../../src/view/wording/rates';
 import { Icon } from '../icon';
 import { Button } from '../toolkit';
 import { Passage } from './public-text';
 import type { PreviewProps } from './redaction';
-
-const resultOf = (run: RunCount | null): string =>
-  run ? `had the fault in ${run.faults} of ${run.trials} runs` : 'has not been run';
 
 export function Reproduction({ state, post }: PreviewProps): JSX.Element | null {
   const { files, reproduction, shrunk, canVerify, trying, busy } = state;
@@ -26,7 +23,7 @@ export function Reproduction({ state, post }: PreviewProps): JSX.Element | null 
   return (
     <section aria-label="Reproduction">
       <div class="title-row">
-        <h2>The zip’s request {resultOf(reproduction)}</h2>
+        <h2>The zip’s request {reproductionText(reproduction)}</h2>
         {offersRun && (
           <Button appearance="secondary" onClick={() => post({ type: 'verify' })}>
             Reproduce
@@ -50,7 +47,10 @@ export function Reproduction({ state, post }: PreviewProps): JSX.Element | null 
       )}
       {isOffered && (
         <>
-          <Passage label={`Your own request, shrunk, ${resultOf(shrunk.reproduction)}:`} text={shrunk.text} />
+          <Passage
+            label={`Your own request, shrunk, ${reproductionText(shrunk.reproduction)}:`}
+            text={shrunk.text}
+          />
           <p class="title-row">
             {include(true, 'Include It')}
             <span class="quiet">All of it then becomes public.</span>

@@ -1,8 +1,8 @@
 /** What a report's preview says of an edit, and of the server's trials. */
-import { plural } from '../../base/quote';
 import { outcomeOfAddition } from '../../app/report-edits';
 import type { Report } from '../../app/report';
 import type { Edit, Outcome, ReportEdits } from '../../view/report-preview';
+import { reproductionText } from '../../view/wording/rates';
 
 const UPDATED = 'The zip and the clipboard are updated.';
 export const UNCHANGED = 'The zip and the clipboard are as before.';
@@ -29,11 +29,8 @@ export function editOutcome(edit: Edit, before: Report, report: Report): Outcome
 export function trialOutcome({ reproduction, shrunk }: Report): Outcome {
   if (reproduction === null)
     return warning('The report has no fault that one request can show, so nothing was run.');
-  const { faults, trials } = reproduction;
-  if (faults > 0)
-    return passed(
-      `The request had the fault in ${faults} of ${plural(trials, 'trial')}. The zip is updated.`,
-    );
+  if (reproduction.faults > 0)
+    return passed(`The request ${reproductionText(reproduction)}. The zip is updated.`);
   return warning(
     (shrunk?.reproduction?.faults ?? 0) > 0
       ? 'The fault needs some of your text. Read what is left of it, and include it if it may be public.'

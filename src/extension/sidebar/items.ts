@@ -3,8 +3,9 @@ import { BAD_OUTCOMES } from '../../turn/summary';
 import * as vscode from 'vscode';
 import { isKept, isRecordedTurn } from '../../app/captures';
 import { plural } from '../../base/quote';
+import { speedText } from '../../view/wording/turn';
 import { describeCapture } from '../../app/capture-folders';
-import { plainText, speedText, withQuotationMarks } from '../plain-text';
+import { plainText, withQuotationMarks } from '../plain-text';
 import type { Headline } from '../worker/protocol';
 import type { CaptureNode, FindingNode, RangeNode, RecentNode, TreeNode, TurnNode } from './nodes';
 

@@ -37,7 +37,7 @@ function isStale(lock: string): boolean {
 
 /**
  * The library's own takeover looks and then removes, so the slower of two processes removes the fresh lock of the
- * faster. Here both steps are under a second lock. This also removes the plain file that release 0.1.0 locks with.
+ * faster. Here both steps are under a second lock.
  */
 export function removeStaleLock(lock: string): void {
   const release = isStale(lock) ? acquire(lock, STALE_MS) : null;

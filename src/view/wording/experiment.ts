@@ -54,7 +54,7 @@ function outcomeOf({ label, faulty, odds, faults = 0, trials }: Run): { text: st
   return { text: withOdds('has the fault', '0%'), isRight: false };
 }
 
-function runCards({ kind, runs, lead }: ExperimentRecord, longest: number): Blocks {
+function runCards({ kind, runs, lead, token }: ExperimentRecord, longest: number): Blocks {
   const cards = runs.slice(0, MOST_RUNS).map((run): Card => {
     const { text: outcome, isRight } = outcomeOf(run);
     const icon: Words = isRight !== undefined && { kind: 'icon', name: isRight ? 'pass' : 'error' };
@@ -72,7 +72,11 @@ function runCards({ kind, runs, lead }: ExperimentRecord, longest: number): Bloc
     };
   });
   return (
-    cards.length > 0 && { kind: 'cards', head: ['Run', 'Text', kind === 'proof' ? 'Result' : ''], cards }
+    cards.length > 0 && {
+      kind: 'cards',
+      head: ['Run', lead === '' ? 'Text' : `Around token ${token}`, kind === 'proof' ? 'Result' : ''],
+      cards,
+    }
   );
 }
 

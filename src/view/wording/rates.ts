@@ -21,6 +21,13 @@ export function rateText(count: Count): string {
   return `${countText(count)} (${percent(count.faults / count.trials)}; 95% interval ${intervalText(count)})`;
 }
 
+/** Completes "The request …". */
+export function reproductionText(count: (Count & { elsewhere?: boolean }) | null): string {
+  if (count === null) return 'has not been run';
+  const runs = `${countText(count)} runs${count.elsewhere ? ' on another server than the turn’s' : ''}`;
+  return count.faults > 0 ? `reproduced the fault in ${runs}` : `did not reproduce the fault: ${runs} had it`;
+}
+
 function tableRow(row: RateRow): Words[] {
   const name = [row.label, row.details.map((detail) => quiet(detail))];
   if (row.trials === 0) return [name, rateText(row)];

@@ -17,3 +17,7 @@ export function calmLine(status: TurnOverview['status'], hasOutput: boolean, isA
     text: `No errors or warnings in ${isAllChecked ? 'this turn' : 'what could be checked'}.`,
   };
 }
+
+export function speedText(tokensPerSecond: number): string {
+  return `${tokensPerSecond.toLocaleString('en-US', { maximumFractionDigits: tokensPerSecond < 10 ? 1 : 0 })} tok/s`;
+}
