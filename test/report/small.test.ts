@@ -233,7 +233,7 @@ test.each([[{ dismissed: [{ rule: 'anomalous-prefix' }] }], [{ disabledRules: ['
     Object.assign(analysis.options, hiding);
     expect(analysis.result().findings).toEqual([]);
     const report = await reportOf(analysis);
-    expect(report.issueText).toMatch(/stray `\.`\*\*\n\n\*\*The reporter has dismissed this finding/);
+    expect(report.issueText).toMatch(/### Finding\n\n\*\*The reporter has dismissed[^]*stray `\.`/);
     expect(report.warnings.join()).toContain('dismissed');
     expect(reopened(report).findings[0].rule).toBe('anomalous-prefix');
   },
