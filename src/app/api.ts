@@ -200,7 +200,8 @@ export interface Proof {
   token: number;
   lead: string;
   runs: ({ label: string; text: string; faulty?: boolean; odds?: number } & Partial<Count>)[];
-  remedies: ({ summary: string; set?: Record<string, unknown>; flag?: string } & Count)[];
+  /** `fix` is what the trials ran, in the form of a fix file. */
+  remedies: ({ summary: string; set?: Record<string, unknown>; flag?: string; fix?: object } & Count)[];
   /** It was cancelled, so it names no cause. The next proof of the finding goes on from its trials. */
   cancelled: boolean;
   /** The trace that holds the proof: the turn's own, or a copy where that cannot be added to. */

@@ -21,6 +21,10 @@ export function listExperiments({ experiments, request }: AnalysedTurn): Experim
     .reverse()
     .map(([index, record]) => {
       const { kind, started, token, findingToken } = record;
-      return { index, kind, started, token, findingToken, blocks: experimentDocument(record, request?.body) };
+      const newest = experiments.findLast(
+        (other) => other.kind === kind && other.findingId === record.findingId,
+      );
+      const blocks = experimentDocument(record, request?.body, record === newest);
+      return { index, kind, started, token, findingToken, blocks };
     });
 }

@@ -94,16 +94,25 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'asking a stock server a
     await editor.screenshot('recovered');
   });
 
-  test('a proof blames the grammar that the server hides', async () => {
+  test('a proof can be cancelled and go on, and blames the grammar that the server hides', async () => {
     await expect(editor.timeline.findings).toContainText('grammar unknown');
+    relay.stall('/v1/chat/completions');
     await button('Prove it').click();
-    await expect(experiment('Proof')).toContainText('Cause: grammar');
-    const runs = experiment('Proof').getByRole('listitem');
+    await expect(task()).toContainText('The same request again');
+    await button('Cancel').click();
+    await expect(experiment('Proof')).toContainText('Unfinished');
+    await expect(button('Prove it')).toBeEnabled();
+    await editor.screenshot('unfinished');
+    relay.stall(null);
+    await button('Go on').click();
+    await expect(experiment('Proof').first()).toContainText('Cause: grammar');
+    await expect(button('Go on')).toBeHidden();
+    const runs = experiment('Proof').first().getByRole('listitem');
     await expect(runs).toHaveText([/\.git.*has the fault/, /no fault, odds/, /no fault, odds/]);
     await expect(editor.timeline.findings).toContainText('Cause: grammar, proven');
   });
 
-  test('a candidate branches, by keyboard, and both experiments are in the trace', async () => {
+  test('a candidate branches, by keyboard, and the experiments are in the trace', async () => {
     await editor.timeline.findings.getByRole('button', { name: /stray/ }).click();
     await expect(editor.timeline.inspector).toContainText('97');
     await button(/Branch from/)
@@ -114,7 +123,7 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'asking a stock server a
 
     const capture = join(editor.captures, readdirSync(editor.captures)[0]!);
     const trace = readFileSync(join(capture, readdirSync(capture).sort()[0]!), 'utf8');
-    expect(trace.match(/"type":"experiment"/g)).toHaveLength(2);
+    expect(trace.match(/"type":"experiment"/g)).toHaveLength(3);
     await editor.setTheme('light');
     await editor.screenshot('experiments-light');
   });

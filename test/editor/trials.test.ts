@@ -68,6 +68,9 @@ describeWith(['code-server', 'chromium', 'llama-9222'], 'from a finding to a wor
     await editor.prompt('Repeat the turn');
     await editor.answer('changed setting');
     await editor.prompt('The setting to change');
+    await editor.page.locator('.quick-input-box input').fill('temprature=0');
+    await expect(editor.page.locator('.quick-input-message')).toContainText(/Did you mean .?temperature/);
+    await editor.screenshot('repeat-typo');
     await editor.answer('xtc_probability=0');
     await editor.prompt('What to repeat');
     await editor.answer('This turn');

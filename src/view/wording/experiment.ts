@@ -123,7 +123,11 @@ function shrunkRequest(request: string, original: string | undefined): Blocks {
 }
 
 /** A page starts with the verdict. Text ends with it, where a terminal leaves the reader. */
-export function experimentDocument(record: ExperimentRecord, originalRequest?: string): Blocks {
+export function experimentDocument(
+  record: ExperimentRecord,
+  originalRequest?: string,
+  isNewest = true,
+): Blocks {
   const { kind, cause = 'unknown', summary, remedies = [], request, unfinished, findingId } = record;
   const goOn: Button = {
     kind: 'button',
@@ -136,7 +140,7 @@ export function experimentDocument(record: ExperimentRecord, originalRequest?: s
     line(
       kind === 'proof' && [toned('strong', unfinished ? 'Unfinished.' : `Cause: ${cause}.`), ' '],
       shorten(summary, LONGEST_TEXT),
-      unfinished && goOn,
+      unfinished && isNewest && goOn,
     ),
     remedies.slice(0, MOST_REMEDIES).map(remedyBox),
     request !== undefined && shrunkRequest(request, originalRequest),
