@@ -36,10 +36,10 @@ export interface TaskContext {
   onProgress?(message: string, fraction: number | null): void;
 }
 
-function bodyOf({ request, prompt }: AnalysedTurn): string {
+function bodyOf({ request, prompt, server }: AnalysedTurn): string {
   const api = apiAt(request?.path ?? '');
   const body = request?.body ?? '{}';
-  const chat = api?.toChat ? withStampOf(prompt, chatBody(api, body, request?.added)) : body;
+  const chat = api?.toChat ? withStampOf(prompt, chatBody(api, body, server, request?.added)) : body;
   // `/apply-template` checks the whole request, and refuses `logprobs` on a stream with tools.
   return editJson(chat, { logprobs: CUT, top_logprobs: CUT });
 }

@@ -26,6 +26,8 @@ const CAPABILITIES = [
   'standard-fields-only',
   /** Where nothing sets its penalties, it has defaults that depend on its version and that it never shows. */
   'unstated-penalties',
+  /** It leaves the system block that Claude Code begins with `x-anthropic-` out of the prompt. */
+  'drops-client-headers',
 ] as const;
 export type Capability = (typeof CAPABILITIES)[number];
 
@@ -41,7 +43,7 @@ export const FLAVOR_CAPABILITIES: Record<ServerRecord['flavor'], readonly Capabi
     'timings-at-stop',
     'forgets-settings',
   ],
-  fork: ['streamed-probabilities', 'biased-probabilities'],
+  fork: ['streamed-probabilities', 'biased-probabilities', 'drops-client-headers'],
   ollama: ['continues-text', 'forgets-settings', 'standard-fields-only', 'unstated-penalties'],
   unknown: ['streamed-probabilities'],
 };

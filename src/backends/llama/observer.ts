@@ -1,5 +1,5 @@
 /** Decides what to add to each request, and begins the search for what its frames will leave out. */
-import { chatBody } from '../../apis/chat-body';
+import { chatBody, chatRequest } from '../../apis/chat-body';
 import type { JsonObject } from '../../base/json';
 import type { ObservedTurn, Observer, TurnRequest } from '../backend';
 import type { Deadlines } from '../deadlines';
@@ -35,7 +35,7 @@ export class LlamaObserver implements Observer {
     const { api, upstream, facts } = turn;
     const plan = planFor(turn, turn.own || this.askVerbose.get(facts.identity ?? '') === true);
     const sentRequest = { ...turn.request, ...plan.added };
-    const open = this.enter(api.toChat?.(sentRequest) ?? sentRequest);
+    const open = this.enter(chatRequest(api, sentRequest, facts.server));
     let turnFacts: TurnFacts | undefined;
     let sawVerbose = false;
     return {
@@ -43,7 +43,7 @@ export class LlamaObserver implements Observer {
       hasTokens: plan.notes.every(({ code }) => code === 'text-only'),
       begin: (sent, write) => {
         const converted = api.toChat !== undefined;
-        const body = converted ? chatBody(api, sent.toString()) : sent;
+        const body = converted ? chatBody(api, sent.toString(), facts.server) : sent;
         const question = {
           ...open,
           upstream,

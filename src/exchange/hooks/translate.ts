@@ -35,7 +35,7 @@ export async function translated(outgoing: Outgoing, context: HookContext): Prom
   if (why !== undefined)
     return withNote(outgoing, 'not-translated', `The request was passed on untranslated, as ${why}.`);
   // The first event of the agent's stream holds the prompt's size, which only timings give that early.
-  const chat = chatBody(api, text, request.stream === true ? { timings_per_token: true } : {});
+  const chat = chatBody(api, text, server, request.stream === true ? { timings_per_token: true } : {});
   const writer = api.fromChat.writer();
   return withNote(
     {

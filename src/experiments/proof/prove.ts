@@ -89,10 +89,20 @@ async function concluded(
   runner: TrialRunner,
   search: Search,
   suspect: Suspect,
-  record: ExperimentRecord,
+  first: ExperimentRecord,
   atToken?: TokenProof,
 ): Promise<ExperimentRecord> {
   const { finding, request } = suspect;
+  // The odds at the token left out a sampler that the server does not show, and that has turned out to matter.
+  const hadWrongOdds = first.cause === 'sampler' && search.cures.some(({ change }) => change.isGuess);
+  const record: ExperimentRecord = hadWrongOdds
+    ? {
+        ...first,
+        cause: 'unknown',
+        summary: '',
+        runs: first.runs.map((run) => ({ ...run, odds: undefined })),
+      }
+    : first;
   const server = await runner.server(asString(fieldsOf(request.body).model));
   const { cause, summary } = verdictOf(finding, search, record, atToken?.rightWithoutGrammar);
   const isOfCause = ({ change }: Cure): number => Number(change.layer === cause);
@@ -158,8 +168,9 @@ export async function prove(
     const failure = !context.signal.aborted && error instanceof Failure ? error : undefined;
     const { trials } = search;
     if (!(failure ?? context.signal.aborted) || (!atToken && trials.length === 0)) throw error;
+    const when = trials.length > 0 ? `after ${plural(trials.length, 'trial')}` : 'before its trials';
     const summary =
-      `The proof ${failure ? 'stopped' : 'was cancelled'} after ${plural(trials.length, 'trial')}, so it names no cause. ` +
+      `The proof ${failure ? 'stopped' : 'was cancelled'} ${when}, so it names no cause. ` +
       `${failure ? `${errorMessage(failure)} ` : ''}Prove it again to go on from there.`;
     const unfinished = { server: runner.identity(asString(fields.model)), trials };
     const runs = [...record.runs, ...runsOf(search)];
