@@ -1,5 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import { expect, it } from 'vitest';
+import { chatRequest } from '../../src/apis/chat-body';
+import { apiAt } from '../../src/apis/registry';
 import { probeServer } from '../../src/backends/registry';
 import { proveFinding, recoverTurn } from '../../src/experiments/tasks';
 import { Transcript } from '../../src/storage/reading/transcript';
@@ -113,4 +115,16 @@ it('connects to another OpenAI-compatible server, and shows the probabilities th
   expect(bodies).toEqual([JSON.stringify(body)]);
   const { tokens, findings } = read(proxy.files('turn-ended')[0]);
   expect([tokens.at(0).p, tokens.at(1).p, findings]).toEqual([0.5, 0.25, []]);
+});
+
+it.each([
+  ['fork', 'Be brief.'],
+  ['mainline', 'x-anthropic-billing-header: cch=fffff;Be brief.'],
+])("gives Claude Code's system prompt as %s reads it", (flavor, content) => {
+  const system = ['x-anthropic-billing-header: cch=a1b2c;', 'Be brief.'].map((text) => ({
+    type: 'text',
+    text,
+  }));
+  const chat = chatRequest(apiAt('/v1/messages'), { system, messages: [] }, { type: 'server', flavor });
+  expect(chat.messages).toEqual([{ role: 'system', content }]);
 });

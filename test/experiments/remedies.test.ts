@@ -262,6 +262,16 @@ describeWith(['llama-9222'], 'a proof', () => {
     },
   );
 
+  test('finds a sampler that the server does not show, and gives no odds that left it out', async () => {
+    const args = ['--xtc-probability', '1', '--xtc-threshold', '0.015', '-v'];
+    const server = await startLlamaServer({ build: 9222, script: 'prefers-space', args });
+    const url = await startRewriter(server, (answer) => answer.replace(/"xtc_probability":[\d.]+,/g, ''));
+    const file = await recordFault({ url }, scriptedRequest({ temperature: 0.8, min_p: 0, top_p: 1 }));
+    const { cause, summary, runs, remedies } = await prove(file, { url });
+    expect([cause, remedies[0].set]).toEqual(['sampler', { xtc_probability: 0 }]);
+    expect([summary, ...runs.map(({ odds }) => odds)].join()).not.toMatch(/%|0\.\d/);
+  });
+
   test("names the template's line where no setting cures it", async () => {
     const script = withTemplate("{{ m.content or '' }}", "{{ '' if m.role == 'tool' else m.content or '' }}");
     const { cause, remedies } = await proveOn(script, afterCall('ls'));
