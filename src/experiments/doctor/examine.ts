@@ -12,6 +12,7 @@ import { dialectById } from '../../dialects/registry';
 import type { AnalysedTurn } from '../../turn/types';
 import type { TrialRequest } from '../trials/request';
 import type { TrialRunner } from '../trials/runner';
+import { unlessSilent } from '../trials/silence';
 import { FEWEST_TO_BLAME } from '../trials/statistics';
 import { nothingLearnt } from '../trials/trial';
 import type { Allowance } from './allowance';
@@ -53,15 +54,12 @@ export class Examination {
     private readonly allowance: Allowance,
   ) {}
 
-  private get model(): string | undefined {
-    return asString(this.requests.base.model);
-  }
-
   async run(): Promise<void> {
     const { runner, requests, results } = this;
     runner.context.onProgress?.('Checking the template, the grammar and the sampler', 0);
     const first = (this.first = await this.send(requests.first, { max_tokens: 1, stream: true }, true));
-    const { backend, facts } = await runner.server(this.model);
+    const model = asString(requests.base.model);
+    const { backend, facts } = await runner.server(model);
     results.sampler = checkSampler(first.settings, first.server?.defaults !== undefined, (fields) => {
       const flag = backend.flags?.(facts.server, fields);
       const api = apiAt(requests.first.path) ?? CHAT;
@@ -70,7 +68,10 @@ export class Examination {
         ? `${describeFields(fields)} would cure it, but ${whyUncarried(api, uncarried, facts.server)}`
         : `Set ${describeFields(fields)} in the request${flag ? `, or ${quote(flag)} on llama-server` : ''}.`;
     });
-    await this.checkTemplate(first);
+    await unlessSilent(runner.context, { requestLength: requests.first.body.length, limit: 0 }, (context) => {
+      this.renderer = backend.renderer?.(context, model);
+      return this.checkTemplate(first);
+    });
     await this.checkReplies();
   }
 
@@ -88,15 +89,12 @@ export class Examination {
 
   /** Nothing where the server does not show prompts. */
   private async render({ path, body }: TrialRequest): Promise<string | Refusal | undefined> {
-    const { context } = this.runner;
-    const { backend } = await this.runner.server(this.model);
     // A server that does not know the question may take it for a request.
     const short = setFields(apiAt(path) ?? CHAT, body, { max_tokens: 1 });
-    this.renderer ??= backend.renderer?.(context, this.model);
     try {
       return await this.renderer?.(path, editJson(short, { logprobs: CUT, top_logprobs: CUT }));
     } catch (error) {
-      context.signal.throwIfAborted();
+      this.runner.context.signal.throwIfAborted();
       if (error instanceof Refusal) return error;
       throw error;
     }
