@@ -239,6 +239,18 @@ describeWith(['llama-9222'], 'a proof', () => {
     });
     const proof = await proveOn(script, request);
     expect([proof.cause, proof.remedies[0].set]).toEqual([cause, set]);
+    if (cause !== 'sampler') return;
+
+    const args = ['--repeat-penalty', '2'];
+    const swap = await swapStandIn((await startLlamaServer({ build: 9222, script, args })).url, [
+      'repeat_penalty',
+    ]);
+    swap.running = true;
+    const filtered = await prove(await recordFault(swap, request), swap);
+    expect([filtered.cause, filtered.remedies.at(-1).summary]).toEqual([
+      'unknown',
+      expect.stringContaining('was not tried'),
+    ]);
   });
 
   test("does not blame the model for the last token before the server's limit", async () => {

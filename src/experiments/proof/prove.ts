@@ -21,7 +21,7 @@ import { answered, caveatsOf } from '../trials/trial';
 import type { OpenTurn } from '../turn-file';
 import { isAtToken, proveAtToken, type TokenProof } from './at-token/ladder';
 import { changesFor, type Suspect } from './changes';
-import { noCure, remedyOf } from './remedies';
+import { noCure, remedyOf, untriedRemedies } from './remedies';
 import { type Arm, type Cure, Search, SHOWN_LENGTH } from './search';
 import { verdictOf } from './verdict';
 
@@ -116,6 +116,11 @@ async function concluded(
         isBetter(cure.arm, cure.against, BLAMING_CHANCE) ? undefined : atToken?.odds,
       ),
     );
+  // While the cure may lie in a change that was not tried, it cannot be said that there is none.
+  const isOpen =
+    cause === 'unknown' ||
+    (remedies.length === 0 && search.arms.some(({ untried, change }) => untried && change.layer === cause));
+  if (isOpen) remedies.push(...untriedRemedies(search));
   const isSettled = cause !== 'unknown' && cause === record.cause;
   return {
     ...record,

@@ -77,33 +77,38 @@ function whatWould(turn: AnalysedTurn, finding: Finding, cause: Cause, token: nu
   return finding.advice ?? 'Try another build or another model.';
 }
 
+/** For each reason why a change could not be tried, where to make it. Its count of trials is 0. */
+export function untriedRemedies({ arms }: Search): Remedy[] {
+  const untried = arms.filter(({ untried: why, change }) => why && !change.isGuess);
+  return untried
+    .filter((arm) => arm === untried.find((other) => other.untried === arm.untried))
+    .map(({ change, untried: why = '' }) => ({
+      summary: `${change.label} was not tried. ${why}`,
+      faults: 0,
+      trials: 0,
+    }));
+}
+
 /** Its count is that of the request as it is. */
 export function noCure(
-  { baseline, arms }: Search,
+  { baseline: { faults, trials }, arms }: Search,
   { turn, finding, settings }: Suspect,
   cause: Cause,
   token: number | undefined,
 ): Remedy {
-  const { faults, trials } = baseline;
   const tried = arms
     .filter((arm) => !arm.untried)
     .map(({ change }) => change.label.replace(/^[A-Z]/, (first) => first.toLowerCase()));
-  const untried = arms.filter(
-    (arm, at) =>
-      arm.untried && !arm.change.isGuess && arms.findIndex((other) => other.untried === arm.untried) === at,
-  );
-  const isUnseen = !('repeat_penalty' in settings);
   const summary = sentences(
-    ...untried.map(({ change, untried: why = '' }) => `${change.label} was not tried. ${why}`),
+    faults === 0 && 'The fault did not come again, so no setting could be tried.',
+    faults > 0 &&
+      arms.length === 0 &&
+      'No setting cures it: there is no penalty, temperature or limit to change.',
+    tried.length > 0 && `No setting was shown to cure it. Tried: ${tried.join('; ')}.`,
     tried.length > 0 &&
-      `${untried.length > 0 ? 'No other change' : 'No setting'} was shown to cure it. Tried: ${tried.join('; ')}.`,
-    tried.length > 0 && isUnseen && 'This server does not show its settings, so it may have ignored some.',
-    tried.length + untried.length === 0 &&
-      (faults === 0
-        ? 'The fault did not come again, so no setting could be tried.'
-        : 'No setting cures it: there is no penalty, temperature or limit to change.'),
-    !untried.some(({ change }) => [change.layer, 'unknown'].includes(cause)) &&
-      whatWould(turn, finding, cause, token),
+      !('repeat_penalty' in settings) &&
+      'This server does not show its settings, so it may have ignored some.',
+    whatWould(turn, finding, cause, token),
   );
   return { summary, faults, trials };
 }

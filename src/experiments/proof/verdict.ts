@@ -55,6 +55,13 @@ export function verdictOf(
   const layers = new Set<Cause>(cures.map(({ change }) => change.layer));
   if (layers.size > 0 && rightWithoutGrammar && finding.cause === 'grammar') layers.add('grammar');
   const cure = layers.size === 1 ? cures[0] : decidingCure(cures);
+  // The penalty that could not be tried may be what talked the model out of its call.
+  if (cure && !cure.arm.example?.called && ofSampler.some(({ untried }) => untried))
+    return unknown(
+      after(
+        `${cure.change.label} ends the fault but brings no call, and a change to the sampler could not be tried.`,
+      ),
+    );
   if (cure)
     return {
       cause: cure.change.layer,
