@@ -52,7 +52,7 @@ describeWith(['llama-7423', 'llama-9222'], 'on llama-server', () => {
     expect((await report(old)).stdout).toMatch(/none of your messages reproduced the fault in 20 of 20/);
     expect(unzipFile(zip)['report.md']).toContain('own words. **This request reproduced the fault');
     expect((await report(fixed)).stdout).toMatch(
-      /did not reproduce the fault: 0 of 20 runs had it. Add --full/,
+      /did not reproduce the fault: 0 of 20 runs on another server than the turn’s had it. Add --full/,
     );
   });
 });
