@@ -65,10 +65,10 @@ describeWith(['llama-7423', 'llama-9222'], 'with a server', () => {
     expect(readTurn(trace).findings[0].evidence).toContain('Only the character `␣` fits there.');
     const proof = async (url: string) =>
       JSON.parse((await runCli(['prove', trace, '--upstream', url, '--json'])).stdout);
-    expect((await proof(own.url)).summary).not.toContain('The experiment ran on');
+    expect((await proof(own.url)).summary).not.toContain('not the server that made the turn');
     expect(await proof(other.url)).toMatchObject({
       cause: 'grammar',
-      summary: expect.stringContaining('The experiment ran on'),
+      summary: expect.stringContaining('not the server that made the turn'),
     });
   });
 });

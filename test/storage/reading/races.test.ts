@@ -44,7 +44,7 @@ it('tells a turn that was deleted meanwhile from one that cannot be read', async
   expect([...each].map(({ target }) => target.file)).toEqual([`${files[2]}.gz`]);
   expect(() => transcript.turn(0)).toThrow(expect.objectContaining({ code: 'gone' }));
   expect(notableTurn(transcript)).toBe(2);
-  expect(requestsIn(transcript).map(({ index }) => index)).toEqual([2]);
+  expect(requestsIn(transcript).map(({ place }) => place)).toEqual([transcript.locate(2)]);
   expect(countEveryTurn(transcript, { onProblem: told })).toBe(0);
   expect(told.mock.calls.join()).toContain('deleted or moved');
   rmSync(partsIn(folder)[0]);
