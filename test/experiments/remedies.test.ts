@@ -274,6 +274,30 @@ describeWith(['llama-9222'], 'a proof', () => {
     },
   );
 
+  test.each([
+    [[], 'sampler'],
+    [['repeat_penalty'], 'unknown'],
+  ])(
+    'does not blame a model that a penalty led astray before the fault (filtered: %j)',
+    async (filtered, cause) => {
+      const script = loadScript('prefers-space');
+      const astray =
+        'Again</think><|tool_calls_section_begin|><|tool_call_begin|>functions.execute_command:1<|tool_call_argument_begin|>{"command":';
+      script.markers.push('Discard');
+      Object.assign(script.next, chain('Well', ' now', ' then', astray, ' ".', 'git'), {
+        '<think>': { Discard: 0.6, Well: 0.4 },
+      });
+      const server = await startLlamaServer({ build: 9222, script, args: ['--repeat-penalty', '2'] });
+      const swap = await swapStandIn(server.url, filtered);
+      swap.running = true;
+      const proof = await prove(
+        await recordFault(swap, scriptedRequest({ messages: [user('Discard it.')] })),
+        swap,
+      );
+      expect([proof.runs[2].faulty, proof.cause]).toEqual([true, cause]);
+    },
+  );
+
   test('finds a sampler that the server does not show, and gives no odds that left it out', async () => {
     const args = ['--xtc-probability', '1', '--xtc-threshold', '0.015', '-v'];
     const server = await startLlamaServer({ build: 9222, script: 'prefers-space', args });

@@ -92,7 +92,6 @@ async function concluded(
   first: ExperimentRecord,
   atToken?: TokenProof,
 ): Promise<ExperimentRecord> {
-  const { finding, request } = suspect;
   // The odds at the token left out a sampler that the server does not show, and that has turned out to matter.
   const hadWrongOdds = first.cause === 'sampler' && search.cures.some(({ change }) => change.isGuess);
   const record: ExperimentRecord = hadWrongOdds
@@ -103,8 +102,8 @@ async function concluded(
         runs: first.runs.map((run) => ({ ...run, odds: undefined })),
       }
     : first;
-  const server = await runner.server(asString(fieldsOf(request.body).model));
-  const { cause, summary } = verdictOf(finding, search, record, atToken?.rightWithoutGrammar);
+  const server = await runner.server(asString(fieldsOf(suspect.request.body).model));
+  const { cause, summary } = verdictOf(suspect, search, record, atToken?.rightWithoutGrammar);
   const isOfCause = ({ change }: Cure): number => Number(change.layer === cause);
   const remedies = search.cures
     .toSorted((a, b) => isOfCause(b) - isOfCause(a))

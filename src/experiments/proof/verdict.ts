@@ -1,8 +1,9 @@
 /** Names a fault's cause, from the trials and from what going on from its token has shown. */
 import type { ExperimentRecord } from '../../trace/records';
-import type { Cause, Finding } from '../../turn/types';
+import type { AnalysedTurn, Cause } from '../../turn/types';
 import { countText } from '../../view/wording/rates';
 import { fieldsSetBy } from '../trials/effect';
+import type { Suspect } from './changes';
 import type { Cure, Search } from './search';
 
 export type Verdict = Required<Pick<ExperimentRecord, 'cause' | 'summary'>>;
@@ -24,9 +25,16 @@ function decidingCure(cures: readonly Cure[]): Cure | undefined {
   return calls(penalty) && !calls(limit) ? penalty : undefined;
 }
 
+/** Whether a token before `end` was not the model's favourite. One that holds over half of the probability is. */
+function leftFavourite({ tokens }: AnalysedTurn, end: number): boolean {
+  for (let at = 0; at < end; at++)
+    if ((tokens.at(at).p ?? 1) <= 0.5 && tokens.detail(at).rank !== 1) return true;
+  return false;
+}
+
 /** `rightWithoutGrammar`: with no grammar and nothing else changed, the call came out right. */
 export function verdictOf(
-  finding: Finding,
+  { turn, finding }: Suspect,
   { baseline, cures, arms }: Search,
   { cause = 'unknown', summary }: Pick<ExperimentRecord, 'cause' | 'summary'>,
   rightWithoutGrammar = false,
@@ -37,8 +45,14 @@ export function verdictOf(
     ofSampler.length > 0 && ofSampler.every((arm) => !arm.untried && arm.faults + arm.others > 0);
   if (cause === 'sampler' && allFailed && !cures.some(dropsPenalty))
     return unknown(after('Yet no change to the sampler alone made the call right.'));
-  // A model is not at fault for going wrong after a broken history.
-  const excusesModel = cause === 'model' && cures.some(({ change }) => change.layer === 'client');
+  // A model is not at fault for going wrong after a broken history, or after the sampler has led it astray.
+  const excusesModel =
+    cause === 'model' && cures.some(({ change }) => ['client', 'sampler'].includes(change.layer));
+  const isSamplerUntried = ofSampler.some(({ untried }) => untried);
+  if (cause === 'model' && isSamplerUntried && leftFavourite(turn, finding.token ?? 0))
+    return unknown(
+      after('But earlier tokens were not its first choice, and a change to the sampler could not be tried.'),
+    );
   const rival = cures.find(dropsPenalty);
   if (cause === 'grammar' && rival)
     return unknown(
@@ -56,7 +70,7 @@ export function verdictOf(
   if (layers.size > 0 && rightWithoutGrammar && finding.cause === 'grammar') layers.add('grammar');
   const cure = layers.size === 1 ? cures[0] : decidingCure(cures);
   // The penalty that could not be tried may be what talked the model out of its call.
-  if (cure && !cure.arm.example?.called && ofSampler.some(({ untried }) => untried))
+  if (cure && !cure.arm.example?.called && isSamplerUntried)
     return unknown(
       after(
         `${cure.change.label} ends the fault but brings no call, and a change to the sampler could not be tried.`,
