@@ -32,32 +32,46 @@ function describeFinding({ severity, rule, cause, call, argument, token, range }
   return [`${severity} ${rule}`, `cause ${cause ?? 'unknown'}`, ...place.filter(Boolean)].join(', ');
 }
 
+/** A pattern may begin with `(?i)`, as in other languages. */
+function patternOf(source) {
+  return source.startsWith('(?i)') ? new RegExp(source.slice('(?i)'.length), 'i') : new RegExp(source);
+}
+
+const KEYS = 'source why may_refuse dialect calls clean findings absent cause never advice advice_never';
+
 describe.each(CASES)('$name', ({ name, input, expected }) => {
   const complaint = () => complaints.find((line) => line.includes(input));
+  const ownTurns = () => turns.filter(({ file }) => file === input);
 
-  test('gives its dialect, calls and findings', () => {
+  test('gives its dialect, calls, findings and advice', () => {
+    expect(KEYS.split(' ')).toEqual(expect.arrayContaining(Object.keys(expected)));
     if (expected.may_refuse && complaint() !== undefined)
       return expect(complaint()).toMatch(/Tokenscope opens/);
     expect(complaint()).toBeUndefined();
-    const own = turns.filter(({ file }) => file === input);
-    expect(own).toHaveLength(1);
-    const [{ dialect, calls, findings }] = own;
-    if (expected.dialect) expect.soft(dialect).toBe(expected.dialect);
-    if (expected.calls) expect.soft(calls).toEqual(expected.calls);
+    const own = ownTurns();
+    expect(own).not.toEqual([]);
+    const findings = own.flatMap((turn) => turn.findings);
+    if (expected.dialect) for (const { dialect } of own) expect.soft(dialect).toBe(expected.dialect);
+    if (expected.calls) expect.soft(own.flatMap(({ calls }) => calls)).toEqual(expected.calls);
     expect.soft(findings.map(({ rule }) => rule)).toEqual(expect.arrayContaining(expected.findings));
     expect.soft(findings.filter(({ rule }) => expected.absent?.includes(rule))).toEqual([]);
     const faults = findings.filter(({ severity }) => severity !== 'note');
     const causes = faults.map(({ cause }) => cause);
     if (expected.cause) expect.soft(causes).toContain(expected.cause);
     expect.soft(causes.filter((cause) => expected.never?.includes(cause))).toEqual([]);
+    const advice = faults.map((fault) => fault.advice).join('\n');
+    if (expected.advice) expect.soft(advice).toMatch(patternOf(expected.advice));
+    if (expected.advice_never) expect.soft(advice).not.toMatch(patternOf(expected.advice_never));
     if (expected.clean) expect(faults).toEqual([]);
     else expect(faults).not.toEqual([]);
   });
 
   // After a change that is meant: npx vitest run test/cases --update
   test('has no findings but those in findings.txt', async () => {
-    const { findings } = turns.find(({ file }) => file === input) ?? { findings: [] };
-    const lines = findings.length > 0 ? findings.map(describeFinding) : ['none'];
-    await expect(`${lines.join('\n')}\n`).toMatchFileSnapshot(fixture('cases', name, 'findings.txt'));
+    const lines = ownTurns().flatMap(({ findings }, at, { length }) =>
+      findings.map((finding) => (length > 1 ? `turn ${at + 1}: ` : '') + describeFinding(finding)),
+    );
+    const text = lines.join('\n') || 'none';
+    await expect(`${text}\n`).toMatchFileSnapshot(fixture('cases', name, 'findings.txt'));
   });
 });
