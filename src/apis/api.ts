@@ -3,6 +3,7 @@ import { asArray, asObject, asString, isObject, type JsonObject } from '../base/
 import type { Translation } from './from-chat';
 import type { ClientCall } from './message';
 import type { Reply } from './reply';
+import { readToolResult } from './tool-result';
 
 export interface Tool {
   name: string;
@@ -20,6 +21,8 @@ export interface Message {
   calls: ClientCall[];
   /** For a `tool` message: the ID of the call that it answers. */
   callId: string;
+  /** For a `tool` message: whether the call failed; `null` where the agent does not say. */
+  failed: boolean | null;
   /** It has a part that is not text, such as an image. */
   hasMedia: boolean;
 }
@@ -53,7 +56,18 @@ export interface Api {
 }
 
 export function message(role: string, fields: Partial<Message>): Message {
-  return { role, text: '', reasoning: '', calls: [], callId: '', hasMedia: false, ...fields };
+  return { role, text: '', reasoning: '', calls: [], callId: '', failed: null, hasMedia: false, ...fields };
+}
+
+/** `flag` is the agent's mark of a failure, where the API has one. */
+export function resultMessage(id: unknown, content: unknown, flag?: unknown): Message {
+  const { text, hasMedia } = readContent(content);
+  return message('tool', {
+    text,
+    hasMedia,
+    callId: asString(id) ?? '',
+    failed: readToolResult(text, flag).failed,
+  });
 }
 
 /** Content is a string or a list of parts in every API. */

@@ -1,6 +1,15 @@
 /** `/v1/chat/completions`, streamed or whole. */
 import { asArray, asCount, asObject, asString, isObject, type JsonObject } from '../base/json';
-import { type Api, type Message, message, readCall, readContent, readTools, systemMessages } from './api';
+import {
+  type Api,
+  type Message,
+  message,
+  readCall,
+  readContent,
+  readTools,
+  resultMessage,
+  systemMessages,
+} from './api';
 import { checkCallDelta, OBJECT_ARGUMENTS } from './call-deltas';
 import { isLoadingProgress } from './loading-progress';
 import { emitStreamed, emitWhole, readEntries, UNKNOWN_TOKEN } from './logprobs';
@@ -80,6 +89,8 @@ function readChatWhole(reply: Reply, frame: JsonObject): void {
 }
 
 export function readHistoryMessage(sent: JsonObject): Message {
+  // The flag is no part of this API. A request that was rebuilt from an agent's history has it.
+  if (sent.role === 'tool') return resultMessage(sent.tool_call_id, sent.content, sent.is_error);
   const calls = asArray(sent.tool_calls)
     .filter(isObject)
     .map(({ id, function: target }) => readCall(id, asObject(target)?.name, asObject(target)?.arguments));
@@ -89,7 +100,6 @@ export function readHistoryMessage(sent: JsonObject): Message {
     hasMedia,
     reasoning: asString(sent.reasoning_content) ?? asString(sent.reasoning) ?? '',
     calls,
-    callId: asString(sent.tool_call_id) ?? '',
   });
 }
 

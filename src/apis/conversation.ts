@@ -8,7 +8,7 @@ export type { Tool };
 export type Utterance =
   | { kind: 'text'; role: string; text: string }
   | { kind: 'call'; id: string; name: string; text: string }
-  | { kind: 'result'; id: string; text: string };
+  | { kind: 'result'; id: string; text: string; failed: boolean | null };
 
 export interface ParsedRequest {
   /** `null` where the request is not known, or offers none. */
@@ -18,8 +18,8 @@ export interface ParsedRequest {
   conversation: readonly Utterance[];
 }
 
-function utterancesOf({ role, text, calls, callId }: Message): Utterance[] {
-  if (role === 'tool') return [{ kind: 'result', id: callId, text }];
+function utterancesOf({ role, text, calls, callId, failed }: Message): Utterance[] {
+  if (role === 'tool') return [{ kind: 'result', id: callId, text, failed }];
   return [
     { kind: 'text', role, text },
     ...calls.map(({ id, name, arguments: text }): Utterance => ({ kind: 'call', id, name, text })),

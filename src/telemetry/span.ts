@@ -23,7 +23,7 @@ export interface TurnSpan {
 const PROVIDERS = { mainline: 'llama.cpp', fork: 'ik_llama.cpp', ollama: 'ollama', unknown: 'unknown' };
 const SAMPLER_FIELDS = ['temperature', 'top_p', 'top_k', 'seed', 'frequency_penalty', 'presence_penalty'];
 
-function partsOf({ role, text, reasoning, calls, callId }: Omit<Message, 'hasMedia'>): unknown[] {
+function partsOf({ role, text, reasoning, calls, callId }: Omit<Message, 'hasMedia' | 'failed'>): unknown[] {
   if (role === 'tool') return [{ type: 'tool_call_response', id: callId, response: text }];
   return [
     ...(reasoning ? [{ type: 'reasoning', content: reasoning }] : []),

@@ -170,7 +170,7 @@ export const RECORD_SCHEMAS = [
     rendered: optional(flag),
   }),
   // What a call gave, where a saved conversation has no later turn to show it.
-  v.object({ type: v.literal('result'), id: textOrEmpty, text }),
+  v.object({ type: v.literal('result'), id: textOrEmpty, text, failed: optional(flag) }),
   // When Tokenscope asked the server about this turn, which rewinds its cache. ISO 8601.
   v.object({ type: v.literal('asked'), at: text }),
   // Something that the recorder or an importer wants the reader to know.

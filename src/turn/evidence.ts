@@ -54,7 +54,7 @@ export class Evidence {
   original: OriginalRecord | null = null;
   private originalBody: JsonObject | undefined;
   readonly usage: PromptUsage = {};
-  readonly results: { id: string; text: string }[] = [];
+  readonly results: { id: string; text: string; failed?: boolean }[] = [];
   readonly askedAt: string[] = [];
   server: ServerRecord | null = null;
   status: number | null = null;

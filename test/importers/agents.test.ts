@@ -117,7 +117,7 @@ describe('Claude Code', () => {
     const records = recordsOf(lines(claudeUser('u0', null, ASKED), ...steps.flat())).flat();
     expect(records.filter(sharesHistory)).toHaveLength(50);
     expect(records.filter(({ type }) => type === 'result')).toEqual([
-      { type: 'result', id: 'c49', text: 'files' },
+      { type: 'result', id: 'c49', text: 'files', failed: false },
     ]);
   });
 });

@@ -8,6 +8,7 @@ import {
   readCall,
   readContent,
   readTools,
+  resultMessage,
   systemMessages,
 } from '../api';
 import { isMessagesFrame, readMessages } from './frames';
@@ -35,7 +36,7 @@ function readHistoryMessage({ role, content }: JsonObject): Message[] {
   const blocks = asArray(content).filter(isObject);
   const ofType = (type: string): JsonObject[] => blocks.filter((block) => block.type === type);
   const results = ofType('tool_result').map((result) =>
-    message('tool', { ...readContent(result.content), callId: asString(result.tool_use_id) ?? '' }),
+    resultMessage(result.tool_use_id, result.content, result.is_error),
   );
   const ownContent = asArray(content).filter((block) => !NOT_CONTENT.includes(asObject(block)?.type));
   const own = message(asString(role) ?? 'user', {

@@ -1,5 +1,5 @@
 /** `/v1/responses`, OpenAI's newer API. */
-import { asArray, asString, isObject, type JsonObject } from '../../base/json';
+import { asArray, isObject, type JsonObject } from '../../base/json';
 import {
   type Api,
   joinParts,
@@ -8,6 +8,7 @@ import {
   readCall,
   readContent,
   readTools,
+  resultMessage,
   systemMessages,
 } from '../api';
 import { isResponsesFrame, readResponses } from './frames';
@@ -19,7 +20,7 @@ function readItem(item: JsonObject): Message | undefined {
     case 'function_call':
       return message('assistant', { calls: [readCall(item.call_id, item.name, item.arguments)] });
     case 'function_call_output':
-      return message('tool', { ...readContent(item.output), callId: asString(item.call_id) ?? '' });
+      return resultMessage(item.call_id, item.output);
     case 'reasoning':
       return message('assistant', { reasoning: joinParts(item.content) || joinParts(item.summary) });
     default:

@@ -1,4 +1,5 @@
 /** Claude Code: a line for each block, in a tree by `parentUuid`. Qwen Code has the same lines around Gemini's parts. */
+import { readToolResult } from '../../apis/tool-result';
 import { asArray, asCount, asObject, asString, isObject, type JsonObject } from '../../base/json';
 import type { Envelope } from '../json/history';
 import type { AgentForm } from './form';
@@ -25,7 +26,12 @@ function partAsBlock({ text, thought, functionCall, functionResponse }: JsonObje
   if (isObject(functionCall)) return { ...functionCall, type: 'tool_use', input: functionCall.args };
   if (!isObject(functionResponse)) return { type: thought ? 'thinking' : 'text', text: text ?? '' };
   const { id, response } = functionResponse;
-  return { type: 'tool_result', tool_use_id: id, content: asObject(response)?.output ?? response };
+  const { output, error } = asObject(response) ?? {};
+  const content = textOf(output ?? error ?? response);
+  // To Qwen Code a command that ran is a success, whatever its exit code.
+  const failed =
+    error !== undefined || Boolean(readToolResult(content).exitCode && content.startsWith('Command: '));
+  return { type: 'tool_result', tool_use_id: id, content, is_error: failed };
 }
 
 function contentOf({ content, parts }: JsonObject): JsonObject[] {
@@ -110,8 +116,9 @@ class Reader {
 
   private readUser(entry: JsonObject, message: JsonObject, place: Place): Place {
     const blocks = contentOf(message);
-    for (const { type, tool_use_id: id, content } of blocks)
-      if (type === 'tool_result') this.tree.result(place, asString(id) ?? '', textOf(content));
+    // Claude Code flags every failure, and leaves the flag off most successes.
+    for (const { type, tool_use_id: id, content, is_error: failed = false } of blocks)
+      if (type === 'tool_result') this.tree.result(place, asString(id) ?? '', textOf(content), failed);
     const text = textOf(blocks.filter(({ type }) => type !== 'tool_result'));
     if (entry.isCompactSummary) return this.tree.compact(this.beforeCompaction, text);
     const isInterruption = text.startsWith('[Request interrupted by user');

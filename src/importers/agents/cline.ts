@@ -88,16 +88,20 @@ class Reader {
   private user(role: string, blocks: JsonObject[]): void {
     const { tree, place } = this;
     const unanswered = new Set(place?.reply?.calls.map(({ id }) => id));
-    const answer = (id: string, text: string): void => {
+    const answer = (id: string, text: string, failed?: unknown): void => {
       unanswered.delete(id);
-      tree.result(place, id, text);
+      tree.result(place, id, text, failed);
     };
     const said: string[] = [];
     const left = [...blocks];
     for (let block = left.shift(); block; block = left.shift()) {
       const [next] = unanswered;
       if (block.type === 'tool_result')
-        answer(asString(block.tool_use_id) ?? '', textOf(block.content).replace(RESULT_HEADING, ''));
+        answer(
+          asString(block.tool_use_id) ?? '',
+          textOf(block.content).replace(RESULT_HEADING, ''),
+          block.is_error,
+        );
       else if (next !== undefined && RESULT_HEADING.test(textOf(block)))
         answer(next, textOf(block).replace(RESULT_HEADING, '') || textOf(left.shift()));
       else said.push(textOf(block));

@@ -74,9 +74,11 @@ class Reader {
     this.moveTo(this.tree.say(this.place, isTyped ? 'user' : 'system', text));
   }
 
-  private event({ type, info, message, num_turns: turns }: JsonObject): void {
+  private event({ type, info, message, error, num_turns: turns }: JsonObject): void {
     const open = this.open?.reply;
     if (type === 'token_count') this.count(asObject(info)?.last_token_usage);
+    else if (type === 'task_complete' && error)
+      this.reply().error = textOf(asObject(error)?.message ?? error);
     else if (type === 'task_complete' && open) open.finish ??= 'answer';
     else if (type === 'turn_aborted' && open?.calls.length === 0) open.finish ??= 'interrupted';
     else if (type === 'error') this.reply().error = textOf(message);

@@ -30,6 +30,14 @@ function stepsOf(parts: JsonObject[]): JsonObject[][] {
   return steps;
 }
 
+/** A command that ran is `completed` whatever its exit code, and so is the stand-in for a refused call. */
+function hasFailed(tool: unknown, { status, metadata }: JsonObject): boolean | undefined {
+  if (status === 'error' || tool === 'invalid') return true;
+  const { exit } = asObject(metadata) ?? {};
+  if (typeof exit === 'number') return exit !== 0;
+  return status === 'completed' && tool !== 'bash' ? false : undefined;
+}
+
 function addStep(tree: Tree, place: Place, info: JsonObject, parts: JsonObject[]): Place {
   const end = parts.find(({ type }) => type === 'step-finish');
   const { input, output, reasoning, cache } = asObject(end?.tokens ?? info.tokens) ?? {};
@@ -54,7 +62,7 @@ function addStep(tree: Tree, place: Place, info: JsonObject, parts: JsonObject[]
     const call = savedCall(callID, tool, state.input);
     reply.calls.push(call);
     const result = state.output ?? state.error;
-    if (result !== undefined) tree.result(step, call.id, textOf(result));
+    if (result !== undefined) tree.result(step, call.id, textOf(result), hasFailed(tool, state));
   }
   return info.summary === true && reply.text !== '' ? tree.compact(step, reply.text) : step;
 }

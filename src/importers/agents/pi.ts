@@ -57,7 +57,7 @@ class Reader {
     if (role === 'assistant') return tree.reply(place, replyOf(message, timeOf(entry.timestamp)));
     if (role === 'bashExecution') return tree.say(place, 'system', textOf([message.command, message.output]));
     if (role !== 'toolResult') return tree.say(place, role === 'user' ? 'user' : 'system', textOf(content));
-    tree.result(place, asString(message.toolCallId) ?? '', textOf(content));
+    tree.result(place, asString(message.toolCallId) ?? '', textOf(content), message.isError);
     return place;
   }
 }

@@ -1,5 +1,6 @@
 /** A model's reply as an agent saved it, and the records of its turn. */
 import type { ClientCall } from '../../apis/message';
+import { asWritten } from '../../apis/tool-result';
 import { asArray, asCount, asNumber, asObject, asString, type JsonObject } from '../../base/json';
 import { header, type EndRecord, type TraceRecord } from '../../trace/records';
 import type { Envelope } from '../json/history';
@@ -117,7 +118,7 @@ function endOf(reply: SavedReply): EndRecord {
 
 export function replyRecords(reply: SavedReply, request: TraceRecord): TraceRecord[] {
   const { model, usage, started, label, error } = reply;
-  const [message, finish] = [messageOf(reply), finishReason(reply)];
+  const [message, finish] = [messageOf({ ...reply, calls: reply.calls.map(asWritten) }), finishReason(reply)];
   const indexed = asArray(message.tool_calls).map((call, index) => ({ ...asObject(call), index }));
   // A whole reply counts as finished, so one that is not goes as a stream's first chunk.
   const choice = finish ? { message, finish_reason: finish } : { delta: { ...message, tool_calls: indexed } };

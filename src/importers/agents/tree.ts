@@ -9,7 +9,7 @@ export interface Step {
   parent: Step | undefined;
   said?: { role: string; content: string };
   reply?: SavedReply;
-  results: { id: string; text: string }[];
+  results: { id: string; text: string; failed?: boolean }[];
   /** Set once its turn is written, after which the reply takes no more parts. */
   turn?: number;
   /** A later reply follows it. */
@@ -59,15 +59,16 @@ export class Tree {
     return step;
   }
 
-  /** It goes to the reply at or above `place` that made the call. */
-  result(place: Place, id: string, text: string): void {
+  /** It goes to the reply at or above `place` that made the call. `failed` is the agent's flag, if it has one. */
+  result(place: Place, id: string, text: string, failed?: unknown): void {
     let step = lastReply(place);
     for (let back = 0; step && !step.reply?.calls.some((call) => call.id === id); back++)
       step = back < MAX_WAITING ? lastReply(step.parent) : undefined;
     if (step === undefined) return;
-    step.results.push({ id, text });
+    const result = { id, text, ...(typeof failed === 'boolean' && { failed }) };
+    step.results.push(result);
     const unshown = this.unshown.get(step) ?? [];
-    unshown.push({ id, text });
+    unshown.push(result);
     this.unshown.set(step, unshown);
   }
 
@@ -137,8 +138,8 @@ export class Tree {
     for (const step of path.reverse()) {
       if (step.said) history = extended(history, step.said);
       if (step.reply && isKept(step.reply)) history = extended(history, messageOf(step.reply));
-      for (const { id, text } of step.results)
-        history = extended(history, { role: 'tool', tool_call_id: id, content: text });
+      for (const { id, text, failed } of step.results)
+        history = extended(history, { role: 'tool', tool_call_id: id, content: text, is_error: failed });
       step.history = history;
       this.unshown.delete(step);
     }
