@@ -5,6 +5,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { Command } from 'commander';
 import { format, resolveConfig } from 'prettier';
 import { contributes } from '../package.json';
+import { advise } from '../src/rules/advice/advise';
 import { RULES } from '../src/rules/registry';
 import { writeOwnWords } from './own-words';
 import { ROOT } from './paths';
@@ -21,7 +22,7 @@ function rules(): string {
   const sorted = [...RULES].sort((a, b) => a.id.localeCompare(b.id, 'en'));
   return table(
     ['Rule', 'Finds', 'First thing to try'],
-    sorted.map(({ id, title, advice }) => [`\`${id}\``, title, advice]),
+    sorted.map(({ id, title, advice }) => [`\`${id}\``, title, advise(advice.slice(0, 1))]),
   );
 }
 

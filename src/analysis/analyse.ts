@@ -3,6 +3,7 @@ import { failureOf, outcomeOf } from '../turn/outcome';
 import { PARSED_ONLY } from '../dialects/registry';
 import type { RuleContext } from '../rules/rule';
 import { runRules } from '../rules/run';
+import { serverMake } from '../apis/server-make';
 import { asString } from '../base/json';
 import type { GrammarRecord, TraceRecord } from '../trace/records';
 import { capabilitiesOf } from '../trace/capabilities';
@@ -119,6 +120,7 @@ export class TurnAnalysis {
       responseId: evidence.responseId,
       server:
         evidence.server ?? (reply.model ? { type: 'server', flavor: 'unknown', model: reply.model } : null),
+      serverMake: serverMake(evidence.server, reply.make),
       settings: evidence.settings,
       prompt: evidence.prompt,
       grammar: evidence.grammar,

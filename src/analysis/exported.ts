@@ -1,12 +1,13 @@
 /** A report keeps its findings, since it may lack what the rules would need to find them again. */
+import { adviceOf } from '../rules/advice/advise';
 import { RULES, ruleById } from '../rules/registry';
 import type { RuleContext } from '../rules/rule';
 import { collectFindings, groupShown, withProof } from '../rules/run';
-import { adviceOf, messageOf } from '../rules/wording';
+import { messageOf } from '../rules/wording';
 import { quote } from '../base/quote';
 import type { FindingsRecord } from '../trace/export-records';
 import type { AnalysisOptions } from '../turn/options';
-import type { Finding, MessageParts, Note } from '../turn/types';
+import type { AnalysedTurn, Finding, MessageParts, Note } from '../turn/types';
 
 const LOST = 'As exported: it rests on text that the report does not hold, so it is impossible to recompute.';
 
@@ -18,7 +19,7 @@ function partsOf({ message, cause, proven }: Finding, { parts }: Finding): Messa
 }
 
 /** A report holds a finding's words alone. Its parts are those of the same finding in the report's own turn. */
-function withFields(finding: Finding, foundAgain: readonly Finding[]): Finding {
+function withFields(finding: Finding, foundAgain: readonly Finding[], turn: AnalysedTurn): Finding {
   const rule = ruleById(finding.rule);
   const candidates = foundAgain.filter((other) =>
     (['rule', 'token', 'call', 'argument'] as const).every((field) => other[field] === finding[field]),
@@ -27,7 +28,7 @@ function withFields(finding: Finding, foundAgain: readonly Finding[]): Finding {
     candidates.length === 1 ? candidates[0] : candidates.find(({ message }) => message === finding.message);
   const kind = same?.kind ?? finding.kind;
   const parts = same ? partsOf(finding, same) : null;
-  const advice = adviceOf(rule, { kind, cause: finding.cause });
+  const advice = adviceOf(rule, { kind, cause: finding.cause }, turn);
   return { ...finding, kind, parts, advice, unprovable: rule?.unprovable };
 }
 
@@ -71,7 +72,7 @@ export function exportedFindings(
   const foundAgain = collectFindings(context, named);
   // Whoever gets the report may prove a finding on a server of their own.
   const completed = findings
-    .map((finding) => withFields(finding, foundAgain))
+    .map((finding) => withFields(finding, foundAgain, context.turn))
     .map((finding) => (finding.proven ? finding : withProof(finding, context.turn)));
   return shown(completed, options);
 }

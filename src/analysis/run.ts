@@ -73,7 +73,10 @@ export class Run {
     const turn = this.linked(id);
     if (!turn?.parent) return;
     const findings = pair
-      ? findingsBy((rule) => (rule.needsPair?.(turn) ? rule.checkPair?.(turn, pair) : undefined))
+      ? findingsBy(
+          (rule) => (rule.needsPair?.(turn) ? rule.checkPair?.(turn, pair) : undefined),
+          pair.now.turn,
+        )
       : [];
     this.ofPairs.set(turn.digest, { parent: turn.parent.id, findings: structuredClone(findings) });
   }
@@ -126,8 +129,14 @@ export class Run {
   }
 }
 
-function findingsBy(check: (rule: Rule) => Iterable<DraftFinding> | undefined): Finding[] {
+function findingsBy(
+  check: (rule: Rule) => Iterable<DraftFinding> | undefined,
+  setUp?: AnalysedTurn,
+): Finding[] {
   return RULES.flatMap((rule) =>
-    [...(check(rule) ?? [])].map((draft) => ({ ...findingOf(rule, draft), id: `${rule.id}@${draft.kind}` })),
+    [...(check(rule) ?? [])].map((draft) => ({
+      ...findingOf(rule, draft, undefined, setUp),
+      id: `${rule.id}@${draft.kind}`,
+    })),
   );
 }

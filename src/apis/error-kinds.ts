@@ -3,13 +3,12 @@ import { quotedOutput } from './quoted-output';
 
 /** The first that matches. */
 const KINDS = [
-  ['needs-jinja', /requires --jinja/i],
-  ['tools-off', /requires --[\w-]*tool|--tool-call-parser to be set/i],
+  ['no-tools', /requires --(?:jinja|[\w-]*tool)|--tool-call-parser to be set|does not support tools/i],
   ['prompt-cut', /truncating (?:the )?(?:input|prompt)|\b(?:input|prompt) (?:was |is )?truncated/i],
   ['no-key', /(?:invalid|incorrect|missing|no) api[ _-]?key|unauthori[sz]ed|authentication_?error/i],
   [
     'template',
-    /jinja|minja|chat[ _]template|prompt template|template ?(?:syntax)?error|template: .*executing|while executing \w+ at line|at row \d+, column \d+:|for this template|raise_exception|roles must alternate|unexpected role '\w+' after|system message must be at the beginning|no user query found|can only get item pairs|does not support tools/i,
+    /jinja|minja|chat[ _]template|prompt template|template ?(?:syntax)?error|template: .*executing|while executing \w+ at line|at row \d+, column \d+:|for this template|raise_exception|roles must alternate|unexpected role '\w+' after|system message must be at the beginning|no user query found|can only get item pairs/i,
   ],
   ['earlier-arguments', /parse (?:tool call arguments as JSON:|arguments: \[json\.exception)/i],
   [
@@ -48,8 +47,7 @@ export type ErrorKind = (typeof KINDS)[number][0];
 
 /** Programs that have nothing to do with models use the words of the other kinds too. */
 const OF_MODELS: readonly (ErrorKind | undefined)[] = [
-  'needs-jinja',
-  'tools-off',
+  'no-tools',
   'prompt-cut',
   'template',
   'earlier-arguments',
@@ -66,7 +64,11 @@ export function isOfModels(message: string): boolean {
 const SEARCHED = 4000;
 
 /** What the model wrote has no say, though the message quotes it. */
+export function ownWords(message: string): string {
+  return (quotedOutput(message)?.words ?? message).slice(0, SEARCHED);
+}
+
 export function errorKind(message: string): ErrorKind | undefined {
-  const words = (quotedOutput(message)?.words ?? message).slice(0, SEARCHED);
+  const words = ownWords(message);
   return KINDS.find(([, pattern]) => pattern.test(words))?.[0];
 }

@@ -2,13 +2,17 @@
 import { asArray, asObject, asString, isObject, parseJson, type JsonObject } from '../base/json';
 import type { FrameRecord } from '../trace/records';
 import type { FrameReader } from './api';
+import { ownWords } from './error-kinds';
 import { APIS } from './registry';
 import type { Reply } from './reply';
 import { readSpeed } from './server-facts';
+import { makeOfFrame, makeOfWords } from './server-make';
 
 function readError(reply: Reply, frame: JsonObject): void {
   const error = frame.error ?? frame;
-  reply.errors.push(asString(error) ?? asString(asObject(error)?.message) ?? JSON.stringify(error));
+  const message = asString(error) ?? asString(asObject(error)?.message) ?? JSON.stringify(error);
+  reply.errors.push(message);
+  reply.make ??= makeOfWords(ownWords(message));
 }
 
 function readerFor(frame: JsonObject): FrameReader | undefined {
@@ -51,6 +55,7 @@ export function readFrame(reply: Reply, frame: FrameRecord): boolean {
   if (read === undefined) return false;
   reply.started = true;
   reply.model = asString(json.model) || reply.model;
+  reply.make ??= makeOfFrame(json);
   reply.id ??= responseIdOf(json);
   readSpeed(reply, json);
   read(reply, json, frame.t ?? null);

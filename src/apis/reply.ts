@@ -1,6 +1,6 @@
 import type { DeltaRecord } from '../trace/export-records';
 import type { Piece } from '../trace/piece';
-import type { CandidateRecord, TraceRecord } from '../trace/records';
+import type { CandidateRecord, ServerFlavor, TraceRecord } from '../trace/records';
 import type { JsonObject } from '../base/json';
 import { checkCount, MAX_CALLS_PER_TURN } from '../base/limits';
 import type { ClientMessage, Delta } from './message';
@@ -47,6 +47,8 @@ export class Reply {
   postSampling = false;
   tokensPerSecond: number | null = null;
   model: string | null = null;
+  /** The server that the frames give away. */
+  make: ServerFlavor | undefined;
   /** The first that a frame gave to the whole response. */
   id: string | null = null;
   private readonly callOfKey = new Map<string | number, number>();

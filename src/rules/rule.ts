@@ -1,6 +1,7 @@
 import type { LinkedTurn } from '../conversation/links';
 import type { TurnContext } from '../turn/context';
 import type { Cause, Finding, MessageParts, Note, TextPair } from '../turn/types';
+import type { Step } from './advice/steps';
 
 export type RuleContext = TurnContext;
 
@@ -20,10 +21,10 @@ export type TurnPair = Record<'before' | 'now', Pick<TurnContext, 'turn' | 'evid
 export interface Rule {
   id: string;
   title: string;
-  /** What to try, in a line. */
-  advice: string;
-  adviceByKind?: Readonly<Record<string, string>>;
-  adviceByCause?: Readonly<Partial<Record<Cause, string>>>;
+  /** What to try, the likeliest cure first. A finding's kind, or else its cause, may choose other steps. */
+  advice: readonly Step[];
+  adviceByKind?: Readonly<Record<string, readonly Step[]>>;
+  adviceByCause?: Readonly<Partial<Record<Cause, readonly Step[]>>>;
   /** The rules whose findings this one's fault brings about, in the same call or in the turn as a whole. */
   consequences?: readonly string[];
   /** Its consequences may be in any call. */

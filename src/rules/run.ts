@@ -3,10 +3,11 @@ import { isProvable } from '../turn/summary';
 import type { AnalysedTurn, Finding } from '../turn/types';
 import { errorMessage } from '../base/failure';
 import { quote } from '../base/quote';
+import { adviceOf } from './advice/advise';
 import { group, isForcedToken } from './group';
 import { ruleById, RULES } from './registry';
 import type { DraftFinding, Rule, RuleContext } from './rule';
-import { adviceOf, evidenceLines, messageOf } from './wording';
+import { evidenceLines, messageOf } from './wording';
 
 const MAX_PER_RULE_AND_SEVERITY = 100;
 
@@ -16,8 +17,8 @@ function tokenAt({ tokens }: AnalysedTurn, offset: number): number | null {
   return index !== null && (tokens.at(index).gap?.count ?? 1) === 1 ? index : null;
 }
 
-/** A finding across turns has no place in a `turn`. */
-export function findingOf(rule: Rule, draft: DraftFinding, turn?: AnalysedTurn): Finding {
+/** A finding across turns has no place in a `turn`, and its advice fits the turn that is `setUp`. */
+export function findingOf(rule: Rule, draft: DraftFinding, turn?: AnalysedTurn, setUp = turn): Finding {
   const { statement, recurrence, remark, cause = 'unknown', range = null, call = null, ...fields } = draft;
   const { evidence = [] } = draft;
   const pairs = evidence.filter((item) => typeof item !== 'string');
@@ -35,7 +36,7 @@ export function findingOf(rule: Rule, draft: DraftFinding, turn?: AnalysedTurn):
     evidence: evidence.flatMap(evidenceLines),
     message: messageOf(parts),
     parts,
-    advice: adviceOf(rule, { kind: draft.kind, cause }),
+    advice: adviceOf(rule, { kind: draft.kind, cause }, setUp),
     unprovable: rule.unprovable,
     token,
     range,
@@ -46,8 +47,8 @@ export function findingOf(rule: Rule, draft: DraftFinding, turn?: AnalysedTurn):
 }
 
 /** A finding takes the cause that its latest proof has settled. */
-export function withProof(finding: Finding, { experiments }: AnalysedTurn): Finding {
-  const proof = experiments.findLast(
+export function withProof(finding: Finding, turn: AnalysedTurn): Finding {
+  const proof = turn.experiments.findLast(
     ({ kind, findingToken, findingId, unfinished }) =>
       kind === 'proof' &&
       !unfinished &&
@@ -65,7 +66,7 @@ export function withProof(finding: Finding, { experiments }: AnalysedTurn): Find
     proven: true,
     parts,
     message: messageOf(parts ?? { statement: finding.message, remark: correction }, cause),
-    advice: adviceOf(ruleById(finding.rule), { kind: finding.kind, cause }),
+    advice: adviceOf(ruleById(finding.rule), { kind: finding.kind, cause }, turn),
     evidence: [summary, ...finding.evidence],
   };
 }

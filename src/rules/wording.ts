@@ -1,7 +1,6 @@
-/** Makes a finding's message and advice from its fields. Nothing reads them back. */
+/** Makes a finding's message from its fields. Nothing reads them back. */
 import { capitalised, percent, plural, quote } from '../base/quote';
-import type { Cause, ChoiceFacts, Deed, Finding, MessageParts, Phrase, TextPair } from '../turn/types';
-import type { Rule } from './rule';
+import type { Cause, ChoiceFacts, Deed, MessageParts, Phrase, TextPair } from '../turn/types';
 
 interface Worded {
   text: string;
@@ -67,11 +66,4 @@ export function messageOf({ statement, recurrence, remark }: MessageParts, prove
   }
   if (remark) text += ` · ${wordPhrase(remark, proven).text}`;
   return capitalised(text);
-}
-
-export function adviceOf(
-  rule: Rule | undefined,
-  { kind, cause }: Pick<Finding, 'kind' | 'cause'>,
-): string | null {
-  return rule?.adviceByKind?.[kind ?? ''] ?? rule?.adviceByCause?.[cause] ?? rule?.advice ?? null;
 }

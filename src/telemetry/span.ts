@@ -4,6 +4,7 @@ import type { Attributes } from '@opentelemetry/api';
 import type { Message } from '../apis/api';
 import { parseRequest } from '../apis/conversation';
 import { asNumber, asString, parseJson } from '../base/json';
+import { SERVER_NAMES } from '../trace/records';
 import type { Evidence } from '../turn/evidence';
 import { isFault } from '../turn/summary';
 import type { AnalysedTurn, Finding } from '../turn/types';
@@ -20,7 +21,6 @@ export interface TurnSpan {
   findings: Attributes[];
 }
 
-const PROVIDERS = { mainline: 'llama.cpp', fork: 'ik_llama.cpp', ollama: 'ollama', unknown: 'unknown' };
 const SAMPLER_FIELDS = ['temperature', 'top_p', 'top_k', 'seed', 'frequency_penalty', 'presence_penalty'];
 
 function partsOf({ role, text, reasoning, calls, callId }: Omit<Message, 'hasMedia' | 'failed'>): unknown[] {
@@ -83,7 +83,7 @@ export function spanOf(turn: AnalysedTurn, evidence: Evidence, file: string, wit
     failed: error !== undefined,
     attributes: {
       'gen_ai.operation.name': operation,
-      'gen_ai.provider.name': PROVIDERS[server?.flavor ?? 'unknown'],
+      'gen_ai.provider.name': SERVER_NAMES[server?.flavor ?? 'unknown']?.toLowerCase() ?? 'unknown',
       'gen_ai.request.model': model,
       ...Object.fromEntries(SAMPLER_FIELDS.map((key) => [`gen_ai.request.${key}`, asNumber(settings[key])])),
       'gen_ai.response.model': server?.model,

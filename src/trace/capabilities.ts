@@ -45,6 +45,9 @@ export const FLAVOR_CAPABILITIES: Record<ServerRecord['flavor'], readonly Capabi
   ],
   fork: ['streamed-probabilities', 'biased-probabilities', 'drops-client-headers'],
   ollama: ['continues-text', 'forgets-settings', 'standard-fields-only', 'unstated-penalties'],
+  vllm: [],
+  sglang: [],
+  'lm-studio': [],
   unknown: ['streamed-probabilities'],
 };
 

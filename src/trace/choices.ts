@@ -1,6 +1,14 @@
 /** The values that a record's fields choose from. They stand apart so that a page can use them without the schemas. */
 export const TRACE_SOURCES = ['proxy', 'send', 'import', 'export'] as const;
-export const SERVER_FLAVORS = ['mainline', 'fork', 'ollama', 'unknown'] as const;
+export const SERVER_FLAVORS = [
+  'mainline',
+  'fork',
+  'ollama',
+  'vllm',
+  'sglang',
+  'lm-studio',
+  'unknown',
+] as const;
 export const TRIGGER_KINDS = ['token', 'word', 'pattern', 'pattern-full'] as const;
 /** From the least to the most trusted; a turn uses the most trusted grammar that it has. */
 export const GRAMMAR_SOURCES = ['earlier-turn', 'request', 'log', 'slots', 'verbose', 'attached'] as const;

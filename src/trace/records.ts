@@ -10,6 +10,9 @@ export const SERVER_NAMES = {
   mainline: 'llama.cpp',
   fork: 'ik_llama.cpp',
   ollama: 'Ollama',
+  vllm: 'vLLM',
+  sglang: 'SGLang',
+  'lm-studio': 'LM Studio',
   unknown: null,
 } as const;
 
@@ -20,6 +23,7 @@ export type ProofTrial = NonNullable<RecordOf<'experiment'>['unfinished']>['tria
 export type OriginalRecord = RecordOf<'original'>;
 export type RequestRecord = RecordOf<'request'>;
 export type ServerRecord = RecordOf<'server'>;
+export type ServerFlavor = ServerRecord['flavor'];
 export type FrameRecord = RecordOf<'frame'>;
 export type TokenRecord = RecordOf<'token'>;
 export type GrammarRecord = RecordOf<'grammar'>;

@@ -12,6 +12,7 @@ import type {
   HeaderRecord,
   OriginalRecord,
   RequestRecord,
+  ServerFlavor,
   ServerRecord,
 } from '../trace/records';
 import type { ClientMessage, Delta } from '../apis/message';
@@ -220,6 +221,8 @@ export interface AnalysedTurn {
   /** The ID under which the client got the reply. */
   responseId: string | null;
   server: ServerRecord | null;
+  /** As recorded, or else as the reply or its error gives it away. */
+  serverMake: ServerFlavor;
   /** The sampler settings in force, as far as they are known, under the server's names. */
   settings: JsonObject;
   prompt: string | null;

@@ -43,7 +43,7 @@ function packTurn(source: TurnSource, index: number, pool: TextPool): PackedTurn
         ...{ header, end, tokensPerSecond, dialect, text, textInferred, spans, findings, notes },
         ...{ experiments, unknownTokens, cannotAsk, outcome, unchecked, usage },
         ...{ request: null, responseId: null, prompt: null, message: null, settings: {}, layout: 0 },
-        ...{ original: null, failure: null },
+        ...{ original: null, failure: null, serverMake: turn.serverMake },
         grammar: grammar && { ...grammar, text: '' },
         server: turn.server && { ...turn.server, template: undefined, defaults: undefined },
         calls: turn.calls.map((call) => ({

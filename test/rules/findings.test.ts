@@ -1,9 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { analyseRecords } from '../../src/analysis/analyse';
+import { adviceOf, advise } from '../../src/rules/advice/advise';
 import { Tally, withRecurrence } from '../../src/rules/recurrence';
 import { RULES, ruleById } from '../../src/rules/registry';
 import { withProof } from '../../src/rules/run';
-import { adviceOf, messageOf } from '../../src/rules/wording';
+import { messageOf } from '../../src/rules/wording';
 import { isProvable } from '../../src/turn/summary';
 import { hermesCall, turnOf } from './harness';
 
@@ -21,10 +22,10 @@ test('rules have distinct IDs, and name only rules as their consequences', () =>
 
 test.each(['anomalous-prefix', 'anomalous-suffix', 'altered-copy'])('advice for %s fits the cause', (id) => {
   const advice = (cause) => adviceOf(ruleById(id), { kind: null, cause });
-  expect(advice('grammar')).toContain('newer server');
+  expect(advice('grammar')).toContain('newest version');
   expect(advice('sampler')).toContain('temperature');
   expect(advice('model')).toContain('Prompt tab');
-  expect(advice('unknown')).toBe(ruleById(id).advice);
+  expect(advice('unknown')).toBe(advise(ruleById(id).advice));
 });
 
 describe('a proof', () => {
@@ -71,14 +72,14 @@ describe("a report's finding", () => {
   test('keeps its words, and gets the advice for its kind', () => {
     const finding = exported('server-error', 'unreachable');
     expect(finding).toMatchObject({ message: 'As written', kind: 'unreachable' });
-    expect(finding.advice).toContain('Start llama-server');
+    expect(finding.advice).toContain('Start the server');
     expect(isProvable({ ...finding, token: 0 })).toBe(false);
   });
 
   test("that cannot be found again gets its rule's advice", () => {
     expect(exported('server-error', 'complete')).toMatchObject({
       kind: null,
-      advice: ruleById('server-error').advice,
+      advice: advise(ruleById('server-error').advice),
     });
     expect(exported('from-the-future', 'complete')).toMatchObject({ message: 'As written', advice: null });
   });

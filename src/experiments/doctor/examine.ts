@@ -127,8 +127,8 @@ export class Examination {
       return;
     }
     this.withReasoning = after;
-    results.calls = checkCalls(call, before, after);
-    results.results = checkResults(after);
+    results.calls = checkCalls(first, call, before, after);
+    results.results = checkResults(first, after);
     const { messages } = parseRequest(requests.chat);
     results.prefix = checkPrefix(messages, [before, after, later], first.server?.template);
     results.grammar = await this.checkGrammar(first, samples.slice(0, SPELLED_TOOLS), before);

@@ -2,17 +2,21 @@
 import type { Message } from '../../apis/api';
 import { quote } from '../../base/quote';
 import { sharedEnds } from '../../base/shared-ends';
+import { advise } from '../../rules/advice/advise';
 import { cacheMiss } from '../../rules/conversation/cache-miss';
 import { ruleById } from '../../rules/registry';
 import { missingFromPrompt } from '../../rules/turn/missing-from-prompt';
-import type { AnalysedTurn } from '../../turn/types';
+import type { AnalysedTurn, Finding } from '../../turn/types';
 import { type CheckResult, found, notChecked, passed } from './checks';
 import { SAMPLE_REASONING, SAMPLE_RESULT } from './requests';
 import { hasSampleText, SAMPLE_TEXT, type SampleCall } from './sample-call';
 
 /** In characters: what a template may add after the last message, to open the reply. */
 const REPLY_OPENING = 100;
-const MISSING = { rule: missingFromPrompt.id, cause: 'template', advice: missingFromPrompt.advice } as const;
+
+function missing(turn: AnalysedTurn): Pick<Finding, 'rule' | 'cause' | 'advice'> {
+  return { rule: missingFromPrompt.id, cause: 'template', advice: advise(missingFromPrompt.advice, turn) };
+}
 
 function adds(text: string, before: string, after: string): boolean {
   return after.split(text).length > before.split(text).length;
@@ -32,24 +36,24 @@ export function checkTools(turn: AnalysedTurn, names: string[], prompt: string, 
     };
   if (findings.length > 0) {
     const statement = 'The prompt names the tools, but leaves out descriptions';
-    return found({ ...MISSING, kind: 'descriptions', severity: 'note', statement });
+    return found({ ...missing(turn), kind: 'descriptions', severity: 'note', statement });
   }
   if (isNamed) return passed();
   if (prompt !== bare) return notChecked('The tools change the prompt, but not every name was found in it.');
   const statement = 'The prompt is the same with tools and without';
-  return found({ ...MISSING, kind: 'tools', severity: 'error', statement });
+  return found({ ...missing(turn), kind: 'tools', severity: 'error', statement });
 }
 
-export function checkCalls(call: SampleCall, before: string, after: string): CheckResult {
+export function checkCalls(turn: AnalysedTurn, call: SampleCall, before: string, after: string): CheckResult {
   if (adds(hasSampleText(call) ? SAMPLE_TEXT : call.name, before, after)) return passed();
   const statement = "The template leaves out the model's earlier calls, or their arguments";
-  return found({ ...MISSING, kind: 'calls', severity: 'error', statement });
+  return found({ ...missing(turn), kind: 'calls', severity: 'error', statement });
 }
 
-export function checkResults(after: string): CheckResult {
+export function checkResults(turn: AnalysedTurn, after: string): CheckResult {
   if (after.includes(SAMPLE_RESULT)) return passed();
   const statement = 'The template leaves out the results of calls';
-  return found({ ...MISSING, kind: 'results', severity: 'error', statement });
+  return found({ ...missing(turn), kind: 'results', severity: 'error', statement });
 }
 
 /** `reasons`: the model was seen to. The template of one that does not has no place for reasoning. */
@@ -57,7 +61,8 @@ export function checkReasoning(after: string, reasons: boolean): CheckResult {
   if (after.includes(SAMPLE_REASONING)) return passed();
   if (!reasons) return notChecked('The template leaves it out, but the model was not seen to reason.');
   return found({
-    ...MISSING,
+    rule: missingFromPrompt.id,
+    cause: 'template',
     kind: 'reasoning',
     severity: 'warning',
     statement: 'The model reasons, and the next prompt lacks the reasoning that led to its call',

@@ -3,8 +3,8 @@ import { ownLimit } from '../../apis/fields';
 import type { DetectedServer } from '../../backends/registry';
 import { asString } from '../../base/json';
 import { percent, quote } from '../../base/quote';
+import { advise } from '../../rules/advice/advise';
 import { ruleById } from '../../rules/registry';
-import { capabilitiesOf } from '../../trace/capabilities';
 import type { ExperimentRecord } from '../../trace/records';
 import type { AnalysedTurn, Cause, Finding } from '../../turn/types';
 import { fixOf } from '../../view/fixes';
@@ -55,12 +55,9 @@ function grammarRule({ tokens }: AnalysedTurn, token: number | undefined): strin
     : 'The grammar must allow what the model wants. Try another build. To see the rule, start the server with `LLAMA_SERVER_SLOTS_DEBUG=1`.';
 }
 
-function templateLine({ server }: AnalysedTurn, { kind, rule }: Finding): string {
-  const lines = server?.template?.split('\n') ?? [];
-  const place = capabilitiesOf(server).has('continues-text')
-    ? 'as `TEMPLATE` in its Modelfile'
-    : 'with `--chat-template-file`';
-  const way = `Give the server the model's own template ${place}.`;
+function templateLine(turn: AnalysedTurn, { kind, rule, cause, advice }: Finding): string {
+  const lines = turn.server?.template?.split('\n') ?? [];
+  const way = (cause === 'template' ? advice : null) ?? advise(['own-template'], turn);
   if (lines.length === 0 || ruleById(rule)?.liesIn !== 'prompt') return way;
   const at = lines.findIndex((line) =>
     (kind === 'tools' ? /\{[{%][^}]*\btools\b/ : /\bfor\b.*\bin\b.*messages/).test(line),
@@ -72,9 +69,9 @@ function templateLine({ server }: AnalysedTurn, { kind, rule }: Finding): string
 function whatWould(turn: AnalysedTurn, finding: Finding, cause: Cause, token: number | undefined): string {
   if (cause === 'grammar') return grammarRule(turn, token);
   if (cause === 'template') return templateLine(turn, finding);
-  if (cause === 'parser') return "The server's parser must change: try another build, or report it.";
-  if (cause === 'model') return 'Try another model, a larger quantisation or a clearer prompt.';
-  return finding.advice ?? 'Try another build or another model.';
+  if (cause === 'parser') return advise(["The server's parser must change.", 'other-build'], turn);
+  if (cause === 'model') return advise(['better-model', 'A clearer prompt may do too.'], turn);
+  return finding.advice ?? advise(['other-build', 'better-model'], turn);
 }
 
 /** For each reason why a change could not be tried, where to make it. Its count of trials is 0. */

@@ -6,7 +6,7 @@ import { capabilitiesOf } from '../../trace/capabilities';
 import { pieceLabel, type Piece } from '../../trace/piece';
 import { percent, quote, visible } from '../../base/quote';
 import type { TextRange } from '../../dialects/types';
-import type { DraftFinding, RuleContext } from '../rule';
+import type { DraftFinding, Rule, RuleContext } from '../rule';
 import { wordPhrase } from '../wording';
 
 export interface Choice {
@@ -208,10 +208,8 @@ export function atText(
 }
 
 /** The remedy for a wrong token depends on who chose it. */
-export const WRONG_TOKEN_ADVICE: Partial<Record<Cause, string>> = {
-  grammar:
-    "Try a newer server and the model's own chat template. If the token is still masked, report the grammar.",
-  sampler: 'Lower the temperature or raise `min_p`, and switch off repetition penalties.',
-  model:
-    'Look in the Prompt tab for an example that the model copies, and compare with a larger quantisation.',
+export const WRONG_TOKEN_ADVICE: Rule['adviceByCause'] = {
+  grammar: ['other-build', 'own-template', 'If the token is still masked, report the grammar.'],
+  sampler: ['penalties-off', 'lower-temperature'],
+  model: ['Look in the Prompt tab for an example that the model copies.', 'better-model', 'other-back-end'],
 };

@@ -144,14 +144,16 @@ function explain(linked: LinkedTurn, pair: TurnPair, lost: number): Explanation 
 export const cacheMiss: Rule = {
   id: 'cache-miss',
   title: 'The prompt was read again',
-  advice: 'Record the run through Tokenscope with the prompts visible, to see where they part.',
+  advice: ['Record the run through Tokenscope with the prompts visible, to see where they part.'],
   adviceByKind: {
-    'client-changed':
+    'client-changed': [
       'Keep whatever changes, such as a clock, at the end of the conversation, and the tools in one order.',
-    'template-rewrote': 'Use a template that keeps earlier reasoning and writes calls as the model does.',
-    'server-lost':
-      'Give the server more slots (`-np`) or more `--cache-ram`, and for a hybrid model more `--ctx-checkpoints`.',
-    'own-experiment': 'Run recovery and experiments while the agent is idle for good, or on another server.',
+    ],
+    'template-rewrote': ['Use a template that keeps earlier reasoning and writes calls as the model does.'],
+    'server-lost': ['keep-cache', 'checkpoints'],
+    'own-experiment': [
+      'Run recovery and experiments while the agent is idle for good, or on another server.',
+    ],
   },
   unprovable: true,
   needsPair: (turn) => lostTokens(turn) > 0,

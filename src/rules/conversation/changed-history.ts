@@ -74,11 +74,12 @@ function* changes({ parent, relation, digest: { history, isSent } }: LinkedTurn)
 export const changedHistory: Rule = {
   id: 'changed-history',
   title: 'The client changed the history',
-  advice: 'Have the client send each reply back as it came, with a result for every call.',
+  advice: ['Have the client send each reply back as it came, with a result for every call.'],
   adviceByKind: {
-    compacted: 'Nothing, unless the model has lost something that it needs.',
-    'dropped-reasoning':
+    compacted: ['Nothing, unless the model has lost something that it needs.'],
+    'dropped-reasoning': [
       'Models that think between calls do better with it. Look for such a setting in the agent.',
+    ],
   },
   unprovable: true,
   *checkLink(turn) {

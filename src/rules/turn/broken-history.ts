@@ -98,10 +98,10 @@ function* foreignIds(context: RuleContext, calls: EarlierCall[]): Generator<Draf
 export const brokenHistory: Rule = {
   id: 'broken-history',
   title: 'An earlier call in the request is broken',
-  advice: "Make the client send back each call with the server's ID, followed by its result.",
+  advice: ["Make the client send back each call with the server's ID, followed by its result."],
   adviceByKind: {
-    'servers-id': "Update the server to a build that keeps the model's own call IDs.",
-    reported: 'Start a new conversation, or make the agent drop or repair the broken call.',
+    'servers-id': ["Update the server to a build that keeps the model's own call IDs."],
+    reported: ['Start a new conversation, or make the agent drop or repair the broken call.'],
   },
   consequences: ['server-error'],
   *check(context) {

@@ -24,7 +24,7 @@ function* attemptedCall(context: RuleContext): Generator<DraftFinding> {
 export const callInReasoning: Rule = {
   id: 'call-in-reasoning',
   title: 'A call is inside the reasoning',
-  advice: 'Compare with a newer server, or switch thinking off for turns that offer tools.',
+  advice: ['other-build', 'reasoning-parser', 'thinking-off'],
   consequences: ['unparsed-call', 'leaked-marker', 'stream-protocol'],
   *check(context) {
     const { calls, end } = context.turn;

@@ -5,7 +5,7 @@ import { problemFinding } from './call-problems';
 export const duplicateKey: Rule = {
   id: 'duplicate-key',
   title: 'An argument comes twice',
-  advice: 'Check which of the values the client kept. A lower temperature makes repeats rarer.',
+  advice: ['Check which of the values the client kept.', 'other-build', 'lower-temperature'],
   *check(context) {
     for (const [index, call] of context.turn.calls.entries()) {
       for (const problem of call.problems.filter(({ kind }) => kind === 'duplicate-key')) {

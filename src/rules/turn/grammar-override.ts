@@ -40,11 +40,10 @@ function overrides({ kind, token, favourite }: Choice): boolean {
 export const grammarOverride: Rule = {
   id: 'grammar-override',
   title: "The model's choice was overridden",
-  advice: "Check that the chat template is the model's own, since the grammar follows its layout.",
+  advice: ['own-template', 'other-build'],
   adviceByCause: {
-    sampler: 'Switch off DRY and repetition penalties, which punish exact copies.',
-    unknown:
-      "Switch off any penalty, and check that the chat template is the model's own. A proof tells which it was.",
+    sampler: ['penalties-off', 'lower-temperature'],
+    unknown: ['Prove the finding, to learn what overrode the model.', 'penalties-off', 'own-template'],
   },
   findsForcedTokens: true,
   *skipped({ turn, evidence }) {

@@ -18,12 +18,14 @@ const isMisfit = ({ notes }: AnalysedTurn): boolean => notes.some(({ code }) => 
 export const grammarViolation: Rule = {
   id: 'grammar-violation',
   title: 'A token breaks the grammar',
-  advice: "Check that this grammar is the turn's own, and that its trigger matches the call's opening.",
-  consequences: ['server-error', 'malformed-call', 'invalid-json'],
+  advice: ['other-build', "Check that this grammar is the turn's own."],
   adviceByKind: {
-    refused:
-      'Take the large `maxLength` or `maxItems` out of that tool, switch the tool off, or use a newer build.',
+    refused: [
+      'Take the large `maxLength` or `maxItems` out of that tool, or switch the tool off.',
+      'other-build',
+    ],
   },
+  consequences: ['server-error', 'malformed-call', 'invalid-json'],
   *skipped({ turn }) {
     if (overlongRule(turn.grammar?.text ?? '') !== undefined)
       yield {

@@ -12,7 +12,8 @@ function isJson(text: string | undefined): boolean {
 export const invalidJson: Rule = {
   id: 'invalid-json',
   title: 'The arguments are not JSON',
-  advice: 'Start the server with `--jinja` and send the tools, so that a grammar holds the arguments.',
+  advice: ['other-build', 'penalties-off', 'better-model'],
+  adviceByKind: { unfinished: ['other-build', 'other-back-end'] },
   consequences: BROKEN_CALL_CONSEQUENCES,
   *check(context) {
     yield* firstProblems(context, 'invalid-json');

@@ -216,7 +216,7 @@ function* doubled({ turn, reading }: RuleContext): Generator<DraftFinding> {
 export const leakedMarker: Rule = {
   id: 'leaked-marker',
   title: 'A marker leaked into the text',
-  advice: "Check that the chat template is the model's own, and that the GGUF marks its control tokens.",
+  advice: ['other-build', 'reasoning-parser', 'own-template'],
   consequences: ['schema-violation', 'unknown-tool'],
   *check(context) {
     yield* inCalls(context);

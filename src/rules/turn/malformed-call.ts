@@ -48,7 +48,11 @@ function* emptySection(context: RuleContext): Generator<DraftFinding> {
 export const malformedCall: Rule = {
   id: 'malformed-call',
   title: "A call breaks its dialect's syntax",
-  advice: 'Compare the call with the earlier calls in the Prompt tab: models copy their form.',
+  advice: [
+    'other-build',
+    'own-template',
+    'Compare the call with the earlier calls in the Prompt tab: models copy their form.',
+  ],
   consequences: BROKEN_CALL_CONSEQUENCES,
   *check(context) {
     yield* firstProblems(context, 'malformed');

@@ -190,11 +190,12 @@ function cutPrompt({ turn, evidence }: RuleContext): DraftFinding | undefined {
 export const missingFromPrompt: Rule = {
   id: 'missing-from-prompt',
   title: 'The model was not shown what the client sent',
-  advice: "Start the server with `--jinja` and a chat template that has tools, such as the model's own.",
+  advice: ['tool-template'],
   adviceByKind: {
-    'dropped-tools':
+    'dropped-tools': [
       'The server passes on only plain function tools. Have the agent offer them so, or switch them off in it.',
-    cut: "Raise the server's context size: `-c` for llama-server, `num_ctx` or `OLLAMA_CONTEXT_LENGTH` for Ollama.",
+    ],
+    cut: ['raise-context'],
   },
   consequences: ['unknown-tool', 'unparsed-call', 'unfinished-turn'],
   unprovable: true,

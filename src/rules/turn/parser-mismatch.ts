@@ -8,7 +8,7 @@ const MAX_NAMED = 3;
 export const parserMismatch: Rule = {
   id: 'parser-mismatch',
   title: 'The client got another call than was written',
-  advice: "Open Raw beside parsed, and report the difference to the server's maintainers.",
+  advice: ['other-build', "If the difference stays, report it to the server's maintainers."],
   consequences: ['schema-violation', 'unknown-tool', 'invalid-json'],
   *check(context) {
     for (const mismatch of callMismatches(context)) yield { ...mismatch, cause: 'parser' };

@@ -94,8 +94,10 @@ function isRunaway({ text, spans, end: ended }: AnalysedTurn, { start, end, peri
 export const repetition: Rule = {
   id: 'repetition',
   title: 'Text or calls loop',
-  advice:
-    "Check that the tool's results reach the prompt, and use the sampler settings that the model asks for.",
+  advice: ["Use the sampler settings that the model's publisher gives.", 'own-template', 'other-build'],
+  adviceByKind: {
+    text: ["Use the sampler settings that the model's publisher gives.", 'other-build', 'other-back-end'],
+  },
   consequences: ['unfinished-turn', 'truncated-call'],
   spansCalls: true,
   *check(context) {

@@ -127,7 +127,8 @@ function omissionNote({ kind, detail }: Omission, call: Call): Note {
 export const schemaViolation: Rule = {
   id: 'schema-violation',
   title: "The arguments break the tool's schema",
-  advice: "Check that the tool's schema is in the prompt, and that a grammar was active in the call.",
+  advice: ["Simplify the tool's schema, and describe the argument in it.", 'other-build', 'better-model'],
+  adviceByCause: { parser: ['other-build'], sampler: ['penalties-off', 'lower-temperature'] },
   *check(context) {
     const unusable = new Set<string>();
     for (const { index, call, received, violations, omissions, check } of checkedCalls(context)) {

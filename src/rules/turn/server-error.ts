@@ -8,99 +8,92 @@ import { scanText } from '../../dialects/scanner';
 import type { Call } from '../../dialects/types';
 import { lastCharacter } from '../../turn/calls';
 import type { Cause } from '../../turn/types';
+import type { Step } from '../advice/steps';
 import type { DraftFinding, Rule, RuleContext } from '../rule';
 
-const START_SERVER = 'Start llama-server, or check its address and port.';
 const MEND_HISTORY = 'Start a new conversation, or make the agent drop or repair the broken call.';
 
 interface Explanation {
   cause: Cause;
   meaning: string;
-  advice: string;
+  advice: readonly Step[];
   /** In place of the words that say who failed. */
   headline?: string;
 }
 
 const EXPLANATIONS: Readonly<Record<ErrorKind, Explanation>> = {
-  'needs-jinja': {
-    cause: 'unknown',
-    meaning: 'The server takes tools only when it is started with `--jinja`.',
-    advice: 'Restart llama-server with `--jinja`.',
-  },
-  'tools-off': {
+  'no-tools': {
     cause: 'server',
-    meaning: 'The server was started without its parser for tool calls.',
-    advice: 'Restart the server with the flags that the error names.',
+    meaning: 'As it is set up, the server takes no tools for this model.',
+    advice: ['enable-tools'],
   },
   'prompt-cut': {
     cause: 'server',
     headline: 'The server cut the prompt to fit its context',
     meaning: 'The model did not see the part that was cut, which often holds the tools and the instructions.',
-    advice: "Raise the server's context size (`-c`, or `num_ctx` in Ollama), or shorten the conversation.",
+    advice: ['raise-context'],
   },
   'no-key': {
     cause: 'client',
     meaning: 'The server wants an API key, and the request has none or a wrong one.',
-    advice: 'Give the agent the key that the server was started with.',
+    advice: ['Give the agent the key that the server was started with.'],
   },
   template: {
     cause: 'template',
     meaning: 'The chat template could not make a prompt of this request, so the model never ran.',
-    advice: 'Update the server, or give it a template that takes this request (`--chat-template-file`).',
+    advice: ['own-template', 'other-build'],
   },
   'earlier-arguments': {
     cause: 'unknown',
     meaning: 'The arguments of an earlier call in the request are not JSON.',
-    advice: MEND_HISTORY,
+    advice: [MEND_HISTORY],
   },
   'earlier-result': {
     cause: 'unknown',
     meaning: 'The earlier calls in the request and their results do not pair up.',
-    advice: MEND_HISTORY,
+    advice: [MEND_HISTORY],
   },
   context: {
     cause: 'client',
     meaning: 'The conversation does not fit the context.',
-    advice: "Shorten the conversation, or raise the server's context size (`-c`).",
+    advice: ['raise-context', 'Or have the agent shorten the conversation sooner.'],
   },
   grammar: {
     cause: 'grammar',
     meaning: 'The grammar could not be built, or could not take a token.',
-    advice:
-      'Try a newer build, and send the tools one at a time to find a schema that the grammar cannot hold.',
+    advice: ['other-build', 'Send the tools one at a time, to find a schema that the grammar cannot hold.'],
   },
   'no-such-tool': {
     cause: 'unknown',
     headline: 'A call names a tool that the agent does not have',
     meaning: 'Either the model wrote that name, or the parser cut it out wrongly.',
-    advice: "Compare the name with the request's tools and with the model's raw text.",
+    advice: ["Compare the name with the request's tools and with the model's raw text."],
   },
   'bad-request': {
     cause: 'client',
     meaning: 'The request lacks a part that the API requires.',
-    advice: 'Add the part that the error names to the request.',
+    advice: ['Add the part that the error names to the request.'],
   },
   unsupported: {
     cause: 'unknown',
     meaning: 'The server does not take a part of the request, which other servers may.',
-    advice: 'Make the agent leave out the part that the error names, or update the server.',
+    advice: ['Make the agent leave out the part that the error names, or update the server.'],
   },
   'split-character': {
     cause: 'parser',
     meaning: 'The server cannot write part of a character as JSON.',
-    advice: 'Try a newer build of the server.',
+    advice: ['other-build'],
   },
   'refused-call': {
     cause: 'unknown',
     headline: "A call's arguments were refused",
     meaning: 'Either the model wrote them so, or they were damaged on the way to the agent.',
-    advice: "Compare the arguments with the tool's schema and with the model's raw text.",
+    advice: ["Compare the arguments with the tool's schema and with the model's raw text."],
   },
   'gave-up': {
     cause: 'unknown',
     meaning: 'The parser gave up. Without a whole call to check, the fault may be its own or in the text.',
-    advice:
-      "Compare the model's raw text with its template's form. A verbose log of the server has the text.",
+    advice: ['other-build', 'read-log'],
   },
 };
 
@@ -181,11 +174,11 @@ function errorFinding(context: RuleContext, errors: readonly string[]): Omit<Dra
 export const serverError: Rule = {
   id: 'server-error',
   title: 'The server failed',
-  advice: "Read the server's log at this request.",
+  advice: ['read-log', 'other-build'],
   adviceByKind: {
     ...Object.fromEntries(Object.entries(EXPLANATIONS).map(([kind, { advice }]) => [kind, advice])),
-    unreachable: START_SERVER,
-    'no-answer': START_SERVER,
+    unreachable: ['start-server'],
+    'no-answer': ['start-server'],
   },
   consequences: ['truncated-call', 'unparsed-call', 'stream-protocol'],
   reportsServerError: true,

@@ -5,7 +5,7 @@ import { parsedMessage } from '../../turn/calls';
 export const streamProtocol: Rule = {
   id: 'stream-protocol',
   title: 'The reply breaks the protocol',
-  advice: 'Read the deltas in Raw beside parsed, and compare with the same request unstreamed.',
+  advice: ['other-build', 'unstreamed'],
   consequences: ['unknown-tool', 'invalid-json', 'schema-violation', 'duplicate-key'],
   liesIn: 'delivery',
   *check(context) {

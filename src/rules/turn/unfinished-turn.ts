@@ -82,13 +82,15 @@ function unmetChoice({ turn, evidence }: RuleContext): DraftFinding | undefined 
 export const unfinishedTurn: Rule = {
   id: 'unfinished-turn',
   title: 'The turn gives the client nothing to go on',
-  advice: "Check that the chat template is the model's own, and that no stop string ends the turn early.",
+  advice: ['stop-strings', 'other-build', 'own-template'],
   adviceByKind: {
-    limit: "Raise `max_tokens` or the server's context size, or give the reasoning a budget.",
-    'nothing-delivered':
-      "The server's parser may have dropped a call. Start the server with `-v` and open its log to see the text.",
-    'tool-choice':
+    limit: ['raise-limit', 'raise-context', 'reasoning-budget'],
+    'only-reasoning': ['other-build', 'reasoning-parser', 'thinking-off'],
+    'nothing-delivered': ['other-build', 'tool-parser', 'read-log'],
+    'tool-choice': [
       'Not every server enforces every `tool_choice`. Offer only the wanted tool, with `"required"`.',
+      'other-build',
+    ],
   },
   liesIn: 'ending',
   *check(context) {

@@ -27,7 +27,8 @@ function isQualified(name: string, tools: Iterable<Tool>): boolean {
 export const unknownTool: Rule = {
   id: 'unknown-tool',
   title: 'The tool is not offered',
-  advice: 'Check that the tools are in the prompt, and that no instruction names a tool that is not offered.',
+  advice: ['Check that no instruction names a tool that is not offered.', 'better-model'],
+  adviceByCause: { parser: ['other-build'], grammar: ['other-build'] },
   liesIn: 'name',
   *check(context) {
     const { turn, evidence } = context;

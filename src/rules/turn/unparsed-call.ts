@@ -79,13 +79,14 @@ function* attemptedCall(context: RuleContext): Generator<DraftFinding> {
 export const unparsedCall: Rule = {
   id: 'unparsed-call',
   title: 'A call did not reach the client',
-  advice: "Start the server with `--jinja` and the model's own chat template, and send the tools.",
+  advice: ['tool-parser', 'other-build'],
   adviceByKind: {
-    forbidden:
+    forbidden: [
       'Leave the tools out of a request that forbids calls, or have the server leave them out of the prompt.',
-    'other-form':
-      "Check that the server has a tool parser for this model's family, and uses the model's own chat template.",
+    ],
+    'no-markers': ['better-model', 'tool-parser', 'other-build'],
   },
+  adviceByCause: { client: ['Have the agent send its tools in the request.'] },
   consequences: ['leaked-marker', 'stream-protocol'],
   rightNeeds: 'call',
   *check(context) {

@@ -106,11 +106,8 @@ function report(
 export const alteredCopy: Rule = {
   id: 'altered-copy',
   title: 'A name or a text is copied wrongly',
-  advice: 'Lower the temperature and switch off repetition penalties, which punish exact copies.',
-  adviceByKind: {
-    'edit-text':
-      'Have the model read the file again. If DRY or a repetition penalty is on, switch it off: it punishes exact copies.',
-  },
+  advice: ['penalties-off', 'lower-temperature', 'other-build'],
+  adviceByKind: { 'edit-text': ['Have the model read the file again.', 'penalties-off'] },
   adviceByCause: WRONG_TOKEN_ADVICE,
   *skipped(context) {
     const unseen = judgedEdits(context).find(({ verdict }) => verdict.kind === 'unknown');

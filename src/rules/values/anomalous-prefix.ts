@@ -82,7 +82,7 @@ function recurrenceClue(suspect: Suspect, sure: Tally): Clue | null {
 export const anomalousPrefix: Rule = {
   id: 'anomalous-prefix',
   title: 'A value has a stray start',
-  advice: 'Prove the finding, to learn whether a grammar masked the right token.',
+  advice: ['Prove the finding, to learn whether a grammar masked the right token.', 'other-build'],
   adviceByCause: WRONG_TOKEN_ADVICE,
   *check(context) {
     const all = [...suspects(context)];

@@ -85,10 +85,12 @@ function leftOpen({ role, value, label, callIndex }: TextArgument): DraftFinding
 export const anomalousSuffix: Rule = {
   id: 'anomalous-suffix',
   title: 'A value has a stray end',
-  advice: "Check that the chat template is the model's own, and compare with a newer server.",
+  advice: ['other-build', 'own-template'],
   adviceByKind: {
-    'left-open':
+    'left-open': [
       'Look at the last tokens of the value: a quote that the model did not escape, or a limit on tokens, may have ended it early.',
+      'other-build',
+    ],
   },
   adviceByCause: WRONG_TOKEN_ADVICE,
   *check(context) {

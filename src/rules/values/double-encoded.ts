@@ -100,10 +100,12 @@ function* escapedCommands(context: RuleContext): Generator<DraftFinding> {
 export const doubleEncoded: Rule = {
   id: 'double-encoded',
   title: 'A value is encoded twice',
-  advice: 'If the model wrote a list or an object, the server made it a string: compare with a newer one.',
+  advice: ['other-build', 'Give the argument one plain `type` in its schema, since parsers convert by that.'],
   adviceByKind: {
-    'escaped-twice':
+    'escaped-twice': [
       'Look in the Prompt tab for files or earlier calls that are shown with their escapes, which the model then copies.',
+      'other-build',
+    ],
   },
   *check(context) {
     yield* escapedEdits(context);
