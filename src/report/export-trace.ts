@@ -6,7 +6,13 @@ import { analyseRecords, type TurnAnalysis } from '../analysis/analyse';
 import { exportedId } from '../analysis/exported';
 import { isDefined } from '../base/json';
 import { capabilitiesOf } from '../trace/capabilities';
-import { type GrammarRecord, header, type ServerRecord, type TraceRecord } from '../trace/records';
+import {
+  type GrammarRecord,
+  header,
+  SERVER_NAMES,
+  type ServerRecord,
+  type TraceRecord,
+} from '../trace/records';
 import type { Evidence } from '../turn/evidence';
 import type { AnalysedTurn, Finding } from '../turn/types';
 import { applyCuts } from './allowed/markup';
@@ -16,10 +22,12 @@ import { exportTokens } from './export-tokens';
 import { exportVerdicts } from './export-verdicts';
 import type { Exporting, Filter } from './filter';
 
-function exportServer(server: ServerRecord, filter: Filter): ServerRecord {
-  const { flavor, capabilities, model, build, template, eosToken, defaults } = server;
+/** A report has no frames, so it names the make that only they gave away. */
+function exportServer({ server, serverMake }: AnalysedTurn, filter: Filter): ServerRecord | undefined {
+  if (server === null && SERVER_NAMES[serverMake] === null) return undefined;
+  const { model, build, template, eosToken, defaults } = server ?? {};
   return {
-    ...{ type: 'server', flavor, capabilities: capabilities && [...capabilitiesOf(server)] },
+    ...{ type: 'server', flavor: serverMake, capabilities: [...capabilitiesOf(server)] },
     model: model && filter.model(model),
     build: build && filter.product(build),
     template: template && filter.template(template),
@@ -45,12 +53,12 @@ function* contextRecords(
   exporting: Exporting,
 ): Generator<TraceRecord | undefined> {
   const { filter } = exporting;
-  const { request, server, prompt } = turn;
+  const { request, prompt } = turn;
   const { grammar, status } = evidence;
   const { started, label } = turn.header ?? {};
   yield header('export', { started: timeOf(started), label: label && filter.label(label) });
   if (request) yield filter.request(request);
-  if (server) yield exportServer(server, filter);
+  yield exportServer(turn, filter);
   if (status !== null) yield { type: 'response', status };
   // The end of the prompt may hold a prefilled answer, and the grammar's record has it.
   yield { type: 'settings', values: filter.settings({ ...turn.settings, generation_prompt: undefined }) };

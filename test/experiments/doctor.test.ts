@@ -139,7 +139,7 @@ describeWith(['llama-7423', 'llama-9222'], 'the doctor', () => {
       script: 'prefers-space',
       args: ['--no-jinja', '--chat-template', 'chatml'],
     });
-    expect((await examine(server.url)).findings).toMatchObject([{ kind: 'needs-jinja' }]);
+    expect((await examine(server.url)).findings).toMatchObject([{ kind: 'no-tools' }]);
     const { url } = await watched(server, (answer, { path }) => (path.includes('chat') ? null : answer));
     await expect(examine(url)).rejects.toMatchObject({ code: 'server-refused' });
   });

@@ -181,7 +181,7 @@ test('a finding that no release knows keeps only what the gate has let through',
     tools: [toolOf('bash', { command: { type: 'string' } })],
   };
   const rule = {
-    ...{ id: 'made-up', title: 'A fault of tomorrow', advice: '' },
+    ...{ id: 'made-up', title: 'A fault of tomorrow', advice: [] },
     *check({ turn }) {
       const { start } = turn.calls[0].values[0];
       const written = turn.text.includes('zq') ? [prose(), `It has \`${prose()}\`.`, `See: ${secret}`] : [];

@@ -81,8 +81,7 @@ describe('what is already so is not recommended', () => {
     ['lower-temperature', { temperature: 0.7 }, 'Lower the temperature from 0.7.', { temperature: 0 }],
     ['penalties-off', { dry_multiplier: 0.8 }, '`dry_multiplier: 0`', { repeat_penalty: 1 }],
     ['thinking-off', {}, 'thinking off', { chat_template_kwargs: { enable_thinking: false } }],
-    ['raise-limit', { max_tokens: 4096 }, 'limit of 4,096 tokens', { max_tokens: -1 }],
-    ['stop-strings', { stop: ['END'] }, '`END`', {}],
+    ['stop-strings', { stop: ['END'] }, 'stop strings', {}],
     ['unstreamed', { stream: true }, 'without streaming', {}],
   ])('%s', (step, wanting, words, done) => {
     expect(adviceFor(step, wanting)).toContain(words);
@@ -95,6 +94,15 @@ describe('what is already so is not recommended', () => {
     expect(under('{% for c in m.tool_calls %}<tool_call>\n{"name": "{{ c.name }}"}{% endfor %}')).toBe(
       'Else.',
     );
+  });
+
+  test('a limit that the reply did not reach', () => {
+    const cutAt = (completion_tokens) => {
+      const frame = reply({ usage: { completion_tokens } }, { finish_reason: 'length' });
+      return advise(['more-room'], turnOf({ request: { max_tokens: 4096 }, frames: [frame] }));
+    };
+    expect(cutAt(4096)).toBe("Raise the request's limit of 4,096 tokens for the reply.");
+    expect(cutAt(31)).toBe("Raise the server's context size.");
   });
 
   test('a parser that has just passed on a call', () => {

@@ -18,6 +18,9 @@ export interface Setup {
   dialect?: string;
   /** The server passed on a call in this turn, so it has a parser for the dialect. */
   parsesCalls: boolean;
+  reasons: boolean;
+  /** The reply's tokens, or 0 where they are not known. */
+  written: number;
 }
 
 const known = new WeakMap<object, Setup>();
@@ -31,6 +34,8 @@ export function setupOf(turn: Partial<AnalysedTurn> = {}): Setup {
     ...{ make, terms: SERVER_TERMS[make], settings, request, limit: request && ownLimit(request) },
     ...{ template: server?.template, model: server?.model, dialect },
     parsesCalls: (message?.calls.length ?? 0) > 0,
+    reasons: Boolean(message?.reasoning),
+    written: turn.tokens?.count ?? 0,
   };
   known.set(turn, made);
   return made;

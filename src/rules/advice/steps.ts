@@ -1,6 +1,6 @@
 /** The things to try whose words depend on the set-up. Each gives nothing where it is already so, or cannot apply. */
-import { asNumber, asObject, asString, isDefined } from '../../base/json';
-import { formatCount, formatList, quote } from '../../base/quote';
+import { asNumber, asObject, asString } from '../../base/json';
+import { formatList, plural, quote } from '../../base/quote';
 import { dialectOfServer } from '../../dialects/registry';
 import { distortingSettings, isGreedy, NEUTRAL_SETTINGS, settingText } from '../../turn/sampler';
 import { type Setup, writesCalls } from './setup';
@@ -66,17 +66,22 @@ function thinkingOff({ terms, request = {} }: Setup): string | undefined {
   return isOff ? undefined : sentence('Switch thinking off', terms.thinkingOff);
 }
 
-function raiseLimit({ terms, request, limit }: Setup): string | undefined {
-  if (limit === Infinity) return undefined;
-  if (limit !== undefined) return `Raise the request's limit of ${formatCount(limit)} tokens for the reply.`;
-  if (request === undefined) return "Raise the request's `max_tokens`.";
-  return terms.replyLimit && `If ${terms.name} sets ${terms.replyLimit}, raise it.`;
+const raiseContext = ({ terms }: Setup): string => sentence("Raise the server's context size", terms.context);
+
+/** For a reply that ran out of tokens, which either its own limit or the context ends. */
+function moreRoom(setup: Setup): string {
+  const { terms, request, limit, written } = setup;
+  if (request === undefined) return `Raise the request's \`max_tokens\`. ${raiseContext(setup)}`;
+  if (limit === undefined && terms.replyLimit)
+    return `${raiseContext(setup)} If ${terms.replyLimit} is set, raise it too.`;
+  if (limit === undefined || limit === Infinity || (written > 0 && written < limit))
+    return raiseContext(setup);
+  return `Raise the request's limit of ${plural(limit, 'token')} for the reply.`;
 }
 
 function stopStrings({ settings }: Setup): string | undefined {
-  const stops = [settings.stop].flat().map(asString).filter(isDefined);
-  const listed = formatList(stops.slice(0, 4).map((stop) => quote(stop)));
-  return stops.length > 0 ? `Check that the turn was not ended by a stop string: ${listed}.` : undefined;
+  const hasStops = [settings.stop].flat().some((stop) => asString(stop));
+  return hasStops ? 'Check that none of the stop strings ends the turn early.' : undefined;
 }
 
 function betterModel({ model = '' }: Setup): string {
@@ -97,8 +102,8 @@ export const STEPS = {
         : undefined,
   'read-log': ({ terms }) => terms.readLog,
   'start-server': ({ terms }) => `Start ${terms.name}, or check its address and port.`,
-  'raise-context': ({ terms }) => sentence("Raise the server's context size", terms.context),
-  'raise-limit': raiseLimit,
+  'raise-context': raiseContext,
+  'more-room': moreRoom,
   'stop-strings': stopStrings,
   'own-template': ownTemplate,
   'tool-template': toolTemplate,
@@ -106,8 +111,8 @@ export const STEPS = {
   'penalties-off': penaltiesOff,
   'lower-temperature': lowerTemperature,
   'thinking-off': thinkingOff,
-  'reasoning-budget': ({ terms }) =>
-    terms.reasoningBudget && `Limit the reasoning with ${terms.reasoningBudget}.`,
+  'reasoning-budget': ({ terms, reasons }) =>
+    reasons ? terms.reasoningBudget && `Limit the reasoning with ${terms.reasoningBudget}.` : undefined,
   'reasoning-parser': ({ make, terms }) =>
     make === 'vllm' || make === 'sglang'
       ? `Check that ${terms.name}'s \`--reasoning-parser\` is the one for this model's family.`

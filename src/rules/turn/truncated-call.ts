@@ -36,9 +36,8 @@ function why({ turn, evidence }: RuleContext): Pick<DraftFinding, 'kind' | 'rema
 export const truncatedCall: Rule = {
   id: 'truncated-call',
   title: 'A call is cut off',
-  advice: ['raise-limit', 'raise-context'],
+  advice: ['more-room'],
   adviceByKind: {
-    'request-limit': ['raise-limit'],
     'turn-ended': ['stop-strings', 'other-build', 'other-back-end'],
     'client-left': ["Raise the client's timeout, unless you stopped the turn yourself."],
     'server-failed': ['read-log', 'other-build'],

@@ -84,7 +84,7 @@ export const unfinishedTurn: Rule = {
   title: 'The turn gives the client nothing to go on',
   advice: ['stop-strings', 'other-build', 'own-template'],
   adviceByKind: {
-    limit: ['raise-limit', 'raise-context', 'reasoning-budget'],
+    limit: ['more-room', 'reasoning-budget'],
     'only-reasoning': ['other-build', 'reasoning-parser', 'thinking-off'],
     'nothing-delivered': ['other-build', 'tool-parser', 'read-log'],
     'tool-choice': [
