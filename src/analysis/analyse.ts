@@ -141,6 +141,7 @@ export class TurnAnalysis {
       original: evidence.original,
       unchecked: [],
       usage: evidence.usage,
+      context: evidence.context,
       experiments: evidence.experiments,
       unknownTokens: kept?.unknownTokens ?? (hasIds ? log.countUnknown() : 0),
       cannotAsk: whyCannotAsk(evidence),

@@ -3,6 +3,12 @@ import { asCount, asNumber, asObject, type JsonObject } from '../base/json';
 
 export interface PromptUsage {
   prompt?: number;
+  /** The whole prompt's size, where the server may not have read all of it. */
+  needed?: number;
+  /** The reply's size, with the tokens that the server does not show. */
+  written?: number;
+  /** The context's size, where a frame names it. */
+  contextSize?: number;
   /** How much of it came from the cache. */
   reused?: number;
   /** How long the rest took to read. */
@@ -30,6 +36,9 @@ export function readUsage(known: PromptUsage, frame: JsonObject): void {
     if (prompt) Object.assign(known, { prompt, reused: reused ?? known.reused });
   }
   if (timings !== undefined) {
+    const [past, written] = [asCount(timings.n_past), asCount(timings.predicted_n)];
+    // The fork counts what its context holds, which lacks the token that was just written.
+    if (past !== undefined && written !== undefined && past >= written) known.prompt ??= past - written + 1;
     const [reused, read] = [asCount(timings.cache_n), asCount(timings.prompt_n)];
     known.milliseconds = asNumber(timings.prompt_ms) ?? known.milliseconds;
     if (reused !== undefined && read !== undefined) Object.assign(known, { prompt: reused + read, reused });
@@ -39,5 +48,9 @@ export function readUsage(known: PromptUsage, frame: JsonObject): void {
   const nanoseconds = asNumber(frame.prompt_eval_duration);
   if (nanoseconds !== undefined) known.milliseconds = nanoseconds / 1e6;
   known.prompt ??= asCount(frame.prompt_eval_count);
+  known.written = asCount(usage?.completion_tokens ?? usage?.output_tokens ?? frame.eval_count) ?? known.written;
+  const refusal = asObject(frame.error);
+  known.needed ??= asCount(refusal?.n_prompt_tokens);
+  known.contextSize ??= asCount((refusal ?? timings)?.n_ctx);
   if ((asObject(frame.__verbose) ?? frame).truncated === true) known.truncated = true;
 }

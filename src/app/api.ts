@@ -121,6 +121,8 @@ export interface CheckedTurn {
   conversation: string | null;
   parent: string | null;
   side: string | null;
+  /** In tokens, or `null` if unknown. `size` is what one request can use, and `used` is the prompt and the reply. */
+  context: { size: number | null; used: number | null };
   cache: { prompt: number; reused: number; milliseconds: number | null } | null;
   findings: readonly Finding[];
   notes: readonly { code: string; message: string }[];

@@ -72,6 +72,7 @@ export function* turnJson(
     responseId: turn.responseId,
     dialect: turn.dialect,
     outcome: turn.outcome,
+    context: turn.context,
     unchecked: turn.unchecked.map(({ code }) => code),
     calls: turn.calls.map((call) => ({ name: call.name, arguments: call.arguments })),
     notes: turn.notes,

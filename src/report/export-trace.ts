@@ -23,11 +23,12 @@ import { exportVerdicts } from './export-verdicts';
 import type { Exporting, Filter } from './filter';
 
 /** A report has no frames, so it names the make that only they gave away. */
-function exportServer({ server, serverMake }: AnalysedTurn, filter: Filter): ServerRecord | undefined {
+function exportServer({ server, serverMake, context }: AnalysedTurn, filter: Filter): ServerRecord | undefined {
   if (server === null && SERVER_NAMES[serverMake] === null) return undefined;
   const { model, build, template, eosToken, defaults } = server ?? {};
   return {
     ...{ type: 'server', flavor: serverMake, capabilities: [...capabilitiesOf(server)] },
+    contextSize: context.size ?? undefined,
     model: model && filter.model(model),
     build: build && filter.product(build),
     template: template && filter.template(template),
@@ -83,6 +84,8 @@ function* replyRecords(turn: AnalysedTurn, evidence: Evidence, exporting: Export
       count: log.count,
       numbered: log.positionsExact,
       tokensPerSecond: reply.tokensPerSecond ?? undefined,
+      promptTokens: turn.usage.prompt,
+      neededTokens: turn.usage.needed,
     },
     ...{
       finishReason: finishReason === null ? undefined : filter.code(finishReason),

@@ -28,6 +28,8 @@ const CAPABILITIES = [
   'unstated-penalties',
   /** It leaves the system block that Claude Code begins with `x-anthropic-` out of the prompt. */
   'drops-client-headers',
+  /** Unless a flag forbids it, it cuts tokens out of a prompt that does not fit, and still shows the prompt whole. */
+  'cuts-prompts-unseen',
 ] as const;
 export type Capability = (typeof CAPABILITIES)[number];
 
@@ -43,7 +45,7 @@ export const FLAVOR_CAPABILITIES: Record<ServerRecord['flavor'], readonly Capabi
     'timings-at-stop',
     'forgets-settings',
   ],
-  fork: ['streamed-probabilities', 'biased-probabilities', 'drops-client-headers'],
+  fork: ['streamed-probabilities', 'biased-probabilities', 'drops-client-headers', 'cuts-prompts-unseen'],
   ollama: ['continues-text', 'forgets-settings', 'standard-fields-only', 'unstated-penalties'],
   vllm: [],
   sglang: [],

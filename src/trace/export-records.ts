@@ -36,6 +36,9 @@ const reply = v.object({
   count: withDefault(count, 0),
   numbered: withDefault(flag, true),
   tokensPerSecond: optional(number),
+  /** How many tokens of the prompt the server read, and how many there were if it could not read them all. */
+  promptTokens: optional(count),
+  neededTokens: optional(count),
   finishReason: optional(text),
   statedFinish: flagOrFalse,
   errors: list(text),

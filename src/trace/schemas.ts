@@ -114,6 +114,8 @@ export const RECORD_SCHEMAS = [
     build: optional(text),
     template: optional(text),
     eosToken: optional(text),
+    /** The tokens that one request can use, prompt and reply together. */
+    contextSize: optional(count),
     /** The sampler settings that apply where the request is silent, under the server's names. */
     defaults: optional(jsonObject),
   }),
@@ -168,6 +170,8 @@ export const RECORD_SCHEMAS = [
     text,
     /** It is the template's own output, so one that is spelled back from tokens does not replace it. */
     rendered: optional(flag),
+    /** Its length by the server's tokenizer, where the server may have read only a part. */
+    tokens: optional(count),
   }),
   // What a call gave, where a saved conversation has no later turn to show it.
   v.object({ type: v.literal('result'), id: textOrEmpty, text, failed: optional(flag) }),

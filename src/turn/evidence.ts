@@ -1,6 +1,6 @@
 import { type PromptUsage, readUsage } from '../apis/usage';
 import type { FindingsRecord, ReplyRecord, VerdictsRecord } from '../trace/export-records';
-import { type JsonObject, asArray, asObject, asString, isObject, parseJson } from '../base/json';
+import { type JsonObject, asArray, asCount, asObject, asString, isObject, parseJson } from '../base/json';
 import { quote } from '../base/quote';
 import {
   GRAMMAR_SOURCES,
@@ -24,7 +24,7 @@ import { quotedOutput } from '../apis/quoted-output';
 import { Reply } from '../apis/reply';
 import { hasLostSpaces } from './spelled-prompt';
 import { TokenLog } from './token-log';
-import type { Note } from './types';
+import type { ContextUse, Note } from './types';
 
 const MAX_NOTES = 50;
 const CONSTRAINING_FIELDS = ['grammar', 'json_schema', 'response_format', 'format'];
@@ -109,6 +109,15 @@ export class Evidence {
     };
   }
 
+  /** What the server reports of the turn comes before what it said of itself. */
+  get context(): ContextUse {
+    const { reportedSettings: reported, usage, server, log } = this;
+    const sizes = [usage.contextSize, reported.n_ctx, reported.num_ctx, server?.contextSize];
+    const size = sizes.map(asCount).find(Boolean) ?? null;
+    const used = usage.prompt === undefined ? usage.needed : usage.prompt + Math.max(usage.written ?? 0, log.count);
+    return { size, used: used ?? null };
+  }
+
   /** False only where the request is known, and asks for nothing that takes a grammar. */
   get mayHaveGrammar(): boolean {
     const body = this.requestBody;
@@ -167,6 +176,7 @@ export class Evidence {
       case 'prompt':
         if (record.rendered || !this.promptIsRendered) this.prompt = record.text;
         this.promptIsRendered ||= record.rendered === true;
+        this.usage.needed ??= record.tokens;
         break;
       case 'note':
         this.log.onlyLikely ||= record.code === LIKELY_TOKENS.code;
@@ -237,6 +247,7 @@ export class Evidence {
     reply.errors.push(...record.errors.slice(0, MAX_NOTES));
     this.garbage.push(...record.garbage.slice(0, MAX_NOTES));
     for (const { message, call } of record.breaches) reply.breach(message, call);
+    Object.assign(this.usage, { prompt: record.promptTokens, needed: record.neededTokens });
     log.setTotal(record.count);
     log.positionsExact = record.numbered;
   }

@@ -213,6 +213,14 @@ export interface TurnFailure {
   words: string;
 }
 
+/** In tokens. `null` is unknown. */
+export interface ContextUse {
+  /** What one request can use: one slot's share, on a server with several. */
+  size: number | null;
+  /** The prompt as the server read it, and the reply. Above `size`, the server refused or dropped some. */
+  used: number | null;
+}
+
 export interface AnalysedTurn {
   header: HeaderRecord | null;
   request: RequestRecord | null;
@@ -254,6 +262,7 @@ export interface AnalysedTurn {
   unchecked: readonly Note[];
   /** The prompt's size, and the server's cache. */
   usage: PromptUsage;
+  context: ContextUse;
   notes: readonly Note[];
   /** The oldest first. */
   experiments: readonly ExperimentRecord[];

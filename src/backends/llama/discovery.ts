@@ -1,5 +1,5 @@
 /** Finds a turn's grammar, settings and prompt with one look at `/slots`. */
-import { asObject, asString, type JsonObject } from '../../base/json';
+import { asArray, asObject, asString, type JsonObject } from '../../base/json';
 import type { NoteRecord, TraceRecord } from '../../trace/records';
 import { generationSettingsRecords } from '../../apis/generation-settings';
 import { hasMedia } from '../../apis/request';
@@ -97,6 +97,15 @@ function promptRecords(turn: Discovery, rendered: string | undefined, slot?: Slo
 export async function discoverPrompt(turn: Discovery, asking: Asking): Promise<TraceRecord[]> {
   if (!mayLoseSpaces(turn.request)) return [];
   return promptRecords(turn, await promptOf(turn.request, turn.body, asking).catch(() => undefined));
+}
+
+/** Adds its length in tokens to a prompt that may be too long for the context. Never rejects. */
+export async function withTokenCount(record: TraceRecord, size: number, asking: Asking): Promise<TraceRecord> {
+  if (record.type !== 'prompt' || Buffer.byteLength(record.text) < size) return record;
+  const body = JSON.stringify({ content: record.text, add_special: true });
+  const target = forModel('/tokenize', asking.model);
+  const answer = await askJson(asking.upstream, target, asking.signal, body).catch(() => undefined);
+  return { ...record, tokens: asArray(asObject(answer)?.tokens).length || undefined };
 }
 
 export interface DiscoveredGrammar extends Discovered {

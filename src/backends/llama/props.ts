@@ -1,6 +1,6 @@
 /** What `/props` says of a server. Builds are told apart by what they have, never by their version. */
 import { createHash } from 'node:crypto';
-import { asObject, asString, type JsonObject } from '../../base/json';
+import { asCount, asObject, asString, type JsonObject } from '../../base/json';
 import { FLAVOR_CAPABILITIES } from '../../trace/capabilities';
 import type { ServerRecord } from '../../trace/records';
 import type { ServerFacts } from '../backend';
@@ -30,6 +30,8 @@ function readProps(props: JsonObject, router: boolean): ServerFacts & { marksSta
       build,
       template: asString(props.chat_template),
       eosToken: asString(props.eos_token),
+      // One slot's. The fork also has an `n_ctx` at the top, which is that of all slots together.
+      contextSize: asCount(settings?.n_ctx),
       defaults: asObject(settings?.params) ?? settings,
     },
     router,

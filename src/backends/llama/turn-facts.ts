@@ -1,12 +1,13 @@
 /** Gathers what a turn's frames leave out: its grammar, its prompt and the text of its control tokens. */
 import { generationSettingsRecords } from '../../apis/generation-settings';
 import { asObject, asString, type JsonObject, parseJson } from '../../base/json';
+import { capabilitiesOf } from '../../trace/capabilities';
 import type { GrammarRecord, TraceRecord } from '../../trace/records';
 import type { ServerFacts } from '../backend';
 import type { Upstream } from '../client';
 import { QUICK_MS } from '../deadlines';
 import type { Asking } from './control-tokens';
-import { discoverGrammar, discoverPrompt, type Discovery } from './discovery';
+import { discoverGrammar, discoverPrompt, type Discovery, withTokenCount } from './discovery';
 import { grammarKey, ownGrammar } from './known-grammars';
 import { readFacts } from './props';
 import type { ServerMemory } from './server-memory';
@@ -145,7 +146,15 @@ export class TurnFacts {
     const canWait = !own && !this.facts.router && upstream.prefix === undefined;
     if (canWait && body.length >= LONG_REQUEST_BYTES)
       await this.asking(LONGEST_PROMPT_WAIT_MS, ({ signal }) => this.memory.pause(signal));
-    this.write(await this.asking(ms, ask));
+    this.write(await this.asking(ms, async (asking) => this.measured(await ask(asking), asking)));
+  }
+
+  /** Where the server cuts prompts unseen, only their length shows it. */
+  private async measured(records: TraceRecord[], asking: Asking): Promise<TraceRecord[]> {
+    const { server } = this.facts;
+    const size = server.contextSize;
+    if (size === undefined || !capabilitiesOf(server).has('cuts-prompts-unseen')) return records;
+    return Promise.all(records.map((record) => withTokenCount(record, size, asking)));
   }
 
   /** What the model wrote, which a reply with no tokens shows only as parsed. It is whole once the slot is idle. */

@@ -10,7 +10,7 @@ import { describeFailure } from '../client';
 import { type Deadlines, QUICK_MS } from '../deadlines';
 import { UNOBSERVED } from '../generic';
 import { renderPrompt } from './prompt';
-import { describeModel, givesProbabilities, isCloudModel, MAX_CANDIDATES } from './server';
+import { askContextSize, describeModel, givesProbabilities, isCloudModel, MAX_CANDIDATES } from './server';
 
 /** The prompt comes once the model has loaded. */
 const LOADING_MS = 600_000;
@@ -25,9 +25,10 @@ function textOnly(why: string): Plan {
   };
 }
 
-/** Unasked, Ollama sends no frame for a token that its parser holds. */
-function provoked(json: string): boolean {
+/** Unasked, Ollama sends no frame for a token that its parser holds, and none with the counts of tokens. */
+function provoked(json: string, addedUsage: boolean): boolean {
   const frame = asObject(parseJson(json)) ?? {};
+  if (addedUsage && frame.usage !== undefined && asArray(frame.choices).length === 0) return true;
   const step = frame.choices === undefined ? nativeStep(frame) : openAiStep(frame);
   const hasNews = step.reasoning !== '' || step.content !== '' || step.calls.length > 0;
   return step.tokens.length > 0 && !hasNews && step.finishReason === null;
@@ -62,17 +63,37 @@ export class OllamaObserver implements Observer {
   constructor(private readonly deadlines: Deadlines) {}
 
   observe(turn: TurnRequest): Promise<ObservedTurn> {
+    return Promise.resolve(this.withContextSize(turn, this.observeTokens(turn)));
+  }
+
+  /** The request may have loaded the model, or loaded it again with another size. */
+  private withContextSize({ upstream, request }: TurnRequest, observed: ObservedTurn): ObservedTurn {
+    let record: (records: TraceRecord[]) => void;
+    let asking: Promise<void> | undefined;
+    const ask = async (signal: AbortSignal): Promise<void> => {
+      const size = await askContextSize(upstream, asString(request.model), signal);
+      if (size !== undefined) record([{ type: 'settings', values: { num_ctx: size } }]);
+    };
+    return {
+      ...observed,
+      begin: (sent, write) => observed.begin(sent, (record = write)),
+      replyBegan: () => void (asking ??= this.deadlines.within(QUICK_MS, ask).catch(() => undefined)),
+      finish: async (whole) => void (await Promise.all([asking, observed.finish(whole)])),
+    };
+  }
+
+  private observeTokens(turn: TurnRequest): ObservedTurn {
     const { api, request, facts } = turn;
     const untouched = (why: string): ObservedTurn => ({ ...UNOBSERVED, plan: textOnly(why) });
     if (!WITH_PROBABILITIES.includes(api.id))
-      return Promise.resolve(untouched('Tokenscope asks Ollama for tokens only on its chat routes.'));
+      return untouched('Tokenscope asks Ollama for tokens only on its chat routes.');
     if (!givesProbabilities(facts.server))
-      return Promise.resolve(untouched('this version of Ollama is not known to give probabilities.'));
+      return untouched('this version of Ollama is not known to give probabilities.');
     if (isCloudModel(asString(request.model) ?? ''))
-      return Promise.resolve(untouched('the model does not run on this server.'));
+      return untouched('the model does not run on this server.');
     // A request with nothing to answer only loads or unloads the model.
     const generates = asArray(request.messages).length > 0 || Boolean(request.prompt);
-    return Promise.resolve(generates ? this.watch(turn) : UNOBSERVED);
+    return generates ? this.watch(turn) : UNOBSERVED;
   }
 
   private watch(turn: TurnRequest): ObservedTurn {
@@ -112,9 +133,19 @@ export class OllamaObserver implements Observer {
   }
 }
 
-function planFor({ request, candidates }: TurnRequest): Plan {
+function planFor({ api, request, candidates }: TurnRequest): Plan {
   // Any other value is the agent's to keep, even one that the server will refuse.
   if ((request.logprobs ?? false) !== false) return UNCHANGED;
-  const listed = request.top_logprobs ? {} : { top_logprobs: Math.min(candidates, MAX_CANDIDATES) };
-  return { added: { logprobs: true, ...listed }, notes: [], restore, provoked, mayBeRefused: true };
+  const lacksUsage = api.id === 'chat' && request.stream === true && request.stream_options === undefined;
+  return {
+    added: {
+      logprobs: true,
+      ...(!request.top_logprobs && { top_logprobs: Math.min(candidates, MAX_CANDIDATES) }),
+      ...(lacksUsage && { stream_options: { include_usage: true } }),
+    },
+    notes: [],
+    restore,
+    provoked: (json) => provoked(json, lacksUsage),
+    mayBeRefused: true,
+  };
 }

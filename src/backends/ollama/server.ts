@@ -1,6 +1,6 @@
 /** What Ollama says of itself and of a model. None of these questions loads one. */
 import { isAtLeast } from '../../apis/ollama/settings';
-import { asArray, asObject, asString, isDefined, type JsonObject, parseJson } from '../../base/json';
+import { asArray, asCount, asObject, asString, isDefined, type JsonObject, parseJson } from '../../base/json';
 import { plural } from '../../base/quote';
 import { FLAVOR_CAPABILITIES } from '../../trace/capabilities';
 import type { ServerRecord } from '../../trace/records';
@@ -23,6 +23,31 @@ export function isCloudModel(model: string): boolean {
   return /[:-]cloud$/.test(model);
 }
 
+/** Ollama ignores case, and takes a name with no tag for the latest. */
+function fullName(model: string): string {
+  return (/:[^/]*$/.test(model) ? model : `${model}:latest`).toLowerCase();
+}
+
+async function loadedModels(upstream: Upstream, signal: AbortSignal): Promise<unknown> {
+  return asObject(await askIfThere(upstream, '/api/ps', signal))?.models;
+}
+
+function contextSizeIn(loaded: unknown, model = ''): number | undefined {
+  const own = asArray(loaded)
+    .map(asObject)
+    .find((entry) => fullName(asString(entry?.name) ?? '') === fullName(model));
+  return asCount(own?.context_length);
+}
+
+/** Ollama settles the size as it loads a model, by its free memory among other things, so only a loaded one has it. */
+export async function askContextSize(
+  upstream: Upstream,
+  model: string | undefined,
+  signal: AbortSignal,
+): Promise<number | undefined> {
+  return contextSizeIn(await loadedModels(upstream, signal), model);
+}
+
 export async function detectOllama(
   upstream: Upstream,
   model: string | undefined,
@@ -30,11 +55,12 @@ export async function detectOllama(
 ): Promise<ServerFacts | undefined> {
   const build = asString(asObject(await askIfThere(upstream, '/api/version', signal))?.version);
   // Many programs have that route.
-  if (build === undefined || !Array.isArray(asObject(await askIfThere(upstream, '/api/ps', signal))?.models))
-    return undefined;
+  const loaded = build === undefined ? undefined : await loadedModels(upstream, signal);
+  if (!Array.isArray(loaded)) return undefined;
   const capabilities = [...FLAVOR_CAPABILITIES.ollama];
+  const contextSize = contextSizeIn(loaded, model);
   return {
-    server: { type: 'server', flavor: 'ollama', capabilities, model, build },
+    server: { type: 'server', flavor: 'ollama', capabilities, model, build, contextSize },
     router: false,
     loadsByName: true,
   };
