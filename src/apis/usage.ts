@@ -48,7 +48,8 @@ export function readUsage(known: PromptUsage, frame: JsonObject): void {
   const nanoseconds = asNumber(frame.prompt_eval_duration);
   if (nanoseconds !== undefined) known.milliseconds = nanoseconds / 1e6;
   known.prompt ??= asCount(frame.prompt_eval_count);
-  known.written = asCount(usage?.completion_tokens ?? usage?.output_tokens ?? frame.eval_count) ?? known.written;
+  known.written =
+    asCount(usage?.completion_tokens ?? usage?.output_tokens ?? frame.eval_count) ?? known.written;
   const refusal = asObject(frame.error);
   known.needed ??= asCount(refusal?.n_prompt_tokens);
   known.contextSize ??= asCount((refusal ?? timings)?.n_ctx);

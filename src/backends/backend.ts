@@ -26,6 +26,12 @@ export interface Backend {
   flags?(server: ServerRecord, fields: JsonObject): string | undefined;
   /** For a server that shows its prompts. */
   renderer?(asking: { upstream: Upstream; signal: AbortSignal }, model: string | undefined): Renderer;
+  /** Whether it takes a prompt of more than `size` tokens, and drops some. One that does may first read `size` tokens. */
+  cutsPrompts?(
+    asking: { upstream: Upstream; signal: AbortSignal },
+    model: string | undefined,
+    size: number,
+  ): Promise<boolean | undefined>;
   /** For a server with the capability `continues-text`. */
   textModel?(asking: { upstream: Upstream; signal: AbortSignal }, turn: RecordedRequest): TextModel;
 }
@@ -154,6 +160,11 @@ export interface TextModel {
   promptText(): Promise<string>;
   /** Up to `length` tokens after the prompt and `text`. */
   complete(text: string, settings: JsonObject, length: number): Promise<TextRun>;
+}
+
+/** A text that has more than `count` tokens, whatever the tokenizer. */
+export function longerThan(count: number): string {
+  return ' a'.repeat(count + 1);
 }
 
 /** Names the position after `ids`, to keep its options by. */

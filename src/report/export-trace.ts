@@ -23,7 +23,10 @@ import { exportVerdicts } from './export-verdicts';
 import type { Exporting, Filter } from './filter';
 
 /** A report has no frames, so it names the make that only they gave away. */
-function exportServer({ server, serverMake, context }: AnalysedTurn, filter: Filter): ServerRecord | undefined {
+function exportServer(
+  { server, serverMake, context }: AnalysedTurn,
+  filter: Filter,
+): ServerRecord | undefined {
   if (server === null && SERVER_NAMES[serverMake] === null) return undefined;
   const { model, build, template, eosToken, defaults } = server ?? {};
   return {

@@ -7,6 +7,7 @@ import { anomalousPrefix } from './values/anomalous-prefix';
 import { anomalousSuffix } from './values/anomalous-suffix';
 import { brokenHistory } from './turn/broken-history';
 import { callInReasoning } from './turn/call-in-reasoning';
+import { contextOverflow } from './turn/context-overflow';
 import { duplicateKey } from './turn/duplicate-key';
 import { invalidJson } from './turn/invalid-json';
 import { malformedCall } from './turn/malformed-call';
@@ -30,6 +31,7 @@ export const RULES: readonly Rule[] = [
   repetition,
   grammarViolation,
   malformedCall,
+  contextOverflow,
   serverError,
   callInReasoning,
   truncatedCall,

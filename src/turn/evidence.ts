@@ -114,7 +114,8 @@ export class Evidence {
     const { reportedSettings: reported, usage, server, log } = this;
     const sizes = [usage.contextSize, reported.n_ctx, reported.num_ctx, server?.contextSize];
     const size = sizes.map(asCount).find(Boolean) ?? null;
-    const used = usage.prompt === undefined ? usage.needed : usage.prompt + Math.max(usage.written ?? 0, log.count);
+    const used =
+      usage.prompt === undefined ? usage.needed : usage.prompt + Math.max(usage.written ?? 0, log.count);
     return { size, used: used ?? null };
   }
 

@@ -7,7 +7,7 @@ import type { Note } from './types';
 const SHOW_GRAMMAR_ADVICE =
   'Start llama-server with LLAMA_SERVER_SLOTS_DEBUG=1 in its environment to show it.';
 
-function isRecorded({ header }: Pick<Evidence, 'header'>): boolean {
+export function isRecorded({ header }: Pick<Evidence, 'header'>): boolean {
   return header?.source === 'proxy' || header?.source === 'send';
 }
 

@@ -37,11 +37,11 @@ function packTurn(source: TurnSource, index: number, pool: TextPool): PackedTurn
     const turn = source.turn(index);
     const { header, grammar, end, tokensPerSecond, dialect, text, textInferred, spans, findings, notes } =
       turn;
-    const { experiments, unknownTokens, cannotAsk, outcome, unchecked, usage } = turn;
+    const { experiments, unknownTokens, cannotAsk, outcome, unchecked, usage, context } = turn;
     return {
       turn: {
         ...{ header, end, tokensPerSecond, dialect, text, textInferred, spans, findings, notes },
-        ...{ experiments, unknownTokens, cannotAsk, outcome, unchecked, usage },
+        ...{ experiments, unknownTokens, cannotAsk, outcome, unchecked, usage, context },
         ...{ request: null, responseId: null, prompt: null, message: null, settings: {}, layout: 0 },
         ...{ original: null, failure: null, serverMake: turn.serverMake },
         grammar: grammar && { ...grammar, text: '' },

@@ -188,13 +188,36 @@ describeWith(['llama-7423', 'llama-9222'], 'the doctor', () => {
     }
   });
 
+  test("blames the agent for a request that outgrows one slot's context", async () => {
+    const args = ['-c', '4096', '-np', '2'];
+    const { url } = await startLlamaServer({ build: 9222, script: 'prefers-space', args });
+    const kindOf = async (fields) =>
+      (await examine(url, scriptedRequest(fields))).findings.find(({ rule }) => rule === 'context-overflow');
+    expect(await kindOf({ max_tokens: 1000 })).toBeUndefined();
+    expect(await kindOf({ max_tokens: 2000 })).toMatchObject({
+      kind: 'size-unknown-to-agent',
+      cause: 'client',
+      advice: expect.stringContaining('2,048 tokens'),
+    });
+    const messages = [{ role: 'user', content: 'Q'.repeat(3000) }];
+    expect(await kindOf({ messages })).toMatchObject({ kind: 'prompt-too-long', cause: 'client' });
+  });
+
   test('keeps its results when it is cancelled', async () => {
     const upstream = await startLlamaServer({ build: 9222, script: 'prefers-space', env });
     const stop = new AbortController();
     const onProgress = (_, fraction) => void (fraction > 0 && stop.abort());
     const result = await doctor({ upstream }, { signal: stop.signal, onProgress });
     expect(result).toMatchObject({ healthy: false, cancelled: true });
-    expect(having('passed', result)).toEqual(['tools', 'calls', 'results', 'grammar', 'prefix', 'sampler']);
+    expect(having('passed', result)).toEqual([
+      'tools',
+      'calls',
+      'results',
+      'grammar',
+      'prefix',
+      'context',
+      'sampler',
+    ]);
   });
 
   test("uses only the user's tools and prompt, publishes neither, and exits by the result", async () => {
@@ -229,8 +252,21 @@ describeWith(['ollama'], 'the doctor on Ollama', () => {
   test("checks the prompt, and holds the model's own slip against nobody", async () => {
     const { url, seen } = await watched(await startOllama({ scripted: ollamaScript() }));
     const result = await examine(url);
-    expect(result.healthy).toBe(true);
-    expect(having('passed', result)).toEqual(['tools', 'calls', 'results', 'prefix', 'sampler', 'streaming']);
+    expect(having('passed', result)).toEqual([
+      'tools',
+      'calls',
+      'results',
+      'prefix',
+      'context',
+      'sampler',
+      'streaming',
+    ]);
+    expect(having('fault', result)).toEqual(['overflow']);
+    expect(result.findings[0]).toMatchObject({
+      kind: 'cuts-silently',
+      cause: 'server',
+      advice: expect.stringMatching(/num_ctx.*2,048 tokens/),
+    });
     expect(result.findings).toContainEqual(
       expect.objectContaining({
         kind: 'repeat_penalty',
@@ -238,6 +274,13 @@ describeWith(['ollama'], 'the doctor on Ollama', () => {
       }),
     );
     expect(seen.length).toBeLessThanOrEqual(30);
+
+    const { messages, tools } = scriptedRequest();
+    const roomy = await examine(url, { messages, tools, options: { num_ctx: 16_384 } });
+    expect(roomy.healthy).toBe(true);
+    expect(roomy.findings).toContainEqual(
+      expect.objectContaining({ kind: 'cuts-silently', severity: 'note' }),
+    );
   });
 });
 

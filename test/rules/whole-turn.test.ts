@@ -98,6 +98,7 @@ test.each([
   [['system'], ['warning messages template']],
   [['call', 'result'], ['warning messages template']],
   [['first', 'call', 'result'], ['warning cut server']],
+  [['tools', 'first', 'call', 'result', 'last'], []],
 ])('a prompt without %j', (left, findings) => {
   const text = Object.entries(SHOWN)
     .flatMap(([name, part]) => (left.includes(name) ? [] : part))
@@ -111,6 +112,38 @@ test.each([
   ).toEqual(findings);
 });
 
+test.each(['/no_think', '/no_think You ', 'Be brief /think'])(
+  'a template may take its switch out of %j',
+  (content) => {
+    const request = { messages: [{ role: 'system', content }, ...ASK.messages] };
+    const records = [{ type: 'prompt', text: `${content.replace(/\/\w+/, '')}\nList the files` }];
+    expect(kinds(turnOf(request, { content: 'Yes' }, 'stop', { records }))).toEqual([]);
+  },
+);
+
+test.each([
+  ['the server, where it need not have fitted', 50, 'error cut server'],
+  ['the template, where it must have fitted', 8192, 'warning messages template'],
+])("the loss of the user's task is put down to %s", (_, contextSize, finding) => {
+  const records = [
+    { type: 'server', flavor: 'ollama', contextSize },
+    { type: 'prompt', text: [SHOWN.tools, SHOWN.system, SHOWN.call, SHOWN.result].join('\n') },
+  ];
+  const turn = turnOf({ ...ASK, messages: HISTORY.slice(0, -1) }, { content: 'Yes' }, 'stop', { records });
+  expect(kinds(turn)).toEqual([finding]);
+});
+
+test.each([
+  [12, { content: 'Yes' }, ['warning no-room-for-tools unknown']],
+  [12, CALL, []],
+  [40, { content: 'Yes' }, []],
+  // Such a count leaves out what the server had cached.
+  [2, { content: 'Yes' }, []],
+])('a prompt of %d tokens for a tool, with the reply %j', (prompt_tokens, message, findings) => {
+  const finish = message === CALL ? 'tool_calls' : 'stop';
+  expect(kinds(turnOf(ASK, message, finish, { count: 2, usage: { prompt_tokens } }))).toEqual(findings);
+});
+
 test('a template that lists only the names of the tools has shown them', () => {
   const records = [{ type: 'prompt', text: 'Tools: bash\nList the files' }];
   expect(kinds(turnOf(ASK, { content: 'Yes' }, 'stop', { records }))).toEqual([]);
@@ -118,6 +151,20 @@ test('a template that lists only the names of the tools has shown them', () => {
 
 test.each([
   ['is named only by its earlier call', undefined, '', 'bash git status', ['error tools template']],
+  [
+    'is named by its call, and again in IDs',
+    'Runs a command',
+    '',
+    'functions.bash:0 bash git status Return of functions.bash:0',
+    ['error tools template'],
+  ],
+  [
+    'is a part of another word',
+    'Runs a command',
+    'Be unabashed',
+    'bash git status',
+    ['error tools template'],
+  ],
   ['is listed', undefined, 'bash', 'bash git status', []],
   ['is listed without its description', 'Runs a command', 'bash', 'bash git status', []],
   ['is listed while its call is not', undefined, 'bash', '', ['warning messages template']],

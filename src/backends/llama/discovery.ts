@@ -100,7 +100,11 @@ export async function discoverPrompt(turn: Discovery, asking: Asking): Promise<T
 }
 
 /** Adds its length in tokens to a prompt that may be too long for the context. Never rejects. */
-export async function withTokenCount(record: TraceRecord, size: number, asking: Asking): Promise<TraceRecord> {
+export async function withTokenCount(
+  record: TraceRecord,
+  size: number,
+  asking: Asking,
+): Promise<TraceRecord> {
   if (record.type !== 'prompt' || Buffer.byteLength(record.text) < size) return record;
   const body = JSON.stringify({ content: record.text, add_special: true });
   const target = forModel('/tokenize', asking.model);

@@ -1,7 +1,8 @@
 /** llama-server, of llama.cpp or ik_llama.cpp. The two differ only in their capabilities. */
+import { errorKind } from '../../apis/error-kinds';
 import { asObject, asString } from '../../base/json';
-import type { Backend } from '../backend';
-import { askJson } from '../client';
+import { type Backend, longerThan } from '../backend';
+import { askJson, Refusal } from '../client';
 import { throughSwap } from '../llama-swap/running';
 import { flagsFor } from './flags';
 import { LlamaModel } from './model';
@@ -20,6 +21,16 @@ export const LLAMA: Backend = {
     const server = throughSwap(upstream, model);
     return async (_path, body) =>
       asString(asObject(await askJson(server, '/apply-template', signal, body))?.prompt);
+  },
+  async cutsPrompts({ upstream, signal }, model, size) {
+    const body = JSON.stringify({ model, prompt: longerThan(size), n_predict: 1 });
+    try {
+      await askJson(throughSwap(upstream, model), '/completion', signal, body);
+      return true;
+    } catch (error) {
+      if (error instanceof Refusal && errorKind(error.message) === 'context') return false;
+      throw error;
+    }
   },
   model: (asking, body, request) =>
     new LlamaModel(

@@ -78,7 +78,9 @@ export class OllamaObserver implements Observer {
       ...observed,
       begin: (sent, write) => observed.begin(sent, (record = write)),
       replyBegan: () => void (asking ??= this.deadlines.within(QUICK_MS, ask).catch(() => undefined)),
-      finish: async (whole) => void (await Promise.all([asking, observed.finish(whole)])),
+      async finish(whole) {
+        await Promise.all([asking, observed.finish(whole)]);
+      },
     };
   }
 

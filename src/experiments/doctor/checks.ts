@@ -10,6 +10,8 @@ export const CHECK_TITLES = {
   reasoning: 'Reasoning reaches the prompt',
   grammar: "The grammar accepts the template's call",
   prefix: 'The prompt keeps its prefix',
+  context: 'The request fits the context',
+  overflow: 'The server cuts no conversation early',
   sampler: 'The sampler spares copies',
   call: 'A call arrives',
   awkward: 'Awkward values arrive',

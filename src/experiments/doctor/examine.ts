@@ -3,12 +3,13 @@ import { parseRequest } from '../../apis/conversation';
 import { apiAt } from '../../apis/registry';
 import { describeFields, setFields, uncarriedFields, whyUncarried } from '../../apis/fields';
 import { CHAT } from '../../apis/chat';
-import type { Renderer } from '../../backends/backend';
+import type { Backend, Renderer } from '../../backends/backend';
 import { Refusal } from '../../backends/client';
 import { asNumber, asString, type JsonObject } from '../../base/json';
 import { CUT, editJson } from '../../base/json-edit';
 import { quote } from '../../base/quote';
 import { dialectById } from '../../dialects/registry';
+import { capabilitiesOf } from '../../trace/capabilities';
 import type { AnalysedTurn } from '../../turn/types';
 import type { TrialRequest } from '../trials/request';
 import type { TrialRunner } from '../trials/runner';
@@ -18,6 +19,7 @@ import { nothingLearnt } from '../trials/trial';
 import type { Allowance } from './allowance';
 import { checkArrival, checkDifference, isComparable, isSameReply, isSteady, type Pair } from './calls';
 import { type CheckId, type CheckResult, found, notChecked, passed, type Results } from './checks';
+import { checkOverflow, checkRoom, SIZE_UNKNOWN } from './context';
 import { checkSpelling, type SpelledCall } from './grammar';
 import { checkCalls, checkPrefix, checkReasoning, checkResults, checkTools } from './prompt';
 import { type Requests, SAMPLE_REASONING } from './requests';
@@ -29,6 +31,7 @@ const REPLY_TOKENS = 512;
 const SEED = 1;
 /** The requests for a turn's prompt and grammar. */
 const COST_OF_DETAIL = 2;
+const LONGEST_READING_MS = 60_000;
 const SPELLED_TOOLS = 3;
 /** Nine letters and digits, which the strictest templates demand. */
 const CALL_ID = 'a1b2c3d4e';
@@ -58,6 +61,7 @@ export class Examination {
     const { runner, requests, results } = this;
     runner.context.onProgress?.('Checking the template, the grammar and the sampler', 0);
     const first = (this.first = await this.send(requests.first, { max_tokens: 1, stream: true }, true));
+    results.context = checkRoom(first, requests.base);
     const model = asString(requests.base.model);
     const { backend, facts } = await runner.server(model);
     results.sampler = checkSampler(first.settings, first.server?.defaults !== undefined, (fields) => {
@@ -73,6 +77,30 @@ export class Examination {
       return this.checkTemplate(first);
     });
     await this.checkReplies();
+    results.overflow = await this.checkOverflow(first, backend, model);
+  }
+
+  private async checkOverflow(first: AnalysedTurn, backend: Backend, model?: string): Promise<CheckResult> {
+    const { size } = first.context;
+    if (size === null) return SIZE_UNKNOWN;
+    if (first.findings.some(({ kind }) => kind === 'cut')) return checkOverflow(first, size, true);
+    const { prompt = 0, reused = 0, milliseconds = Infinity } = first.usage;
+    const isSlow = (size * milliseconds) / (prompt - reused) > LONGEST_READING_MS;
+    if (isSlow && capabilitiesOf(first.server).has('cuts-prompts-unseen'))
+      return notChecked(
+        'Filling the context would take too long. Unless started with `--no-context-shift`, this server drops the start of a long conversation and tells nobody.',
+      );
+    try {
+      const cuts = await this.runner.whileAgentRests(async (context) =>
+        backend.cutsPrompts?.(context, model, size),
+      );
+      return cuts === undefined
+        ? notChecked('The server does not show the prompt.')
+        : checkOverflow(first, size, cuts);
+    } catch (error) {
+      if (error instanceof Refusal) return notChecked('The server refused the test for another reason.');
+      throw error;
+    }
   }
 
   /** A request that the server keeps refusing, while it answers a plain one, has shown a fault of the set-up. */

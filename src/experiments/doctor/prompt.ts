@@ -24,7 +24,9 @@ function adds(text: string, before: string, after: string): boolean {
 
 /** `bare` is the prompt of the same request without its tools. */
 export function checkTools(turn: AnalysedTurn, names: string[], prompt: string, bare: string): CheckResult {
-  const findings = turn.findings.filter(({ rule }) => ruleById(rule)?.liesIn === 'prompt');
+  const findings = turn.findings.filter(
+    ({ rule, kind }) => ruleById(rule)?.liesIn === 'prompt' && kind !== 'cut',
+  );
   const isNamed = names.every((name) => adds(name, bare, prompt));
   const faults = findings.filter(({ kind }) => !isNamed || (kind !== 'tools' && kind !== 'dropped-tools'));
   // This rule's messages hold only counts.

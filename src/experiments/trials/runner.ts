@@ -107,7 +107,7 @@ export class TrialRunner {
   }
 
   /** Starts `work` again if the agent needs the server in the meantime. */
-  private async whileAgentRests<T>(work: (context: TaskContext) => Promise<T>): Promise<T> {
+  async whileAgentRests<T>(work: (context: TaskContext) => Promise<T>): Promise<T> {
     const { signal, agentIsBusy } = this.context;
     for (;;) {
       while (await agentIsBusy?.()) await sleep(BUSY_POLL_MS, undefined, { signal });

@@ -13,6 +13,7 @@ export interface Setup {
   request?: JsonObject;
   /** The most tokens that the request allows its reply. */
   limit?: number;
+  contextSize?: number;
   template?: string;
   model?: string;
   dialect?: string;
@@ -32,7 +33,12 @@ export function setupOf(turn: Partial<AnalysedTurn> = {}): Setup {
   const request = turn.request ? parsedBody(turn.request) : undefined;
   const made = {
     ...{ make, terms: SERVER_TERMS[make], settings, request, limit: request && ownLimit(request) },
-    ...{ template: server?.template, model: server?.model, dialect },
+    ...{
+      template: server?.template,
+      model: server?.model,
+      dialect,
+      contextSize: turn.context?.size ?? undefined,
+    },
     parsesCalls: (message?.calls.length ?? 0) > 0,
     reasons: Boolean(message?.reasoning),
     written: turn.tokens?.count ?? 0,

@@ -103,6 +103,12 @@ export const STEPS = {
   'read-log': ({ terms }) => terms.readLog,
   'start-server': ({ terms }) => `Start ${terms.name}, or check its address and port.`,
   'raise-context': raiseContext,
+  'tell-context': ({ contextSize }) =>
+    `Tell the agent the size of the context${contextSize ? `, now ${plural(contextSize, 'token')}` : ''}, so that it shortens the conversation in time.`,
+  'refuse-overflow': ({ make }) =>
+    make === 'fork'
+      ? 'With `--no-context-shift`, the server refuses such a request and drops nothing.'
+      : undefined,
   'more-room': moreRoom,
   'stop-strings': stopStrings,
   'own-template': ownTemplate,

@@ -98,7 +98,7 @@ export const repetition: Rule = {
   adviceByKind: {
     text: ["Use the sampler settings that the model's publisher gives.", 'other-build', 'other-back-end'],
   },
-  consequences: ['unfinished-turn', 'truncated-call'],
+  consequences: ['unfinished-turn', 'truncated-call', 'context-overflow'],
   spansCalls: true,
   *check(context) {
     const { turn } = context;
