@@ -52,7 +52,10 @@ describe.each(CASES)('$name', ({ name, input, expected }) => {
     expect(own).not.toEqual([]);
     const findings = own.flatMap((turn) => turn.findings);
     if (expected.dialect) for (const { dialect } of own) expect.soft(dialect).toBe(expected.dialect);
-    if (expected.calls) expect.soft(own.flatMap(({ calls }) => calls)).toEqual(expected.calls);
+    if (expected.calls)
+      expect
+        .soft(own.flatMap(({ calls }) => calls))
+        .toEqual(expected.calls.map((call) => ({ ...call, failed: null })));
     expect.soft(findings.map(({ rule }) => rule)).toEqual(expect.arrayContaining(expected.findings));
     expect.soft(findings.filter(({ rule }) => expected.absent?.includes(rule))).toEqual([]);
     const faults = findings.filter(({ severity }) => severity !== 'note');

@@ -3,6 +3,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { shorten } from '../src/base/quote';
 import type { StoryCall } from '../src/view/model';
+import { failureLabel, resultHint } from '../src/view/story-rows';
 import { classes } from './format';
 import { useAnswer } from './hooks';
 import { Icon } from './icon';
@@ -17,10 +18,12 @@ function Result({ call, text, isAlone }: { call: StoryCall; text: string; isAlon
     <div>
       <button
         class={classes('result', call.failed && 'failed')}
+        title={resultHint(call)}
         aria-expanded={open}
         onClick={() => setOpen(!open)}
       >
         <span class="gutter">{isAlone ? 'result' : ['result of ', drawn(call.name, true)]}</span>
+        {call.failed && <span class="tag">{failureLabel(call)}</span>}
         <span class="result-line">{drawn(call.result || 'no output', true)}</span>
         <Icon name={open ? 'chevron-down' : 'chevron-right'} />
       </button>

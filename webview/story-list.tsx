@@ -39,7 +39,7 @@ function RowContent({
   const mark = row.mark === 'live' && store.isSaved ? 'dash' : row.mark;
   return (
     <>
-      {mark && <Icon name={mark} label={MARK_NAMES[mark]} />}
+      {mark && <Icon name={mark} label={row.failed && mark === 'dash' ? 'failed' : MARK_NAMES[mark]} />}
       {kind === 'asked' && <Icon name="comment" label="asked" />}
       {kind === 'fold' && <Icon name={showsSide ? 'chevron-down' : 'chevron-right'} />}
       {tag && <span class="tag">{tag}</span>}
@@ -97,6 +97,7 @@ export function StoryList({ store, rows, showsSide, onPress }: Props): JSX.Eleme
                 `story-${row.kind}`,
                 row.fault?.severity,
                 row.failed && 'failed',
+                row.failed === null && 'unjudged',
                 row.opens && 'divides',
                 row.depth > 0 && 'nested',
               )}

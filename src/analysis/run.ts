@@ -1,11 +1,14 @@
 /** The turns of one transcript, linked, with what only their neighbours can tell of each. */
 import { quote } from '../base/quote';
 import { digestOf, type TurnDigest } from '../conversation/digest';
-import { type LinkedTurn, Linker, resultsOf } from '../conversation/links';
+import type { CallResult } from '../conversation/history';
+import { type LinkedTurn, Linker } from '../conversation/links';
+import { resultsOfWritten } from '../conversation/results';
 import { groupFaults, type Story, type StoryTurn, tellTurn } from '../conversation/story';
-import { withResult } from '../rules/conversation/results';
+import { weighed } from '../rules/conversation/weigh';
+import { group } from '../rules/group';
 import { RULES, ruleById } from '../rules/registry';
-import type { DraftFinding, Rule, TurnPair } from '../rules/rule';
+import type { DraftFinding, Rule, RuleContext, TurnPair } from '../rules/rule';
 import { groupShown, findingOf } from '../rules/run';
 import type { Evidence } from '../turn/evidence';
 import type { AnalysisOptions } from '../turn/options';
@@ -15,6 +18,13 @@ import type { AnalysedTurn, Finding } from '../turn/types';
 interface Judged {
   basis: unknown[];
   findings: readonly Finding[];
+}
+
+/** What the rules made of a turn's results. */
+interface OfResults {
+  results: (CallResult | null)[];
+  /** `null` until they have seen the turn. */
+  findings: Finding[] | null;
 }
 
 function groupName(key: string): string {
@@ -27,6 +37,7 @@ export class Run {
   /** `null` after a change that is not a new last turn. */
   private linker: Linker | null = new Linker();
   private readonly ofPairs = new WeakMap<TurnDigest, { parent: string; findings: Finding[] }>();
+  private readonly ofResults = new WeakMap<TurnDigest, OfResults>();
   private readonly judged = new WeakMap<readonly Finding[], Judged>();
 
   /** `order` gives the IDs of all turns, read or not. */
@@ -81,28 +92,56 @@ export class Run {
     this.ofPairs.set(turn.digest, { parent: turn.parent.id, findings: structuredClone(findings) });
   }
 
+  /** Whether a rule has yet to see the turn whole, beside a result of it. */
+  wantsResults(id: string): boolean {
+    const turn = this.linked(id);
+    return turn !== undefined && this.resultsOf(turn).findings === null;
+  }
+
+  /** `null` where the turn cannot be read. */
+  checkResults(id: string, context: RuleContext | null): void {
+    const turn = this.linked(id);
+    if (turn === undefined) return;
+    const { results } = this.resultsOf(turn);
+    const findings = context?.turn.calls.flatMap((call, at) => {
+      const result = results[at];
+      return RULES.flatMap((rule) =>
+        result && rule.needsResult?.(result)
+          ? [...(rule.checkResult?.(context, call, result) ?? [])].map((draft) =>
+              findingOf(rule, { ...draft, call: at }, context.turn),
+            )
+          : [],
+      );
+    });
+    this.ofResults.set(turn.digest, { results, findings: structuredClone(findings ?? []) });
+  }
+
+  /** The same object while the results are the same. */
+  private resultsOf(turn: LinkedTurn): OfResults {
+    const results = resultsOfWritten(turn);
+    const known = this.ofResults.get(turn.digest);
+    if (known?.results.every((result, at) => result === results[at])) return known;
+    const isWanted = results.some((result) => result && RULES.some((rule) => rule.needsResult?.(result)));
+    const fresh = { results, findings: isWanted ? null : [] };
+    this.ofResults.set(turn.digest, fresh);
+    return fresh;
+  }
+
   /** The turn's own findings, weighed by its results, and those across turns. */
   findings(id: string, own: readonly Finding[]): readonly Finding[] {
     const turn = this.linked(id);
     if (turn === undefined) return own;
     const ofPair = this.ofPairs.get(turn.digest);
-    const basis = [turn.digest, turn.parent?.digest, turn.children.at(-1)?.digest, ofPair];
+    const ofResults = this.resultsOf(turn);
+    const basis = [turn.digest, turn.parent?.digest, ofResults, ofPair];
     const known = this.judged.get(own);
     if (known?.basis.every((part, at) => part === basis[at])) return known.findings;
-    const results = resultsOf(turn);
-    const { calls } = turn.digest.reply;
-    const weighed = own.map((finding) => {
-      const call = calls[finding.call ?? -1];
-      return call?.name === finding.tool
-        ? withResult(finding, results[finding.call ?? -1] ?? null, call.texts.length === 1)
-        : finding;
-    });
+    const judged = withResults(own, turn.digest, ofResults, this.options);
     const across = groupShown(
       [...findingsBy((rule) => rule.checkLink?.(turn)), ...(ofPair?.findings ?? [])],
       this.options,
     );
-    const isSame = across.length === 0 && weighed.every((finding, at) => finding === own[at]);
-    const findings = isSame ? own : [...weighed, ...across];
+    const findings = across.length === 0 ? judged : [...judged, ...across];
     this.judged.set(own, { basis, findings });
     return findings;
   }
@@ -127,6 +166,28 @@ export class Run {
     }
     return (this.linker = linker);
   }
+}
+
+/** Gives `own` itself where the results change nothing. */
+function withResults(
+  own: readonly Finding[],
+  { reply, places }: TurnDigest,
+  { results, findings }: OfResults,
+  options: AnalysisOptions,
+): readonly Finding[] {
+  const added = groupShown(findings ?? [], options);
+  const all = [...own, ...added];
+  const changed = own.map((finding) => {
+    const [call, result] = [reply.calls[places[finding.call ?? -1] ?? -1], results[finding.call ?? -1]];
+    return call && result ? weighed(finding, all, call, result) : finding;
+  });
+  if (added.length === 0 && changed.every((finding, at) => finding === own[at])) return own;
+  const order = ({ rule }: Finding): number => RULES.findIndex(({ id }) => id === rule);
+  return group(
+    [...changed, ...added]
+      .map((finding) => ({ ...finding, under: null }))
+      .sort((a, b) => order(a) - order(b)),
+  );
 }
 
 function findingsBy(

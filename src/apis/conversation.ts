@@ -2,6 +2,8 @@
 import type { JsonObject } from '../base/json';
 import type { Message, Tool } from './api';
 import { apiFor } from './registry';
+import { withNativeCalls, writesCallsAsText } from './text-calls';
+import { carriedList, type Thread, threadOf } from './threads';
 
 export type { Tool };
 
@@ -13,9 +15,15 @@ export type Utterance =
 export interface ParsedRequest {
   /** `null` where the request is not known, or offers none. */
   tools: ReadonlyMap<string, Tool> | null;
+  /** As they were sent. Other requests of the thread share them, so none may be changed. */
   messages: readonly Message[];
-  /** The messages' texts, calls and results in one row, for searching. */
+  /** The agent offers no tools, and reads calls from the reply's text itself. */
+  callsAsText: boolean;
+  /** As the agent means them: calls and results that were sent as text are calls and results. */
+  dialogue: readonly Message[];
+  /** The dialogue's texts, calls and results in one row, for searching. */
   conversation: readonly Utterance[];
+  thread: Thread;
 }
 
 function utterancesOf({ role, text, calls, callId, failed }: Message): Utterance[] {
@@ -26,17 +34,27 @@ function utterancesOf({ role, text, calls, callId, failed }: Message): Utterance
   ];
 }
 
+const dialogueOf = carriedList(withNativeCalls);
+const conversationOf = carriedList(utterancesOf);
+
 function parse(body: JsonObject): ParsedRequest {
-  const { tools, messages } = apiFor(body).readRequest(body);
+  const { tools, messages: read } = apiFor(body).readRequest(body);
+  const thread = threadOf(read);
+  const { messages } = thread;
+  const callsAsText = tools.length === 0 && writesCallsAsText(messages);
+  const dialogue = callsAsText ? dialogueOf(thread, messages) : messages;
   return {
+    ...{ thread, messages, callsAsText, dialogue },
     tools: tools.length > 0 ? new Map(tools.map((tool) => [tool.name, tool])) : null,
-    messages,
-    conversation: messages.flatMap(utterancesOf),
+    conversation: conversationOf(thread, dialogue),
   };
 }
 
 const parsed = new WeakMap<JsonObject, ParsedRequest>();
-const UNKNOWN: ParsedRequest = { tools: null, messages: [], conversation: [] };
+const UNKNOWN: ParsedRequest = {
+  ...{ tools: null, messages: [], callsAsText: false, dialogue: [], conversation: [] },
+  thread: { messages: [], characters: 0 },
+};
 
 export function parseRequest(body: JsonObject | undefined): ParsedRequest {
   if (body === undefined) return UNKNOWN;

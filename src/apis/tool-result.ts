@@ -34,7 +34,7 @@ const REFUSALS = [
   // opencode
   /^(?:The arguments provided to the tool are invalid|(?:Error: )?The \S+ tool was called with invalid arguments)/,
   // Qwen Code
-  /^(?:Tool "[^"]*" not found in registry|params(?:\/\S+)? must )/,
+  /^(?:Tool "[^"]*" not found in registry|params(?:\/\S+)? must |File \S+ has not been read in this session)/,
   // Cline
   /^The tool execution failed with the following error:\n<error>\n(?:Missing value for required|Invalid JSON argument)/,
 ];
@@ -83,9 +83,9 @@ function edgeFrame(text: string): Frame {
 
 /** `flag` is the agent's own, and outweighs the text. */
 export function readToolResult(text: string, flag?: unknown): ResultReading {
-  const frame = codexFrame(text) ?? qwenFrame(text) ?? jsonFrame(text);
-  // With a flag of success, a first or last line that looks like an exit code is only output.
-  const { exitCode, output } = frame ?? (flag === false ? { exitCode: null, output: text } : edgeFrame(text));
+  const frame = codexFrame(text) ?? qwenFrame(text) ?? jsonFrame(text) ?? edgeFrame(text);
+  // Under a flag of success, what looks like a failure's exit code is only output.
+  const { exitCode, output } = flag === false && frame.exitCode ? { exitCode: null, output: text } : frame;
   const start = exitCode === null && flag !== false ? text.slice(0, EDGE).trimEnd() : '';
   const refused = REFUSALS.some((refusal) => refusal.test(start));
   const [wrapping] = FAILURE.exec(start) ?? [];

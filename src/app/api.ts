@@ -107,6 +107,14 @@ export interface CheckedToken {
   candidates: { id: number | null; text: string | null; p: number; masked: boolean | null }[];
 }
 
+export interface CheckedCall {
+  name: string;
+  arguments: Record<string, unknown>;
+  result?: string;
+  /** From the agent's flag, an exit code, or its refusal of the call. `null` where there is none of these. */
+  failed: boolean | null;
+}
+
 export interface CheckedTurn {
   /** From its file's name. */
   id: string;
@@ -117,7 +125,7 @@ export interface CheckedTurn {
   outcome: 'called' | 'answered' | 'empty' | 'cut' | 'failed' | null;
   /** The codes of what could not be checked. With no finding, the turn is clean apart from these. */
   unchecked: string[];
-  calls: { name: string; arguments: Record<string, unknown>; result?: string }[];
+  calls: CheckedCall[];
   conversation: string | null;
   parent: string | null;
   side: string | null;

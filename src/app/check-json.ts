@@ -1,15 +1,16 @@
 /** A turn as `check --json` prints it. `api.ts` names its fields. */
+import type { CallResult } from '../conversation/history';
 import type { StoryTurn } from '../conversation/story';
 import type { Transcript } from '../storage/reading/transcript';
 import { pieceLabel } from '../trace/piece';
 import type { AnalysedTurn, Finding, TokenTable } from '../turn/types';
-import type { CheckedToken, CheckedTurn } from './api';
+import type { CheckedCall, CheckedToken, CheckedTurn } from './api';
 
 /** What can be said of a turn only once the turns after it have been read. */
 export interface LateFacts {
   findings: readonly Finding[];
   told: StoryTurn | undefined;
-  results: (string | null)[];
+  results: (CallResult | null)[];
 }
 
 /** A piece of a turn's output. A function is called when the later turns have been read. */
@@ -17,7 +18,7 @@ export type Part = string | ((facts: LateFacts) => string);
 
 export function lateFacts(transcript: Transcript, index: number): LateFacts {
   const findings = transcript.summary(index)?.findings ?? [];
-  return { findings, told: transcript.tell(index), results: transcript.results(index) };
+  return { findings, told: transcript.tell(index), results: transcript.resultsOfWritten(index) };
 }
 
 function checkedToken(tokens: TokenTable, index: number): CheckedToken {
@@ -42,14 +43,20 @@ function checkedToken(tokens: TokenTable, index: number): CheckedToken {
   return { index, id, text: piece && pieceLabel(piece), p, origin, rank, time, grammar, candidates: listed };
 }
 
-type OwnFields = Omit<CheckedTurn, 'conversation' | 'parent' | 'side' | 'cache' | 'findings'>;
+type OwnFields = Omit<CheckedTurn, 'conversation' | 'parent' | 'side' | 'cache' | 'findings' | 'calls'> & {
+  calls: Pick<CheckedCall, 'name' | 'arguments'>[];
+};
 
 /** All but the tokens and the closing brace. It may be held until every turn has been read, so it keeps no turn alive. */
 function openingPart({ calls, notes, ...head }: OwnFields): Part {
   return ({ findings, told, results }) =>
     JSON.stringify({
       ...head,
-      calls: calls.map((call, at) => ({ ...call, result: results[at] ?? undefined })),
+      calls: calls.map((call, at) => ({
+        ...call,
+        result: results[at]?.text,
+        failed: results[at]?.failed ?? null,
+      })),
       conversation: told?.conversation ?? null,
       parent: told?.parent ?? null,
       side: told?.side ?? null,

@@ -13,12 +13,16 @@ export function storyLines(turn: StoryTurn): Blocks {
   const rows = rowsOfTurn(turn);
   const facts = [
     turn.side !== null && 'side request',
-    ...rows.flatMap(({ kind, tag, time, text }) => [tag, time, kind === 'aside' && text]),
+    ...rows.flatMap(({ kind, tag, time, text }) => [
+      kind !== 'result' && tag,
+      time,
+      kind === 'aside' && text,
+    ]),
   ];
-  const lines = rows.slice(0, MOST_ROWS).map(({ kind, name, text }) => {
+  const lines = rows.slice(0, MOST_ROWS).map(({ kind, name, tag, text }) => {
     const shown = visible(text, 160);
     if (kind === 'asked') return text !== '' && line(`User: ${shown}`);
-    if (kind === 'result') return line(`  → ${shown}`);
+    if (kind === 'result') return line('  → ', tag ? toned('warning', `${tag}: `) : '', shown);
     return name !== undefined && line(toned('strong', visible(name)), ` ${shown}`);
   });
   return [lines, facts.some(Boolean) && line(quiet(joined(' · ', facts)))];

@@ -1,5 +1,7 @@
 /** Links turns by their histories, with no help from the agent. Turns are added in time order. */
 import type { HistoryDigest, TurnDigest } from './digest';
+import { type Entry, entriesAfter, entryAt } from './history';
+import { echoAtItsPlace, sharedKeys } from './results';
 
 /** A summary is recognised by this much of it. */
 const SUMMARY_SAMPLE = 60;
@@ -34,18 +36,29 @@ function push<Key>(map: Map<Key, LinkedTurn[]>, key: Key, turn: LinkedTurn): voi
   else map.set(key, [turn]);
 }
 
-/** The better the match of its reply, and then the less it has been continued, the likelier a turn is the parent. */
-function likeliest(candidates: readonly LinkedTurn[], { lastSaid }: HistoryDigest): LinkedTurn | undefined {
-  const rank = ({ digest, children }: LinkedTurn): number => {
-    const shared = digest.reply.keys.filter((key) => lastSaid?.keys.includes(key)).length;
-    return 4 * shared + 2 * Number(children.length === 0) + Number((digest.history?.toolCount ?? 0) > 0);
-  };
-  return candidates
-    .slice(-RECENT)
-    .reduce<LinkedTurn | undefined>(
-      (best, turn) => (best && rank(best) > rank(turn) ? best : turn),
-      undefined,
-    );
+/** The parent is likeliest the turn whose reply matches best, then one under the same system prompt, then one that nothing continues yet. */
+function likeliest(
+  candidates: readonly LinkedTurn[],
+  { lastSaid, system, systemKind }: HistoryDigest,
+): LinkedTurn | undefined {
+  const rank = ({ digest: { reply, history }, children }: LinkedTurn): number =>
+    [
+      history?.systemKind === systemKind,
+      history?.system === system,
+      children.length === 0,
+      Boolean(history?.toolCount),
+    ].reduce((sum, holds) => 2 * sum + Number(holds), sharedKeys(reply, lastSaid));
+  return candidates.reduce<LinkedTurn | undefined>(
+    (best, turn) => (best && rank(best) > rank(turn) ? best : turn),
+    undefined,
+  );
+}
+
+/** An agent may change its system prompt as it goes. Then only the very reply, with its ID, shows that the conversation is the same. */
+function mayContinue({ digest }: LinkedTurn, history: HistoryDigest): boolean {
+  if (digest.history === null || digest.history.systemKind === history.systemKind) return true;
+  const [key] = digest.reply.keys;
+  return history.lastSaid?.keys[0] === key || echoAtItsPlace(digest, history)?.said?.keys[0] === key;
 }
 
 export class Linker {
@@ -57,8 +70,9 @@ export class Linker {
 
   add(id: string, digest: TurnDigest): void {
     const { history } = digest;
-    const repeated = history && this.repeated(history);
-    const link: Link = repeated ?? (history && this.linkOf(history)) ?? { parent: null, relation: 'starts' };
+    const own = history && this.linkOf(history);
+    const repeated = history && this.repeated(history, own?.parent ?? null);
+    const link: Link = repeated ?? own ?? { parent: null, relation: 'starts' };
     const turn: LinkedTurn = {
       id,
       digest,
@@ -71,7 +85,7 @@ export class Linker {
       previous: this.last,
     };
     turn.parent?.children.push(turn);
-    if (history?.prefixes.length) push(this.byHistory, history.prefixes.at(-1), turn);
+    if (history?.last) push(this.byHistory, history.last.hash, turn);
     for (const key of digest.reply.keys) push(this.byReply, key, turn);
     this.offersTools ||= (history?.toolCount ?? 0) > 0;
     this.turns.set(id, (this.last = turn));
@@ -87,56 +101,79 @@ export class Linker {
   }
 
   /** Two runs may well begin alike, so a first turn is repeated only if it went wrong. */
-  private repeated({ prefixes, toolCount, lastSaid }: HistoryDigest): LinkedTurn | undefined {
-    return this.byHistory
-      .get(prefixes.at(-1))
-      ?.slice(-RECENT)
-      .findLast(({ digest, children }) => {
-        const wentWell = digest.outcome === 'called' || digest.outcome === 'answered';
+  private repeated(
+    { last, toolCount, lastSaid, system, systemKind }: HistoryDigest,
+    parent: LinkedTurn | null,
+  ): LinkedTurn | undefined {
+    return this.withHistory(last).findLast(
+      ({ digest: { outcome, history }, children, parent: itsParent }) => {
+        const wentWell = outcome === 'called' || outcome === 'answered';
+        const isSameAgent =
+          history?.system === system || (history?.systemKind === systemKind && itsParent === parent);
+        // The history's hash leaves out the IDs of calls, which tell two runs apart.
+        const isSameRun = history?.lastSaid?.keys[0] === lastSaid?.keys[0];
         return (
-          digest.history?.toolCount === toolCount &&
+          isSameAgent &&
+          isSameRun &&
+          history.toolCount === toolCount &&
           (!wentWell || (lastSaid !== null && children.length === 0))
         );
-      });
+      },
+    );
+  }
+
+  private withHistory(last: Entry | null): LinkedTurn[] {
+    return this.byHistory.get(last?.hash)?.slice(-RECENT) ?? [];
   }
 
   private linkOf(history: HistoryDigest): Link | undefined {
-    const { prefixes, lastSaidAt, lastSaid } = history;
-    const exact = likeliest(this.byHistory.get(prefixes[lastSaidAt - 1]) ?? [], history);
-    const echoed =
-      lastSaid?.keys.map((key) => this.byReply.get(key) ?? []).find((turns) => turns.length > 0) ?? [];
-    // The client may also have left out the last reply, and added a message after what that answered.
-    const later = this.longestPrefix(history, Math.max(lastSaidAt, 0), prefixes.length - 2);
-    const continued = later ?? exact;
+    const { length, lastSaidAt } = history;
+    // The client may have left out the last reply, and added a message after what that answered.
+    const continued =
+      this.longestPrefix(history, lastSaidAt + 1, length - 1) ??
+      this.longestPrefix(history, lastSaidAt, lastSaidAt);
     if (continued) return { parent: continued, relation: 'continues' };
-    const sameStart = echoed
-      .slice(-RECENT)
-      .filter(({ digest }) => digest.history?.prefixes[0] === prefixes[0]);
-    const byReply = likeliest(
-      sameStart.length > 0
-        ? sameStart
-        : echoed.slice(-RECENT).filter(({ children }) => children.length === 0),
-      history,
-    );
+    // Its parent may be missing, and an earlier turn may have made the same call.
+    const earlier = this.longestPrefix(history, 1, lastSaidAt - 1);
+    const byReply = this.byEcho(history, earlier);
     if (byReply) {
-      const hasShrunk = lastSaidAt < (byReply.digest.history?.prefixes.length ?? 0);
+      const hasShrunk = lastSaidAt < (byReply.digest.history?.length ?? 0);
       return { parent: byReply, relation: hasShrunk ? 'compacted' : 'rewritten' };
     }
     const summary = this.recent(
       ({ reply }) => reply.text.length >= SUMMARY_SAMPLE && holdsSummary(history.opening, reply.text),
     );
     if (summary) return { parent: summary, relation: 'compacted' };
-    const earlier = this.longestPrefix(history, 0, lastSaidAt - 2);
     return earlier && { parent: earlier, relation: 'continues' };
   }
 
-  private longestPrefix(history: HistoryDigest, from: number, to: number): LinkedTurn | undefined {
-    for (let at = to; at >= from; at--) {
-      const sameKind = this.byHistory
-        .get(history.prefixes[at])
-        ?.slice(-RECENT)
-        .filter(({ digest }) => history.lastSaid !== null || digest.history?.system === history.system);
-      const found = likeliest(sameKind ?? [], history);
+  /** The turn that gave the history's last reply, after other messages than the history has. `earlier` has the same start, so it is not that turn, and may lead to it. */
+  private byEcho(history: HistoryDigest, earlier: LinkedTurn | undefined): LinkedTurn | undefined {
+    const { last, lastSaid } = history;
+    const ancestor = earlier && echoAtItsPlace(earlier.digest, history) ? earlier : undefined;
+    const follows = ({ conversation, digest }: LinkedTurn): boolean =>
+      ancestor === undefined ||
+      (conversation === ancestor.conversation &&
+        (digest.history?.length ?? 0) > (ancestor.digest.history?.length ?? 0));
+    const echoed =
+      lastSaid?.keys
+        .map((key) => this.byReply.get(key)?.slice(-RECENT) ?? [])
+        .find((turns) => turns.length > 0)
+        ?.filter((turn) => turn !== earlier && follows(turn) && mayContinue(turn, history)) ?? [];
+    const sameStart = echoed.filter(({ digest }) => digest.history?.last?.start === last?.start);
+    return likeliest(
+      sameStart.length > 0 ? sameStart : echoed.filter(({ children }) => children.length === 0),
+      history,
+    );
+  }
+
+  /** The turn whose history is the longest start of this one, of `shortest` to `longest` messages. */
+  private longestPrefix(history: HistoryDigest, shortest: number, longest: number): LinkedTurn | undefined {
+    for (const entry of entriesAfter(shortest - 1, entryAt(longest, history.last))) {
+      const found = likeliest(
+        this.withHistory(entry).filter((turn) => mayContinue(turn, history)),
+        history,
+      );
       if (found) return found;
     }
     return undefined;
@@ -164,24 +201,4 @@ function holdsSummary(opening: string, summary: string): boolean {
   return [0, last / 2, last].some((at) =>
     opening.includes(summary.slice(Math.max(0, at), at + SUMMARY_SAMPLE)),
   );
-}
-
-/** What each of the turn's calls gave, in their order; `null` where no later turn says. */
-export function resultsOf({ digest, children }: LinkedTurn): (string | null)[] {
-  const { calls } = digest.reply;
-  const answering =
-    children.findLast(
-      ({ digest: { history } }) =>
-        history?.results.length && history.lastSaid?.keys.some((key) => digest.reply.keys.includes(key)),
-    ) ??
-    children.findLast(
-      ({ digest: { history } }) =>
-        history?.results.length && history.lastSaidAt === digest.history?.prefixes.length,
-    );
-  const left = [...(answering?.digest.history?.results ?? digest.results)];
-  const hasOwnIds = left.some(({ callId }) => calls.some(({ id }) => id === callId));
-  return calls.map(({ id }) => {
-    const at = hasOwnIds ? left.findIndex(({ callId }) => callId === id) : 0;
-    return at < 0 ? null : (left.splice(at, 1)[0]?.text ?? null);
-  });
 }

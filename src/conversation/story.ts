@@ -1,8 +1,9 @@
 /** A run as it is told: what the user asked, each call with its result, its time and its faults. Plain data. */
 import { plural, shorten } from '../base/quote';
 import type { Cause, Finding, Outcome, Severity } from '../turn/types';
-import { type LinkedTurn, resultsOf } from './links';
-import { failureIn } from './results';
+import type { CallResult } from './history';
+import type { LinkedTurn } from './links';
+import { resultsOf } from './results';
 
 const LONGEST_LINE = 200;
 
@@ -10,9 +11,11 @@ export interface StoryCall {
   name: string;
   /** Its main argument, in one line. */
   argument: string;
-  /** The result's first line, or the one that says that it failed; `null` where no result is known. */
+  /** The result's first line, or of a failure the one that tells most; `null` where no result is known. */
   result: string | null;
-  failed: boolean;
+  /** `null` where the agent does not say. */
+  failed: boolean | null;
+  exitCode: number | null;
 }
 
 /** A headline that is an error or a warning. */
@@ -23,6 +26,7 @@ export interface StoryFault {
   severity: Severity;
   cause: Cause;
   message: string;
+  /** Its place among the turn's `calls`. */
   call: number | null;
   token: number | null;
 }
@@ -73,6 +77,14 @@ function firstLine(text: string): string {
   return shorten(/\S.*/.exec(text)?.[0].trim() ?? '', LONGEST_LINE);
 }
 
+/** The words only choose a line to show. */
+export function tellingLine({ output, failed }: CallResult): string {
+  const complaint = failed
+    ? output.split('\n').find((line) => /error\b|err!|fail|not found|no such|denied/i.test(line))
+    : undefined;
+  return firstLine(complaint ?? output);
+}
+
 function groupKey({ rule, stray }: Pick<Finding, 'rule' | 'stray'>): string {
   return stray === undefined ? rule : `${rule} ${stray}`;
 }
@@ -84,7 +96,7 @@ export function tellTurn(
   findings: readonly Finding[],
 ): StoryTurn {
   const { id, conversation, parent, spawnedBy, isRetry, relation, digest } = linked;
-  const { history, reply, outcome, milliseconds, usage } = digest;
+  const { history, reply, places, outcome, milliseconds, usage } = digest;
   const results = resultsOf(linked);
   const { prompt, reused } = usage;
   return {
@@ -95,13 +107,8 @@ export function tellTurn(
     asked: history?.asked && !isRetry ? firstLine(history.asked) : null,
     calls: reply.calls.map(({ name, argument }, at) => {
       const result = results[at] ?? null;
-      const failure = result === null ? null : failureIn(result);
-      return {
-        name,
-        argument,
-        result: result === null ? null : firstLine(failure ?? result),
-        failed: failure !== null,
-      };
+      const { failed = null, exitCode = null } = result ?? {};
+      return { name, argument, result: result && tellingLine(result), failed, exitCode };
     }),
     answer: firstLine(reply.text),
     cache:
@@ -112,7 +119,15 @@ export function tellTurn(
       .filter(({ under, severity }) => under === null && severity !== 'note')
       .map((finding) => {
         const { id, severity, cause, message, call, token } = finding;
-        return { id, group: groupKey(finding), severity, cause, message, call, token };
+        return {
+          id,
+          group: groupKey(finding),
+          severity,
+          cause,
+          message,
+          call: places[call ?? -1] ?? null,
+          token,
+        };
       }),
   };
 }

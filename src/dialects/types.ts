@@ -56,6 +56,8 @@ export interface Call extends TextRange {
   /** Its arguments came to their end. */
   closed: boolean;
   inReasoning: boolean;
+  /** The agent reads it from the answer's text, so no server was to parse it. */
+  readByAgent?: true;
   problems: CallProblem[];
 }
 

@@ -20,6 +20,7 @@ function explains(headline: Finding, finding: Finding): boolean {
   if (finding.rule === headline.rule || (headline.severity === 'note' && finding.severity !== 'note'))
     return false;
   if (bringsAbout(headline, finding)) return true;
+  if (finding.call === headline.call && ruleById(finding.rule)?.followsAnyFault) return true;
   if (finding.call === headline.call && finding.argument !== null && finding.argument === headline.argument)
     return true;
   if (finding.token === null || headline.token === null) return false;

@@ -1,5 +1,6 @@
 import { cacheMiss } from './conversation/cache-miss';
 import { changedHistory } from './conversation/changed-history';
+import { failedCall } from './conversation/failed-call';
 import { missingFromPrompt } from './turn/missing-from-prompt';
 import { unfinishedTurn } from './turn/unfinished-turn';
 import { alteredCopy } from './values/altered-copy';
@@ -50,6 +51,7 @@ export const RULES: readonly Rule[] = [
   grammarOverride,
   unfinishedTurn,
   missingFromPrompt,
+  failedCall,
   changedHistory,
   cacheMiss,
 ];

@@ -1,4 +1,6 @@
+import type { CallResult } from '../conversation/history';
 import type { LinkedTurn } from '../conversation/links';
+import type { Call } from '../dialects/types';
 import type { TurnContext } from '../turn/context';
 import type { Cause, Finding, MessageParts, Note, TextPair } from '../turn/types';
 import type { Step } from './advice/steps';
@@ -29,6 +31,8 @@ export interface Rule {
   consequences?: readonly string[];
   /** Its consequences may be in any call. */
   spansCalls?: true;
+  /** Its findings are the consequence of whatever else is wrong with the same call. */
+  followsAnyFault?: true;
   /** It finds forced tokens, which belong to a fault that comes just after them. */
   findsForcedTokens?: true;
   /** Its message is the error that ended the turn, which a comparison shows among the servers' facts. */
@@ -50,6 +54,9 @@ export interface Rule {
   /** Reading a turn's parent again is dear, so `checkPair` runs only where this asks for it. */
   needsPair?(turn: LinkedTurn): boolean;
   checkPair?(turn: LinkedTurn, pair: TurnPair): Iterable<DraftFinding>;
+  /** A result comes after its turn was read, so `checkResult` runs only where this asks for the turn again. */
+  needsResult?(result: CallResult): boolean;
+  checkResult?(context: RuleContext, call: Call, result: CallResult): Iterable<DraftFinding>;
   /** What it could not check in this finished turn. A turn is called clean only apart from these. */
   skipped?(context: RuleContext): Iterable<Note>;
 }

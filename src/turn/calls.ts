@@ -5,6 +5,7 @@ import type { ArgumentPath, Call, TextRange } from '../dialects/types';
 import { quote } from '../base/quote';
 import type { ClientCall, ClientMessage } from '../apis/message';
 import type { TurnContext } from './context';
+import type { Evidence } from './evidence';
 
 const FENCE_REACH = 50_000;
 
@@ -17,10 +18,15 @@ export function isCutOff(call: Call): boolean {
   return !call.closed && call.problems.every(({ kind }) => kind === 'duplicate-key');
 }
 
+/** The client got the calls as the model's text, as it had asked. */
+export function isUnparsed({ reply }: Evidence, calls: readonly Call[]): boolean {
+  return reply.raw || calls[0]?.readByAgent === true;
+}
+
 /** The message, where a server parsed the whole turn. */
 export function parsedMessage({ turn, evidence }: TurnContext): ClientMessage | null {
   const { message, end } = turn;
-  return end !== null && message?.finishReason && !evidence.reply.raw ? message : null;
+  return end !== null && message?.finishReason && !isUnparsed(evidence, turn.calls) ? message : null;
 }
 
 /** For each written call, the one that the client received for it. */

@@ -1,4 +1,5 @@
 import type { Call, Span } from '../dialects/types';
+import { isUnparsed } from './calls';
 import type { Evidence } from './evidence';
 import type { Outcome, TurnFailure } from './types';
 
@@ -24,7 +25,7 @@ export function outcomeOf(
   const { finishReason, content, calls: delivered } = reply.message;
   const neverFinished = finishReason === null && (end.reason !== 'complete' || reply.streamed);
   if (neverFinished || finishReason === 'length') return 'cut';
-  if (reply.started && !reply.raw)
+  if (reply.started && !isUnparsed(evidence, calls))
     return delivered.length > 0 ? 'called' : content.trim() ? 'answered' : 'empty';
   // No server has parsed the text, so the client would get what the model wrote.
   if (calls.at(-1)?.closed === false) return 'cut';

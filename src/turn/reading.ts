@@ -6,6 +6,7 @@ import { parseJson } from '../base/json';
 import type { ClientCall } from '../apis/message';
 import { offeredTools } from './dialect-choice';
 import type { Evidence } from './evidence';
+import { withTextCall } from './text-call';
 import { TurnText } from './turn-text';
 
 /** Bare text may have been given any type, so a string also equals what it spells. */
@@ -93,7 +94,11 @@ export class Reading {
     // What the client received is evidence, so it wins over a reading that rests on implied text.
     const isDoubtful = ended && (this.text.hasImplied || scan?.calls.length === 0);
     this.located = !scan || (isDoubtful && !hasEveryCall(scan.calls, reply.message.calls));
-    return scan && !this.located ? scan : locateMessage(this.text.text, reply.started ? reply.message : null);
+    const read =
+      scan && !this.located ? scan : locateMessage(this.text.text, reply.started ? reply.message : null);
+    const byAgent = ended ? withTextCall(read, this.text.text, this.evidence) : undefined;
+    this.located ||= byAgent !== undefined;
+    return byAgent ?? read;
   }
 
   private newScanner(dialect: Dialect): TurnScanner {

@@ -9,8 +9,8 @@ export function spotOf({ token, range }: Finding): Spot | null {
   return token === null && range === null ? null : { token, offset: range?.start ?? null };
 }
 
-/** These rules compare two turns. They are named here to keep the rules themselves out of the page. */
-const ACROSS_TURNS = ['cache-miss', 'changed-history'];
+/** These rules need a second turn. They are named here to keep the rules themselves out of the page. */
+const ACROSS_TURNS = ['cache-miss', 'changed-history', 'failed-call'];
 
 /** A fault that trials of the turn's own request can show again. */
 export function isRepeatable(finding: Finding): boolean {

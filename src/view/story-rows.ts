@@ -1,7 +1,7 @@
 /** A run's story as rows of one height, so that a list need draw only those in sight. */
 import { formatCount, plural } from '../base/quote';
 import { BAD_OUTCOMES } from '../turn/summary';
-import type { Story, StoryFault, StoryTurn } from './model';
+import type { Story, StoryCall, StoryFault, StoryTurn } from './model';
 
 export type RowMark = 'error' | 'warning' | 'check' | 'live' | 'dash';
 
@@ -17,7 +17,8 @@ export interface StoryRow {
   mark?: RowMark;
   time?: string;
   hint?: string;
-  failed?: boolean;
+  /** For a call and its result: `null` where the agent does not say. */
+  failed?: boolean | null;
   /** It is the first row of a conversation. */
   opens?: boolean;
   /** Where a click goes: to the fault's token, or else to the call. */
@@ -56,11 +57,23 @@ export function firstFaulty({ turns }: Story): StoryTurn | undefined {
   return turns.find((turn) => turn.side === null && isFaulty(turn)) ?? turns.find(isFaulty);
 }
 
-function markOf({ outcome }: StoryTurn, faults: StoryFault[], failed: boolean): RowMark {
+function markOf({ outcome }: StoryTurn, faults: StoryFault[], failed: boolean | null): RowMark {
   if (faults.some(({ severity }) => severity === 'error')) return 'error';
   if (faults.length > 0 || (outcome !== null && outcome in BAD_OUTCOMES)) return 'warning';
   if (outcome === null) return 'live';
   return failed ? 'dash' : 'check';
+}
+
+export function failureLabel({ failed, exitCode }: StoryCall): string | undefined {
+  return failed ? (exitCode ? `exit ${exitCode}` : 'failed') : undefined;
+}
+
+export function resultHint({ failed, result }: StoryCall): string {
+  const verdict =
+    failed === null
+      ? 'The agent does not say whether the call failed'
+      : `The call ${failed ? 'failed' : 'succeeded'}`;
+  return result ? `${verdict}: ${result}` : verdict;
 }
 
 function faultRow(fault: StoryFault): Row {
@@ -80,12 +93,33 @@ function cacheRow({ prompt, reused, milliseconds }: NonNullable<StoryTurn['cache
 function stepRows(turn: StoryTurn): Row[] {
   const { calls, faults, outcome, answer } = turn;
   const ofTurn = faults.filter(({ call }) => call === null || call >= calls.length);
-  const rows = calls.flatMap(({ name, argument, result, failed }, call): Row[] => {
+  const rows = calls.flatMap((told, call): Row[] => {
+    const { name, argument, result, failed } = told;
     const own = faults.filter((fault) => fault.call === call);
     const mark = markOf(turn, [...own, ...ofTurn], failed);
-    const step: Row = { kind: 'step', name, text: argument, mark, call, fault: own[0] };
+    const step: Row = {
+      kind: 'step',
+      name,
+      text: argument,
+      mark,
+      call,
+      fault: own[0],
+      ...(result !== null && { failed }),
+    };
     const gave: Row[] =
-      result === null ? [] : [{ kind: 'result', text: result || 'no output', failed, call, fault: own[0] }];
+      result === null
+        ? []
+        : [
+            {
+              kind: 'result',
+              text: result || 'no output',
+              tag: failureLabel(told),
+              hint: resultHint(told),
+              failed,
+              call,
+              fault: own[0],
+            },
+          ];
     return [step, ...gave, ...own.map(faultRow)];
   });
   if (calls.length === 0) {

@@ -4,7 +4,7 @@ import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { ROOT } from '../../scripts/paths';
-import { type Agent, type AgentId, AGENTS, commandLine } from '../../src/app/agent-recipes';
+import { type Agent, type AgentId, AGENTS } from '../../src/app/agent-recipes';
 import { runCli, type StartedProxy, startProxy } from '../support/cli';
 import { type LlamaServer, startLlamaServer } from '../support/llama-server';
 import { ANSWER, DOTTED_TOKEN, FAVOURITE, scriptFor } from './model';
@@ -21,23 +21,13 @@ const RUNS = (Object.keys(AGENTS) as AgentId[]).flatMap((id) => {
   return isChat ? [untouched] : [untouched, translated];
 });
 
-async function saveHistory(id: AgentId, sandbox: Sandbox, folder: string) {
-  if (id !== 'opencode') {
-    cpSync(join(sandbox.home, PROGRAMS[id].history), folder, { recursive: true });
-    return;
-  }
-  const [session] = JSON.parse((await sandbox.run('opencode session list --format json')).stdout);
-  mkdirSync(folder);
-  writeFileSync(join(folder, 'export.json'), (await sandbox.run('opencode export', [session.id])).stdout);
-}
-
 describe.each(RUNS)('$name', ({ name, id, flags, liveTokens }) => {
   const agent: Agent = AGENTS[id];
   const program = PROGRAMS[id];
   const out = join(ROOT, 'out', 'agents', name);
   let server: LlamaServer;
   let proxy: StartedProxy;
-  let run: Awaited<ReturnType<Sandbox['run']>>;
+  let run: Awaited<ReturnType<Sandbox['follow']>>;
 
   async function askAgain(command: string, ...args: string[]) {
     const result = await runCli([command, proxy.dir, '--upstream', server.url, '--api-key', KEY, ...args]);
@@ -69,13 +59,12 @@ describe.each(RUNS)('$name', ({ name, id, flags, liveTokens }) => {
     proxy = await startProxy({ upstream: server.url, args: flags });
 
     const recipe = agent.recipe({ proxy: proxy.url, model: 'scripted.gguf', apiKey: KEY });
-    if (recipe.file) sandbox.saveAtHome(recipe.file.path, JSON.stringify(recipe.file.content));
-    run = await sandbox.run(commandLine(recipe, 'sh'), program.args);
+    run = await sandbox.follow(recipe, program.args);
     writeFileSync(join(out, 'agent.log'), run.stdout + run.stderr);
     await proxy.waitForTurns(proxy.turnFiles().length);
     cpSync(proxy.dir, join(out, 'capture'), { recursive: true });
     expect(run.code, run.stdout + run.stderr).toBe(0);
-    await saveHistory(id, sandbox, join(out, 'history'));
+    await sandbox.saveHistory(join(out, 'history'));
   });
 
   afterAll(async () => {
@@ -101,6 +90,8 @@ describe.each(RUNS)('$name', ({ name, id, flags, liveTokens }) => {
         name: program.tool,
         arguments: { [program.argument]: DOTTED_COMMAND },
         result: expect.stringContaining('.git: command not found'),
+        // On the wire, opencode gives a command's output and nothing else.
+        failed: id === 'opencode' ? null : true,
       },
     ]);
     expect(faults).toContainEqual(expect.objectContaining({ rule: 'anomalous-prefix' }));

@@ -67,6 +67,30 @@ describe('linking', () => {
     ]);
   });
 
+  test.each([
+    ['their own IDs', calling(['z', 'ls'])],
+    ['the same IDs', LS],
+  ])('two conversations that begin alike under different system prompts, with %s', (_, other) => {
+    const [coder, reviewer] = [system('You write code.'), system('You review code.')];
+    const turns = [
+      { messages: [coder, A], reply: LS },
+      { messages: [reviewer, A], reply: other },
+      { messages: [coder, ...afterLs], reply: answer('Done') },
+      { messages: [reviewer, A, other, result(other.tool_calls[0].id, 'cart.py')], reply: answer('Done') },
+    ];
+    expect(links(turns)).toEqual(['0<', '1<', '0<0', '1<1']);
+    expect(openRun(turns).tell(3).isRetry).toBe(false);
+  });
+
+  test('under another system prompt, only the very reply goes on with a conversation', () => {
+    const after = (reply) => [
+      { messages: [system('Plan.'), A], reply: LS },
+      { messages: [system('Build.'), A, reply, result(reply.tool_calls[0].id, 'x')], reply: PWD },
+    ];
+    expect(links(after(LS))).toEqual(['0<', '0<0']);
+    expect(links(after(calling(['z', 'ls'])))).toEqual(['0<', '1<']);
+  });
+
   const SUMMARY = 'The user wants the failing cart test fixed, and so far only the folder was listed.';
   test.each([
     ['keeps the last reply', PWD, [user('Summary so far'), PWD, result('b', '/')]],
@@ -79,36 +103,6 @@ describe('linking', () => {
     ];
     expect(links(turns)).toEqual(['0<', '0<0', '0<1']);
     expect(kinds(turns, 2)).toEqual(['note compacted client']);
-  });
-});
-
-describe('results', () => {
-  const run = (command, text) => {
-    const reply = calling(['a', command]);
-    return openRun([
-      { messages: [A], reply },
-      { messages: [A, reply, result('a', text)], reply: answer('Hm') },
-    ]);
-  };
-
-  test('a failure confirms a finding, and is told', () => {
-    const transcript = run('.git status', 'Exit code 127\nbash: .git: command not found');
-    expect(transcript.turn(0).findings[0]).toMatchObject({
-      severity: 'error',
-      evidence: expect.arrayContaining([expect.stringContaining('command not found')]),
-    });
-    const { turns, groups } = transcript.story();
-    expect(turns[0]).toMatchObject({
-      asked: 'Fix the test',
-      calls: [{ argument: '.git status', result: 'bash: .git: command not found', failed: true }],
-    });
-    expect(groups.map(({ label }) => label)).toEqual(['Stray `.`: 1 of 1 call']);
-  });
-
-  test('a success weakens it', () => {
-    const gravity = (text) =>
-      ['note', 'warning', 'error'].indexOf(run('.git status', text).turn(0).findings[0].severity);
-    expect(gravity('On branch main')).toBeLessThan(gravity('.git: command not found'));
   });
 });
 

@@ -1,7 +1,7 @@
 /** Cline: Anthropic's messages, bare in `api_conversation_history.json` or wrapped in `ID.messages.json`. */
+import { ENVIRONMENT, findTextCall, RESULT_HEADING, takeTextCall } from '../../apis/text-calls';
 import { asArray, asCount, asObject, asString, isObject, type JsonObject } from '../../base/json';
 import type { Envelope } from '../json/history';
-import { takeXmlCall } from './cline-xml';
 import type { AgentForm } from './form';
 import {
   addBlocks,
@@ -15,9 +15,6 @@ import {
 } from './reply';
 import type { Place, Tree } from './tree';
 
-const ENVIRONMENT = '<environment_details>';
-/** How a result starts that goes back as text. */
-const RESULT_HEADING = /^\[\w+\b[^]*?\] Result:\n?/;
 /** Cline adds these to a reply itself. */
 const OWN_REMARK = /\s*\[Response interrupted by ([^\]]*)\]\s*$/;
 const NO_REPLY = /^Failure: I did not provide a response\.$/;
@@ -76,10 +73,12 @@ class Reader {
     reply.text =
       reply.text.slice(0, -300) + reply.text.slice(-300).replace(OWN_REMARK, '').replace(NO_REPLY, '');
 
-    const written = reply.calls.length === 0 ? takeXmlCall(reply.text) : undefined;
+    // A call that is not whole stays text, where the analysis finds what it lacks.
+    const written =
+      reply.calls.length === 0 && findTextCall(reply.text)?.closed ? takeTextCall(reply.text) : undefined;
     if (written) {
-      reply.text = written.rest;
-      reply.calls.push(savedCall(`xml-${++this.xmlCalls}`, written.name, written.values));
+      reply.text = written.text;
+      reply.calls = written.calls.map((call) => ({ ...call, id: `xml-${++this.xmlCalls}` }));
     }
     this.place = this.tree.reply(this.place, reply);
   }

@@ -1,3 +1,5 @@
+import { parseRequest } from '../../apis/conversation';
+import { parsedBody } from '../../apis/request';
 import { asObject } from '../../base/json';
 import type { TraceRecord } from '../../trace/records';
 import { extended, requestOf, type Envelope, type History } from './history';
@@ -23,6 +25,20 @@ export class Conversation {
       ? [requestOf(earlier, this.envelope), ...messageRecords(message)]
       : undefined;
   }
+
+  /** The results that it ends with, which no turn's request shows. */
+  lastResults(): TraceRecord[] {
+    if (this.history === undefined || isAssistantMessage(this.history.last)) return [];
+    const { dialogue } = parseRequest(parsedBody(requestOf(this.history, this.envelope)));
+    const replyAt = dialogue.findLastIndex(({ role }) => role === 'assistant');
+    const results = replyAt === -1 ? [] : dialogue.slice(replyAt).filter(({ role }) => role === 'tool');
+    return results.map(({ callId: id, text, failed }) => ({
+      type: 'result',
+      id,
+      text,
+      ...(failed !== null && { failed }),
+    }));
+  }
 }
 
 /** The turns in the `messages` of a saved request or conversation. Its other members stay in each request. */
@@ -34,10 +50,13 @@ export function* turnsOf(saved: Source): Generator<TraceRecord[]> {
     after: `]${saved.text.slice(messages.start + messages.text.length)}`,
     fields: asObject(saved.value) ?? {},
   });
+  let last: TraceRecord[] | undefined;
   for (const message of elements(messages)) {
     const turn = conversation.add(message);
-    if (turn) yield turn;
+    if (turn && last) yield last;
+    last = turn ?? last;
   }
+  if (last) yield [...last, ...conversation.lastResults()];
 }
 
 export { sharesHistory } from './history';

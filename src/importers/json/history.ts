@@ -1,6 +1,6 @@
 import { requestRecord } from '../../apis/request';
 import type { JsonObject } from '../../base/json';
-import type { TraceRecord } from '../../trace/records';
+import type { RequestRecord, TraceRecord } from '../../trace/records';
 
 /** What stands around the messages in a request. `before` ends in `[` and `after` starts with `]`. */
 export interface Envelope {
@@ -34,7 +34,7 @@ export function extended(earlier: History | undefined, last: unknown, text = JSO
 export function requestOf(
   history: History | undefined,
   { before, after, fields, first }: Envelope,
-): TraceRecord {
+): RequestRecord {
   const lead = first ? first.text + (history ? ',' : '') : '';
   const record = requestRecord(before + lead + (history?.text ?? '') + after, {
     ...fields,

@@ -111,7 +111,7 @@ export class JsonTurns implements ObjectSink {
       if (turn) this.turns.whole(turn);
       return;
     }
-    this.conversation = new Conversation();
+    this.endConversation();
     if (isPair(value)) {
       this.flushRequest();
       this.whole(pairRecords(source));
@@ -133,7 +133,7 @@ export class JsonTurns implements ObjectSink {
 
   border(): void {
     this.greeting = undefined;
-    this.conversation = new Conversation();
+    this.endConversation();
     if (!this.inEventStream) this.turns.close();
   }
 
@@ -190,10 +190,17 @@ export class JsonTurns implements ObjectSink {
   }
 
   end(): void {
+    this.endConversation();
     this.flushFailure();
     this.flushRequest();
     this.preamble = [];
     this.turns.close();
+  }
+
+  private endConversation(): void {
+    if (this.conversation.isEmpty) return;
+    for (const result of this.conversation.lastResults()) this.turns.add(result);
+    this.conversation = new Conversation();
   }
 
   private whole(records: TraceRecord[]): void {

@@ -1,13 +1,13 @@
 import { plural, quote } from '../../base/quote';
-import type { Said } from '../../conversation/digest';
+import type { HistoryDigest } from '../../conversation/digest';
+import { entriesAfter, entryAt, type Said } from '../../conversation/history';
 import type { LinkedTurn } from '../../conversation/links';
+import { resultsAfter } from '../../conversation/results';
 import type { DraftFinding, Rule } from '../rule';
 
-function* changedCalls(
-  delivered: Said,
-  { lastSaid: echo, results }: NonNullable<LinkedTurn['digest']['history']>,
-): Generator<DraftFinding> {
-  const sentBack = echo?.calls ?? [];
+function* changedCalls(delivered: Said, history: HistoryDigest): Generator<DraftFinding> {
+  const sentBack = history.lastSaid?.calls ?? [];
+  const results = resultsAfter(history.lastSaidAt + 1, history);
   const { calls } = delivered;
   if (sentBack.length < calls.length) {
     const sharesId = new Set(calls.map(({ id }) => id)).size < calls.length;
@@ -24,6 +24,8 @@ function* changedCalls(
     // Clients add defaults, which does no harm.
     const changed = Object.keys(values).find((key) => values[key] !== back?.values[key]);
     if (back?.name === name && changed === undefined) continue;
+    // An agent may keep a stand-in for a call that it refused.
+    if (results.some(({ callId, refused }) => refused && callId === back?.id)) continue;
     const what =
       back?.name === name ? `another ${quote(changed ?? '')}` : `the name ${quote(back?.name ?? '')}`;
     yield {
@@ -41,6 +43,17 @@ function* changedCalls(
     };
 }
 
+/** The place of the first message that is not as it was, or -1. */
+function firstChange(before: HistoryDigest | null, now: HistoryDigest): number {
+  let [at, entry] = [-1, now.last];
+  for (const old of entriesAfter(0, before?.last ?? null)) {
+    entry = entryAt(old.length, entry);
+    if (entry?.hash === old.hash) break;
+    at = old.length - 1;
+  }
+  return at;
+}
+
 function* changes({ parent, relation, digest: { history, isSent } }: LinkedTurn): Generator<DraftFinding> {
   if (parent === null || history === null) return;
   if (relation === 'compacted') {
@@ -48,11 +61,11 @@ function* changes({ parent, relation, digest: { history, isSent } }: LinkedTurn)
     return;
   }
   const { reply, outcome, history: before } = parent.digest;
-  const length = before?.prefixes.length ?? 0;
+  const length = before?.length ?? 0;
   // With more replies than the parent's, the turns between were not recorded.
   if (!isSent || (outcome !== 'called' && outcome !== 'answered') || history.lastSaidAt > length) return;
   if (relation === 'rewritten') {
-    const at = before?.prefixes.findIndex((hash, index) => hash !== history.prefixes[index]) ?? -1;
+    const at = firstChange(before, history);
     if (at >= 0)
       yield {
         severity: 'note',

@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { Run } from '../../analysis/run';
-import { resultsOf } from '../../conversation/links';
+import type { CallResult } from '../../conversation/history';
+import { resultsOf, resultsOfWritten } from '../../conversation/results';
 import type { Story, StoryTurn } from '../../conversation/story';
 import type { TurnPair } from '../../rules/rule';
 import { TurnAnalysis } from '../../analysis/analyse';
@@ -34,7 +35,7 @@ export class Transcript implements TurnSource {
   /** All turns after `index` had their summaries, at that count of turns and of lost summaries. */
   private summarised = { index: -1, count: 0, losses: 0 };
 
-  /** The turns before this one have been checked beside their parents. */
+  /** The turns before this one have been checked beside their parents and their results. */
   private paired = 0;
 
   private constructor(
@@ -123,6 +124,11 @@ export class Transcript implements TurnSource {
   turn(index: number): AnalysedTurn {
     const turn = this.ownTurn(index);
     this.checkPair(index);
+    this.checkResults(index);
+    // This turn's request may have brought the results of its parent.
+    const parent = this.summaries.run.linked(this.idOf(index))?.parent?.id;
+    if (parent !== undefined && this.summaries.run.wantsResults(parent))
+      this.checkResults(indexOfTurn(this, parent, index - 1));
     return this.summaries.counted(this.idOf(index), turn, this.turnCount);
   }
 
@@ -137,7 +143,13 @@ export class Transcript implements TurnSource {
 
   results(index: number): (string | null)[] {
     const linked = this.summaries.run.linked(this.idOf(index));
-    return linked ? resultsOf(linked) : [];
+    return linked ? resultsOf(linked).map((result) => result?.text ?? null) : [];
+  }
+
+  /** By the calls that the model wrote, of which the agent may not have got all. */
+  resultsOfWritten(index: number): (CallResult | null)[] {
+    const linked = this.summaries.run.linked(this.idOf(index));
+    return linked ? resultsOfWritten(linked) : [];
   }
 
   private ids(): TurnId[] {
@@ -160,6 +172,19 @@ export class Transcript implements TurnSource {
         run.addPair(this.idOf(index), pair);
     } catch {
       run.addPair(this.idOf(index), null);
+    }
+    return true;
+  }
+
+  /** Shows the rules that want it a turn beside its results. False if none does. */
+  private checkResults(index: number): boolean {
+    const { run } = this.summaries;
+    if (!run.wantsResults(this.idOf(index))) return false;
+    try {
+      const analysis = this.analysis(index);
+      if (this.progress(index) === null) run.checkResults(this.idOf(index), analysis.ruleContext());
+    } catch {
+      run.checkResults(this.idOf(index), null);
     }
     return true;
   }
@@ -215,7 +240,7 @@ export class Transcript implements TurnSource {
     return summary ? this.summaries.counted(id, summary, this.turnCount) : null;
   }
 
-  /** Analyses the newest turn that has no summary, and then the pairs that rules want. False when there is none, or while a file is being read. */
+  /** Analyses the newest turn that has no summary, and then the pairs and results that rules want. False when there is none, or while a file is being read. */
   summariseNext(): boolean {
     if (this.isReading) return false;
     const [last, count, losses] = [this.summarised, this.turnCount, this.summaries.losses];
@@ -223,7 +248,8 @@ export class Transcript implements TurnSource {
     while (index >= 0 && this.summaries.has(this.entry(index).id)) index--;
     this.summarised = { index, count, losses };
     if (index < 0) {
-      for (; this.paired < count; this.paired++) if (this.checkPair(this.paired)) return true;
+      for (; this.paired < count; this.paired++)
+        if (this.checkPair(this.paired) || this.checkResults(this.paired)) return true;
       return false;
     }
     this.paired = 0;

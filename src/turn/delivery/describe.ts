@@ -1,6 +1,6 @@
 /** What the client got, set against what the model wrote. */
 import type { TurnContext } from '../context';
-import { parsedMessage } from '../calls';
+import { isUnparsed, parsedMessage } from '../calls';
 import { firstDifference } from './first-difference';
 import { unseenRanges } from './unseen';
 import { WITHHELD } from '../token-log';
@@ -35,7 +35,7 @@ function sentDeltas({ turn, evidence: { log, reply } }: TurnContext): SentDelta[
 function comparisonOf(context: TurnContext): Delivery['comparison'] {
   const { turn, evidence, reading } = context;
   if (turn.message === null) return 'no-message';
-  if (evidence.reply.raw) return 'not-parsed';
+  if (isUnparsed(evidence, turn.calls)) return 'not-parsed';
   if (turn.textInferred || turn.text === '') return 'no-text';
   if (parsedMessage(context) === null) return 'unfinished';
   return reading.located ? 'no-dialect' : 'full';
