@@ -11,6 +11,17 @@ export function rawOffset(value: ArgumentValue, offset: number): number {
   return Math.min(raw, value.end);
 }
 
+/** The character of a value's decoded text whose spelling holds the offset `raw` of the raw text. */
+export function textOffset(value: ArgumentValue, raw: number): number {
+  let [low, high] = [0, value.text.length];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if (rawOffset(value, middle) <= raw) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}
+
 /** Such as `edits[0].path`. */
 export function pathLabel(path: ArgumentPath): string {
   if (path.length === 0) return 'arguments';

@@ -17,7 +17,10 @@ export function isForcedToken(finding: Finding): boolean {
 }
 
 function explains(headline: Finding, finding: Finding): boolean {
-  if (finding.rule === headline.rule || (headline.severity === 'note' && finding.severity !== 'note'))
+  if (
+    (finding.rule === headline.rule && !leads(headline)) ||
+    (headline.severity === 'note' && finding.severity !== 'note')
+  )
     return false;
   if (bringsAbout(headline, finding)) return true;
   if (finding.call === headline.call && ruleById(finding.rule)?.followsAnyFault) return true;
@@ -28,10 +31,14 @@ function explains(headline: Finding, finding: Finding): boolean {
   return before === 0 || (isForcedToken(finding) && before > 0 && before <= FORCED_REACH);
 }
 
+function leads({ rule, kind }: Finding): boolean {
+  return ruleById(rule)?.leadingKinds?.includes(kind ?? '') ?? false;
+}
+
 /** `findings` come in the order of their rules, causes before consequences. */
 export function group(findings: readonly Finding[]): Finding[] {
   const groups: [Finding, ...Finding[]][] = [];
-  for (const finding of findings) {
+  for (const finding of findings.toSorted((a, b) => Number(leads(b)) - Number(leads(a)))) {
     const home = groups.find((members) => members.some((member) => explains(member, finding)));
     // Two rules can each be the other's cause, so a consequence can come first.
     const effects = home ? undefined : groups.find(([headline]) => bringsAbout(finding, headline));

@@ -35,6 +35,8 @@ export interface Rule {
   followsAnyFault?: true;
   /** It finds forced tokens, which belong to a fault that comes just after them. */
   findsForcedTokens?: true;
+  /** Findings of these kinds say what went wrong better than any earlier rule's, and so give the headline. */
+  leadingKinds?: readonly string[];
   /** Its message is the error that ended the turn, which a comparison shows among the servers' facts. */
   reportsServerError?: true;
   /** It finds nothing that the model wrote, so no experiment on a token can explain it. */

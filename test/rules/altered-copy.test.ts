@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { TextIndex } from '../../src/rules/values/copies/text-index';
 import { faultsOf, parsedCallTurn } from '../support/turns';
 
 const said = (content) => ({ messages: [{ role: 'user', content }] });
@@ -73,13 +72,4 @@ test.each([
     { role: 'tool', tool_call_id: 'c0', content },
   ];
   expect(faultsOf(parsedCallTurn('read', { path: 'src/hepler.ts' }, { messages }))).toHaveLength(count);
-});
-
-test('the index of words finds what a scan finds', () => {
-  const text = 'a/b.ts xa/b.ts 请看a/b.ts, ../.. 第3章 a/b.tsx .a/b.ts';
-  const values = ['a/b.ts', '../..', '3章', '/b', 'b.t', 'missing'];
-  const index = new TextIndex(text);
-  const scanned = values.map((value) => index.find(value));
-  expect(scanned[0]).toHaveLength(3);
-  for (let round = 0; round < 100; round++) expect(values.map((value) => index.find(value))).toEqual(scanned);
 });

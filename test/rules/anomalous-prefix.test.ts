@@ -58,11 +58,11 @@ test('an earlier call, its error and a complaint excuse nothing', () => {
 
 test.each([
   [{ path: '.config/app.yml' }, said('Open config/app.yml.'), 'config/app.yml'],
-  [{ path: '.tsconfig.json' }, undefined, 'tsconfig.json'],
+  [{ path: '.tsconfig.json' }, said('Fix tsconfig.json'), 'tsconfig.json'],
   [{ path: '.docker-compose.yml' }, said('Fix docker-compose.yml'), 'docker-compose.yml'],
   [{ path: '.venv/bin/python' }, said('Use venv/bin/python'), 'venv/bin/python'],
-  [{ path: '.src/main.py' }, undefined, 'src/main.py'],
-  [{ path: './home/ann/a.txt' }, undefined, '/home/ann/a.txt'],
+  [{ path: '.src/main.py' }, said('It is in src/.'), 'src/main.py'],
+  [{ path: './home/ann/a.txt' }, said('You are in /home/ann'), '/home/ann/a.txt'],
   [{ path: '..gitignore' }, undefined, '.gitignore'],
   [{ path: ':.env' }, undefined, '.env'],
   [{ path: '.C:\\work\\a.cs' }, undefined, 'C:\\work\\a.cs'],
@@ -82,6 +82,11 @@ test.each([
 test.each([
   [{ path: '.config/app.yml' }, said('Move config/app.yml into .config')],
   [{ path: '.env' }, said('Read the env file.')],
+  [{ path: '.lib/common.sh' }],
+  [{ path: './home/index/page.tsx' }],
+  [{ path: '.eslintrc.json' }, said('Update eslintrc.json')],
+  [{ path: '.next/BUILD_ID' }, said("Why does import 'next/link' fail?")],
+  [{ path: '.turbo' }, { messages: [{ role: 'tool', content: '{ "turbo": "2.0.1" }' }] }],
   [{ path: './src/a.ts' }, said('It is ${root}/src/a.ts')],
   [{ path: './docs' }, said('Look in the /docs folder.')],
   [{ path: './out' }, { messages: [{ role: 'tool', content: '/coverage\n/out\n' }] }],

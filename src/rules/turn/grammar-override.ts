@@ -1,11 +1,22 @@
 import { firstEndingAfter } from '../../turn/column';
-import type { AnalysedTurn, Token } from '../../turn/types';
-import { pathLabel } from '../../dialects/values';
-import { END_TOKEN_TEXTS } from '../../grammar/end-tokens';
+import type { AnalysedTurn, Phrase, Token } from '../../turn/types';
+import type { ArgumentValue } from '../../dialects/types';
+import { pathLabel, rawOffset, textOffset } from '../../dialects/values';
 import { percent, quote } from '../../base/quote';
 import type { GrammarSource } from '../../trace/records';
 import type { DraftFinding, Rule, RuleContext } from '../rule';
 import { explainChoice, type Choice } from '../causes/choice';
+import { endsTurn, leadsTo, wantedIn } from '../causes/wanted';
+import { skeleton } from '../values/align';
+import { mentionsIn } from '../values/attested/mentions';
+
+/** A value that is not what the model's favourite would have made it. */
+interface Change {
+  value: ArgumentValue;
+  /** Where in its text. */
+  offset: number;
+  badEscape: string | null;
+}
 
 const MOST = 0.5;
 
@@ -15,22 +26,68 @@ const DOUBTS: Partial<Record<GrammarSource, string>> = {
   'earlier-turn': 'This rests on the grammar of an earlier turn with the same tools.',
 };
 
-function touchedValue({ spans }: AnalysedTurn, token: Token): Pick<DraftFinding, 'call' | 'argument'> | null {
-  for (let at = firstEndingAfter(spans, token.start); ; at++) {
-    const span = spans[at];
-    if (span === undefined || span.start >= token.end) return null;
-    if (span.kind === 'value') return { call: span.call, argument: pathLabel(span.path) };
-  }
+const ESCAPE_NAMES: Readonly<Record<string, string>> = {
+  '\n': 'a line break',
+  '\r': 'a carriage return',
+  '\t': 'a tab',
+  '\b': 'a backspace',
+  '\f': 'a form feed',
+};
+const MAX_NAME = 500;
+
+/** The value that the token is part of, opens or closes. */
+function valueAt({ calls }: AnalysedTurn, call: number | null, token: Token): ArgumentValue | undefined {
+  const values = call === null ? [] : (calls[call]?.values ?? []);
+  const value = values[firstEndingAfter(values, token.start - 1)];
+  return value && value.start <= token.end ? value : undefined;
 }
 
-function blocksEnd({ turn, reading }: RuleContext, { favourite }: Choice): boolean {
-  const { piece } = favourite;
-  return (
-    typeof piece === 'string' &&
-    (END_TOKEN_TEXTS.has(piece) ||
-      piece === turn.server?.eosToken ||
-      (reading.dialect?.endOfTurn.includes(piece) ?? false))
-  );
+/** `null` where only the layout or the spelling of an escape was forced, or the value starts as the conversation has it. */
+function changeBy(context: RuleContext, call: number | null, choice: Choice): Change | null {
+  const value = valueAt(context.turn, call, choice.token);
+  const wanted = value && wantedIn(context, value, choice);
+  if (!value || !wanted || leadsTo(wanted, value.text)) return null;
+  const { offset, text, last, badEscape } = wanted;
+  const rest = value.text.slice(offset);
+  if (text === '' && last === null) {
+    // The model wanted only the quote, which tells no more than that the value had no punctuation first.
+    const fused = choice.token.end > value.start && value.type !== 'literal' && offset === 0;
+    if (
+      !fused ||
+      mentionsIn(context).sourcesOf(rest.slice(0, MAX_NAME).replace(/(?<=\w)\s[^]*/, '')).length > 0
+    )
+      return null;
+  } else if (!value.closed && text.startsWith(rest)) return null;
+  // `True` for `true`, and `Celsius` for `celsius`, are the same choice in the form that the schema has.
+  const word = skeleton(last ?? text).replace(/^none$/, 'null');
+  if (offset === 0 && word !== '' && rest.length <= MAX_NAME && skeleton(rest).startsWith(word)) return null;
+  const bent = badEscape !== null && text.startsWith(badEscape) && !rest.startsWith('\\');
+  return { value, offset, badEscape: bent ? badEscape : null };
+}
+
+function placeOf({ value, offset }: Change, { token }: Choice): Partial<DraftFinding> {
+  const end = Math.max(offset + 1, textOffset(value, token.end));
+  const range =
+    offset < value.text.length
+      ? { start: rawOffset(value, offset), end: rawOffset(value, end) }
+      : rangeOf(token);
+  return { range, argument: pathLabel(value.path), emitted: value.text };
+}
+
+function rangeOf({ start, end }: Token): DraftFinding['range'] {
+  return end > start ? { start, end } : null;
+}
+
+function statementOf(change: Change | null, { facts }: Choice, ending: boolean): Phrase[] {
+  if (ending) return ['The turn was not allowed to end: ', facts];
+  if (change === null) return [facts];
+  const { value, offset, badEscape } = change;
+  const label = quote(pathLabel(value.path));
+  if (badEscape === null) return [facts, ` in ${label}`];
+  const got = value.text.charAt(offset);
+  return [
+    `${label} has ${ESCAPE_NAMES[got] ?? quote(got)} in place of ${quote(badEscape)}, whose backslash the model did not escape`,
+  ];
 }
 
 function overrides({ kind, token, favourite }: Choice): boolean {
@@ -41,11 +98,16 @@ export const grammarOverride: Rule = {
   id: 'grammar-override',
   title: "The model's choice was overridden",
   advice: ['own-template', 'other-build'],
+  adviceByKind: {
+    'backslash-bent':
+      'Tell the model to write each backslash twice in JSON, or use a model whose calls hold values as plain text.',
+  },
   adviceByCause: {
     sampler: ['penalties-off', 'lower-temperature'],
     unknown: ['Prove the finding, to learn what overrode the model.', 'penalties-off', 'own-template'],
   },
   findsForcedTokens: true,
+  leadingKinds: ['backslash-bent'],
   *skipped({ turn, evidence }) {
     if (!evidence.mayHaveGrammar || turn.calls.length === 0) return;
     if (!evidence.log.hasProbabilities)
@@ -72,30 +134,34 @@ export const grammarOverride: Rule = {
       if (token.state === 'unknown' && (call?.kind === 'reasoning' || call?.kind === 'content')) continue;
       const choice = explainChoice(context, index);
       if (choice === null || !overrides(choice)) continue;
-      const value = touchedValue(turn, token);
-      const ending = blocksEnd(context, choice);
+      const ending = endsTurn(context, choice);
       // A model that is not allowed to end goes on wanting to.
       if (ending && blocked) continue;
       blocked ||= ending;
-      const where = value ? ` in ${quote(value.argument ?? '')}` : '';
+      const change = changeBy(context, call?.call ?? null, choice);
+      const bent = !!change?.badEscape;
+      const unwanted = ending && turn.calls.some(({ nameRange }) => nameRange.start >= token.start);
       const mass = choice.token.maskedMass;
       // A favourite below half does not explain the finding by itself.
       const total = mass && choice.favourite.p <= MOST ? `${percent(mass)} masked in all` : undefined;
       const doubt = choice.kind === 'masked' && turn.grammar ? DOUBTS[turn.grammar.source] : undefined;
       yield {
-        severity: value || ending ? 'warning' : 'note',
+        severity: change || unwanted ? 'warning' : 'note',
         cause: choice.cause,
-        kind: ending ? 'end-blocked' : 'token-forced',
-        statement: ending ? ['The turn was not allowed to end: ', choice.facts] : [choice.facts, where],
-        remark: total,
+        kind: ending ? 'end-blocked' : bent ? 'backslash-bent' : 'token-forced',
+        statement: statementOf(change, choice, ending),
+        remark: bent ? choice.facts : total,
         evidence: [
+          ...(bent
+            ? [`JSON has no such escape, so the grammar would not let it follow the backslash. It needs two.`]
+            : []),
           ...(mass ? [`Masked candidates held ${percent(mass)} of the probability.`] : []),
           ...choice.evidence,
           ...(doubt ? [doubt] : []),
         ],
         token: index,
         call: call?.call ?? null,
-        ...value,
+        ...(change ? placeOf(change, choice) : { range: rangeOf(token) }),
       };
     }
   },

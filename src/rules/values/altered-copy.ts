@@ -1,17 +1,18 @@
-import { pathLabel, rawOffset } from '../../dialects/values';
 import { quote } from '../../base/quote';
+import { remember } from '../../base/remember';
+import { pathLabel } from '../../dialects/values';
+import { blame, brokenOffIn } from '../causes/blame';
+import { WRONG_TOKEN_ADVICE } from '../causes/choice';
 import type { DraftFinding, Rule, RuleContext } from '../rule';
-import { textArguments, type TextArgument } from './shape/arguments';
-import { WRONG_TOKEN_ADVICE, explainText } from '../causes/choice';
-import { originalOf, type Original } from './copies/originals';
-import { perRequest, remember } from './copies/per-request';
-import { parseRequest } from '../../apis/conversation';
-import { words, type Role } from './shape/roles';
-import { difference, type Slip } from './copies/slips';
-import { strayedFrom } from './copies/strayed';
+import { difference } from './align';
+import { mentionsIn, type Mentions } from './attested/mentions';
 import { nearMiss } from './edits/near-miss';
 import { judgedEdits } from './edits/verdicts';
-import { URL } from './shape/starts';
+import { originalOf, originalStarting, type Original } from './originals';
+import { textArguments, type TextArgument } from './shape/arguments';
+import { namesSomethingNew } from './shape/conventions';
+import type { Role } from './shape/roles';
+import { URL } from './shape/syntax';
 
 /** A value, or a word of a command, that may have been copied. */
 interface Name {
@@ -21,13 +22,8 @@ interface Name {
 }
 
 const MAX_LENGTH = 500;
-const MAKING_TOOL = /^(?:write|create|new|make|mkdir|touch|save|add|init|generate)$/;
-const NEW_NAME = /^(?:new|to|dest\w*|dst|out|output|save)$/;
-const MOVING_TOOL = /^(?:rename|move|mv|copy|cp)$/;
-const MAKING_COMMAND =
-  /\b(?:mkdir|touch|cp|mv|tee|ln|New-Item|init|clone|checkout|branch)\b|(?<!2)>| -o\b| --out/i;
 const SHELL_WORD = /(?<=")[^"\s][^"\n]*(?=")|(?<=')[^'\s][^'\n]*(?=')|[^\s"'`|;&<>()=]+/g;
-const EXPLANATIONS: Readonly<Record<Slip, string>> = {
+const EXPLANATIONS: Partial<Record<Original['slip'], string>> = {
   spacing: 'They differ only in spaces.',
   lookalike: 'They differ only in characters that look alike or cannot be seen.',
   case: 'They differ only in case.',
@@ -40,17 +36,8 @@ const EXPLANATIONS: Readonly<Record<Slip, string>> = {
   strayed: 'The model was copying it when the sampler picked another token.',
 };
 
-const judged = perRequest(() => new Map<string, Original | null>());
-
-function namesSomethingNew({ call, label, role, value }: TextArgument): boolean {
-  if (role === 'command') return MAKING_COMMAND.test(value.text);
-  const [tool, name] = [words(call.name), words(label)];
-  return (
-    [...tool, call.arguments.command].some((word) => typeof word === 'string' && MAKING_TOOL.test(word)) ||
-    name.some((word) => NEW_NAME.test(word)) ||
-    (name.includes('target') && tool.some((word) => MOVING_TOOL.test(word)))
-  );
-}
+/** Rules run again on every poll of a live turn. */
+const judged = new WeakMap<Mentions, Map<string, Original | null>>();
 
 function roleByShape(text: string): Role | null {
   if (URL.test(text)) return 'url';
@@ -72,34 +59,42 @@ function namesIn({ role, value: { text, closed } }: TextArgument): Name[] {
   return shape === null || text !== text.trim() ? [] : [{ text, offset: 0, role: shape }];
 }
 
+function originalOfName(
+  context: RuleContext,
+  { value }: TextArgument,
+  { text, role, offset }: Name,
+): Original | null {
+  const mentions = mentionsIn(context);
+  const memory = remember(judged, mentions, () => new Map<string, Original | null>());
+  let original = remember(memory, `${role} ${text}`, () => originalOf(text, role, mentions));
+  for (const opening of brokenOffIn(context, value, { start: offset, end: offset + text.length }))
+    original ??= originalStarting(opening, text, mentions);
+  return original;
+}
+
 function report(
   context: RuleContext,
   argument: TextArgument,
   { text, offset }: Name,
-  { meant, slip }: Original,
+  original: Original,
 ): DraftFinding {
   const { value, label, callIndex } = argument;
-  const { start, got } = difference(text, meant);
-  const from = offset + Math.min(start, text.length - 1);
-  const range = { start: rawOffset(value, from), end: rawOffset(value, from + Math.max(1, got.length)) };
-  const choice = explainText(context, range.start);
-  const verb = text === value.text ? 'is' : 'holds';
+  const meant = value.text.slice(0, offset) + original.meant + value.text.slice(offset + text.length);
+  const { place, evidence } = blame(context, value, difference(value.text, meant), meant);
   return {
+    ...place,
     severity: 'warning',
-    cause: choice?.cause ?? 'unknown',
-    kind: slip,
-    statement: `${quote(label)} ${verb} an altered copy of ${quote(meant)}`,
-    remark: choice?.facts,
+    kind: original.slip,
+    statement: `${quote(label)} ${text === value.text ? 'is' : 'holds'} an altered copy of ${quote(original.meant)}`,
     evidence: [
-      ...(choice?.evidence ?? []),
+      ...evidence,
       `Neither the user nor a tool names ${quote(text)}.`,
-      EXPLANATIONS[slip],
-    ],
-    range,
+      EXPLANATIONS[original.slip] ?? [],
+    ].flat(),
     call: callIndex,
     argument: label,
     emitted: value.text,
-    meant: value.text.slice(0, offset) + meant + value.text.slice(offset + text.length),
+    meant,
   };
 }
 
@@ -120,21 +115,14 @@ export const alteredCopy: Rule = {
   },
   rightNeeds: 'meant',
   *check(context) {
-    const request = parseRequest(context.evidence.requestBody);
-    if (request.conversation.length === 0) return;
+    if (mentionsIn(context).conversation.length === 0) return;
     for (const edit of judgedEdits(context))
       if (edit.verdict.kind === 'near') yield nearMiss(context, edit, edit.verdict.meant);
     const made = new Set<string>();
     for (const argument of textArguments(context)) {
       for (const name of namesIn(argument)) {
-        const { text, role, offset } = name;
-        const [start, end] = [
-          rawOffset(argument.value, offset),
-          rawOffset(argument.value, offset + text.length),
-        ];
-        const original =
-          remember(judged(request), `${role} ${text}`, () => originalOf(text, role, request)) ??
-          strayedFrom(context, text, { start, end });
+        const { text } = name;
+        const original = originalOfName(context, argument, name);
         if (original === null) continue;
         const { meant, slip, inLastPart } = original;
         // A command that makes something may make its folders too.

@@ -1,9 +1,8 @@
 /** What two runs with no grammar say of a fault's cause. */
-import { parseRequest } from '../../../apis/conversation';
 import { percent, quote } from '../../../base/quote';
 import { quotePiece } from '../../../rules/causes/choice';
 import { ruleById } from '../../../rules/registry';
-import { Mentions } from '../../../rules/values/copies/mentions';
+import { mentionsIn } from '../../../rules/values/attested/mentions';
 import { samePiece } from '../../../trace/piece';
 import type { Evidence } from '../../../turn/evidence';
 import { distortingSettings } from '../../../turn/sampler';
@@ -88,8 +87,7 @@ function modelVerdict({ turn, evidence, finding: { emitted } }: Shown): Verdict 
     return unknown(
       `The fault comes with no grammar at temperature 0, but this server may still apply the turn's ${bias}.`,
     );
-  const mentions = new Mentions(parseRequest(evidence.requestBody));
-  const held = emitted && (mentions.inEarlierCall(emitted) || mentions.anywhere(emitted));
+  const held = emitted && mentionsIn({ evidence }).of(emitted).length > 0;
   const copied = held ? ` The conversation already holds ${quote(emitted)}, for the model to copy.` : '';
   return {
     cause: 'model',

@@ -1,8 +1,10 @@
 /** What the conversation shows of a file: its views, with the edits since then applied. */
-import type { ParsedRequest } from '../../../apis/conversation';
-import { readClientCall } from '../../../dialects/locate';
+import { LRUCache } from 'lru-cache';
+import type { Utterance } from '../../../apis/conversation';
 import type { Call } from '../../../dialects/types';
-import { perRequest, remember } from '../copies/per-request';
+import { mayHaveFailed, resultOf } from '../attested/mentions';
+import { indexOf, perMessage } from '../attested/message-index';
+import { earlierCall } from '../shape/arguments';
 import { editsOf, valuesInRole, type Edit } from './edits';
 import { viewsIn, withUnixBreaks } from './views';
 
@@ -13,8 +15,6 @@ export interface KnownFile {
   possible: readonly string[];
 }
 
-const FAILED =
-  /\b(?:error|fail(?:ed|s)?|not found|no such|could(?:n't| not)|cannot|no (?:replacement|match|changes)|did not|must be unique|rejected|denied|doesn't want)\b/i;
 const PRINTS =
   /^(?:cd [^;&|]+(?:&&|;) *)?(?:cat|sed -n|head|tail|nl|type|Get-Content) [^|;&<>]*(?:\| *(?:head|tail|sed -n|nl|cat)[^|;&<>]*)*$/;
 const GREPS_PASSAGES = /^(?:cd [^;&|]+&& *)?(?:grep|rg) (?:[^;&]* )?-\w*[ABC] ?\d[^;&]*$/;
@@ -22,6 +22,9 @@ const CHANGES =
   /\b(?:sed|perl) .*-\w*i|(?<![2=-])>|\b(?:tee|mv|cp|patch|checkout|restore|apply)\b|--(?:write|fix)/;
 const WHOLE_TEXT = /^(?:contents?|file_?text)$/i;
 const MAX_VIEWS = 100;
+/** In characters, over all files. */
+const MAX_REMEMBERED = 16 * 2 ** 20;
+const UNSEEN: KnownFile = { current: [], possible: [] };
 /** A line this long is taken to be in a file only once. */
 const TELLING_LINE = 20;
 
@@ -53,13 +56,10 @@ export function afterEdit(known: KnownFile, edit: Edit): KnownFile {
   return { current, possible };
 }
 
-function afterCall(known: KnownFile, file: string, call: Call, result: string): KnownFile {
-  const opening = result.trimStart().slice(0, 300).split('\n', 1)[0] ?? '';
-  const failed = FAILED.test(opening.replace(/\S*[/\\]\S*|\S+\.\w+/g, ''));
+function afterCall(known: KnownFile, file: string, call: Call, failed: boolean, views: string[]): KnownFile {
   const edits = editsOf(call);
   const own = edits.filter((edit) => isSameFile(edit.file, file));
   if (edits.length > 0 && failed) return known;
-  const views = viewsIn(result);
   const vouching = (from: KnownFile, more = views): KnownFile => ({
     ...from,
     possible: [...from.possible, ...more],
@@ -97,36 +97,50 @@ function afterCall(known: KnownFile, file: string, call: Call, result: string): 
   return changed ? vouching(outdated, [...views, command]) : vouching(known);
 }
 
-function replay({ conversation }: ParsedRequest, file: string): KnownFile {
-  const name = JSON.stringify(baseName(file)).slice(1, -1);
-  let known: KnownFile = { current: [], possible: [] };
-  let waiting: Extract<ParsedRequest['conversation'][number], { kind: 'call' }>[] = [];
-  for (const said of conversation) {
-    if (said.kind === 'call') waiting.push(said);
-    else if (said.kind === 'text') {
-      if (said.role === 'assistant') waiting = [];
-      else known = { ...known, possible: [...known.possible, ...viewsIn(said.text)] };
-    } else {
-      // Some APIs give calls no ID, and answer them in order.
-      const [asked] = waiting.splice(
-        Math.max(
-          0,
-          waiting.findIndex(({ id }) => id === said.id),
-        ),
-        1,
-      );
-      if (asked?.text.includes(name)) {
-        const { call } = readClientCall({ id: asked.id, name: asked.name, arguments: asked.text });
-        known = afterCall(known, file, call, said.text);
-      } else if (said.text.includes(name))
-        known = { ...known, possible: [...known.possible, ...viewsIn(said.text)] };
-    }
-  }
-  return known;
+/** A file after some calls, whose texts and results' texts are in `steps`. */
+interface Replayed {
+  steps: string[];
+  known: KnownFile;
 }
 
-const files = perRequest(() => new Map<string, KnownFile>());
+const viewsAt = perMessage(({ text }) => viewsIn(text));
+/** The next turn has the same calls and a few more, so it goes on from here. */
+const replayed = new LRUCache<string, Replayed>({
+  max: 200,
+  maxSize: MAX_REMEMBERED,
+  sizeCalculation: ({ steps, known }) =>
+    [steps, known.current, known.possible].flat().reduce((sum, text) => sum + text.length, 1),
+});
 
-export function knownFile(request: ParsedRequest, file: string): KnownFile {
-  return remember(files(request), file, () => replay(request, file));
+export function knownFile(conversation: readonly Utterance[], file: string): KnownFile {
+  const name = JSON.stringify(baseName(file)).slice(1, -1);
+  const naming = name === '' ? [...conversation.keys()] : indexOf(conversation).placesOf(name);
+  const calls = naming.flatMap((place) => {
+    const [call, answer] = [conversation[place], resultOf(conversation, place)];
+    const result = conversation[answer];
+    return call?.kind === 'call' && result && call.text.includes(name) ? [{ call, result, answer }] : [];
+  });
+  const steps = calls.flatMap(({ call, result }) => [call.name, call.text, mayHaveFailed(result) ? '' : result.text]);
+  const earlier = replayed.get(file);
+  const from = earlier?.steps.every((text, at) => text === steps[at])
+    ? earlier
+    : { steps: [], known: UNSEEN };
+  let { known } = from;
+  for (const { call, result, answer } of calls.slice(from.steps.length / 3))
+    known = afterCall(
+      known,
+      file,
+      earlierCall(call),
+      mayHaveFailed(result),
+      viewsAt(conversation, answer) ?? [],
+    );
+  replayed.set(file, { steps, known });
+
+  const answers = new Set(calls.map(({ answer }) => answer));
+  const searches = naming.filter((place) => conversation[place]?.kind === 'result' && !answers.has(place));
+  const told = conversation.flatMap((said, place) =>
+    said.kind === 'text' && said.role !== 'assistant' ? place : [],
+  );
+  const others = [...searches, ...told].flatMap((place) => viewsAt(conversation, place) ?? []);
+  return { ...known, possible: [...known.possible, ...others] };
 }

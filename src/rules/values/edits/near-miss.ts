@@ -2,11 +2,12 @@
 import { diffLines } from 'diff';
 import { plural, quote, shorten } from '../../../base/quote';
 import { sharedEnds } from '../../../base/shared-ends';
-import { pathLabel, rawOffset } from '../../../dialects/values';
+import { pathLabel } from '../../../dialects/values';
 import { distortingSettings } from '../../../turn/sampler';
-import type { Cause, TextPair } from '../../../turn/types';
-import { explainText, type Choice } from '../../causes/choice';
+import type { TextPair } from '../../../turn/types';
+import { blame } from '../../causes/blame';
 import type { DraftFinding, RuleContext } from '../../rule';
+import { difference } from '../align';
 import type { JudgedEdit } from './verdicts';
 
 interface Change {
@@ -44,26 +45,6 @@ function narrowed({ file, call }: Change, before: RegExp, after: RegExp): Change
   return { file: cut(file), call: cut(call) };
 }
 
-/** A passed-over favourite only accuses the sampler if it would have copied the file rightly. */
-function causeOf(
-  context: RuleContext,
-  choice: Choice | null,
-  at: number,
-  rest: string,
-  penalised: boolean,
-): Cause {
-  if (choice === null) return 'unknown';
-  const { favourite, token, cause } = choice;
-  if (favourite.chosen) return cause;
-  const written = context.turn.text.slice(token.start, at);
-  const wanted = typeof favourite.piece === 'string' ? favourite.piece : '';
-  const wasRight =
-    wanted !== '' &&
-    [rest, JSON.stringify(rest).slice(1)].some((form) => (written + form).startsWith(wanted));
-  if (!wasRight) return 'unknown';
-  return cause === 'unknown' && penalised && favourite.masked !== true ? 'sampler' : cause;
-}
-
 export function nearMiss(
   context: RuleContext,
   { edit, callIndex }: JudgedEdit,
@@ -73,11 +54,10 @@ export function nearMiss(
   const copy = old.trim();
   const meant = copy.includes('\r\n') ? passage.replaceAll('\n', '\r\n') : passage;
   const offset = edit.offset + old.length - old.trimStart().length;
-  const { head, tail } = sharedEnds(copy, meant);
-  const from = Math.min(head, copy.length - 1);
-  const lineEnd = `${copy}\n`.indexOf('\n', from);
-  const to = Math.max(from + 1, Math.min(copy.length - tail, lineEnd));
-  const range = { start: rawOffset(value, offset + from), end: rawOffset(value, offset + to) };
+  const whole = value.text.slice(0, offset) + meant + value.text.slice(offset + copy.length);
+  const { start, end } = difference(value.text, whole);
+  const lineEnd = `${value.text}\n`.indexOf('\n', start);
+  const { place, evidence, choice } = blame(context, value, { start, end: Math.min(end, lineEnd) }, whole);
 
   const changes = changedLines(meant, copy);
   const first = narrowed(changes[0] ?? { file: meant, call: copy }, /\w*$|$/, /^(?:\w+|[ \t]+\w*)?/);
@@ -92,29 +72,29 @@ export function nearMiss(
   });
   const hidden = changes.length - SHOWN_CHANGES;
   const penalties = distortingSettings(context.turn.settings).filter((name) => PENALTY.test(name));
-  const choice = explainText(context, range.start);
+  // No grammar forbids a file's plain text, so where the right token lost, the penalty did it.
+  const penalised = penalties.length > 0 && choice?.favourite.chosen === false && choice.cause === 'unknown';
   const label = pathLabel(value.path);
   return {
+    ...place,
+    ...(penalised && { cause: 'sampler' }),
     severity: 'warning',
-    cause: causeOf(context, choice, range.start, meant.slice(from), penalties.length > 0),
     kind: 'edit-text',
     statement: `${quote(label)} has ${quote(first.call, 40)} where the file has ${quote(first.file, 40)}`,
-    remark: choice?.facts,
     evidence: [
       `The text to replace is not in ${file === '' ? 'the file' : quote(file, 120)} as the conversation shows it.`,
       ...shown,
       ...(hidden > 0 ? [`It differs in ${plural(hidden, 'more place')}.`] : []),
-      ...(choice?.evidence ?? []),
-      ...(choice === null && penalties.length > 0
+      ...evidence,
+      ...(place.remark === undefined && penalties.length > 0
         ? [
             `A penalty on repeats was on (${penalties.join(', ')}). Only probabilities can show whether it changed this token.`,
           ]
         : []),
     ],
-    range,
     call: callIndex,
     argument: label,
     emitted: value.text,
-    meant: value.text.slice(0, offset) + meant + value.text.slice(offset + copy.length),
+    meant: whole,
   };
 }

@@ -1,7 +1,7 @@
 /** Holds the text that each edit replaces against the file. */
-import { parseRequest } from '../../../apis/conversation';
+import { remember } from '../../../base/remember';
 import type { RuleContext } from '../../rule';
-import { perRequest, remember } from '../copies/per-request';
+import { mentionsIn, type Mentions } from '../attested/mentions';
 import { breaksInCode, unescapings } from '../shape/escapes';
 import { closestPassage, type Passage } from './closest';
 import { editsOf, type Edit } from './edits';
@@ -70,20 +70,21 @@ function judge({ old, replacement, guessed }: Edit, { current, possible }: Known
   return { kind: 'near', meant };
 }
 
-const verdicts = perRequest(() => new Map<string, Verdict>());
+const ofRequest = new WeakMap<Mentions, Map<string, Verdict>>();
 const ofTurn = new WeakMap<RuleContext, JudgedEdit[]>();
 
 export function judgedEdits(context: RuleContext): readonly JudgedEdit[] {
   let judged = ofTurn.get(context);
   if (judged) return judged;
-  const request = parseRequest(context.evidence.requestBody);
+  const mentions = mentionsIn(context);
+  const verdicts = remember(ofRequest, mentions, () => new Map<string, Verdict>());
   const edits = context.turn.calls.flatMap((call, callIndex) =>
     editsOf(call).map((edit) => ({ edit, callIndex })),
   );
   judged = edits.map(({ edit, callIndex }, at) => {
     if (at >= MAX_EDITS) return { edit, callIndex, verdict: { kind: 'unknown' } };
-    const verdict = remember(verdicts(request), `${at}\0${edit.file}\0${edit.old}`, () => {
-      const before = knownFile(request, edit.file);
+    const verdict = remember(verdicts, `${at}\0${edit.file}\0${edit.old}`, () => {
+      const before = knownFile(mentions.conversation, edit.file);
       const earlier = edits
         .slice(0, at)
         .map((other) => other.edit)

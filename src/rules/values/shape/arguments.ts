@@ -2,8 +2,8 @@ import { readClientCall } from '../../../dialects/locate';
 import type { ArgumentValue, Call } from '../../../dialects/types';
 import { pathLabel } from '../../../dialects/values';
 import type { RuleContext } from '../../rule';
-import { remember } from '../copies/per-request';
-import { parseRequest, type ParsedRequest } from '../../../apis/conversation';
+import { remember } from '../../../base/remember';
+import { parseRequest, type ParsedRequest, type Utterance } from '../../../apis/conversation';
 import { describeArgument, type Argument } from './roles';
 
 export interface TextArgument extends Argument {
@@ -36,7 +36,9 @@ function isShellScript({ values }: Call, at: number): boolean {
 }
 
 /** Describes each place in a tool's arguments once, however many items an array has. */
-function describer({ tools }: ParsedRequest): (call: Call, at: number, value: ArgumentValue) => Argument {
+function describer(
+  tools: ParsedRequest['tools'],
+): (call: Call, at: number, value: ArgumentValue) => Argument {
   const known = new Map<string, Argument>();
   return (call, at, { path }) => {
     if (isShellScript(call, at)) return { role: 'command', allowed: [] };
@@ -47,32 +49,36 @@ function describer({ tools }: ParsedRequest): (call: Call, at: number, value: Ar
   };
 }
 
-const ofTurn = new WeakMap<RuleContext, TextArgument[]>();
-
-/** Every string in every call, at any depth. */
-export function textArguments(context: RuleContext): readonly TextArgument[] {
-  let found = ofTurn.get(context);
-  if (found) return found;
-  const describe = describer(parseRequest(context.evidence.requestBody));
-  found = context.turn.calls.flatMap((call, callIndex) =>
+function argumentsOf(
+  calls: readonly Call[],
+  tools: ParsedRequest['tools'],
+  turnEnded: boolean,
+): TextArgument[] {
+  const describe = describer(tools);
+  return calls.flatMap((call, callIndex) =>
     call.values.flatMap((value, at) =>
-      isText(value) && isSettled(value, context.turn.end !== null)
+      isText(value) && isSettled(value, turnEnded)
         ? [{ ...describe(call, at, value), call, callIndex, value, label: pathLabel(value.path) }]
         : [],
     ),
   );
-  ofTurn.set(context, found);
-  return found;
 }
 
-/** The strings of each call in the request's history. */
-export function* earlierCalls(request: ParsedRequest): Generator<{ argument: Argument; text: string }[]> {
-  const describe = describer(request);
-  for (const said of request.conversation) {
-    if (said.kind !== 'call') continue;
-    const { call } = readClientCall({ id: said.id, name: said.name, arguments: said.text });
-    yield call.values.flatMap((value, at) =>
-      isText(value) ? [{ argument: describe(call, at, value), text: value.text }] : [],
-    );
-  }
+const ofTurn = new WeakMap<RuleContext, TextArgument[]>();
+
+/** Every string in every call, at any depth. */
+export function textArguments(context: RuleContext): readonly TextArgument[] {
+  const { turn, evidence } = context;
+  return remember(ofTurn, context, () =>
+    argumentsOf(turn.calls, parseRequest(evidence.requestBody).tools, turn.end !== null),
+  );
+}
+
+export function earlierCall(said: Utterance): Call {
+  return readClientCall({ id: '', name: said.kind === 'call' ? said.name : '', arguments: said.text }).call;
+}
+
+/** The strings of a call in the history. Their roles come from names alone, so they hold whatever tools are offered later. */
+export function earlierArguments(said: Utterance): TextArgument[] {
+  return argumentsOf([earlierCall(said)], null, true);
 }

@@ -1,6 +1,5 @@
 /** Finds the escapes of JSON in a value that has already been decoded. */
 import { readShell, type Stretch } from './shell';
-import { PROGRAM } from './starts';
 
 const ESCAPED: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t' };
 const STRING_OR_ESCAPE = /(["'`])(?:\\.|(?!\1)[^\\]){0,200}\1|\\./g;
@@ -11,6 +10,8 @@ const TAKES_REGEX = /(?:\b(?:[ef]?grep|rg|sed)\b[^|;&']*| -i?regex +)'$/;
 const TAKES_FORMAT = /(?:\bprintf|\btr\b[^|;&]*) +'$/;
 const READS_ESCAPES = /\b(?:printf|echo -\w*e|tr|sed)\b[^|;&]*$/;
 const EXPECTS_A_LINE = /<<-? ?['"]?\w+['"]?(?: *>+ *\S+)? ?$|(?:&&|\s\||\s\\\\|\bthen|\bdo) ?$/;
+const PROGRAM =
+  /^(?:git|ls|cd|cat|npm|npx|pnpm|yarn|node|python3?|pip3?|pytest|cargo|go|make|docker|kubectl|grep|rg|find|curl|echo|mkdir|rm|cp|mv|sudo|dir|pwd|(?:Get|Set|New|Remove)-\w+)(?:\s|$)/;
 const CONTEXT = 200;
 
 /** What the text may have been before: all of it was escaped again, or only its line breaks and tabs. */
