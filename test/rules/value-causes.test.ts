@@ -26,3 +26,22 @@ test.each([
     { rule: 'altered-copy', cause, token: 4 },
   ]);
 });
+
+test('the faulty token is the one that was passed over, though the text goes wrong after it', () => {
+  expect(headlines(['src/', ['hel', { helper: 0.9, hel: 0.1 }], 'pr', '.ts'])).toMatchObject([
+    { kind: 'spelling', cause: 'sampler', token: 4, meant: 'src/helper.ts' },
+  ]);
+});
+
+test('a favourite that would have gone wrong too accuses nobody', () => {
+  const [{ cause, message }] = headlines(['src/', ['hepler', { hleper: 0.7, hepler: 0.3 }], '.ts']);
+  expect(cause).toBe('unknown');
+  expect(message).not.toContain('sampler');
+});
+
+test('a name of its own is a broken copy where the model was sure of the original', () => {
+  expect(headlines(['src/', ['util', { helper: 0.98, util: 0.01 }], '.ts'])).toMatchObject([
+    { kind: 'strayed', cause: 'sampler', token: 4, meant: 'src/helper.ts' },
+  ]);
+  expect(headlines(['src/', ['util', { helper: 0.6, util: 0.4 }], '.ts'])).toEqual([]);
+});

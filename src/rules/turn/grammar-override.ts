@@ -71,7 +71,7 @@ function placeOf({ value, offset }: Change, { token }: Choice): Partial<DraftFin
     offset < value.text.length
       ? { start: rawOffset(value, offset), end: rawOffset(value, end) }
       : rangeOf(token);
-  return { range, argument: pathLabel(value.path), emitted: value.text };
+  return { range, argument: pathLabel(value.path) };
 }
 
 function rangeOf({ start, end }: Token): DraftFinding['range'] {
@@ -99,8 +99,9 @@ export const grammarOverride: Rule = {
   title: "The model's choice was overridden",
   advice: ['own-template', 'other-build'],
   adviceByKind: {
-    'backslash-bent':
+    'backslash-bent': [
       'Tell the model to write each backslash twice in JSON, or use a model whose calls hold values as plain text.',
+    ],
   },
   adviceByCause: {
     sampler: ['penalties-off', 'lower-temperature'],

@@ -50,17 +50,19 @@ export const anomalousPrefix: Rule = {
       suspects.filter(({ reasons }) => reasons > 0),
     );
     const found = suspects.flatMap((suspect): Stray[] => {
-      const others = sure.count(suspect.stray) - Number(suspect.reasons > 0);
-      const reasons = suspect.reasons + Number(!isCommon(suspect) && others + suspect.reasons > 1);
-      const recurs = others > 0 ? [`The same stray start is in ${plural(others, 'other call')}.`] : [];
       const { text, closed } = suspect.argument.value;
-      const copied =
-        reasons > 0 && closed && mentions.inEarlierCall(text)
+      const others = sure.count(suspect.stray) - Number(suspect.reasons > 0);
+      const copied = suspect.reasons > 0 && closed && mentions.inEarlierCall(text);
+      const recurs = !isCommon(suspect) && (copied || others + suspect.reasons > 1);
+      const evidence = [
+        ...suspect.evidence,
+        ...(others > 0 ? [`The same stray start is in ${plural(others, 'other call')}.`] : []),
+        ...(copied
           ? ['An earlier call in the conversation holds the same value, for the model to copy.']
-          : [];
-      return reasons > 0
-        ? [{ ...suspect, reasons, evidence: [...suspect.evidence, ...recurs, ...copied] }]
-        : [];
+          : []),
+      ];
+      const reasons = suspect.reasons + Number(recurs);
+      return reasons > 0 ? [{ ...suspect, reasons, evidence }] : [];
     });
     const tally = found.length > 0 ? tallyOf(mentions, calls, found) : sure;
     const scope = tally.calls > calls ? 'in this conversation' : 'in this turn';

@@ -120,7 +120,11 @@ export function knownFile(conversation: readonly Utterance[], file: string): Kno
     const result = conversation[answer];
     return call?.kind === 'call' && result && call.text.includes(name) ? [{ call, result, answer }] : [];
   });
-  const steps = calls.flatMap(({ call, result }) => [call.name, call.text, mayHaveFailed(result) ? '' : result.text]);
+  const steps = calls.flatMap(({ call, result }) => [
+    call.name,
+    call.text,
+    mayHaveFailed(result) ? '' : result.text,
+  ]);
   const earlier = replayed.get(file);
   const from = earlier?.steps.every((text, at) => text === steps[at])
     ? earlier
