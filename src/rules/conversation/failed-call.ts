@@ -56,7 +56,7 @@ function wrongPath(
       ...at(value),
       severity: 'warning',
       kind: 'wrong-path',
-      statement: `${quote(path, 100)} does not exist, and the conversation names ${quote(right, 100)}`,
+      statement: `There is no ${quote(path, 100)}, but the conversation names ${quote(right, 100)}`,
       evidence: [`The tool answered ${quote(line.trim(), 160)}.`],
       emitted: value.text,
       meant: value.text.replace(path, () => right),
@@ -96,7 +96,7 @@ function faultOf(context: RuleContext, call: Call, result: CallResult): DraftFin
 
 export const failedCall: Rule = {
   id: 'failed-call',
-  title: 'The agent could not carry out the call',
+  title: 'The call could not be run',
   advice: [
     "Check that the tool's schema and description reach the prompt.",
     'lower-temperature',
