@@ -11,7 +11,7 @@ const NOT_IN_FILE =
   /not found|could not find|failed to find|no match|\b0 occurrences|(?:did not|does not|doesn't) (?:appear|match)/i;
 /** A person, a rule of theirs or another call stopped it. */
 const STOPPED =
-  /\b(?:the|by) user\b|permission|denied|reject|abort|cancel|interrupt|\bhook\b|sibling|timed out/i;
+  /\b(?:the|by) user\b|permission|approval|blocked|denied|reject|abort|cancel|interrupt|\bhook\b|sibling|timed out/i;
 const BAD_ARGUMENT = /\b(?:parameters?|params|arguments?)\b|^\W*offset \d+ is|\bEISDIR\b/i;
 
 /** The first line, or two where the first is only a label such as `ERROR:`. */
