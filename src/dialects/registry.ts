@@ -1,13 +1,15 @@
 import type { Dialect } from './dialect';
 import { apertus } from './families/apertus';
+import { commandRPlus } from './families/command-r-plus';
 import { commandR7b } from './families/command-r7b';
 import { deepseekDsml } from './families/deepseek-dsml';
 import { deepseekR1 } from './families/deepseek-r1';
 import { deepseekV31 } from './families/deepseek-v3.1';
 import { deepseekV41 } from './families/deepseek-v4.1';
+import { functionary } from './families/functionary';
 import { functionGemma } from './families/functiongemma';
 import { gemma4 } from './families/gemma4';
-import { gigachat } from './families/gigachat';
+import { gigachat, gigachat35 } from './families/gigachat';
 import { glm } from './families/glm';
 import { granite } from './families/granite';
 import { harmony } from './families/harmony';
@@ -20,7 +22,7 @@ import { kimiK3 } from './families/kimi-k3';
 import { lfm2 } from './families/lfm2';
 import { llama3 } from './families/llama3';
 import { llama4 } from './families/llama4';
-import { longcat } from './families/longcat';
+import { longcat, longcatTags } from './families/longcat';
 import { minimaxM2 } from './families/minimax-m2';
 import { minimaxM3 } from './families/minimax-m3';
 import { mistralArgs } from './families/mistral-args';
@@ -52,14 +54,18 @@ export const DIALECTS: readonly Dialect[] = [
   lfm2,
   seedOss,
   commandR7b,
+  commandRPlus,
   granite,
   apertus,
   functionGemma,
+  gigachat35,
   gigachat,
   internlm,
   jamba,
+  longcatTags,
   longcat,
   nemotron,
+  functionary,
   llama4,
   llama3,
 ];

@@ -58,6 +58,20 @@ test.each([
   ['lfm2', '[run(cmd="ls")]'],
   ['mistral-args', `[TOOL_CALLS]run${ARGS}`],
   ['gigachat', `<|message_sep|>\n\nfunction call<|role_sep|>\n${ENVELOPE}`],
+  ['llama4', `<|python_start|>Let me see.<|python_end|>{"name": "run", "parameters": ${ARGS}}<|eot|>`],
+  [
+    'llama4',
+    `<|python_start|>{"type": "function", "name": "run", "parameters": ${ARGS}}<|python_end|><|eom|>`,
+  ],
+  [
+    'command-r-plus',
+    `Plan: list.\nAction: \`\`\`json\n[\n  {\n    "tool_name": "run",\n    "parameters": ${ARGS}\n  }\n]\n\`\`\``,
+  ],
+  ['functionary', `Let me see.<function=run>${ARGS}</function><|eom_id|>`],
+  [
+    'kimi-k3',
+    `<|open|>tools<|sep|><|open|>call tool="run" index="1"<|sep|><|open|>json type="object"<|sep|>${ARGS}<|close|>json<|sep|><|close|>call<|sep|>`,
+  ],
   ['granite', `<|tool_call|>[${ENVELOPE}]<|end_of_text|>`],
 ])('%s reads %j', (dialect, text, ...problems) => {
   const turn = read(text);

@@ -130,6 +130,24 @@ const hunyuan = (tail: string): Family => ({
 });
 
 const DEEPSEEK_END = '<｜end▁of▁sentence｜>';
+
+const dsml = (prefix: string, section: string, end = DEEPSEEK_END): Family => ({
+  around: [`<${prefix}${section}>\n`, '\n', `\n</${prefix}${section}>`],
+  call: (page, call) =>
+    page
+      .add(`<${prefix}invoke name="`)
+      .mark('name', call.name)
+      .add('">\n')
+      .tags(
+        call,
+        `<${prefix}parameter name="`,
+        (isString) => `" string="${isString}">`,
+        `</${prefix}parameter>\n`,
+      )
+      .add(`</${prefix}invoke>`),
+  end,
+});
+
 const MISTRAL = { end: '</s>', think: ['[THINK]', '[/THINK]'] as [string, string] };
 
 export const FAMILIES: Record<string, Family> = {
@@ -193,22 +211,7 @@ export const FAMILIES: Record<string, Family> = {
         .add('<｜tool▁call▁end｜>'),
     end: DEEPSEEK_END,
   },
-  'deepseek-dsml': {
-    around: ['<｜DSML｜tool_calls>\n', '\n', '\n</｜DSML｜tool_calls>'],
-    call: (page, call) =>
-      page
-        .add('<｜DSML｜invoke name="')
-        .mark('name', call.name)
-        .add('">\n')
-        .tags(
-          call,
-          '<｜DSML｜parameter name="',
-          (isString) => `" string="${isString}">`,
-          '</｜DSML｜parameter>\n',
-        )
-        .add('</｜DSML｜invoke>'),
-    end: DEEPSEEK_END,
-  },
+  'deepseek-dsml': dsml('｜DSML｜', 'tool_calls'),
   llama3: {
     around: ['', '; ', ''],
     call: (page, call) => page.envelope(call, 'parameters'),
@@ -312,22 +315,8 @@ export const FAMILIES: Record<string, Family> = {
     end: '<|close|>message<|sep|><|end_of_msg|>',
     think: ['<|open|>think<|sep|>', '<|close|>think<|sep|>'],
   },
-  'deepseek-v4.1': {
-    around: ['<｜DSML｜ calls>\n', '\n', '\n</｜DSML｜ calls>'],
-    call: (page, call) =>
-      page
-        .add('<｜DSML｜ invoke name="')
-        .mark('name', call.name)
-        .add('">\n')
-        .tags(
-          call,
-          '<｜DSML｜ parameter name="',
-          (isString) => `" string="${isString}">`,
-          '</｜DSML｜ parameter>\n',
-        )
-        .add('</｜DSML｜ invoke>'),
-    end: DEEPSEEK_END,
-  },
+  'deepseek-v4.1': dsml('｜DSML｜ ', 'calls'),
+  'gigachat-3.5': dsml('｜GCML｜', 'tool_calls', '</s>'),
   hunyuan: hunyuan(':opensource'),
   'hunyuan-preview': hunyuan(''),
   llama4: {
@@ -372,6 +361,34 @@ export const FAMILIES: Record<string, Family> = {
     call: (page, call) => page.add('<longcat_tool_call>\n').envelope(call).add('\n</longcat_tool_call>'),
     end: '</longcat_s>',
     think: ['<longcat_think>', '</longcat_think>'],
+  },
+  'longcat-tags': {
+    around: ['', '\n', ''],
+    call: (page, call) =>
+      page
+        .add('<longcat_tool_call>')
+        .mark('name', call.name)
+        .add('\n')
+        .tags(
+          call,
+          '<longcat_arg_key>',
+          () => '</longcat_arg_key>\n<longcat_arg_value>',
+          '</longcat_arg_value>\n',
+        )
+        .add('</longcat_tool_call>'),
+    end: '</longcat_s>',
+    think: ['<longcat_think>', '</longcat_think>'],
+  },
+  functionary: {
+    around: ['', '', ''],
+    call: (page, call) =>
+      page.add('<function=').mark('name', call.name).add('>').nested(call.arguments).add('</function>'),
+    end: '<|eom_id|>',
+  },
+  'command-r-plus': {
+    around: ['Action:\n```json\n[\n    ', ',\n    ', '\n]```'],
+    call: (page, call) => page.envelope(call, 'parameters', '"tool_name"'),
+    end: '<|END_OF_TURN_TOKEN|>',
   },
   nemotron: {
     around: ['<TOOLCALL>[', ', ', ']</TOOLCALL>'],

@@ -19,7 +19,6 @@ const MARKED = [
   '<function_calls>bash(command="df")</function_calls>',
   '<x:invoke name="bash">\n<x:parameter name="command">df</x:parameter>\n</x:invoke>',
   '<function name="bash"><param name="command">df</param></function>',
-  '<function=bash>{"command": "df"}</function>',
   'Checking.<|turn|>bash<|invoke_tool|>{"name":"bash","args":{"command":"df"}}<|done|>',
   `functools[${ENVELOPE}]`,
   `[TOOL_REQUEST]\n${ENVELOPE}\n[END_TOOL_REQUEST]`,
@@ -47,6 +46,7 @@ const UNMARKED = [
   'Thought: I need the size.\nAction: bash\nAction Input: {"command": "df"}',
   '<use_tool>\n<tool_name>bash</tool_name>\n<arguments>{"command": "df"}</arguments>\n</use_tool>',
   '{"command": "df", "timeout": 5}',
+  '<tool_response> ,{"command": "df"}</tool_call>',
 ];
 
 describe('an attempt in a form that no family has', () => {

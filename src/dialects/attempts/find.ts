@@ -37,6 +37,9 @@ const DEFINES =
 const OPENS_ARGUMENTS =
   /^\(\s*(?:\w+\s*=|[){])|^\s*<[^<>/]*arg_|^(?::\d+)?["']?[>:]?\s*(?:<[^<>]+>\s*)?\{\s*["'\w}]|^["']?[^<>\n]{0,30}>\s*<(?:[^<>/]*(?:param|arg)|\/[^<>]*invoke)/;
 const TAKES_NOTHING = /^(?:\(\s*["')]|["']?\s*(?:\/?>|<|\{|\]|$))/;
+/** A mangled header leaves a tag or some punctuation. */
+const OBJECT_ON_ITS_LINE = /\{(?<=(?:^\s{0,9}|\n)(?:<[^<>\n]{1,40}>\s{0,9}|[,:] ?){0,3}\{)/;
+const ONLY_TAGS = /^\s*(?:<[^<>\n]{1,40}>\s*){0,3}$/;
 
 function parametersOf(tools: ToolSchemas, name: string): string[] {
   return Object.keys(asObject(tools.get(name)?.schema?.properties) ?? {});
@@ -87,8 +90,10 @@ function isWholeText(text: string, word: Word, lead: string): boolean {
 
 /** A parser that drops a call's header leaves a JSON object that fits one tool. */
 function argumentsAlone(text: string, tools: ToolSchemas): Attempt | undefined {
-  const start = text.search(/(?<=^\s{0,9}|\n)\{/);
-  const keys = Object.keys((start === -1 ? undefined : asObject(parseJson(text.slice(start)))) ?? {});
+  const start = text.search(OBJECT_ON_ITS_LINE);
+  const end = text.lastIndexOf('}') + 1;
+  if (start === -1 || !ONLY_TAGS.test(text.slice(end))) return undefined;
+  const keys = Object.keys(asObject(parseJson(text.slice(start, end))) ?? {});
   if (keys.length === 0) return undefined;
   const [name, other] = [...tools.keys()].filter(
     (tool) =>

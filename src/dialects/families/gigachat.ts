@@ -1,5 +1,6 @@
 import { THINK, type Dialect } from '../dialect';
 import { jsonEnvelope } from '../syntax/json-envelope';
+import { dsmlCalls } from './deepseek-dsml';
 
 const [OPEN, OLDER_OPEN] = ['<|function_call|>', 'function call<|role_sep|>\n'];
 
@@ -16,4 +17,14 @@ export const gigachat: Dialect = {
   calls: opensWith([OPEN, OLDER_OPEN]),
   // 3.0.
   variant: { when: /^(?![^]*<\|function_call\|>)[^]*<\|role_sep\|>/, calls: opensWith([OLDER_OPEN, OPEN]) },
+};
+
+export const gigachat35: Dialect = {
+  id: 'gigachat-3.5',
+  template: /｜GCML｜/,
+  signature: /<｜GCML｜invoke name="/,
+  hint: /<｜GCML｜/,
+  reasoning: THINK,
+  endOfTurn: gigachat.endOfTurn,
+  calls: dsmlCalls(['tool_calls'], '｜GCML｜'),
 };

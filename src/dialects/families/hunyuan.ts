@@ -26,4 +26,4 @@ export const hunyuan = hunyuanWith(
   ':opensource',
   /:opensource[^]*<tool_sep|<tool_sep:opensource>/,
 );
-export const hunyuanPreview = hunyuanWith('hunyuan-preview', '', /<tool_sep>/);
+export const hunyuanPreview = hunyuanWith('hunyuan-preview', '', /^(?=[^]*<tool_sep>)[^]*<arg_key>/);

@@ -27,6 +27,7 @@ export const kimiK3: Dialect = {
     },
     key: { open: '<|open|>argument key="', end: `"${SEP}`, typedEnd: (type) => `" type="${type}"${SEP}` },
     value: { close: block('argument').close },
+    json: { open: `<|open|>json type="object"${SEP}`, close: block('json').close },
     layout: '',
     markers: [RESPONSE.open, RESPONSE.close],
   }),

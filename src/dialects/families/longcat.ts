@@ -1,5 +1,6 @@
 import type { Dialect } from '../dialect';
 import { jsonEnvelope } from '../syntax/json-envelope';
+import { tagged } from '../syntax/tagged';
 
 export const longcat: Dialect = {
   id: 'longcat',
@@ -14,5 +15,18 @@ export const longcat: Dialect = {
     argumentsKey: 'arguments',
     padding: '\n',
     between: '\n',
+  }),
+};
+
+export const longcatTags: Dialect = {
+  ...longcat,
+  id: 'longcat-tags',
+  template: /<longcat_arg_key>/,
+  signature: /<longcat_tool_call>\s*[\w.:-]+\s*<(?:longcat_arg_key|\/longcat_tool_call)>/,
+  calls: tagged({
+    call: { open: '<longcat_tool_call>', nameEnd: '', close: '</longcat_tool_call>' },
+    key: { open: '<longcat_arg_key>', end: '</longcat_arg_key>' },
+    value: { open: '<longcat_arg_value>', close: '</longcat_arg_value>' },
+    layout: '\n',
   }),
 };

@@ -23,6 +23,8 @@ export interface TaggedForm {
   key: { open: string; end: string; typedEnd?: (type: JsonType) => string };
   /** With `padded`, one newline on each side of a value is layout: always, or around a value of one line. */
   value: { open?: string; close: string; padded?: 'always' | 'one-line' };
+  /** Around a JSON object, which a call may have in place of its arguments' tags. */
+  json?: { open: string; close: string };
   /** Between two tags. */
   layout: string;
   /** The family's other markers. */

@@ -6,6 +6,7 @@ import { setMember, type ScanState } from '../scan-state';
 import type { Call } from '../types';
 import { ArgumentWriter, JSON_TYPES } from './argument-writer';
 import { settleBareValue } from './bare-value';
+import { scanJsonArguments } from './json';
 import { TaggedValues, type TaggedForm } from './tagged-value';
 
 const ATTRIBUTES = /[\w ="]*/y;
@@ -79,12 +80,26 @@ function* scanArgument(
   return value.closed;
 }
 
+function* scanJsonBlock(
+  state: ScanState,
+  call: Call,
+  tags: { open: string; close: string },
+): Scanning<boolean> {
+  state.take(tags.open.length, 'syntax');
+  yield* state.skipSpace('syntax');
+  if (!(yield* scanJsonArguments(state, call))) return false;
+  yield* state.skipSpace('syntax');
+  const closer = yield* state.takeMarker(new Markers([tags.close]), 'syntax');
+  return closer !== null || (yield* missing(state, quote(tags.close), [tags.close]));
+}
+
 /** Reads through the call's closer. False where the call broke or the text ended inside a tag. */
 function* scanArguments(state: ScanState, call: Call, form: TaggedForm, wrapped: boolean): Scanning<boolean> {
-  const { key, value, wrapper } = form;
+  const { key, value, wrapper, json } = form;
   const values = new TaggedValues(state, form, wrapped);
   const tags = new Markers([
     key.open,
+    json?.open ?? '',
     value.close,
     form.call.close,
     ...(wrapper?.close ?? []),
@@ -98,6 +113,8 @@ function* scanArguments(state: ScanState, call: Call, form: TaggedForm, wrapped:
     if (tag === null) return yield* missing(state, `an argument or ${quote(form.call.close)}`, tags.all);
     if (tag === key.open) {
       if (!(yield* scanArgument(state, call, form, values))) return false;
+    } else if (tag === json?.open) {
+      if (!(yield* scanJsonBlock(state, call, json))) return false;
     } else if (tag === value.close) {
       state.forgivable(
         `has ${quote(tag)} once too often`,
@@ -139,10 +156,11 @@ function* scanCall(state: ScanState, form: TaggedForm, opener: string, resume: M
 }
 
 export function tagged(form: TaggedForm): CallSyntax {
-  const { wrapper, call, key, value, layout, markers: others = [] } = form;
+  const { wrapper, call, key, value, json, layout, markers: others = [] } = form;
   const outerMarkers = [...(wrapper?.close ?? [call.close]), ...others];
   const inner = [call.open, call.close, key.open, ...keyEnds(form), value.open ?? '', value.close];
-  const nextTag = [key.open, call.close].map(escapeRegExp).join('|');
+  if (json) inner.push(json.open, json.close);
+  const nextTag = [key.open, call.close, ...(json ? [json.open] : [])].map(escapeRegExp).join('|');
   const attributes = call.attributes ? ATTRIBUTES.source + escapeRegExp(call.attributes.end) : '';
   const afterCallOpen = new RegExp(
     `^\\s*[\\w.:-]+${escapeRegExp(call.nameEnd)}${attributes}\\s*(?:${nextTag})`,
