@@ -26,7 +26,7 @@ export interface Backend {
   flags?(server: ServerRecord, fields: JsonObject): string | undefined;
   /** For a server that shows its prompts. */
   renderer?(asking: { upstream: Upstream; signal: AbortSignal }, model: string | undefined): Renderer;
-  /** Whether it takes a prompt of more than `size` tokens, and drops some. One that does may first read `size` tokens. */
+  /** Whether it takes a prompt of more than `size` tokens, and drops some. Nothing if it does not show that. */
   cutsPrompts?(
     asking: { upstream: Upstream; signal: AbortSignal },
     model: string | undefined,

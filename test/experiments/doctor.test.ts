@@ -216,6 +216,7 @@ describeWith(['llama-7423', 'llama-9222'], 'the doctor', () => {
       'grammar',
       'prefix',
       'context',
+      'overflow',
       'sampler',
     ]);
   });

@@ -37,6 +37,12 @@ export function checkRoom(turn: AnalysedTurn, request: JsonObject): CheckResult 
   return found({ ...fault, kind: 'size-unknown-to-agent', severity: 'warning', statement });
 }
 
+export function cannotTryOverflow(size: number): CheckResult {
+  return notChecked(
+    `By default this server drops the start of a conversation past ${plural(size, 'token')}, and tells nobody. Trying that could leave it stuck.`,
+  );
+}
+
 /** `cuts`: the server took a prompt that is longer than its context. */
 export function checkOverflow(turn: AnalysedTurn, size: number, cuts: boolean): CheckResult {
   if (!cuts) return passed('The server refuses a prompt that is too long, so the agent can shorten it.');
@@ -45,6 +51,6 @@ export function checkOverflow(turn: AnalysedTurn, size: number, cuts: boolean): 
     ...{ rule: missingFromPrompt.id, kind: 'cuts-silently', cause: 'server' },
     severity: isSmall ? 'warning' : 'note',
     statement: `Past ${plural(size, 'token')}${isSmall ? ', which an agent soon reaches,' : ''} the server drops the start of the conversation and tells nobody`,
-    advice: advise(['raise-context', 'tell-context', 'refuse-overflow'], turn),
+    advice: advise(['raise-context', 'tell-context'], turn),
   });
 }

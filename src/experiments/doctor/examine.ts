@@ -19,7 +19,7 @@ import { nothingLearnt } from '../trials/trial';
 import type { Allowance } from './allowance';
 import { checkArrival, checkDifference, isComparable, isSameReply, isSteady, type Pair } from './calls';
 import { type CheckId, type CheckResult, found, notChecked, passed, type Results } from './checks';
-import { checkOverflow, checkRoom, SIZE_UNKNOWN } from './context';
+import { cannotTryOverflow, checkOverflow, checkRoom, SIZE_UNKNOWN } from './context';
 import { checkSpelling, type SpelledCall } from './grammar';
 import { checkCalls, checkPrefix, checkReasoning, checkResults, checkTools } from './prompt';
 import { type Requests, SAMPLE_REASONING } from './requests';
@@ -31,7 +31,6 @@ const REPLY_TOKENS = 512;
 const SEED = 1;
 /** The requests for a turn's prompt and grammar. */
 const COST_OF_DETAIL = 2;
-const LONGEST_READING_MS = 60_000;
 const SPELLED_TOOLS = 3;
 /** Nine letters and digits, which the strictest templates demand. */
 const CALL_ID = 'a1b2c3d4e';
@@ -76,20 +75,16 @@ export class Examination {
       this.renderer = backend.renderer?.(context, model);
       return this.checkTemplate(first);
     });
-    await this.checkReplies();
     results.overflow = await this.checkOverflow(first, backend, model);
+    await this.checkReplies();
   }
 
   private async checkOverflow(first: AnalysedTurn, backend: Backend, model?: string): Promise<CheckResult> {
     const { size } = first.context;
     if (size === null) return SIZE_UNKNOWN;
     if (first.findings.some(({ kind }) => kind === 'cut')) return checkOverflow(first, size, true);
-    const { prompt = 0, reused = 0, milliseconds = Infinity } = first.usage;
-    const isSlow = (size * milliseconds) / (prompt - reused) > LONGEST_READING_MS;
-    if (isSlow && capabilitiesOf(first.server).has('cuts-prompts-unseen'))
-      return notChecked(
-        'Filling the context would take too long. Unless started with `--no-context-shift`, this server drops the start of a long conversation and tells nobody.',
-      );
+    // With `--no-context-shift`, the fork refuses such a prompt and then fails every request until it is restarted.
+    if (capabilitiesOf(first.server).has('cuts-prompts-unseen')) return cannotTryOverflow(size);
     try {
       const cuts = await this.runner.whileAgentRests(async (context) =>
         backend.cutsPrompts?.(context, model, size),

@@ -105,10 +105,6 @@ export const STEPS = {
   'raise-context': raiseContext,
   'tell-context': ({ contextSize }) =>
     `Tell the agent the size of the context${contextSize ? `, now ${plural(contextSize, 'token')}` : ''}, so that it shortens the conversation in time.`,
-  'refuse-overflow': ({ make }) =>
-    make === 'fork'
-      ? 'With `--no-context-shift`, the server refuses such a request and drops nothing.'
-      : undefined,
   'more-room': moreRoom,
   'stop-strings': stopStrings,
   'own-template': ownTemplate,

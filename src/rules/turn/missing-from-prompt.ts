@@ -117,8 +117,8 @@ export const missingFromPrompt: Rule = {
     'dropped-tools': [
       'The server passes on only plain function tools. Have the agent offer them so, or switch them off in it.',
     ],
-    cut: ['raise-context', 'tell-context', 'refuse-overflow'],
-    shifted: ['raise-context', 'tell-context', 'refuse-overflow'],
+    cut: ['raise-context', 'tell-context'],
+    shifted: ['raise-context', 'tell-context'],
   },
   consequences: ['unknown-tool', 'unparsed-call', 'unfinished-turn'],
   unprovable: true,
