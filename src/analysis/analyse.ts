@@ -106,7 +106,11 @@ export class TurnAnalysis {
     const walk = this.currentWalk(reading);
     const { finishReason } = reply.message;
     const { ranges, wakesAt } = reading.sleepingRanges({ spans, calls });
+    const delivered = calls.find(
+      ({ name, inReasoning }) => !inReasoning && name === reply.message.calls[0]?.name,
+    );
     if (walk) walk.doubtfulFrom = wakesAt ?? Infinity;
+    if (walk) walk.awakeAt = delivered?.values[0]?.start ?? Infinity;
     walk?.advance(reading.text, ranges, finishReason !== null && finishReason !== 'length');
     const contested = this.contested(reading, walk);
     const kept = earlier?.layout === this.layout ? earlier : undefined;

@@ -5,7 +5,7 @@ import type { FrameReader } from './api';
 import { ownWords } from './error-kinds';
 import { APIS } from './registry';
 import type { Reply } from './reply';
-import { readSpeed } from './server-facts';
+import { readTimings } from './server-facts';
 import { makeOfFrame, makeOfWords } from './server-make';
 
 function readError(reply: Reply, frame: JsonObject): void {
@@ -57,7 +57,7 @@ export function readFrame(reply: Reply, frame: FrameRecord): boolean {
   reply.model = asString(json.model) || reply.model;
   reply.make ??= makeOfFrame(json);
   reply.id ??= responseIdOf(json);
-  readSpeed(reply, json);
+  readTimings(reply, json);
   read(reply, json, frame.t ?? null);
   return true;
 }

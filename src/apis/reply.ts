@@ -45,6 +45,8 @@ export class Reply {
   raw = false;
   /** The probabilities are those after the sampler, not the model's own. */
   postSampling = false;
+  /** The server took some tokens from a draft, by speculative decoding. */
+  drafted = false;
   tokensPerSecond: number | null = null;
   model: string | null = null;
   /** The server that the frames give away. */

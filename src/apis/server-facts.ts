@@ -12,8 +12,9 @@ export function generatedCount(frame: JsonObject): number | undefined {
   );
 }
 
-export function readSpeed(reply: Reply, frame: JsonObject): void {
+export function readTimings(reply: Reply, frame: JsonObject): void {
   const timings = asObject(frame.timings);
+  reply.drafted ||= (asCount(timings?.draft_n_accepted) ?? 0) > 0;
   // The first token's figure divides by a time of almost nothing.
   if ((asCount(timings?.predicted_n) ?? 0) > 1) {
     reply.tokensPerSecond = asNumber(timings?.predicted_per_second) ?? reply.tokensPerSecond;

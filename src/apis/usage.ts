@@ -7,6 +7,8 @@ export interface PromptUsage {
   needed?: number;
   /** The reply's size, with the tokens that the server does not show. */
   written?: number;
+  /** How many of those the server counts as reasoning, which it need not deliver. */
+  reasoning?: number;
   /** The context's size, where a frame names it. */
   contextSize?: number;
   /** How much of it came from the cache. */
@@ -50,6 +52,8 @@ export function readUsage(known: PromptUsage, frame: JsonObject): void {
   known.prompt ??= asCount(frame.prompt_eval_count);
   known.written =
     asCount(usage?.completion_tokens ?? usage?.output_tokens ?? frame.eval_count) ?? known.written;
+  const details = asObject(usage?.completion_tokens_details ?? usage?.output_tokens_details);
+  known.reasoning = asCount(details?.reasoning_tokens) ?? known.reasoning;
   const refusal = asObject(frame.error);
   known.needed ??= asCount(refusal?.n_prompt_tokens);
   known.contextSize ??= asCount((refusal ?? timings)?.n_ctx);

@@ -86,6 +86,7 @@ function* replyRecords(turn: AnalysedTurn, evidence: Evidence, exporting: Export
     ...{
       count: log.count,
       numbered: log.positionsExact,
+      drafted: reply.drafted || undefined,
       tokensPerSecond: reply.tokensPerSecond ?? undefined,
       promptTokens: turn.usage.prompt,
       neededTokens: turn.usage.needed,

@@ -10,6 +10,7 @@ import { brokenHistory } from './turn/broken-history';
 import { callInReasoning } from './turn/call-in-reasoning';
 import { contextOverflow } from './turn/context-overflow';
 import { duplicateKey } from './turn/duplicate-key';
+import { extraCalls } from './turn/extra-calls';
 import { invalidJson } from './turn/invalid-json';
 import { malformedCall } from './turn/malformed-call';
 import { doubleEncoded } from './values/double-encoded';
@@ -49,6 +50,7 @@ export const RULES: readonly Rule[] = [
   unknownTool,
   schemaViolation,
   grammarOverride,
+  extraCalls,
   unfinishedTurn,
   missingFromPrompt,
   failedCall,

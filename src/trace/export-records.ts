@@ -33,6 +33,7 @@ const reply = v.object({
   streamed: flagOrFalse,
   raw: flagOrFalse,
   postSampling: flagOrFalse,
+  drafted: optional(flag),
   count: withDefault(count, 0),
   numbered: withDefault(flag, true),
   tokensPerSecond: optional(number),

@@ -15,7 +15,7 @@ import {
   type ServerRecord,
   type TraceRecord,
 } from '../trace/records';
-import { uncarriedFields } from '../apis/fields';
+import { ownLimit, uncarriedFields } from '../apis/fields';
 import { unstatedOptions } from '../apis/ollama/settings';
 import { apiAt } from '../apis/registry';
 import { parsedBody } from '../apis/request';
@@ -23,6 +23,7 @@ import { frameText, readFrame } from '../apis/frames';
 import { quotedOutput } from '../apis/quoted-output';
 import { Reply } from '../apis/reply';
 import { hasLostSpaces } from './spelled-prompt';
+import { spellsReply } from './spelled-reply';
 import { TokenLog } from './token-log';
 import type { ContextUse, Note } from './types';
 
@@ -42,6 +43,12 @@ const APPROXIMATE_PROMPT: Note = {
   message:
     'The prompt is approximate: the server spelled it back from its tokens, and dropped spaces before ' +
     'punctuation. The model saw them.',
+};
+
+export const FOREIGN_TOKENS: Note = {
+  code: 'tokens-untrusted',
+  message:
+    "The tokens in the server's `logprobs` do not spell its reply, so they and their probabilities are left out.",
 };
 
 /** Everything that a turn's records say, and nothing derived from it. */
@@ -73,7 +80,7 @@ export class Evidence {
   verdicts: VerdictsRecord | null = null;
   /** By a gap's first position. */
   readonly gapReasons = new Map<number, string>();
-  readonly log = new TokenLog();
+  log = new TokenLog();
   readonly reply: Reply = new Reply({
     token: (token, count, time) => this.log.addFromWire(token, count, time, this.reply.deltas.length),
     total: (count) => this.log.setTotal(count),
@@ -109,13 +116,17 @@ export class Evidence {
     };
   }
 
+  /** The reply's tokens, shown or only counted. 0 where that is not known. */
+  get written(): number {
+    return Math.max(this.usage.written ?? 0, this.log.count);
+  }
+
   /** What the server reports of the turn comes before what it said of itself. */
   get context(): ContextUse {
-    const { reportedSettings: reported, usage, server, log } = this;
+    const { reportedSettings: reported, usage, server } = this;
     const sizes = [usage.contextSize, reported.n_ctx, reported.num_ctx, server?.contextSize];
     const size = sizes.map(asCount).find(Boolean) ?? null;
-    const used =
-      usage.prompt === undefined ? usage.needed : usage.prompt + Math.max(usage.written ?? 0, log.count);
+    const used = usage.prompt === undefined ? usage.needed : usage.prompt + this.written;
     return { size, used: used ?? null };
   }
 
@@ -206,8 +217,10 @@ export class Evidence {
         break;
       case 'end':
         this.end = record;
+        this.checkTokens();
         this.takeQuotedOutput();
         this.checkPrompt();
+        this.checkFinish();
         break;
     }
   }
@@ -217,11 +230,35 @@ export class Evidence {
     if (at !== -1) this.notes.splice(at, 1);
   }
 
+  private checkTokens(): void {
+    const { log, reply, header } = this;
+    // A log and a report list tokens that were checked, or cut, before.
+    const cameInFrames = log.hasObserved && !log.listed && header?.source !== 'export';
+    if (!cameInFrames || spellsReply(log, reply.message)) return;
+    this.log = log.forgotten();
+    this.notes.push(FOREIGN_TOKENS);
+  }
+
   private checkPrompt(): void {
     const { prompt, requestBody } = this;
     if (prompt === null || this.promptIsRendered || requestBody === undefined) return;
     const isNoted = this.notes.some(({ code }) => code === APPROXIMATE_PROMPT.code);
     if (!isNoted && hasLostSpaces(prompt, requestBody)) this.notes.push(APPROXIMATE_PROMPT);
+  }
+
+  /** The fork says `stop` or `tool_calls` of a reply that the request's limit has cut off. */
+  private checkFinish(): void {
+    const { message } = this.reply;
+    const last = message.calls.at(-1);
+    const seemsWhole = last ? parseJson(last.arguments) !== undefined : message.finishReason !== 'stop';
+    const isAtLimit = this.written > 0 && this.written === ownLimit(this.requestBody ?? {});
+    if (!isAtLimit || seemsWhole || message.finishReason === null || message.finishReason === 'length')
+      return;
+    this.notes.push({
+      code: 'finish-misreported',
+      message: `The server told the client ${quote(message.finishReason)}, but the reply had run into the request's limit.`,
+    });
+    message.finishReason = 'length';
   }
 
   private addFrame(frame: FrameRecord): void {
@@ -244,6 +281,7 @@ export class Evidence {
     const { reply, log } = this;
     const { streamed, raw, postSampling, statedFinish, parsed, tokensPerSecond = null } = record;
     Object.assign(reply, { streamed, raw, postSampling, statedFinish, tokensPerSecond, started: parsed });
+    reply.drafted = record.drafted === true;
     reply.message.finishReason = record.finishReason ?? null;
     reply.errors.push(...record.errors.slice(0, MAX_NOTES));
     this.garbage.push(...record.garbage.slice(0, MAX_NOTES));

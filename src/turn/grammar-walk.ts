@@ -42,6 +42,8 @@ export class GrammarWalk {
   misfit = false;
   /** From this offset of the text on, only some builds have woken the grammar. */
   doubtfulFrom = Infinity;
+  /** The offset of the first value that the client got in a call. By then the server's grammar was awake. */
+  awakeAt = Infinity;
   private readonly tracker: GrammarTracker;
   private readonly positions: (GrammarPosition | null)[] = [];
   /** Positions in a gap, or inside a character whose first bytes are unknown: no place, and no verdicts. */
@@ -119,6 +121,17 @@ export class GrammarWalk {
     this.imply(text, reasoning, text.starts.get(index), false);
     this.followReasoning(reasoning);
     const { position } = tracker;
+    // The implied text lacks the trigger, so it is not in the model's dialect.
+    if (
+      end > this.awakeAt &&
+      position.state === 'waiting' &&
+      !this.inReasoning &&
+      this.firstInferred <= index
+    ) {
+      this.misfit = true;
+      this.positions.fill(null, this.firstInferred).push(null);
+      return;
+    }
     let token = this.token(log.reference(row));
     const asEnd = isLast ? { ...token, endsGeneration: true } : null;
     if (asEnd && token.piece === null) token = asEnd;

@@ -1,6 +1,6 @@
 /** What is not known about a turn, each with one line on how to get it. */
 import { capabilitiesOf } from '../trace/capabilities';
-import type { Evidence } from './evidence';
+import { type Evidence, FOREIGN_TOKENS } from './evidence';
 import type { GrammarWalk } from './grammar-walk';
 import type { Note } from './types';
 
@@ -15,7 +15,7 @@ function grammarNote(evidence: Evidence, walk: GrammarWalk | null, hasCalls: boo
   if (walk?.problem) return { code: 'grammar-unusable', message: walk.problem };
   if (walk?.misfit) {
     const message =
-      'The grammar state is unknown after a gap, because the tokens that follow do not fit the text that the message implies.';
+      'The grammar state is unknown after a gap, because the tokens that follow do not fit the text that the message implies. The dialect may be the wrong one.';
     return { code: 'grammar-misfit', message };
   }
   const suspected = evidence.requestBody ? evidence.mayHaveGrammar : hasCalls;
@@ -51,7 +51,7 @@ function tokenNote({ log, reply, header, notes, rawText, end }: Evidence): Note 
   const recorded = isRecorded({ header });
   if (
     log.hasObserved ||
-    notes.some(({ code }) => code === 'error-only') ||
+    notes.some(({ code }) => code === 'error-only' || code === FOREIGN_TOKENS.code) ||
     !end ||
     (recorded && notes.length > 0) ||
     (reply.deltas.length === 0 && rawText === '')

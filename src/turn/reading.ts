@@ -56,6 +56,12 @@ export class Reading {
     return this.scanner?.result().calls ?? [];
   }
 
+  /** The text starts a call as only this family does. */
+  get showsDialect(): boolean {
+    const { text } = this.text;
+    return Boolean(this.dialect?.signature.test(text) || this.dialect?.bareCall?.test(text));
+  }
+
   private get reasoning(): readonly TextRange[] {
     return this.scanner?.reasoning ?? [];
   }
@@ -91,8 +97,8 @@ export class Reading {
       if (delivered && call.problems.length > 0)
         call.problems = call.problems.filter((one) => !one.forgivable);
     });
-    // What the client received is evidence, so it wins over a reading that rests on implied text.
-    const isDoubtful = ended && (this.text.hasImplied || scan?.calls.length === 0);
+    // What the client received is evidence, so it wins over a reading that rests on implied text or a dialect that does not fit.
+    const isDoubtful = ended && (this.text.hasImplied || scan?.calls.length === 0 || !this.showsDialect);
     this.located = !scan || (isDoubtful && !hasEveryCall(scan.calls, reply.message.calls));
     const read =
       scan && !this.located ? scan : locateMessage(this.text.text, reply.started ? reply.message : null);

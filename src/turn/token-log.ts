@@ -163,6 +163,14 @@ export class TokenLog {
     );
   }
 
+  /** A log of as many tokens, none of which is known. */
+  forgotten(): TokenLog {
+    const log = new TokenLog();
+    log.setTotal(this.count);
+    log.firstChanged = 0;
+    return log;
+  }
+
   /** Tokens that the server counted and did not send: more pieces of split characters, then the tail. */
   setTotal(total: number): void {
     let missing = total - this.count;

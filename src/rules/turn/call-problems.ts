@@ -1,6 +1,7 @@
 /** For the rules that report what a scanner found wrong inside a call. */
 import { asArray, asString } from '../../base/json';
 import { quote } from '../../base/quote';
+import type { Dialect } from '../../dialects/dialect';
 import { dialectOfServer } from '../../dialects/registry';
 import type { ArgumentValue, Call, CallProblem } from '../../dialects/types';
 import { offeredTools } from '../../turn/dialect-choice';
@@ -19,6 +20,10 @@ export const BROKEN_CALL_CONSEQUENCES = [
   'server-error',
 ];
 
+function serversDialect({ turn }: RuleContext): Dialect | undefined {
+  return dialectOfServer(asString(turn.settings.chat_format) ?? '', turn.server?.template ?? '');
+}
+
 export function problemFinding(
   context: RuleContext,
   call: Call,
@@ -26,7 +31,10 @@ export function problemFinding(
   problem: CallProblem,
 ): DraftFinding {
   const statement = `${callName(call)} ${problem.message}`;
-  return { kind: problem.kind, severity: 'error', statement, call: index, ...atText(context, problem) };
+  const { range, ...choice } = atText(context, problem);
+  // Under a dialect that is only a guess, the token may be right, whoever chose it.
+  const isSure = context.reading.showsDialect || serversDialect(context)?.id === context.turn.dialect;
+  return { kind: problem.kind, severity: 'error', statement, call: index, range, ...(isSure && choice) };
 }
 
 /** One for each call, since later problems mostly follow from the first. */
@@ -38,11 +46,12 @@ export function* firstProblems(context: RuleContext, kind: CallProblem['kind']):
 }
 
 /** A sentence on why a parser may rightly have refused the call. Nothing if the model's text was sound. */
-export function whyNotSound({ turn, evidence, reading }: RuleContext, call: Call): string | undefined {
+export function whyNotSound(context: RuleContext, call: Call): string | undefined {
+  const { turn, evidence, reading } = context;
   const [problem] = call.problems;
   if (problem) return `The call ${problem.message}.`;
   if (!call.closed) return 'The call is not whole.';
-  const expected = dialectOfServer(asString(turn.settings.chat_format) ?? '', turn.server?.template ?? '');
+  const expected = serversDialect(context);
   if (expected && expected.id !== turn.dialect)
     return `The server expects the ${quote(expected.id)} dialect, and the model wrote ${quote(turn.dialect)}.`;
   const { calls, bareModels } = reading.dialect ?? {};

@@ -4,10 +4,11 @@ import { quote } from '../../base/quote';
 import type { DraftFinding, Rule, RuleContext } from '../rule';
 import { textArguments, type TextArgument } from '../values/shape/arguments';
 import { isInFence, parsedMessage } from '../../turn/calls';
+import { offeredTools } from '../../turn/dialect-choice';
 import { atText } from '../causes/choice';
 import { parseRequest } from '../../apis/conversation';
 import { asObject } from '../../base/json';
-import { forbidsCalls } from './call-attempts';
+import { forbidsCalls, lostAttempt } from './call-attempts';
 import { whyNotSound } from './call-problems';
 
 interface Leak {
@@ -18,6 +19,8 @@ interface Leak {
 const SPECIAL_TOKEN = String.raw`<\|[\w"-]{1,40}\|>|<\/?｜[^｜<>\n]{1,40}｜[\w]{0,20}>?|\]<\]minimax\[>\[`;
 /** Closers that families share with their arguments' tags. */
 const TAG_CLOSERS = ['</parameter>', '</function>', '</invoke>', '</arg_value>', '</arg_key>'];
+/** What templates put around a tool's result, which is never the model's to write. */
+const RESULT_MARKER = /<\/?(?:\w+[:_])?(?:tool|function)_(?:response|result|output)s?>|\[\/?TOOL_RESULTS\]/g;
 const MAX_MARKERS = 500;
 
 function markerPattern(): RegExp {
@@ -179,19 +182,26 @@ function* inAnswer(context: RuleContext): Generator<DraftFinding> {
     evidence.requestBody !== undefined &&
     parseRequest(evidence.requestBody).tools === null;
   if (turn.end === null || readsCalls || (parsed === null && evidence.reply.raw)) return;
-  for (const { marker, at } of leaksIn(answer)) {
+  // With no parser at work, the markers of a family that is not known are where they belong.
+  if (parsed === null && lostAttempt(context, 'content')?.sign === 'marker') return;
+  const results = [...answer.matchAll(RESULT_MARKER)]
+    .slice(0, MAX_MARKERS)
+    .map((match) => ({ marker: match[0], at: match.index }))
+    .filter((leak) => offeredTools(evidence)?.size !== 0 && !isQuoted(answer, leak));
+  for (const leak of [...leaksIn(answer), ...results]) {
+    const { marker, at } = leak;
     const thinking = /think/i.test(marker);
     if (thinking && (keepsReasoning || parsed === null || parsed.finishReason === 'length')) continue;
-    if (parsed === null && endsTurn(context, answer, { marker, at })) continue;
-    if (isInFence(answer, at) || isSubject(context, marker) || isInSentence(answer, { marker, at })) continue;
+    if (parsed === null && endsTurn(context, answer, leak)) continue;
+    if (isInFence(answer, at) || isSubject(context, marker) || isInSentence(answer, leak)) continue;
     const start = turn.text.indexOf(answer.slice(Math.max(0, at - 20), at + marker.length));
     const from = start === -1 ? turn.text.lastIndexOf(marker) : start + Math.min(at, 20);
     const call = turn.calls.findIndex((own) => own.start <= from + marker.length + 2 && from < own.end);
     yield {
       severity: 'warning',
-      cause: parsed && parserShouldDrop(context, answer, { marker, at }) ? 'parser' : 'unknown',
-      kind: 'in-answer',
-      statement: `The answer holds the marker ${quote(marker)}`,
+      cause: parsed && parserShouldDrop(context, answer, leak) ? 'parser' : 'unknown',
+      kind: results.includes(leak) ? 'result-marker' : 'in-answer',
+      statement: `The answer holds the marker ${quote(marker)}${results.includes(leak) ? ", which belongs to a tool's result" : ''}`,
       range: from === -1 ? null : { start: from, end: from + marker.length },
       call: call === -1 ? null : call,
     };
@@ -217,6 +227,7 @@ export const leakedMarker: Rule = {
   id: 'leaked-marker',
   title: 'A marker leaked into the text',
   advice: ['other-build', 'reasoning-parser', 'own-template'],
+  adviceByKind: { 'result-marker': ['own-template', 'better-model'] },
   consequences: ['schema-violation', 'unknown-tool'],
   *check(context) {
     yield* inCalls(context);

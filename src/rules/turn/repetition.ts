@@ -1,14 +1,14 @@
 import { firstEndingAfter } from '../../turn/column';
 import type { AnalysedTurn } from '../../turn/types';
-import { parseJson } from '../../base/json';
+import { asObject, parseJson } from '../../base/json';
 import { quote } from '../../base/quote';
 import type { DraftFinding, Rule, RuleContext } from '../rule';
 import { callName } from '../../turn/calls';
+import { offeredTools } from '../../turn/dialect-choice';
 import { atText } from '../causes/choice';
-import type { TextRange } from '../../dialects/types';
+import type { Call, TextRange } from '../../dialects/types';
 import { parseRequest } from '../../apis/conversation';
 
-/** Three dice can be rolled with three equal calls. */
 const LOOPING_CALLS = 4;
 
 interface Loop extends TextRange {
@@ -37,6 +37,15 @@ function* loopsIn(text: string): Generator<Loop> {
   }
 }
 
+/** Two dice can be rolled, or a step taken twice, with equal calls. Those hold no text of the model's own. */
+function hasOwnText({ evidence }: RuleContext, { name, arguments: given, values }: Call): boolean {
+  const parameters = asObject(offeredTools(evidence)?.get(name)?.schema?.properties);
+  return values.some(({ path: [key = ''], text }) => {
+    const isText = typeof given[key] === 'string' || typeof given[key] === 'object';
+    return isText && /\p{L}{2}/u.test(text) && asObject(parameters?.[key])?.enum === undefined;
+  });
+}
+
 function* inThisTurn(context: RuleContext): Generator<DraftFinding> {
   const { calls } = context.turn;
   const equal = new Map<string, number[]>();
@@ -48,14 +57,19 @@ function* inThisTurn(context: RuleContext): Generator<DraftFinding> {
     indices.push(index);
   }
   for (const indices of equal.values()) {
-    const second = calls[indices[1] ?? -1];
-    if (second === undefined || indices.length < LOOPING_CALLS) continue;
+    const loops = indices.length >= LOOPING_CALLS;
+    // With another call between them, as in test, edit, test, the second can give something new.
+    const index = loops ? indices[1] : indices.find((own, at) => indices[at - 1] === own - 1);
+    const again = calls[index ?? -1];
+    // A stream that sends one call twice is `stream-protocol`'s.
+    const isOfStream = [...context.evidence.reply.breaches.values()].includes(index ?? -1);
+    if (again === undefined || !(loops || (hasOwnText(context, again) && !isOfStream))) continue;
     yield {
-      ...atText(context, { start: second.start, end: second.nameRange.end }),
+      ...atText(context, { start: again.start, end: again.nameRange.end }),
       severity: 'warning',
-      kind: 'calls-in-turn',
-      statement: `${callName(second)} comes ${indices.length} times with the same arguments`,
-      call: indices[1],
+      kind: loops ? 'calls-in-turn' : 'duplicate-call',
+      statement: `${callName(again)} comes ${indices.length === 2 ? 'twice' : `${indices.length} times`} with the same arguments`,
+      call: index,
     };
   }
 }
@@ -96,6 +110,11 @@ export const repetition: Rule = {
   title: 'Text or calls loop',
   advice: ["Use the sampler settings that the model's publisher gives.", 'own-template', 'other-build'],
   adviceByKind: {
+    'duplicate-call': [
+      'other-build',
+      'own-template',
+      'If the agent can, have it set `parallel_tool_calls: false`.',
+    ],
     text: ["Use the sampler settings that the model's publisher gives.", 'other-build', 'other-back-end'],
   },
   consequences: ['unfinished-turn', 'truncated-call', 'context-overflow'],
