@@ -7,12 +7,15 @@
  * 3. An error body decides only if nothing else does, since it is pasted beside all the others.
  * 4. With no such line, it may be a call or a reply as a program printed it.
  * 5. Otherwise it is raw text if it has a model's markers outside JSON strings.
+ * 6. Last, it may be the log of a server that logs no tokens.
  */
-import { asObject } from '../base/json';
+import { asObject, asString, parseJson } from '../base/json';
 import { IMPORTERS, UNREAD_FORMS, type UnreadForm } from './forms';
 import type { Importer, Line } from './importer';
 import { jsonImporter } from './http/reader';
-import { exceptionIn, isBareMessage } from './logs/error-lines';
+import { exceptionIn, isBareMessage, readErrorLine } from './logs/error-lines';
+import { logImporter } from './logs/log';
+import { hintsAtLog } from './logs/other-servers';
 import { printedReplies } from './printed-objects';
 import { ObjectSplitter } from './json/splitter';
 import { hasCall, hasMarker, showsTurn, isMidUtterance, isModelText } from './model-text';
@@ -47,6 +50,8 @@ export class FormSearch {
   private length = 0;
   private unread: UnreadForm | undefined;
   private error: FoundForm | undefined;
+  private readonly quotedErrors: Line[] = [];
+  private log: FoundForm | undefined;
   /** The JSON objects that end on the current line, and the line on which the first of them starts. */
   private found: { objects: unknown[]; from: number } = { objects: [], from: Infinity };
   private damage: string | undefined;
@@ -91,6 +96,8 @@ export class FormSearch {
     const text = bareLine(line.text);
     if (line.place === 'fence') this.splitter.reset();
     else this.splitter.line({ ...line, text });
+    if (this.log === undefined && hintsAtLog(text)) this.log = { importer: logImporter, proof: line };
+    this.keepQuotedError(text.trim(), line);
     return this.judge(text, line);
   }
 
@@ -102,12 +109,22 @@ export class FormSearch {
     this.splitter.end();
     const found = this.judge('', proof);
     if (found) return found;
+    if (this.quotedErrors.length > 0 && !this.error)
+      return { importer: jsonImporter, proof, respelt: this.quotedErrors };
     const respelt = this.unread || this.error || this.isFull ? [] : this.printedLines();
     if (respelt.length > 0) return { importer: jsonImporter, proof, respelt };
     const isRaw = !this.unread?.quotesMarkers && !this.isBinary && holdsModelText(this.lines);
     return isRaw
       ? { importer: rawTextImporter, proof, respelt: this.withException() }
-      : (this.error ?? this.bareMessage(proof));
+      : (this.error ?? this.log ?? this.bareMessage(proof));
+  }
+
+  /** An agent may print an error as one JSON string. */
+  private keepQuotedError(text: string, line: Line): void {
+    const string = text.startsWith('"') && !this.splitter.inObject ? asString(parseJson(text)) : undefined;
+    const message = string && readErrorLine(string)?.message;
+    if (message)
+      this.quotedErrors.push({ ...line, text: JSON.stringify({ error: { message } }), ending: '\n' });
   }
 
   private bareMessage(proof: HeldLine): FoundForm | undefined {

@@ -9,6 +9,7 @@ import { capabilitiesOf } from '../trace/capabilities';
 import {
   type GrammarRecord,
   header,
+  type LogRecord,
   SERVER_NAMES,
   type ServerRecord,
   type TraceRecord,
@@ -51,6 +52,16 @@ function exportGrammar(grammar: GrammarRecord, { filter, redactor }: Exporting):
   };
 }
 
+function exportLog({ requests, warnings }: LogRecord, filter: Filter): LogRecord {
+  return {
+    ...{ type: 'log', requests },
+    warnings: warnings.map(({ kind, count, line, text, names, tokens, milliseconds, size }) => ({
+      ...{ kind, count, line, tokens, milliseconds, size },
+      ...{ text: filter.error(text), names: names?.map(filter.error) },
+    })),
+  };
+}
+
 function* contextRecords(
   turn: AnalysedTurn,
   evidence: Evidence,
@@ -63,6 +74,7 @@ function* contextRecords(
   yield header('export', { started: timeOf(started), label: label && filter.label(label) });
   if (request) yield filter.request(request);
   yield exportServer(turn, filter);
+  if (evidence.logSummary) yield exportLog(evidence.logSummary, filter);
   if (status !== null) yield { type: 'response', status };
   // The end of the prompt may hold a prefilled answer, and the grammar's record has it.
   yield { type: 'settings', values: filter.settings({ ...turn.settings, generation_prompt: undefined }) };

@@ -22,6 +22,7 @@ import { repetition } from './turn/repetition';
 import type { Rule } from './rule';
 import { schemaViolation } from './turn/schema-violation';
 import { serverError } from './turn/server-error';
+import { serverWarning } from './turn/server-warning';
 import { streamProtocol } from './turn/stream-protocol';
 import { truncatedCall } from './turn/truncated-call';
 import { unknownTool } from './turn/unknown-tool';
@@ -56,6 +57,7 @@ export const RULES: readonly Rule[] = [
   failedCall,
   changedHistory,
   cacheMiss,
+  serverWarning,
 ];
 
 const BY_ID = new Map(RULES.map((rule) => [rule.id, rule]));

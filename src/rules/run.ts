@@ -7,6 +7,7 @@ import { adviceOf } from './advice/advise';
 import { group, isForcedToken } from './group';
 import { ruleById, RULES } from './registry';
 import type { DraftFinding, Rule, RuleContext } from './rule';
+import { reportedTo } from './turn/reported';
 import { evidenceLines, messageOf } from './wording';
 
 const MAX_PER_RULE_AND_SEVERITY = 100;
@@ -75,6 +76,7 @@ export function withProof(finding: Finding, turn: AnalysedTurn): Finding {
 function* draftsOf(rule: Rule, context: RuleContext): Generator<DraftFinding> {
   try {
     yield* rule.check?.(context) ?? [];
+    yield* reportedTo(rule.id, context);
   } catch (error) {
     yield {
       severity: 'warning',

@@ -4,6 +4,7 @@ import { WITHHELD } from '../turn/token-log';
 import type { Note } from '../turn/types';
 import { RULES } from './registry';
 import type { RuleContext } from './rule';
+import { serverWarning } from './turn/server-warning';
 
 /** llama.cpp gives no probabilities for the tokens that it takes from a draft. The fork does. */
 function hiddenByDraft({ evidence: { log, reply } }: RuleContext): Note[] {
@@ -24,7 +25,8 @@ export function uncheckedIn(
   { disabledRules = [], dismissed = [] }: AnalysisOptions,
 ): Note[] {
   if (context.turn.end === null) return [];
-  const notes = RULES.flatMap((rule) =>
+  // A log's summary has no request or reply that the other rules could miss.
+  const notes = (context.evidence.logSummary ? [serverWarning] : RULES).flatMap((rule) =>
     disabledRules.includes(rule.id) ? [] : [...(rule.skipped?.(context) ?? [])],
   );
   notes.push(...hiddenByDraft(context));

@@ -14,6 +14,18 @@ export const TRIGGER_KINDS = ['token', 'word', 'pattern', 'pattern-full'] as con
 export const GRAMMAR_SOURCES = ['earlier-turn', 'request', 'log', 'slots', 'verbose', 'attached'] as const;
 export const EXPERIMENT_KINDS = ['proof', 'branch', 'comparison', 'repeat', 'shrink'] as const;
 export const END_REASONS = ['complete', 'client-left', 'server-lost', 'unreachable', 'stopped'] as const;
+export const LOG_WARNING_KINDS = [
+  'reread',
+  'dropped-tools',
+  'context-cut',
+  'context-full',
+  'template-fallback',
+  'cancelled',
+  'no-route',
+  'refused-request',
+  'failed-request',
+  'unexplained',
+] as const;
 export const DELTA_KINDS = ['reasoning', 'content', 'call', 'arguments'] as const;
 export const SEVERITIES = ['error', 'warning', 'note'] as const;
 export const CAUSES = [

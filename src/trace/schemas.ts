@@ -72,6 +72,22 @@ const proofTrial = v.object({
   seenIn: optional(v.picklist(choices.CAUSES)),
 });
 
+/** All the lines of a log that warn of one thing. */
+const logWarning = v.object({
+  kind: oneOf(choices.LOG_WARNING_KINDS, 'unexplained'),
+  count,
+  /** The first of them. */
+  line: count,
+  text: textOrEmpty,
+  /** What they name, such as types of tool or HTTP statuses. */
+  names: optional(items(text)),
+  /** What the rereadings took in all, where the log gives that for each. */
+  tokens: optional(count),
+  milliseconds: optional(number),
+  /** The context's. */
+  size: optional(count),
+});
+
 export const RECORD_SCHEMAS = [
   v.object({
     type: v.literal('header'),
@@ -175,6 +191,8 @@ export const RECORD_SCHEMAS = [
   }),
   // What a call gave, where a saved conversation has no later turn to show it.
   v.object({ type: v.literal('result'), id: textOrEmpty, text, failed: optional(flag) }),
+  // The turn holds no reply, and sums up a server's log.
+  v.object({ type: v.literal('log'), requests: count, warnings: list(logWarning) }),
   // When Tokenscope asked the server about this turn, which rewinds its cache. ISO 8601.
   v.object({ type: v.literal('asked'), at: text }),
   // Something that the recorder or an importer wants the reader to know.

@@ -9,6 +9,7 @@ import {
   type FrameRecord,
   type GrammarRecord,
   type HeaderRecord,
+  type LogRecord,
   type NoteRecord,
   type OriginalRecord,
   type RequestRecord,
@@ -74,6 +75,8 @@ export class Evidence {
   readonly garbage: string[] = [];
   readonly notes: Note[] = [];
   readonly experiments: ExperimentRecord[] = [];
+  /** Set where the turn sums up a server's log, in place of holding a reply. */
+  logSummary: LogRecord | null = null;
   /** In a report: the findings as they were exported. */
   exported: FindingsRecord | null = null;
   /** In a report: what the grammar said, as it was exported. */
@@ -166,6 +169,9 @@ export class Evidence {
         break;
       case 'result':
         this.results.push(record);
+        break;
+      case 'log':
+        this.logSummary = record;
         break;
       case 'asked':
         this.askedAt.push(record.at);

@@ -12,7 +12,7 @@ export function failureOf({ end, reply, status, garbage }: Evidence): TurnFailur
   return failed ? { status, words } : null;
 }
 
-/** How the turn ended for the client; `null` while it is live. */
+/** How the turn ended for the client; `null` while it is live, and for the summary of a log. */
 export function outcomeOf(
   evidence: Evidence,
   text: string,
@@ -20,7 +20,7 @@ export function outcomeOf(
   calls: readonly Call[],
 ): Outcome | null {
   const { end, reply } = evidence;
-  if (end === null) return null;
+  if (end === null || evidence.logSummary !== null) return null;
   if (failureOf(evidence) !== null) return 'failed';
   const { finishReason, content, calls: delivered } = reply.message;
   const neverFinished = finishReason === null && (end.reason !== 'complete' || reply.streamed);

@@ -3,7 +3,8 @@ import { shorten } from '../base/quote';
 
 const TITLE_LENGTH = 60;
 
-function title({ calls, spans, text }: AnalysedTurn): string {
+function title({ calls, spans, text, end, outcome }: AnalysedTurn): string {
+  if (end !== null && outcome === null) return 'Server log';
   const names = [...new Set(calls.map((call) => call.name).filter(Boolean))];
   const prose =
     spans.find((span) => span.kind === 'content') ?? spans.find((span) => span.kind === 'reasoning');

@@ -254,7 +254,7 @@ export interface AnalysedTurn {
   delivery: () => Delivery;
   /** The gravest first, each headline followed by what is grouped under it. */
   findings: readonly Finding[];
-  /** `null` while the turn is live. */
+  /** `null` while the turn is live, and for the summary of a log. */
   outcome: Outcome | null;
   /** Set where the outcome is `failed`. */
   failure: TurnFailure | null;

@@ -40,7 +40,8 @@ function describeGrammar({ grammar }: AnalysedTurn): string {
 }
 
 export function describeStatus({ end, outcome }: AnalysedTurn): TurnOverview['status'] {
-  if (!end || !outcome) return { kind: 'live', text: 'Live' };
+  if (!end) return { kind: 'live', text: 'Live' };
+  if (!outcome) return { kind: 'ended', text: 'Log' };
   if (end.reason !== 'complete') return { kind: 'cut', text: ENDINGS[end.reason] };
   const bad = BAD_OUTCOMES[outcome];
   return bad ? { kind: 'cut', text: capitalised(bad) } : { kind: 'ended', text: ENDINGS.complete };

@@ -22,7 +22,11 @@ test.each([
 test.each([
   ['  what():  Unexpected empty grammar stack after accepting piece: =x (1)', [], []],
   ['level=WARN source=a.go:7 msg="qwen tool call parsing failed" error="XML syntax error"', [], []],
-  ['failed to parse function arguments: invalid type: string "[]", expected a sequence', [], []],
+  [
+    'failed to parse function arguments: invalid type: string "[]", expected a sequence',
+    [],
+    ['schema-violation'],
+  ],
   [`{"error":"error parsing tool call: raw='{\\"q\\":1}]', err=x"}`, [{ q: 1 }], ['invalid-json']],
   [
     'invalid [tool=read, error=Invalid input for tool read: JSON parsing failed: Text: {"p":"a.ts.',

@@ -82,9 +82,8 @@ test('a request that fits two tasks goes to neither', () => {
   );
 });
 
-test('a log without -v gives its errors, or says what to add', () => {
+test('a log without -v gives its errors', () => {
   const log = slot(0, 'processing task') + slot(0, 'stop processing: n_tokens = 2');
-  expect(() => turnsOf(log)).toThrow('with -v');
   expect(turnsOf(`${log}srv    send_error: task id = 1, error: no room\n`).map(rulesOf)).toEqual([
     ['server-error'],
   ]);

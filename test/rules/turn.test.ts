@@ -114,7 +114,8 @@ describe('server-error', () => {
     ['Failed to parse input at pos 3: x', 'unknown'],
     ['Failed to initialize samplers: failed to parse grammar', 'grammar'],
     ['the request exceeds the available context size', 'client'],
-    ['out of memory', 'unknown'],
+    ['out of memory', 'server'],
+    ['something odd', 'unknown'],
   ])('%s', (message, cause) => {
     expect(turnOf({ frames: [error(message)] }).findings).toMatchObject([{ rule: 'server-error', cause }]);
   });

@@ -14,6 +14,7 @@ const OF_REPLIES: readonly (ErrorKind | undefined)[] = [
   'split-character',
   'no-such-tool',
   'refused-call',
+  'wrong-arguments',
 ];
 
 /** What came in place of a reply. An error about what the model wrote is a faulty reply, and not one of these. */

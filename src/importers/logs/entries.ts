@@ -14,6 +14,8 @@ export interface Entry {
   slot?: number;
   /** It starts as the server's lines do. Other lines come from libraries, or from the person who saved the log. */
   headed: boolean;
+  /** Its heading gives it the level of an error. */
+  isError?: boolean;
 }
 
 const STAMP = /^(?:(\d+)\.(\d\d)\.(\d{3})\.(\d{3}) (?:[DIWET] )?|[DIWET] (?=(?:srv|slot|que|res|cmn) ))/;
@@ -63,6 +65,8 @@ function continuation(text: string): Continues | undefined {
     return (_, line) => /^(?:data: |event: |error: |$)/.test(line);
   if (text.startsWith('sampler params:')) return (_, line) => /^\s*\w+ = /.test(line);
   if (/^request: +[{[]/.test(text) || PARSING_ENTRY.test(text)) return () => true;
+  // The whole grammar follows, with a blank line or two.
+  if (text.startsWith('parse: error parsing grammar')) return (_, line) => GBNF_LINE.test(line);
   const goesOn = errorContinuation(text);
   return goesOn && ((_, line) => goesOn(line));
 }
@@ -111,6 +115,7 @@ export class EntryJoiner {
     const message = unstamped.slice(source?.[0].length ?? 0);
     const text = GLUED.exec(message)?.[0] ?? message;
     const entry: Entry = { text, line, headed: stamp !== null || source !== null };
+    if (stamp?.[0].endsWith('E ')) entry.isError = true;
     if (stamp?.[1] !== undefined) {
       entry.time = Number(stamp[1]) * 60_000 + Number(stamp.slice(2).join('')) / 1000;
     }

@@ -2,9 +2,10 @@
  * Reads an error from any program's message. A line is one if it is worded as a report of a failure, and speaks of
  * models or their calls. Prose lacks the first, and other programs' errors the second.
  */
-import { errorKind, isOfModels } from '../../apis/error-kinds';
+import { errorKind, hasOwnWording, speaksOfModels } from '../../apis/error-kinds';
 import { findQuotation } from '../../apis/quoted-output';
 import { readString } from '../../apis/quoted-string';
+import type { JsonObject } from '../../base/json';
 import type { FrameRecord, NoteRecord } from '../../trace/records';
 
 export interface ErrorLine {
@@ -28,8 +29,6 @@ const OPENING = new RegExp(
 const LABELLED =
   /[a-z](?:Error|Exception)(?::| -|\(['"{m])|\b(?:[Ee]rror|[Ee]xception)["']?(?: code)?(?::|=| \d{3})|"status": ?[45]\d\d|\bfailed(?::| with status| error=)|\b(?:ERROR|ERRO?|FATAL)\b/;
 const WARNING = new RegExp(String.raw`\bwarn(?:ing)?\b.*\b(?:${FAILURE})`, 'i');
-const SUBJECT =
-  /tool[ _-]?(?:call|use|choice|pars|input|arg|result|name)|(?:for|unavailable|unknown|such|executing|calling|valid|parse|support) tools?\b|\btool (?:was|["'`]|\S+ not found)|to the tool|call a (?:tool|function)|function[ _-]?(?:call|arguments)|InputValidationError|value for required parameter|grammar stack|pars\w+ grammar|samplers|jinja|chat[ _]?(?:template|completion)|prompt template|(?:input|rendering) prompt|input truncated|context[ _](?:size|length|window)|roles must|while executing \w+ at line|input at pos|invalid diff|unparsed [\w-]+ output|json\.exception|harmony|model (?:produced|output|response)|(?:LLM|model) (?:call|request|provider)|\bAI_\w+Error|(?:ollama|openai|anthropic|litellm)[.\w]*(?:Error|Exception)|\b(?:API|LLM|openai|ollama|vllm|sglang|LM Studio) (?:\w+ ){0,2}(?:error|exception|failed)|Error code: [45]\d\d|invalid_request_error|server_error|got exception|api[ _]key|"model(?:Id)?":|must have required property/i;
 /** Source code and stack frames, as tracebacks and printed templates have them. */
 const CODE =
   /^\s*(?:File "|at \S+ \(|at (?:async|new) |(?:raise|throw|return|except|if|const|let|def|class|import|from|assert) |\/\/|#|[\w.]+\.\w+\(|\{[{%#])|\] {2,}(?:File "|raise |return |\w+ = |[\w.]+\()/;
@@ -40,6 +39,8 @@ const LOG_PREFIX =
   /^(?:[^\w"'{[(<]+|\[[^\]"{]{0,80}\]|\(\w+ pid=\d+\)|\d[\d:.,/TZ+-]{4,}(?= )|(?:ERROR|WARN(?:ING)?|Error)(?::| (?=[\d[]))|[DIWE] (?=[a-z])|[a-z]+_\w+: ){1,12}/;
 /** A field that holds a message, in JSON, logfmt or a Python dictionary. */
 const FIELD = /(?:["'](?:message|msg|error|err|detail)["']\s?:\s*|\b(?:message|msg|error|err)=)(?=["'])/;
+/** In logfmt, the figures that a message is about follow it. */
+const FIGURES = /^(?: \w{1,30}=\d{1,12}\b){1,8}/;
 /** A line with a time or a level of its own is no part of the one before it. */
 const RECORD_START =
   /^\s?(?:\[?\d{4}[-/]\d\d[-/]\d\d[T ]|\[?\d\d:\d\d:\d\d|time=|\(\w+ pid=\d+\)|\[GIN\]|\[?(?:DEBUG|INFO|WARN(?:ING)?|ERROR)\b|data: |event: |build: )/;
@@ -64,7 +65,8 @@ function unwrap(text: string, layers = MAX_LAYERS): ErrorLine {
   }
   if (messages.size === 0) return { message: text.trim(), open: true };
   const quotation = findQuotation(rest);
-  const message = [...messages].join(': ') + (quotation ? ` ${rest.slice(quotation.label)}` : '');
+  const tail = quotation ? ` ${rest.slice(quotation.label)}` : (FIGURES.exec(rest)?.[0] ?? '');
+  const message = [...messages].join(': ') + tail;
   // What stands before the fields may be all that says what failed.
   const losesKind = errorKind(message) === undefined && errorKind(text) !== undefined;
   return { message: losesKind ? text.trim() : message, open: !closed };
@@ -80,7 +82,7 @@ function isReport(line: string): boolean {
   // Nearly all of a log's lines stop here, before the dearer search for a quotation.
   if (!hasReportForm(line)) return false;
   const words = line.slice(0, findQuotation(line)?.start);
-  return hasReportForm(words) && (SUBJECT.test(words) || isOfModels(words));
+  return hasReportForm(words) && speaksOfModels(words);
 }
 
 /** The first line decides whether the text is an error. */
@@ -96,15 +98,19 @@ export function readErrorLine(text: string): ErrorLine | undefined {
   return unwrap(text.replace(LOG_PREFIX, ''));
 }
 
+/** What a shell or a runtime says of a process that died. Only in a server's log is that about a model. */
+export function readCrashLine(text: string): ErrorLine | undefined {
+  const isCrash =
+    text.length < MAX_BARE_MESSAGE && /Segm|segm|core dumped|SIG/.test(text) && errorKind(text) === 'crash';
+  return isCrash ? { message: text.trim(), fatal: true } : undefined;
+}
+
 /** A message that was copied alone has no label, so it must be short, and worded as a known kind of error is. */
 export function isBareMessage(text: string): boolean {
-  return (
-    text.length <= MAX_BARE_MESSAGE &&
-    /\b(?:not|no|must|only|requires|exceed\w*|too|failed|unexpected|unknown)\b/i.test(text) &&
-    !/\b(?:I|we|you|my|when|if)\b|\?/i.test(text) &&
-    !CODE.test(text) &&
-    (isOfModels(text) || (errorKind(text) !== undefined && SUBJECT.test(text)))
-  );
+  if (text.length > MAX_BARE_MESSAGE || /\b(?:I|we|my|when|if)\b|\?/i.test(text) || CODE.test(text))
+    return false;
+  const complains = /\b(?:not|no|must|only|requires|exceed\w*|too|failed|unexpected|unknown)\b/i.test(text);
+  return hasOwnWording(text) || (complains && errorKind(text) !== undefined && speaksOfModels(text));
 }
 
 /** Beside a call or a reply, an exception need not say that it is about one. */
@@ -131,14 +137,16 @@ export function errorContinuation(first: string): ((line: string) => boolean) | 
 export function reporterNote(message: string): NoteRecord {
   const kind = errorKind(message);
   const what =
-    kind === 'refused-call' || kind === 'no-such-tool'
+    kind === 'refused-call' || kind === 'wrong-arguments' || kind === 'no-such-tool'
       ? 'This error is about a call that had already been parsed, so it does not show what the model wrote.'
       : 'An error shows only part of its turn.';
-  const advice =
-    'For the request and every token, record the turn through Tokenscope, or start llama-server with -v.';
+  const advice = 'For the request and every token, record the turn through Tokenscope.';
   return { type: 'note', code: 'error-only', message: `${what} ${advice}` };
 }
 
-export function errorFrame(message: string): FrameRecord {
-  return { type: 'frame', json: { error: { message } } };
+/** With the sizes that llama-server's own error body has beside the message. */
+export function errorFrame(message: string, sizes?: JsonObject): FrameRecord {
+  const [, prompt, size] = /\((\d+) tokens\) exceeds the available context size \((\d+)/.exec(message) ?? [];
+  const stated = prompt === undefined ? sizes : { n_prompt_tokens: Number(prompt), n_ctx: Number(size) };
+  return { type: 'frame', json: { error: { message, ...stated } } };
 }

@@ -1,7 +1,7 @@
 /** What a paste holds when it has no token lines: the text that the parser saw, or a reply beside the log. */
 import { isObject, parseJson } from '../../base/json';
 import type { Importer, Line } from '../importer';
-import { hasCall } from '../model-text';
+import { hasCall, isModelText } from '../model-text';
 import { PARSING_ENTRY, type Entry } from './entries';
 import type { Task } from './task';
 import type { Tasks } from './tasks';
@@ -45,11 +45,14 @@ export class Excerpt {
     if (this.otherLength < MAX_OTHER_LENGTH) this.others.push({ text, number: line, ending: '\n' });
   }
 
-  /** Model text beside an error is what the error is about. */
+  /** Model text beside an error is what the error is about. Beside a log with no turn, it is one by itself. */
   addModelText(): void {
     const text = this.others.map((line) => line.text).join('\n');
+    if (this.parsed || /\{[%{]/.test(text) || !hasCall(text)) return;
     const [failed] = this.tasks.where((task) => task.error !== undefined && !hasCall(task.error));
-    if (failed && !this.parsed && !/\{[%{]/.test(text) && hasCall(text)) failed.add({ type: 'text', text });
+    const task =
+      failed ?? (this.tasks.turnCount === 0 && isModelText(text) ? this.tasks.create() : undefined);
+    task?.add({ type: 'text', text });
   }
 
   /** Hands the lines that are not the log's to the readers of other forms, until one finds a turn. */

@@ -2,15 +2,24 @@
 import type { RequestRecord } from '../../trace/records';
 import { errorKind, type ErrorKind } from '../../apis/error-kinds';
 import { quotedOutput } from '../../apis/quoted-output';
+import type { ErrorLine } from './error-lines';
 import type { Task } from './task';
 import type { Tasks } from './tasks';
 
 /** Errors that come of what the model wrote, and so belong to a task that ran. */
 const OF_OUTPUT = /parse input|Invalid diff|unparsed|does not match|grammar stack|type_error\.316/;
+/** The kinds in which one failure is told, as it passes from one part of a program to the next. */
+const FAMILIES: readonly (readonly ErrorKind[])[] = [
+  ['gave-up', 'refused-call', 'wrong-arguments', 'no-such-tool', 'no-call'],
+  ['schema', 'grammar'],
+  ['unknown-architecture', 'bad-model-file', 'out-of-memory', 'back-end', 'model-load', 'crash'],
+];
 const NEARBY_LINES = 200;
 const CANCEL_LINES = 5000;
 
 export class Failures {
+  /** How many errors the log has told of. */
+  count = 0;
   private lastError: { task: Task; line: number } | undefined;
   /** Errors that ended a stream. The server cancels that stream's task next, and so names it. */
   private streamed: { message: string; line: number; likeliest: Task | undefined }[] = [];
@@ -21,6 +30,7 @@ export class Failures {
   /** Gives the task that failed, unless this error only repeats the last. */
   add(message: string, line: number, request?: RequestRecord, owner?: Task): Task | undefined {
     const { lastError } = this;
+    this.count++;
     const near = lastError && line - lastError.line < NEARBY_LINES ? lastError.task : undefined;
     // The parser's warning comes just before the error that it throws.
     const same =
@@ -36,17 +46,25 @@ export class Failures {
   }
 
   /** A traceback, or a retry, tells of one failure on several lines. Gives the task, if it is a new one. */
-  addPasted(message: string, line: number): Task | undefined {
+  addPasted({ message, fatal = false }: ErrorLine, line: number): Task | undefined {
     const last = this.pasted;
     const kind = errorKind(message);
     const quoted = quotedOutput(message)?.text.trim();
     const agree = (a: string | undefined, b: string | undefined): boolean => !a || !b || a === b;
-    if (last && line - last.line < NEARBY_LINES && agree(kind, last.kind) && agree(quoted, last.quoted)) {
+    const isAlike =
+      agree(kind, last?.kind) ||
+      FAMILIES.some((family) => [kind, last?.kind].every((one) => one && family.includes(one)));
+    // A crash may come after any error, and after a long dump of stacks.
+    const isNear = last && line - last.line < NEARBY_LINES;
+    const follows = kind === 'crash' ? Boolean(isNear) || last?.task.crashed : isNear && isAlike;
+    if (last && follows && agree(quoted, last.quoted)) {
       this.add(message, line, undefined, last.task);
+      last.task.crashed ||= fatal;
       this.pasted = { task: last.task, line, kind: kind ?? last.kind, quoted: quoted ?? last.quoted };
       return undefined;
     }
     const task = this.add(message, line);
+    if (task) task.crashed = fatal;
     this.pasted = task && { task, line, kind, quoted };
     return task;
   }
@@ -80,6 +98,7 @@ export class Failures {
     const culprit = this.culprit(message, line);
     for (const task of shown.length > 0 ? shown : [culprit ?? this.tasks.create()]) {
       task.fail(message);
+      task.crashed = true;
       if (shown.length < 2) continue;
       const text = `${shown.length} turns were running when the server died, and the log does not say which one caused it.`;
       task.add({ type: 'note', code: 'shared-abort', message: text });

@@ -20,6 +20,7 @@ export class ForkEntries {
     }
     const id = asCount(fields.id_task);
     const chunk = asString(fields.to_send);
+    if (!entry.text.startsWith('VERB')) log.warnings.read(entry, id);
     if (fields.msg === 'build info')
       log.restart(`b${asCount(fields.build) ?? ''}-${asString(fields.commit) ?? ''}`, line);
     if (log.tasks.server.flavor !== 'fork') log.describe({ flavor: 'fork' });
@@ -27,6 +28,8 @@ export class ForkEntries {
     else if (fields.msg === 'request') this.readRequest(fields, line);
     else if (id !== undefined) this.readTask(id, fields, { ...entry, slot: asCount(fields.id_slot) });
     else if (fields.msg === 'next token') log.damaged(line, 'it is not a whole token line');
+    else if (/^\s?ERR /.test(entry.text))
+      log.traffic.failures.addPasted({ message: String(fields.msg) }, line);
   }
 
   private readRequest({ tid, path, request, response }: JsonObject, line: number): void {
@@ -61,7 +64,8 @@ export class ForkEntries {
       task?.release(line);
       log.traffic.settle(line);
     } else if (prompt !== undefined) log.task(id, entry).add({ type: 'prompt', text: prompt });
-    else if (error !== undefined) {
+    // Before `task error` it may log the same error in other words.
+    else if (error !== undefined && !String(fields.msg).endsWith('releasing slot')) {
       log.parameters.clear();
       log.traffic.failures.add(error, line, undefined, log.task(id, entry));
     }

@@ -1,16 +1,20 @@
-/** The logs of llama.cpp and ik_llama.cpp, and error text, which is a log of one entry. */
-import { loggedMessage, LogSources } from './sources';
+/** A server's log, and error text, which is a log of one entry. */
+import { loggedMessage, LogSources, type SourceReader } from './sources';
+import { ownWords } from '../../apis/error-kinds';
+import { makeOfWords } from '../../apis/server-make';
 import { isObject } from '../../base/json';
 import { Failure } from '../../base/failure';
+import { SERVER_NAMES, type ServerFlavor } from '../../trace/records';
 import type { Importer, Line, LineReader, TurnSink } from '../importer';
 import { jsonImporter, sseImporter } from '../http/reader';
 import { dumpImporter } from './dump';
 import { EntryJoiner, startsEntry, type Entry } from './entries';
-import { readErrorLine, reporterNote } from './error-lines';
+import { readCrashLine, readErrorLine, reporterNote, type ErrorLine } from './error-lines';
 import { Excerpt } from './excerpt';
 import { ForkEntries } from './fork';
 import { FORK_LINE } from './fork-line';
 import { MainlineEntries } from './mainline';
+import { hostOfLine, isErrorLevel } from './other-servers';
 import { ServerLog } from './server-log';
 
 const NO_TOKENS =
@@ -22,9 +26,10 @@ const QUOTING =
   /^(?:Pars(?:ing|ed) |Partial parse|Matched tool|converted request|launching slot|Grammar |Failed to parse up to)/;
 /** Errors that the server's libraries print with no heading. */
 const SERVERS_OWN = /^(?:[a-z]+_\w+: |parse: |got exception|Failed to parse )/;
+const NAMING_REACH = 300;
 const MESSAGE_KEY = /error|message$|^msg$|^details?$/i;
 
-class LogReader implements LineReader {
+class LogReader implements SourceReader {
   private readonly log: ServerLog;
   private readonly mainline: MainlineEntries;
   private readonly fork: ForkEntries;
@@ -34,6 +39,8 @@ class LogReader implements LineReader {
   private dump: LineReader | undefined;
   private verbose = false;
   private lastLine = 0;
+  /** The servers that a paste names beside its errors, as in a traceback's paths. */
+  private readonly named = new Set<ServerFlavor>();
 
   constructor(sink: TurnSink) {
     this.log = new ServerLog(sink);
@@ -57,6 +64,7 @@ class LogReader implements LineReader {
     this.joiner.pause();
     this.log.traffic.failures.expire(Infinity);
     for (const task of this.log.tasks.where(({ at }) => at.release !== undefined)) task.end();
+    this.log.sumUp();
   }
 
   end(): void {
@@ -67,7 +75,12 @@ class LogReader implements LineReader {
     if (!log.hasTokens) excerpt.addModelText();
     log.end(this.lastLine);
     if (!log.hasTokens) excerpt.readOthers([sseImporter, jsonImporter]);
-    if (log.tasks.turnCount === 0) throw new Failure('bad-input', log.hasRefusals ? LLAMA_LOG : NO_TOKENS);
+    log.sumUp();
+  }
+
+  endEmpty(): void {
+    if (this.log.hasRefusals) throw new Failure('bad-input', LLAMA_LOG);
+    if (!this.log.sumUp(true)) throw new Failure('bad-input', NO_TOKENS);
   }
 
   private entry(entry: Entry): void {
@@ -77,33 +90,61 @@ class LogReader implements LineReader {
       this.fork.read(entry);
       return;
     }
+    // A verbose log prints prompts, whose lines may be those of any log.
+    const isServers = !this.verbose || entry.headed;
+    const host = this.verbose ? undefined : hostOfLine(text);
+    if (host) log.describe({ flavor: host });
+    if (isServers && !QUOTING.test(text)) log.warnings.read(entry);
     if (log.parameters.read(text, line) || log.readSampling(entry) || this.mainline.read(entry)) return;
     // The first token's text may be parsed before its line is logged.
     this.verbose ||= log.hasTokens || text.startsWith('sending result for task');
     if ((!this.verbose && this.excerpt.read(entry)) || QUOTING.test(text)) return;
-    const error = readErrorLine(text);
-    // A verbose log prints prompts, whose lines may be the errors of earlier calls.
-    const isPrompt = this.verbose && !entry.headed && !error?.fatal && !SERVERS_OWN.test(text);
-    if (error === undefined || isPrompt) {
-      if (!this.verbose && !entry.headed) this.excerpt.keep(entry);
-    } else if (error.fatal && log.hasTokens) log.traffic.abort(error.message, line);
-    // The turn that goes on without its grammar says why.
-    else if (!(log.hasTokens && error.message.startsWith('error parsing grammar'))) {
-      // A request that fails while it is read is never posted.
-      if (text.startsWith('got exception')) log.parameters.claim();
-      const { failures } = log.traffic;
-      const task =
-        entry.headed || log.hasTokens
-          ? failures.add(error.message, line, undefined, log.tasks.find(entry.task))
-          : failures.addPasted(error.message, line);
-      if (!this.verbose) task?.add(reporterNote(error.message));
-      log.traffic.settle(line);
+    const error =
+      readErrorLine(text) ?? (this.verbose || !this.isServersLog ? undefined : readCrashLine(text));
+    if (error && (!this.verbose || entry.headed || error.fatal || SERVERS_OWN.test(text)))
+      this.addError(error, entry);
+    else if (entry.isError ?? (this.isServersLog && !this.verbose && isErrorLevel(text)))
+      log.warnings.add('unexplained', entry);
+    else if (!this.verbose && !entry.headed) {
+      this.excerpt.keep(entry);
+      const make = this.isServersLog ? undefined : makeOfWords(text.slice(0, NAMING_REACH));
+      if (make) this.named.add(make);
     }
+  }
+
+  private get isServersLog(): boolean {
+    return SERVER_NAMES[this.log.tasks.server.flavor] !== null;
+  }
+
+  private addError(error: ErrorLine, entry: Entry): void {
+    const { log } = this;
+    const { text, line } = entry;
+    const { failures } = log.traffic;
+    if (error.fatal && log.hasTokens) return log.traffic.abort(error.message, line);
+    // The turn that goes on without its grammar says why.
+    if (log.hasTokens && error.message.startsWith('error parsing grammar')) return;
+    // A request that fails while it is read is never posted.
+    const isOfRequest = text.startsWith('got exception');
+    if (isOfRequest) log.parameters.claim();
+    if (!this.isServersLog) {
+      // The message has lost the label that may have named the server.
+      const [named, another] = this.named;
+      const make = makeOfWords(ownWords(text)) ?? (another ? undefined : named);
+      if (make) log.describe({ flavor: make });
+    }
+    const task =
+      log.hasTokens ||
+      entry.task !== undefined ||
+      (entry.headed && (isOfRequest || text.includes('unparsed')))
+        ? failures.add(error.message, line, undefined, log.tasks.find(entry.task))
+        : failures.addPasted(error, line);
+    if (!this.verbose) task?.add(reporterNote(error.message));
+    log.traffic.settle(line);
   }
 }
 
 export const logImporter: Importer = {
-  description: 'logs of llama-server and ik_llama.cpp',
+  description: "a server's log",
   recognises: (line) =>
     loggedMessage(line) !== undefined ||
     /^(?:\w+: )?build:? \d+ \(\w+\) with /.test(line) ||

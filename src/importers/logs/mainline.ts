@@ -9,6 +9,7 @@ const EXCHANGE = /^(?:done )?request: [A-Z]+ (\S+) \S* ?\d{3}/;
 const BUILD = /^(?:\w+: )?build:? (\d+) \((\w+)\) with /;
 const MODEL =
   /^loading model '(?:.*[/\\])?(.+)'|^llama_model_loader: loaded meta data .*? from (?:.*[/\\])?(.+?) \(version/;
+const NEW_PROMPT = /^new prompt, n_ctx_slot = (\d+), .*?n_(?:prompt_)?tokens = (\d+)/;
 const END_TOKEN = /^(?:print_info|llm_load_print_meta): (EO[STGM]) token += (\d{1,9}) '(.+)'/;
 
 function samplerSettings(text: string): JsonObject {
@@ -30,6 +31,7 @@ export class MainlineEntries {
 
   /** False for an entry that it does not know. */
   read(entry: Entry): boolean {
+    if (entry.headed && this.log.tasks.server.flavor === 'unknown') this.log.describe({ flavor: 'mainline' });
     if (entry.task !== undefined) return this.readSlot(entry.task, entry);
     return this.readExchange(entry) || this.readQueue(entry) || this.readStart(entry);
   }
@@ -38,7 +40,7 @@ export class MainlineEntries {
     const { log } = this;
     const { text, line } = entry;
     const token = TOKEN_ENTRY.exec(text);
-    if (log.tasks.server.flavor === 'unknown') log.describe({ flavor: 'mainline' });
+    const [, size, prompt] = NEW_PROMPT.exec(text) ?? [];
     if (token) {
       const piece = closedPiece(text.slice(token[0].length));
       if (piece === undefined) log.damaged(line, "its token's text has no closing quote");
@@ -53,7 +55,9 @@ export class MainlineEntries {
         log.claimParameters(task);
       if (this.sampler) task.add({ type: 'settings', values: this.sampler });
       this.sampler = undefined;
-    } else if (text.startsWith('stop processing')) {
+    } else if (Number(prompt) >= Number(size))
+      log.task(id, entry).sizes = { n_prompt_tokens: Number(prompt), n_ctx: Number(size) };
+    else if (text.startsWith('stop processing')) {
       log.tasks.find(id)?.release(line);
       log.traffic.settle(line);
     } else return false;

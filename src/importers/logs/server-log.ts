@@ -9,6 +9,7 @@ import { printedPiece, refusedToken } from './piece-text';
 import type { Task } from './task';
 import { Tasks } from './tasks';
 import { Traffic } from './traffic';
+import { Warnings } from './warnings';
 
 const TRIGGERED = /^Grammar triggered on (?:token (\d{1,9}) \(`(.*)`\)|regex: '(.*)')/s;
 /** A token is logged within a few lines of its sampling. */
@@ -18,6 +19,7 @@ export class ServerLog {
   readonly tasks: Tasks;
   readonly traffic: Traffic;
   readonly parameters = new Parameters();
+  readonly warnings = new Warnings();
   hasTokens = false;
   /** One thread samples a token and logs it, so these belong to the next token's line. */
   private refusal: { id: number; piece: Piece; line: number; alone: boolean } | undefined;
@@ -102,7 +104,20 @@ export class ServerLog {
     return Boolean(refused ?? fired);
   }
 
+  /** Gives the warnings since the last time a turn of their own. False if there is nothing to say. */
+  sumUp(evenIfQuiet = false): boolean {
+    const { failures } = this.traffic;
+    const summary = this.warnings.take(failures.count, this.hasTokens);
+    failures.count = 0;
+    const { model, build } = this.tasks.server;
+    const showsServer = summary.requests > 0 || (model ?? build) !== undefined;
+    if (summary.warnings.length === 0 && !(evenIfQuiet && showsServer)) return false;
+    this.tasks.sumUp(summary);
+    return true;
+  }
+
   end(line: number): void {
+    this.warnings.end();
     this.traffic.finish(line);
     if (this.unplacedRefusals === 0) return;
     const message = `The grammar refused a sampled token ${this.unplacedRefusals === 1 ? 'once' : `${this.unplacedRefusals} times`} at a place that the log does not show. A "Resampling because" line counts only just before its token's line.`;

@@ -1,5 +1,4 @@
 /** One file may hold the logs of several servers, as a router's does, and each line may be wrapped in JSON. */
-import { isFailure } from '../../base/failure';
 import { asObject, asString, parseJson } from '../../base/json';
 import type { Line, LineReader, TurnSink } from '../importer';
 import { ROUTER_PORT } from '../unwrap/prefixes';
@@ -12,16 +11,21 @@ export function loggedMessage(line: string): string | undefined {
   return type === 'log' ? asString(msg) : undefined;
 }
 
+export interface SourceReader extends LineReader {
+  /** The whole file gave no turn: say that the log is quiet, or throw why it cannot be read. */
+  endEmpty(): void;
+}
+
 /** Gives each server's lines to a reader of its own, since each numbers its tasks from 0. */
 export class LogSources implements LineReader {
   /** By port; the file's own lines have none. */
-  private readonly readers = new Map<string, LineReader>();
+  private readonly readers = new Map<string, SourceReader>();
   private hasChildren = false;
   private turnCount = 0;
 
   constructor(
     private readonly sink: TurnSink,
-    private readonly open: (sink: TurnSink) => LineReader,
+    private readonly open: (sink: TurnSink) => SourceReader,
   ) {}
 
   line(line: Line, port = ''): void {
@@ -46,19 +50,11 @@ export class LogSources implements LineReader {
   }
 
   end(): void {
-    let refusal: Error | undefined;
-    for (const reader of this.readers.values()) {
-      try {
-        reader.end();
-      } catch (error) {
-        if (!isFailure(error, 'bad-input')) throw error;
-        refusal = error;
-      }
-    }
-    if (refusal && this.turnCount === 0) throw refusal;
+    for (const reader of this.readers.values()) reader.end();
+    if (this.turnCount === 0) [...this.readers.values()].at(-1)?.endEmpty();
   }
 
-  private readerOf(port: string): LineReader {
+  private readerOf(port: string): SourceReader {
     const known = this.readers.get(port);
     if (known) return known;
     const turns: number[] = [];

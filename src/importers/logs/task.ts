@@ -52,6 +52,10 @@ export class Task {
   prompt: string | undefined;
   settings: JsonObject = {};
   error: string | undefined;
+  /** The server died while it ran. */
+  crashed = false;
+  /** The sizes of its prompt and its context, under the names that an error's body gives them. */
+  sizes: JsonObject | undefined;
   hasRequest = false;
   /** Its request asks for a stream, so no whole response is its reply. */
   streams = false;
@@ -128,7 +132,7 @@ export class Task {
   }
 
   fail(message: string): void {
-    if (this.error !== message) this.add(errorFrame(message));
+    if (this.error !== message) this.add(errorFrame(message, this.sizes));
     this.error = message;
   }
 
@@ -144,7 +148,8 @@ export class Task {
     this.ended = true;
     this.noteLosses();
     const over = this.at.release !== undefined || this.error !== undefined || this.tokens.length === 0;
-    if (this.replyEnded || (over && !this.hasReply && !this.cancelled) || this.error !== undefined) {
+    if (this.crashed) this.add({ type: 'end', reason: 'server-lost' });
+    else if (this.replyEnded || (over && !this.hasReply && !this.cancelled) || this.error !== undefined) {
       this.add({ type: 'end', reason: 'complete' });
     } else if (this.cancelled) this.add({ type: 'end', reason: 'client-left' });
     else this.add({ type: 'end', reason: 'stopped', message: 'The log stops before the end of the turn.' });

@@ -1,5 +1,11 @@
 /** The tasks that a log has open, and the turns that they become. */
-import { header, type NoteRecord, type ServerRecord, type TraceRecord } from '../../trace/records';
+import {
+  header,
+  type LogRecord,
+  type NoteRecord,
+  type ServerRecord,
+  type TraceRecord,
+} from '../../trace/records';
 import { MAX_EARLY_NOTES, type TurnSink } from '../importer';
 import { Task } from './task';
 
@@ -20,7 +26,9 @@ export class Tasks {
 
   /** With no ID, it stands for a request that never reached a slot. */
   create(id?: number): Task {
-    const task = new Task(() => this.beginTurn(id === undefined ? undefined : `Task ${id}`));
+    const task = new Task(({ at }) =>
+      this.beginTurn(id === undefined ? undefined : `Task ${id}`, at.token !== undefined),
+    );
     if (id !== undefined) this.byId.set(id, task);
     this.open.add(task);
     return task;
@@ -59,11 +67,19 @@ export class Tasks {
     for (const [id, known] of this.byId) if (known === task) this.byId.delete(id);
   }
 
-  private beginTurn(label: string | undefined): (record: TraceRecord) => void {
+  sumUp(summary: LogRecord): void {
+    const write = this.beginTurn(undefined, false);
+    write(summary);
+    write({ type: 'end', reason: 'complete' });
+  }
+
+  private beginTurn(label: string | undefined, hasTokens: boolean): (record: TraceRecord) => void {
     const turn = this.turnCount++;
     const write = (record: TraceRecord): void => this.sink(turn, record);
     write(header('import', label === undefined ? {} : { label }));
-    if (this.server.flavor !== 'unknown' && (this.server.model ?? this.server.build)) write(this.server);
+    // An excerpt may be of either build, whose tokens are judged differently.
+    const isSure = !hasTokens || (this.server.model ?? this.server.build) !== undefined;
+    if (this.server.flavor !== 'unknown' && isSure) write(this.server);
     for (const [id, piece] of this.pieces) write({ type: 'piece', id, piece });
     this.earlyNotes.splice(0).forEach(write);
     return write;

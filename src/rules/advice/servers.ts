@@ -70,7 +70,7 @@ export const SERVER_TERMS: Readonly<Record<ServerFlavor, ServerTerms>> = {
     keepCache: 'Keep the model loaded with `OLLAMA_KEEP_ALIVE`, and raise `OLLAMA_NUM_PARALLEL`.',
     readLog: 'Start Ollama with `OLLAMA_DEBUG=2`, and open its log of this request.',
     context: 'with `PARAMETER num_ctx` in the Modelfile, or `OLLAMA_CONTEXT_LENGTH`',
-    template: 'as `TEMPLATE` in its Modelfile',
+    template: 'as `TEMPLATE` in a Modelfile',
     thinkingOff: 'with `"think": false`, or `"reasoning_effort": "none"` on `/v1`',
     replyLimit: '`num_predict`',
     parsers: {
@@ -153,7 +153,7 @@ export const SERVER_TERMS: Readonly<Record<ServerFlavor, ServerTerms>> = {
     saveMemory: 'Load the model with a lower Context Length or GPU Offload, or use a smaller quantisation.',
     readLog: "Read LM Studio's Developer Logs of this request, or run `lms log stream`.",
     context: "with Context Length in the model's load settings",
-    template: 'under Prompt Template in its settings',
+    template: 'under Prompt Template',
   },
   unknown: UNKNOWN,
 };

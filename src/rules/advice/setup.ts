@@ -20,6 +20,7 @@ export interface Setup {
   /** The server passed on a call in this turn, so it has a parser for the dialect. */
   parsesCalls: boolean;
   reasons: boolean;
+  promptTokens?: number;
   /** The reply's tokens, or 0 where they are not known. */
   written: number;
 }
@@ -41,6 +42,7 @@ export function setupOf(turn: Partial<AnalysedTurn> = {}): Setup {
     },
     parsesCalls: (message?.calls.length ?? 0) > 0,
     reasons: Boolean(message?.reasoning),
+    promptTokens: turn.usage?.prompt,
     written: turn.tokens?.count ?? 0,
   };
   known.set(turn, made);

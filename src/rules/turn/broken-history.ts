@@ -1,9 +1,9 @@
-import { errorKind } from '../../apis/error-kinds';
 import { DIALECTS } from '../../dialects/registry';
 import { asString, isObject, parseJson } from '../../base/json';
 import { plural, quote } from '../../base/quote';
 import type { DraftFinding, Rule, RuleContext } from '../rule';
 import { parseRequest, type Utterance } from '../../apis/conversation';
+import { MEND_HISTORY } from './error-explanations';
 
 type EarlierCall = Extract<Utterance, { kind: 'call' }>;
 
@@ -28,24 +28,6 @@ function* invalidCalls(calls: EarlierCall[]): Generator<DraftFinding> {
       `Its arguments are ${quote(first.text, 200)}.`,
       'Servers refuse such a request, or the model learns from the broken call.',
     ],
-  };
-}
-
-/** Where the request is not at hand, the server's error is the only sign of what it held. */
-function* reportedCalls({ evidence }: RuleContext): Generator<DraftFinding> {
-  const kinds = evidence.reply.errors.map(errorKind);
-  const fault = kinds.includes('earlier-arguments')
-    ? 'An earlier call in the request has arguments that are not JSON'
-    : kinds.includes('earlier-result')
-      ? 'The earlier calls in the request and their results do not pair up'
-      : undefined;
-  if (fault === undefined || evidence.requestBody !== undefined) return;
-  yield {
-    severity: 'warning',
-    cause: 'client',
-    kind: 'reported',
-    statement: fault,
-    evidence: ["The server's error says so. The turn that made the call shows how it broke."],
   };
 }
 
@@ -101,7 +83,8 @@ export const brokenHistory: Rule = {
   advice: ["Make the client send back each call with the server's ID, followed by its result."],
   adviceByKind: {
     'servers-id': ["Update the server to a build that keeps the model's own call IDs."],
-    reported: ['Start a new conversation, or make the agent drop or repair the broken call.'],
+    reported: MEND_HISTORY,
+    'invalid-call': MEND_HISTORY,
   },
   consequences: ['server-error'],
   *check(context) {
@@ -109,7 +92,6 @@ export const brokenHistory: Rule = {
       (said) => said.kind === 'call',
     );
     yield* invalidCalls(calls);
-    yield* reportedCalls(context);
     yield* foreignIds(context, calls);
   },
 };

@@ -114,9 +114,7 @@ export const missingFromPrompt: Rule = {
   title: 'The model was not shown what the client sent',
   advice: ['tool-template'],
   adviceByKind: {
-    'dropped-tools': [
-      'The server passes on only plain function tools. Have the agent offer them so, or switch them off in it.',
-    ],
+    'dropped-tools': ['function-tools'],
     cut: ['raise-context', 'tell-context'],
     shifted: ['raise-context', 'tell-context'],
   },

@@ -1,101 +1,26 @@
-import { errorKind, type ErrorKind } from '../../apis/error-kinds';
+import { errorKind, errorRank, type ErrorKind } from '../../apis/error-kinds';
+import type { Message } from '../../apis/api';
 import { parseRequest } from '../../apis/conversation';
 import { quotedOutput, type QuotedOutput } from '../../apis/quoted-output';
 import { asArray } from '../../base/json';
-import { quote } from '../../base/quote';
+import { plural, quote } from '../../base/quote';
 import { dialectOfText } from '../../dialects/registry';
 import { scanText } from '../../dialects/scanner';
 import type { Call } from '../../dialects/types';
 import { lastCharacter } from '../../turn/calls';
-import type { Cause } from '../../turn/types';
-import type { Step } from '../advice/steps';
 import type { DraftFinding, Rule, RuleContext } from '../rule';
+import { EXPLANATIONS, type Explanation } from './error-explanations';
 
-const MEND_HISTORY = 'Start a new conversation, or make the agent drop or repair the broken call.';
+const MAX_WEIGHED = 50;
+const MAX_OTHERS = 3;
 
-interface Explanation {
-  cause: Cause;
-  meaning: string;
-  advice: readonly Step[];
-  /** In place of the words that say who failed. */
-  headline?: string;
+/** llama-server prints a template's source before or after what went wrong in it, and a whole grammar after. */
+function gistOf(error: string): string {
+  const gist = /^Error: (.+)|^(.+?) at row \d+, column|(error parsing grammar: .+)/m.exec(
+    error.slice(0, 4000),
+  );
+  return gist && !quotedOutput(error) ? gist.slice(1).join('') : error;
 }
-
-const EXPLANATIONS: Readonly<Record<ErrorKind, Explanation>> = {
-  'no-tools': {
-    cause: 'server',
-    meaning: 'As it is set up, the server takes no tools for this model.',
-    advice: ['enable-tools'],
-  },
-  'prompt-cut': {
-    cause: 'server',
-    headline: 'The server cut the prompt to fit its context',
-    meaning: 'The model did not see the part that was cut, which often holds the tools and the instructions.',
-    advice: ['raise-context'],
-  },
-  'no-key': {
-    cause: 'client',
-    meaning: 'The server wants an API key, and the request has none or a wrong one.',
-    advice: ['Give the agent the key that the server was started with.'],
-  },
-  template: {
-    cause: 'template',
-    meaning: 'The chat template could not make a prompt of this request, so the model never ran.',
-    advice: ['own-template', 'other-build'],
-  },
-  'earlier-arguments': {
-    cause: 'unknown',
-    meaning: 'The arguments of an earlier call in the request are not JSON.',
-    advice: [MEND_HISTORY],
-  },
-  'earlier-result': {
-    cause: 'unknown',
-    meaning: 'The earlier calls in the request and their results do not pair up.',
-    advice: [MEND_HISTORY],
-  },
-  context: {
-    cause: 'client',
-    meaning: 'The conversation does not fit the context.',
-    advice: ['raise-context', 'Or have the agent shorten the conversation sooner.'],
-  },
-  grammar: {
-    cause: 'grammar',
-    meaning: 'The grammar could not be built, or could not take a token.',
-    advice: ['other-build', 'Send the tools one at a time, to find a schema that the grammar cannot hold.'],
-  },
-  'no-such-tool': {
-    cause: 'unknown',
-    headline: 'A call names a tool that the agent does not have',
-    meaning: 'Either the model wrote that name, or the parser cut it out wrongly.',
-    advice: ["Compare the name with the request's tools and with the model's raw text."],
-  },
-  'bad-request': {
-    cause: 'client',
-    meaning: 'The request lacks a part that the API requires.',
-    advice: ['Add the part that the error names to the request.'],
-  },
-  unsupported: {
-    cause: 'unknown',
-    meaning: 'The server does not take a part of the request, which other servers may.',
-    advice: ['Make the agent leave out the part that the error names, or update the server.'],
-  },
-  'split-character': {
-    cause: 'parser',
-    meaning: 'The server cannot write part of a character as JSON.',
-    advice: ['other-build'],
-  },
-  'refused-call': {
-    cause: 'unknown',
-    headline: "A call's arguments were refused",
-    meaning: 'Either the model wrote them so, or they were damaged on the way to the agent.',
-    advice: ["Compare the arguments with the tool's schema and with the model's raw text."],
-  },
-  'gave-up': {
-    cause: 'unknown',
-    meaning: 'The parser gave up. Without a whole call to check, the fault may be its own or in the text.',
-    advice: ['other-build', 'read-log'],
-  },
-};
 
 /** A parser that is built from the tools rightly refuses a call that they do not allow. */
 function isSound({ evidence, reading }: RuleContext, call: Call): boolean {
@@ -141,32 +66,49 @@ function judgeParser(context: RuleContext, error: string): Partial<Explanation> 
   return { cause, meaning: 'The parser gave up on a call whose syntax is broken.' };
 }
 
+function kindOf({ evidence }: RuleContext, error: string): ErrorKind | undefined {
+  const kind = evidence.status === 401 ? 'no-key' : errorKind(error);
+  // Templates that want the roles in an order say the same of a late system message as of any other.
+  const isLate = ({ role }: Message, at: number): boolean =>
+    at > 0 && (role === 'system' || role === 'developer');
+  return kind === 'roles' && parseRequest(evidence.requestBody).messages.some(isLate) ? 'late-system' : kind;
+}
+
 function errorFinding(context: RuleContext, errors: readonly string[]): Omit<DraftFinding, 'severity'> {
-  const { status, reply, header } = context.evidence;
+  const { status, reply, header, end } = context.evidence;
   const refused = status !== null && status >= 400;
-  const error =
-    errors.find((one) => quotedOutput(one) !== undefined) ??
-    errors.find((one) => errorKind(one) !== undefined) ??
-    errors[0] ??
-    '';
-  const kind = status === 401 ? 'no-key' : errorKind(error);
+  // A log or a paste may tell of one failure a great many times.
+  const ranked = [...new Set(errors)]
+    .slice(0, MAX_WEIGHED)
+    .map((text) => ({ text, rank: quotedOutput(text) ? -1 : errorRank(text) }))
+    .sort((a, b) => a.rank - b.rank);
+  const [{ text: error, rank } = { text: '', rank: 0 }, ...others] = ranked;
+  const isImported = header?.source === 'import';
+  const crashed = isImported && end?.reason === 'server-lost';
+  const kind = kindOf(context, error) ?? (crashed ? 'crash' : undefined);
   const { cause, meaning, headline }: Partial<Explanation> = {
     ...(kind && EXPLANATIONS[kind]),
     ...(kind === 'gave-up' && judgeParser(context, error)),
+    // Ollama decides by the model's template, and other servers by their flags.
+    ...(kind === 'no-tools' && context.turn.serverMake === 'ollama' && { cause: 'template' }),
+    ...(crashed && { headline: EXPLANATIONS.crash.headline }),
   };
   // Pasted error text may be a client's own.
-  const isPasted = header?.source === 'import' && !reply.streamed;
-  const failed = headline ?? (isPasted ? 'The turn ended in an error' : 'The server failed');
+  const failed =
+    headline ?? (isImported && !reply.streamed ? 'The turn ended in an error' : 'The server failed');
   const what = refused ? `The server answered HTTP ${status}` : failed;
-  const others = [...new Set(errors)].filter((one) => one !== error).slice(0, 3);
+  const gist = gistOf(error);
+  const isRepeated = errors.length > MAX_OTHERS + 1 && others.every((other) => other.rank === rank);
   return {
     cause,
-    kind: kind ?? (refused ? 'refused' : 'failed'),
-    statement: error === '' ? what : `${what}: ${quote(error, 100)}`,
+    kind:
+      kind === 'gave-up' && cause === 'parser' ? 'sound-call' : (kind ?? (refused ? 'refused' : 'failed')),
+    statement: error === '' ? what : `${what}: ${quote(gist, 100)}`,
     evidence: [
       ...(meaning ? [meaning] : []),
-      ...(error.length > 100 ? [`In full: ${quote(error, 1500)}`] : []),
-      ...others.map((other) => `With it came ${quote(other, 300)}.`),
+      ...(error.length > 100 || gist !== error ? [`In full: ${quote(error, 1500)}`] : []),
+      ...(isRepeated ? [`Such an error came ${plural(errors.length, 'time')}.`] : []),
+      ...others.slice(0, MAX_OTHERS).map(({ text }) => `With it came ${quote(text, 300)}.`),
     ],
   };
 }
@@ -177,10 +119,15 @@ export const serverError: Rule = {
   advice: ['read-log', 'other-build'],
   adviceByKind: {
     ...Object.fromEntries(Object.entries(EXPLANATIONS).map(([kind, { advice }]) => [kind, advice])),
-    unreachable: ['start-server'],
+    'sound-call': [
+      'other-build',
+      'own-template',
+      "If it stays, report the call to the server's maintainers.",
+    ],
+    'server-lost': EXPLANATIONS.crash.advice,
     'no-answer': ['start-server'],
   },
-  consequences: ['truncated-call', 'unparsed-call', 'stream-protocol'],
+  consequences: ['truncated-call', 'unparsed-call', 'stream-protocol', 'schema-violation', 'unknown-tool'],
   reportsServerError: true,
   unprovable: true,
   *check(context) {

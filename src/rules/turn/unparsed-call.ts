@@ -8,6 +8,7 @@ import { offeredTools } from '../../turn/dialect-choice';
 import type { DraftFinding, Rule, RuleContext } from '../rule';
 import { forbidsCalls, lostAttempt, questionOf, type LostAttempt } from './call-attempts';
 import { whyNotSound } from './call-problems';
+import { templateFault } from './template-calls';
 
 type Verdict = Pick<DraftFinding, 'severity' | 'kind' | 'cause' | 'remark' | 'evidence'>;
 
@@ -42,7 +43,7 @@ function verdictOn(context: RuleContext, call: Call, kind: string): Verdict {
   const doubt = whyNotSound(context, call);
   if (doubt !== undefined) return { severity: 'error', kind, evidence: [doubt] };
   const evidence = [`The model wrote a whole call in the ${quote(context.turn.dialect)} dialect.`];
-  return { severity: 'error', kind, cause: 'parser', evidence };
+  return templateFault(context, call) ?? { severity: 'error', kind, cause: 'parser', evidence };
 }
 
 function* readCalls(context: RuleContext, message: ClientMessage): Generator<DraftFinding> {
@@ -79,14 +80,20 @@ function* attemptedCall(context: RuleContext): Generator<DraftFinding> {
 export const unparsedCall: Rule = {
   id: 'unparsed-call',
   title: 'A call did not reach the client',
-  advice: ['tool-parser', 'other-build'],
+  advice: ['tool-parser', 'other-build', 'small-context'],
   adviceByKind: {
     forbidden: [
       'Leave the tools out of a request that forbids calls, or have the server leave them out of the prompt.',
     ],
-    'no-markers': ['better-model', 'tool-parser', 'other-build'],
+    'no-markers': ['small-context', 'better-model', 'tool-parser', 'other-build'],
+    'template-writes-none': ['template-with-calls'],
+    'template-spacing': ['respace-template', 'other-build'],
   },
-  adviceByCause: { client: ['Have the agent send its tools in the request.'] },
+  adviceByCause: {
+    client: ['Have the agent send its tools in the request.'],
+    // The call is not in the form that the model should write.
+    unknown: ['tool-parser', 'other-build', 'better-model'],
+  },
   consequences: ['leaked-marker', 'stream-protocol'],
   rightNeeds: 'call',
   *check(context) {
