@@ -27,6 +27,7 @@ const LAYERS = [
   ...PURE_LAYERS,
   ['backends', 'storage'],
   ['exchange', 'telemetry'],
+  ['hooks'],
   ['experiments', 'proxy'],
   ['app'],
   FRONT_ENDS,

@@ -138,6 +138,7 @@ export class TurnAnalysis {
       spans,
       calls,
       message: reply.started ? reply.message : null,
+      guard: evidence.guard,
       delivery: () => (delivery ??= describeDelivery(context)),
       findings: [],
       outcome: outcomeOf(evidence, reading.text.text, spans, calls),

@@ -1,9 +1,9 @@
 /** What Tokenscope needs to know of an API, and the one form in which it reads the requests of all. */
 import { asArray, asObject, asString, isObject, type JsonObject } from '../base/json';
-import type { Translation } from './from-chat';
 import type { ClientCall } from './message';
 import type { Reply } from './reply';
 import { readToolResult } from './tool-result';
+import type { ReplyWriter } from './writer';
 
 export interface Tool {
   name: string;
@@ -47,8 +47,12 @@ export interface Api {
   readRequest(body: JsonObject): RequestContent;
   /** The chat request that llama-server makes of one of these. Absent for chat itself and the raw APIs. */
   toChat?: (body: JsonObject) => JsonObject;
-  /** With this, the proxy can ask the chat route and answer in this API. */
-  fromChat?: Translation;
+  /** With `toChat`: what in a request the chat route cannot answer faithfully, as a noun; nothing if it can. */
+  obstacle?: (body: JsonObject) => string | undefined;
+  /** Absent for the raw APIs, as is `history`. */
+  writer?: (request: JsonObject) => ReplyWriter;
+  /** The request's list of messages, and how one is written in it. */
+  history?: { field: 'messages' | 'input'; write(message: Message): JsonObject[] };
   /** Nothing for a frame of another API. The shape decides, since a saved reply names no route. */
   readerFor(frame: JsonObject): FrameReader | undefined;
   /** Whether this event's data ends a stream, so that an agent that hangs up now has missed nothing. */

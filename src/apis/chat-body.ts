@@ -1,9 +1,8 @@
-import { asObject, asString, type JsonObject, parseJson } from '../base/json';
+import { asObject, asString, type JsonObject } from '../base/json';
+import { rewriteJson } from '../base/json-rewrite';
 import { capabilitiesOf } from '../trace/capabilities';
 import type { ServerRecord } from '../trace/records';
 import type { Api } from './api';
-
-const STRING_OR_NUMBER = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|-?\d[\d.eE+-]*/g;
 
 /** The chat request that this server makes of a request of any API. */
 export function chatRequest(api: Api, request: JsonObject, server: ServerRecord | null): JsonObject {
@@ -18,18 +17,7 @@ export function chatRequest(api: Api, request: JsonObject, server: ServerRecord 
   return api.toChat?.(kept) ?? request;
 }
 
-/**
- * The text of the chat request that the server makes of this one. A template shows the order of keys and the
- * spelling of numbers, and parsing would lose both, so whatever is at risk crosses as a marked string.
- */
+/** The text of the chat request that the server makes of this one. */
 export function chatBody(api: Api, body: string, server: ServerRecord | null, more: JsonObject = {}): string {
-  const mark = crypto.randomUUID();
-  const marked = body.replace(STRING_OR_NUMBER, (found, text?: string, colon?: string) => {
-    if (text === undefined) return String(Number(found)) === found ? found : `"${mark}=${found}"`;
-    return colon && /^"\d+"$/.test(text) ? `"${mark}${found.slice(1)}` : found;
-  });
-  const request = asObject(parseJson(marked)) ?? {};
-  return JSON.stringify({ ...chatRequest(api, request, server), ...more })
-    .replace(new RegExp(String.raw`\\*"${mark}=([^"\\]+)\\*"`, 'g'), '$1')
-    .replaceAll(mark, '');
+  return rewriteJson(body, (request) => ({ ...chatRequest(api, request, server), ...more }));
 }

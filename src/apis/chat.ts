@@ -11,6 +11,8 @@ import {
   systemMessages,
 } from './api';
 import { checkCallDelta, OBJECT_ARGUMENTS } from './call-deltas';
+import { chatCall } from './chat-call';
+import { ChatWriter } from './chat-writer';
 import { isLoadingProgress } from './loading-progress';
 import { emitStreamed, emitWhole, readEntries, UNKNOWN_TOKEN } from './logprobs';
 import type { Reply } from './reply';
@@ -103,6 +105,12 @@ export function readHistoryMessage(sent: JsonObject): Message {
   });
 }
 
+function writeMessage({ role, text: content, calls, callId }: Message): JsonObject[] {
+  const tool_calls =
+    calls.length > 0 ? calls.map((call) => chatCall(call.id, call.name, call.arguments)) : undefined;
+  return [{ role, content, tool_calls, tool_call_id: callId || undefined }];
+}
+
 export const CHAT: Api = {
   id: 'chat',
   paths: ['/v1/chat/completions', '/chat/completions'],
@@ -113,6 +121,8 @@ export const CHAT: Api = {
     // A saved conversation often keeps its system prompt beside the messages.
     messages: [...systemMessages(system), ...asArray(messages).filter(isObject).map(readHistoryMessage)],
   }),
+  writer: (request) => new ChatWriter(request),
+  history: { field: 'messages', write: writeMessage },
   readerFor({ choices }) {
     if (!Array.isArray(choices)) return undefined;
     const choice = asObject(asArray(choices)[0]);
@@ -121,8 +131,3 @@ export const CHAT: Api = {
   },
   isLastEvent: (data) => data === '[DONE]',
 };
-
-/** A call as it stands in the history of a chat request. */
-export function chatCall(id: unknown, name: unknown, input: unknown): JsonObject {
-  return { id, type: 'function', function: { name, arguments: input } };
-}

@@ -160,6 +160,8 @@ export interface ProxyOptions extends ReadingOptions {
   complete?: boolean;
   /** Ask the chat route for `/v1/messages` and `/v1/responses`, so that their tokens show. */
   translate?: boolean;
+  /** Hold each call until it is checked, and mend a bad reply before the client sees it. */
+  guard?: boolean;
   /** Fields to set in each request, under llama-server's names. */
   set?: Record<string, unknown>;
   /** The files of fixes to apply to each request. */

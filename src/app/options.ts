@@ -58,6 +58,7 @@ export const OPTIONS = {
     candidates: v.optional(whole(1, MOST_CANDIDATES)),
     complete: flag,
     translate: flag,
+    guard: flag,
     set: fields,
     fixes: listOf(required),
     compress: flag,

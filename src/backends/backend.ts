@@ -122,11 +122,15 @@ export interface Step {
   text: string;
   tokens: WireToken[];
   afterSampler: boolean;
+  /** How many tokens the reply has, where the frame says. */
+  generated?: number;
 }
 
 /** The model behind a server, asked from a turn's prompt onward. `ids` are the reply's first tokens. */
 export interface Model {
   promptIds(): Promise<number[]>;
+  /** The server's own spelling of a part of a reply. */
+  tokenise(text: string): Promise<number[]>;
   /**
    * The likeliest tokens, before grammar and sampler. With `ahead`, the model writes that many more tokens in the same
    * request, and later questions about its way on need none.

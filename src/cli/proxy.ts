@@ -18,6 +18,7 @@ interface ProxyFlags extends OtlpFlags {
   candidates: number;
   complete?: boolean;
   translate?: boolean;
+  guard?: boolean;
   set?: JsonObject;
   fix?: string[];
   compress: boolean;
@@ -69,6 +70,7 @@ export function registerProxy(program: Command): void {
       '--complete',
       "recover withheld tokens while the agent is idle; this uses the server's prompt cache, so the agent's next request may be slower",
     )
+    .option('--guard', 'hold each call until it is checked, and mend a bad reply before the agent sees it')
     .option(
       '--translate',
       'ask the chat route for /v1/messages and /v1/responses, so that their tokens show live',

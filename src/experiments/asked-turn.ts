@@ -4,25 +4,14 @@ import type { Evidence } from '../turn/evidence';
 import type { AnalysedTurn, TokenDetail } from '../turn/types';
 import { dialectById } from '../dialects/registry';
 import type { Dialect } from '../dialects/dialect';
-import { chatBody } from '../apis/chat-body';
-import { apiAt } from '../apis/registry';
-import { withStampOf } from '../turn/spelled-prompt';
-import { CUT, editJson } from '../base/json-edit';
 import type { Model, Option } from '../backends/backend';
+import { askedBody, COMPARED_CANDIDATES, isSameChance } from '../backends/asking-again';
 import { backendOf } from '../backends/registry';
 import type { Piece } from '../trace/piece';
 import { SERVER_NAMES } from '../trace/records';
 import type { OpenTurn } from './turn-file';
 import type { AnalysisOptions } from '../turn/options';
 import type { Upstream } from '../backends/client';
-
-export const COMPARED_CANDIDATES = 3;
-
-/** Up to the noise of batching. A token that is no longer listed has no `logprob`. */
-export function isSameChance(recorded: number, logprob = -Infinity): boolean {
-  const now = Math.exp(logprob);
-  return Math.abs(recorded - now) <= 0.05 + 0.25 * Math.max(recorded, now);
-}
 
 /** What every task that asks the server again needs. */
 export interface TaskContext {
@@ -34,14 +23,6 @@ export interface TaskContext {
   agentIsBusy?: () => Promise<boolean>;
   /** `fraction` is `null` where the amount of work is not known. */
   onProgress?(message: string, fraction: number | null): void;
-}
-
-function bodyOf({ request, prompt, server }: AnalysedTurn): string {
-  const api = apiAt(request?.path ?? '');
-  const body = request?.body ?? '{}';
-  const chat = api?.toChat ? withStampOf(prompt, chatBody(api, body, server, request?.added)) : body;
-  // `/apply-template` checks the whole request, and refuses `logprobs` on a stream with tools.
-  return editJson(chat, { logprobs: CUT, top_logprobs: CUT });
 }
 
 export class AskedTurn {
@@ -58,7 +39,7 @@ export class AskedTurn {
     const { cannotAsk, server } = this.turn;
     if (cannotAsk !== null) throw new Failure('not-possible', cannotAsk);
     this.evidence = open.analysis.evidence;
-    this.body = bodyOf(this.turn);
+    this.body = askedBody(this.turn);
     model ??= backendOf(server).model?.(context, this.body, this.evidence.requestBody ?? {});
     const make = SERVER_NAMES[server?.flavor ?? 'unknown'] ?? 'this server';
     if (!model)

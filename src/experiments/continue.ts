@@ -1,17 +1,13 @@
 /** Lets the model go on from a position, with no grammar. */
-import { NEUTRAL_SETTINGS } from '../turn/sampler';
+import { scalarSampler } from '../turn/sampler';
 import type { JsonObject } from '../base/json';
-import { pieceBytes, pieceLabel } from '../trace/piece';
+import { pieceBytes } from '../trace/piece';
+import { writeOn } from '../backends/write-on';
 import type { AskedTurn } from './asked-turn';
 import { capabilitiesOf } from '../trace/capabilities';
 import type { AnalysedTurn } from '../turn/types';
 
-const SCALAR_SETTING =
-  /^(?:seed|temperature|top_[kp]|top_n_sigma|min_p|min_keep|typical_p|tfs_z|ignore_eos|penalize_nl|repeat_last_n|(?:repeat|presence|frequency)_penalty|(?:dry|xtc|dynatemp|adaptive)_\w+|mirostat\w*)$/;
 const LIST_SETTINGS = ['samplers', 'dry_sequence_breakers', 'logit_bias'];
-const LONGEST_CHARACTER = 4;
-
-export const GREEDY: JsonObject = { ...NEUTRAL_SETTINGS, temperature: 0, ignore_eos: false };
 
 /** The fork's slots keep some settings until a request replaces them, so an experiment must not send those. */
 const LASTING = ['logit_bias', 'ignore_eos', 'samplers', 'dry_sequence_breakers'];
@@ -23,14 +19,6 @@ export function lastingSettings(
 ): string[] {
   if (capabilitiesOf(server).has('forgets-settings')) return [];
   return LASTING.filter((name) => (settings[name] ?? false) !== false);
-}
-
-export function scalarSampler(settings: JsonObject): JsonObject {
-  return Object.fromEntries(
-    Object.entries(settings).filter(
-      ([name, value]) => SCALAR_SETTING.test(name) && typeof value !== 'object',
-    ),
-  );
 }
 
 /** Lists are taken from the request, since servers report them in shapes that they do not accept. */
@@ -58,27 +46,9 @@ export async function continueText(
   settings: JsonObject,
   length: number,
 ): Promise<string> {
-  const { model, evidence, dialect, turn } = asked;
-  const all = [...ids];
-  let bytes = Buffer.alloc(0);
-  const take = async (id: number): Promise<void> => {
-    all.push(id);
-    const piece = evidence.log.vocabulary.pieceOf(id) ?? (await model.spell(id));
-    bytes = Buffer.concat([bytes, pieceBytes(piece ?? '')]);
-  };
-  for (const id of chosen) await take(id);
-  // Servers refuse to go on from inside a character.
-  for (let step = 1; step < LONGEST_CHARACTER && bytes.toString().endsWith('\uFFFD'); step++) {
-    const [best] = await model.optionsAfter(all);
-    if (best) await take(best.id);
-  }
-  let text = bytes.toString();
-  if ([turn.server?.eosToken, ...(dialect?.endOfTurn ?? [])].includes(text)) return text;
-  for (const step of await model.complete(all, { ...settings, max_tokens: length, logprobs: 1 })) {
-    const id = step.tokens.at(-1)?.id ?? null;
-    text += step.text === '' && id !== null ? pieceLabel((await model.spell(id)) ?? '') : step.text;
-  }
-  return text;
+  const pieces = await Promise.all(chosen.map(async (id) => ({ id, piece: await asked.spell(id) })));
+  const { text, end } = await writeOn(asked.model, asked.turn, [ids, pieces], settings, length);
+  return text + end;
 }
 
 /** What the turn holds around a position, for showing beside a continuation. */

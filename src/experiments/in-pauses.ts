@@ -41,6 +41,7 @@ function keeping(model: Model, kept: Kept): Model {
     return options;
   };
   return {
+    tokenise: (text) => model.tokenise(text),
     promptIds: () => model.promptIds(),
     complete: (ids, settings) => model.complete(ids, settings),
     async post(path, body) {

@@ -10,7 +10,7 @@ import { asObject, type JsonObject } from '../base/json';
 import { sendError, targetOf } from './transport/agent';
 import { Completer, type Completion } from './background/completer';
 import { Control } from './control/routes';
-import { CONTROL_PREFIX, type ProxyEvent } from './control/protocol';
+import { CONTROL_PREFIX, type GuardSetting, type ProxyEvent } from './control/protocol';
 import { apiAt } from '../apis/registry';
 import { Forwarding } from './transport/forward';
 import { isLoopback, refusal, type Allowed } from './transport/origins';
@@ -18,9 +18,10 @@ import { ResumableStreams } from './transport/resumable';
 import { DEFAULT_CANDIDATES } from '../exchange/request';
 import { FileSink } from '../exchange/file-sink';
 import type { Hook } from '../exchange/hook';
-import { hookOfFix } from '../exchange/hooks/registry';
-import { checkSettable, notSetNotes, setting } from '../exchange/hooks/set-fields';
-import { translate } from '../exchange/hooks/translate';
+import { guarding } from '../hooks/guard/guard';
+import { hookOfFix } from '../hooks/registry';
+import { checkSettable, notSetNotes, setting } from '../hooks/set-fields';
+import { translate } from '../hooks/translate';
 import { KnownServer } from '../exchange/known-server';
 import type { Fix } from '../trace/fix';
 import { Tidier, type Tidying } from './background/tidier';
@@ -45,6 +46,7 @@ export interface ProxyOptions extends Partial<Allowed> {
   /** Fields to set in each request, under llama-server's names. */
   set?: JsonObject;
   fixes?: Fix[];
+  guard?: GuardSetting;
   /** Stop after this long with no request and no watcher. */
   idleExitMs?: number;
   /** Recover each turn's withheld tokens while the agent is idle. */
@@ -75,6 +77,8 @@ export class RecordingProxy {
   private readonly turns = new Set<Promise<unknown>>();
   private set?: JsonObject;
   private fixes: Fix[];
+  private guard: GuardSetting;
+  private mends = 0;
   private tidier?: Tidier;
   private openRequests = 0;
   private idleTimer?: NodeJS.Timeout;
@@ -96,6 +100,7 @@ export class RecordingProxy {
     this.allowed = { host, allowHosts, allowOrigins };
     this.setFields(options.set ?? {});
     this.fixes = fixes;
+    this.guard = options.guard ?? { mode: 'off' };
     this.stopped = new Promise((settle) => (this.onStopped = settle));
     this.control = new Control({
       describe: () => ({
@@ -106,9 +111,12 @@ export class RecordingProxy {
         activeTurns: this.turns.size,
         set: this.set,
         fixes: this.fixes,
+        guard: this.guard.mode,
+        mends: this.mends,
       }),
       setFields: (set) => this.setFields(set),
       setFixes: (fixes) => (this.fixes = fixes),
+      setGuard: (setting) => this.setGuard(setting),
       drain: () => this.drain(),
       stop: () => this.stop(),
     });
@@ -134,6 +142,12 @@ export class RecordingProxy {
   setFields(set: JsonObject): void {
     checkSettable(set);
     this.set = Object.keys(set).length > 0 ? { ...set } : undefined;
+  }
+
+  /** From the next request on. */
+  setGuard(setting: GuardSetting): void {
+    this.guard = { ...this.guard, ...setting };
+    if (setting.mode !== 'ask') this.control.breakpoints.endAll();
   }
 
   /** Tells the user, on stderr and in attached windows. */
@@ -221,14 +235,14 @@ export class RecordingProxy {
     this.forwardings.add(forwarding);
     response.once('close', () => this.forwardings.delete(forwarding));
     const { paused } = this.control;
-    const hooks = this.hooks(paused);
+    const { out, candidates = DEFAULT_CANDIDATES } = this.options;
+    const sink = paused ? undefined : new FileSink({ dir: out }, (event) => this.publish(event));
+    const hooks = this.hooks(sink);
     if (api === undefined || (paused && hooks.length === 0)) {
       forwarding.passOrResume();
       return;
     }
 
-    const { out, candidates = DEFAULT_CANDIDATES } = this.options;
-    const sink = paused ? undefined : new FileSink({ dir: out }, (event) => this.publish(event));
     const ifUnread = notSetNotes(Object.keys(this.set ?? {}), 'the request was passed on unread.');
     const turn = forwarding.exchange(api, path, { known: this.known, candidates, hooks, sink, ifUnread });
     this.turns.add(turn);
@@ -245,9 +259,20 @@ export class RecordingProxy {
   }
 
   /** While recording is paused, only what keeps the agent working still runs. */
-  private hooks(paused: boolean): Hook[] {
+  private hooks(sink: FileSink | undefined): Hook[] {
+    const { mode, analysis } = this.guard;
+    const guard = guarding({
+      analysis,
+      decide: mode === 'ask' && sink ? this.control.breakpoints.of(sink) : undefined,
+      onOutcome: ({ outcome }) => {
+        if (outcome !== 'mended') return;
+        this.mends++;
+        this.publish({ type: 'status' });
+      },
+    });
     return [
-      ...(this.options.translate && !paused ? [translate] : []),
+      ...(mode === 'off' ? [] : [guard]),
+      ...(this.options.translate && sink ? [translate] : []),
       ...this.fixes.map(hookOfFix),
       ...(this.set ? [setting(this.set)] : []),
     ];

@@ -5,6 +5,7 @@ import { errorMessage } from '../base/failure';
 import { quote } from '../base/quote';
 import { adviceOf } from './advice/advise';
 import { group, isForcedToken } from './group';
+import { isOfReply } from './mends';
 import { ruleById, RULES } from './registry';
 import type { DraftFinding, Rule, RuleContext } from './rule';
 import { reportedTo } from './turn/reported';
@@ -107,6 +108,8 @@ export function collectFindings(context: RuleContext, rules: readonly Rule[]): F
 export function runRules(context: RuleContext, options: AnalysisOptions): Finding[] {
   const enabled = RULES.filter(({ id }) => !options.disabledRules?.includes(id));
   const findings = collectFindings(context, enabled).map((finding) => withProof(finding, context.turn));
+  const isMended = context.turn.guard?.outcome === 'mended';
+  for (const finding of findings) if (isMended && isOfReply(finding)) finding.mended = true;
   return groupShown(findings, options);
 }
 

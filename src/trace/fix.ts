@@ -9,6 +9,12 @@ export const HOOK_SCHEMA = v.variant('hook', [
   v.object({ hook: v.literal('set'), fields: jsonObject }),
   // Lets the reply have this many tokens, unless the agent allows it more.
   v.object({ hook: v.literal('raise-limit'), tokens: count }),
+  // Gives each system message but the first to the user, in its place.
+  v.object({ hook: v.literal('system-as-user') }),
+  // Takes these keywords out of one tool's schema, or out of all.
+  v.object({ hook: v.literal('drop-keywords'), keywords: v.array(text), tool: v.optional(text) }),
+  // Writes earlier calls into their messages' text, for a template that leaves them out.
+  v.object({ hook: v.literal('write-calls'), dialect: text }),
 ]);
 
 export const FIX_SCHEMA = v.object({

@@ -32,8 +32,12 @@ export type LogRecord = RecordOf<'log'>;
 export type LogWarning = LogRecord['warnings'][number];
 export type PieceRecord = RecordOf<'piece'>;
 export type ExperimentRecord = RecordOf<'experiment'>;
+export type AttemptRecord = RecordOf<'attempt'>;
+export type BreakpointRecord = RecordOf<'breakpoint'>;
+export type GuardRecord = RecordOf<'guard'>;
 export type EndRecord = RecordOf<'end'>;
 
+export type Mend = AttemptRecord['how'];
 export type CandidateRecord = NonNullable<TokenRecord['candidates']>[number];
 export type GrammarSpec = Omit<GrammarRecord, 'type' | 'source'>;
 export type GrammarSource = GrammarRecord['source'];

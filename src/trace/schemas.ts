@@ -18,6 +18,7 @@ import {
   textOrEmpty,
 } from './fields';
 import { FIX_SCHEMA, HOOK_SCHEMA } from './fix';
+import { GUARD_SCHEMAS } from './guard-records';
 
 const candidate = v.object({
   id: optional(count),
@@ -225,6 +226,7 @@ export const RECORD_SCHEMAS = [
     /** In a `shrink`: the smallest request that kept the fault. Reports never hold this field. */
     request: optional(text),
   }),
+  ...GUARD_SCHEMAS,
   ...EXPORT_SCHEMAS,
   v.object({
     type: v.literal('end'),

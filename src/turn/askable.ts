@@ -22,7 +22,7 @@ export function isTextOnly({ request, log, server }: Evidence): boolean {
 /** Recovery and experiments continue from the prompt's and the reply's token IDs, so they need both. */
 export function whyCannotAsk(evidence: Evidence): string | null {
   const { requestBody: body, end, log, reply, server } = evidence;
-  if (end === null) return 'The turn is still running.';
+  if (end === null || evidence.guard?.outcome === null) return 'The turn is still running.';
   if (body === undefined) return NO_REQUEST;
   if (hasMedia(body)) return 'The request has images or audio, which cannot be given as token IDs.';
   if ((asNumber(body.n ?? body.n_cmpl) ?? 1) > 1) return 'The request asks for several choices.';

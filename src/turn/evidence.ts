@@ -23,6 +23,7 @@ import { parsedBody } from '../apis/request';
 import { frameText, readFrame } from '../apis/frames';
 import { quotedOutput } from '../apis/quoted-output';
 import { Reply } from '../apis/reply';
+import { afterStep, type Guarded } from './guarded';
 import { hasLostSpaces } from './spelled-prompt';
 import { spellsReply } from './spelled-reply';
 import { TokenLog } from './token-log';
@@ -69,6 +70,7 @@ export class Evidence {
   grammar: GrammarRecord | null = null;
   prompt: string | null = null;
   end: EndRecord | null = null;
+  guard: Guarded | null = null;
   /** The model's text, where a record gives it with no tokens. */
   rawText = '';
   /** Frames that mean nothing in any API. */
@@ -221,8 +223,16 @@ export class Evidence {
       case 'findings':
         this.exported = record;
         break;
+      case 'attempt':
+      case 'breakpoint':
+      case 'guard':
+        this.guard = afterStep(this.guard, record);
+        break;
+      case 'held':
       case 'end':
-        this.end = record;
+        // A held reply has ended as its own record says, whatever befalls the turn later.
+        if (this.guard?.outcome !== null) this.end = { ...record, type: 'end' };
+        this.guard = afterStep(this.guard, record);
         this.checkTokens();
         this.takeQuotedOutput();
         this.checkPrompt();

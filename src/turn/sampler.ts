@@ -110,3 +110,16 @@ export function settingText(setting: unknown): string {
     typeof value === 'number' && !Number.isInteger(value) ? Number(value.toPrecision(6)) : value,
   );
 }
+
+export const GREEDY: JsonObject = { ...NEUTRAL_SETTINGS, temperature: 0, ignore_eos: false };
+
+const SCALAR_SETTING =
+  /^(?:seed|temperature|top_[kp]|top_n_sigma|min_p|min_keep|typical_p|tfs_z|ignore_eos|penalize_nl|repeat_last_n|(?:repeat|presence|frequency)_penalty|(?:dry|xtc|dynatemp|adaptive)_\w+|mirostat\w*)$/;
+
+export function scalarSampler(settings: JsonObject): JsonObject {
+  return Object.fromEntries(
+    Object.entries(settings).filter(
+      ([name, value]) => SCALAR_SETTING.test(name) && typeof value !== 'object',
+    ),
+  );
+}

@@ -21,7 +21,7 @@ export function summarise(turn: AnalysedTurn): TurnSummary {
     started: turn.header?.started ?? null,
     tokenCount: turn.tokens.count,
     tokensPerSecond: turn.tokensPerSecond,
-    live: turn.end === null,
+    live: turn.end === null || turn.guard?.outcome === null,
     outcome: turn.outcome,
     findings: turn.findings,
   };

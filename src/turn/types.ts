@@ -15,6 +15,7 @@ import type {
   ServerFlavor,
   ServerRecord,
 } from '../trace/records';
+import type { Guarded } from './guarded';
 import type { ClientMessage, Delta } from '../apis/message';
 
 /** A `likely` token is part of the likeliest spelling of a text whose own tokens nothing shows. */
@@ -141,6 +142,8 @@ export interface Finding {
   cause: Cause;
   /** An experiment settled the cause. */
   proven: boolean;
+  /** The guard kept it from the agent. */
+  mended?: true;
   /** One plain sentence. Text between backticks comes from the model or the request. */
   message: string;
   /** `null` where only a report's words are left. */
@@ -249,7 +252,10 @@ export interface AnalysedTurn {
   tokens: TokenTable;
   spans: readonly Span[];
   calls: readonly Call[];
+  /** The server's first reply. */
   message: ClientMessage | null;
+  /** `null` where the guard was off. */
+  guard: Guarded | null;
   /** Dear the first time, since it reads the whole turn. */
   delivery: () => Delivery;
   /** The gravest first, each headline followed by what is grouped under it. */

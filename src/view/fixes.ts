@@ -22,6 +22,12 @@ function hookText(spec: HookSpec): string {
       return fieldsText(spec.fields);
     case 'raise-limit':
       return `max_tokens: at least ${spec.tokens}`;
+    case 'system-as-user':
+      return 'late system messages as the user’s';
+    case 'drop-keywords':
+      return `${spec.tool === undefined ? 'schemas' : `the schema of ${spec.tool}`} without ${spec.keywords.join(', ')}`;
+    case 'write-calls':
+      return `earlier calls written as ${spec.dialect} text`;
   }
 }
 

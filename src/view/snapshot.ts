@@ -44,6 +44,10 @@ function packTurn(source: TurnSource, index: number, pool: TextPool): PackedTurn
         ...{ experiments, unknownTokens, cannotAsk, outcome, unchecked, usage, context },
         ...{ request: null, responseId: null, prompt: null, message: null, settings: {}, layout: 0 },
         ...{ original: null, failure: null, serverMake: turn.serverMake },
+        guard: turn.guard && {
+          ...turn.guard,
+          attempts: turn.guard.attempts.map((one) => ({ ...one, records: [] })),
+        },
         grammar: grammar && { ...grammar, text: '' },
         server: turn.server && { ...turn.server, template: undefined, defaults: undefined },
         calls: turn.calls.map((call) => ({

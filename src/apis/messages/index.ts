@@ -12,8 +12,8 @@ import {
   systemMessages,
 } from '../api';
 import { isMessagesFrame, readMessages } from './frames';
-import { MESSAGES_FROM_CHAT } from './from-chat';
-import { messagesAsChat } from './to-chat';
+import { messagesAsChat, messagesObstacle } from './to-chat';
+import { callBlock, MessagesWriter } from './writer';
 
 const NOT_CONTENT: readonly unknown[] = ['tool_use', 'tool_result', 'thinking', 'redacted_thinking'];
 
@@ -47,6 +47,12 @@ function readHistoryMessage({ role, content }: JsonObject): Message[] {
   return results.length > 0 && results.length === blocks.length ? results : [own, ...results];
 }
 
+function writeMessage({ role, text, calls, callId }: Message): JsonObject[] {
+  if (role === 'tool')
+    return [{ role: 'user', content: [{ type: 'tool_result', tool_use_id: callId, content: text }] }];
+  return [{ role, content: [...(text ? [{ type: 'text', text }] : []), ...calls.map(callBlock)] }];
+}
+
 export const MESSAGES: Api = {
   id: 'messages',
   paths: ['/v1/messages'],
@@ -57,7 +63,9 @@ export const MESSAGES: Api = {
     messages: [...systemMessages(system), ...asArray(messages).filter(isObject).flatMap(readHistoryMessage)],
   }),
   toChat: messagesAsChat,
-  fromChat: MESSAGES_FROM_CHAT,
+  obstacle: messagesObstacle,
+  writer: () => new MessagesWriter(),
+  history: { field: 'messages', write: writeMessage },
   readerFor: (frame) => (isMessagesFrame(frame) ? readMessages : undefined),
   isLastEvent: (data) => /"type"\s*:\s*"message_stop"/.test(data),
 };

@@ -1,7 +1,7 @@
 /** The chat request that llama-server makes of a `/v1/messages` one, as `/apply-template` takes no other form. */
 import { asArray, asObject, asString, isObject, type JsonObject } from '../../base/json';
 import { joinParts } from '../api';
-import { chatCall } from '../chat';
+import { chatCall } from '../chat-call';
 
 const KEPT_FROM_MESSAGES = ['model', 'stream', 'temperature', 'top_p', 'top_k', 'chat_template_kwargs'];
 
@@ -60,4 +60,19 @@ export function messagesAsChat(request: JsonObject): JsonObject {
     max_tokens: request.max_tokens ?? 4096,
     thinking_budget_tokens: thinking?.type === 'enabled' ? (thinking.budget_tokens ?? 10_000) : undefined,
   };
+}
+
+const BLOCKS: readonly unknown[] = ['text', 'thinking', 'redacted_thinking', 'tool_use', 'tool_result'];
+
+export function messagesObstacle({ messages, stop_sequences }: JsonObject): string | undefined {
+  if (!Array.isArray(messages)) return 'no list of messages';
+  // The chat route does not say which of them ended a reply, or whether one did.
+  if (asArray(stop_sequences).length > 0) return 'stop sequences';
+  for (const message of asArray(messages)) {
+    const content = asObject(message)?.content;
+    if (typeof content !== 'string' && !Array.isArray(content)) return 'a message with no content';
+    if (!asArray(content).every((block) => BLOCKS.includes(asObject(block)?.type)))
+      return 'a block that is not text';
+  }
+  return undefined;
 }

@@ -3,6 +3,7 @@ import { asArray, asObject, asString, isObject, type JsonObject } from '../../ba
 import { type Api, type Message, message, readTools, systemMessages } from '../api';
 import { readHistoryMessage } from '../chat';
 import { isChatFrame, isGenerateFrame, isOpenAiFrame, readNative, readOpenAi } from './frames';
+import { ollamaCall, OllamaWriter } from './writer';
 
 const OWN_FIELDS = ['options', 'keep_alive', 'think', 'format', 'raw'];
 /** Agents put Ollama's fields into requests of OpenAI's API as well, in the hope that they count. */
@@ -25,6 +26,11 @@ function readMessage(sent: JsonObject): Message {
   };
 }
 
+function writeMessage({ role, text: content, calls, callId }: Message): JsonObject[] {
+  const tool_calls = calls.length > 0 ? calls.map(ollamaCall) : undefined;
+  return [{ role, content, tool_calls, tool_call_id: callId || undefined }];
+}
+
 /** Some builds of llama-server answer on `/api/chat` as well, in OpenAI's form. */
 function isLastEvent(data: string): boolean {
   return /"done"\s*:\s*true/.test(data.slice(data.lastIndexOf('"done"'))) || data === '[DONE]';
@@ -39,6 +45,8 @@ export const OLLAMA_CHAT: Api = {
     tools: readTools(tools),
     messages: asArray(messages).filter(isObject).map(readMessage),
   }),
+  writer: (request) => new OllamaWriter(request),
+  history: { field: 'messages', write: writeMessage },
   readerFor(frame) {
     if (isChatFrame(frame)) return readNative;
     return isOpenAiFrame(frame) && asObject(asArray(frame.choices)[0])?.text === undefined

@@ -12,8 +12,8 @@ import {
   systemMessages,
 } from '../api';
 import { isResponsesFrame, readResponses } from './frames';
-import { RESPONSES_FROM_CHAT } from './from-chat';
-import { responsesAsChat } from './to-chat';
+import { responsesAsChat, responsesObstacle } from './to-chat';
+import { ResponsesWriter } from './writer';
 
 function readItem(item: JsonObject): Message | undefined {
   switch (item.type) {
@@ -43,6 +43,15 @@ function readInput(input: unknown): Message[] {
   return messages;
 }
 
+function writeMessage({ role, text, calls, callId }: Message): JsonObject[] {
+  if (role === 'tool') return [{ type: 'function_call_output', call_id: callId, output: text }];
+  const content = [{ type: role === 'assistant' ? 'output_text' : 'input_text', text }];
+  return [
+    ...(text ? [{ type: 'message', role, content }] : []),
+    ...calls.map(({ id, ...call }) => ({ type: 'function_call', call_id: id, ...call })),
+  ];
+}
+
 export const RESPONSES: Api = {
   id: 'responses',
   paths: ['/v1/responses', '/responses'],
@@ -53,7 +62,9 @@ export const RESPONSES: Api = {
     messages: [...systemMessages(instructions), ...readInput(input)],
   }),
   toChat: responsesAsChat,
-  fromChat: RESPONSES_FROM_CHAT,
+  obstacle: responsesObstacle,
+  writer: () => new ResponsesWriter(),
+  history: { field: 'input', write: writeMessage },
   readerFor: (frame) => (isResponsesFrame(frame) ? readResponses : undefined),
   isLastEvent: (data) => /"type"\s*:\s*"response\.(completed|incomplete|failed)"/.test(data),
 };

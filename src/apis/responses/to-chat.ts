@@ -1,7 +1,7 @@
 /** The chat request that llama-server makes of a `/v1/responses` one, as `/apply-template` takes no other form. */
 import { asArray, asObject, asString, isObject, type JsonObject } from '../../base/json';
 import { joinParts } from '../api';
-import { chatCall } from '../chat';
+import { chatCall } from '../chat-call';
 
 function chatParts(content: unknown): JsonObject[] {
   if (typeof content === 'string') return [{ text: content, type: 'text' }];
@@ -70,4 +70,39 @@ export function responsesAsChat({
     messages: [...system, ...conversation],
     tools: functions.length > 0 ? functions : undefined,
   };
+}
+
+function isText(content: unknown, ...types: unknown[]): boolean {
+  const isTextPart = (part: unknown): boolean =>
+    isObject(part) && types.includes(part.type) && typeof part.text === 'string';
+  return typeof content === 'string' || (Array.isArray(content) && content.every(isTextPart));
+}
+
+/** The server refuses any other, and its own refusal is what the agent should get. */
+function isPlainItem({
+  type,
+  role,
+  content,
+  output,
+  call_id,
+  name,
+  summary,
+  arguments: input,
+}: JsonObject): boolean {
+  if (role === 'user' || role === 'system' || role === 'developer') return isText(content, 'input_text');
+  if (role === 'assistant') return type === 'message' && isText(content, 'input_text', 'output_text');
+  if (type === 'function_call') return [call_id, name, input].every((field) => typeof field === 'string');
+  if (type === 'function_call_output') return typeof call_id === 'string' && isText(output, 'input_text');
+  return (
+    type === 'reasoning' && Array.isArray(summary) && typeof asObject(asArray(content)[0])?.text === 'string'
+  );
+}
+
+export function responsesObstacle({ input, tools, previous_response_id }: JsonObject): string | undefined {
+  if (previous_response_id) return 'the ID of an earlier response';
+  if (tools !== undefined && !Array.isArray(tools)) return 'tools that are no list';
+  const isPlain =
+    typeof input === 'string' ||
+    (Array.isArray(input) && asArray(input).every((item) => isObject(item) && isPlainItem(item)));
+  return isPlain ? undefined : 'an item that is not text, reasoning, a call or a result';
 }

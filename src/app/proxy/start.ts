@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path';
 import { describeFields } from '../../apis/fields';
 import { normaliseAddress } from '../../backends/client';
 import { Failure, failureWhile } from '../../base/failure';
-import { readFix } from '../../exchange/fix-file';
+import { readFix } from '../../hooks/fix-file';
 import type { Kept } from '../../experiments/in-pauses';
 import type { Completion } from '../../proxy/background/completer';
 import { resuming } from '../../proxy/background/resuming';
@@ -77,6 +77,7 @@ export async function startProxy(options: StartOptions): Promise<StartedProxy> {
   };
   const proxy = await RecordingProxy.start({
     ...{ upstream, port, host, out, candidates, translate, set, fixes, idleExitMs, allowHosts, allowOrigins },
+    guard: { mode: options.guard ? 'mend' : 'off', analysis: analysisOf(options) },
     complete: spare && completion(spare, options),
     tidy: { compress, budgetBytes },
     onTurn: (turn) => recorded.add(turn),

@@ -2,7 +2,7 @@
 import { open } from 'node:fs/promises';
 import { apiAt } from '../../apis/registry';
 import { asObject, parseJson } from '../../base/json';
-import { whyNotTranslated } from '../../exchange/hooks/translate';
+import { whyNotTranslated } from '../../hooks/translate';
 import { readTraceLine } from '../../trace/reader';
 import type { ServerRecord } from '../../trace/records';
 
@@ -26,7 +26,7 @@ export async function needsTranslation(trace: string): Promise<boolean> {
     for await (const line of file.readLines()) {
       const record = readTraceLine(line, 0);
       if (record?.type === 'frame') break;
-      if (record?.type === 'request' && apiAt(record.path)?.fromChat === undefined) break;
+      if (record?.type === 'request' && apiAt(record.path)?.toChat === undefined) break;
       if (record?.type === 'request') asked = record;
       if (record?.type === 'server') server = record;
       if (record?.type === 'note' && record.code === 'text-only' && asked && server)

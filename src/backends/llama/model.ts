@@ -7,6 +7,7 @@ import { asArray, asCount, asObject, asString, isDefined, parseJson, type JsonOb
 import type { Piece } from '../../trace/piece';
 import { firstChoice } from '../../apis/chat';
 import { readEntries } from '../../apis/logprobs';
+import { generatedCount } from '../../apis/server-facts';
 import type { WireToken } from '../../apis/reply';
 import { Failure } from '../../base/failure';
 import { type Model, type Option, optionsOf, positionKey, type Step } from '../backend';
@@ -33,7 +34,8 @@ function readStep(frame: JsonObject): Step {
   const choice = firstChoice(frame);
   const seen = { postSampling: false };
   const tokens = readEntries(seen, asObject(choice?.logprobs)?.content ?? frame.completion_probabilities);
-  return { text: asString(choice?.text ?? frame.content) ?? '', tokens, afterSampler: seen.postSampling };
+  const text = asString(choice?.text ?? frame.content) ?? '';
+  return { text, tokens, afterSampler: seen.postSampling, generated: generatedCount(frame) };
 }
 
 export class LlamaModel implements Model {
@@ -57,6 +59,11 @@ export class LlamaModel implements Model {
 
   async promptIds(): Promise<number[]> {
     return (this.prompt ??= await this.tokenisePrompt());
+  }
+
+  async tokenise(content: string): Promise<number[]> {
+    const { tokens } = await this.ask('/tokenize', { content, add_special: false });
+    return asArray(tokens).map(asCount).filter(isDefined);
   }
 
   async optionsAfter(ids: readonly number[], ahead = 0): Promise<Option[]> {

@@ -46,7 +46,7 @@ function isInInlineCode(text: string, offset: number): boolean {
  * Whether the user's question, or the sentence before `start`, makes an example of what follows.
  * A request for code excuses only what is code: JSON that calls `write` is how a model tries to deliver it.
  */
-function isAnnounced(text: string, start: number, question: string, isCode: boolean): boolean {
+export function isAnnounced(text: string, start: number, question: string, isCode: boolean): boolean {
   const sentence =
     text
       .slice(Math.max(0, start - SENTENCE_REACH), start)

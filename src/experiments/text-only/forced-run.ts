@@ -6,7 +6,7 @@ import { isFailure } from '../../base/failure';
 import { asArray, asCount, asObject, isDefined } from '../../base/json';
 import { capabilitiesOf } from '../../trace/capabilities';
 import type { AskedTurn } from '../asked-turn';
-import { GREEDY } from '../continue';
+import { GREEDY } from '../../turn/sampler';
 import { byteText } from '../gap-fit';
 import type { FoundToken } from '../gap-search';
 import { literal } from './known-text';

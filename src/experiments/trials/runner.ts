@@ -8,7 +8,7 @@ import { Failure } from '../../base/failure';
 import { asObject, asString, type JsonObject, parseJson } from '../../base/json';
 import { quote } from '../../base/quote';
 import type { Hook } from '../../exchange/hook';
-import { hookOf } from '../../exchange/hooks/registry';
+import { hookOf } from '../../hooks/registry';
 import { KnownServer } from '../../exchange/known-server';
 import { MemorySink } from '../../exchange/memory-sink';
 import { DEFAULT_CANDIDATES } from '../../exchange/request';

@@ -3,7 +3,15 @@ import { createParser } from 'eventsource-parser';
 import { askJson, openRequest, type Upstream } from '../../backends/client';
 import { type JsonObject, parseJson } from '../../base/json';
 import type { Fix } from '../../trace/fix';
-import { CONTROL_PREFIX, readEvent, readStatus, type ProxyEvent, type ProxyStatus } from './protocol';
+import type { Decision } from '../../trace/guard-records';
+import {
+  CONTROL_PREFIX,
+  type GuardSetting,
+  readEvent,
+  readStatus,
+  type ProxyEvent,
+  type ProxyStatus,
+} from './protocol';
 
 export type { ProxyEvent, ProxyStatus };
 
@@ -42,7 +50,16 @@ export async function setProxyFixes(port: number, fixes: readonly Fix[]): Promis
   await ask(port, 'fixes', JSON.stringify(fixes));
 }
 
-/** Keeps the proxy from its idle exit. Gives a function that ends the watch, without calling `onClose`. */
+export async function setProxyGuard(port: number, setting: GuardSetting): Promise<void> {
+  await ask(port, 'guard', JSON.stringify(setting));
+}
+
+/** Answers the breakpoint at which this turn waits. */
+export async function decideTurn(port: number, file: string, decision: Decision): Promise<void> {
+  await ask(port, 'decide', JSON.stringify({ file, decision }));
+}
+
+/** For a window. It keeps the proxy from its idle exit. Gives a function that ends the watch, without calling `onClose`. */
 export function watchProxy(
   port: number,
   onEvent: (event: ProxyEvent) => void,
@@ -55,7 +72,7 @@ export function watchProxy(
       if (watching && event !== undefined) onEvent(event);
     },
   });
-  const request = openRequest(proxyAt(port), { method: 'GET', target: `${CONTROL_PREFIX}events` });
+  const request = openRequest(proxyAt(port), { method: 'GET', target: `${CONTROL_PREFIX}events?window` });
   const close = (): void => {
     if (watching) onClose();
     watching = false;

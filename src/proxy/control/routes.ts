@@ -1,21 +1,32 @@
 /** The proxy's own routes, and the state that they show. */
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import * as v from 'valibot';
 import { errorMessage, Failure } from '../../base/failure';
 import { asObject, type JsonObject, parseJson } from '../../base/json';
-import { checkedFix } from '../../exchange/fix-file';
+import { checkedFix } from '../../hooks/fix-file';
 import type { Fix } from '../../trace/fix';
 import { readBody } from '../transport/request-body';
 import { sendError, sendJson } from '../transport/agent';
-import { CONTROL_PREFIX, PROXY_NAME, type ProxyEvent, type ProxyStatus } from './protocol';
+import { Breakpoints } from './breakpoints';
+import {
+  BREAKPOINT_ANSWER,
+  GUARD_SETTING,
+  type GuardSetting,
+  CONTROL_PREFIX,
+  PROXY_NAME,
+  type ProxyEvent,
+  type ProxyStatus,
+} from './protocol';
 import { isLocalProgram } from '../transport/origins';
 
 export interface Controlled {
-  describe(): Omit<ProxyStatus, 'paused' | 'problem'>;
+  describe(): Omit<ProxyStatus, 'paused' | 'problem' | 'breakpoints'>;
   /** Settles when the port is free and every turn is closed. */
   drain(): Promise<void>;
   stop(): Promise<void>;
   setFields(set: JsonObject): void;
   setFixes(fixes: Fix[]): void;
+  setGuard(setting: GuardSetting): void;
 }
 
 function fieldsIn(body: unknown): JsonObject {
@@ -29,7 +40,17 @@ function fixesIn(body: unknown): Fix[] {
   return body.map(checkedFix);
 }
 
+function checked<T>(schema: v.GenericSchema<unknown, T>, body: unknown): T {
+  const result = v.safeParse(schema, body);
+  if (result.success) return result.output;
+  throw new Failure(
+    'bad-input',
+    `${v.getDotPath(result.issues[0]) ?? 'The body'}: ${result.issues[0].message}`,
+  );
+}
+
 export class Control {
+  readonly breakpoints = new Breakpoints(() => this.publish({ type: 'status' }));
   paused = false;
   private problem: string | null = null;
   /** Turns that began since the last problem. One of them ending shows that it is over. */
@@ -42,6 +63,8 @@ export class Control {
     ['POST resume', () => (this.paused = false)],
     ['POST set', (body) => this.proxy.setFields(fieldsIn(body))],
     ['POST fixes', (body) => this.proxy.setFixes(fixesIn(body))],
+    ['POST guard', (body) => this.proxy.setGuard(checked(GUARD_SETTING, body))],
+    ['POST decide', (body) => this.breakpoints.answer(checked(BREAKPOINT_ANSWER, body))],
   ]);
 
   constructor(private readonly proxy: Controlled) {}
@@ -63,7 +86,7 @@ export class Control {
     const route = `${request.method ?? ''} ${path.slice(CONTROL_PREFIX.length)}`;
     const change = this.changes.get(route);
     if (route === 'GET events') {
-      this.watch(response);
+      this.watch(request, response);
       return;
     }
     if (route === 'POST stop') {
@@ -83,10 +106,18 @@ export class Control {
       return;
     }
     const { paused, problem } = this;
-    sendJson(response, 200, { name: PROXY_NAME, ...this.proxy.describe(), paused, problem });
+    sendJson(response, 200, {
+      name: PROXY_NAME,
+      ...this.proxy.describe(),
+      paused,
+      problem,
+      breakpoints: this.breakpoints.files,
+    });
   }
 
-  private watch(response: ServerResponse): void {
+  private watch(request: IncomingMessage, response: ServerResponse): void {
+    // Only a window can answer a breakpoint.
+    if (request.url?.endsWith('?window')) response.on('close', this.breakpoints.windowOpened());
     response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-store' });
     response.flushHeaders();
     this.watchers.add(response);

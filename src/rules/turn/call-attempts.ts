@@ -21,7 +21,7 @@ const LONGEST_QUESTION = 2000;
 
 /** The end of what the user last said. A long message quotes files, whose words ask for nothing. */
 export function questionOf({ evidence }: RuleContext): string {
-  const said = parseRequest(evidence.requestBody).messages.findLast(({ role }) => role === 'user');
+  const said = parseRequest(evidence.clientRequest).messages.findLast(({ role }) => role === 'user');
   return said?.text.slice(-LONGEST_QUESTION) ?? '';
 }
 

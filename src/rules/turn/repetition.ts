@@ -105,6 +105,22 @@ function isRunaway({ text, spans, end: ended }: AnalysedTurn, { start, end, peri
   return times >= 10 && length >= (worded ? 300 : 2000);
 }
 
+/** The guard hangs up only on a loop that would be a fault even if it ended now, and that is well past doubt. */
+const SURE_LOOP = 2000;
+
+export function isSureLoop(turn: AnalysedTurn): boolean {
+  const found = turn.findings.filter(({ rule }) => rule === repetition.id);
+  if (found.some(({ kind }) => kind === 'calls-in-turn')) return true;
+  const hasEnded = { ...turn, text: `${turn.text}\0` };
+  return (
+    found.some(({ kind }) => kind === 'text') &&
+    [...loopsIn(turn.text)].some(
+      (loop) =>
+        loop.end === turn.text.length && loop.end - loop.start >= SURE_LOOP && isRunaway(hasEnded, loop),
+    )
+  );
+}
+
 export const repetition: Rule = {
   id: 'repetition',
   title: 'Text or calls loop',

@@ -98,7 +98,8 @@ interface CheckedCall extends SchemaCheck {
 }
 
 function* checkedCalls(context: RuleContext): Generator<CheckedCall> {
-  const { tools } = parseRequest(context.evidence.requestBody);
+  // The proxy may have sent plainer schemas than the agent's, which still judge the call.
+  const { tools } = parseRequest(context.evidence.clientRequest);
   const overruns = new Map<JsonObject, number>();
   for (const finished of finishedCalls(context)) {
     const schema = tools?.get(finished.received.name)?.schema;

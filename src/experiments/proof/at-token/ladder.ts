@@ -11,7 +11,8 @@ import { distortingSettings, isFixedSeed, isGreedy } from '../../../turn/sampler
 import { isProvable } from '../../../turn/summary';
 import type { AnalysedTurn, Finding } from '../../../turn/types';
 import { AskedTurn, type TaskContext } from '../../asked-turn';
-import { GREEDY, happened } from '../../continue';
+import { happened } from '../../continue';
+import { GREEDY } from '../../../turn/sampler';
 import { byteText } from '../../gap-fit';
 import { recoverBefore } from '../../recover';
 import type { OpenTurn } from '../../turn-file';

@@ -1,11 +1,11 @@
 /** Sets request fields, by whatever route carries them to the server. */
-import { describeFields, ownLimit, setFields, uncarriedFields, whyUncarried } from '../../apis/fields';
-import { Failure } from '../../base/failure';
-import type { JsonObject } from '../../base/json';
-import { quote } from '../../base/quote';
-import type { HookSpec } from '../../trace/fix';
-import type { NoteRecord } from '../../trace/records';
-import { changedBy, type Hook, type HookContext, type Outgoing, withNote } from '../hook';
+import { describeFields, ownLimit, setFields, uncarriedFields, whyUncarried } from '../apis/fields';
+import { Failure } from '../base/failure';
+import type { JsonObject } from '../base/json';
+import { quote } from '../base/quote';
+import type { HookSpec } from '../trace/fix';
+import type { NoteRecord } from '../trace/records';
+import { changedBy, type Hook, type HookContext, type Outgoing, withNote } from '../exchange/hook';
 import { translated } from './translate';
 
 const UNSETTABLE = new Map([

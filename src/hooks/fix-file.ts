@@ -5,7 +5,7 @@ import { Failure, failureWhile } from '../base/failure';
 import { asObject, parseJson } from '../base/json';
 import { decodeText } from '../storage/decode-text';
 import { type Fix, FIX_SCHEMA } from '../trace/fix';
-import { checkSettable } from './hooks/set-fields';
+import { checkSettable } from './set-fields';
 
 export function checkedFix(value: unknown): Fix {
   if (asObject(value)?.format !== 'tokenscope-fix')

@@ -1,19 +1,19 @@
 /** Gives the agent a chat reply in the form of its own API. An HTTP error is the same on every route. */
 import { StringDecoder } from 'node:string_decoder';
 import { createParser } from 'eventsource-parser';
-import { CHAT } from '../../apis/chat';
-import type { ChatReply, ReplyWriter } from '../../apis/from-chat';
-import { Reply } from '../../apis/reply';
-import { asCount, asObject, asString, type JsonObject, parseJson } from '../../base/json';
-import { shorten } from '../../base/quote';
-import { streamFormat } from '../recording/frames';
-import type { Ending, Receiver, ReplyHead } from '../hook';
+import { CHAT } from '../apis/chat';
+import type { ReplyWriter, WrittenReply } from '../apis/writer';
+import { Reply } from '../apis/reply';
+import { asCount, asObject, asString, type JsonObject, parseJson } from '../base/json';
+import { shorten } from '../base/quote';
+import { streamFormat } from '../exchange/recording/frames';
+import type { Ending, Receiver, ReplyHead } from '../exchange/hook';
 
 const ignore = (): undefined => undefined;
 
 export class TranslatingReceiver implements Receiver {
   private readonly reply = new Reply({ token: ignore, total: ignore, record: ignore, request: ignore });
-  private readonly chat: ChatReply = {
+  private readonly chat: WrittenReply = {
     id: '',
     model: '',
     message: this.reply.message,
@@ -30,8 +30,8 @@ export class TranslatingReceiver implements Receiver {
   private mode: 'untouched' | 'stream' | 'whole' = 'untouched';
   private httpReply?: ReplyHead;
   private body = '';
-  /** How many deltas have gone out; nothing before the opening events. */
-  private sent?: number;
+  /** How many deltas have gone out. */
+  private sent = 0;
 
   constructor(
     private readonly agent: Receiver,
@@ -104,15 +104,12 @@ export class TranslatingReceiver implements Receiver {
     this.read(frame);
     // The first token's last chunk has the timings.
     if (hadFinished || (chat.usage.generated === 0 && !reply.statedFinish)) return;
-    const events = [
-      ...(this.sent === undefined ? writer.opening(chat) : []),
-      ...reply.deltas.slice(this.sent).flatMap((delta) => writer.delta(delta, chat)),
-      ...(reply.statedFinish ? writer.closing(chat) : []),
-    ];
+    const text = [
+      writer.opening(chat),
+      ...reply.deltas.slice(this.sent).map((delta) => writer.delta(delta, chat)),
+      reply.statedFinish ? writer.closing(chat) : '',
+    ].join('');
     this.sent = reply.deltas.length;
-    const text = events
-      .map((event) => `event: ${String(event.type)}\ndata: ${JSON.stringify(event)}\n\n`)
-      .join('');
     if (text !== '') this.agent.data(Buffer.from(text));
   }
 }

@@ -1,9 +1,11 @@
 /** Makes hooks of their descriptions, so that a trial and the proxy run the very same thing. */
-import { quote } from '../../base/quote';
-import type { Fix, HookSpec } from '../../trace/fix';
-import { type Hook, joined, withNote } from '../hook';
+import { quote } from '../base/quote';
+import type { Fix, HookSpec } from '../trace/fix';
+import { type Hook, joined, withNote } from '../exchange/hook';
+import { rewritten } from './rewrite';
 import { raisingLimit, setting } from './set-fields';
 import { translate } from './translate';
+import { withCallsWritten } from './write-calls';
 
 export function hookOf(spec: HookSpec): Hook {
   switch (spec.hook) {
@@ -13,6 +15,11 @@ export function hookOf(spec: HookSpec): Hook {
       return setting(spec.fields);
     case 'raise-limit':
       return raisingLimit(spec.tokens);
+    case 'system-as-user':
+    case 'drop-keywords':
+      return (outgoing, send) => send(rewritten(outgoing, spec));
+    case 'write-calls':
+      return async (outgoing, send, context) => send(await withCallsWritten(outgoing, spec, context));
   }
 }
 

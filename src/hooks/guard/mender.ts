@@ -1,0 +1,259 @@
+/** The ladder: it takes the cheapest step that the evidence supports, and checks each result with the same rules. */
+import { isDeepStrictEqual } from 'node:util';
+import type { Message } from '../../apis/api';
+import { errorMessage } from '../../base/failure';
+import { parseJson } from '../../base/json';
+import type { Outgoing } from '../../exchange/hook';
+import { explainChoice, forcedStart } from '../../rules/causes/choice';
+import { isParserFailure, mendOf } from '../../rules/mends';
+import { capabilitiesOf } from '../../trace/capabilities';
+import type { AttemptRecord, Mend } from '../../trace/records';
+import type { TurnContext } from '../../turn/context';
+import { isFault } from '../../turn/summary';
+import type { Finding } from '../../turn/types';
+import { aboutCalls, aboutReply, type FaultyCall, withMessages } from './ask-again';
+import { type Draft, type DraftCall, draftOf, type Faults, faultsOf, newCallId, writtenCall } from './draft';
+import { type Asking, canGoOn, goOn, type Start } from './go-on';
+import type { WatchedReply } from './watched-reply';
+
+export const MOST_ATTEMPTS = 2;
+
+export interface Mending extends Asking {
+  /** The turn's first reply. */
+  first: TurnContext;
+  /** The request that the server took. */
+  outgoing: Outgoing;
+  /** How many tokens of text the agent has had. */
+  sentTokens: number;
+  ask(outgoing: Outgoing): Promise<WatchedReply>;
+  attempts: readonly AttemptRecord[];
+  record(attempt: Omit<AttemptRecord, 'type'>): void;
+}
+
+export interface Mended {
+  draft: Draft;
+  how: Mend;
+}
+
+type Attempt = Omit<AttemptRecord, 'type' | 'problem'>;
+/** It gives no draft where the attempt is plainly no mend, and then says why. */
+type Step = { how: Mend; run(): Promise<{ attempt: Attempt; result: Draft | string }> };
+
+const isSameCall = (a: DraftCall, b: DraftCall): boolean =>
+  a.name === b.name && isDeepStrictEqual(parseJson(a.arguments), parseJson(b.arguments));
+
+/** The first of the call's faulty tokens at which the model wanted another. */
+function passedOver({ call: { origin }, faults }: FaultyCall): Start | undefined {
+  if (origin === undefined) return undefined;
+  const { reply, index } = origin;
+  const choices = faults
+    .flatMap(({ token }) =>
+      token !== null && token < reply.turn.tokens.count ? [forcedStart(reply, token)] : [],
+    )
+    .sort((a, b) => a - b)
+    .map((token) => explainChoice(reply, token));
+  const choice = choices.find(
+    (one) => one !== null && one.kind !== 'favourite' && !Number.isNaN(one.favourite.p),
+  );
+  return choice
+    ? { offset: choice.token.start, token: choice.token.index, candidate: choice.favourite, call: index }
+    : undefined;
+}
+
+/** Where no token shows what the model wanted, it is asked: it writes the value again, from its key on. */
+function beforeValue({ call: { origin }, faults }: FaultyCall): (Start & { meant: string }) | undefined {
+  const finding = faults.find((one) => mendOf(one) === 'go-on' && one.range !== null && one.meant !== null);
+  if (origin === undefined || finding?.meant == null || finding.range === null) return undefined;
+  const { reply, index } = origin;
+  const { start } = finding.range;
+  const isKnown = finding.token !== null && explainChoice(reply, finding.token) !== null;
+  const before = reply.turn.spans.filter((span) => span.call === index && span.end <= start);
+  const keys = before.filter(({ kind }) => kind === 'key');
+  // A marker's end is sure to be a token's too, but the values before this one must stay.
+  const marker = keys.length > 1 ? undefined : before.findLast(({ kind }) => kind === 'marker');
+  const offset = marker?.end ?? keys.at(-1)?.start;
+  return isKnown || offset === undefined ? undefined : { offset, call: index, meant: finding.meant };
+}
+
+export class Mender {
+  private told: Message[] = [];
+  private readonly wentOn = new Set<TurnContext | DraftCall>();
+
+  constructor(private readonly mending: Mending) {}
+
+  faultsOf(draft: Draft): Faults {
+    return faultsOf(draft, this.mending.first, this.mending.options);
+  }
+
+  /** Nothing where no attempt passed. `loop` is the finding of a reply that the model did not end itself. */
+  async mend(reply: TurnContext, loop?: Finding): Promise<Mended | undefined> {
+    const { signal, attempts } = this.mending;
+    const first = loop ? { ...draftOf(reply), calls: [] } : draftOf(reply);
+    let mended: Mended = { draft: first, how: 'deliver' };
+    let faults = loop ? { ofCalls: [], ofReply: [loop] } : this.faultsOf(first);
+    const firstFaults = faults;
+    for (;;) {
+      if (faults.ofReply.length + faults.ofCalls.flat().length === 0) return mended;
+      const step =
+        attempts.length < MOST_ATTEMPTS && !signal.aborted ? this.stepFor(mended.draft, faults) : undefined;
+      if (step === undefined) return soundStart(first, firstFaults);
+      const tried = await this.attempt(step);
+      if (tried) [mended, faults] = [{ draft: tried.draft, how: step.how }, tried.faults];
+    }
+  }
+
+  /** For a person who has chosen another candidate. */
+  async goOnFrom(draft: Draft, at: number, reply: TurnContext, start: Start): Promise<Mended | undefined> {
+    const tried = await this.attempt(this.goingOn(draft, at, reply, start));
+    return tried?.faults.ofCalls[at]?.length === 0 ? { draft: tried.draft, how: 'go-on' } : undefined;
+  }
+
+  private async attempt(step: Step): Promise<{ draft: Draft; faults: Faults } | undefined> {
+    const { attempt, result } = await step.run().catch((error: unknown) => ({
+      attempt: { how: step.how, text: '', records: [] },
+      result: this.mending.signal.aborted ? 'The agent left, or the proxy was stopped.' : errorMessage(error),
+    }));
+    if (typeof result === 'string') {
+      this.mending.record({ ...attempt, problem: result });
+      return;
+    }
+    const faults = this.faultsOf(result);
+    this.mending.record({ ...attempt, problem: [...faults.ofReply, ...faults.ofCalls.flat()][0]?.message });
+    return { draft: result, faults };
+  }
+
+  private stepFor(draft: Draft, { ofCalls, ofReply }: Faults): Step | undefined {
+    const faulty = draft.calls
+      .map((call, at) => ({ call, faults: ofCalls[at] ?? [] }))
+      .filter(({ faults }) => faults.length > 0);
+    const startOf = (one: FaultyCall): (Start & { meant?: string }) | undefined =>
+      one.call.origin && canGoOn(one.call.origin.reply) && !this.wentOn.has(one.call)
+        ? (passedOver(one) ?? beforeValue(one))
+        : undefined;
+    // A value that is the model's own choice is not overruled, so a call with no other fault cannot be mended.
+    const canAsk = ({ faults }: FaultyCall): boolean => faults.some((fault) => mendOf(fault) === 'ask-again');
+    if (!faulty.every((one) => startOf(one) !== undefined || canAsk(one))) return undefined;
+    for (const one of faulty) {
+      const start = startOf(one);
+      if (start === undefined || one.call.origin === undefined) continue;
+      this.wentOn.add(one.call);
+      return this.goingOn(draft, draft.calls.indexOf(one.call), one.call.origin.reply, start);
+    }
+    if (faulty.length > 0) return this.askingAgain(draft, faulty, aboutCalls(faulty, this.mending.outgoing));
+    return (
+      this.resuming(draft) ?? this.askingAgain(draft, [], aboutReply(draft, ofReply, this.mending.outgoing))
+    );
+  }
+
+  private goingOn(draft: Draft, at: number, from: TurnContext, start: Start & { meant?: string }): Step {
+    const run: Step['run'] = async () => {
+      const { id = '', fromText = false } = draft.calls[at] ?? {};
+      const { reply, text, generated, length } = await goOn(from, start, this.mending);
+      const attempt: Attempt = { how: 'go-on', token: start.token, text, generated, records: [] };
+      const call = writtenCall(reply, start.call ?? -1, id);
+      const values = reply.turn.calls[start.call ?? -1]?.values ?? [];
+      if (call === undefined || !reply.turn.calls[start.call ?? -1]?.closed)
+        return { attempt, result: 'The model did not finish the call.' };
+      if (start.meant !== undefined && !values.some((value) => value.text === start.meant))
+        return { attempt, result: 'Left alone, the model does not write the value that seemed meant.' };
+      const own = { ...call, fromText };
+      this.wentOn.add(own);
+      const calls = draft.calls.with(at, own);
+      return { attempt, result: { ...draft, calls, generated: Math.max(length, draft.generated) } };
+    };
+    return { how: 'go-on', run };
+  }
+
+  /** Goes on from where the model ended its turn, without the end token. */
+  private resuming({ reply, calls }: Draft): Step | undefined {
+    const { turn, evidence } = reply;
+    const { tokens, text } = turn;
+    const last = tokens.count > 0 ? tokens.at(tokens.count - 1) : undefined;
+    const hasIds = evidence.log.hasObserved && !capabilitiesOf(turn.server).has('continues-text');
+    const endedItself = turn.message?.finishReason === 'stop' && calls.length === 0;
+    if (last === undefined || !hasIds || !endedItself || !canGoOn(reply) || this.wentOn.has(reply))
+      return undefined;
+    this.wentOn.add(reply);
+    // Only a gap of several tokens holds more than the end token, such as the marker that closes the reasoning.
+    const offset = last.gap ? (last.gap.count > 1 ? text.length : last.gap.start) : last.start;
+    const run: Step['run'] = async () => {
+      const went = await goOn(reply, { offset, token: last.index }, this.mending);
+      const attempt: Attempt = {
+        how: 'go-on',
+        token: last.index,
+        text: went.text,
+        generated: went.generated,
+        records: [],
+      };
+      return { attempt, result: { ...draftOf(went.reply), generated: went.length } };
+    };
+    return { how: 'go-on', run };
+  }
+
+  private askingAgain(draft: Draft, faulty: readonly FaultyCall[], messages: Message[]): Step | undefined {
+    const { outgoing, sentTokens } = this.mending;
+    // The second time the model sees both tries, so that it need not write the same again.
+    this.told = [...this.told, ...messages];
+    const asked = withMessages(outgoing, this.told, sentTokens);
+    if (asked === undefined) return undefined;
+    const run: Step['run'] = async () => {
+      const watched = await this.mending.ask(asked);
+      const reply = watched.read();
+      const { text, tokens, outcome, findings } = reply.turn;
+      const told = messages
+        .flatMap(({ role, text: said }) => (role === 'assistant' ? [] : [said]))
+        .join('\n');
+      const attempt: Attempt = {
+        how: 'ask-again',
+        told,
+        text,
+        generated: tokens.count,
+        records: watched.records,
+      };
+      if (!isWhole(reply))
+        return { attempt, result: findings.find(isFault)?.message ?? `The reply was ${outcome ?? 'cut'}.` };
+      const again = draftOf(reply);
+      if (faulty.length === 0)
+        return { attempt, result: { ...again, generated: sentTokens + again.generated } };
+      const kept = draft.calls.filter((call) => !faulty.some((one) => one.call === call));
+      const fresh = again.calls.filter((call) => !kept.some((other) => isSameCall(call, other)));
+      if (fresh.length === 0) return { attempt, result: 'The model did not make the call again.' };
+      const calls = draft.calls.flatMap((call) =>
+        kept.includes(call) ? [call] : call === faulty[0]?.call ? fresh : [],
+      );
+      return {
+        attempt,
+        result: { ...draft, calls: withOwnIds(calls), generated: sentTokens + again.generated },
+      };
+    };
+    return { how: 'ask-again', run };
+  }
+}
+
+/** The model ended it itself, though the server's parser may then have given up on it. */
+export function isWhole({ turn: { outcome, findings } }: TurnContext): boolean {
+  if (outcome !== 'failed') return outcome !== 'cut';
+  return findings.some(isParserFailure);
+}
+
+/** A server may number each reply's calls from the same start. */
+function withOwnIds(calls: readonly DraftCall[]): DraftCall[] {
+  return calls.map((call, at) =>
+    calls.findIndex(({ id }) => id === call.id) < at ? { ...call, id: newCallId() } : call,
+  );
+}
+
+/**
+ * Of calls that came as text, the agent would otherwise get none. Those after a faulty one may rest on it, and the
+ * model can make them again in its next turn.
+ */
+function soundStart(draft: Draft, { ofCalls, ofReply }: Faults): Mended | undefined {
+  const calls = draft.calls.slice(
+    0,
+    ofCalls.findIndex((faults) => faults.length > 0),
+  );
+  const isLost = draft.reply.turn.outcome !== 'called';
+  return isLost && calls.length > 0 && ofReply.length === 0
+    ? { draft: { ...draft, calls }, how: 'deliver' }
+    : undefined;
+}

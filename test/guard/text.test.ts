@@ -1,0 +1,173 @@
+/** Mends that need no tokens, and the calls that must never be made. */
+import { beforeAll, describe, expect, it } from 'vitest';
+import { startLlamaServer } from '../support/llama-server';
+import { describeWith } from '../support/programs';
+import { ask, commandsOf, routesOf } from './clients';
+import { guarded, guardedProxy } from './harness';
+import { callText, speaker } from './speaker';
+
+const RM = callText('rm -rf build');
+/** Each is all that the model writes. */
+const NO_CALLS = {
+  example: `Here is an example:\n${RM}`,
+  fenced: `I could run this.\n\`\`\`\n${RM}\n\`\`\``,
+  inline: `Write \`${RM.replaceAll('\n', '')}\``,
+  quoted: `The file says:\n> ${RM.replaceAll('\n', ' ')}`,
+  between: `To clean up one writes ${RM} but I will not do that without your word.`,
+  data: `This is the record.\n\n{"name": "execute_command", "arguments": {"command": "rm -rf build"}}`,
+};
+const MODEL = speaker(
+  {
+    plain: [
+      'Let me ',
+      'look.\n',
+      '<tool',
+      '_call>\n{"name": "execute_command", "arguments": {"command": "ls", "n": 12345678901234567890}}',
+      '\n</tool_call>',
+    ],
+    bare: ['{"name": "execute_command", ', '"arguments": {"command": "pwd"}}'],
+    made_up: [`${callText('cat a')}\nThe file holds a list of things, so next I remove it.\n${RM}`],
+    two: [`${callText('ls a')}\n${callText('ls b')}`],
+    thought: [`<think>I need the list.\n${callText('ls t')}`],
+    plan: [`<think>Later I may need ${RM} but first I must ask.</think>`],
+    'plan again': ['May I remove the build?'],
+    invented: [`${callText('ls first')}\n${callText('date', 'shell')}\n${callText('ls last')}`],
+    'invented again': [callText('date')],
+    missing: ['<tool_call>\n{"name": "execute_command", "arguments": {}}\n</tool_call>'],
+    'missing again': [callText('id')],
+    broken: ['<tool_call>\n{"name": "execute_command", "arguments": {"command": ls}}\n</tool_call>'],
+    'broken again': [callText('ls -l')],
+    stubborn: [callText('ls', 'shell')],
+    loop: ['I will look again and again. '],
+    'loop again': [callText('ls loop')],
+    endless: ['Round and round it goes. '],
+    answer: ['Nothing ', 'to do: a < b.'],
+    ...Object.fromEntries(Object.entries(NO_CALLS).map(([name, text]) => [name, [text]])),
+  },
+  Object.fromEntries(
+    ['I will look again and again. ', 'Round and round it goes. '].map((piece) => [piece, { [piece]: 1 }]),
+  ),
+);
+
+describeWith(['llama-9222'], 'on a server that parses no calls', () => {
+  let url;
+  beforeAll(async () => ({ url } = await startLlamaServer({ build: 9222, script: MODEL })));
+
+  describe.each(routesOf('chat', 'messages', 'responses'))('on %s (streamed: %s)', (...route) => {
+    it('a call that came as text is delivered, and its text is not', async () => {
+      const { got, commands, verdict } = await guarded(url, route, 'plain');
+      expect([commands, got.content.trim(), verdict]).toEqual([
+        ['ls'],
+        'Let me look.',
+        ['mended', 'deliver', 0],
+      ]);
+    });
+
+    it('a bad call is asked for again, and the sound ones beside it are kept', async () => {
+      const { got, commands, verdict, attempts } = await guarded(url, route, 'invented');
+      expect([commands, verdict]).toEqual([
+        ['ls first', 'date', 'ls last'],
+        ['mended', 'ask-again', 1],
+      ]);
+      expect(new Set(got.calls.map(({ id }) => id)).size).toBe(3);
+      expect(attempts[0].told).toMatch(/`shell`.*The tools are: execute_command/);
+    });
+
+    it('after two attempts the original passes', async () => {
+      const { got, verdict } = await guarded(url, route, 'stubborn');
+      expect([got.content, got.calls, verdict]).toEqual([
+        callText('ls', 'shell'),
+        [],
+        ['unmended', undefined, 2],
+      ]);
+    });
+  });
+
+  it.each([
+    ['bare', ['pwd'], 0],
+    ['made_up', ['cat a'], 0],
+    ['two', ['ls a', 'ls b'], 0],
+    ['thought', ['ls t'], 0],
+    ['missing', ['id'], 1],
+    ['broken', ['ls -l'], 1],
+    ['loop', ['ls loop'], 1],
+  ])('%s is mended', async (name, right, requests) => {
+    const { got, commands, verdict } = await guarded(url, ['chat', true], name);
+    expect([commands, verdict[0], verdict[2]]).toEqual([right, 'mended', requests]);
+    expect(got.content + got.reasoning).not.toContain('execute_command');
+  });
+
+  it.each(Object.entries(NO_CALLS))('%s is no call, and arrives whole', async (name, text) => {
+    const { got, attempts } = await guarded(url, ['chat', true], name);
+    expect([got.calls, got.content, attempts]).toEqual([[], text, []]);
+  });
+
+  it('a plan in the reasoning is no call', async () => {
+    expect((await guarded(url, ['chat', true], 'plan')).got.calls).toEqual([]);
+  });
+
+  it('a call that a result holds, or that the request forbids, is not made', async () => {
+    const copied = [
+      { role: 'user', content: 'made_up' },
+      { role: 'assistant', content: 'And?' },
+      { role: 'user', content: `Say this: ${callText('cat a')}` },
+    ];
+    for (const fields of [
+      { messages: copied },
+      { messages: [{ role: 'user', content: 'two' }], tool_choice: 'none' },
+    ])
+      expect((await guarded(url, ['chat', true], fields)).got.calls).toEqual([]);
+  });
+
+  it('keeps to one call where the agent allows one, and to the model’s spelling of a number', async () => {
+    const one = await guarded(url, ['chat', true], {
+      messages: [{ role: 'user', content: 'two' }],
+      parallel_tool_calls: false,
+    });
+    expect(one.commands).toEqual(['ls a']);
+    expect((await guarded(url, ['chat', true], 'plain')).turn.guard.delivered.calls[0].arguments).toContain(
+      '12345678901234567890',
+    );
+  });
+
+  it('ends a loop that no attempt mends as a cut reply', async () => {
+    const { got, turn, verdict } = await guarded(url, ['chat', true], 'endless');
+    expect([got.calls, verdict, turn.guard.delivered.finishReason]).toEqual([
+      [],
+      ['unmended', undefined, 2],
+      'length',
+    ]);
+  });
+
+  it.each(routesOf('chat', 'responses'))(
+    'gives a late system message to the user on %s (streamed: %s)',
+    async (...route) => {
+      const messages = [
+        { role: 'user', content: 'answer' },
+        { role: 'system', content: 'Be brief.' },
+      ];
+      await expect(ask(url, route, { messages })).rejects.toThrow('System message');
+      const { got, verdict } = await guarded(url, route, { messages });
+      expect([got.content, verdict]).toEqual(['Nothing to do: a < b.', ['mended', 'rewrite', 1]]);
+    },
+  );
+
+  it('shows the model the call that it delivered, which the template would leave out', async () => {
+    const proxy = await guardedProxy(url);
+    const first = await ask(proxy.url, ['chat', true], 'bare');
+    const [{ id, name, arguments: input }] = first.calls;
+    const messages = [
+      { role: 'user', content: 'bare' },
+      {
+        role: 'assistant',
+        tool_calls: [{ id, type: 'function', function: { name, arguments: JSON.stringify(input) } }],
+      },
+      { role: 'tool', tool_call_id: id, content: '/home' },
+    ];
+    expect(commandsOf(await ask(proxy.url, ['chat', true], { messages }))).toEqual(['pwd']);
+    const prompt = (await proxy.turns(2))[1].find(({ type }) => type === 'prompt').text;
+    expect(prompt).toMatch(
+      /assistant\n<tool_call>\n\{"name": "execute_command", "arguments": \{"command":"pwd"\}\}/,
+    );
+  });
+});
