@@ -26,7 +26,9 @@ function withFields(finding: Finding, foundAgain: readonly Finding[], turn: Anal
   );
   const same =
     candidates.length === 1 ? candidates[0] : candidates.find(({ message }) => message === finding.message);
-  const kind = same?.kind ?? finding.kind;
+  // With less text to go by, the rule may come to another cause, and so to another kind.
+  const kind =
+    same?.cause === finding.cause ? (same.kind ?? finding.kind) : (finding.kind ?? same?.kind ?? null);
   const parts = same ? partsOf(finding, same) : null;
   const advice = adviceOf(rule, { kind, cause: finding.cause }, turn);
   return { ...finding, kind, parts, advice, unprovable: rule?.unprovable };

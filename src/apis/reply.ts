@@ -47,6 +47,8 @@ export class Reply {
   postSampling = false;
   /** The server took some tokens from a draft, by speculative decoding. */
   drafted = false;
+  /** The agent reads its calls from the answer. A report says so, since its request no longer shows it. */
+  callsAsText = false;
   tokensPerSecond: number | null = null;
   model: string | null = null;
   /** The server that the frames give away. */

@@ -86,6 +86,8 @@ export interface Finding {
   stray?: string;
   /** The `id` of the headline that this is part of. */
   under: string | null;
+  /** The guard kept this fault from the agent. */
+  mended?: true;
 }
 
 export interface CheckedToken {
@@ -107,12 +109,28 @@ export interface CheckedToken {
   candidates: { id: number | null; text: string | null; p: number; masked: boolean | null }[];
 }
 
-export interface CheckedCall {
+export interface DeliveredCall {
   name: string;
   arguments: Record<string, unknown>;
   result?: string;
   /** From the agent's flag, an exit code, or its refusal of the call. `null` where there is none of these. */
   failed: boolean | null;
+}
+
+export interface CheckedCall extends DeliveredCall {
+  /** Whether the agent got this call. */
+  delivered: boolean;
+}
+
+export interface CheckedGuard {
+  /** `null` while the reply is held. */
+  outcome: 'passed' | 'mended' | 'unmended' | null;
+  /** The step that mended it. `edit` and `refuse` are a person's, at a breakpoint. */
+  how: 'rewrite' | 'deliver' | 'go-on' | 'ask-again' | 'edit' | 'refuse' | null;
+  /** How many more requests it made of the server. */
+  requests: number;
+  /** The calls that the agent got. */
+  delivered: DeliveredCall[];
 }
 
 export interface CheckedTurn {
@@ -125,7 +143,10 @@ export interface CheckedTurn {
   outcome: 'called' | 'answered' | 'empty' | 'cut' | 'failed' | null;
   /** The codes of what could not be checked. With no finding, the turn is clean apart from these. */
   unchecked: string[];
+  /** These, `outcome` and `findings` are the first reply's, whatever the guard made of it. */
   calls: CheckedCall[];
+  /** `null` where the guard was off. */
+  guard: CheckedGuard | null;
   conversation: string | null;
   parent: string | null;
   side: string | null;

@@ -1,15 +1,19 @@
 /** A turn as `check --json` prints it. `api.ts` names its fields. */
+import { asObject, parseJson } from '../base/json';
 import type { CallResult } from '../conversation/history';
 import type { StoryTurn } from '../conversation/story';
 import type { Transcript } from '../storage/reading/transcript';
 import { pieceLabel } from '../trace/piece';
 import type { AnalysedTurn, Finding, TokenTable } from '../turn/types';
-import type { CheckedCall, CheckedToken, CheckedTurn } from './api';
+import type { CheckedGuard, CheckedToken, CheckedTurn, DeliveredCall } from './api';
 
 /** What can be said of a turn only once the turns after it have been read. */
 export interface LateFacts {
   findings: readonly Finding[];
   told: StoryTurn | undefined;
+  /** For each call that the model wrote, its place among those that the agent got. */
+  places: (number | null)[];
+  /** For each call that the agent got. */
   results: (CallResult | null)[];
 }
 
@@ -18,7 +22,7 @@ export type Part = string | ((facts: LateFacts) => string);
 
 export function lateFacts(transcript: Transcript, index: number): LateFacts {
   const findings = transcript.summary(index)?.findings ?? [];
-  return { findings, told: transcript.tell(index), results: transcript.resultsOfWritten(index) };
+  return { findings, told: transcript.tell(index), ...transcript.delivery(index) };
 }
 
 function checkedToken(tokens: TokenTable, index: number): CheckedToken {
@@ -43,20 +47,44 @@ function checkedToken(tokens: TokenTable, index: number): CheckedToken {
   return { index, id, text: piece && pieceLabel(piece), p, origin, rank, time, grammar, candidates: listed };
 }
 
-type OwnFields = Omit<CheckedTurn, 'conversation' | 'parent' | 'side' | 'cache' | 'findings' | 'calls'> & {
-  calls: Pick<CheckedCall, 'name' | 'arguments'>[];
+type BareCall = Pick<DeliveredCall, 'name' | 'arguments'>;
+type BareGuard = Omit<CheckedGuard, 'delivered'> & { delivered: BareCall[] };
+type OwnFields = Omit<
+  CheckedTurn,
+  'conversation' | 'parent' | 'side' | 'cache' | 'findings' | 'calls' | 'guard'
+> & {
+  calls: BareCall[];
+  guard: BareGuard | null;
 };
 
+function bareGuard({ guard, message }: AnalysedTurn): BareGuard | null {
+  if (guard === null) return null;
+  const { outcome, how = null, attempts } = guard;
+  const calls = outcome === null ? [] : ((guard.delivered ?? message)?.calls ?? []);
+  const delivered = calls.map((call) => ({
+    name: call.name,
+    arguments: asObject(parseJson(call.arguments)) ?? {},
+  }));
+  return { outcome, how, requests: attempts.length, delivered };
+}
+
+function withResult(call: BareCall, result: CallResult | null | undefined): DeliveredCall {
+  return { ...call, result: result?.text, failed: result?.failed ?? null };
+}
+
 /** All but the tokens and the closing brace. It may be held until every turn has been read, so it keeps no turn alive. */
-function openingPart({ calls, notes, ...head }: OwnFields): Part {
-  return ({ findings, told, results }) =>
+function openingPart({ calls, guard, notes, ...head }: OwnFields): Part {
+  return ({ findings, told, places, results }) =>
     JSON.stringify({
       ...head,
-      calls: calls.map((call, at) => ({
-        ...call,
-        result: results[at]?.text,
-        failed: results[at]?.failed ?? null,
-      })),
+      calls: calls.map((call, at) => {
+        const place = places[at] ?? -1;
+        return { ...withResult(call, results[place]), delivered: place !== -1 };
+      }),
+      guard: guard && {
+        ...guard,
+        delivered: guard.delivered.map((call, at) => withResult(call, results[at])),
+      },
       conversation: told?.conversation ?? null,
       parent: told?.parent ?? null,
       side: told?.side ?? null,
@@ -82,6 +110,7 @@ export function* turnJson(
     context: turn.context,
     unchecked: turn.unchecked.map(({ code }) => code),
     calls: turn.calls.map((call) => ({ name: call.name, arguments: call.arguments })),
+    guard: bareGuard(turn),
     notes: turn.notes,
   });
   if (withTokens) {

@@ -63,7 +63,7 @@ async function check(paths: string[], flags: CheckFlags): Promise<void> {
     }
     if (read === 0) exitCode = 2;
     const story = transcript.story();
-    if (story.groups.length > 0) exitCode ||= 1;
+    if (story.groups.some(({ mended }) => !mended)) exitCode ||= 1;
     progress.clear();
     await output.release();
     if (inRun && !json) process.stdout.write(ending.text(transcript.title, story));
@@ -82,7 +82,7 @@ async function check(paths: string[], flags: CheckFlags): Promise<void> {
 export function registerCheck(program: Command): void {
   withOtlpFlags(withAnalysisFlags(program.command('check')))
     .description(
-      'report findings; exits 0 with no error or warning, 1 with any, 2 if an input cannot be read',
+      'report findings; exits 0 with no error or warning, 1 with any that was not mended, 2 if an input cannot be read',
     )
     .argument('<path...>', 'files, capture folders, or - for standard input')
     .option('--json', 'print JSON')

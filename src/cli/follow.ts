@@ -8,7 +8,7 @@ import { analysisOf } from '../app/reading-options';
 import { type OtlpTarget, Outbox, sendTurns } from '../app/telemetry';
 import { openInput, sourceOf, Transcript } from '../app/transcripts';
 import { errorMessage, isFailure } from '../base/failure';
-import { isFault } from '../turn/summary';
+import { reachedAgent } from '../turn/summary';
 import { inputAt } from './input';
 import { turnText, complain } from './print';
 
@@ -63,7 +63,7 @@ class TurnPrinter {
     const name = `${transcript.title}, turn ${index + 1}${this.printed.has(key) ? ' (again)' : ''}`;
     if (!this.printed.get(key)) this.outbox?.add(key);
     this.printed.set(key, digest);
-    this.sawFault ||= turn.findings.some(isFault);
+    this.sawFault ||= turn.findings.some(reachedAgent);
     const { json, tokens } = this.format;
     const parts = json ? [...turnJson(transcript, index, turn, tokens), '\n'] : turnText(name, turn, tokens);
     for (const part of parts)

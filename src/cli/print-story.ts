@@ -51,7 +51,7 @@ export class RunEnding {
     const size = `${plural(turns.length, 'turn')} in ${plural(conversations.size, 'conversation')}`;
     const ending = section(
       `${visible(title, 200)}: ${size}`,
-      groups.map(({ label, severity }) => line(toned(severity, label))),
+      groups.map(({ label, severity, mended }) => line(toned(mended ? 'good' : severity, label))),
       [...this.turnsOf].map(([text, numbers]) => line(quiet(`${text} (${where(numbers)})`))),
     );
     return `${terminalText(ending)}\n`;

@@ -9,6 +9,7 @@ import { percent, plural, visible } from '../base/quote';
 import { type Blocks, line, quiet, toned } from '../view/document';
 import { describeStatus } from '../view/overview';
 import { findingDocument } from '../view/wording/finding';
+import { guardDocument } from '../view/wording/guard';
 import { calmLine } from '../view/wording/turn';
 import { lateFacts, type Part } from '../app/check-json';
 import type { TurnSource } from '../view/turn-source';
@@ -38,9 +39,11 @@ function findingsPart(turn: AnalysedTurn, inRun: boolean): Part {
   const { mark, text } = calmLine(describeStatus(turn), turn.text !== '', turn.unchecked.length === 0);
   const calm = line(mark === 'warning' ? toned(mark, text) : text);
   const notes = inRun ? [] : [...turn.unchecked, ...turn.notes].map(noteLine);
+  const guard = guardDocument(turn.guard, turn.findings);
   return ({ findings, told }) =>
     indentedText(
       inRun && told && storyLines(told),
+      guard,
       findings.map((finding) => finding.under === null && findingDocument(finding, findings)),
       !findings.some(isFault) && calm,
       notes,

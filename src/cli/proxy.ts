@@ -51,6 +51,7 @@ async function runProxy(flags: ProxyFlags): Promise<void> {
   process.on('unhandledRejection', (error) => proxy.report(`Recording failed: ${errorMessage(error)}`));
   process.stdout.write(`Listening on ${proxy.url}\n`);
   process.stdout.write(`Forwarding to ${publicAddress(upstream)} and recording into ${flags.out}\n`);
+  if (flags.guard) process.stdout.write('The guard is on: each call is held until it is checked\n');
   if (flags.set) process.stdout.write(`Setting ${describeFields(flags.set)} in each request\n`);
   for (const { hooks } of proxy.fixes)
     process.stdout.write(`Applying a fix: ${visible(hooksText(hooks), 200)}\n`);

@@ -1,10 +1,12 @@
 /** The little that is kept of each turn to link it to others. They share their messages, so a whole run's digests are about as large as its last request. */
 import type { Message } from '../apis/api';
 import { type ParsedRequest, parseRequest } from '../apis/conversation';
+import type { ClientMessage } from '../apis/message';
 import { isSystem, once, promptLength } from '../apis/threads';
 import { shorten } from '../base/quote';
 import { isUnparsed, pairCalls } from '../turn/calls';
 import type { Evidence } from '../turn/evidence';
+import { placesAmong } from '../turn/guarded';
 import type { AnalysedTurn, Outcome } from '../turn/types';
 import {
   type CallResult,
@@ -49,6 +51,7 @@ export interface TurnDigest {
   results: CallResult[];
   /** The request was really sent, and not rebuilt from a saved conversation. */
   isSent: boolean;
+  /** Of the reply that the agent got. */
   outcome: Outcome | null;
   started: number | null;
   milliseconds: number | null;
@@ -105,11 +108,21 @@ const digestHistory = once((request: ParsedRequest): HistoryDigest => {
   };
 });
 
-export function digestOf(turn: AnalysedTurn, evidence: Evidence): TurnDigest {
-  const { message, calls, header, end, outcome, usage, tokens } = turn;
-  const body = evidence.clientRequest;
+type Delivery = Pick<ClientMessage, 'content' | 'reasoning' | 'calls'> &
+  Pick<TurnDigest, 'places' | 'outcome'>;
+
+/** What the agent got, which is what comes back in its next request. */
+function deliveryOf(turn: AnalysedTurn, evidence: Evidence): Delivery {
+  const { message, calls, guard, outcome, text } = turn;
+  if (guard?.outcome === null) return { content: '', reasoning: '', calls: [], places: [], outcome: null };
+  if (guard?.delivered) {
+    const { delivered } = guard;
+    const mended = delivered.calls.length > 0 ? 'called' : delivered.content.trim() ? 'answered' : 'empty';
+    const places = placesAmong(delivered.calls, calls);
+    return { ...delivered, places, outcome: guard.outcome === 'mended' ? mended : outcome };
+  }
   const isParsed = message !== null && !isUnparsed(evidence, calls);
-  const delivered = isParsed
+  const got = isParsed
     ? message.calls
     : calls.map(({ id, name, arguments: values }) => ({
         id: id ?? '',
@@ -117,15 +130,24 @@ export function digestOf(turn: AnalysedTurn, evidence: Evidence): TurnDigest {
         arguments: JSON.stringify(values),
       }));
   let next = 0;
-  const places = (isParsed ? pairCalls(calls, message) : delivered).map((call) => (call ? next++ : null));
+  const places = (isParsed ? pairCalls(calls, message) : got).map((call) => (call ? next++ : null));
+  return {
+    content: message?.content ?? text,
+    reasoning: message?.reasoning ?? '',
+    calls: got,
+    places,
+    outcome,
+  };
+}
+
+export function digestOf(turn: AnalysedTurn, evidence: Evidence): TurnDigest {
+  const { header, end, usage, tokens } = turn;
+  const body = evidence.clientRequest;
+  const { content, reasoning, calls, places, outcome } = deliveryOf(turn, evidence);
   const times = [...evidence.askedAt, ...turn.experiments.map(({ started }) => started ?? '')];
   return {
     history: body ? digestHistory(parseRequest(body)) : null,
-    reply: digestSaid({
-      text: message?.content ?? turn.text,
-      reasoning: message?.reasoning ?? '',
-      calls: delivered,
-    }),
+    reply: digestSaid({ text: content, reasoning, calls }),
     places,
     results: evidence.results.map(({ id, text, failed }) => digestResult(id, text, failed)),
     isSent: header?.source === 'proxy' || header?.source === 'send' || evidence.status !== null,

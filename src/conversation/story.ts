@@ -29,6 +29,8 @@ export interface StoryFault {
   /** Its place among the turn's `calls`. */
   call: number | null;
   token: number | null;
+  /** The guard kept it from the agent. */
+  mended: boolean;
 }
 
 export interface StoryTurn {
@@ -61,6 +63,8 @@ export interface FaultGroup {
   /** Such as "Stray `.`: 9 of 41 calls". */
   label: string;
   severity: Severity;
+  /** The guard kept every one from the agent. */
+  mended: boolean;
   /** The IDs of the turns that have it. */
   turns: string[];
 }
@@ -118,7 +122,7 @@ export function tellTurn(
     faults: findings
       .filter(({ under, severity }) => under === null && severity !== 'note')
       .map((finding) => {
-        const { id, severity, cause, message, call, token } = finding;
+        const { id, severity, cause, message, call, token, mended = false } = finding;
         return {
           id,
           group: groupKey(finding),
@@ -127,6 +131,7 @@ export function tellTurn(
           message,
           call: places[call ?? -1] ?? null,
           token,
+          mended,
         };
       }),
   };
@@ -134,27 +139,31 @@ export function tellTurn(
 
 /** `nameOf` gives a group's name by its key. */
 export function groupFaults(turns: readonly StoryTurn[], nameOf: (key: string) => string): FaultGroup[] {
-  const groups = new Map<
-    string,
-    { places: Set<string>; turns: Set<string>; severity: Severity; inCalls: boolean }
-  >();
-  for (const turn of turns) {
-    for (const { group: key, call, severity } of turn.faults) {
-      const group = groups.get(key) ?? { places: new Set(), turns: new Set(), severity, inCalls: true };
-      groups.set(key, group);
-      group.places.add(`${turn.id} ${call ?? ''}`);
-      group.turns.add(turn.id);
-      group.inCalls &&= call !== null && call < turn.calls.length;
-      if (severity === 'error') group.severity = severity;
+  const groups = new Map<string, { turn: StoryTurn; fault: StoryFault }[]>();
+  for (const turn of turns)
+    for (const fault of turn.faults) {
+      const members = groups.get(fault.group) ?? [];
+      groups.set(fault.group, members);
+      members.push({ turn, fault });
     }
-  }
   const callCount = turns.reduce((sum, { calls }) => sum + calls.length, 0);
   return [...groups]
-    .map(([key, { places, turns: ids, severity, inCalls }]) => {
+    .map(([key, members]): FaultGroup => {
+      const ids = new Set(members.map(({ turn }) => turn.id));
+      const places = new Set(members.map(({ turn, fault }) => `${turn.id} ${fault.call ?? ''}`));
+      const inCalls = members.every(({ turn, fault: { call } }) => call !== null && call < turn.calls.length);
       const share = inCalls
         ? `${places.size} of ${plural(callCount, 'call')}`
         : `${ids.size} of ${plural(turns.length, 'turn')}`;
-      return { key, label: `${nameOf(key)}: ${share}`, severity, turns: [...ids] };
+      const mends = members.filter(({ fault }) => fault.mended).length;
+      const mended = mends === members.length;
+      return {
+        key,
+        label: `${nameOf(key)}: ${share}${mended ? ', mended' : mends > 0 ? `, ${mends} mended` : ''}`,
+        severity: members.some(({ fault }) => fault.severity === 'error') ? 'error' : 'warning',
+        mended,
+        turns: [...ids],
+      };
     })
     .sort((a, b) => b.turns.length - a.turns.length);
 }

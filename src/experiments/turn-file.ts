@@ -18,6 +18,7 @@ import { currentPath, readCurrent } from '../storage/captures/names';
 import { Failure, failureWhile } from '../base/failure';
 import { recordLine, type TraceRecord } from '../trace/records';
 import { isZip, Unpacker } from '../storage/reading/unpack';
+import { isLive } from '../turn/summary';
 
 /** Half a gzip member, as a full disk leaves it, would hide all that is added later. */
 function appendWhole(path: string, data: string | Buffer): void {
@@ -76,7 +77,7 @@ export class TurnFile {
       this.gzipped = bytes[0] === 0x1f && bytes[1] === 0x8b;
       new Unpacker((unpacked) => reader.push(unpacked), currentPath(path)).push(bytes);
       this.isTrace = reader.isTrace && this.turns.length === 1 && !isZip(bytes);
-      this.running = this.turns.some(({ analysis }) => !analysis.ended);
+      this.running = this.turns.some(({ analysis }) => isLive(analysis.evidence));
       reader.end();
     } catch (error) {
       throw failureWhile(`Cannot read ${path}.`, error, 'disk');

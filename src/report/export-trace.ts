@@ -99,6 +99,7 @@ function* replyRecords(turn: AnalysedTurn, evidence: Evidence, exporting: Export
       count: log.count,
       numbered: log.positionsExact,
       drafted: reply.drafted || undefined,
+      callsAsText: turn.calls[0]?.readByAgent,
       tokensPerSecond: reply.tokensPerSecond ?? undefined,
       promptTokens: turn.usage.prompt,
       neededTokens: turn.usage.needed,

@@ -6,7 +6,16 @@ import type { Finding } from '../turn/types';
 type ByKind = Readonly<Record<string, Mend | undefined>>;
 
 const MENDS: Readonly<Record<string, Mend | ByKind | undefined>> = {
-  'server-error': { template: 'rewrite', grammar: 'rewrite', 'gave-up': 'deliver' },
+  'server-error': {
+    'late-system': 'rewrite',
+    roles: 'rewrite',
+    template: 'rewrite',
+    schema: 'rewrite',
+    grammar: 'rewrite',
+    'gave-up': 'deliver',
+    'sound-call': 'deliver',
+  },
+  'extra-calls': 'deliver',
   'unparsed-call': 'deliver',
   'call-in-reasoning': 'deliver',
   'parser-mismatch': 'deliver',
@@ -14,7 +23,7 @@ const MENDS: Readonly<Record<string, Mend | ByKind | undefined>> = {
   'anomalous-prefix': 'go-on',
   'anomalous-suffix': 'go-on',
   'altered-copy': 'go-on',
-  'grammar-override': { 'token-forced': 'go-on' },
+  'grammar-override': { 'token-forced': 'go-on', 'backslash-bent': 'go-on' },
   'unknown-tool': 'ask-again',
   'schema-violation': 'ask-again',
   'invalid-json': 'ask-again',
@@ -27,6 +36,7 @@ const MENDS: Readonly<Record<string, Mend | ByKind | undefined>> = {
     'only-reasoning': 'ask-again',
     'nothing-written': 'ask-again',
     'nothing-delivered': 'ask-again',
+    'ends-on-colon': 'ask-again',
     'tool-choice': 'ask-again',
   },
 };

@@ -34,6 +34,7 @@ const reply = v.object({
   raw: flagOrFalse,
   postSampling: flagOrFalse,
   drafted: optional(flag),
+  callsAsText: optional(flag),
   count: withDefault(count, 0),
   numbered: withDefault(flag, true),
   tokensPerSecond: optional(number),

@@ -298,6 +298,7 @@ export class Evidence {
     const { streamed, raw, postSampling, statedFinish, parsed, tokensPerSecond = null } = record;
     Object.assign(reply, { streamed, raw, postSampling, statedFinish, tokensPerSecond, started: parsed });
     reply.drafted = record.drafted === true;
+    reply.callsAsText = record.callsAsText === true;
     reply.message.finishReason = record.finishReason ?? null;
     reply.errors.push(...record.errors.slice(0, MAX_NOTES));
     this.garbage.push(...record.garbage.slice(0, MAX_NOTES));

@@ -1,5 +1,7 @@
 /** What the guard did with a turn. */
-import type { ClientMessage } from '../apis/message';
+import type { ClientCall, ClientMessage } from '../apis/message';
+import { parseJson } from '../base/json';
+import type { Call } from '../dialects/types';
 import type { AttemptRecord, BreakpointRecord, GuardRecord, TraceRecord } from '../trace/records';
 
 export interface Guarded extends Pick<GuardRecord, 'how' | 'asked'> {
@@ -34,4 +36,17 @@ export function afterStep(guarded: Guarded | null, record: GuardStep): Guarded |
       // The proxy was killed while it held the reply.
       return guarded?.outcome === null ? { ...known, outcome: 'unmended', delivered: NOTHING } : guarded;
   }
+}
+
+/** For each call that the model first wrote, its place among those that the guard delivered; `null` if it is not there as written. */
+export function placesAmong(delivered: readonly ClientCall[], written: readonly Call[]): (number | null)[] {
+  const left = delivered.map(({ name, arguments: text }): string | null =>
+    JSON.stringify([name, parseJson(text)]),
+  );
+  return written.map(({ name, arguments: values }) => {
+    const place = left.indexOf(JSON.stringify([name, values]));
+    if (place === -1) return null;
+    left[place] = null;
+    return place;
+  });
 }

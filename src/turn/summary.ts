@@ -15,13 +15,18 @@ function title({ calls, spans, text, end, outcome }: AnalysedTurn): string {
   return shorten(line, TITLE_LENGTH) || 'No output';
 }
 
+/** A reply that the guard holds has ended, but its turn has not. */
+export function isLive({ end, guard }: Pick<AnalysedTurn, 'end' | 'guard'>): boolean {
+  return end === null || guard?.outcome === null;
+}
+
 export function summarise(turn: AnalysedTurn): TurnSummary {
   const summary = {
     title: title(turn),
     started: turn.header?.started ?? null,
     tokenCount: turn.tokens.count,
     tokensPerSecond: turn.tokensPerSecond,
-    live: turn.end === null || turn.guard?.outcome === null,
+    live: isLive(turn),
     outcome: turn.outcome,
     findings: turn.findings,
   };
@@ -32,6 +37,11 @@ export function summarise(turn: AnalysedTurn): TurnSummary {
 /** An error or a warning. */
 export function isFault(finding: Pick<Finding, 'severity'>): boolean {
   return finding.severity !== 'note';
+}
+
+/** A fault that the guard did not keep from the agent. */
+export function reachedAgent(finding: Pick<Finding, 'severity' | 'mended'>): boolean {
+  return isFault(finding) && !finding.mended;
 }
 
 /** The model wrote the fault at a known token, so asking the server again can show why. */

@@ -6,7 +6,8 @@ import type { Evidence } from './evidence';
 
 /** `scan` with that call marked in it; nothing if the turn has none. */
 export function withTextCall(scan: Scan, text: string, { reply, requestBody }: Evidence): Scan | undefined {
-  if (scan.calls.length > 0 || !parseRequest(requestBody).callsAsText) return undefined;
+  if (scan.calls.length > 0 || !(reply.callsAsText || parseRequest(requestBody).callsAsText))
+    return undefined;
   // The reasoning may rehearse the call.
   const answer = reply.message.content.trim();
   const from = answer === '' ? -1 : text.lastIndexOf(answer);

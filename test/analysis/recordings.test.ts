@@ -33,7 +33,9 @@ describe('the stray dot', () => {
   test('the demo is the fork’s recording', () => {
     const demo = readTurn(fixture('..', '..', 'media', 'demo', 'dot-prefix.tokens.jsonl'));
     const recorded = analyseRecords(recordingRecords('ik-2025-12-dot-prefix'));
-    expect(demo.findings).toEqual(recorded.findings);
+    // Advice fits the template, which the recording's records leave out.
+    const unadvised = ({ findings }) => findings.map((finding) => ({ ...finding, advice: null }));
+    expect(unadvised(demo)).toEqual(unadvised(recorded));
     expect(demo.header.label).toContain('scripted model');
   });
 

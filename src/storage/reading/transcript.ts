@@ -2,10 +2,11 @@ import { statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { Run } from '../../analysis/run';
 import type { CallResult } from '../../conversation/history';
-import { resultsOf, resultsOfWritten } from '../../conversation/results';
+import { resultsOf } from '../../conversation/results';
 import type { Story, StoryTurn } from '../../conversation/story';
 import type { TurnPair } from '../../rules/rule';
 import { TurnAnalysis } from '../../analysis/analyse';
+import { isLive } from '../../turn/summary';
 import type { AnalysedTurn, TurnSummary } from '../../turn/types';
 import { Failure, failureWhile } from '../../base/failure';
 import { asObject } from '../../base/json';
@@ -142,14 +143,13 @@ export class Transcript implements TurnSource {
   }
 
   results(index: number): (string | null)[] {
-    const linked = this.summaries.run.linked(this.idOf(index));
-    return linked ? resultsOf(linked).map((result) => result?.text ?? null) : [];
+    return this.delivery(index).results.map((result) => result?.text ?? null);
   }
 
-  /** By the calls that the model wrote, of which the agent may not have got all. */
-  resultsOfWritten(index: number): (CallResult | null)[] {
+  /** The results of the calls that the agent got, and where among those each call is that the model wrote. */
+  delivery(index: number): { places: (number | null)[]; results: (CallResult | null)[] } {
     const linked = this.summaries.run.linked(this.idOf(index));
-    return linked ? resultsOfWritten(linked) : [];
+    return { places: linked?.digest.places ?? [], results: linked ? resultsOf(linked) : [] };
   }
 
   private ids(): TurnId[] {
@@ -222,7 +222,7 @@ export class Transcript implements TurnSource {
   }
 
   hasEnded(index: number): boolean {
-    return this.entry(index).ended ?? !(this.summary(index)?.live ?? this.turn(index).end === null);
+    return this.entry(index).ended ?? !(this.summary(index)?.live ?? isLive(this.turn(index)));
   }
 
   /** Stops following a file, and takes what it holds as the whole. */
