@@ -231,13 +231,18 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'exporting
     await editor.timeline.flow.getByText('REDACTED_').first().click();
     await expect(editor.timeline.inspector).toContainText('held private text');
     await editor.screenshot('report-reopened');
-    for (const title of ['Dismiss for this tool and argument', 'Switch off this rule']) {
+    // A dismissal takes along all that was said of the value. With one rule off, another still finds the forced token.
+    for (const [title, left] of [
+      ['Dismiss for this tool and argument', []],
+      ['Switch off this rule', [/was overridden/]],
+    ] as const) {
       const evidence = button('Evidence').first();
       if ((await evidence.getAttribute('aria-expanded')) === 'false') await evidence.click();
       await button(title).first().click();
-      await expect(editor.timeline.stray).toHaveCount(0);
+      await expect(editor.timeline.findings.getByRole('listitem')).toHaveText([...left]);
+      await expect(editor.timeline.stray).toHaveCount(left.length);
       await editor.toast('in every transcript').getByRole('button', { name: 'Undo' }).click();
-      await expect(editor.timeline.stray).toHaveText('.');
+      await expect(editor.timeline.findings.getByRole('listitem').first()).toContainText('stray');
     }
 
     await editor.timeline.header.getByRole('button', { name: 'Export report' }).click();
