@@ -17,6 +17,7 @@ import { isLoadingProgress } from './loading-progress';
 import { emitStreamed, emitWhole, readEntries, UNKNOWN_TOKEN } from './logprobs';
 import type { Reply } from './reply';
 import { generatedCount, readResult } from './server-facts';
+import { once } from './threads';
 
 /** With `n` above 1, only the first choice is shown. */
 export function firstChoice(frame: JsonObject): JsonObject | undefined {
@@ -105,6 +106,9 @@ export function readHistoryMessage(sent: JsonObject): Message {
   });
 }
 
+/** The requests that are rebuilt from one history share their messages. */
+const readOnce = once(readHistoryMessage);
+
 function writeMessage({ role, text: content, calls, callId }: Message): JsonObject[] {
   const tool_calls =
     calls.length > 0 ? calls.map((call) => chatCall(call.id, call.name, call.arguments)) : undefined;
@@ -119,7 +123,7 @@ export const CHAT: Api = {
   readRequest: ({ tools, system, messages }) => ({
     tools: readTools(tools),
     // A saved conversation often keeps its system prompt beside the messages.
-    messages: [...systemMessages(system), ...asArray(messages).filter(isObject).map(readHistoryMessage)],
+    messages: [...systemMessages(system), ...asArray(messages).filter(isObject).map(readOnce)],
   }),
   writer: (request) => new ChatWriter(request),
   history: { field: 'messages', write: writeMessage },

@@ -6,6 +6,7 @@ import { MESSAGES } from './messages';
 import { OLLAMA_CHAT, OLLAMA_GENERATE } from './ollama';
 import { RESPONSES } from './responses';
 import { TEXT_COMPLETION } from './text-completion';
+import { once } from './threads';
 
 /** The first that claims a request gets it, so a prompt goes to the raw API that has IDs on every build. */
 export const APIS: readonly Api[] = [
@@ -23,6 +24,4 @@ export function apiAt(path: string): Api | undefined {
 }
 
 /** The API that a request was written for. */
-export function apiFor(body: JsonObject): Api {
-  return APIS.find((api) => api.isRequest(body)) ?? CHAT;
-}
+export const apiFor = once((body: JsonObject): Api => APIS.find((api) => api.isRequest(body)) ?? CHAT);

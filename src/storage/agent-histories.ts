@@ -123,9 +123,15 @@ function firstQuestion(head: Buffer): string | undefined {
 }
 
 async function titleOf({ file, title }: AgentHistory): Promise<string> {
-  const head = await headOf(manifestOf(file), TITLE_WITHIN);
-  const asked =
-    manifestOf(file) === file ? firstQuestion(head) : asString(asObject(parseJson(head.toString()))?.prompt);
+  let asked: string | undefined;
+  for (const length of [FOLDER_WITHIN, TITLE_WITHIN]) {
+    const head = await headOf(manifestOf(file), length);
+    asked =
+      manifestOf(file) === file
+        ? firstQuestion(head)
+        : asString(asObject(parseJson(head.toString()))?.prompt);
+    if (asked !== undefined) break;
+  }
   const words = (asked ?? '').slice(0, 4000).replace(/<\/task>[^]*|<\/?[\w-]+(?: [^<>]*)?>/g, ' ');
   return shorten(words.replace(/\s+/g, ' ').trim(), 80) || title;
 }

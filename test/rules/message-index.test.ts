@@ -35,5 +35,5 @@ test('the texts of other conversations are let go', () => {
   for (let count = 0; count < 13; count++) indexOf(conversationOf(`${count}${' '.repeat(2 ** 20)}`));
   const later = indexOf(conversationOf('other', 'first'));
   expect(later === first).toBe(false);
-  expect(later.placesOf('first')).toEqual([1]);
+  expect([...later.placesOf('first')]).toEqual([1]);
 });

@@ -11,6 +11,7 @@ import {
   resultMessage,
   systemMessages,
 } from '../api';
+import { once } from '../threads';
 import { isMessagesFrame, readMessages } from './frames';
 import { messagesAsChat, messagesObstacle } from './to-chat';
 import { callBlock, MessagesWriter } from './writer';
@@ -47,6 +48,8 @@ function readHistoryMessage({ role, content }: JsonObject): Message[] {
   return results.length > 0 && results.length === blocks.length ? results : [own, ...results];
 }
 
+const readOnce = once(readHistoryMessage);
+
 function writeMessage({ role, text, calls, callId }: Message): JsonObject[] {
   if (role === 'tool')
     return [{ role: 'user', content: [{ type: 'tool_result', tool_use_id: callId, content: text }] }];
@@ -60,7 +63,7 @@ export const MESSAGES: Api = {
   isRequest: isMessagesRequest,
   readRequest: ({ tools, system, messages }) => ({
     tools: readTools(tools),
-    messages: [...systemMessages(system), ...asArray(messages).filter(isObject).flatMap(readHistoryMessage)],
+    messages: [...systemMessages(system), ...asArray(messages).filter(isObject).flatMap(readOnce)],
   }),
   toChat: messagesAsChat,
   obstacle: messagesObstacle,

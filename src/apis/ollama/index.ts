@@ -11,10 +11,11 @@ const OPENAI_FIELDS = ['temperature', 'max_tokens', 'tool_choice', 'stream_optio
 
 function isOwnRequest(body: JsonObject): boolean {
   const has = (field: string): boolean => body[field] !== undefined;
-  const hasOwnMessage = asArray(body.messages).some(
-    (sent) => isObject(sent) && (sent.images ?? sent.tool_name) !== undefined,
+  if (!has('model') || OPENAI_FIELDS.some(has)) return false;
+  return (
+    OWN_FIELDS.some(has) ||
+    asArray(body.messages).some((sent) => isObject(sent) && (sent.images ?? sent.tool_name) !== undefined)
   );
-  return has('model') && (OWN_FIELDS.some(has) || hasOwnMessage) && !OPENAI_FIELDS.some(has);
 }
 
 function readMessage(sent: JsonObject): Message {

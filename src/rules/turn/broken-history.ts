@@ -2,7 +2,8 @@ import { DIALECTS } from '../../dialects/registry';
 import { asString, isObject, parseJson } from '../../base/json';
 import { plural, quote } from '../../base/quote';
 import type { DraftFinding, Rule, RuleContext } from '../rule';
-import { parseRequest, type Utterance } from '../../apis/conversation';
+import { type ParsedRequest, parseRequest, type Utterance } from '../../apis/conversation';
+import { carriedList } from '../../apis/threads';
 import { MEND_HISTORY } from './error-explanations';
 
 type EarlierCall = Extract<Utterance, { kind: 'call' }>;
@@ -11,10 +12,14 @@ function others(calls: readonly unknown[]): string {
   return calls.length > 1 ? ` (${plural(calls.length, 'call')} in all)` : '';
 }
 
-function* invalidCalls(calls: EarlierCall[]): Generator<DraftFinding> {
-  const invalid = calls.filter(
-    ({ name, text }) => name === '' || (text.trim() !== '' && !isObject(parseJson(text))),
-  );
+function isInvalid({ name, text }: EarlierCall): boolean {
+  return name === '' || (text.trim() !== '' && !isObject(parseJson(text)));
+}
+
+const invalidIn = carriedList((said: Utterance) => (said.kind === 'call' && isInvalid(said) ? [said] : []));
+
+function* invalidCalls({ thread, conversation }: ParsedRequest): Generator<DraftFinding> {
+  const invalid = invalidIn(thread, conversation);
   const [first] = invalid;
   if (first === undefined) return;
   const fault =
@@ -57,13 +62,16 @@ function issuerOf(
   return { kind: 'foreign-id', cause: 'unknown', evidence };
 }
 
-function* foreignIds(context: RuleContext, calls: EarlierCall[]): Generator<DraftFinding> {
+function* foreignIds(context: RuleContext, { conversation }: ParsedRequest): Generator<DraftFinding> {
   const { turn, evidence, reading } = context;
   const model = `${turn.server?.model ?? ''} ${asString(evidence.requestBody?.model) ?? ''}`;
   const form = (reading.dialect ?? DIALECTS.find(({ callId }) => callId?.model.test(model)))?.callId;
-  const foreign = calls.filter(({ id }) => id !== '' && form?.pattern.test(id) === false);
+  if (form === undefined) return;
+  const foreign = conversation
+    .filter((said) => said.kind === 'call')
+    .filter(({ id }) => id !== '' && !form.pattern.test(id));
   const [first] = foreign;
-  if (first === undefined || form === undefined) return;
+  if (first === undefined) return;
   // Many templates write an ID of their own, so the model never sees this one in a call.
   const openers = reading.dialect?.calls.openers ?? [];
   const shown =
@@ -88,10 +96,8 @@ export const brokenHistory: Rule = {
   },
   consequences: ['server-error'],
   *check(context) {
-    const calls = parseRequest(context.evidence.requestBody).conversation.filter(
-      (said) => said.kind === 'call',
-    );
-    yield* invalidCalls(calls);
-    yield* foreignIds(context, calls);
+    const request = parseRequest(context.evidence.requestBody);
+    yield* invalidCalls(request);
+    yield* foreignIds(context, request);
   },
 };

@@ -20,6 +20,8 @@ const MAX_SIZE = 64 * 2 ** 20;
 /** The text's figure leaves room for what others derive from a page. */
 const BYTES = { character: 6, key: 250, entry: 30 };
 const TAIL = 6;
+/** The share of a conversation's messages that a common word is in. */
+const COMMON = 1 / 8;
 
 /** One slip leaves the start or the end of a name as it was. */
 function halves(bare: string, length: number): string[] {
@@ -58,14 +60,18 @@ class MessageIndex {
   }
 
   /** In order, the places of the messages that hold every word of `text`. */
-  placesOf(text: string): number[] {
-    const [rarest = this.pages.values(), ...others] = (text.match(WORD) ?? [])
+  *placesOf(text: string): Generator<number> {
+    const holders = (text.match(WORD) ?? [])
       .map((word) => this.byWord.get(word) ?? new Set<Page>())
       .sort((a, b) => a.size - b.size);
-    const places: number[] = [];
-    for (const page of rarest)
-      if (others.every((pages) => pages.has(page))) for (const place of page.places) places.push(place);
-    return places.sort((a, b) => a - b);
+    const holdsAll = (page: Page): boolean => holders.every((pages) => pages.has(page));
+    const [rarest] = holders;
+    if (rarest && rarest.size < COMMON * this.row.length) {
+      yield* [...rarest].flatMap((page) => (holdsAll(page) ? [...page.places] : [])).sort((a, b) => a - b);
+      return;
+    }
+    // Common words are found early, and most callers want only the first places.
+    for (const [place, page] of this.row.entries()) if (holdsAll(page)) yield place;
   }
 
   /** Names that may be `name` with one slip or another start. They may be of another conversation. */

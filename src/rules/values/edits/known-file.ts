@@ -114,7 +114,7 @@ const replayed = new LRUCache<string, Replayed>({
 
 export function knownFile(conversation: readonly Utterance[], file: string): KnownFile {
   const name = JSON.stringify(baseName(file)).slice(1, -1);
-  const naming = name === '' ? [...conversation.keys()] : indexOf(conversation).placesOf(name);
+  const naming = [...indexOf(conversation).placesOf(name)];
   const calls = naming.flatMap((place) => {
     const [call, answer] = [conversation[place], resultOf(conversation, place)];
     const result = conversation[answer];
@@ -142,9 +142,10 @@ export function knownFile(conversation: readonly Utterance[], file: string): Kno
 
   const answers = new Set(calls.map(({ answer }) => answer));
   const searches = naming.filter((place) => conversation[place]?.kind === 'result' && !answers.has(place));
-  const told = conversation.flatMap((said, place) =>
-    said.kind === 'text' && said.role !== 'assistant' ? place : [],
-  );
+  const told: number[] = [];
+  conversation.forEach((said, place) => {
+    if (said.kind === 'text' && said.role !== 'assistant') told.push(place);
+  });
   const others = [...searches, ...told].flatMap((place) => viewsAt(conversation, place) ?? []);
   return { ...known, possible: [...known.possible, ...others] };
 }
