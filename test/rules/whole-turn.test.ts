@@ -112,7 +112,7 @@ test.each([
   ).toEqual(findings);
 });
 
-test.each(['/no_think', '/no_think You ', 'Be brief /think'])(
+test.each(['/no_think', '/no_think You ', 'Be brief /think', '/no_think.', '(/no_think)'])(
   'a template may take its switch out of %j',
   (content) => {
     const request = { messages: [{ role: 'system', content }, ...ASK.messages] };

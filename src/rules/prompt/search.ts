@@ -3,7 +3,7 @@
 /** Words and single spaces, which no template escapes. An escape's letter is no part of them. */
 const PLAIN_RUN = /\\(?:u[\da-fA-F]{4}|.)|([\p{L}\p{N}]+(?: [\p{L}\p{N}]+){0,7})/gu;
 /** Such as `/no_think`, which a template obeys and takes out. */
-const SWITCH = /(?<!\S)\/\w+(?!\S)/g;
+const SWITCH = /(?<![\w/])\/\w+(?![\w/])/g;
 const SAMPLED = 300;
 const SHORTEST_SAMPLE = 4;
 

@@ -20,7 +20,14 @@ const SPECIAL_TOKEN = String.raw`<\|[\w"-]{1,40}\|>|<\/?｜[^｜<>\n]{1,40}｜[\
 /** Closers that families share with their arguments' tags. */
 const TAG_CLOSERS = ['</parameter>', '</function>', '</invoke>', '</arg_value>', '</arg_key>'];
 /** What templates put around a tool's result, which is never the model's to write. */
-const RESULT_MARKER = /<\/?(?:\w+[:_])?(?:tool|function)_(?:response|result|output)s?>|\[\/?TOOL_RESULTS\]/g;
+const RESULT_MARKER =
+  /<\/?(?:\w+[:_])?(?:tool|function)[_-](?:response|result|output)s?(?: \w+="[^"<>\n]{0,100}"){0,3}\|?>|\[\/?TOOL_RESULTS\]/gi;
+/** A call's or a result's tag that opens a line, and has lost one of its brackets. */
+const TAG_NAME = String.raw`\/?(?:tool|function)_(?:call|response|result|output)s?`;
+const BROKEN_MARKER = new RegExp(
+  String.raw`(?<=^[ \t]{0,8})(?:<${TAG_NAME}\b(?![^<>{\n]{0,300}>)|${TAG_NAME}>)`,
+  'gim',
+);
 const MAX_MARKERS = 500;
 
 function markerPattern(): RegExp {
@@ -169,6 +176,12 @@ function parserShouldDrop(context: RuleContext, answer: string, leak: Leak): boo
   return !forbidsCalls(context) && calls.every((call) => whyNotSound(context, call) === undefined);
 }
 
+const ABOUT_MARKER = {
+  'in-answer': '',
+  'result-marker': ", which belongs to a tool's result",
+  'broken-marker': ', which has lost a bracket',
+};
+
 function* inAnswer(context: RuleContext): Generator<DraftFinding> {
   const { turn, evidence } = context;
   const parsed = parsedMessage(context);
@@ -184,11 +197,15 @@ function* inAnswer(context: RuleContext): Generator<DraftFinding> {
   if (turn.end === null || readsCalls || (parsed === null && evidence.reply.raw)) return;
   // With no parser at work, the markers of a family that is not known are where they belong.
   if (parsed === null && lostAttempt(context, 'content')?.sign === 'marker') return;
-  const results = [...answer.matchAll(RESULT_MARKER)]
-    .slice(0, MAX_MARKERS)
-    .map((match) => ({ marker: match[0], at: match.index }))
-    .filter((leak) => offeredTools(evidence)?.size !== 0 && !isQuoted(answer, leak));
-  for (const leak of [...leaksIn(answer), ...results]) {
+  const tagsLike = (tag: RegExp): Leak[] =>
+    [...answer.matchAll(tag)]
+      .slice(0, MAX_MARKERS)
+      .map((match) => ({ marker: match[0], at: match.index }))
+      .filter((leak) => offeredTools(evidence)?.size !== 0 && !isQuoted(answer, leak));
+  const results = tagsLike(RESULT_MARKER);
+  // A reply that was cut off may end in the middle of a sound tag.
+  const broken = parsed?.finishReason === 'length' ? [] : tagsLike(BROKEN_MARKER);
+  for (const leak of [...leaksIn(answer), ...results, ...broken]) {
     const { marker, at } = leak;
     const thinking = /think/i.test(marker);
     if (thinking && (keepsReasoning || parsed === null || parsed.finishReason === 'length')) continue;
@@ -197,11 +214,16 @@ function* inAnswer(context: RuleContext): Generator<DraftFinding> {
     const start = turn.text.indexOf(answer.slice(Math.max(0, at - 20), at + marker.length));
     const from = start === -1 ? turn.text.lastIndexOf(marker) : start + Math.min(at, 20);
     const call = turn.calls.findIndex((own) => own.start <= from + marker.length + 2 && from < own.end);
+    const kind = broken.includes(leak)
+      ? 'broken-marker'
+      : results.includes(leak)
+        ? 'result-marker'
+        : 'in-answer';
     yield {
       severity: 'warning',
-      cause: parsed && parserShouldDrop(context, answer, leak) ? 'parser' : 'unknown',
-      kind: results.includes(leak) ? 'result-marker' : 'in-answer',
-      statement: `The answer holds the marker ${quote(marker)}${results.includes(leak) ? ", which belongs to a tool's result" : ''}`,
+      cause: kind === 'in-answer' && parsed && parserShouldDrop(context, answer, leak) ? 'parser' : 'unknown',
+      kind,
+      statement: `The answer holds the marker ${quote(marker)}${ABOUT_MARKER[kind]}`,
       range: from === -1 ? null : { start: from, end: from + marker.length },
       call: call === -1 ? null : call,
     };
@@ -227,7 +249,10 @@ export const leakedMarker: Rule = {
   id: 'leaked-marker',
   title: 'A marker leaked into the text',
   advice: ['other-build', 'reasoning-parser', 'own-template'],
-  adviceByKind: { 'result-marker': ['own-template', 'better-model'] },
+  adviceByKind: {
+    'result-marker': ['own-template', 'better-model'],
+    'broken-marker': ['own-template', 'other-build', 'better-model'],
+  },
   consequences: ['schema-violation', 'unknown-tool'],
   *check(context) {
     yield* inCalls(context);

@@ -24,9 +24,11 @@ export const parserMismatch: Rule = {
     else if (reading.written.length === 0)
       yield { code: 'calls-not-compared', message: `${notCompared}, whose syntax is not known.` };
     else {
-      const parts = uncomparedParts(context);
+      const parts = [
+        ...new Set(uncomparedParts(context).map(({ tool, part }) => `${part} of ${quote(tool)}`)),
+      ];
       if (parts.length === 0) return;
-      const named = parts.slice(0, MAX_NAMED).map(({ tool, part }) => `${part} of ${quote(tool)}`);
+      const named = parts.slice(0, MAX_NAMED);
       if (parts.length > MAX_NAMED) named.push(plural(parts.length - MAX_NAMED, 'other part'));
       yield {
         code: 'call-gaps',

@@ -46,6 +46,12 @@ function hasOwnText({ evidence }: RuleContext, { name, arguments: given, values 
   });
 }
 
+/** A stream that sends one call twice is `stream-protocol`'s. */
+function isSentTwice({ turn, evidence }: RuleContext, index: number): boolean {
+  const [first, again] = turn.message?.calls.slice(index - 1) ?? [];
+  return [...evidence.reply.breaches.values()].includes(index) || (!!again?.id && again.id === first?.id);
+}
+
 function* inThisTurn(context: RuleContext): Generator<DraftFinding> {
   const { calls } = context.turn;
   const equal = new Map<string, number[]>();
@@ -61,9 +67,8 @@ function* inThisTurn(context: RuleContext): Generator<DraftFinding> {
     // With another call between them, as in test, edit, test, the second can give something new.
     const index = loops ? indices[1] : indices.find((own, at) => indices[at - 1] === own - 1);
     const again = calls[index ?? -1];
-    // A stream that sends one call twice is `stream-protocol`'s.
-    const isOfStream = [...context.evidence.reply.breaches.values()].includes(index ?? -1);
-    if (again === undefined || !(loops || (hasOwnText(context, again) && !isOfStream))) continue;
+    if (index === undefined || again === undefined) continue;
+    if (!loops && (!hasOwnText(context, again) || isSentTwice(context, index))) continue;
     yield {
       ...atText(context, { start: again.start, end: again.nameRange.end }),
       severity: 'warning',
