@@ -1,4 +1,4 @@
-/** False alarms and catches of the rules on values, on real agents' calls with their histories. */
+/** False alarms of all rules, and catches of those on values, on real agents' calls with their histories. */
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
@@ -6,12 +6,10 @@ import { parseRequest } from '../../src/apis/conversation';
 import { isObject, parseJson } from '../../src/base/json';
 import { pathLabel } from '../../src/dialects/values';
 import { describeArgument } from '../../src/rules/values/shape/roles';
-import { VALUE_RULES } from '../rules/punctuation-first';
 import { faultsOf, parsedCallTurn } from '../support/turns';
 import { replaced, strings } from './call-values';
 import { DAMAGE } from './damage';
 
-const RULES = [...VALUE_RULES, 'double-encoded'];
 const FAILED = /^.{0,80}\b(?:error|could not find|not found|no such file|no replacement)/i;
 
 /** A conversation is known by its first user message, and all of its turns fall in one part. */
@@ -65,10 +63,12 @@ export function measureAgentCalls(file, part) {
   for (const { name, args, request, source } of samples(file, part)) {
     const faults = (given) => faultsOf(parsedCallTurn(name, given, request));
     calls++;
-    const alarm = faults(args).find(({ rule }) => RULES.includes(rule));
+    const [alarm] = faults(args);
     if (alarm) {
       alarms++;
-      listed.push(`false alarm, ${source}: ${alarm.message} ${JSON.stringify(alarm.emitted).slice(0, 200)}`);
+      listed.push(
+        `false alarm, ${source}: ${alarm.message} ${JSON.stringify(alarm.emitted ?? args).slice(0, 200)}`,
+      );
       continue;
     }
     const { tools, conversation } = parseRequest(request);
