@@ -55,7 +55,7 @@ describe.each(CASES)('$name', ({ name, input, expected }) => {
     if (expected.calls)
       expect
         .soft(own.flatMap(({ calls }) => calls))
-        .toEqual(expected.calls.map((call) => ({ ...call, failed: null })));
+        .toEqual(expected.calls.map((call) => ({ ...call, failed: null, delivered: expect.any(Boolean) })));
     expect.soft(findings.map(({ rule }) => rule)).toEqual(expect.arrayContaining(expected.findings));
     expect.soft(findings.filter(({ rule }) => expected.absent?.includes(rule))).toEqual([]);
     const faults = findings.filter(({ severity }) => severity !== 'note');
