@@ -102,6 +102,8 @@ export const SIGNATURES = [
     own: [
       /parse (?:tool call arguments as JSON:|arguments: \[json\.exception)/i,
       /^(?:400 )?invalid tool call arguments$/,
+      // Python's words for broken JSON. vLLM and SGLang answer 400 with them when they read the history.
+      /(?:\b400\b|BadRequest).{0,80}?(?:Unterminated string|Expecting|Extra data|Invalid (?:control|\\+escape))[^:]{0,60}(?::' delimiter)?: line \d+ column \d+ \(char \d+\)/,
     ],
   },
   {
@@ -144,6 +146,7 @@ export const SIGNATURES = [
   {
     kind: 'no-model',
     own: [/\bmodel ["'`]\S+["'`] (?:not found|does not exist)|try pulling it first|No models loaded/i],
+    common: [/\b(?:unsupported|unknown|invalid) model(?: name| identifier)?(?:$|["':.])|\bmodel[ _]not[ _]found/i],
   },
 
   // What the model wrote
@@ -188,11 +191,15 @@ export const SIGNATURES = [
     common: [/with invalid arguments|(?:function|tool|tool[ _](?:call|use)) (?:arguments|parameters)/i],
   },
   {
+    kind: 'stream-parser',
+    own: [/handle streaming tool call|extract_tool_calls_streaming/i],
+  },
+  {
     kind: 'gave-up',
     own: [
       /parse input at pos|Invalid diff: |unparsed [\w-]+ output|output that does not match/,
       /pars(?:e|ing) (?:\w+ ){0,2}tool[ _]call|tool call pars|failed to generate a tool call/i,
-      /XML syntax error on line|extract\w* tool call|handle streaming tool call/i,
+      /XML syntax error on line|extract\w* tool call/i,
       /HarmonyError|remaining in message header|while expecting start token/,
     ],
     common: [
@@ -244,6 +251,12 @@ export const SIGNATURES = [
     kind: 'timeout',
     common: [/\btimed out\b|Timeout(?:Error)?\b|deadline exceeded|\b(?:idle|body|headers) timeout/i],
   },
+
+  // An agent's guess, which it gives for any failure
+  {
+    kind: 'hidden',
+    own: [/check the [\w ]{1,30} logs to debug what went wrong/i, /\b[45]\d\d status code \(no body\)/],
+  },
 ] as const satisfies readonly Signature[];
 
 /** What shows that an error of no known kind, or in common words, is about a model. */
@@ -258,5 +271,6 @@ export const SUBJECTS: readonly RegExp[] = [
   /\b(?:API|LLM|openai|ollama|vllm|sglang|LM Studio|llama\.cpp) (?:\w+ ){0,2}(?:error|exception|failed)/i,
   /(?:calling|parsing|from) (?:the )?(?:LLM|ollama|vllm|LM Studio)\b|stream disconnected before completion/i,
   // Servers' error bodies
+  /unexpected status [45]\d\d [A-Z]/,
   /Error code: [45]\d\d|invalid_request_error|server_error|got exception|json\.exception|api[ _]key/i,
 ];

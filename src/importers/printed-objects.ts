@@ -1,6 +1,6 @@
 /** One call, or a reply, as a program printed it: in JSON, or as Python and JavaScript show their objects. */
 import { readString } from '../apis/quoted-string';
-import { asObject, asString, isObject } from '../base/json';
+import { asObject, asString, isObject, parseJson } from '../base/json';
 import { MAX_NESTING } from '../base/limits';
 import { givesTurn } from './json/shapes';
 import { elements, member, sourceOf, type Source } from './json/source';
@@ -56,8 +56,10 @@ function callsIn(source: Source, isClients: boolean, depth = 0): string[] {
   if (!object) return elements(source).flatMap((element) => callsIn(element, isClients, depth + 1));
   const target = member(source, 'function') ?? member(source, 'functionCall') ?? source;
   const { name, toolName } = asObject(target.value) ?? {};
-  const tool = asString(name ?? toolName);
   const input = ARGUMENT_KEYS.map((key) => member(target, key)).find(Boolean);
+  // An excerpt may leave the name out. Only broken arguments can be judged without it.
+  const isBroken = typeof input?.value === 'string' && input.value.startsWith('{') && parseJson(input.value) === undefined;
+  const tool = asString(name ?? toolName) ?? (isBroken ? '' : undefined);
   if (
     tool === undefined ||
     input === undefined ||

@@ -9,6 +9,9 @@ import { pastedTexts, type PastedText } from './unwrap/pasted-text';
 /** Holding a line takes memory even if it is empty. */
 export const LINE_COST = 32;
 const SERVER_ERROR = /^(?:data: )?(\{"error":.*\})\n?/gm;
+/** People paste a sound call because their agent showed it as text, which the call alone cannot prove. */
+const NO_REPLY =
+  "This text does not show whether the server parsed its call. If the agent showed the call as text, it did not: check that the server's tool parser and chat template are this model's, or try another build.";
 
 /** The server's error bodies that were pasted with the text, and the text without them. */
 function splitErrors(pasted: string): { text: string; errors: unknown[] } {
@@ -32,7 +35,7 @@ function write(turns: TurnWriter, pasted: PastedText): void {
   if (!hasCall(text)) {
     const message = "The text has no tool call in a known family's form, so no call was checked.";
     turns.add({ type: 'note', code: 'no-call', message });
-  }
+  } else if (errors.length === 0) turns.add({ type: 'note', code: 'no-reply', message: NO_REPLY });
   turns.close();
 }
 

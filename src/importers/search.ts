@@ -9,6 +9,7 @@
  * 5. Otherwise it is raw text if it has a model's markers outside JSON strings.
  * 6. Last, it may be the log of a server that logs no tokens.
  */
+import { hasOwnWording } from '../apis/error-kinds';
 import { asObject, asString, parseJson } from '../base/json';
 import { IMPORTERS, UNREAD_FORMS, type UnreadForm } from './forms';
 import type { Importer, Line } from './importer';
@@ -129,11 +130,15 @@ export class FormSearch {
 
   private bareMessage(proof: HeldLine): FoundForm | undefined {
     const lines = this.lines.filter(({ place }) => place !== 'fence');
-    const message = lines
+    const whole = lines
       .map(({ text }) => bareLine(text))
       .join('\n')
       .trim();
-    if (this.unread || !isBareMessage(message)) return undefined;
+    // Agents show an error as an object of their own, with its words in one of these.
+    const fields = asObject(parseJson(whole));
+    const message = asString(fields?.message ?? fields?.detail) ?? whole;
+    const isError = message === whole ? isBareMessage(message) : hasOwnWording(message);
+    if (this.unread || !isError) return undefined;
     const text = JSON.stringify({ error: { message } });
     return { importer: jsonImporter, proof, respelt: [{ ...proof, text, ending: '\n' }] };
   }

@@ -26,6 +26,10 @@ const GLUED =
 const UNHEADED =
   /^(?:\[\d{10}\] )?(?:Grammar(?: \(\w*\))?: |Grammar (?:lazy|still|trigger)|Parsing (?:input|PEG input)|Parsed message: |Partial parse: |Matched tool start|Chat format: |Resampling because |common_chat_\w+: |data stream, |terminate called|\s*what\(\): |set_embeddings: |clear_adapter_lora: )/;
 const GBNF_LINE = /^(?:[\w-]+\s*::=|[\s#|()"[]|$)/;
+/** A terminal or an editor may wrap one of Ollama's lines between two of its fields. */
+const OLLAMA_LINE = /^time=\S+ level=[A-Z]+ /;
+const WRAPPED_FIELD = /^\s*(?:source|msg|error|err|content|raw)=/;
+const MAX_WRAPPED = 2000;
 /** A request with images is large. Anything longer is damage. */
 const MAX_ENTRY_LENGTH = 64 * 2 ** 20;
 
@@ -68,7 +72,9 @@ function continuation(text: string): Continues | undefined {
   // The whole grammar follows, with a blank line or two.
   if (text.startsWith('parse: error parsing grammar')) return (_, line) => GBNF_LINE.test(line);
   const goesOn = errorContinuation(text);
-  return goesOn && ((_, line) => goesOn(line));
+  if (goesOn) return (_, line) => goesOn(line);
+  // It waits for a wrapped field, unless it has the last already.
+  return OLLAMA_LINE.test(text) && !/ (?:error|err|content|raw)=/.test(text) ? () => false : undefined;
 }
 
 export class EntryJoiner {
@@ -78,6 +84,11 @@ export class EntryJoiner {
 
   line({ text, number }: Line): void {
     const { open } = this;
+    if (open && OLLAMA_LINE.test(open.last) && open.last.length < MAX_WRAPPED && WRAPPED_FIELD.test(text)) {
+      this.open = undefined;
+      this.start(`${open.entry.text} ${text.trim()}`, open.entry.line);
+      return;
+    }
     if (
       open &&
       !startsEntry(text) &&

@@ -10,7 +10,7 @@ import type { Tasks } from './tasks';
 const OF_OUTPUT = /parse input|Invalid diff|unparsed|does not match|grammar stack|type_error\.316/;
 /** The kinds in which one failure is told, as it passes from one part of a program to the next. */
 const FAMILIES: readonly (readonly ErrorKind[])[] = [
-  ['gave-up', 'refused-call', 'wrong-arguments', 'no-such-tool', 'no-call'],
+  ['gave-up', 'stream-parser', 'refused-call', 'wrong-arguments', 'no-such-tool', 'no-call'],
   ['schema', 'grammar'],
   ['unknown-architecture', 'bad-model-file', 'out-of-memory', 'back-end', 'model-load', 'crash'],
 ];

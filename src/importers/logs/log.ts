@@ -1,6 +1,7 @@
 /** A server's log, and error text, which is a log of one entry. */
 import { loggedMessage, LogSources, type SourceReader } from './sources';
-import { ownWords } from '../../apis/error-kinds';
+import { errorKind, ownWords } from '../../apis/error-kinds';
+import { quotedOutput } from '../../apis/quoted-output';
 import { makeOfWords } from '../../apis/server-make';
 import { isObject } from '../../base/json';
 import { Failure } from '../../base/failure';
@@ -14,6 +15,7 @@ import { Excerpt } from './excerpt';
 import { ForkEntries } from './fork';
 import { FORK_LINE } from './fork-line';
 import { MainlineEntries } from './mainline';
+import { OllamaTrace } from './ollama-trace';
 import { hostOfLine, isErrorLevel } from './other-servers';
 import { ServerLog } from './server-log';
 
@@ -34,6 +36,7 @@ class LogReader implements SourceReader {
   private readonly mainline: MainlineEntries;
   private readonly fork: ForkEntries;
   private readonly excerpt: Excerpt;
+  private readonly ollamaTrace = new OllamaTrace();
   private readonly joiner = new EntryJoiner((entry) => this.entry(entry));
   /** People get a dump by adding a line to the server, so it comes inside a log. */
   private dump: LineReader | undefined;
@@ -94,6 +97,7 @@ class LogReader implements SourceReader {
     const isServers = !this.verbose || entry.headed;
     const host = this.verbose ? undefined : hostOfLine(text);
     if (host) log.describe({ flavor: host });
+    if (!this.verbose && this.ollamaTrace.read(text)) return;
     if (isServers && !QUOTING.test(text)) log.warnings.read(entry);
     if (log.parameters.read(text, line) || log.readSampling(entry) || this.mainline.read(entry)) return;
     // The first token's text may be parsed before its line is logged.
@@ -138,6 +142,8 @@ class LogReader implements SourceReader {
       (entry.headed && (isOfRequest || text.includes('unparsed')))
         ? failures.add(error.message, line, undefined, log.tasks.find(entry.task))
         : failures.addPasted(error, line);
+    const written = errorKind(error.message) === 'gave-up' ? this.ollamaTrace.take() : '';
+    if (written !== '' && !quotedOutput(error.message)) task?.add({ type: 'text', text: written });
     if (!this.verbose) task?.add(reporterNote(error.message));
     log.traffic.settle(line);
   }

@@ -23,6 +23,12 @@ const LOAD_FAILED = 'The model could not be loaded';
 const DAMAGED = 'Either the model wrote them so, or they were damaged on the way to the agent.';
 
 export const EXPLANATIONS: Readonly<Record<ErrorKind, Explanation>> = {
+  hidden: {
+    cause: 'unknown',
+    headline: 'The request failed, and the agent does not say why',
+    meaning: "It shows these words for any failure. The server's own error is in its log.",
+    advice: ['read-log', 'If the request is not in that log, check the address that the agent has.', 'raise-context'],
+  },
   'no-tools': {
     cause: 'server',
     meaning: 'As it is set up, the server takes no tools for this model.',
@@ -144,7 +150,7 @@ export const EXPLANATIONS: Readonly<Record<ErrorKind, Explanation>> = {
   'no-model': {
     cause: 'client',
     meaning: 'The server has no model of the name that the request gives.',
-    advice: ['Give the agent a name that the server lists at `/v1/models`, or install that model.'],
+    advice: ['Give the agent a name that the server lists at `/v1/models`, or install that model.', 'Check that the agent has the address of that server.'],
   },
   grammar: {
     cause: 'grammar',
@@ -179,6 +185,12 @@ export const EXPLANATIONS: Readonly<Record<ErrorKind, Explanation>> = {
     headline: "A call's arguments were refused",
     meaning: DAMAGED,
     advice: BAD_CALL,
+  },
+  'stream-parser': {
+    cause: 'unknown',
+    meaning:
+      'The parser for streamed calls failed. It is other code than that for whole replies, which often reads the same call.',
+    advice: ['unstreamed', 'other-build', 'tool-parser'],
   },
   'gave-up': {
     cause: 'unknown',

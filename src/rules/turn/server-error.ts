@@ -88,7 +88,7 @@ function errorFinding(context: RuleContext, errors: readonly string[]): Omit<Dra
   const kind = kindOf(context, error) ?? (crashed ? 'crash' : undefined);
   const { cause, meaning, headline }: Partial<Explanation> = {
     ...(kind && EXPLANATIONS[kind]),
-    ...(kind === 'gave-up' && judgeParser(context, error)),
+    ...((kind === 'gave-up' || kind === 'stream-parser') && judgeParser(context, error)),
     // Ollama decides by the model's template, and other servers by their flags.
     ...(kind === 'no-tools' && context.turn.serverMake === 'ollama' && { cause: 'template' }),
     ...(crashed && { headline: EXPLANATIONS.crash.headline }),
