@@ -146,7 +146,9 @@ export const SIGNATURES = [
   {
     kind: 'no-model',
     own: [/\bmodel ["'`]\S+["'`] (?:not found|does not exist)|try pulling it first|No models loaded/i],
-    common: [/\b(?:unsupported|unknown|invalid) model(?: name| identifier)?(?:$|["':.])|\bmodel[ _]not[ _]found/i],
+    common: [
+      /\b(?:unsupported|unknown|invalid) model(?: name| identifier)?(?:$|["':.])|\bmodel[ _]not[ _]found/i,
+    ],
   },
 
   // What the model wrote

@@ -58,7 +58,8 @@ function callsIn(source: Source, isClients: boolean, depth = 0): string[] {
   const { name, toolName } = asObject(target.value) ?? {};
   const input = ARGUMENT_KEYS.map((key) => member(target, key)).find(Boolean);
   // An excerpt may leave the name out. Only broken arguments can be judged without it.
-  const isBroken = typeof input?.value === 'string' && input.value.startsWith('{') && parseJson(input.value) === undefined;
+  const isBroken =
+    typeof input?.value === 'string' && input.value.startsWith('{') && parseJson(input.value) === undefined;
   const tool = asString(name ?? toolName) ?? (isBroken ? '' : undefined);
   if (
     tool === undefined ||

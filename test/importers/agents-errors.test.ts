@@ -18,7 +18,10 @@ test.each([
   [
     'the whole call, after the last piece',
     piece('</tool_call>') +
-      ollama('TRACE', `msg="qwen events parsed" events=${JSON.stringify(`[{raw:${OPEN}make && ls${CLOSE}}]`)} state=0`),
+      ollama(
+        'TRACE',
+        `msg="qwen events parsed" events=${JSON.stringify(`[{raw:${OPEN}make && ls${CLOSE}}]`)} state=0`,
+      ),
   ],
 ])("Ollama's debug log shows that its parser refused a sound call, by %s", (_, trace) => {
   const log = piece(hermesCall('earlier')) + ANSWERED + trace + GAVE_UP;
@@ -54,7 +57,11 @@ test.each([
   ['{"message":"Please check the server logs to debug what went wrong.","id":1}', 'unknown', /address/],
   ['{"detail":"No models loaded"}', 'client', /\/v1\/models/],
   ['unexpected status 404 Not Found: {"detail":"Unknown model"}', 'client', /address/],
-  ['ERROR 01-02 03:04:05 [x.py:9] Error trying to handle streaming tool call.', 'unknown', /without streaming/],
+  [
+    'ERROR 01-02 03:04:05 [x.py:9] Error trying to handle streaming tool call.',
+    'unknown',
+    /without streaming/,
+  ],
 ])('%s', (text, cause, advice) => {
   expect(errorOf(text)).toMatchObject({ cause, advice: expect.stringMatching(advice) });
 });

@@ -27,7 +27,11 @@ export const EXPLANATIONS: Readonly<Record<ErrorKind, Explanation>> = {
     cause: 'unknown',
     headline: 'The request failed, and the agent does not say why',
     meaning: "It shows these words for any failure. The server's own error is in its log.",
-    advice: ['read-log', 'If the request is not in that log, check the address that the agent has.', 'raise-context'],
+    advice: [
+      'read-log',
+      'If the request is not in that log, check the address that the agent has.',
+      'raise-context',
+    ],
   },
   'no-tools': {
     cause: 'server',
@@ -150,7 +154,10 @@ export const EXPLANATIONS: Readonly<Record<ErrorKind, Explanation>> = {
   'no-model': {
     cause: 'client',
     meaning: 'The server has no model of the name that the request gives.',
-    advice: ['Give the agent a name that the server lists at `/v1/models`, or install that model.', 'Check that the agent has the address of that server.'],
+    advice: [
+      'Give the agent a name that the server lists at `/v1/models`, or install that model.',
+      'Check that the agent has the address of that server.',
+    ],
   },
   grammar: {
     cause: 'grammar',
