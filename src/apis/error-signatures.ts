@@ -60,7 +60,7 @@ export const SIGNATURES = [
     own: [
       /schema conversion failed|Unrecognized schema|Pattern must start with '\^'|Error resolving ref /,
       /error parsing grammar|failed to parse grammar|number of repetitions exceeds/i,
-      /cannot unmarshal .{0,60}\.tools\.function\.parameters/,
+      /cannot unmarshal .{0,80}\.parameters\.(?:properties|required|type|items)|cannot unmarshal .{0,60}\.tools\.function\.parameters/i,
       /invalid (?:json )?schema for (?:function|tool)|schema contains features not supported/i,
       /unsupported (?:top-level )?schema keyword/,
     ],
@@ -92,7 +92,7 @@ export const SIGNATURES = [
     kind: 'template',
     own: [
       /\bjinja2?[ .](?:exception|template|error)|\bminja::|while executing \w+ at line|at row \d+, column \d+:/i,
-      /for this template|can only get item pairs/i,
+      /for this template|preprocessing prompt inputs|can only get item pairs/i,
       /\bTemplate(?:Syntax)?Error|\btemplate error|template: .{0,80}executing|template: \S*:\d+: /,
     ],
     common: [/\b(?:chat|prompt) template\b/i],
@@ -145,7 +145,7 @@ export const SIGNATURES = [
   },
   {
     kind: 'no-model',
-    own: [/\bmodel ["'`]\S+["'`] (?:not found|does not exist)|try pulling it first|No models loaded/i],
+    own: [/\bmodel ["'`]\S+["'`] (?:not found|does not exist)|try pulling it first|No models loaded|issue with the selected model/i],
     common: [
       /\b(?:unsupported|unknown|invalid) model(?: name| identifier)?(?:$|["':.])|\bmodel[ _]not[ _]found/i,
     ],
@@ -164,6 +164,8 @@ export const SIGNATURES = [
       /Expected ['"](?:id|function\.name|function)['"] (?:to be a string|type)/,
       /content block (?:not found|is not a)|(?:text|reasoning) part \S+ not found/i,
       /validation errors? for ChatCompletion/,
+      /(?:evaluating|reading|read property) '[\w$.]{0,40}(?:(?:input|output|prompt|completion)_tokens|choices|tool_calls)'/,
+      /(?:text|input_json|thinking)_?delta without|Unexpected event order|without (?:a )?finish[ _]reason/i,
     ],
   },
   {
@@ -175,11 +177,20 @@ export const SIGNATURES = [
     ],
   },
   {
+    kind: 'edit-mismatch',
+    own: [
+      /\bold_?(?:string|str|text)\b.{0,80}(?:not found|must match|did not appear)|(?:not|to) find .{0,20}old_?(?:string|text)/i,
+      /String to replace not found|SEARCH block.{0,200}(?:does not|failed to exactly) match|search patterns that don't match/is,
+      /Failed to edit, (?:0 occurrences|could not find)|Failed to find expected lines/,
+    ],
+  },
+  {
     kind: 'wrong-arguments',
     own: [
       /must have required propert|params requires property|params\/\S+ must be|value for required parameter/i,
       /InputValidationError|validat\w+ (?:failed|errors?) for tool|tool call validation|Error validating tool/i,
       /(?:for tool|tool was called).{0,80}(?:type validation failed|invalid_type|expected \w+, received)/is,
+      /\btool\b.{0,80}\w: must be (?:an? )?(?:array|object|string|number|integer|boolean)\b/is,
       /function arguments: (?:invalid type|missing field|unknown (?:field|variant))/,
     ],
     common: [/required (?:param|propert|argument)|is a required property/i],
@@ -188,7 +199,7 @@ export const SIGNATURES = [
     kind: 'refused-call',
     own: [
       /invalid (?:input|arg\w+|param\w+)(?: \w+){0,2} (?:for|to) tool|tool was called with invalid/i,
-      /arguments provided to the tool|invalid tool (?:parameters|input)/i,
+      /arguments provided to the tool|invalid tool (?:parameters|input)|tool input (?:is )?invalid/i,
     ],
     common: [/with invalid arguments|(?:function|tool|tool[ _](?:call|use)) (?:arguments|parameters)/i],
   },
@@ -202,7 +213,7 @@ export const SIGNATURES = [
       /parse input at pos|Invalid diff: |unparsed [\w-]+ output|output that does not match/,
       /pars(?:e|ing) (?:\w+ ){0,2}tool[ _]call|tool call pars|failed to generate a tool call/i,
       /XML syntax error on line|extract\w* tool call/i,
-      /HarmonyError|remaining in message header|while expecting start token/,
+      /HarmonyError|remaining in message header|while expecting start token|Expected \d output messages/,
     ],
     common: [
       /pars(?:e|ing) (?:\w+ ){0,2}(?:input|tool|function|XML|JSON|output)\b/i,
@@ -258,6 +269,7 @@ export const SIGNATURES = [
   {
     kind: 'hidden',
     own: [/check the [\w ]{1,30} logs to debug what went wrong/i, /\b[45]\d\d status code \(no body\)/],
+    common: [/(?:unknown error|request failed).{0,40}\b[45]\d\d(?: [A-Z][a-z]+){0,3}\W*$/i],
   },
 ] as const satisfies readonly Signature[];
 

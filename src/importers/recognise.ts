@@ -5,9 +5,12 @@ import { formatList } from '../base/quote';
 import type { NoteRecord } from '../trace/records';
 import { IMPORTERS } from './forms';
 import type { Importer, Line, LineReader, TurnSink } from './importer';
+import { errorFrame } from './logs/error-lines';
+import { looseError } from './logs/loose-error';
 import { rawTextImporter } from './raw-text';
 import { FormSearch, holdsModelText, type HeldLine, type FoundForm } from './search';
 import { traceImporter } from './trace';
+import { TurnWriter } from './turn-writer';
 import { FencedBlock, fenceOf } from './unwrap/fences';
 import { bareLine, LineUnwrapper } from './unwrap/lines';
 import { withoutTerminalNoise } from './unwrap/terminal';
@@ -24,6 +27,7 @@ export class Recogniser implements LineReader {
   private unwrapper: LineUnwrapper | undefined;
   private block: FencedBlock | undefined;
   private turnCount = 0;
+  private lastText = '';
 
   constructor(private readonly sink: TurnSink) {}
 
@@ -34,6 +38,7 @@ export class Recogniser implements LineReader {
 
   line(line: Line): void {
     const { search } = this;
+    if (/[^\s`]/.test(line.text)) this.lastText = line.text;
     if (search && line.number === 1 && line.text.startsWith(OWN_START)) {
       this.search = undefined;
       this.isVerbatim = true;
@@ -54,9 +59,18 @@ export class Recogniser implements LineReader {
   end(notes: readonly NoteRecord[] = [], rawTextNotes: readonly NoteRecord[] = []): void {
     if (this.search) this.conclude(this.search);
     this.reader?.end();
+    if (this.turnCount === 0) this.readLastError();
     if (this.turnCount === 0) throw this.refusal('It holds no reply of a model.');
     const all = this.importer === rawTextImporter ? [...notes, ...rawTextNotes] : notes;
     for (const note of all) this.sink(this.turnCount - 1, note);
+  }
+
+  /** A command with no reply may end in the user's own note of its error. */
+  private readLastError(): void {
+    const message = looseError(bareLine(this.lastText));
+    if (message === undefined) return;
+    new TurnWriter(this.sink).whole([errorFrame(message)]);
+    this.turnCount = 1;
   }
 
   private placeOf({ text }: Line): HeldLine['place'] {

@@ -7,15 +7,16 @@
  * 3. An error body decides only if nothing else does, since it is pasted beside all the others.
  * 4. With no such line, it may be a call or a reply as a program printed it.
  * 5. Otherwise it is raw text if it has a model's markers outside JSON strings.
- * 6. Last, it may be the log of a server that logs no tokens.
+ * 6. It may be the log of a server that logs no tokens.
+ * 7. Last, a short text may be an error as a screen showed it.
  */
-import { hasOwnWording } from '../apis/error-kinds';
 import { asObject, asString, parseJson } from '../base/json';
 import { IMPORTERS, UNREAD_FORMS, type UnreadForm } from './forms';
 import type { Importer, Line } from './importer';
 import { jsonImporter } from './http/reader';
-import { exceptionIn, isBareMessage, readErrorLine } from './logs/error-lines';
+import { exceptionIn, readErrorLine } from './logs/error-lines';
 import { logImporter } from './logs/log';
+import { looseError } from './logs/loose-error';
 import { hintsAtLog } from './logs/other-servers';
 import { printedReplies } from './printed-objects';
 import { ObjectSplitter } from './json/splitter';
@@ -130,15 +131,9 @@ export class FormSearch {
 
   private bareMessage(proof: HeldLine): FoundForm | undefined {
     const lines = this.lines.filter(({ place }) => place !== 'fence');
-    const whole = lines
-      .map(({ text }) => bareLine(text))
-      .join('\n')
-      .trim();
-    // Agents show an error as an object of their own, with its words in one of these.
-    const fields = asObject(parseJson(whole));
-    const message = asString(fields?.message ?? fields?.detail) ?? whole;
-    const isError = message === whole ? isBareMessage(message) : hasOwnWording(message);
-    if (this.unread || !isError) return undefined;
+    const pasted = lines.map(({ text }) => bareLine(text)).join('\n');
+    const message = this.unread ? undefined : looseError(pasted.trim());
+    if (message === undefined) return undefined;
     const text = JSON.stringify({ error: { message } });
     return { importer: jsonImporter, proof, respelt: [{ ...proof, text, ending: '\n' }] };
   }

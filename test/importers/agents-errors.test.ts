@@ -79,3 +79,21 @@ test('broken arguments are checked though the excerpt lacks the name, and sound 
 test('a sound call that is pasted alone says what to try if it arrived as text', () => {
   expect(turnsOf(hermesCall('ls'))[0].notes.map(({ code }) => code)).toContain('no-reply');
 });
+
+test.each([
+  ['wrapped in a box', '│ Oops: the model m:1b does not   │\n│ support tools                   │', 'no-tools'],
+  ['below a heading', 'API Error\n\nERROR  API Error\n\n{"message":"m:1b does not\nsupport tools"}', 'no-tools'],
+  ['with a status alone', 'Error: Request failed with status: 502 Bad Gateway.', 'hidden'],
+  ['below its command', `curl localhost -d '{"messages":[...]}'\n# HTTP 400 error: the prompt is too long`, 'context'],
+  ['about an edit', 'Error: oldString not found in content', 'edit-mismatch'],
+  ["about a reply's field", "TypeError: Cannot read properties of null (reading 'prompt_tokens')", 'bad-stream'],
+])('an error is read as a screen showed it: %s', (_, text, kind) => {
+  expect(turnsOf(text)).toHaveLength(1);
+  expect(errorOf(text).kind).toBe(kind);
+});
+
+test("a traceback's source lines are no error", () => {
+  const lines = ['    ) = self.make_tool_call(request)', 'ValueError: the prompt is too long'];
+  const log = lines.map((line) => `ERROR 01-02 03:04:05 [serving.py:9] ${line}\n`).join('');
+  expect(JSON.stringify(errorOf(log))).not.toContain('make_tool_call');
+});

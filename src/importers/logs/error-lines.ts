@@ -31,7 +31,7 @@ const LABELLED =
 const WARNING = new RegExp(String.raw`\bwarn(?:ing)?\b.*\b(?:${FAILURE})`, 'i');
 /** Source code and stack frames, as tracebacks and printed templates have them. */
 const CODE =
-  /^\s*(?:File "|at \S+ \(|at (?:async|new) |(?:raise|throw|return|except|if|const|let|def|class|import|from|assert) |\/\/|#|[\w.]+\.\w+\(|\{[{%#])|\] {2,}(?:File "|raise |return |\w+ = |[\w.]+\()/;
+  /^\s*(?:File "|at \S+ \(|at (?:async|new) |(?:raise|throw|return|except|if|const|let|def|class|import|from|assert) |\/\/|#|[\w.]+\.\w+\(|\{[{%#])|\.py:\d+\] {3}|\] {2,}(?:File "|raise |return |\w+ = |[\w.]+\()/;
 /** llama-server logs this for each token of a call that is not whole yet. */
 const PARTIAL_PARSE = /Failed to parse up to |Partial parse: /;
 /** Frames, times, levels and the names of processes and functions. */
@@ -72,7 +72,7 @@ function unwrap(text: string, layers = MAX_LAYERS): ErrorLine {
   return { message: losesKind ? text.trim() : message, open: !closed };
 }
 
-function hasReportForm(text: string): boolean {
+export function hasReportForm(text: string): boolean {
   const start = text.slice(0, LABEL_REACH);
   const isWorded = OPENING.test(start) || LABELLED.test(start) || WARNING.test(start);
   return isWorded && !CODE.test(start) && !PARTIAL_PARSE.test(start);

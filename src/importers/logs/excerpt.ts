@@ -1,8 +1,10 @@
 /** What a paste holds when it has no token lines: the text that the parser saw, or a reply beside the log. */
+import { errorKind, hasOwnWording } from '../../apis/error-kinds';
 import { isObject, parseJson } from '../../base/json';
 import type { Importer, Line } from '../importer';
 import { hasCall, isModelText } from '../model-text';
 import { PARSING_ENTRY, type Entry } from './entries';
+import { MAX_LOOSE_ERROR, unwrapped } from './loose-error';
 import type { Task } from './task';
 import type { Tasks } from './tasks';
 
@@ -53,6 +55,15 @@ export class Excerpt {
     const task =
       failed ?? (this.tasks.turnCount === 0 && isModelText(text) ? this.tasks.create() : undefined);
     task?.add({ type: 'text', text });
+  }
+
+  /** An error that says nothing may be only the heading of the words around it. */
+  errorDetail(): string | undefined {
+    const [failed, another] = this.tasks.where(({ error }) => error !== undefined);
+    if (!failed || another || errorKind(failed.error ?? '') || this.otherLength > MAX_LOOSE_ERROR) return undefined;
+    const text = unwrapped(this.others.map((line) => line.text).join('\n'));
+    // A whole error body is read for itself.
+    return hasOwnWording(text) && !/\{ ?"error":/.test(text) ? text : undefined;
   }
 
   /** Hands the lines that are not the log's to the readers of other forms, until one finds a turn. */

@@ -75,6 +75,8 @@ class LogReader implements SourceReader {
     this.dump?.end();
     if (this.dump) return;
     this.joiner.flush();
+    const detail = this.isServersLog ? undefined : excerpt.errorDetail();
+    if (detail) this.addError({ message: detail }, { text: detail, line: this.lastLine, headed: false });
     if (!log.hasTokens) excerpt.addModelText();
     log.end(this.lastLine);
     if (!log.hasTokens) excerpt.readOthers([sseImporter, jsonImporter]);

@@ -181,6 +181,12 @@ export const EXPLANATIONS: Readonly<Record<ErrorKind, Explanation>> = {
     meaning: 'Either the model wrote that name, or the parser cut it out wrongly.',
     advice: ['Check that no instruction names that tool.', 'small-context', 'other-build', 'better-model'],
   },
+  'edit-mismatch': {
+    cause: 'unknown',
+    headline: "An edit's text is not in the file",
+    meaning: 'The model copied it wrongly, the parser changed its spaces or escapes, or the file changed after it was read.',
+    advice: ['penalties-off', 'small-context', 'other-build', 'better-model'],
+  },
   'wrong-arguments': {
     cause: 'unknown',
     headline: "A call's arguments were refused",
