@@ -15,7 +15,7 @@ export const SIGNATURES = [
     kind: 'no-tools',
     own: [
       /requires --(?:jinja|[\w-]*tool)|--tool-call-parser to be set/,
-      /does(?: not|n't) support (?:tools|tool (?:use|call)|function call)/i,
+      /does(?: not|n't) support ?(?:tools|tool (?:use|call)|function call)/i,
       /\b(?:tools|tool (?:use|calling)|function calling) (?:is|are) not (?:supported|enabled)/i,
       /unsupported param: tools\b|cannot use tools with stream/i,
     ],
@@ -145,7 +145,9 @@ export const SIGNATURES = [
   },
   {
     kind: 'no-model',
-    own: [/\bmodel ["'`]\S+["'`] (?:not found|does not exist)|try pulling it first|No models loaded|issue with the selected model/i],
+    own: [
+      /\bmodel ["'`]\S+["'`] (?:not found|does not exist)|try pulling it first|No models loaded|issue with the selected model/i,
+    ],
     common: [
       /\b(?:unsupported|unknown|invalid) model(?: name| identifier)?(?:$|["':.])|\bmodel[ _]not[ _]found/i,
     ],
@@ -213,6 +215,7 @@ export const SIGNATURES = [
       /parse input at pos|Invalid diff: |unparsed [\w-]+ output|output that does not match/,
       /pars(?:e|ing) (?:\w+ ){0,2}tool[ _]call|tool call pars|failed to generate a tool call/i,
       /XML syntax error on line|extract\w* tool call/i,
+      /tool_parsers[/\\]\w+\.py", line/,
       /HarmonyError|remaining in message header|while expecting start token|Expected \d output messages/,
     ],
     common: [
@@ -225,6 +228,7 @@ export const SIGNATURES = [
     kind: 'no-call',
     own: [
       /did not (?:use a tool|provide any assistant messages|call any (?:of the required )?tools)/i,
+      /maximum retries \(\d+\) for (?:result|output) validation/,
       /expected at least one tool call|model (?:stream ended (?:with|without)|returned (?:an )?empty)/i,
     ],
     common: [/\bempty response/i],

@@ -81,12 +81,31 @@ test('a sound call that is pasted alone says what to try if it arrived as text',
 });
 
 test.each([
-  ['wrapped in a box', '│ Oops: the model m:1b does not   │\n│ support tools                   │', 'no-tools'],
-  ['below a heading', 'API Error\n\nERROR  API Error\n\n{"message":"m:1b does not\nsupport tools"}', 'no-tools'],
+  [
+    'wrapped in a box',
+    '│ Oops: the model m:1b does not   │\n│ support tools                   │',
+    'no-tools',
+  ],
+  [
+    'below a heading',
+    'API Error\n\nERROR  API Error\n\n{"message":"m:1b does not\nsupport tools"}',
+    'no-tools',
+  ],
   ['with a status alone', 'Error: Request failed with status: 502 Bad Gateway.', 'hidden'],
-  ['below its command', `curl localhost -d '{"messages":[...]}'\n# HTTP 400 error: the prompt is too long`, 'context'],
+  [
+    'below its command',
+    `curl localhost -d '{"messages":[...]}'\n# HTTP 400 error: the prompt is too long`,
+    'context',
+  ],
   ['about an edit', 'Error: oldString not found in content', 'edit-mismatch'],
-  ["about a reply's field", "TypeError: Cannot read properties of null (reading 'prompt_tokens')", 'bad-stream'],
+  [
+    "about a reply's field",
+    "TypeError: Cannot read properties of null (reading 'prompt_tokens')",
+    'bad-stream',
+  ],
+  ['all in brackets', '✕ [API Error: 404 page not found]', 'no-route'],
+  ['as a traceback', '  File "/lib/tool_parsers/a.py", line 4, in parse\nValueError: odd', 'gave-up'],
+  ['as an exception of any name', 'a.exceptions.Odd: the prompt is too long, and I stop', 'context'],
 ])('an error is read as a screen showed it: %s', (_, text, kind) => {
   expect(turnsOf(text)).toHaveLength(1);
   expect(errorOf(text).kind).toBe(kind);

@@ -137,7 +137,12 @@ test('a request in another file is named as missing', () => {
 /** A turn with no tools, and an HTTP 500. */
 const NO_CALL = ['b9222-speculative/chat-stream.sse', 'ik-2026-08/chat-whole.json'];
 
-describe.each(readdirSync(fixture('recordings')))('the recordings of %s', (folder) => {
+/** Some folders hold only traces, and nothing that curl saved. */
+const FOLDERS = readdirSync(fixture('recordings')).filter((folder) =>
+  readdirSync(fixture('recordings', folder)).some((name) => name.endsWith('.sse')),
+);
+
+describe.each(FOLDERS)('the recordings of %s', (folder) => {
   const present = (names) => names.filter((name) => existsSync(fixture('recordings', folder, name)));
 
   test.each(present(['chat-plain.sse', ...ENDPOINTS.slice(0, 4)]))('%s opens with its call', (name) => {

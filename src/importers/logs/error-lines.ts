@@ -27,7 +27,7 @@ const OPENING = new RegExp(
   'iu',
 );
 const LABELLED =
-  /[a-z](?:Error|Exception)(?::| -|\(['"{m])|\b(?:[Ee]rror|[Ee]xception)["']?(?: code)?(?::|=| \d{3})|"status": ?[45]\d\d|\bfailed(?::| with status| error=)|\b(?:ERROR|ERRO?|FATAL)\b/;
+  /\.exceptions\.\w+: |[a-z](?:Error|Exception)(?::| -|\(['"{m])|\b(?:[Ee]rror|[Ee]xception)["']?(?: code)?(?::|=| \d{3})|"status": ?[45]\d\d|\bfailed(?::| with status| error=)|\b(?:ERROR|ERRO?|FATAL)\b/;
 const WARNING = new RegExp(String.raw`\bwarn(?:ing)?\b.*\b(?:${FAILURE})`, 'i');
 /** Source code and stack frames, as tracebacks and printed templates have them. */
 const CODE =
@@ -36,7 +36,7 @@ const CODE =
 const PARTIAL_PARSE = /Failed to parse up to |Partial parse: /;
 /** Frames, times, levels and the names of processes and functions. */
 const LOG_PREFIX =
-  /^(?:[^\w"'{[(<]+|\[[^\]"{]{0,80}\]|\(\w+ pid=\d+\)|\d[\d:.,/TZ+-]{4,}(?= )|(?:ERROR|WARN(?:ING)?|Error)(?::| (?=[\d[]))|[DIWE] (?=[a-z])|[a-z]+_\w+: ){1,12}/;
+  /^(?:[^\w"'{[(<]+|\[[^\]"{]{0,80}\](?=\W*\w)|\(\w+ pid=\d+\)|\d[\d:.,/TZ+-]{4,}(?= )|(?:ERROR|WARN(?:ING)?|Error)(?::| (?=[\d[]))|[DIWE] (?=[a-z])|[a-z]+_\w+: ){1,12}/;
 /** A field that holds a message, in JSON, logfmt or a Python dictionary. */
 const FIELD = /(?:["'](?:message|msg|error|err|detail)["']\s?:\s*|\b(?:message|msg|error|err)=)(?=["'])/;
 /** In logfmt, the figures that a message is about follow it. */

@@ -60,7 +60,8 @@ export class Excerpt {
   /** An error that says nothing may be only the heading of the words around it. */
   errorDetail(): string | undefined {
     const [failed, another] = this.tasks.where(({ error }) => error !== undefined);
-    if (!failed || another || errorKind(failed.error ?? '') || this.otherLength > MAX_LOOSE_ERROR) return undefined;
+    if (!failed || another || errorKind(failed.error ?? '') || this.otherLength > MAX_LOOSE_ERROR)
+      return undefined;
     const text = unwrapped(this.others.map((line) => line.text).join('\n'));
     // A whole error body is read for itself.
     return hasOwnWording(text) && !/\{ ?"error":/.test(text) ? text : undefined;

@@ -1,7 +1,7 @@
 /** The last resort for a short paste in no known form: an error as a screen showed it, wrapped and between other words. */
 import { hasOwnWording } from '../../apis/error-kinds';
 import { asObject, asString, parseJson } from '../../base/json';
-import { hasReportForm, isBareMessage } from './error-lines';
+import { exceptionIn, hasReportForm, isBareMessage } from './error-lines';
 
 export const MAX_LOOSE_ERROR = 4000;
 /** A request's failure, as clients print its status. */
@@ -20,8 +20,11 @@ export function looseError(pasted: string): string | undefined {
     return hasOwnWording(message ?? '') ? message : undefined;
   }
   if (isBareMessage(pasted)) return pasted;
-  const text = unwrapped(pasted);
-  const isReport = pasted.split('\n').some((line) => hasReportForm(line.replace(/^\s*#/, '')));
+  const lines = pasted.split('\n');
+  // A traceback's exception comes last, and says the most.
+  const exception = exceptionIn(lines.at(-1) ?? '');
+  const text = unwrapped(exception ? [exception, ...lines.slice(0, -1)].join('\n') : pasted);
+  const isReport = lines.some((line) => hasReportForm(line.replace(/^\s*#/, '')));
   const isError = isBareMessage(text) || (isReport && (hasOwnWording(text) || FAILED_STATUS.test(text)));
   return isError ? text : undefined;
 }

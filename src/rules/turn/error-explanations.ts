@@ -184,7 +184,8 @@ export const EXPLANATIONS: Readonly<Record<ErrorKind, Explanation>> = {
   'edit-mismatch': {
     cause: 'unknown',
     headline: "An edit's text is not in the file",
-    meaning: 'The model copied it wrongly, the parser changed its spaces or escapes, or the file changed after it was read.',
+    meaning:
+      'The model copied it wrongly, the parser changed its spaces or escapes, or the file changed after it was read.',
     advice: ['penalties-off', 'small-context', 'other-build', 'better-model'],
   },
   'wrong-arguments': {
