@@ -75,7 +75,7 @@ export function writesCallsAsText(messages: readonly Message[]): boolean {
 }
 
 /** What the user or a tool said, and apart from it what the agent added. */
-export function splitEnvironment(text: string): [said: string, environment: string] {
+function splitEnvironment(text: string): [said: string, environment: string] {
   const at = text.lastIndexOf(ENVIRONMENT);
   return at === -1 ? [text, ''] : [text.slice(0, at).trimEnd(), text.slice(at)];
 }

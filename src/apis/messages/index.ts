@@ -20,12 +20,15 @@ const NOT_CONTENT: readonly unknown[] = ['tool_use', 'tool_result', 'thinking', 
 
 /** One with plain texts alone reads the same as a chat request, and counts as one. */
 function isMessagesRequest({ system, stop_sequences, tools, messages }: JsonObject): boolean {
-  const sent = asArray(messages).filter(isObject);
+  if (messages === undefined) return false;
   const isToolBlock = (block: unknown): boolean =>
     asObject(block)?.type === 'tool_use' || asObject(block)?.type === 'tool_result';
-  if (sent.some(({ content }) => asArray(content).some(isToolBlock))) return true;
-  if (messages === undefined || sent.some(({ tool_calls, role }) => tool_calls || role === 'tool'))
-    return false;
+  // The first call or result tells, however long the conversation is.
+  for (const sent of asArray(messages)) {
+    if (!isObject(sent)) continue;
+    if (asArray(sent.content).some(isToolBlock)) return true;
+    if (sent.tool_calls || sent.role === 'tool') return false;
+  }
   return (
     system !== undefined ||
     stop_sequences !== undefined ||

@@ -31,6 +31,18 @@ export function extended(earlier: History | undefined, last: unknown, text = JSO
   return { earlier, last, text: earlier ? earlier.text + ',' + text : text };
 }
 
+/** Turns are mostly read in order, so the next list is this one and a few messages more. */
+let listed: { history: History | undefined; messages: unknown[] } = { history: undefined, messages: [] };
+
+function listOf(history: History | undefined): readonly unknown[] {
+  const added: unknown[] = [];
+  let at = history;
+  for (; at && at !== listed.history; at = at.earlier) added.push(at.last);
+  listed = { history, messages: at ? listed.messages : [] };
+  for (const message of added.reverse()) listed.messages.push(message);
+  return listed.messages;
+}
+
 export function requestOf(
   history: History | undefined,
   { before, after, fields, first }: Envelope,
@@ -40,10 +52,7 @@ export function requestOf(
     ...fields,
     // Made when asked for, since a list for each turn would take quadratic memory.
     get messages(): unknown[] {
-      const messages: unknown[] = [];
-      for (let at = history; at; at = at.earlier) messages.push(at.last);
-      if (first) messages.push(first.value);
-      return messages.reverse();
+      return (first ? [first.value] : ([] as unknown[])).concat(listOf(history));
     },
   });
   sharing.add(record);

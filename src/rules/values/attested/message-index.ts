@@ -43,10 +43,13 @@ class MessageIndex {
   /** Gives a new index once this one is over the limit, and mostly holds texts that the conversation does not. */
   turnTo(conversation: readonly Utterance[]): MessageIndex {
     if (conversation === this.conversation) return this;
-    const { row } = this;
+    const { row, conversation: before } = this;
     this.conversation = conversation;
     while (row.length > conversation.length) row.pop()?.places.delete(row.length);
-    conversation.forEach(({ text }, place) => {
+    let shared = 0;
+    while (shared < row.length && conversation[shared] === before[shared]) shared++;
+    conversation.slice(shared).forEach(({ text }, at) => {
+      const place = shared + at;
       if (row[place]?.text === text) return;
       row[place]?.places.delete(place);
       (row[place] = this.pageOf(text)).places.add(place);
@@ -84,7 +87,7 @@ class MessageIndex {
     return [...new Set(keys.flatMap((key) => [...(this.byHalf.get(key) ?? [])]))];
   }
 
-  indexNames(): void {
+  private indexNames(): void {
     for (const page of this.unnamed.splice(0)) {
       for (const name of [...(page.text.match(NAME) ?? []), ...(page.text.match(AFTER_ESCAPE) ?? [])]) {
         if (this.names.has(name)) continue;
@@ -123,11 +126,6 @@ let index = new MessageIndex();
 /** What it gives holds until it is asked for another conversation. */
 export function indexOf(conversation: readonly Utterance[]): MessageIndex {
   return (index = index.turnTo(conversation));
-}
-
-/** Indexes a request's new messages now, for a caller that has time while the model writes. */
-export function warmIndex(conversation: readonly Utterance[]): void {
-  indexOf(conversation).indexNames();
 }
 
 /** Remembers what `make` derives from a message, for as long as the index holds its text. */
