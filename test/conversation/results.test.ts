@@ -112,7 +112,9 @@ describe('how it is told', () => {
   ])('%j', async (text, failed, tag, line) => {
     const turns = turnsOf([ASK, calling(['a', 'make']), result('a', text)]);
     const [{ calls }] = (await check(writeRun(turns), {})).turns;
-    expect(calls).toEqual([{ name: 'bash', arguments: { command: 'make' }, result: text, failed }]);
+    expect(calls).toEqual([
+      { name: 'bash', arguments: { command: 'make' }, result: text, failed, delivered: true },
+    ]);
     const row = rowsOfTurn(openRun(turns).tell(0)).find(({ kind }) => kind === 'result');
     expect(row).toMatchObject({ failed, tag, text: line });
   });
