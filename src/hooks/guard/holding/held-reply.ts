@@ -17,6 +17,7 @@ interface HeldEvent extends RawEvent {
   reasoning: number;
   content: number;
   closes: boolean;
+  isError?: boolean;
 }
 
 const ignore = (): undefined => undefined;
@@ -35,6 +36,7 @@ export class HeldReply implements Receiver {
   private heldBytes = 0;
   /** A call or the end has come, and holds back all that follows. */
   private isBlocked = false;
+  private hasDone = false;
   private hasAnswer = false;
   private passed = { reasoning: 0, content: 0 };
   private ending: Ending = { reason: 'stopped' };
@@ -100,10 +102,22 @@ export class HeldReply implements Receiver {
 
   /** Gives the agent the rest as it came. A reply that was cut loses what is held, so that no part of a call arrives; then this gives false. */
   release(): boolean {
-    const isWhole = this.ending.reason === 'complete' || this.heard.message.finishReason !== null;
-    if (isWhole && !this.isForeign) this.passAll();
-    this.line.end(this.ending);
-    return isWhole || this.isForeign;
+    const isWhole = this.isForeign || this.isWhole();
+    const errors = this.held.filter(({ isError }) => isError);
+    if (!isWhole) this.held = errors.map((event) => ({ ...event, ...this.passed }));
+    if (!this.isForeign && (isWhole || errors.length > 0)) this.passAll();
+    const looksWhole = !isWhole && errors.length === 0 && this.ending.reason === 'complete';
+    this.line.end(looksWhole ? { reason: 'server-lost' } : this.ending);
+    return isWhole;
+  }
+
+  /** An agent may run a call at once and then repeat a request that failed, so calls go only with a stream that ends well. */
+  private isWhole(): boolean {
+    const { message, errors } = this.heard;
+    const isComplete = this.ending.reason === 'complete';
+    if (message.calls.length === 0) return isComplete || message.finishReason !== null;
+    if (this.splitter === undefined) return isComplete;
+    return isComplete && errors.length === 0 && (message.finishReason !== null || this.hasDone);
   }
 
   private passAll(): void {
@@ -126,21 +140,27 @@ export class HeldReply implements Receiver {
       this.hasAnswer ||= kind === 'content' && text.trim() !== '';
     }
     const { calls, finishReason } = heard.message;
-    this.isBlocked ||= calls.length > 0 || finishReason !== null || heard.errors.length > 0;
-    this.isBlocked ||= frame.text?.trim() === '[DONE]';
+    this.hasDone ||= frame.text?.trim() === '[DONE]';
+    this.isBlocked ||= calls.length > 0 || finishReason !== null || heard.errors.length > 0 || this.hasDone;
     this.id ??= asString(json?.id ?? asObject(json?.message)?.id);
     return json ? this.line.writer.study(json) : 'plain';
   }
 
   private take(events: readonly RawEvent[]): void {
-    const { message } = this.heard;
+    const { message, errors } = this.heard;
     let isForeign = false;
     let free = 0;
     for (const event of events) {
+      const knownErrors = errors.length;
       const role = event.frame ? this.read(event.frame) : 'plain';
       isForeign ||= role === 'foreign';
       const lengths = { reasoning: message.reasoning.length, content: message.content.length };
-      this.held.push({ ...event, ...lengths, closes: role === 'closes' });
+      this.held.push({
+        ...event,
+        ...lengths,
+        closes: role === 'closes',
+        isError: errors.length > knownErrors,
+      });
       if (!this.isBlocked) free = this.countFree();
     }
     if (isForeign) this.letThrough();
