@@ -10,13 +10,20 @@ import type { HookSpec } from '../trace/fix';
 import { changedJson } from './rewrite';
 import { translated } from './translate';
 
-function callsText(dialect: Dialect, calls: ClientCall[]): string {
+/** Agents send arguments back with no spaces. Models write them with spaces, and copy the style of their history. */
+function spaced(json: string): string {
+  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"?|[:,](?!\s)/g, (part) =>
+    part.startsWith('"') ? part : `${part} `,
+  );
+}
+
+export function callsText(dialect: Dialect, calls: ClientCall[]): string {
   let text = '';
   const message = { reasoning: '', content: '', calls, finishReason: null };
   const writer = new MessageWriter(dialect, message, (part) => (text += part));
   for (const [call, { name, arguments: json }] of calls.entries()) {
     writer.add({ kind: 'call', text: name, call });
-    writer.add({ kind: 'arguments', text: json, call });
+    writer.add({ kind: 'arguments', text: spaced(json), call });
   }
   return text + writer.closing();
 }

@@ -119,6 +119,16 @@ describeWith(['llama-9222'], 'on a server that parses no calls', () => {
       expect((await guarded(url, ['chat', true], fields)).got.calls).toEqual([]);
   });
 
+  it.each([
+    ['Call your tools, and do not explain.', ['pwd']],
+    ['Invoke what you need without asking me.', ['pwd']],
+    ['Write the call, but do not run it.', []],
+    ['Answer without actually calling a tool.', []],
+  ])('takes %j for what it asks', async (content, right) => {
+    const messages = ['bare', content].map((said) => ({ role: 'user', content: said }));
+    expect((await guarded(url, ['chat', true], { messages })).commands).toEqual(right);
+  });
+
   it('keeps to one call where the agent allows one, and to the model’s spelling of a number', async () => {
     const one = await guarded(url, ['chat', true], {
       messages: [{ role: 'user', content: 'two' }],
@@ -167,7 +177,7 @@ describeWith(['llama-9222'], 'on a server that parses no calls', () => {
     expect(commandsOf(await ask(proxy.url, ['chat', true], { messages }))).toEqual(['pwd']);
     const prompt = (await proxy.turns(2))[1].find(({ type }) => type === 'prompt').text;
     expect(prompt).toMatch(
-      /assistant\n<tool_call>\n\{"name": "execute_command", "arguments": \{"command":"pwd"\}\}/,
+      /assistant\n<tool_call>\n\{"name": "execute_command", "arguments": \{"command": "pwd"\}\}/,
     );
   });
 });

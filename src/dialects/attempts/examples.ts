@@ -9,8 +9,10 @@ const SENTENCE_REACH = 200;
 const INTRODUCES_EXAMPLE =
   /\b(?:example(?![.\w])|for instance|e\.g|such as|like (?:so|this)|looks? like|syntax|usage)\b/i;
 const INTRODUCES_CODE = /\b(?:would|you (?:can|could|may)|I (?:called|ran|used))\b/i;
-const ASKS_TO_SEE =
-  /\b(?:examples?|syntax|format|looks? like|how|show|print|json|xml|don't|do not|without)\b/i;
+const ASKS_TO_SEE = /\b(?:examples?|syntax|format|looks? like|how|show|print|json|xml)\b/i;
+/** "Call the tools, and do not explain" forbids no call. */
+const ASKS_NOT_TO_RUN =
+  /\b(?:don't|do not|without)(?: \w+){0,2} (?:call|invok|run|execut|mak|send|do|us[ei])/i;
 const ABOUT_CALLS = /\b(?:call(?:s|ing)?|invoke|invocation)\b/i;
 const ASKS_FOR_CODE =
   /\b(?:example|snippet|how (?:do|does|would|can|to)|(?:write|show|give)\b[^.!?\n]{0,40}\b(?:code|script|python))\b/i;
@@ -54,8 +56,8 @@ export function isAnnounced(text: string, start: number, question: string, isCod
       .split(/(?<!e\.g)[.!?]\s/)
       .at(-1) ?? '';
   if (INTRODUCES_EXAMPLE.test(sentence)) return true;
-  if (question.split(/[.!?]\s|\n/).some((asked) => ASKS_TO_SEE.test(asked) && ABOUT_CALLS.test(asked)))
-    return true;
+  const aboutCalls = question.split(/[.!?]\s|\n/).filter((asked) => ABOUT_CALLS.test(asked));
+  if (aboutCalls.some((asked) => ASKS_TO_SEE.test(asked) || ASKS_NOT_TO_RUN.test(asked))) return true;
   return isCode && (INTRODUCES_CODE.test(sentence) || ASKS_FOR_CODE.test(question));
 }
 

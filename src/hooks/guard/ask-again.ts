@@ -9,6 +9,7 @@ import { ruleById } from '../../rules/registry';
 import { messageOf } from '../../rules/wording';
 import type { Finding } from '../../turn/types';
 import type { Draft, DraftCall } from './draft';
+import { formOfCall, isMisspeltCall } from './misspelt-call';
 
 /** Enough of a reply for the model to know it again, and too little to start a loop anew. */
 const SHOWN_LENGTH = 400;
@@ -53,7 +54,7 @@ export function aboutCalls(faulty: readonly FaultyCall[], outgoing: Outgoing): M
 
 /** The assistant's message is there for templates that demand roles in turn. */
 export function aboutReply(
-  { content, reasoning }: Draft,
+  { content, reasoning, reply }: Draft,
   faults: readonly Finding[],
   outgoing: Outgoing,
 ): Message[] {
@@ -61,9 +62,14 @@ export function aboutReply(
   const next = parseRequest(outgoing.request).tools
     ? 'make your next tool call, or give your answer'
     : 'give your answer';
+  const tool = faults.find(isMisspeltCall)?.tool;
+  const form = tool && formOfCall(reply, tool);
+  const how = form ? ` A call is run only if it has this form, with JSON in double quotes:\n${form}` : '';
   return [
     message('assistant', { text: shown || '…' }),
-    message('user', { text: `Your reply could not be used. ${complaint(faults, outgoing)}. Now ${next}.` }),
+    message('user', {
+      text: `Your reply could not be used. ${complaint(faults, outgoing)}. Now ${next}.${how}`,
+    }),
   ];
 }
 

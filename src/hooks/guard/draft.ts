@@ -14,6 +14,7 @@ import type { AnalysisOptions } from '../../turn/options';
 import { isFault } from '../../turn/summary';
 import type { Finding } from '../../turn/types';
 import { meantCalls, startOfMarkup } from './meant-calls';
+import { misspeltCalls } from './misspelt-call';
 
 /** Marks the calls that the guard took from text, so that it knows them again in a history. */
 const OWN_ID = /(?:^|_)tsg[\da-f]{6}$/;
@@ -165,7 +166,10 @@ function faultsAsWritten({ origin }: DraftCall): Finding[] {
 export function faultsOf(draft: Draft, first: TurnContext, options: AnalysisOptions): Faults {
   const found = findingsIn(draft, first, options);
   // The text before a call that could not be read must not pass for an answer.
-  const unread = draft.calls.length === 0 ? draft.reply.turn.findings.filter(isParserFailure) : [];
+  const unread =
+    draft.calls.length === 0
+      ? [...draft.reply.turn.findings.filter(isParserFailure), ...misspeltCalls(draft.reply, draft.content)]
+      : [];
   return {
     ofCalls: draft.calls.map((call, at) => [
       ...faultsAsWritten(call),

@@ -14,6 +14,7 @@ import type { Finding } from '../../turn/types';
 import { aboutCalls, aboutReply, type FaultyCall, withMessages } from './ask-again';
 import { type Draft, type DraftCall, draftOf, type Faults, faultsOf, newCallId, writtenCall } from './draft';
 import { type Asking, canGoOn, goOn, type Start } from './go-on';
+import { isMisspeltCall } from './misspelt-call';
 import type { WatchedReply } from './watched-reply';
 
 export const MOST_ATTEMPTS = 2;
@@ -141,7 +142,8 @@ export class Mender {
     }
     if (faulty.length > 0) return this.askingAgain(draft, faulty, aboutCalls(faulty, this.mending.outgoing));
     return (
-      this.resuming(draft) ?? this.askingAgain(draft, [], aboutReply(draft, ofReply, this.mending.outgoing))
+      (ofReply.some(isMisspeltCall) ? undefined : this.resuming(draft)) ??
+      this.askingAgain(draft, [], aboutReply(draft, ofReply, this.mending.outgoing))
     );
   }
 
