@@ -6,13 +6,12 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { ROOT } from '../../scripts/paths';
 import { type Agent, type AgentId, AGENTS } from '../../src/app/agent-recipes';
 import { runCli, type StartedProxy, startProxy } from '../support/cli';
-import { type LlamaServer, startLlamaServer } from '../support/llama-server';
-import { ANSWER, DOTTED_TOKEN, FAVOURITE, scriptFor } from './model';
+import type { LlamaServer } from '../support/llama-server';
+import { ANSWER, DOTTED_TOKEN, FAVOURITE, startModel } from './model';
 import { DOTTED_COMMAND, PROGRAMS } from './programs';
 import { type Sandbox, sandboxFor } from './sandbox';
 
 const KEY = 'sesame-4711';
-const CONTEXT = 200_000;
 
 const RUNS = (Object.keys(AGENTS) as AgentId[]).flatMap((id) => {
   const isChat = AGENTS[id].route === '/v1/chat/completions';
@@ -50,12 +49,7 @@ describe.each(RUNS)('$name', ({ name, id, flags, liveTokens }) => {
     const sandbox = sandboxFor(id);
     rmSync(out, { recursive: true, force: true });
     mkdirSync(out, { recursive: true });
-    server = await startLlamaServer({
-      build: 9222,
-      script: scriptFor(program),
-      args: ['-c', `${CONTEXT}`, '--override-kv', `llama.context_length=int:${CONTEXT}`, '--api-key', KEY],
-      env: { LLAMA_SERVER_SLOTS_DEBUG: '1' },
-    });
+    server = await startModel(program, ['--api-key', KEY], { LLAMA_SERVER_SLOTS_DEBUG: '1' });
     proxy = await startProxy({ upstream: server.url, args: flags });
 
     const recipe = agent.recipe({ proxy: proxy.url, model: 'scripted.gguf', apiKey: KEY });

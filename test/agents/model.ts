@@ -1,11 +1,13 @@
 /** A scripted model that makes one shell call with a stray dot, and answers once it has the result. */
+import { startLlamaServer } from '../support/llama-server';
 import { chain, loadScript, type Script } from '../support/scripted-model';
 import type { AgentProgram } from './programs';
 
 /** The grammar allows one space after a colon. This has two, so it is masked, and the best token left has a dot. */
 export const FAVOURITE = '  "';
 export const DOTTED_TOKEN = ' ".';
-export const ANSWER = 'That failed.';
+export const ANSWER = 'That ran.';
+const CONTEXT = 200_000;
 
 function replaced(template: string, part: string, replacement: string): string {
   if (!template.includes(part)) throw new Error(`The stock template no longer has ${part}.`);
@@ -28,7 +30,7 @@ function withCue(template: string): string {
   return replaced(template, opening, opening + cue);
 }
 
-export function scriptFor({ tool, argument }: AgentProgram): Script {
+function scriptFor({ tool, argument }: AgentProgram): Script {
   const stock = loadScript('prefers-space');
   const template = withCue(process.env.TOKENSCOPE_WHOLE_PROMPTS ? stock.template : shortened(stock.template));
   const opening = ['<|tool_calls_section_begin|>', '<|tool_call_begin|>', 'functions', `.${tool}`, ':', '0'];
@@ -38,7 +40,12 @@ export function scriptFor({ tool, argument }: AgentProgram): Script {
     '":': { [FAVOURITE]: 0.97, [DOTTED_TOKEN]: 0.03 },
     [FAVOURITE]: { git: 1 },
     ...chain(DOTTED_TOKEN, 'git', ' status', '"}', '<|tool_call_end|>', '<|tool_calls_section_end|>'),
-    ...chain('\n', 'That', ' failed', '.'),
+    ...chain('\n', 'That', ' ran', '.'),
   };
   return { ...stock, template, next };
+}
+
+export function startModel(program: AgentProgram, args: string[] = [], env?: Record<string, string>) {
+  const context = ['-c', `${CONTEXT}`, '--override-kv', `llama.context_length=int:${CONTEXT}`];
+  return startLlamaServer({ build: 9222, script: scriptFor(program), args: [...context, ...args], env });
 }

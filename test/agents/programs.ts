@@ -8,6 +8,7 @@ import { type AgentId, AGENTS } from '../../src/app/agent-recipes';
 export const TASK = 'Show me the state of this repository.';
 /** What the scripted model writes. No such program exists, so running it does nothing. */
 export const DOTTED_COMMAND = '.git status';
+export const MEANT_COMMAND = 'git status';
 
 export interface AgentProgram {
   npm: string;
@@ -30,7 +31,15 @@ export const PROGRAMS: Record<AgentId, AgentProgram> = {
     tool: 'Bash',
     argument: 'command',
     // The server cannot make a grammar of Workflow's `maxLength`, and then runs with none.
-    args: ['-p', TASK, '--allowedTools', `Bash(${DOTTED_COMMAND})`, '--disallowedTools', 'Workflow'],
+    args: [
+      '-p',
+      TASK,
+      '--allowedTools',
+      `Bash(${DOTTED_COMMAND})`,
+      `Bash(${MEANT_COMMAND})`,
+      '--disallowedTools',
+      'Workflow',
+    ],
     history: '.claude/projects',
   },
   codex: {

@@ -1,5 +1,5 @@
 /** Each real agent meets calls that work, fail and are refused. What it makes of them is read from the wire and from its history. */
-import { cpSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { ROOT } from '../../scripts/paths';
@@ -35,14 +35,11 @@ describe.each(Object.keys(AGENTS) as AgentId[])('%s', (id) => {
     await proxy.stop();
     writeFileSync(join(out, 'agent.log'), run.stdout + run.stderr);
     cpSync(proxy.dir, join(out, 'capture'), { recursive: true });
-    await sandbox.saveHistory(join(out, 'history'));
+    const history = await sandbox.saveHistory(join(out, 'history'));
     expect(run.code, run.stdout + run.stderr).toBe(0);
 
     const truth = steps.map(({ what, failed, kind }) => ({ what, failed, kind }));
-    const [file] = readdirSync(join(out, 'history'), { recursive: true, encoding: 'utf8' }).filter((name) =>
-      /\.jsonl?$/.test(name),
-    );
-    expect(await check(join(out, 'history', file!), steps)).toEqual(truth);
+    expect(await check(history, steps)).toEqual(truth);
 
     // The wire has fewer flags, so it may not tell. It is never wrong, and gives the same findings.
     const wire = await check(join(out, 'capture'), steps);
