@@ -10,8 +10,11 @@ export function ollamaScript(): Script {
   return JSON.parse(readFileSync(fixture('scripted-model', 'ollama.json'), 'utf8'));
 }
 
-/** A real Ollama with a home of its own and no cloud. Its models are made from scripts, never pulled. */
-export async function startOllama(models: Record<string, Script>): Promise<{ url: string }> {
+/** A real Ollama with a home of its own and no cloud. Its models are made from scripts, never pulled. `template` is in Go's syntax. */
+export async function startOllama(
+  models: Record<string, Script>,
+  template?: string,
+): Promise<{ url: string }> {
   const host = `127.0.0.1:${await freePort()}`;
   const home = scratchDir();
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('OLLAMA_'));
@@ -26,7 +29,8 @@ export async function startOllama(models: Record<string, Script>): Promise<{ url
     const thinking = script.markers.includes('<think>')
       ? '{{ if .Thinking }}<think>{{ .Thinking }}</think>{{ end }}'
       : '';
-    const modelfile = readFileSync(fixture('scripted-model', 'Modelfile'), 'utf8');
+    const stock = readFileSync(fixture('scripted-model', 'Modelfile'), 'utf8');
+    const modelfile = template ? stock.replace(/""".*"""/s, () => `"""${template}"""`) : stock;
     writeFileSync(join(cwd, 'Modelfile'), modelfile.replace('{{ .Content }}', `${thinking}{{ .Content }}`));
     copyFileSync(scriptedModelFile(script), join(cwd, 'model.gguf'));
     const create = startProcess(programPath('ollama'), ['create', name, '-f', 'Modelfile'], { env, cwd });
