@@ -32,26 +32,37 @@ function callsInStream(stream) {
   return calls;
 }
 
-/** Each call of a part once, with the messages before it. Calls in a history count unless they got an error. */
-function* samples(file, part) {
-  const seen = new Set();
+/** Each reply in the file, those in histories too, with the request before it. A call has failed if its result shows an error. */
+export function* agentTurns(file) {
   for (const line of gunzipSync(readFileSync(file)).toString().split('\n').filter(Boolean)) {
     const { request, response, source } = JSON.parse(line);
     const conversation = conversationOf(request);
-    if (conversation.part !== part) continue;
-    const reply =
+    const last =
       typeof response === 'string' ? { tool_calls: callsInStream(response) } : response.choices[0].message;
-    const messages = [...request.messages, reply];
-    for (const [at, message] of messages.entries()) {
-      for (const { id, function: call } of message.tool_calls ?? []) {
-        const key = JSON.stringify([conversation.key, id, call]);
+    const messages = [...request.messages, { role: 'assistant', ...last }];
+    for (const [at, reply] of messages.entries()) {
+      if (reply.role !== 'assistant') continue;
+      const hasFailed = ({ id }) => {
         const result = messages.slice(at).find((later) => later.tool_call_id === id);
-        const args = parseJson(call.arguments);
-        const failed = FAILED.test(JSON.stringify(result?.content ?? ''));
-        if (seen.has(key) || failed || !isObject(args)) continue;
-        seen.add(key);
-        yield { name: call.name, args, source, request: { ...request, messages: messages.slice(0, at) } };
-      }
+        return FAILED.test(JSON.stringify(result?.content ?? ''));
+      };
+      const isLast = at === request.messages.length;
+      yield { conversation, source, reply, hasFailed, isLast, request: { ...request, messages: messages.slice(0, at) } };
+    }
+  }
+}
+
+/** Each call of a part once, unless it failed. */
+function* samples(file, part) {
+  const seen = new Set();
+  for (const { conversation, source, request, reply, hasFailed } of agentTurns(file)) {
+    if (conversation.part !== part) continue;
+    for (const { id, function: call } of reply.tool_calls ?? []) {
+      const key = JSON.stringify([conversation.key, id, call]);
+      const args = parseJson(call.arguments);
+      if (seen.has(key) || hasFailed({ id }) || !isObject(args)) continue;
+      seen.add(key);
+      yield { name: call.name, args, source, request };
     }
   }
 }

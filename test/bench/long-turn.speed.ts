@@ -1,31 +1,16 @@
 import { expect, test } from 'vitest';
 import { call, ofType, readRecords } from '../proxy/harness';
 import { startProxy } from '../support/cli';
-import { startLlamaServer } from '../support/llama-server';
-import { loadScript, scriptedRequest } from '../support/scripted-model';
+import { scriptedRequest } from '../support/scripted-model';
 import { figure, median, quartiles } from './figures';
 import { longRun } from './long-run';
+import { startServerFor } from './long-run-server';
 
 /** As many rounds as fit, since one build templates this request several times as fast as the other. */
 const MEASURE_MS = 20_000;
 const FEWEST_ROUNDS = 3;
 /** The proxy has the request templated again within this time of its reply, whether or not the agent pauses. */
 const BUSY_MS = 2000;
-
-/**
- * A CPU would take many minutes to read 500 KB for the first time, so each long stretch of the prompt is one token of the
- * scripted model. The server still parses and templates it all, but has less to tokenize, which favours the direct request.
- */
-async function startServerFor(build: 7423 | 9222, body: Buffer) {
-  const script = loadScript('prefers-space');
-  const plain = await startLlamaServer({ build, script });
-  const { text } = await call(plain.url, body, { path: '/apply-template' });
-  await plain.stop();
-  const prompt: string = JSON.parse(Buffer.from(text, 'latin1').toString()).prompt;
-  // The end keeps its own tokens, from which the script goes on.
-  const stretches = prompt.slice(0, -100).match(/[^]{1,2000}/g)!;
-  return startLlamaServer({ build, script: { ...script, control: [...script.control, ...stretches] } });
-}
 
 test.each([7423, 9222] as const)('turn 300 through the proxy on b%i', async (build) => {
   const last = Array.from(longRun()).at(-1)!;

@@ -1,5 +1,5 @@
 /** Scripted models that make one fault, and that answer rightly once anything is added to the conversation. */
-import type { Script } from '../../support/scripted-model';
+import { chain, loadScript, type Script, type ScriptName } from '../../support/scripted-model';
 
 export interface Call {
   name: string;
@@ -89,4 +89,12 @@ export function model({ first, again, next: more, ...options }: ModelOptions): S
     markers: ['<think>', '</think>'],
     next: { ...next, ...more },
   };
+}
+
+/** A stock script that reasons for so many tokens. A history is split into the same tokens, as a real model's is. */
+export function thinking(name: ScriptName, tokens: number): Script {
+  const script = loadScript(name);
+  const words = Array.from({ length: tokens }, (_, at) => `${at > 0 ? ' ' : ''}w${at}x`);
+  Object.assign(script.next, chain('<think>', ...words, '</think>'));
+  return { ...script, markers: [...script.markers, ...words] };
 }
