@@ -18,7 +18,8 @@ function healthyTurns(file: string) {
   const turns = new Map<string, { request; reply: Reply; source: string }>();
   const failed = new Set<string>();
   for (const { conversation, request, reply: sent, source, hasFailed, isLast } of agentTurns(file)) {
-    const calls = sent.tool_calls?.map((call) => ({ ...call, type: 'function' }));
+    // OpenAI's SDK would make up a missing ID, anew each time.
+    const calls = sent.tool_calls?.map(({ id, function: call }) => ({ id: id || 'call_0', type: 'function', function: { arguments: '{}', ...call } }));
     const reply = { content: textOf(sent.content), tool_calls: calls };
     const key = JSON.stringify([conversation.key, request.messages.length, reply.content ?? '', calls?.map((call) => call.function)]);
     if (calls?.some(hasFailed) || !(calls?.length || reply.content?.trim())) failed.add(key);
