@@ -31,6 +31,7 @@ const MENDS: Readonly<Record<string, Mend | ByKind | undefined>> = {
   'duplicate-key': 'ask-again',
   'double-encoded': 'ask-again',
   'truncated-call': 'ask-again',
+  'leaked-marker': { 'in-name': 'ask-again', 'in-value': 'ask-again' },
   repetition: { text: 'ask-again', 'calls-in-turn': 'ask-again' },
   'unfinished-turn': {
     'only-reasoning': 'ask-again',

@@ -41,6 +41,15 @@ const MODEL = speaker(
     loop: ['I will look again and again. '],
     'loop again': [callText('ls loop')],
     endless: ['Round and round it goes. '],
+    mistral: ['[TOOL_CALLS]execute_command[ARGS]{"command": "ls m"}'],
+    swallowed: [callText('ls s</parameter>')],
+    'swallowed again': [callText('ls s')],
+    repeated: [Array(8).fill(callText('ls r')).join('\n')],
+    'repeated again': [callText('ls r')],
+    silent: [],
+    'silent again': [callText('ls e')],
+    announced: ['Now let me list the files:'],
+    'announced again': [callText('ls c')],
     answer: ['Nothing ', 'to do: a < b.'],
     ...Object.fromEntries(Object.entries(NO_CALLS).map(([name, text]) => [name, [text]])),
   },
@@ -52,6 +61,18 @@ const MODEL = speaker(
 describeWith(['llama-9222'], 'on a server that parses no calls', () => {
   let url;
   beforeAll(async () => ({ url } = await startLlamaServer({ build: 9222, script: MODEL })));
+
+  it.each([
+    ['mistral', 'ls m', '', 'deliver'],
+    ['swallowed', 'ls s', '', 'ask-again'],
+    ['repeated', 'ls r', '', 'ask-again'],
+    // The model is sure of these ends, so no token is forced in their place.
+    ['silent', 'ls e', '', 'ask-again'],
+    ['announced', 'ls c', 'Now let me list the files:', 'ask-again'],
+  ])('the reply `%s` ends in one right call', async (name, command, content, how) => {
+    const { got, commands, verdict } = await guarded(url, ['chat', true], name);
+    expect([commands, got.content, verdict[1]]).toEqual([[command], content, how]);
+  });
 
   describe.each(routesOf('chat', 'messages', 'responses'))('on %s (streamed: %s)', (...route) => {
     it('a call that came as text is delivered, and its text is not', async () => {

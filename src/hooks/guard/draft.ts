@@ -158,6 +158,8 @@ function faultsAsWritten({ origin }: DraftCall): Finding[] {
   const isCured = (finding: Finding): boolean =>
     mendOf(finding) === 'deliver' ||
     finding.cause === 'parser' ||
+    // The call's own marker, which leaves the answer with it.
+    (finding.rule === 'leaked-marker' && finding.kind === 'in-answer') ||
     (problems.every(({ forgivable }) => forgivable) && problems.some(({ kind }) => kind === finding.kind));
   return findings.filter((finding) => finding.call === origin.index && isFault(finding) && !isCured(finding));
 }

@@ -49,6 +49,8 @@ export interface WentOn {
 const SPARE_TOKENS = 8;
 /** For a request that sets no limit. */
 const MOST_TOKENS = 16_384;
+/** A token less likely than this is noise, and not what the model would have written. */
+const LEAST_LIKELY = 1e-4;
 
 interface Writer {
   /** How many tokens come before what it writes. */
@@ -97,11 +99,12 @@ async function bestNotEnding(
   turn: AnalysedTurn,
   ids: readonly number[],
 ): Promise<ChosenToken[]> {
-  for (const { id } of await model.optionsAfter(ids)) {
+  for (const { id, logprob } of await model.optionsAfter(ids)) {
+    if (Math.exp(logprob) < LEAST_LIKELY) break;
     const piece = await model.spell(id);
     if (!endTexts(turn).includes(pieceLabel(piece ?? ''))) return [{ id, piece }];
   }
-  return [];
+  throw new Failure('not-possible', 'The model is sure that its turn ends here.');
 }
 
 async function writerByIds(

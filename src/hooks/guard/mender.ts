@@ -5,7 +5,7 @@ import { errorMessage } from '../../base/failure';
 import { parseJson } from '../../base/json';
 import type { Outgoing } from '../../exchange/hook';
 import { explainChoice, forcedStart } from '../../rules/causes/choice';
-import { isParserFailure, mendOf } from '../../rules/mends';
+import { isLoop, isParserFailure, mendOf } from '../../rules/mends';
 import { capabilitiesOf } from '../../trace/capabilities';
 import type { AttemptRecord, Mend } from '../../trace/records';
 import type { TurnContext } from '../../turn/context';
@@ -86,9 +86,11 @@ export class Mender {
     return faultsOf(draft, this.mending.first, this.mending.options);
   }
 
-  /** Nothing where no attempt passed. `loop` is the finding of a reply that the model did not end itself. */
-  async mend(reply: TurnContext, loop?: Finding): Promise<Mended | undefined> {
+  /** Nothing where no attempt passed. `cutLoop` is the finding of a reply that the model did not end itself. */
+  async mend(reply: TurnContext, cutLoop?: Finding): Promise<Mended | undefined> {
     const { signal, attempts } = this.mending;
+    // Only the model can say how many of its equal calls it meant, so none of them is kept.
+    const loop = cutLoop ?? reply.turn.findings.find((finding) => isLoop(finding) && finding.call !== null);
     const first = loop ? { ...draftOf(reply), calls: [] } : draftOf(reply);
     let mended: Mended = { draft: first, how: 'deliver' };
     let faults = loop ? { ofCalls: [], ofReply: [loop] } : this.faultsOf(first);

@@ -15,7 +15,7 @@ import { startServerFor } from '../long-run-server';
 import { startForge } from './forge';
 import { thinking } from './models';
 
-const TURNS = { first: 271, last: 330 };
+const TURNS = { first: 281, last: 320 };
 const TOKEN_MS = 10;
 const WORDS = 20;
 /** The agent runs its tool. */
@@ -29,10 +29,10 @@ const cpuMs = (pid?: number) =>
   pid && process.platform === 'linux' ? parseInt(readFileSync(`/proc/${pid}/schedstat`, 'utf8')) / 1e6 : 0;
 
 /** Passes a server's replies on at a fast model's pace, and tells of each event just before it is sent. */
-const startPacer = (server: string, onEvent: (event: string) => void) =>
+const startPacer = (server: string, onEvent: (event: string) => void, bodyFor: (sent: Buffer) => Buffer) =>
   startStandIn(async (incoming, response) => {
     const passedOn = openRequest({ url: server }, { method: incoming.method!, target: incoming.url! });
-    const [answer] = await once(passedOn.end(await buffer(incoming)), 'response');
+    const [answer] = await once(passedOn.end(bodyFor(await buffer(incoming))), 'response');
     const body = await text(answer);
     response.writeHead(answer.statusCode, { 'content-type': answer.headers['content-type'] });
     if (incoming.url !== CHAT) return void response.end(body);
@@ -53,10 +53,14 @@ test('the wait for a healthy call', async () => {
   const sentAt = new Map<string, number>();
   let last = { at: 0, cpu: 0 };
   let pid: number | undefined;
+  let turnOfForge: Buffer | undefined;
+  // forge changes the history, whose long stretches would then not be single tokens, so the server gets the agent's own.
+  const bodyFor = (sent: Buffer) =>
+    turnOfForge && sent.length > 0 ? Buffer.from(JSON.stringify({ ...JSON.parse(String(turnOfForge)), stream: JSON.parse(String(sent)).stream })) : sent;
   const upstream = await startPacer(server.url, (event) => {
     last = { cpu: cpuMs(pid), at: performance.now() };
     for (const word of wordsIn(event)) sentAt.set(word, last.at);
-  });
+  }, bodyFor);
   const started: Record<string, { url: string; pid?: number }> = {
     direct: { url: upstream },
     proxy: await startProxy({ upstream }),
@@ -84,6 +88,7 @@ test('the wait for a healthy call', async () => {
   for (const body of bodies) {
     for (const [way, process] of Object.entries(started)) {
       pid = process.pid;
+      turnOfForge = way === 'forge' ? body : undefined;
       const turn = await measure(process.url, body);
       // The first stands for all the turns before it.
       if (body !== bodies[0]) turns[way].push(turn);
