@@ -47,7 +47,14 @@ export function* agentTurns(file) {
         return FAILED.test(JSON.stringify(result?.content ?? ''));
       };
       const isLast = at === request.messages.length;
-      yield { conversation, source, reply, hasFailed, isLast, request: { ...request, messages: messages.slice(0, at) } };
+      yield {
+        conversation,
+        source,
+        reply,
+        hasFailed,
+        isLast,
+        request: { ...request, messages: messages.slice(0, at) },
+      };
     }
   }
 }

@@ -15,4 +15,3 @@ export async function startServerFor(build: 7423 | 9222, body: Buffer, script = 
   const stretches = prompt.slice(0, -100).match(/[^]{1,2000}/g)!;
   return startLlamaServer({ build, script: { ...script, control: [...script.control, ...stretches] } });
 }
-

@@ -1,7 +1,10 @@
 /** One request to the server, analysed as its reply comes, so that little is left to do at its end. */
+import { parseRequest } from '../../apis/conversation';
+import type { JsonObject } from '../../base/json';
 import type { Answer, Outgoing, Send, Sink } from '../../exchange/hook';
 import { MemorySink } from '../../exchange/memory-sink';
 import { isSureLoop } from '../../rules/turn/repetition';
+import { warmIndex } from '../../rules/values/attested/message-index';
 import type { TraceRecord } from '../../trace/records';
 import type { TurnContext } from '../../turn/context';
 import type { AnalysisOptions } from '../../turn/options';
@@ -48,9 +51,16 @@ export async function sendWatched(
   const cut = new AbortController();
   const hangUp = (): void => cut.abort();
   let wasLooping = false;
+  let indexed: JsonObject | undefined;
   const look = setInterval(() => {
     try {
-      wasLooping ||= isSureLoop(memory.analyse().draft());
+      const analysis = memory.analyse();
+      // The first look comes while the server reads the prompt, so the finished call need not wait for the index.
+      if (indexed !== analysis.evidence.requestBody) {
+        indexed = analysis.evidence.requestBody;
+        warmIndex(parseRequest(indexed).conversation);
+      }
+      wasLooping ||= isSureLoop(analysis.draft());
       if (wasLooping) hangUp();
     } catch {
       clearInterval(look);

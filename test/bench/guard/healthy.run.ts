@@ -11,7 +11,8 @@ import { type Reply, startChatServer } from './stand-in';
 
 const FILE = process.env.TOKENSCOPE_AGENT_CALLS;
 
-const textOf = (content) => (Array.isArray(content) ? content.map(({ text }) => text ?? '').join('') : content);
+const textOf = (content) =>
+  Array.isArray(content) ? content.map(({ text }) => text ?? '').join('') : content;
 
 /** Each once. One that a later history shows to have failed is left out. */
 function healthyTurns(file: string) {
@@ -19,20 +20,37 @@ function healthyTurns(file: string) {
   const failed = new Set<string>();
   for (const { conversation, request, reply: sent, source, hasFailed, isLast } of agentTurns(file)) {
     // OpenAI's SDK would make up a missing ID, anew each time.
-    const calls = sent.tool_calls?.map(({ id, function: call }) => ({ id: id || 'call_0', type: 'function', function: { arguments: '{}', ...call } }));
+    const calls = sent.tool_calls?.map(({ id, function: call }) => ({
+      id: id || 'call_0',
+      type: 'function',
+      function: { arguments: '{}', ...call },
+    }));
     const reply = { content: textOf(sent.content), tool_calls: calls };
-    const key = JSON.stringify([conversation.key, request.messages.length, reply.content ?? '', calls?.map((call) => call.function)]);
+    const key = JSON.stringify([
+      conversation.key,
+      request.messages.length,
+      reply.content ?? '',
+      calls?.map((call) => call.function),
+    ]);
     if (calls?.some(hasFailed) || !(calls?.length || reply.content?.trim())) failed.add(key);
     // What the request demands of its reply need not have held for the earlier ones.
     const { messages, tools, model = 'scripted', tool_choice, response_format } = request;
-    const fields = { messages, model, tools: tools.map((tool) => tool.function), ...(isLast && { tool_choice, response_format }) };
+    const fields = {
+      messages,
+      model,
+      tools: tools.map((tool) => tool.function),
+      ...(isLast && { tool_choice, response_format }),
+    };
     if (isLast || !turns.has(key)) turns.set(key, { request: fields, reply, source });
   }
   return [...turns].flatMap(([key, turn]) => (failed.has(key) ? [] : [turn]));
 }
 
-/** IDs aside, which forge always replaces. */
-const meaning = ({ content, calls }: Got) => [content.trim(), calls.map(({ name, arguments: values }) => [name, values])];
+/** forge always replaces IDs and drops the text beside a call, which is not counted against it. */
+const meaning = ({ content, calls }: Got) => [
+  calls.length === 0 && content.trim(),
+  calls.map(({ name, arguments: values }) => [name, values]),
+];
 
 test.runIf(FILE)('healthy turns altered', async () => {
   const turns = healthyTurns(FILE!);
@@ -46,7 +64,9 @@ test.runIf(FILE)('healthy turns altered', async () => {
     reply = turn.reply;
     const stream = at % 2 === 0;
     const direct = await ask(upstream, ['chat', stream], turn.request);
-    expect(direct.calls.map((call) => call.arguments)).toEqual((reply.tool_calls ?? []).map(({ function: call }) => parseJson(call.arguments) ?? call.arguments));
+    expect(direct.calls.map((call) => call.arguments)).toEqual(
+      (reply.tool_calls ?? []).map(({ function: call }) => parseJson(call.arguments) ?? call.arguments),
+    );
     const ways = [
       ['guard', guard.url, stream, (got: Got) => isDeepStrictEqual(got, direct)],
       ['forge', forge.url, false, (got: Got) => isDeepStrictEqual(meaning(got), meaning(direct))],
@@ -56,7 +76,8 @@ test.runIf(FILE)('healthy turns altered', async () => {
       const isAltered = !(await ask(url, ['chat', streamed], turn.request).then(isSame, () => false));
       if (isAltered) counts[way].altered++;
       if (requests > 1) counts[way].askedAgain++;
-      if (way === 'guard' && (isAltered || requests > 1)) console.log(`${turn.source}, turn ${at}: ${JSON.stringify(reply).slice(0, 400)}`);
+      if (way === 'guard' && (isAltered || requests > 1))
+        console.log(`${turn.source}, turn ${at}: ${JSON.stringify(reply).slice(0, 400)}`);
     }
   }
   const said = ({ altered, askedAgain }) => `${altered} altered and ${askedAgain} asked again`;

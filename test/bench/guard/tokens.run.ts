@@ -11,11 +11,16 @@ import { thinking } from './models';
 const REASONING = 1000;
 
 async function twoTurns(front: (upstream: string) => Promise<{ url: string }>, stream: boolean) {
-  const server = await startLlamaServer({ build: 7423, script: thinking('prefers-compact', REASONING), args: ['--metrics'] });
+  const server = await startLlamaServer({
+    build: 7423,
+    script: thinking('prefers-compact', REASONING),
+    args: ['--metrics'],
+  });
   const { url } = await front(server.url);
   const counters = async () => {
     const metrics = await (await fetch(`${server.url}/metrics`)).text();
-    const total = (name: string) => Number(new RegExp(`^llamacpp:${name}_total (\\S+)`, 'm').exec(metrics)![1]);
+    const total = (name: string) =>
+      Number(new RegExp(`^llamacpp:${name}_total (\\S+)`, 'm').exec(metrics)![1]);
     return { generated: total('tokens_predicted'), read: total('prompt_tokens') };
   };
   const got = await ask(url, ['chat', stream]);

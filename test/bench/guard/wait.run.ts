@@ -48,7 +48,11 @@ const startPacer = (server: string, onEvent: (event: string) => void, bodyFor: (
 test('the wait for a healthy call', async () => {
   const bodies = Array.from(longRun({ turns: TURNS.last }))
     .slice(TURNS.first - 2)
-    .map((turn) => Buffer.from(JSON.stringify(scriptedRequest({ ...turn, tools: [...turn.tools, ...scriptedRequest().tools] }))));
+    .map((turn) =>
+      Buffer.from(
+        JSON.stringify(scriptedRequest({ ...turn, tools: [...turn.tools, ...scriptedRequest().tools] })),
+      ),
+    );
   const server = await startServerFor(7423, bodies.at(-1)!, thinking('prefers-space', WORDS));
   const sentAt = new Map<string, number>();
   let last = { at: 0, cpu: 0 };
@@ -56,11 +60,19 @@ test('the wait for a healthy call', async () => {
   let turnOfForge: Buffer | undefined;
   // forge changes the history, whose long stretches would then not be single tokens, so the server gets the agent's own.
   const bodyFor = (sent: Buffer) =>
-    turnOfForge && sent.length > 0 ? Buffer.from(JSON.stringify({ ...JSON.parse(String(turnOfForge)), stream: JSON.parse(String(sent)).stream })) : sent;
-  const upstream = await startPacer(server.url, (event) => {
-    last = { cpu: cpuMs(pid), at: performance.now() };
-    for (const word of wordsIn(event)) sentAt.set(word, last.at);
-  }, bodyFor);
+    turnOfForge && sent.length > 0
+      ? Buffer.from(
+          JSON.stringify({ ...JSON.parse(String(turnOfForge)), stream: JSON.parse(String(sent)).stream }),
+        )
+      : sent;
+  const upstream = await startPacer(
+    server.url,
+    (event) => {
+      last = { cpu: cpuMs(pid), at: performance.now() };
+      for (const word of wordsIn(event)) sentAt.set(word, last.at);
+    },
+    bodyFor,
+  );
   const started: Record<string, { url: string; pid?: number }> = {
     direct: { url: upstream },
     proxy: await startProxy({ upstream }),
@@ -76,7 +88,8 @@ test('the wait for a healthy call', async () => {
     for await (const chunk of await open(url, body, { headers: { 'content-type': 'application/json' } })) {
       const now = performance.now();
       delays.push(...wordsIn(String(chunk)).map((word) => now - (sentAt.get(word) ?? NaN)));
-      if (String(chunk).match(/"finish_reason": ?"tool_calls"/)) end = { wait: now - last.at, waitCpu: cpuMs(pid) - last.cpu };
+      if (String(chunk).match(/"finish_reason": ?"tool_calls"/))
+        end = { wait: now - last.at, waitCpu: cpuMs(pid) - last.cpu };
       got += chunk;
     }
     expect(end.wait, got).toBeGreaterThan(0);
@@ -84,7 +97,9 @@ test('the wait for a healthy call', async () => {
     return { ...end, delays, cpu: cpuMs(pid) - cpuBefore };
   }
 
-  const turns = Object.fromEntries(Object.keys(started).map((way) => [way, [] as Awaited<ReturnType<typeof measure>>[]]));
+  const turns = Object.fromEntries(
+    Object.keys(started).map((way) => [way, [] as Awaited<ReturnType<typeof measure>>[]]),
+  );
   for (const body of bodies) {
     for (const [way, process] of Object.entries(started)) {
       pid = process.pid;
@@ -97,12 +112,27 @@ test('the wait for a healthy call', async () => {
 
   const all = (way: string, field: string): number[] => turns[way].flatMap((turn) => turn[field]);
   const each = (field: string, ways = Object.keys(started)) =>
-    ways.map((way) => `${way} ${p95(all(way, field)).toFixed(1)} ms (median ${median(all(way, field)).toFixed(1)})`).join(', ');
+    ways
+      .map(
+        (way) =>
+          `${way} ${p95(all(way, field)).toFixed(1)} ms (median ${median(all(way, field)).toFixed(1)})`,
+      )
+      .join(', ');
   const programs = ['proxy', 'guard', 'forge'];
   figure('from the last token to the call, p95', each('wait'), '20 ms', p95(all('guard', 'wait')) <= 20);
-  figure('CPU time in that wait, p95', each('waitCpu', programs), '20 ms', p95(all('guard', 'waitCpu')) <= 20);
+  figure(
+    'CPU time in that wait, p95',
+    each('waitCpu', programs),
+    '20 ms',
+    p95(all('guard', 'waitCpu')) <= 20,
+  );
   expect(all('guard', 'delays').length).toBe(WORDS * turns.guard.length);
   const added = median(all('guard', 'delays')) - median(all('proxy', 'delays'));
-  figure('delay of a token of text, p95', each('delays', ['direct', 'proxy', 'guard']), 'a median within 1 ms of the proxy’s', added <= 1);
+  figure(
+    'delay of a token of text, p95',
+    each('delays', ['direct', 'proxy', 'guard']),
+    'a median within 1 ms of the proxy’s',
+    added <= 1,
+  );
   console.log(`CPU time for a whole turn, p95: ${each('cpu', programs)}`);
 });

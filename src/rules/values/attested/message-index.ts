@@ -87,7 +87,7 @@ class MessageIndex {
     return [...new Set(keys.flatMap((key) => [...(this.byHalf.get(key) ?? [])]))];
   }
 
-  private indexNames(): void {
+  indexNames(): void {
     for (const page of this.unnamed.splice(0)) {
       for (const name of [...(page.text.match(NAME) ?? []), ...(page.text.match(AFTER_ESCAPE) ?? [])]) {
         if (this.names.has(name)) continue;
@@ -126,6 +126,11 @@ let index = new MessageIndex();
 /** What it gives holds until it is asked for another conversation. */
 export function indexOf(conversation: readonly Utterance[]): MessageIndex {
   return (index = index.turnTo(conversation));
+}
+
+/** Indexes a request's new messages now, for a caller that has time while the server reads the prompt. */
+export function warmIndex(conversation: readonly Utterance[]): void {
+  indexOf(conversation).indexNames();
 }
 
 /** Remembers what `make` derives from a message, for as long as the index holds its text. */
