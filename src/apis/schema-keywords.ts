@@ -13,6 +13,9 @@ const HOLD_NAMED_SCHEMAS = new Set([
   'definitions',
 ]);
 
+/** Every server takes these, and a model can hardly do without them. */
+export const PLAIN_KEYWORDS = ['type', 'description', 'properties', 'required', 'items', 'enum'];
+
 /** A copy of the schema with only the keywords that `keeps` accepts, at every depth. */
 export function filterKeywords(schema: unknown, keeps: (keyword: string) => boolean): unknown {
   const inner = (value: unknown): unknown => filterKeywords(value, keeps);

@@ -62,6 +62,15 @@ export interface FindingOptions extends ReadingOptions {
 export type Cause = 'grammar' | 'sampler' | 'model' | 'parser' | 'client' | 'template' | 'server' | 'unknown';
 export type GrammarState = 'waiting' | 'active' | 'complete' | 'violated' | 'none' | 'unknown';
 
+/** What a fix file holds. Each hook has its name in `hook`, and its own options. */
+export interface Fix {
+  format: 'tokenscope-fix';
+  version: 1;
+  /** The model that it was tried on. */
+  model?: string;
+  hooks: { hook: string }[];
+}
+
 export interface Finding {
   /** Unique in its turn, and the same on every reading. */
   id: string;
@@ -88,6 +97,8 @@ export interface Finding {
   under: string | null;
   /** The guard kept this fault from the agent. */
   mended?: true;
+  /** What a proof has tried against it. `advice` then gives the counts. */
+  fix?: Fix;
 }
 
 export interface CheckedToken {
@@ -234,14 +245,20 @@ export interface Proof {
   lead: string;
   runs: ({ label: string; text: string; faulty?: boolean; odds?: number } & Partial<Count>)[];
   /** `fix` is what the trials ran, in the form of a fix file. */
-  remedies: ({ summary: string; set?: Record<string, unknown>; flag?: string; fix?: object } & Count)[];
+  remedies: ({ summary: string; set?: Record<string, unknown>; flag?: string; fix?: Fix } & Count)[];
+  /** The first remedy that the proxy can apply, and the file that `saveFix` wrote it to. */
+  fix: Fix | null;
+  fixFile: string | null;
   /** It was cancelled, so it names no cause. The next proof of the finding goes on from its trials. */
   cancelled: boolean;
   /** The trace that holds the proof: the turn's own, or a copy where that cannot be added to. */
   saved: string;
 }
 
-export interface ProveOptions extends ServerOptions, FindingOptions {}
+export interface ProveOptions extends ServerOptions, FindingOptions {
+  /** The file to write the fix to, if one is found. A fix that is there already is added to. */
+  saveFix?: string;
+}
 
 /** Settles a finding's cause and tries remedies, by asking the server again. */
 export declare function prove(path: string, options: ProveOptions): Promise<Proof>;

@@ -69,7 +69,7 @@ export const OPTIONS = {
     onProblem: callback,
   },
   turn: { tokens: flag },
-  prove: { ...server, ...finding },
+  prove: { ...server, ...finding, saveFix: v.optional(required) },
   repeat: {
     ...server,
     ...reading,

@@ -1,6 +1,7 @@
 /** Settles a finding's cause. */
 import { Failure } from '../base/failure';
 import { firstProvable } from '../experiments/proof/prove';
+import { earlierFix, saveFix } from '../hooks/fix-file';
 import { readCurrent } from '../storage/captures/names';
 import type { ExperimentRecord } from '../trace/records';
 import { NO_REQUEST } from '../turn/askable';
@@ -51,6 +52,8 @@ function findTarget(input: Input, options: ProveOptions): Found {
 export async function prove(input: Input, options: ProveOptions): Promise<Proved> {
   const upstream = upstreamOf(options);
   const { target, turn, finding } = findTarget(input, options);
+  // A proof can take minutes, so a file that cannot take its fix is refused first.
+  if (options.saveFix !== undefined) earlierFix(options.saveFix);
   // Known now, so no copy is made in vain.
   if (turn.cannotAsk === NO_REQUEST) throw new Failure('not-possible', NO_REQUEST);
   const { file, record } = await runExperiment(
@@ -64,6 +67,9 @@ export async function prove(input: Input, options: ProveOptions): Promise<Proved
   );
   const proven = saved.turn(0).findings.find(({ id }) => id === record.findingId);
   const { cause, summary, token, lead, runs, remedies = [] } = record;
+  const fix = remedies.find((remedy) => remedy.fix)?.fix;
+  const fixFile = fix && options.saveFix;
+  if (fix && fixFile !== undefined) saveFix(fixFile, fix);
   return {
     result: {
       cause,
@@ -73,6 +79,8 @@ export async function prove(input: Input, options: ProveOptions): Promise<Proved
       lead,
       runs,
       remedies,
+      fix: fix ?? null,
+      fixFile: fixFile ?? null,
       cancelled: Boolean(record.unfinished),
       saved: saved.fileOf(0),
     },

@@ -9,6 +9,7 @@ import { parseTurnNumber } from './flag-values';
 import { inputAt } from './input';
 import { withProgress } from './progress';
 import { apiKeyOption, interruption, upstreamOption } from './server-flags';
+import { printFix } from './print-fix';
 import { paint, terminalText } from './terminal';
 
 async function runProve(path: string, flags: ProveOptions & { json?: boolean }): Promise<void> {
@@ -22,6 +23,7 @@ async function runProve(path: string, flags: ProveOptions & { json?: boolean }):
   }
   if (file !== path) console.log(paint('bold', visible(file, 1000)));
   console.log(terminalText(line(finding.message), experimentDocument(record)));
+  if (!result.cancelled) printFix(result, flags.saveFix);
   if (copy !== undefined)
     console.log(
       `The original is unchanged. The proof is saved in a copy of the turn: ${visible(copy, 1000)}`,
@@ -31,13 +33,14 @@ async function runProve(path: string, flags: ProveOptions & { json?: boolean }):
 export function registerProve(program: Command): void {
   withAnalysisFlags(program.command('prove'))
     .description(
-      "settle the first finding's cause and try remedies, by asking the server again; this uses the server's cache",
+      "settle the first finding's cause and try fixes, by asking the server again; this uses the server's cache",
     )
     .argument('<path>', 'a file or a capture folder')
     .addOption(upstreamOption())
     .addOption(apiKeyOption())
     .option('--turn <n>', 'the turn, from 1 (default: the first with such a finding)', parseTurnNumber)
     .option('--finding <id>', 'another finding, by its ID in "check --json"')
+    .option('--save-fix <file>', 'write the fix that cured the fault, for "proxy --fix"')
     .option('--json', 'print JSON')
     .action(runProve);
 }

@@ -6,7 +6,7 @@ import { isSystem, once, promptLength } from '../apis/threads';
 import { shorten } from '../base/quote';
 import { isUnparsed, pairCalls } from '../turn/calls';
 import type { Evidence } from '../turn/evidence';
-import { placesAmong } from '../turn/guarded';
+import { asDelivered, placesAmong } from '../turn/guarded';
 import type { AnalysedTurn, Outcome } from '../turn/types';
 import {
   type CallResult,
@@ -117,9 +117,8 @@ function deliveryOf(turn: AnalysedTurn, evidence: Evidence): Delivery {
   if (guard?.outcome === null) return { content: '', reasoning: '', calls: [], places: [], outcome: null };
   if (guard?.delivered) {
     const { delivered } = guard;
-    const mended = delivered.calls.length > 0 ? 'called' : delivered.content.trim() ? 'answered' : 'empty';
     const places = placesAmong(delivered.calls, calls);
-    return { ...delivered, places, outcome: guard.outcome === 'mended' ? mended : outcome };
+    return { ...delivered, places, outcome: asDelivered(turn).outcome };
   }
   const isParsed = message !== null && !isUnparsed(evidence, calls);
   const got = isParsed

@@ -2,12 +2,13 @@
 import { quote } from '../base/quote';
 import type { Fix, HookSpec } from '../trace/fix';
 import { type Hook, joined, withNote } from '../exchange/hook';
+import { guarding, type GuardOptions } from './guard/guard';
 import { rewritten } from './rewrite';
 import { raisingLimit, setting } from './set-fields';
-import { translate } from './translate';
+import { translate, translated } from './translate';
 import { withCallsWritten } from './write-calls';
 
-export function hookOf(spec: HookSpec): Hook {
+function hookOf(spec: Exclude<HookSpec, { hook: 'guard' }>): Hook {
   switch (spec.hook) {
     case 'translate':
       return translate;
@@ -17,21 +18,43 @@ export function hookOf(spec: HookSpec): Hook {
       return raisingLimit(spec.tokens);
     case 'system-as-user':
     case 'drop-keywords':
+    case 'drop-tools':
+    case 'drop-fields':
       return (outgoing, send) => send(rewritten(outgoing, spec));
+    case 'join-messages':
+    case 'plain-call-ids':
+    case 'empty-broken-arguments':
+      return async (outgoing, send, context) => send(rewritten(await translated(outgoing, context), spec));
     case 'write-calls':
       return async (outgoing, send, context) => send(await withCallsWritten(outgoing, spec, context));
   }
 }
 
+/** `always`: the user has switched the guard on, for every fault. */
+export type GuardChoice = GuardOptions & { always?: boolean };
+
+/** There is one guard, and it comes first: it judges a reply by the agent's own request, and its attempts run the other hooks. */
+export function hookOfAll(specs: readonly HookSpec[], { always, ...options }: GuardChoice = {}): Hook {
+  const rules = specs.flatMap((spec) => (spec.hook === 'guard' ? spec.rules : []));
+  const guard = always ? [guarding(options)] : rules.length > 0 ? [guarding({ ...options, rules })] : [];
+  return joined([...guard, ...specs.flatMap((spec) => (spec.hook === 'guard' ? [] : hookOf(spec)))]);
+}
+
 /** A fix was tried on one model, and could harm another. A server that does not say is taken to run the same. */
-export function hookOfFix({ model, hooks }: Fix): Hook {
-  const all = joined(hooks.map(hookOf));
-  return async (outgoing, send, context) => {
-    const running = model && (await context.server(outgoing)).facts.server.model;
-    // Until a router has loaded a model, only the request names it.
-    if (!model || !running || [running, outgoing.request?.model].includes(model))
-      return all(outgoing, send, context);
-    const message = `A fix for ${quote(model)} was left out, since the server runs ${quote(running)}.`;
-    return send(withNote(outgoing, 'fix-left-out', message));
+export function hookOfFixes(fixes: readonly Fix[], guard: GuardChoice): Hook {
+  return async (given, send, context) => {
+    const asksModel = fixes.some(({ model }) => model);
+    const running = asksModel ? (await context.server(given)).facts.server.model : undefined;
+    const specs: HookSpec[] = [];
+    let outgoing = given;
+    for (const { model, hooks } of fixes) {
+      // Until a router has loaded a model, only the request names it.
+      if (!model || !running || [running, given.request?.model].includes(model)) specs.push(...hooks);
+      else {
+        const message = `A fix for ${quote(model)} was left out, since the server runs ${quote(running)}.`;
+        outgoing = withNote(outgoing, 'fix-left-out', message);
+      }
+    }
+    return hookOfAll(specs, guard)(outgoing, send, context);
   };
 }

@@ -13,10 +13,9 @@ const UNSETTABLE = new Map([
   ['api_key', 'each trace would show it'],
 ]);
 
-export function checkSettable(fields: JsonObject): void {
+export function checkSettable(names: readonly string[]): void {
   for (const [name, why] of UNSETTABLE)
-    if (Object.hasOwn(fields, name))
-      throw new Failure('bad-input', `The proxy cannot set ${quote(name)}: ${why}.`);
+    if (names.includes(name)) throw new Failure('bad-input', `The proxy cannot set ${quote(name)}: ${why}.`);
 }
 
 export function notSetNotes(names: string[], why: string): NoteRecord[] {

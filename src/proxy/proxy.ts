@@ -18,14 +18,13 @@ import { ResumableStreams } from './transport/resumable';
 import { DEFAULT_CANDIDATES } from '../exchange/request';
 import { FileSink } from '../exchange/file-sink';
 import type { Hook } from '../exchange/hook';
-import { guarding } from '../hooks/guard/guard';
-import { hookOfFix } from '../hooks/registry';
-import { checkSettable, notSetNotes, setting } from '../hooks/set-fields';
-import { translate } from '../hooks/translate';
+import { type GuardChoice, hookOfFixes } from '../hooks/registry';
+import { checkSettable, notSetNotes } from '../hooks/set-fields';
 import { KnownServer } from '../exchange/known-server';
 import type { Fix } from '../trace/fix';
 import { Tidier, type Tidying } from './background/tidier';
 import { makePrivateFolder } from '../storage/captures/trace-file';
+import { fixOf } from '../view/fixes';
 
 /** A turn that is being recorded. */
 export interface ProxyTurn {
@@ -140,7 +139,7 @@ export class RecordingProxy {
 
   /** Replaces the fields that are set in each request from now on; `{}` undoes it. */
   setFields(set: JsonObject): void {
-    checkSettable(set);
+    checkSettable(Object.keys(set));
     this.set = Object.keys(set).length > 0 ? { ...set } : undefined;
   }
 
@@ -261,7 +260,8 @@ export class RecordingProxy {
   /** While recording is paused, only what keeps the agent working still runs. */
   private hooks(sink: FileSink | undefined): Hook[] {
     const { mode, analysis } = this.guard;
-    const guard = guarding({
+    const guard: GuardChoice = {
+      always: mode !== 'off',
       analysis,
       decide: mode === 'ask' && sink ? this.control.breakpoints.of(sink) : undefined,
       onOutcome: ({ outcome }) => {
@@ -269,13 +269,13 @@ export class RecordingProxy {
         this.mends++;
         this.publish({ type: 'status' });
       },
-    });
-    return [
-      ...(mode === 'off' ? [] : [guard]),
-      ...(this.options.translate && sink ? [translate] : []),
-      ...this.fixes.map(hookOfFix),
-      ...(this.set ? [setting(this.set)] : []),
+    };
+    const fixes = [
+      ...(this.options.translate && sink ? [fixOf([{ hook: 'translate' }])] : []),
+      ...this.fixes,
+      ...(this.set ? [fixOf([{ hook: 'set', fields: this.set }])] : []),
     ];
+    return guard.always || fixes.length > 0 ? [hookOfFixes(fixes, guard)] : [];
   }
 
   /** A watcher is a request that stays open, so one count covers both. */

@@ -10,6 +10,8 @@ const MENDS: Readonly<Record<string, Mend | ByKind | undefined>> = {
     'late-system': 'rewrite',
     roles: 'rewrite',
     template: 'rewrite',
+    'call-id': 'rewrite',
+    'earlier-arguments': 'rewrite',
     schema: 'rewrite',
     grammar: 'rewrite',
     'gave-up': 'deliver',

@@ -48,7 +48,7 @@ export function findingOf(rule: Rule, draft: DraftFinding, turn?: AnalysedTurn, 
   };
 }
 
-/** A finding takes the cause that its latest proof has settled. */
+/** A finding takes the cause that its latest proof has settled, and the fix that it tried in place of general advice. */
 export function withProof(finding: Finding, turn: AnalysedTurn): Finding {
   const proof = turn.experiments.findLast(
     ({ kind, findingToken, findingId, unfinished }) =>
@@ -56,7 +56,10 @@ export function withProof(finding: Finding, turn: AnalysedTurn): Finding {
       !unfinished &&
       (findingId === finding.id || (findingToken === finding.token && isProvable(finding))),
   );
-  if (proof?.cause === undefined || proof.cause === 'unknown') return finding;
+  const remedy = proof?.remedies?.find(({ fix }) => fix);
+  const fixed = remedy && { fix: remedy.fix, advice: remedy.summary };
+  if (proof?.cause === undefined || proof.cause === 'unknown')
+    return fixed ? { ...finding, ...fixed } : finding;
   const { cause, summary } = proof;
   // The remark gave the cause that the probabilities suggested, which the proof may overturn.
   const overturned = finding.cause !== 'unknown' && finding.cause !== cause;
@@ -70,6 +73,7 @@ export function withProof(finding: Finding, turn: AnalysedTurn): Finding {
     message: messageOf(parts ?? { statement: finding.message, remark: correction }, cause),
     advice: adviceOf(ruleById(finding.rule), { kind: finding.kind, cause }, turn),
     evidence: [summary, ...finding.evidence],
+    ...fixed,
   };
 }
 

@@ -13,8 +13,20 @@ export const HOOK_SCHEMA = v.variant('hook', [
   v.object({ hook: v.literal('system-as-user') }),
   // Takes these keywords out of one tool's schema, or out of all.
   v.object({ hook: v.literal('drop-keywords'), keywords: v.array(text), tool: v.optional(text) }),
+  // Leaves these tools out of the request. One with no name goes by its type.
+  v.object({ hook: v.literal('drop-tools'), tools: v.array(text) }),
+  // Leaves these fields out of the request.
+  v.object({ hook: v.literal('drop-fields'), fields: v.array(text) }),
+  // Makes one message of those of one speaker in a row, and a system message of a first developer message.
+  v.object({ hook: v.literal('join-messages') }),
+  // Gives each earlier call an ID of nine letters and digits.
+  v.object({ hook: v.literal('plain-call-ids') }),
+  // Gives `{}` to each earlier call whose arguments are not a JSON object.
+  v.object({ hook: v.literal('empty-broken-arguments') }),
   // Writes earlier calls into their messages' text, for a template that leaves them out.
   v.object({ hook: v.literal('write-calls'), dialect: text }),
+  // The guard, for just the faults that these rules find.
+  v.object({ hook: v.literal('guard'), rules: v.array(text) }),
 ]);
 
 export const FIX_SCHEMA = v.object({

@@ -1,8 +1,10 @@
 /** What the guard did with a turn. */
 import type { ClientCall, ClientMessage } from '../apis/message';
 import { parseJson } from '../base/json';
+import { receivedCall } from '../dialects/locate';
 import type { Call } from '../dialects/types';
 import type { AttemptRecord, BreakpointRecord, GuardRecord, TraceRecord } from '../trace/records';
+import type { AnalysedTurn } from './types';
 
 export interface Guarded extends Pick<GuardRecord, 'how' | 'asked'> {
   /** `null` while the reply is held. */
@@ -49,4 +51,18 @@ export function placesAmong(delivered: readonly ClientCall[], written: readonly 
     left[place] = null;
     return place;
   });
+}
+
+/** The turn as the agent got it: after a mend, with the mended reply and without the faults that it lacks. */
+export function asDelivered(
+  turn: AnalysedTurn,
+): Pick<AnalysedTurn, 'message' | 'calls' | 'outcome' | 'findings'> {
+  const message = turn.guard?.outcome === 'mended' ? turn.guard.delivered : null;
+  if (message === null) return turn;
+  return {
+    message,
+    calls: message.calls.map(receivedCall),
+    outcome: message.calls.length > 0 ? 'called' : message.content.trim() ? 'answered' : 'empty',
+    findings: turn.findings.filter(({ mended }) => !mended),
+  };
 }

@@ -15,6 +15,7 @@ import type {
   ServerFlavor,
   ServerRecord,
 } from '../trace/records';
+import type { Fix } from '../trace/fix';
 import type { Guarded } from './guarded';
 import type { ClientMessage, Delta } from '../apis/message';
 
@@ -144,6 +145,8 @@ export interface Finding {
   proven: boolean;
   /** The guard kept it from the agent. */
   mended?: true;
+  /** What a proof has tried against it. `advice` then gives the counts. */
+  fix?: Fix;
   /** One plain sentence. Text between backticks comes from the model or the request. */
   message: string;
   /** `null` where only a report's words are left. */

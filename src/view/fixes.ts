@@ -5,7 +5,7 @@ import type { Fix, HookSpec } from '../trace/fix';
 export type { Fix, HookSpec };
 
 const LONGEST = 2000;
-const CONVERSATION_FIELDS = ['messages', 'input', 'prompt', 'system', 'instructions', 'tools'];
+export const CONVERSATION_FIELDS = ['messages', 'input', 'prompt', 'system', 'instructions', 'tools'];
 
 /** As `dry_multiplier: 0, top_k: 40`. */
 export function fieldsText(set: JsonObject): string {
@@ -26,8 +26,20 @@ function hookText(spec: HookSpec): string {
       return 'late system messages as the user’s';
     case 'drop-keywords':
       return `${spec.tool === undefined ? 'schemas' : `the schema of ${spec.tool}`} without ${spec.keywords.join(', ')}`;
+    case 'drop-tools':
+      return `the tools without ${spec.tools.join(', ')}`;
+    case 'drop-fields':
+      return `the request without ${spec.fields.join(', ')}`;
+    case 'join-messages':
+      return 'messages of one speaker joined';
+    case 'plain-call-ids':
+      return 'earlier calls with IDs of nine characters';
+    case 'empty-broken-arguments':
+      return 'earlier calls without their broken arguments';
     case 'write-calls':
       return `earlier calls written as ${spec.dialect} text`;
+    case 'guard':
+      return `the guard for ${spec.rules.join(' and ')}`;
   }
 }
 
@@ -48,9 +60,13 @@ export function fixOf(hooks: HookSpec[], model?: string): Fix {
   return { format: 'tokenscope-fix', version: 1, ...(model !== undefined && { model }), hooks };
 }
 
+export function fieldsChangedBy(spec: HookSpec): string[] {
+  return spec.hook === 'set' ? Object.keys(spec.fields) : spec.hook === 'drop-fields' ? spec.fields : [];
+}
+
 /** Anyone may have written a trace, so a fix is applied only if it is shown whole and leaves the conversation alone. */
 export function isApplicable({ hooks }: Fix): boolean {
-  const names = hooks.flatMap((spec) => (spec.hook === 'set' ? Object.keys(spec.fields) : []));
+  const names = hooks.flatMap((spec) => fieldsChangedBy(spec));
   return (
     hooks.length > 0 &&
     JSON.stringify(hooks).length <= LONGEST &&

@@ -2,7 +2,16 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../../scripts/paths';
-import { claudeReply, claudeUser, codexItem, codexLine, codexSaid, piLine, piReply, text } from '../importers/histories';
+import {
+  claudeReply,
+  claudeUser,
+  codexItem,
+  codexLine,
+  codexSaid,
+  piLine,
+  piReply,
+  text,
+} from '../importers/histories';
 
 interface Step {
   /** What the user says before it. */
@@ -16,7 +25,10 @@ interface Step {
 
 /** The same steps every time. Most files are new, and every eighth is one that the run keeps coming back to. */
 export function* workSteps(turns: number, folder = '/work/app'): Generator<Step> {
-  const source = readFileSync(join(ROOT, 'node_modules', 'typescript', 'lib', 'typescript.js'), 'latin1').split('\n');
+  const source = readFileSync(
+    join(ROOT, 'node_modules', 'typescript', 'lib', 'typescript.js'),
+    'latin1',
+  ).split('\n');
   let seed = 1;
   const below = (limit: number) => (seed = (seed * 48271) % 2147483647) % limit;
   let turn = 0;
@@ -32,13 +44,26 @@ export function* workSteps(turns: number, folder = '/work/app'): Generator<Step>
     const calls: [string, object, string, boolean?][] = [
       ['Grep', { pattern: word, path: `${folder}/src` }, `${near}:12:${lines[12]}\n${near}:30:${lines[30]}`],
       ['Read', { file_path }, lines.map((line, at) => `${at + 1}\t${line}`).join('\n')],
-      ['Edit', { file_path, old_string, new_string: `${old_string}\n// ${word}` }, `The file ${file_path} has been updated.`],
-      ['Bash', { command: `./build.sh && node --test ${near}` }, `${fails ? 'Exit code 1\n' : ''}${lines.slice(0, 12).join('\n')}`, fails],
+      [
+        'Edit',
+        { file_path, old_string, new_string: `${old_string}\n// ${word}` },
+        `The file ${file_path} has been updated.`,
+      ],
+      [
+        'Bash',
+        { command: `./build.sh && node --test ${near}` },
+        `${fails ? 'Exit code 1\n' : ''}${lines.slice(0, 12).join('\n')}`,
+        fails,
+      ],
       round % 10 === 3
         ? ['Bash', { command: '.git status' }, 'Exit code 127\nbash: .git: command not found', true]
         : round % 10 === 7
           ? ['Read', { file_path: file_path.replace('/src/', '/lib/') }, 'File does not exist.', true]
-          : ['Write', { file_path: `${folder}/notes/${word}-${round}.md`, content: `# ${word}\n\nChecked.\n` }, 'Written.'],
+          : [
+              'Write',
+              { file_path: `${folder}/notes/${word}-${round}.md`, content: `# ${word}\n\nChecked.\n` },
+              'Written.',
+            ],
     ];
     for (const [name, input, output, failed = false] of calls) {
       if (turn === turns) return;
@@ -52,8 +77,16 @@ function* claudeCode(steps: Iterable<Step>, cwd: string) {
   let parent: string | null = null;
   for (const { asked, id, name, input, output, failed } of steps) {
     if (asked) yield claudeUser(`u${id}`, parent, asked, { cwd });
-    yield claudeReply(`a${id}`, asked ? `u${id}` : parent, id, { type: 'tool_use', id, name, input }, 'tool_use');
-    yield claudeUser((parent = `r${id}`), `a${id}`, [{ type: 'tool_result', tool_use_id: id, content: output, is_error: failed }]);
+    yield claudeReply(
+      `a${id}`,
+      asked ? `u${id}` : parent,
+      id,
+      { type: 'tool_use', id, name, input },
+      'tool_use',
+    );
+    yield claudeUser((parent = `r${id}`), `a${id}`, [
+      { type: 'tool_result', tool_use_id: id, content: output, is_error: failed },
+    ]);
   }
 }
 
@@ -71,7 +104,12 @@ function* pi(steps: Iterable<Step>, cwd: string) {
   for (const { asked, id, name, input, output, failed } of steps) {
     if (asked) yield piLine(undefined, undefined, { role: 'user', content: asked });
     yield piLine(undefined, undefined, piReply({ type: 'toolCall', id, name, arguments: input }, 'toolUse'));
-    yield piLine(undefined, undefined, { role: 'toolResult', toolCallId: id, content: [text(output)], isError: failed });
+    yield piLine(undefined, undefined, {
+      role: 'toolResult',
+      toolCallId: id,
+      content: [text(output)],
+      isError: failed,
+    });
   }
 }
 
@@ -92,5 +130,7 @@ export const FORMS = {
 };
 
 export function longHistory(form: keyof typeof FORMS, turns: number, folder = '/work/app'): string {
-  return [...FORMS[form](workSteps(turns, folder), folder)].map((line) => `${JSON.stringify(line)}\n`).join('');
+  return [...FORMS[form](workSteps(turns, folder), folder)]
+    .map((line) => `${JSON.stringify(line)}\n`)
+    .join('');
 }

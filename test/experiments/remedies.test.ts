@@ -139,7 +139,8 @@ describeWith(['llama-9222'], 'a model that copies a path', () => {
     const swap = await swapStandIn(own.url, ['dry_multiplier']);
     swap.running = true;
     const file = await recordFault(swap, copying({ temperature: undefined }));
-    const [{ summary, fix }] = (await prove(file, swap)).remedies;
+    const [wayRound, { summary, fix }] = (await prove(file, swap)).remedies;
+    expect(wayRound.fix.hooks).toMatchObject([{ hook: 'guard' }]);
     expect(summary).toMatch(
       /`dry_multiplier: 0` was not tried.*ignores that field, and used 2.*`stripParams`.*`--dry-multiplier 0`/,
     );
@@ -319,11 +320,18 @@ describeWith(['llama-9222'], 'a proof', () => {
 });
 
 describeWith(['llama-7423'], 'a proof of a grammar with no space', () => {
-  test('says that no setting cures it, and names the rule', async () => {
+  test('ends in the guard, and names the rule', async () => {
     const { cause, remedies } = await proveOn('prefers-compact', scriptedRequest(), 7423, ['-v']);
     expect(cause).toBe('grammar');
     expect(remedies).toEqual([
-      { summary: expect.stringMatching(/^No setting.*grammar's rule `/), faults: 1, trials: 1 },
+      expect.objectContaining({
+        fix: expect.objectContaining({
+          hooks: [{ hook: 'guard', rules: ['anomalous-prefix', 'grammar-override'] }],
+        }),
+        faults: 0,
+        trials: 20,
+      }),
+      { summary: expect.stringMatching(/^For a lasting cure.*grammar's rule `/), faults: 0, trials: 0 },
     ]);
   });
 });

@@ -3,8 +3,11 @@ import { ownLimit } from '../../apis/fields';
 import { asArray, asNumber, asObject, type JsonObject, parseJson } from '../../base/json';
 import { CUT, editJson, setMembers } from '../../base/json-edit';
 import { plural, quote } from '../../base/quote';
+import { mendOf } from '../../rules/mends';
+import { capabilitiesOf } from '../../trace/capabilities';
 import type { HookSpec } from '../../trace/fix';
 import { distortingSettings, NEUTRAL_SETTINGS, samplerOdds } from '../../turn/sampler';
+import { isFault } from '../../turn/summary';
 import type { AnalysedTurn, Cause, Finding } from '../../turn/types';
 import { hooksSetting } from '../../view/fixes';
 import { fieldsOf, type TrialRequest } from '../trials/request';
@@ -18,6 +21,10 @@ export type Change = {
   note?: string;
   /** It switches off what the server does not show, and may not even have. */
   isGuess?: boolean;
+  /** It works round a fault of any layer, so it names none. It is tried only if the proxy can make no other cure. */
+  isLastResort?: boolean;
+  /** One trial of it may cure the server, so the request is counted as it is before that, and nothing is tried after a cure. */
+  clearsCache?: boolean;
 } & (
   | /** If it cures the fault, these very hooks are the fix that Apply applies. */ {
       hooks: HookSpec[];
@@ -34,6 +41,8 @@ export interface Suspect {
   settings: JsonObject;
   /** The model's own tokens hold the fault, so it does not matter how they are delivered or how many may follow. */
   isInTokens: boolean;
+  /** The server took some tokens from a draft, by speculative decoding. */
+  wasDrafted: boolean;
 }
 
 const OFF: JsonObject = { ...NEUTRAL_SETTINGS, logit_bias: [], ignore_eos: false };
@@ -133,13 +142,46 @@ function* ofStreaming({ request, isInTokens }: Suspect): Generator<Change> {
   };
 }
 
+/** Both should leave a reply as it is, so they come before any change that would overwrite the cached prompt. */
+function* ofServerState({ turn, finding, wasDrafted }: Suspect): Generator<Change> {
+  const isLlamaServer = turn.server !== null && capabilitiesOf(turn.server).has('streamed-probabilities');
+  if (!isLlamaServer || turn.text === '' || !['unknown', 'model', 'server'].includes(finding.cause)) return;
+  if (wasDrafted)
+    yield {
+      ...setting('server', { 'speculative.n_max': 0 }),
+      note: 'For a lasting cure, start the server without its draft model or other speculation.',
+    };
+  if (turn.usage.reused !== 0)
+    yield {
+      ...setting('server', { cache_prompt: false }),
+      note: 'The state that the server keeps of a prompt is corrupt. With this, it reads each prompt whole, which is slow. A restart, an unquantised KV cache or another build may cure it.',
+      clearsCache: true,
+    };
+}
+
+function* ofGuard({ turn, finding }: Suspect): Generator<Change> {
+  const related = turn.findings.filter(({ id, under }) =>
+    [finding.id, finding.under].some((head) => head !== null && [id, under].includes(head)),
+  );
+  const rules = [...new Set(related.filter((one) => isFault(one) && mendOf(one)).map(({ rule }) => rule))];
+  if (rules.length > 0)
+    yield {
+      layer: 'unknown',
+      label: 'The guard, for this fault',
+      hooks: [{ hook: 'guard', rules }],
+      isLastResort: true,
+    };
+}
+
 /** Every kind of change, in the order of trying. A layer's first cure ends the search in that layer. */
 const KINDS: readonly ((suspect: Suspect) => Iterable<Change>)[] = [
   ofLimits,
   ofStreaming,
+  ofServerState,
   ofHistory,
   ofSampler,
   ofGrammar,
+  ofGuard,
 ];
 
 export function changesFor(suspect: Suspect): Change[] {

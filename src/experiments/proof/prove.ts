@@ -21,7 +21,8 @@ import { answered, caveatsOf } from '../trials/trial';
 import type { OpenTurn } from '../turn-file';
 import { isAtToken, proveAtToken, type TokenProof } from './at-token/ladder';
 import { changesFor, type Suspect } from './changes';
-import { noCure, remedyOf, untriedRemedies } from './remedies';
+import { proveRefusal } from './refusal/prove-refusal';
+import { lastingCure, noCure, remedyOf, untriedRemedies } from './remedies';
 import { type Arm, type Cure, Search, SHOWN_LENGTH } from './search';
 import { verdictOf } from './verdict';
 
@@ -115,11 +116,14 @@ async function concluded(
         isBetter(cure.arm, cure.against, BLAMING_CHANCE) ? undefined : atToken?.odds,
       ),
     );
+  const hasCure = search.cures.some(({ change }) => !change.isLastResort);
   // While the cure may lie in a change that was not tried, it cannot be said that there is none.
   const isOpen =
     cause === 'unknown' ||
-    (remedies.length === 0 && search.arms.some(({ untried, change }) => untried && change.layer === cause));
-  if (isOpen) remedies.push(...untriedRemedies(search));
+    (!hasCure && search.arms.some(({ untried, change }) => untried && change.layer === cause));
+  const untried = isOpen ? untriedRemedies(search) : [];
+  const isWayRound = remedies.length > 0 && !hasCure && untried.length === 0;
+  remedies.push(...(isWayRound ? [lastingCure(suspect, cause, atToken?.record.token)] : untried));
   const isSettled = cause !== 'unknown' && cause === record.cause;
   return {
     ...record,
@@ -160,7 +164,22 @@ export async function prove(
   }
 
   const settings = { ...server.defaults, ...turn.settings };
-  const suspect: Suspect = { turn, finding, request, settings, isInTokens: atToken !== undefined };
+  const suspect: Suspect = {
+    turn,
+    finding,
+    request,
+    settings,
+    isInTokens: atToken !== undefined,
+    wasDrafted: open.analysis.evidence.reply.drafted,
+  };
+  const refusal = await proveRefusal(runner, suspect);
+  if (refusal?.cure) {
+    const { summary, runs, cure } = refusal;
+    const remedy = remedyOf(cure, suspect, await runner.server(asString(fields.model)));
+    const remedies = [remedy, lastingCure(suspect, 'unknown')];
+    return { record: { ...record, cause: finding.cause, summary, runs, remedies } };
+  }
+  if (refusal) record.summary = refusal.summary;
   const changes = changesFor(suspect);
   const search = new Search(runner, suspect, changes, await savedTrials(runner, suspect));
   const hasOdds = record.cause === 'sampler' && atToken?.odds !== undefined;

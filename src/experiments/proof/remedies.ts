@@ -15,12 +15,13 @@ import type { Suspect } from './changes';
 import type { Cure, Search } from './search';
 
 export type Remedy = NonNullable<ExperimentRecord['remedies']>[number];
+export type CountedCure = Omit<Cure, 'arm'> & { arm: Pick<Cure['arm'], 'faults' | 'others' | 'trials'> };
 
 const sentences = (...all: (string | false | undefined)[]): string => all.filter(Boolean).join(' ');
 
 /** A reply that is wrong in another way counts against the remedy. `odds` are given for a fault too rare to count. */
 export function remedyOf(
-  { change, arm, against }: Cure,
+  { change, arm, against }: CountedCure,
   { request }: Suspect,
   { backend, facts }: DetectedServer,
   odds?: number,
@@ -72,6 +73,15 @@ function whatWould(turn: AnalysedTurn, finding: Finding, cause: Cause, token: nu
   if (cause === 'parser') return advise(["The server's parser must change.", 'other-build'], turn);
   if (cause === 'model') return advise(['better-model', 'A clearer prompt may do too.'], turn);
   return finding.advice ?? advise(['other-build', 'better-model'], turn);
+}
+
+/** Beside a fix that only works round the fault. Its count of trials is 0. */
+export function lastingCure({ turn, finding }: Suspect, cause: Cause, token?: number): Remedy {
+  return {
+    summary: `For a lasting cure, which was not tried: ${whatWould(turn, finding, cause, token)}`,
+    faults: 0,
+    trials: 0,
+  };
 }
 
 /** For each reason why a change could not be tried, where to make it. Its count of trials is 0. */

@@ -4,6 +4,7 @@ import { parseJson } from '../../base/json';
 import { plural } from '../../base/quote';
 import { ruleById } from '../../rules/registry';
 import type { ProofTrial } from '../../trace/records';
+import { asDelivered } from '../../turn/guarded';
 import { isGreedy } from '../../turn/sampler';
 import type { AnalysedTurn } from '../../turn/types';
 import { fieldsSetBy } from '../trials/effect';
@@ -51,9 +52,15 @@ function armOf(change: Change): Arm {
 }
 
 /** What the client got, without the IDs that differ each time. */
-function delivered({ message, outcome }: AnalysedTurn): string {
+function delivered(turn: AnalysedTurn): string {
+  const { message, outcome } = asDelivered(turn);
   const calls = message?.calls.map(({ name, arguments: text }) => [name, parseJson(text) ?? text]);
   return digest(JSON.stringify([outcome, message?.content.trim(), message?.reasoning.trim(), calls]));
+}
+
+function mendedText({ guard }: AnalysedTurn): string | undefined {
+  const { calls = [], content } = guard?.delivered ?? {};
+  return calls.map(({ name, arguments: text }) => `${name} ${text}`).join('\n') || content;
 }
 
 export class Search {
@@ -98,6 +105,9 @@ export class Search {
     }
     for (const change of seeds.length > 0 ? this.changes : []) {
       if (cures.some((cure) => cure.change.layer === change.layer)) continue;
+      if (change.isLastResort && cures.some((cure) => cure.change.hooks)) continue;
+      if (cures.some((cure) => cure.change.clearsCache)) break;
+      while (change.clearsCache && this.fresh.trials < FEWEST_TO_BLAME) await this.freshTrial(this.fresh);
       const arm = armOf(change);
       this.arms.push(arm);
       const holds = (): boolean => arm.faults + arm.others === 0 && !arm.untried;
@@ -112,15 +122,15 @@ export class Search {
     const arm = armOf(change);
     const screened = arms.findIndex((other) => other.change === change);
     arms.splice(screened < 0 ? arms.length : screened, 1, arm);
-    const next = (own: Arm): Promise<void> => this.trial(own, this.firstSeed + ROUND + own.trials);
     for (let size = ROUND; size <= MOST_ROUNDS * ROUND;) {
       // A fault that comes and goes shows that replies do vary here, whatever the temperature.
       const isSettled =
         this.isSteady(arm) && [this.baseline, fresh].every((own) => own.faults === own.trials);
       const isShown = isBetter({ faults: arm.others, trials: arm.trials }, fresh, BLAMING_CHANCE);
       if (arm.untried || arm.faults > 0 || arm.others > TOLERATED * size) return;
-      if (arm.trials < size && !isSettled) await next(arm);
-      else if (fresh.trials < size && !(isSettled && isShown)) await next(fresh);
+      if (arm.trials < size && !isSettled) await this.freshTrial(arm);
+      else if (fresh.trials < size && !((isSettled || change.clearsCache) && isShown))
+        await this.freshTrial(fresh);
       else if (isSure || isShown) return void this.cures.push({ change, arm, against: { ...fresh } });
       else size += ROUND;
     }
@@ -131,6 +141,10 @@ export class Search {
     const isSlow = performance.now() - this.started > PATIENCE_MS;
     const settings = { ...this.suspect.settings, ...fieldsSetBy(change.hooks ?? []) };
     return isSlow && trials >= FEWEST_TO_BLAME && replies.size === 1 && isGreedy(settings);
+  }
+
+  private freshTrial(arm: Arm): Promise<void> {
+    return this.trial(arm, this.firstSeed + ROUND + arm.trials);
   }
 
   private async trial(arm: Arm, seed: number): Promise<void> {
@@ -168,8 +182,14 @@ export class Search {
     }
     const { outcome, turn } = trial;
     this.trials.push({
-      ...{ change: label, seed, outcome, reply: delivered(turn), called: turn.outcome === 'called' },
-      text: turn.text.slice(-SHOWN_LENGTH).toWellFormed(),
+      ...{
+        change: label,
+        seed,
+        outcome,
+        reply: delivered(turn),
+        called: asDelivered(turn).outcome === 'called',
+      },
+      text: (mendedText(turn) ?? turn.text).slice(-SHOWN_LENGTH).toWellFormed(),
       seenIn: arm.change === UNCHANGED ? layerSeenIn(turn, finding) : undefined,
     });
     return this.trials.at(-1);

@@ -35,19 +35,20 @@ function leftFavourite({ tokens }: AnalysedTurn, end: number): boolean {
 /** `rightWithoutGrammar`: with no grammar and nothing else changed, the call came out right. */
 export function verdictOf(
   { turn, finding }: Suspect,
-  { baseline, cures, arms }: Search,
+  { baseline, cures: all, arms }: Search,
   { cause = 'unknown', summary }: Pick<ExperimentRecord, 'cause' | 'summary'>,
   rightWithoutGrammar = false,
 ): Verdict {
+  const cures = all.filter(({ change }) => !change.isLastResort);
   const after = (more: string): string => `${summary} ${more}`.trim();
   const ofSampler = arms.filter(({ change }) => change.layer === 'sampler' && !change.isGuess);
   const allFailed =
     ofSampler.length > 0 && ofSampler.every((arm) => !arm.untried && arm.faults + arm.others > 0);
   if (cause === 'sampler' && allFailed && !cures.some(dropsPenalty))
     return unknown(after('Yet no change to the sampler alone made the call right.'));
-  // A model is not at fault for going wrong after a broken history, or after the sampler has led it astray.
+  // A model is not at fault for going wrong after a broken history or a corrupt cache, or after the sampler has led it astray.
   const excusesModel =
-    cause === 'model' && cures.some(({ change }) => ['client', 'sampler'].includes(change.layer));
+    cause === 'model' && cures.some(({ change }) => ['client', 'sampler', 'server'].includes(change.layer));
   const isSamplerUntried = ofSampler.some(({ untried }) => untried);
   if (cause === 'model' && isSamplerUntried && leftFavourite(turn, finding.token ?? 0))
     return unknown(
@@ -89,7 +90,7 @@ export function verdictOf(
     after(
       baseline.faults === 0
         ? `The same request had the fault in ${countText(baseline)}, so trials cannot tell.`
-        : `The same request had the fault in ${countText(baseline)}, and no single change was shown to cure it.`,
+        : `The same request had the fault in ${countText(baseline)}, and no change to one layer was shown to cure it.`,
     ),
   );
 }

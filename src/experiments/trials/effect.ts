@@ -52,3 +52,10 @@ export function whyNotUsed(
     (flag ? `, or start llama-server with ${quote(flag)}.` : '.')
   );
 }
+
+/** Newer builds take no speculative setting from a request, and do not list one. */
+export function whyStillDrafted(fields: JsonObject, { drafted }: { drafted: boolean }): string | undefined {
+  return drafted && fields['speculative.n_max'] === 0
+    ? 'This server ignores that field. Start it without speculative decoding, and prove the fault again.'
+    : undefined;
+}

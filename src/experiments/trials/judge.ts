@@ -2,6 +2,7 @@
 import { errorKind, type ErrorKind } from '../../apis/error-kinds';
 import { ruleById } from '../../rules/registry';
 import { groupShown } from '../../rules/run';
+import { asDelivered } from '../../turn/guarded';
 import type { AnalysisOptions } from '../../turn/options';
 import { BAD_OUTCOMES, isFault } from '../../turn/summary';
 import type { AnalysedTurn, Finding, TurnFailure } from '../../turn/types';
@@ -42,7 +43,10 @@ export function isSameFault(a: Finding, b: Finding): boolean {
 }
 
 /** A copy is right only if it is the original. Another name altogether raises no finding, but is no cure. */
-export function holdsMeant({ rule, emitted, meant }: Finding, { calls }: AnalysedTurn): boolean {
+export function holdsMeant(
+  { rule, emitted, meant }: Finding,
+  { calls }: Pick<AnalysedTurn, 'calls'>,
+): boolean {
   if (ruleById(rule)?.rightNeeds !== 'meant' || emitted === null || meant === null) return true;
   const written = new Set(emitted.split(/\s+/));
   const texts = calls.flatMap(({ values }) => values.map(({ text }) => text));
@@ -51,25 +55,27 @@ export function holdsMeant({ rule, emitted, meant }: Finding, { calls }: Analyse
 
 /** A reply is right if it is whole, does the same kind of thing, and has no fault. */
 export function judge(finding: Finding, trial: AnalysedTurn): Judgement {
-  const faults = trial.findings.filter(isFault);
-  if ((isFault(finding) ? faults : trial.findings).some((other) => isSameFault(finding, other)))
+  const { findings, calls, outcome } = asDelivered(trial);
+  const faults = findings.filter(isFault);
+  if ((isFault(finding) ? faults : findings).some((other) => isSameFault(finding, other)))
     return { outcome: 'fault' };
   const mayAnswer = finding.call === null && ruleById(finding.rule)?.rightNeeds !== 'call';
-  const isWhole = trial.outcome === 'called' || (trial.outcome === 'answered' && mayAnswer);
+  const isWhole = outcome === 'called' || (outcome === 'answered' && mayAnswer);
   const callsTool =
-    finding.tool === null ||
-    finding.emitted === null ||
-    trial.calls.some(({ name }) => name === finding.tool);
+    finding.tool === null || finding.emitted === null || calls.some(({ name }) => name === finding.tool);
   // A fault of the request as a whole, such as a tool that the server drops, says nothing about this call.
   const isSound = faults.every(({ call, range }) => call === null && range === null);
-  return isWhole && callsTool && isSound && holdsMeant(finding, trial) ? { outcome: 'right' } : OTHER_FAULT;
+  return isWhole && callsTool && isSound && holdsMeant(finding, { calls })
+    ? { outcome: 'right' }
+    : OTHER_FAULT;
 }
 
 /** A message for each rule that found a fault, or for an outcome that is bad by itself. */
 export function faultsIn(turn: AnalysedTurn, options: AnalysisOptions = {}): Map<string, string> {
-  const shown = groupShown(turn.findings, options).filter(isFault);
+  const got = asDelivered(turn);
+  const shown = groupShown(got.findings, options).filter(isFault);
   const faults = new Map(shown.map(({ rule, message }) => [rule, message]));
-  const outcome = turn.outcome ?? 'failed';
+  const outcome = got.outcome ?? 'failed';
   const bad = BAD_OUTCOMES[outcome];
   return faults.size === 0 && bad ? faults.set(outcome, `The turn's outcome: ${bad}.`) : faults;
 }

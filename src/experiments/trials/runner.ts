@@ -8,7 +8,7 @@ import { Failure } from '../../base/failure';
 import { asObject, asString, type JsonObject, parseJson } from '../../base/json';
 import { quote } from '../../base/quote';
 import type { Hook } from '../../exchange/hook';
-import { hookOf } from '../../hooks/registry';
+import { hookOfAll } from '../../hooks/registry';
 import { KnownServer } from '../../exchange/known-server';
 import { MemorySink } from '../../exchange/memory-sink';
 import { DEFAULT_CANDIDATES } from '../../exchange/request';
@@ -16,7 +16,7 @@ import { sendOwn } from '../../exchange/send';
 import type { HookSpec } from '../../trace/fix';
 import type { AnalysedTurn, Finding, TurnFailure } from '../../turn/types';
 import type { TaskContext } from '../asked-turn';
-import { fieldsSetBy, whyNotSent, whyNotUsed } from './effect';
+import { fieldsSetBy, whyNotSent, whyNotUsed, whyStillDrafted } from './effect';
 import { failureKey, faultsIn, judge, noReply } from './judge';
 import { fieldsOf, plainRequest, type TrialRequest } from './request';
 import { difference, elsewhereSentence, identityOf, type ServerIdentity } from './server-identity';
@@ -160,7 +160,8 @@ export class TrialRunner {
       return { outcome: 'nothing', reason: 'refused', message: this.describe(failure), turn };
     this.holdTo(server, model);
     this.pace = paceOf(turn) ?? this.pace;
-    const unused = whyNotUsed(changed, turn.settings, detected);
+    const unused =
+      whyNotUsed(changed, turn.settings, detected) ?? whyStillDrafted(changed, analysis.evidence.reply);
     if (unused) return { outcome: 'nothing', reason: 'ignored', message: unused };
     const elsewhere = recorded && elsewhereSentence(recorded.server, server);
     return { ...this.judge(turn, options), turn, server, elsewhere, failures: [] };
@@ -184,7 +185,7 @@ export class TrialRunner {
     const failure = await sendOwn(
       this.known,
       { upstream, api: apiAt(path) ?? apiFor(request), body, candidates, signal },
-      [...[...always, ...hooks, { hook: 'set', fields: set } as const].map(hookOf), onlyIfCarried],
+      [hookOfAll([...always, ...hooks, { hook: 'set', fields: set }], { analysis }), onlyIfCarried],
       sink,
     );
     signal.throwIfAborted();

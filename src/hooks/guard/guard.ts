@@ -34,6 +34,8 @@ import { sendWatched, type WatchedReply } from './watched-reply';
 export interface GuardOptions {
   /** A finding that the user has hidden is not mended. */
   analysis?: AnalysisOptions;
+  /** With these, a reply is mended only if one of them faults it. */
+  rules?: readonly string[];
   /** With this, a faulty call stops at a breakpoint. */
   decide?: Decide;
   onOutcome?(outcome: GuardRecord): void;
@@ -107,7 +109,7 @@ class GuardedTurn {
   }
 
   private async settle(first: LiveReply): Promise<void> {
-    if (!hasFault(first.read())) {
+    if (!hasFault(first.read(), this.options.rules)) {
       this.release(first, 'passed');
       return;
     }
@@ -242,8 +244,10 @@ class GuardedTurn {
   }
 }
 
-function hasFault({ turn }: TurnContext): boolean {
-  return turn.findings.some((finding) => isFault(finding) && isOfReply(finding));
+function hasFault({ turn }: TurnContext, rules?: readonly string[]): boolean {
+  return turn.findings.some(
+    (finding) => isFault(finding) && isOfReply(finding) && (rules?.includes(finding.rule) ?? true),
+  );
 }
 
 export function guarding(options: GuardOptions = {}): Hook {

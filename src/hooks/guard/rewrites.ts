@@ -1,13 +1,18 @@
 /** The rewrite that a refusal calls for. */
 import { parseRequest } from '../../apis/conversation';
-import { keywordsOf } from '../../apis/schema-keywords';
+import { keywordsOf, PLAIN_KEYWORDS } from '../../apis/schema-keywords';
 import type { Outgoing } from '../../exchange/hook';
 import { mendOf } from '../../rules/mends';
 import type { TurnContext } from '../../turn/context';
 import { type Rewrite, rewritten } from '../rewrite';
 
-/** Every server takes these, and a model can hardly do without them. */
-const PLAIN_KEYWORDS = ['type', 'description', 'properties', 'required', 'items', 'enum'];
+const OF_KIND: Readonly<Record<string, Exclude<Rewrite['hook'], `drop-${string}`> | undefined>> = {
+  'late-system': 'system-as-user',
+  template: 'system-as-user',
+  roles: 'join-messages',
+  'call-id': 'plain-call-ids',
+  'earlier-arguments': 'empty-broken-arguments',
+};
 /** An error may name a keyword by what it does. */
 const NAMED_AS: Readonly<Record<string, string>> = { pattern: 'regex', $ref: 'ref' };
 
@@ -26,8 +31,10 @@ function keywordRewrites({ request }: Outgoing, error: string): Rewrite[] {
 export function rewriteFor({ turn, evidence }: TurnContext, outgoing: Outgoing): Rewrite | undefined {
   const refusal = turn.findings.find((finding) => mendOf(finding) === 'rewrite');
   if (refusal === undefined || turn.text !== '') return undefined;
-  const ofTemplate: Rewrite[] = [{ hook: 'system-as-user' }];
-  const ofSchema = keywordRewrites(outgoing, evidence.reply.errors.join('\n'));
-  const rewrites = refusal.cause === 'template' ? [...ofTemplate, ...ofSchema] : ofSchema;
+  const hook = OF_KIND[refusal.kind ?? ''];
+  const rewrites = [
+    ...(hook ? [{ hook }] : []),
+    ...keywordRewrites(outgoing, evidence.reply.errors.join('\n')),
+  ];
   return rewrites.find((rewrite) => rewritten(outgoing, rewrite) !== outgoing);
 }

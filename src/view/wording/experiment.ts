@@ -13,6 +13,7 @@ import {
   type Words,
 } from '../document';
 import { fixOf, hooksSetting, isApplicable } from '../fixes';
+import { applyButton } from './fix';
 import { countText, ratesDocument } from './rates';
 
 type Run = ExperimentRecord['runs'][number];
@@ -91,13 +92,6 @@ function storedRates({ runs }: ExperimentRecord): Blocks {
 function remedyBox(remedy: Remedy): Blocks {
   const { summary, set, flag, trials, fix = fixOf(hooksSetting(set ?? {})) } = remedy;
   const count = countText(remedy);
-  const apply: Button = {
-    kind: 'button',
-    label: 'Apply',
-    press: { name: 'apply', fix },
-    appearance: 'primary',
-    hint: "Has the proxy set this on each of your agent's requests, until you undo it in the status bar.",
-  };
   const lines = [
     [
       shorten(summary, LONGEST_TEXT),
@@ -106,7 +100,7 @@ function remedyBox(remedy: Remedy): Blocks {
     set && isApplicable(fix) && [quiet('In the request: '), code(JSON.stringify(set))],
     flag && [quiet('For llama-server: '), code(shorten(flag, LONGEST_TEXT))],
   ];
-  return { kind: 'box', label: 'Remedy', lines, button: isApplicable(fix) ? apply : undefined };
+  return { kind: 'box', label: 'Remedy', lines, button: applyButton(fix) };
 }
 
 /** `original` is the request before it was shrunk, where that is at hand. */
