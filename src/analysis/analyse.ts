@@ -184,6 +184,7 @@ export class TurnAnalysis {
     const grew = log.count !== seen.count;
     const stillHolds =
       reading?.dialect === dialect &&
+      !reading.isRefuted &&
       firstChanged >= reading.text.count &&
       !(grew && (reading.ended || (reading.text.tookRest && log.hasObserved))) &&
       !(rawText.length !== seen.raw && (reading.ended || reading.text.hasImplied)) &&

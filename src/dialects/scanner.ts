@@ -12,6 +12,8 @@ export class TurnScanner {
   revision = 0;
   /** From each opener to the end of its closer, calls included. An open one ends at `Infinity`. */
   readonly reasoning: TextRange[] = [];
+  /** A closer came with no opener, and the prompt was taken to hold that. */
+  assumesOpener = false;
   private readonly state: ScanState;
   private readonly run: Scanning<void>;
   private sawReasoningMarker = false;
@@ -26,6 +28,11 @@ export class TurnScanner {
     this.state.inReasoning = startsInReasoning;
     if (startsInReasoning) this.reasoning.push({ start: 0, end: Infinity });
     this.run = this.scanTurn();
+  }
+
+  /** The prompt has closed the reasoning, so a closer in the text puts nothing before it inside. */
+  startAfterReasoning(): void {
+    this.sawReasoningMarker = true;
   }
 
   push(text: string): void {
@@ -98,6 +105,7 @@ export class TurnScanner {
       for (const span of state.spans) if (span.kind === 'content') span.kind = 'reasoning';
       for (const call of state.calls) call.inReasoning = true;
       this.reasoning.push({ start: 0, end: Infinity });
+      this.assumesOpener = true;
       this.revision++;
     }
     const last = this.reasoning.at(-1);

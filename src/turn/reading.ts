@@ -62,6 +62,11 @@ export class Reading {
     return Boolean(this.dialect?.signature.test(text) || this.dialect?.bareCall?.test(text));
   }
 
+  /** A prompt that became known later shows it to be wrong. */
+  get isRefuted(): boolean {
+    return this.scanner?.assumesOpener === true && this.promptClosesReasoning();
+  }
+
   private get reasoning(): readonly TextRange[] {
     return this.scanner?.reasoning ?? [];
   }
@@ -87,7 +92,12 @@ export class Reading {
     const { reply, rawText } = this.evidence;
     if (!this.ended) {
       const added = this.text.advance(ended, rawText);
-      if (this.dialect && added !== '') (this.scanner ??= this.newScanner(this.dialect)).push(added);
+      if (this.dialect && added !== '') {
+        this.scanner ??= this.newScanner(this.dialect);
+        // The prompt may become known at any time.
+        if (this.promptClosesReasoning()) this.scanner.startAfterReasoning();
+        this.scanner.push(added);
+      }
       if (ended) this.scanner?.end();
       this.ended = ended;
     }
@@ -116,6 +126,11 @@ export class Reading {
       this.promptOpensReasoning(),
       offeredTools(this.evidence),
     );
+  }
+
+  private promptClosesReasoning(): boolean {
+    const closer = this.dialect?.reasoning.close ?? '';
+    return closer !== '' && (this.evidence.prompt?.slice(-100).trimEnd().endsWith(closer) ?? false);
   }
 
   private promptOpensReasoning(): boolean {

@@ -198,6 +198,12 @@ test('a prompt that has opened the reasoning puts a call inside it, with no clos
   expect(read(`Try ${KIMI}`, prompt).calls).toMatchObject([{ inReasoning: true }]);
 });
 
+test('a prompt that has closed the reasoning keeps a call out of it, though a stray closer follows', () => {
+  const prompt = { type: 'prompt', text: '<|im_middle|><think>\n\n</think>\n' };
+  expect(read(`${KIMI}</think>Done.`, prompt).calls).toMatchObject([{ inReasoning: false }]);
+  expect(read(`${KIMI}</think>Done.`).calls).toMatchObject([{ inReasoning: true }]);
+});
+
 test('a missing opener is no fault where the client got the call', () => {
   const call = { id: 'c', type: 'function', function: { name: 'run', arguments: ARGS } };
   const frame = { type: 'frame', json: responseWith({ tool_calls: [call] }) };
