@@ -296,6 +296,69 @@ export interface Repetition {
 /** Runs the requests of a file or a capture again, and counts their faults. With no `turn`, it runs all. */
 export declare function repeat(path: string, options: RepeatOptions): Promise<Repetition>;
 
+export interface VerifyOptions extends ServerOptions, ReadingOptions {
+  /** Ask for this model, in place of the one that each request names. */
+  model?: string;
+  /** From 1. With none, every good turn. */
+  turn?: number;
+}
+
+/** `different` is sound, but not what was recorded. */
+export type Standing = 'same' | 'different' | 'faulty';
+
+export interface VerifiedTurn {
+  id: string;
+  /** From 1. */
+  turn: number;
+  standing: Standing;
+  /** The calls, each as its name and arguments. */
+  recorded: string[];
+  replayed: string[];
+  faults: { rule: string; message: string }[];
+  /** Where the two replies part. Each side's token has its probability on both servers. */
+  parting:
+    | ({
+        token: number | null;
+        lead: string;
+        moved: number | null;
+        cause: 'chance' | 'probabilities' | 'override' | 'unknown';
+      } & Record<'recorded' | 'replayed', { text: string; before: number | null; now: number | null }>)
+    | null;
+  shift: number | null;
+  /** How many runs in a row went this way, and whether one then went another. */
+  runs: number;
+  varies: boolean;
+}
+
+/** The manual's page on `verify` explains each field. */
+export interface Verification {
+  /** `null` where it stopped early, with no change shown. */
+  holds: boolean | null;
+  summary: string;
+  reasons: (
+    | 'probabilities'
+    | 'override'
+    | 'delivery'
+    | 'refusal'
+    | 'lasting-fault'
+    | 'fault-rate'
+    | 'lasting-difference'
+  )[];
+  calls: Record<Standing, number>;
+  answers: Record<Standing, number>;
+  /** `null` where no token has probabilities on both sides. */
+  probabilities: { tokens: number; shift: number; limit: number; noise: number | null; dated: boolean } | null;
+  differences: { name: string; recorded: string; now: string }[];
+  turns: VerifiedTurn[];
+  leftOut: number;
+  requests: number;
+  /** Why it ended early. */
+  stopped?: string;
+}
+
+/** Runs a capture's good turns on the server that is up now, and tells a change from ordinary sampling. */
+export declare function verify(path: string, options: VerifyOptions): Promise<Verification>;
+
 export interface ShrinkOptions extends ServerOptions, FindingOptions {
   /** The request to write. It is not redacted. */
   out: string;

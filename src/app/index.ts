@@ -17,6 +17,7 @@ import { planRepeat } from './repeat';
 import { planReport } from './report';
 import { controlOf, upstreamOf } from './servers';
 import { planShrink } from './shrink';
+import { planVerify } from './verify';
 
 export const Failure = InnerFailure satisfies { prototype: api.Failure };
 
@@ -40,6 +41,11 @@ export const prove: typeof api.prove = async (path, options) =>
 
 export const repeat: typeof api.repeat = async (path, options) => {
   const plan = await planRepeat(validText('path', path), validOptions(OPTIONS.repeat, options));
+  return asPrinted(await plan.run(options));
+};
+
+export const verify: typeof api.verify = async (path, options) => {
+  const plan = await planVerify(validText('path', path), validOptions(OPTIONS.verify, options));
   return asPrinted(await plan.run(options));
 };
 

@@ -11,6 +11,7 @@ import { compactCapture, extractTurn } from './compact';
 import { runExperiment } from './experiments/run';
 import { recoverInPause, restoreCache } from '../experiments/in-pauses';
 import { reportOnTarget } from './report';
+import { verify, verifyCost } from './verify';
 
 const probe = ({ upstream, model }: { upstream: Upstream; model?: string }): Promise<ServerProbe> =>
   probeServer(upstream, model);
@@ -37,6 +38,8 @@ export const JOBS = {
   comparePage,
   rerun,
   doctor,
+  verifyCost,
+  verify,
   reportOnTarget,
   sendRecorded,
 };

@@ -79,6 +79,7 @@ export const OPTIONS = {
     turn,
   },
   shrink: { ...server, ...finding, out: required, maxTrials: v.optional(whole(LOWEST_LIMIT, MOST_TIMES)) },
+  verify: { ...server, ...reading, turn, model: path },
   recover: server,
   doctor: { ...server, model: text, request: fields },
   compare: { ...reading, ...watching, turnA: turn, turnB: turn },

@@ -16,6 +16,7 @@ import { registerRepeat } from './repeat';
 import { registerDoctor } from './doctor';
 import { registerShrink } from './shrink';
 import { registerSend } from './send';
+import { registerVerify } from './verify';
 import { registerView } from './view';
 
 const FIRST_STEPS = `
@@ -42,6 +43,7 @@ for (const register of [
   registerProve,
   registerDoctor,
   registerRepeat,
+  registerVerify,
   registerReport,
   registerSend,
   registerExperiments,

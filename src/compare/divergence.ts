@@ -131,5 +131,5 @@ export function divergenceAt(turns: Pair<AnalysedTurn>, places: Pair<Place>): Di
   const sides = { a: sideOf(turns.a, places.a), b: sideOf(turns.b, places.b) };
   const isCut = SIDES.some(([own]) => sides[own].ended && wasCut(turns[own]));
   const explanation = (isCut ? null : byMask(sides)) ?? byEnd(sides, turns) ?? bySampler(sides, turns);
-  return { ...sides, lead: sides.a.lead, ...explanation };
+  return { ...sides, offset: places.a.offset, lead: sides.a.lead, ...explanation };
 }

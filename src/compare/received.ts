@@ -35,6 +35,16 @@ function callPart(call: ClientCall): Part {
   return { text: `${call.name} ${call.arguments}`, meaning: JSON.stringify([call.name, spelled]) };
 }
 
+/** The calls that the client got. Where no server parsed the reply, those that the model wrote. */
+export function callsOf(turn: AnalysedTurn): Part[] {
+  if (turn.message !== null && turn.delivery().comparison !== 'not-parsed')
+    return turn.message.calls.map(callPart);
+  return turn.calls.map(({ name, arguments: values }) => ({
+    text: `${name} ${JSON.stringify(values)}`,
+    meaning: JSON.stringify([name, JSON.stringify(values, sortKeys)]),
+  }));
+}
+
 /** `null` where the transcript does not hold a parsed reply or an error. */
 function partsOf(turn: AnalysedTurn): Map<string, Part> | null {
   const { message } = turn;

@@ -33,6 +33,8 @@ export interface Side {
 }
 
 export interface Divergence extends Pair<Side> {
+  /** Where the texts first differ, in A's. */
+  offset: number;
   /** The text before it, in A. */
   lead: string;
   cause: 'grammar' | 'unknown';

@@ -32,14 +32,22 @@ export function armsOf(upstream: Upstream, other?: Upstream, fields: JsonObject 
   return set ? [{ upstream }, { upstream, set }] : [{ upstream }];
 }
 
-async function trialOn(runner: TrialRunner, { set: fields }: Arm, request: TrialRequest): Promise<KeptTrial> {
+/** A fixed seed, in the request or on the server, would give one trial many times over. `fields` are set in the request. */
+export async function freshSeed(
+  runner: TrialRunner,
+  request: TrialRequest,
+  fields: JsonObject = {},
+): Promise<JsonObject> {
   const own = { ...fieldsOf(request.body), ...fields };
   const { server } = (await runner.server(asString(own.model))).facts;
-  // A fixed seed would give one trial many times over.
-  const needsSeed = fields?.seed === undefined && [own.seed, server.defaults?.seed].some(isFixedSeed);
+  const needsSeed = fields.seed === undefined && [own.seed, server.defaults?.seed].some(isFixedSeed);
+  return needsSeed ? { seed: randomInt(1, 2 ** 31) } : {};
+}
+
+async function trialOn(runner: TrialRunner, { set: fields }: Arm, request: TrialRequest): Promise<KeptTrial> {
   const trial = await runner.run(request, {
     hooks: fields && [{ hook: 'set', fields }],
-    set: needsSeed ? { seed: randomInt(1, 2 ** 31) } : {},
+    set: await freshSeed(runner, request, fields),
     detailed: true,
   });
   return keptTrial(answered(trial), request, runner.context.analysis);
