@@ -347,7 +347,13 @@ export interface Verification {
   calls: Record<Standing, number>;
   answers: Record<Standing, number>;
   /** `null` where no token has probabilities on both sides. */
-  probabilities: { tokens: number; shift: number; limit: number; noise: number | null; dated: boolean } | null;
+  probabilities: {
+    tokens: number;
+    shift: number;
+    limit: number;
+    noise: number | null;
+    dated: boolean;
+  } | null;
   differences: { name: string; recorded: string; now: string }[];
   turns: VerifiedTurn[];
   leftOut: number;

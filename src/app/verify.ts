@@ -36,11 +36,17 @@ function isGood(transcript: Transcript, index: number, analysis?: AnalysisOption
   const turn = transcript.analysis(index).result();
   const wasLeft = turn.outcome === 'cut' && turn.message?.finishReason !== 'length';
   if (isLive(turn) || turn.outcome === null || noReply(turn) || wasLeft) return null;
-  const hasBadCall = transcript.turn(index).findings.some((finding) => isFault(finding) && finding.call !== null);
+  const hasBadCall = transcript
+    .turn(index)
+    .findings.some((finding) => isFault(finding) && finding.call !== null);
   return turn.guard?.outcome !== 'mended' && !hasBadCall && faultsIn(turn, analysis).size === 0;
 }
 
-function choose(transcript: Transcript, indices: number[], analysis?: AnalysisOptions): { good: Chosen[]; bad: number } {
+function choose(
+  transcript: Transcript,
+  indices: number[],
+  analysis?: AnalysisOptions,
+): { good: Chosen[]; bad: number } {
   const good: Chosen[] = [];
   let bad = 0;
   for (const index of indices) {
@@ -49,7 +55,8 @@ function choose(transcript: Transcript, indices: number[], analysis?: AnalysisOp
       const outline = outlineOf(requestOf(turn).body);
       const verdict = isGood(transcript, index, analysis);
       const { usage, tokensPerSecond, tokens } = turn;
-      if (verdict) good.push({ index, outline, usage, tokensPerSecond, written: tokens.count || usage.written });
+      if (verdict)
+        good.push({ index, outline, usage, tokensPerSecond, written: tokens.count || usage.written });
       if (verdict === false) bad++;
     } catch (error) {
       if (!isFailure(error, 'not-possible') && !isFailure(error, 'gone')) throw error;
@@ -61,20 +68,35 @@ function choose(transcript: Transcript, indices: number[], analysis?: AnalysisOp
 /** Those that are not known count as the mean of the others. */
 function sumOf(values: (number | undefined)[]): number | null {
   const known = values.filter((value) => value !== undefined);
-  return known.length === 0 ? null : (known.reduce((sum, value) => sum + value) / known.length) * values.length;
+  return known.length === 0
+    ? null
+    : (known.reduce((sum, value) => sum + value) / known.length) * values.length;
 }
 
 function costOf(good: Chosen[], leftOut: number): VerifyCost {
   const read = sumOf(
-    good.map(({ usage, outline }, at) => usage.prompt && usage.prompt * unsharedPart(outline, good[at - 1]?.outline)),
+    good.map(
+      ({ usage, outline }, at) => usage.prompt && usage.prompt * unsharedPart(outline, good[at - 1]?.outline),
+    ),
   );
   const written = sumOf(good.map((turn) => turn.written));
-  const writing = sumOf(good.map((turn) => (turn.written && turn.tokensPerSecond ? turn.written / turn.tokensPerSecond : undefined)));
+  const writing = sumOf(
+    good.map((turn) =>
+      turn.written && turn.tokensPerSecond ? turn.written / turn.tokensPerSecond : undefined,
+    ),
+  );
   const timed = good.map(({ usage }) => usage).filter(({ prompt, milliseconds }) => prompt && milliseconds);
   const tokensTimed = sumOf(timed.map(({ prompt = 0, reused = 0 }) => prompt - reused));
-  const perToken = tokensTimed ? (sumOf(timed.map((usage) => usage.milliseconds)) ?? 0) / tokensTimed / 1000 : 0;
+  const perToken = tokensTimed
+    ? (sumOf(timed.map((usage) => usage.milliseconds)) ?? 0) / tokensTimed / 1000
+    : 0;
   return {
-    ...{ turns: good.length, leftOut, read: read && Math.round(read), written: written && Math.round(written) },
+    ...{
+      turns: good.length,
+      leftOut,
+      read: read && Math.round(read),
+      written: written && Math.round(written),
+    },
     seconds: writing && writing + (read ?? 0) * perToken,
   };
 }
@@ -87,11 +109,20 @@ interface Setting {
   turn?: number;
 }
 
-function planFor(input: Input, transcript: Transcript, setting: Setting, watching: WatchingOptions): VerifyPlan {
+function planFor(
+  input: Input,
+  transcript: Transcript,
+  setting: Setting,
+  watching: WatchingOptions,
+): VerifyPlan {
   const { upstream, analysis, model, turn } = setting;
   if (countEveryTurn(transcript, watching) > 0)
-    throw new Failure('bad-input', `Some turns of ${transcript.title} cannot be read, so it cannot be verified.`);
-  const indices = turn === undefined ? Array.from({ length: transcript.turnCount }, (_, at) => at) : [turn - 1];
+    throw new Failure(
+      'bad-input',
+      `Some turns of ${transcript.title} cannot be read, so it cannot be verified.`,
+    );
+  const indices =
+    turn === undefined ? Array.from({ length: transcript.turnCount }, (_, at) => at) : [turn - 1];
   const { good, bad } = choose(transcript, indices, analysis);
   if (good.length === 0)
     throw new Failure(
@@ -112,7 +143,11 @@ function planFor(input: Input, transcript: Transcript, setting: Setting, watchin
   async function run(running: WatchingOptions): Promise<Verified> {
     const path = typeof input === 'string' ? input : undefined;
     const agentIsBusy =
-      path === undefined ? undefined : statSync(path).isDirectory() ? captureActivity(path) : agentActivity(path);
+      path === undefined
+        ? undefined
+        : statSync(path).isDirectory()
+          ? captureActivity(path)
+          : agentActivity(path);
     const baseline = { faults: bad, trials: bad + good.length };
     const context = { ...controlOf(running), upstream, analysis, agentIsBusy };
     const result = { ...(await verifyTurns({ turns, baseline, model }, context)), leftOut };
@@ -130,8 +165,14 @@ export async function planVerify(input: Input, options: VerifyOptions): Promise<
 type VerifyJob = Setting & { path: string };
 
 function planJob(job: VerifyJob, control: Control): VerifyPlan {
-  return planFor(job.path, Transcript.open(job.path, { follow: false, analysis: job.analysis }), job, control);
+  return planFor(
+    job.path,
+    Transcript.open(job.path, { follow: false, analysis: job.analysis }),
+    job,
+    control,
+  );
 }
 
 export const verifyCost = (job: VerifyJob, control: Control): VerifyCost => planJob(job, control).cost;
-export const verify = (job: VerifyJob, control: Control): Promise<Verified> => planJob(job, control).run(control);
+export const verify = (job: VerifyJob, control: Control): Promise<Verified> =>
+  planJob(job, control).run(control);

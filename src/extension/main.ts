@@ -23,6 +23,7 @@ import { openFileTimeline } from './timeline/file-editor';
 import { showTimeline } from './timeline/show-timeline';
 import { Timelines } from './timeline/timelines';
 import { UserChoices } from './user-choices';
+import { verifyCapture } from './verify/command';
 import { Analyses } from './worker/analysis';
 
 export function activate(context: vscode.ExtensionContext): void {
@@ -102,6 +103,9 @@ export function activate(context: vscode.ExtensionContext): void {
       await connection.setFixes([]);
     }),
     command('doctor', () => checkSetUp(connection, servers)),
+    command('verify', (row) =>
+      verifyCapture({ context, servers, optionsFor: (path) => choices.optionsFor(path) }, row),
+    ),
     command('attachGrammar', () => timelines.invoke('attachGrammar')),
     connection.onTurnEnded((file) => translation.consider(file)),
     connection.onDidChange(() => {

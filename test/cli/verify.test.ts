@@ -22,12 +22,14 @@ function choosing(checkout: number) {
 
 const asking = (content: string, fields = {}) =>
   scriptedRequest({ messages: [{ role: 'user', content }], ...fields });
-const times = (count: number, fields = {}) => Array.from({ length: count }, (_, at) => asking(`Task ${at}`, fields));
+const times = (count: number, fields = {}) =>
+  Array.from({ length: count }, (_, at) => asking(`Task ${at}`, fields));
 const WITHOUT_PROBABILITIES = { ...MESSAGES_REQUEST, temperature: 0 };
 
 async function capture(upstream: string, requests, options = {}) {
   const { url, turns, out } = await proxyTo(upstream, options);
-  for (const request of requests) await call(url, request, request.system ? { path: '/v1/messages' } : undefined);
+  for (const request of requests)
+    await call(url, request, request.system ? { path: '/v1/messages' } : undefined);
   await turns(requests.length);
   return out;
 }
@@ -63,7 +65,10 @@ describeWith(['llama-7423', 'llama-9222'], 'verify', () => {
 
   it('passes the same server, says the cost first, and leaves the capture as it was', async () => {
     const out = await capture(base, times(3, { temperature: 1 }));
-    const bytes = () => readdirSync(out).filter((name) => name.endsWith('.jsonl')).map((name) => readFileSync(join(out, name), 'utf8'));
+    const bytes = () =>
+      readdirSync(out)
+        .filter((name) => name.endsWith('.jsonl'))
+        .map((name) => readFileSync(join(out, name), 'utf8'));
     const before = bytes();
     const { code, stdout, stderr } = await runCli(['verify', out, '--upstream', base]);
     expect(stderr).toMatch(/^Verifying 3 good turns: about [\d,]+ tokens to read, \d+ tokens to write/);
@@ -84,7 +89,10 @@ describeWith(['llama-7423', 'llama-9222'], 'verify', () => {
 
   it('passes a server that is faulty by chance as often as in the capture', async () => {
     // Without a fixed seed the dot comes 7 times in 10.
-    const out = await capture(oldBuild, Array.from({ length: 30 }, (_, seed) => asking('Go', { temperature: 0.8, seed })));
+    const out = await capture(
+      oldBuild,
+      Array.from({ length: 30 }, (_, seed) => asking('Go', { temperature: 0.8, seed })),
+    );
     const upstream = await gateway(oldBuild, (request) => void (request.seed = (request.seed % 1000) + 1000));
     const result = await verify(out, { upstream });
     expect(result).toMatchObject({ holds: true, reasons: [] });
@@ -112,22 +120,28 @@ describeWith(['llama-7423', 'llama-9222'], 'verify', () => {
     expect(code).toBe(1);
   });
 
-  it.each([0, 0.8])('blames a build whose grammar masks the favourite, at temperature %s', async (temperature) => {
-    const out = await capture(base, [1, 2, 3, 4].map((seed) => asking('Go', { temperature, seed })));
-    const { code, stdout } = await runCli(['verify', out, '--upstream', oldBuild, '--json']);
-    const result = JSON.parse(stdout);
-    expect(result.reasons).toContain('override');
-    expect(result.reasons).not.toContain('probabilities');
-    expect(result.turns).toContainEqual(
-      expect.objectContaining({
-        standing: 'faulty',
-        faults: expect.arrayContaining([expect.objectContaining({ rule: 'anomalous-prefix' })]),
-        parting: expect.objectContaining({ cause: 'override' }),
-      }),
-    );
-    expect(result.differences).toContainEqual(expect.objectContaining({ name: 'Server' }));
-    expect(code).toBe(1);
-  });
+  it.each([0, 0.8])(
+    'blames a build whose grammar masks the favourite, at temperature %s',
+    async (temperature) => {
+      const out = await capture(
+        base,
+        [1, 2, 3, 4].map((seed) => asking('Go', { temperature, seed })),
+      );
+      const { code, stdout } = await runCli(['verify', out, '--upstream', oldBuild, '--json']);
+      const result = JSON.parse(stdout);
+      expect(result.reasons).toContain('override');
+      expect(result.reasons).not.toContain('probabilities');
+      expect(result.turns).toContainEqual(
+        expect.objectContaining({
+          standing: 'faulty',
+          faults: expect.arrayContaining([expect.objectContaining({ rule: 'anomalous-prefix' })]),
+          parting: expect.objectContaining({ cause: 'override' }),
+        }),
+      );
+      expect(result.differences).toContainEqual(expect.objectContaining({ name: 'Server' }));
+      expect(code).toBe(1);
+    },
+  );
 
   it('goes by repeated runs where there are no probabilities', async () => {
     const out = await capture(base, [WITHOUT_PROBABILITIES]);
@@ -163,10 +177,19 @@ describeWith(['llama-7423', 'llama-9222'], 'verify', () => {
 
   it('finishes one conversation before the next, and asks for the model that is named', async () => {
     const [a, b] = ['A', 'B'].map((content) => [{ role: 'user', content }]);
-    const more = [{ role: 'assistant', content: 'Yes?' }, { role: 'user', content: 'Go on' }];
-    const out = await capture(base, [a, b, [...a, ...more], [...b, ...more]].map((messages) => scriptedRequest({ messages })));
+    const more = [
+      { role: 'assistant', content: 'Yes?' },
+      { role: 'user', content: 'Go on' },
+    ];
+    const out = await capture(
+      base,
+      [a, b, [...a, ...more], [...b, ...more]].map((messages) => scriptedRequest({ messages })),
+    );
     const asked = [];
-    const upstream = await gateway(base, ({ messages, model }) => void asked.push(`${model} ${messages[0].content}${messages.length}`));
+    const upstream = await gateway(
+      base,
+      ({ messages, model }) => void asked.push(`${model} ${messages[0].content}${messages.length}`),
+    );
     const { turns } = await verify(out, { upstream, model: 'new' });
     expect(asked).toEqual(['new A1', 'new A3', 'new B1', 'new B3']);
     expect(turns.map(({ turn }) => turn)).toEqual([1, 2, 3, 4]);
@@ -186,11 +209,16 @@ describeWith(['llama-7423', 'llama-9222'], 'verify', () => {
 
   it('exits 2 without a server, and where the server is lost before a change is shown', async () => {
     const out = await capture(base, times(2));
-    expect((await runCli(['verify', out, '--upstream', `http://127.0.0.1:${await freePort()}`])).code).toBe(2);
+    expect((await runCli(['verify', out, '--upstream', `http://127.0.0.1:${await freePort()}`])).code).toBe(
+      2,
+    );
     let served = 0;
     const upstream = await gateway(base, () => (served++ > 0 ? 500 : 0));
     const { code, stdout } = await runCli(['verify', out, '--upstream', upstream, '--json']);
-    expect(JSON.parse(stdout)).toMatchObject({ holds: null, stopped: expect.stringContaining('1 of 2 turns') });
+    expect(JSON.parse(stdout)).toMatchObject({
+      holds: null,
+      stopped: expect.stringContaining('1 of 2 turns'),
+    });
     expect(code).toBe(2);
   });
 });

@@ -2,6 +2,7 @@ import { beforeAll, test } from 'vitest';
 import { proxyStatus } from '../../src/proxy/control/client';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
+import { loadScript } from '../support/scripted-model';
 import { expect, runAgent, startWorkbench, type Workbench } from './workbench';
 
 /** XTC takes the model's favourite away, and the next best token has a stray dot. */
@@ -109,5 +110,40 @@ describeWith(['code-server', 'chromium', 'llama-9222'], 'from a finding to a wor
     await expect(editor.toast('Disconnected')).toBeVisible();
     await button('Apply').click();
     await expect(editor.toast('Apply needs the proxy')).toContainText('set xtc_probability: 0 in your agent');
+  });
+
+  test('Verify states its cost, and shows where another model parts from the capture', async () => {
+    const script = loadScript('prefers-space');
+    script.next['<think>'] = { Discard: 0.2, Drop: 0.8 };
+    script.next.git = { ' clean': 0.9, ' checkout': 0.1 };
+    script.next[' clean'] = { ' -': 1 };
+    const changed = await startLlamaServer({ build: 9222, script });
+    await editor.closeEditors();
+    await editor.connect(url);
+    await runAgent(editor.address);
+    await editor.showSideBar();
+    await editor.page
+      .getByRole('treeitem', { name: /recording · 1 turn/ })
+      .first()
+      .click({ button: 'right' });
+    await editor.page.getByRole('menuitem', { name: 'Verify…' }).click({ delay: 200 });
+    await editor.prompt('The server to verify');
+    await editor.answer(changed.url);
+    const dialog = editor.page.getByRole('dialog');
+    await expect(dialog).toContainText(/Verifying 1 good turn: about \d+ tokens to read/, TRIALS);
+    await editor.screenshot('verify-cost');
+    await dialog.getByRole('button', { name: 'Verify' }).click();
+    await expect(editor.page.getByRole('tab', { name: 'Verify' })).toBeVisible(TRIALS);
+    await expect(editor.webview().getByRole('heading', { level: 1 })).toContainText(
+      'Changed: the probabilities',
+    );
+    await expect(editor.webview().getByRole('table', { name: 'Counts' }).locator('td')).toContainText([
+      '0',
+      '1',
+      '0',
+    ]);
+    await editor.screenshot('verify');
+    await button('Show in the timeline').click();
+    await expect(editor.page.locator('.tab.active')).not.toContainText('Verify');
   });
 });

@@ -9,7 +9,8 @@ import { judgeShift, shiftOf } from './shift';
 export const LASTING_RUNS = 12;
 const FAULT_RATE_CHANCE = 0.01;
 
-export type ReplayedTurn = Replay & Pick<VerifiedTurn, 'id' | 'turn' | 'runs' | 'varies'> & { weight: number };
+export type ReplayedTurn = Replay &
+  Pick<VerifiedTurn, 'id' | 'turn' | 'runs' | 'varies'> & { weight: number };
 
 export interface Observations {
   replays: ReplayedTurn[];
@@ -54,12 +55,14 @@ export function conclusionOf(seen: Observations): Omit<Verification, 'holds' | '
     answers: tally(replays.flatMap(({ calls, standing }) => (calls.length === 0 ? [standing] : []))),
     probabilities: shift.figures,
     differences: [...new Map(differences.toReversed().map((each) => [each.name, each])).values()].reverse(),
-    turns: replays.map(({ id, turn, standing, recorded, replayed, faults, parting, fork, along, runs, varies }) => {
-      const isShifted = parting?.cause === 'chance' && fork !== undefined && shift.isBeyondNoise(fork);
-      return {
-        ...{ id, turn, standing, recorded, replayed, faults, runs, varies, shift: shiftOf(along) },
-        parting: isShifted ? { ...parting, cause: 'probabilities' } : parting,
-      };
-    }),
+    turns: replays.map(
+      ({ id, turn, standing, recorded, replayed, faults, parting, fork, along, runs, varies }) => {
+        const isShifted = parting?.cause === 'chance' && fork !== undefined && shift.isBeyondNoise(fork);
+        return {
+          ...{ id, turn, standing, recorded, replayed, faults, runs, varies, shift: shiftOf(along) },
+          parting: isShifted ? { ...parting, cause: 'probabilities' } : parting,
+        };
+      },
+    ),
   };
 }

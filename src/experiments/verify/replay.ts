@@ -18,7 +18,10 @@ const SURE = 0.9999;
 /** By what templates ask their engines for the date. */
 const READS_CLOCK = /strftime_now|date_string|datetime|currentDate|yesterdayDate/;
 
-export interface Replay extends Pick<VerifiedTurn, 'standing' | 'recorded' | 'replayed' | 'faults' | 'parting'> {
+export interface Replay extends Pick<
+  VerifiedTurn,
+  'standing' | 'recorded' | 'replayed' | 'faults' | 'parting'
+> {
   /** One for each recorded call. */
   calls: Standing[];
   along: Movement[];
@@ -71,7 +74,8 @@ function causeOf({ chances, chosen }: Fork, settings: JsonObject): Parting['caus
   const isOrderKnown = (temperature ?? Infinity) <= 1 || settings.samplers !== undefined;
   const isKnown = settings.repeat_penalty !== undefined && distortingSettings(settings).length === 0;
   if (!isKnown || !isOrderKnown) return 'chance';
-  const isSure = (key: string): boolean => [chances.a, chances.b].every((own) => isSurePick(key, own, settings));
+  const isSure = (key: string): boolean =>
+    [chances.a, chances.b].every((own) => isSurePick(key, own, settings));
   return isSure(chosen.a) || isSure(chosen.b) ? 'override' : 'chance';
 }
 
@@ -98,7 +102,8 @@ function differencesOf({ a, b }: Pair<AnalysedTurn>, comparison: Comparison): Re
   const { hunks } = comparison.prompt;
   const at = hunks.findIndex(({ same }) => !same);
   const inPrompt = (side: 'a' | 'b'): string | undefined =>
-    hunks[at] && `…${hunks[at - 1]?.[side].slice(-30) ?? ''}${hunks[at][side]}${hunks[at + 1]?.[side].slice(0, 20) ?? ''}`;
+    hunks[at] &&
+    `…${hunks[at - 1]?.[side].slice(-30) ?? ''}${hunks[at][side]}${hunks[at + 1]?.[side].slice(0, 20) ?? ''}`;
   const [rule] = comparison.grammar.rules;
   return [
     { name: 'Server', a: serverName(before), b: serverName(now) },
@@ -107,7 +112,9 @@ function differencesOf({ a, b }: Pair<AnalysedTurn>, comparison: Comparison): Re
     { name: 'Grammar', a: rule?.a, b: rule?.b },
     ...comparison.settings.differences.filter(({ name }) => name !== 'seed'),
   ].flatMap(({ name, a, b }) =>
-    a && b && a !== b ? [{ name, recorded: shorten(a.toWellFormed(), 160), now: shorten(b.toWellFormed(), 160) }] : [],
+    a && b && a !== b
+      ? [{ name, recorded: shorten(a.toWellFormed(), 160), now: shorten(b.toWellFormed(), 160) }]
+      : [],
   );
 }
 

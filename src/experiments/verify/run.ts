@@ -49,7 +49,11 @@ class Verifier {
     const { turn } = answered(trial);
     const replay = { ...replayOf({ a: recorded, b: turn }, this.runner.context.analysis), ...place };
     const replays = [...seen.replays, replay];
-    if (this.controlsRun < MOST_CONTROLS && replay.along.length > 0 && judgeShift(replays, seen.controls).hasMoved) {
+    if (
+      this.controlsRun < MOST_CONTROLS &&
+      replay.along.length > 0 &&
+      judgeShift(replays, seen.controls).hasMoved
+    ) {
       const again = await this.ask(request, seeded);
       this.controlsRun++;
       if (isAnswered(again)) seen.controls = seen.controls.concat(noiseBetween({ a: turn, b: again.turn }));
@@ -70,7 +74,10 @@ class Verifier {
     const isCold = (asNumber(first.settings.temperature) ?? 1) < ROUNDING_TEMPERATURE;
     while (replay.runs < LASTING_RUNS && !replay.varies) {
       const seed = await freshSeed(this.runner, request, this.always);
-      const trial = await this.ask(request, { ...seed, ...(isCold && { temperature: ROUNDING_TEMPERATURE }) });
+      const trial = await this.ask(request, {
+        ...seed,
+        ...(isCold && { temperature: ROUNDING_TEMPERATURE }),
+      });
       const { turn } = answered(trial);
       const isAlike = isFaulty
         ? newFaults({ a: recorded, b: turn }, this.runner.context.analysis).length > 0

@@ -1,17 +1,14 @@
 /** The commands "Compare Turns" and "Run on Another Server". */
-import { existsSync } from 'node:fs';
-import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
 import type { AnalysisOptions } from '../../turn/options';
 import { asObject, asString } from '../../base/json';
-import { describeCapture, listCaptures } from '../../app/capture-folders';
 import type { Connection } from '../connection/connection';
 import { pickModel, type Servers } from '../connection/servers';
 import { plainText } from '../plain-text';
 import { capturesRoot } from '../settings';
 import type { TurnRef } from '../../app/compare';
 import { runJob } from '../../app/threads';
-import { Recents } from '../opening/recents';
+import { choosePath } from '../opening/choose-path';
 import { withCancel } from '../progress';
 import { restoreComparisons, showComparison } from './panels';
 
@@ -75,7 +72,7 @@ export class CompareCommands {
     given: TurnRef | undefined,
     near?: string,
   ): Promise<TurnRef | undefined> {
-    const path = given?.path ?? (await this.choosePath(title, near));
+    const path = given?.path ?? (await choosePath(this.context, title, 'Compare', near));
     if (path === undefined) return undefined;
     const source = { path, analysis: this.setup.optionsFor(path) };
     if (given?.turn !== undefined) return { ...source, turn: given.turn };
@@ -95,41 +92,5 @@ export class CompareCommands {
       ignoreFocusOut: true,
     });
     return picked && { ...source, turn: picked.turn };
-  }
-
-  private async choosePath(title: string, near: string | undefined): Promise<string | undefined> {
-    const open = vscode.window.tabGroups.all
-      .flatMap(({ tabs }) => tabs)
-      .flatMap(({ input }) =>
-        input instanceof vscode.TabInputCustom && input.viewType.startsWith('tokenscope.')
-          ? [input.uri.fsPath]
-          : [],
-      );
-    const captures = await listCaptures(capturesRoot(this.context.globalStorageUri.fsPath));
-    const recent = new Recents(this.context.globalState)
-      .list()
-      .flatMap(({ scheme, fsPath }) => (scheme === 'file' && existsSync(fsPath) ? [fsPath] : []));
-    const paths = new Set([
-      ...open.filter((path) => path !== near),
-      ...(near === undefined ? [] : [near]),
-      ...recent,
-      ...captures.map(({ path }) => path),
-    ]);
-    const items = [...paths].map((path) => {
-      const { title: label, server } = describeCapture(path);
-      return {
-        path,
-        label: plainText(label),
-        description: plainText(path === near ? 'the same transcript' : (server ?? basename(dirname(path)))),
-      };
-    });
-    const picked = await vscode.window.showQuickPick(
-      [...items, { path: undefined, label: '$(go-to-file) A file…' }],
-      // A timeline takes the focus back a moment after the palette closes, which would dismiss the list.
-      { title, matchOnDescription: true, ignoreFocusOut: true },
-    );
-    if (picked?.path !== undefined || picked === undefined) return picked?.path;
-    const defaultUri = vscode.workspace.workspaceFolders?.[0]?.uri;
-    return (await vscode.window.showOpenDialog({ title, openLabel: 'Compare', defaultUri }))?.[0]?.fsPath;
   }
 }

@@ -98,11 +98,17 @@ function shiftLines({ probabilities, reasons }: Verification): Blocks {
 
 function tokenWords({ text, before, now }: PartedToken): Words {
   const chance = (p: number | null): string => (p === null ? '?' : percent(p));
-  return [text === '' ? 'the end' : tokenText(text), (before ?? now) !== null && ` (${chance(before)} → ${chance(now)})`];
+  return [
+    text === '' ? 'the end' : tokenText(text),
+    (before ?? now) !== null && ` (${chance(before)} → ${chance(now)})`,
+  ];
 }
 
 function partingLines({ token, lead, recorded, replayed, moved, cause }: Parting): Blocks {
-  const place = [token !== null && ` at token ${token}`, lead !== '' && [', after ', code({ text: lead, look: 'context' })]];
+  const place = [
+    token !== null && ` at token ${token}`,
+    lead !== '' && [', after ', code({ text: lead, look: 'context' })],
+  ];
   return [
     line('They part', place, ': ', tokenWords(recorded), ' gave way to ', tokenWords(replayed), '.'),
     line(quiet(moved !== null && `${percent(moved)} of the probability moved there. `, CAUSES[cause])),
@@ -117,7 +123,9 @@ function turnPart(turn: VerifiedTurn): Blocks {
   const { standing, recorded, replayed, faults, parting, shift, runs, varies } = turn;
   const show: Button = { kind: 'button', label: 'Show in the timeline', press: turn.id, appearance: 'link' };
   const callRows = (name: string, calls: string[]): Words[][] =>
-    calls.length === 0 ? [[quiet(name), quiet('no call')]] : calls.map((call, at) => [quiet(at === 0 && name), code(call)]);
+    calls.length === 0
+      ? [[quiet(name), quiet('no call')]]
+      : calls.map((call, at) => [quiet(at === 0 && name), code(call)]);
   const asides = [
     toned(standing === 'faulty' ? 'error' : 'quiet', STANDING_WORDS[standing]),
     varies ? quiet('another seed went another way') : runs > 1 && quiet(`in all of ${runs} runs`),
@@ -149,14 +157,28 @@ export function verificationDocument(result: Verification): Blocks {
   const turns = notableTurns(result).map(turnPart);
   const more = turns.length - MOST_LISTED;
   const part = (name: string, body: Blocks): Blocks => ({ kind: 'section', title: name, body, fold: 'open' });
-  const differences = result.differences.map(({ name, recorded, now }) => [quiet(name), code(recorded), code(now)]);
+  const differences = result.differences.map(({ name, recorded, now }) => [
+    quiet(name),
+    code(recorded),
+    code(now),
+  ]);
   return [
-    title({ kind: 'icon', name: result.holds ? 'pass' : result.holds === null ? 'note' : 'error' }, verdictOf(result)),
+    title(
+      { kind: 'icon', name: result.holds ? 'pass' : result.holds === null ? 'note' : 'error' },
+      verdictOf(result),
+    ),
     result.stopped !== undefined && { kind: 'alert', words: result.stopped },
     countsTable(result),
     shiftLines(result),
-    differences.length > 0 && part('What differs in the set-up', sidesTable(differences, ['', 'Recorded', 'Now'])),
+    differences.length > 0 &&
+      part('What differs in the set-up', sidesTable(differences, ['', 'Recorded', 'Now'])),
     turns.length > 0 &&
-      part('Turns', either(turns, [turns.slice(0, MOST_LISTED), more > 0 && line(`and ${more} more, which --json lists`)])),
+      part(
+        'Turns',
+        either(turns, [
+          turns.slice(0, MOST_LISTED),
+          more > 0 && line(`and ${more} more, which --json lists`),
+        ]),
+      ),
   ];
 }
