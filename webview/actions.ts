@@ -18,6 +18,11 @@ export function offerOf(store: TimelineState, name: ActionName): Offer | null {
   const turn = store.shown?.turn;
   if (!turn || !store.hostState.actions.includes(name)) return null;
   if (store.reading) return { obstacle: 'The turn is still being read.' };
+  if (name === 'decide') {
+    const waits = store.hostState.waiting?.some((id) => id === store.shown?.id);
+    return { obstacle: waits ? null : 'The turn does not wait for an answer.' };
+  }
+  if (turn.guard?.breakpoint) return { obstacle: 'The turn waits for your decision.' };
   if (turn.status.kind === 'live') return { obstacle: 'The turn is still running.' };
   const { needs, noTask } = traitsOf(name);
   if (needs === 'request' && turn.cannotAsk === NO_REQUEST) return { obstacle: NO_REQUEST };

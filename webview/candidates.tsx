@@ -1,6 +1,7 @@
 /** What the model could have written at the selected position. Each is a way into a branch. */
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import type { Action } from '../src/view/actions';
 import type { CandidateView, TokenInspection } from '../src/view/model';
 import { likelyCandidates, verdictOn } from '../src/view/wording/tokens';
 import { offerOf } from './actions';
@@ -15,12 +16,11 @@ interface CandidateProps {
   rank: number;
   /** The grammar's verdict is known for others in the list, so saying nothing would read as allowed. */
   judged: boolean;
-  onBranch: ((id: number) => void) | null;
+  branch: (() => void) | undefined;
 }
 
-function Candidate({ candidate, rank, judged, onBranch }: CandidateProps): JSX.Element {
+function Candidate({ candidate, rank, judged, branch }: CandidateProps): JSX.Element {
   const { text, id, p, chosen, masked } = candidate;
-  const branch = onBranch && id !== null ? (): void => onBranch(id) : undefined;
   const name = text ? <code>{drawn(text)}</code> : <span class="unknown">no text, ID {id ?? UNKNOWN}</span>;
   return (
     <tr
@@ -54,15 +54,48 @@ function Candidate({ candidate, rank, judged, onBranch }: CandidateProps): JSX.E
   );
 }
 
-export function Candidates({ store, token }: { store: Store; token: TokenInspection }): JSX.Element {
+interface Props {
+  store: Store;
+  token: TokenInspection;
+  isInCall: boolean;
+}
+
+/** What a click on a candidate does, and the line that says so. At a breakpoint it decides what the agent gets. */
+function wayOn({
+  store,
+  token,
+  isInCall,
+}: Props): { hint: string; actionOf?: (candidate: CandidateView) => Action | null } | null {
+  if (offerOf(store, 'decide')?.obstacle === null) {
+    if (!isInCall) return { hint: 'Select a token of the call to go on from one of its candidates.' };
+    return {
+      hint: 'Click a candidate to go on from it. If the call is then sound, the agent gets it.',
+      actionOf: (candidate) => ({
+        name: 'decide',
+        decision: { action: 'candidate', token: token.index, rank: token.candidates.indexOf(candidate) },
+      }),
+    };
+  }
+  const offer = offerOf(store, 'branch');
+  if (offer?.obstacle !== null) return offer && { hint: `Cannot branch. ${offer.obstacle}` };
+  return {
+    hint: 'Click a candidate to continue from it with no grammar.',
+    actionOf: ({ id }) => (id === null ? null : { name: 'branch', token: token.index, candidate: id }),
+  };
+}
+
+export function Candidates(props: Props): JSX.Element {
   const [showAll, setShowAll] = useState(false);
-  const { candidates } = token;
+  const { store } = props;
+  const { candidates } = props.token;
   const judged = candidates.some(({ masked }) => masked !== null);
   const likely = likelyCandidates(candidates);
   const folded = candidates.length - likely.length;
-  const offer = offerOf(store, 'branch');
-  const branch = (candidate: number): void => store.act({ name: 'branch', token: token.index, candidate });
-  const onBranch = offer?.obstacle === null ? branch : null;
+  const way = wayOn(props);
+  function branchOf(candidate: CandidateView): (() => void) | undefined {
+    const action = way?.actionOf?.(candidate);
+    return action ? () => store.act(action) : undefined;
+  }
   return (
     <>
       <h3>Candidates</h3>
@@ -72,7 +105,7 @@ export function Candidates({ store, token }: { store: Store; token: TokenInspect
         <table class="candidates" aria-label="Candidates">
           <tbody>
             {(showAll ? candidates : likely).map((candidate, rank) => (
-              <Candidate candidate={candidate} rank={rank} judged={judged} onBranch={onBranch} />
+              <Candidate candidate={candidate} rank={rank} judged={judged} branch={branchOf(candidate)} />
             ))}
           </tbody>
         </table>
@@ -86,13 +119,7 @@ export function Candidates({ store, token }: { store: Store; token: TokenInspect
       {candidates.length > 0 && !judged && (
         <p class="quiet">Whether the grammar masked any of these is unknown.</p>
       )}
-      {candidates.length > 0 && offer && (
-        <p class="quiet">
-          {offer.obstacle === null
-            ? 'Click a candidate to continue from it with no grammar.'
-            : `Cannot branch. ${offer.obstacle}`}
-        </p>
-      )}
+      {candidates.length > 0 && way && <p class="quiet">{way.hint}</p>}
     </>
   );
 }

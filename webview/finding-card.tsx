@@ -20,7 +20,8 @@ interface Props {
 }
 
 function WhatIsWrong({ finding }: { finding: Finding }): JSX.Element {
-  const values = wroteAndMeant(finding, HEADLINE_CONTEXT);
+  // The guard's line has a mended fault's two values.
+  const values = !finding.mended && wroteAndMeant(finding, HEADLINE_CONTEXT);
   const statement = <Sentence text={statementOf(finding)} />;
   if (!values) return statement;
   return (
@@ -53,7 +54,7 @@ function Details({ finding, store, isRelated }: Props & { isRelated: boolean }):
           <Message finding={finding} store={store} />
         </p>
       )}
-      {!isRelated && emitted && meant && (
+      {!isRelated && !finding.mended && emitted && meant && (
         <p>
           <Sentence text={`${statementOf(finding)}.`} />
         </p>
@@ -91,7 +92,7 @@ function Proof({ finding, store }: Props): JSX.Element | null {
 export function FindingCard({ finding, all, store }: Props & { all: Finding[] }): JSX.Element {
   const open = store.openFinding === finding.id;
   return (
-    <li class={classes('finding', finding.severity, open && 'open')}>
+    <li class={classes('finding', finding.severity, finding.mended && 'mended', open && 'open')}>
       <div class="headline">
         <Icon name={finding.severity} label={finding.severity} />
         <div class="finding-lines">

@@ -3,6 +3,7 @@ import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { drawnText, REDACTED_STAND_IN } from '../src/view/glyphs';
 import type { Cell, FlowRow, Spot } from '../src/view/model';
+import { drawWords } from './document';
 import { classes, likelihood, percent, UNKNOWN } from './format';
 import { markerOf, type Marker } from './marks';
 import { drawn, drawnRuns, textOf } from './text';
@@ -113,6 +114,7 @@ function Row(props: { row: FlowRow; activeId?: string; atTop: boolean; marker: M
     () => (
       <span class="cells">
         {row.cells.map((cell, nth) => drawCell(cell, cell === active, marks[nth] ?? []))}
+        {drawWords(row.mend?.value)}
       </span>
     ),
     [row, active, marks.join()],
@@ -155,7 +157,7 @@ export function Flow({ store, shown }: TabProps): JSX.Element {
       fetchPage={(page) => connection.ask('flow', { ...scope, ...page })}
       locate={(spot) => connection.ask('locate', { ...scope, spot })}
       move={(spot, step) => connection.ask('move', { ...scope, spot, ...step })}
-      spotOf={(row) => spotOf(row.cells[0])}
+      spotOf={(row) => row.mend?.spot ?? spotOf(row.cells[0])}
       activeId={activeId}
       drawRow={(row, active, atTop) => <Row row={row} activeId={active} atTop={atTop} marker={marker} />}
     />

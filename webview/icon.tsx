@@ -7,6 +7,7 @@ export type IconName =
   | 'warning'
   | 'note'
   | 'pass'
+  | 'shield'
   | 'chevron-left'
   | 'chevron-right'
   | 'chevron-down'

@@ -69,7 +69,7 @@ function Details({ inspection, store }: { inspection: Inspection; store: Store }
         </p>
       )}
       {token?.gap && <GapNote gap={token.gap} />}
-      {token && !token.redacted && <Candidates store={store} token={token} />}
+      {token && !token.redacted && <Candidates store={store} token={token} isInCall={tool !== null} />}
       {token && <RefusedToken token={token} />}
       {token && <MaskingRule token={token} />}
       {token && !token.redacted && (

@@ -8,6 +8,7 @@ import { Store } from './store';
 import './styles/index.css';
 import { readingLabel } from '../src/view/overview';
 import { announcement, Findings } from './findings';
+import { GuardLine } from './guard-line';
 import { Header } from './header';
 import { useRedraw } from './hooks';
 import { Icon } from './icon';
@@ -57,6 +58,7 @@ function App({ store }: { store: Store }): JSX.Element {
         <div class="turn">
           <div class="summary">
             {overview && <Header store={store} overview={overview} />}
+            {shown?.turn.guard && <GuardLine key={shown.id} store={store} guard={shown.turn.guard} />}
             {shown && <Findings store={store} shown={shown} />}
           </div>
           {problem && (

@@ -27,14 +27,14 @@ function commandFor(store: Store, event: KeyboardEvent): (() => void) | undefine
     if (key === 'f') return focusSearch;
     if (key === 'a' && within('.token-list')) return () => selectAll(store);
     // Text that is selected in the ordinary way is copied in the ordinary way.
-    const ordinary = within('input') || getSelection()?.isCollapsed === false;
+    const ordinary = within('input, textarea') || getSelection()?.isCollapsed === false;
     return key === 'c' && !ordinary ? () => void copySelection(store, 'text') : undefined;
   }
   if (event.key === 'F8') return () => seeker.toFinding(direction);
   if (event.key === 'F7') return () => seeker.toCall(direction);
   if (event.key === 'F3') return store.state.search === '' ? focusSearch : () => finder.next(direction);
-  if (within('input, select')) return undefined;
-  if (event.key.startsWith('Arrow') && !within('.token-list, [role=menu], [role=tree], textarea')) {
+  if (within('input, select, textarea')) return undefined;
+  if (event.key.startsWith('Arrow') && !within('.token-list, [role=menu], [role=tree]')) {
     const list = document.querySelector<HTMLElement>('.token-list');
     const isSideways = event.key === 'ArrowLeft' || event.key === 'ArrowRight';
     // Up and down scroll the inspector.

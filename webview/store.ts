@@ -49,6 +49,8 @@ export class Store implements TimelineState {
   private pulling = false;
   private stale = false;
   private revealed: { turn: TurnId | null; spot: Spot } | null = null;
+  /** The spot, as JSON, at which the turn on show has stopped. */
+  private stoppedAt: string | null = null;
   private noticeTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(private readonly host: Host) {
@@ -264,6 +266,7 @@ export class Store implements TimelineState {
       this.notify(`${TURN_GONE} This is the newest.`);
     }
     if (id !== null && id !== state.shown) {
+      this.stoppedAt = null;
       Object.assign(state, {
         shown: id,
         selection: null,
@@ -276,6 +279,7 @@ export class Store implements TimelineState {
       this.openFinding = null;
     }
     this.applyReveal(state, overview);
+    const resumes = this.applyBreakpoint(state, overview);
 
     if (turn && !state.selectedByUser) {
       const isFirst = state.selection === null;
@@ -297,6 +301,24 @@ export class Store implements TimelineState {
     this.update(state);
     this.finder.refresh();
     void this.story.refresh();
+    if (resumes) this.pickTurn(null);
+  }
+
+  /** A turn that stops is shown at its fault, and stays on show. True once it has gone on, so that the run is followed again. */
+  private applyBreakpoint(state: ViewState, { id, turn }: Overview): boolean {
+    const { breakpoint, outcome } = turn?.guard ?? {};
+    if (breakpoint) {
+      const { spot } = breakpoint;
+      state.picked = id;
+      if (this.stoppedAt === JSON.stringify(spot)) return false;
+      this.stoppedAt = JSON.stringify(spot);
+      Object.assign(state, { selection: spot, rangeStart: null, selectedByUser: true, following: false });
+      state.tab = 'flow';
+      this.jump = spot && { to: spot, align: 'center' };
+    }
+    if (this.stoppedAt === null || outcome === null) return false;
+    this.stoppedAt = null;
+    return true;
   }
 
   private applyReveal(state: ViewState, { id }: Overview): void {

@@ -13,6 +13,7 @@ const MAX_DEPTH = 4;
 const MARK_NAMES = {
   error: 'error',
   warning: 'warning',
+  shield: 'mended',
   check: 'no fault',
   live: 'running',
   dash: 'no verdict',

@@ -51,7 +51,7 @@ function Groups(props: {
   const { groups, chosen, choose } = props;
   return (
     <div class="story-groups" role="group" aria-label="Kinds of fault">
-      {groups.map(({ key, label, severity }) => (
+      {groups.map(({ key, label, severity, mended }) => (
         <button
           key={key}
           class="story-row"
@@ -59,7 +59,7 @@ function Groups(props: {
           title={`${label}. Click to show only these turns.`}
           onClick={() => choose(key === chosen ? null : key)}
         >
-          <Icon name={severity} label={severity} />
+          <Icon name={mended ? 'shield' : severity} label={mended ? 'mended' : severity} />
           <span class="story-text">
             <Sentence text={label} />
           </span>

@@ -51,7 +51,7 @@ function stepFor(key: string, screen: number): Step | undefined {
 export function TokenList<Row>(props: Props<Row>): JSX.Element {
   const { store, shown, count, scope } = props;
   const { selection, following } = store.state;
-  const live = shown.turn.status.kind === 'live' && !store.reading;
+  const live = shown.turn.status.kind === 'live' && !store.reading && !shown.turn.guard;
   const list = useRef<HTMLDivElement>(null);
   const redraw = useRedraw();
   const cache = useMemo(() => new PageCache(props.fetchPage, redraw), [scope]);

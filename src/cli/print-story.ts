@@ -14,7 +14,7 @@ export function storyLines(turn: StoryTurn): Blocks {
   const facts = [
     turn.side !== null && 'side request',
     ...rows.flatMap(({ kind, tag, time, text }) => [
-      kind !== 'result' && tag,
+      kind !== 'result' && kind !== 'fault' && tag,
       time,
       kind === 'aside' && text,
     ]),

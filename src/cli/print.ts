@@ -39,7 +39,7 @@ function findingsPart(turn: AnalysedTurn, inRun: boolean): Part {
   const { mark, text } = calmLine(describeStatus(turn), turn.text !== '', turn.unchecked.length === 0);
   const calm = line(mark === 'warning' ? toned(mark, text) : text);
   const notes = inRun ? [] : [...turn.unchecked, ...turn.notes].map(noteLine);
-  const guard = guardDocument(turn.guard, turn.findings);
+  const guard = guardDocument(turn);
   return ({ findings, told }) =>
     indentedText(
       inRun && told && storyLines(told),

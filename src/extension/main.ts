@@ -8,6 +8,7 @@ import { Restarts } from './connection/restart';
 import { Servers } from './connection/servers';
 import { TranslationOffer } from './connection/translation-offer';
 import { checkSetUp } from './doctor/command';
+import { registerGuard } from './guard/register';
 import { command, notify } from './notify';
 import { registerWaysIn } from './opening/register';
 import { isExportableRow, ReportExporter } from './report/export-report';
@@ -74,6 +75,7 @@ export function activate(context: vscode.ExtensionContext): void {
     choices.onDidChange(() => analyses.applyOptions()),
     tree,
     new StatusBar(connection, analyses),
+    registerGuard({ storage: context.globalStorageUri.fsPath, connection, analyses, choices, panels }),
     showAppliedFields(connection),
     new Housekeeping(context.globalStorageUri.fsPath, connection, actions.board, () => tree.refresh()),
     ...registerStorageCommands(context.globalStorageUri.fsPath, connection, tree),

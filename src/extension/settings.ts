@@ -4,6 +4,7 @@ import { isAbsolute, join, resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { errorMessage } from '../base/failure';
 import { asCount, asString } from '../base/json';
+import { GUARD_MODES, type GuardMode } from '../trace/guard-records';
 import { ActionableError, openSetting } from './notify';
 
 function read(name: string): unknown {
@@ -53,17 +54,27 @@ export function otlpAddress(): string | undefined {
   return address;
 }
 
-/** Whether the user has set it, either way. */
-export function hasChosenTranslation(): boolean {
-  return (
-    vscode.workspace.getConfiguration('tokenscope').inspect('proxy.translate')?.globalValue !== undefined
-  );
+export function guardMode(): GuardMode {
+  const mode = GUARD_MODES.find((one) => one === read('proxy.guard'));
+  if (mode === undefined) throw invalid('proxy.guard', `one of ${GUARD_MODES.join(', ')}`);
+  return mode;
 }
 
-export async function turnOnTranslation(): Promise<void> {
+/** The settings that Tokenscope offers to change. */
+interface Offered {
+  'proxy.translate': boolean;
+  'proxy.guard': GuardMode;
+}
+
+/** Whether the user has set it, to any value. */
+export function hasChosen(name: keyof Offered): boolean {
+  return vscode.workspace.getConfiguration('tokenscope').inspect(name)?.globalValue !== undefined;
+}
+
+export async function choose<Name extends keyof Offered>(name: Name, value: Offered[Name]): Promise<void> {
   await vscode.workspace
     .getConfiguration('tokenscope')
-    .update('proxy.translate', true, vscode.ConfigurationTarget.Global);
+    .update(name, value, vscode.ConfigurationTarget.Global);
 }
 
 export function analysisTimeoutSeconds(): number {

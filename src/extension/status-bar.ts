@@ -103,7 +103,7 @@ export class StatusBar implements vscode.Disposable {
 
   private renderConnected(proxy: ProxyStatus): void {
     const summaries = (this.live?.analysis.turns ?? []).flatMap(({ summary }) => summary ?? []);
-    const findings = summaries.reduce((sum, { headlines }) => sum + headlines.length, 0);
+    const findings = summaries.flatMap(({ headlines }) => headlines);
     const speed =
       summaries.findLast(({ tokensPerSecond }) => tokensPerSecond !== null)?.tokensPerSecond ?? null;
     const unanalysed = this.live?.analysis.problem ?? null;
@@ -111,9 +111,9 @@ export class StatusBar implements vscode.Disposable {
     const parts = [serverName(proxy)];
     if (speed !== null) parts.push(speedText(speed));
     if (proxy.problem !== null) parts.push('recording problem');
-    const outcome = unanalysed === null ? plural(findings, 'finding') : 'not analysed';
+    const outcome = unanalysed === null ? plural(findings.length, 'finding') : 'not analysed';
 
-    this.item.text = `$(pulse) ${parts.join(' · ')} · ${findings > 0 ? '$(warning) ' : ''}${outcome}`;
+    this.item.text = `$(pulse) ${parts.join(' · ')} · ${findings.some(({ mended }) => !mended) ? '$(warning) ' : ''}${outcome}`;
     this.item.accessibilityInformation = {
       label: `Tokenscope: connected to ${parts.join(', ')}, ${outcome}`,
     };

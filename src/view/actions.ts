@@ -2,10 +2,12 @@
 import * as v from 'valibot';
 import { count, text } from '../trace/fields';
 import { FIX_SCHEMA } from '../trace/fix';
+import { DECISION_SCHEMA } from '../trace/guard-records';
 import type { Choices } from './choices';
 import { type Fix, isApplicable } from './fixes';
 import type { TurnId } from './turn-source';
 
+export type { Decision } from '../trace/guard-records';
 export { NO_REQUEST } from '../turn/askable';
 
 export interface ActionTraits {
@@ -57,6 +59,8 @@ const ACTIONS = {
   },
   /** Has the proxy set a remedy's fields. */
   apply: { input: { fix: v.pipe(FIX_SCHEMA, v.check(isApplicable)) }, noTask: true },
+  /** Answers the breakpoint at which the turn waits. */
+  decide: { input: { decision: DECISION_SCHEMA }, noTask: true },
   openRequest: { input: { request: text }, noTask: true },
   compare: { noTask: true, menuTitle: 'Compare with…' },
   runElsewhere: { needs: 'request', noTask: true, menuTitle: 'Run on another server…' },
@@ -105,4 +109,6 @@ export interface HostState {
   proxy?: { address: string; paused: boolean };
   /** The fields that the running proxy sets on each request. */
   applied?: Fix[];
+  /** The turns that the running proxy holds at a breakpoint. */
+  waiting?: TurnId[];
 }

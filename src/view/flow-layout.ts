@@ -3,6 +3,8 @@ import type { AnalysedTurn } from '../turn/types';
 import type { Span } from '../dialects/types';
 import { lastWhere } from './bisect';
 import { atEnd, fillRow, KEY_REACH, type Band, type Cursor, type FilledRow, type Slot } from './flow-row';
+import { changedValues } from './changed-values';
+import { contrast } from './headline';
 import type { Cell, Finding, FlowRow, Spot } from './model';
 import { cutRuns, findingsNear, gravest, severityAt, standInFor } from './runs';
 import { wordStarts } from './words';
@@ -15,6 +17,8 @@ type SpanCopy = Omit<Span, 'path'> & { argument: Span['path'][number] | undefine
 
 export class FlowLayout {
   private starts: Cursor[] = [];
+  /** The rows that show a mended value under its faulty one, each with the row of tokens that it follows. */
+  private mends: { after: number; row: FlowRow }[] = [];
   private lastSpans: SpanCopy[] = [];
   private settledSpans = 0;
   private layout: number;
@@ -28,7 +32,7 @@ export class FlowLayout {
   }
 
   get rowCount(): number {
-    return this.starts.length;
+    return this.starts.length + this.mends.length;
   }
 
   update(turn: AnalysedTurn): void {
@@ -48,9 +52,35 @@ export class FlowLayout {
 
     this.settledSpans = Math.max(0, turn.spans.length - UNSETTLED_SPANS);
     this.lastSpans = turn.spans.slice(this.settledSpans).map((span) => ({ ...span, argument: span.path[0] }));
+    this.mends = this.mendRows();
   }
 
   rows(first: number, count: number): FlowRow[] {
+    const mends = this.mends.map(({ after, row }, nth) => ({ at: after + 1 + nth - first, row }));
+    const rows = this.tokenRows(first - mends.filter(({ at }) => at < 0).length, count);
+    for (const { at, row } of mends) if (at >= 0 && at < count) rows.splice(at, 0, row);
+    return rows.slice(0, count);
+  }
+
+  rowOf(spot: Spot): number {
+    const row = this.tokenRowOf(spot);
+    return row + this.mends.filter(({ after }) => after < row).length;
+  }
+
+  private mendRows(): FlowLayout['mends'] {
+    const label = this.turn.guard?.breakpoint ? 'the mend' : 'mended';
+    return changedValues(this.turn).map(({ spot, wrote, now }) => {
+      const [, value] = contrast(
+        wrote,
+        now,
+        now.length <= this.columns ? this.columns : Math.floor(this.columns / 2),
+      );
+      const row: FlowRow = { band: 'mended', label, opens: true, cells: [], mend: { spot, value } };
+      return { after: this.tokenRowOf(spot), row };
+    });
+  }
+
+  private tokenRows(first: number, count: number): FlowRow[] {
     const starts = this.starts.slice(first, first + count);
     const from = starts[0] ?? START;
     const to = this.starts[first + count] ?? { token: Infinity, offset: Infinity };
@@ -66,7 +96,7 @@ export class FlowLayout {
     });
   }
 
-  rowOf(spot: Spot): number {
+  private tokenRowOf(spot: Spot): number {
     const { token, offset } = this.resolve(spot);
     const row = lastWhere(this.starts, (start) =>
       token === null || start.token === token ? start.offset <= offset : start.token < token,
@@ -76,7 +106,7 @@ export class FlowLayout {
 
   /** Stops at either end of the turn. */
   move(spot: Spot, rows: number, cells: number): Spot | null {
-    const row = this.rowOf(spot);
+    const row = this.tokenRowOf(spot);
     const slots = this.filled(row)?.slots ?? [];
     const { token, offset } = this.resolve(spot);
     const found = slots.findIndex((slot) =>
@@ -91,7 +121,7 @@ export class FlowLayout {
       const column = slots[at]?.column ?? 0;
       const others = this.filled(row + rows)?.slots;
       if (others) target = others.findLast((slot) => slot.column <= column);
-      else target = rows < 0 ? this.filled(0)?.slots[0] : this.filled(this.rowCount - 1)?.slots.at(-1);
+      else target = rows < 0 ? this.filled(0)?.slots[0] : this.filled(this.starts.length - 1)?.slots.at(-1);
     }
     return target ? { token: target.token?.index ?? null, offset: target.start } : null;
   }

@@ -3,6 +3,7 @@ import type { Cause, Delivery, Finding, Note, Origin, SentDelta, Severity } from
 import type { SpanKind } from '../dialects/types';
 import type { GrammarPlace, GrammarState, Refusal } from '../grammar/types';
 import type { GrammarTrigger } from '../trace/records';
+import type { Blocks, Words } from './document';
 import type { TurnId } from './turn-source';
 
 export type { FaultGroup, Story, StoryCall, StoryFault, StoryTurn } from '../conversation/story';
@@ -56,6 +57,37 @@ export interface TurnOverview {
   textLength: number;
   /** No token is known, so the player and the selection go by words. */
   byWords: boolean;
+  guard: GuardView | null;
+}
+
+export interface GuardView {
+  /** `null` while the reply is held. */
+  outcome: 'mended' | 'unmended' | null;
+  headline: Words;
+  steps: Blocks;
+  breakpoint: BreakpointView | null;
+}
+
+export interface BreakpointView {
+  /** When the guard goes on by itself, in ISO 8601. */
+  until: string;
+  hasMend: boolean;
+  offer: Words;
+  /** Why the last attempt was no mend. */
+  problem: string | null;
+  /** The fault to decide on. */
+  spot: Spot | null;
+  values: EditableValue[];
+}
+
+export interface EditableValue {
+  call: number;
+  /** The `id` of the fault in it. */
+  finding: string;
+  label: string;
+  text: string;
+  /** The JSON before and after a string; `null` where `text` is the JSON of all the arguments. */
+  around: [string, string] | null;
 }
 
 export interface TurnChoice {
@@ -68,7 +100,7 @@ export interface TurnChoice {
   live: boolean;
 }
 
-export type BandKind = 'reasoning' | 'answer' | 'marker' | 'call' | 'argument';
+export type BandKind = 'reasoning' | 'answer' | 'marker' | 'call' | 'argument' | 'mended';
 
 export interface FlowRow {
   band: BandKind;
@@ -76,6 +108,8 @@ export interface FlowRow {
   /** The band starts on this row. */
   opens: boolean;
   cells: Cell[];
+  /** In place of cells: the value that replaces the one at this spot, on the row above. */
+  mend?: { spot: Spot; value: Words };
 }
 
 /** One row's share of a token, of a gap, or of text that has no tokens. */

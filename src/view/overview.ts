@@ -2,23 +2,16 @@
 import { capitalised } from '../base/quote';
 import { BAD_OUTCOMES } from '../turn/summary';
 import type { AnalysedTurn } from '../turn/types';
-import { SERVER_NAMES, type EndRecord, type GrammarSource, type ServerRecord } from '../trace/records';
+import { SERVER_NAMES, type EndRecord, type ServerRecord } from '../trace/records';
 import type { TurnChoice, TurnOverview } from './model';
 import type { SurpriseProfile } from './surprise';
+import { GRAMMAR_ORIGINS } from './texts';
 import { goesByWords } from './words';
 import type { TurnSource } from './turn-source';
 import { isHeadlineFault } from './faults';
+import { describeGuard } from './guard';
 
 const MAX_FINDINGS = 500;
-
-export const GRAMMAR_ORIGINS: Record<GrammarSource, string> = {
-  'earlier-turn': 'an earlier turn',
-  request: 'the request',
-  log: 'the log',
-  slots: '/slots',
-  verbose: '__verbose',
-  attached: 'an attached file',
-};
 
 const ENDINGS: Record<EndRecord['reason'], string> = {
   complete: 'Ended',
@@ -39,8 +32,9 @@ function describeGrammar({ grammar }: AnalysedTurn): string {
   return grammar.text === '' ? 'no grammar' : `grammar from ${GRAMMAR_ORIGINS[grammar.source]}`;
 }
 
-export function describeStatus({ end, outcome }: AnalysedTurn): TurnOverview['status'] {
+export function describeStatus({ end, outcome, guard }: AnalysedTurn): TurnOverview['status'] {
   if (!end) return { kind: 'live', text: 'Live' };
+  if (guard?.outcome === null) return { kind: 'live', text: 'Held' };
   if (!outcome) return { kind: 'ended', text: 'Log' };
   if (end.reason !== 'complete') return { kind: 'cut', text: ENDINGS[end.reason] };
   const bad = BAD_OUTCOMES[outcome];
@@ -84,6 +78,7 @@ export function describeTurn(turn: AnalysedTurn, flowRows: number, surprise: Sur
     cannotAsk: turn.cannotAsk,
     textLength: turn.text.length,
     byWords: goesByWords(turn),
+    guard: describeGuard(turn),
   };
 }
 

@@ -96,6 +96,7 @@ export function snapshotSource({ title, ids, turns, story, results, chunks }: Sn
       return {
         ...packed.turn,
         end,
+        guard: packed.turn.guard?.outcome === null ? null : packed.turn.guard,
         grammar: packed.turn.grammar && {
           ...packed.turn.grammar,
           text: pooledText(chunks, packed.grammarText),

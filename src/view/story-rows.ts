@@ -3,7 +3,7 @@ import { formatCount, plural } from '../base/quote';
 import { BAD_OUTCOMES } from '../turn/summary';
 import type { Story, StoryCall, StoryFault, StoryTurn } from './model';
 
-export type RowMark = 'error' | 'warning' | 'check' | 'live' | 'dash';
+export type RowMark = 'error' | 'warning' | 'shield' | 'check' | 'live' | 'dash';
 
 export interface StoryRow {
   kind: 'asked' | 'step' | 'result' | 'fault' | 'aside' | 'fold';
@@ -58,8 +58,10 @@ export function firstFaulty({ turns }: Story): StoryTurn | undefined {
 }
 
 function markOf({ outcome }: StoryTurn, faults: StoryFault[], failed: boolean | null): RowMark {
-  if (faults.some(({ severity }) => severity === 'error')) return 'error';
-  if (faults.length > 0 || (outcome !== null && outcome in BAD_OUTCOMES)) return 'warning';
+  const unmended = faults.filter(({ mended }) => !mended);
+  if (unmended.some(({ severity }) => severity === 'error')) return 'error';
+  if (unmended.length > 0 || (outcome !== null && outcome in BAD_OUTCOMES)) return 'warning';
+  if (faults.length > 0) return 'shield';
   if (outcome === null) return 'live';
   return failed ? 'dash' : 'check';
 }
@@ -77,7 +79,7 @@ export function resultHint({ failed, result }: StoryCall): string {
 }
 
 function faultRow(fault: StoryFault): Row {
-  return { kind: 'fault', text: fault.message, fault };
+  return { kind: 'fault', text: fault.message, fault, ...(fault.mended && { tag: 'mended' }) };
 }
 
 function cacheRow({ prompt, reused, milliseconds }: NonNullable<StoryTurn['cache']>): Row {

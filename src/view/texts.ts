@@ -1,9 +1,18 @@
 /** The turn's long texts, and what is marked in each. */
 import type { AnalysedTurn } from '../turn/types';
 import type { GrammarInfo, TextName } from './model';
-import { GRAMMAR_ORIGINS } from './overview';
+import type { GrammarSource } from '../trace/records';
 import { parsedSide, rawMarks } from './sides';
 import type { Mark } from './text-rows';
+
+export const GRAMMAR_ORIGINS: Record<GrammarSource, string> = {
+  'earlier-turn': 'an earlier turn',
+  request: 'the request',
+  log: 'the log',
+  slots: '/slots',
+  verbose: '__verbose',
+  attached: 'an attached file',
+};
 
 const MAX_TRIGGERS = 50;
 const MAX_TRIGGER_LENGTH = 2000;

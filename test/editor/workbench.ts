@@ -79,7 +79,13 @@ export async function startWorkbench({ settings, ...options }: EditorOptions = {
   cleanUpLater(() => stopProxy(port));
   const editor = await startEditor({
     ...options,
-    settings: { 'tokenscope.proxy.port': port, 'tokenscope.captures.folder': captures, ...settings },
+    settings: {
+      'tokenscope.proxy.port': port,
+      'tokenscope.captures.folder': captures,
+      // Once it is set, no offer of it covers the timeline.
+      'tokenscope.proxy.guard': 'off',
+      ...settings,
+    },
   });
   openPage = editor.page;
   const ui = parts(editor);

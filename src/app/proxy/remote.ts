@@ -3,14 +3,17 @@ import { askJson, patience, Refusal } from '../../backends/client';
 import { proxyAt } from '../../proxy/control/client';
 
 export {
+  decideTurn,
   pauseProxy,
   type ProxyStatus,
   proxyStatus,
   setProxyFields,
   setProxyFixes,
+  setProxyGuard,
   stopProxy,
   watchProxy,
 } from '../../proxy/control/client';
+export type { GuardSetting } from '../../proxy/control/protocol';
 
 /**
  * Why an agent would get HTTP 502 from the proxy on that port, if it would. A proxy keeps the environment that it started

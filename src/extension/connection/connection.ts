@@ -3,17 +3,21 @@ import { mkdir, readFile, rmdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import {
+  decideTurn,
   pauseProxy,
   proxyStatus,
   setProxyFields,
   setProxyFixes,
+  setProxyGuard,
   stopProxy,
   watchProxy,
+  type GuardSetting,
   type ProxyStatus,
 } from '../../app/proxy/remote';
 import { errorMessage } from '../../base/failure';
 import { asCount, type JsonObject } from '../../base/json';
 import { createCapture } from '../../app/capture-folders';
+import { isSameTurn } from '../../app/captures';
 import { ActionableError, notify, openSetting, runCommand, type Actions } from '../notify';
 import {
   capturesBudgetBytes,
@@ -25,6 +29,7 @@ import {
   translates,
 } from '../settings';
 import type { Fix } from '../../trace/fix';
+import type { Decision } from '../../trace/guard-records';
 import { SavedFixes } from './saved-fixes';
 import { isPortTaken, launchProxy, waitForRelease } from './proxy-process';
 
@@ -44,6 +49,8 @@ export class Connection implements vscode.Disposable {
   /** Names the proxy that was last stopped on purpose, so that other windows do not report a crash. */
   private readonly stopMarker: string;
   private readonly savedFixes: SavedFixes;
+  /** An answer that was overtaken by a later one must not hide a breakpoint. */
+  private readonly checks = { asked: 0, answered: 0 };
   private unwatch: (() => void) | null = null;
 
   constructor(private readonly context: vscode.ExtensionContext) {
@@ -136,6 +143,18 @@ export class Connection implements vscode.Disposable {
     await this.recheck(proxy);
   }
 
+  async setGuard(setting: GuardSetting): Promise<void> {
+    const proxy = await this.required();
+    await setProxyGuard(proxy.port, setting);
+    await this.recheck(proxy);
+  }
+
+  /** Answers the breakpoint at which the turn in this file waits. */
+  async decide(file: string, decision: Decision): Promise<void> {
+    const { port, breakpoints } = await this.required();
+    await decideTurn(port, breakpoints.find((waiting) => isSameTurn(waiting, file)) ?? file, decision);
+  }
+
   async stop(): Promise<void> {
     const { proxy } = this;
     if (proxy === null) return;
@@ -193,11 +212,14 @@ export class Connection implements vscode.Disposable {
   /** Another window may have paused the recording or applied a remedy, and a problem may be over. */
   private async recheck(status: ProxyStatus): Promise<void> {
     const known = status.problem;
+    const serial = ++this.checks.asked;
     const now = await proxyStatus(status.port);
-    if (now?.pid !== status.pid || this.proxy !== status) return;
+    if (now?.pid !== status.pid || this.proxy !== status || serial < this.checks.answered) return;
+    this.checks.answered = serial;
     // A problem that was reported while the answer was on its way is newer than the answer.
     const solved = known !== null && status.problem === known && now.problem === null;
-    const shown = ({ paused, set, fixes }: ProxyStatus): string => JSON.stringify([paused, set, fixes]);
+    const shown = ({ paused, set, fixes, guard, mends, breakpoints }: ProxyStatus): string =>
+      JSON.stringify([paused, set, fixes, guard, mends, breakpoints]);
     const changed = solved || shown(now) !== shown(status);
     Object.assign(status, { set: undefined }, now, { problem: solved ? null : status.problem });
     if (changed) this.changed.fire();

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { notify } from '../notify';
 import { withCancel } from '../progress';
-import { turnOnTranslation } from '../settings';
+import { choose } from '../settings';
 import type { CapturePanels } from '../timeline/capture-panels';
 import type { Connection } from './connection';
 
@@ -29,7 +29,7 @@ export class Restarts {
   async withTranslation(): Promise<void> {
     this.accepted = true;
     try {
-      await turnOnTranslation();
+      await choose('proxy.translate', true);
       await this.restart();
     } finally {
       this.accepted = false;

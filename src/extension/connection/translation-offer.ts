@@ -1,8 +1,7 @@
 /** Offers `tokenscope.proxy.translate` at the first turn that has only text for lack of it. */
-import { mkdir, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { isFirstTime } from '../first-time';
 import { notify } from '../notify';
-import { hasChosenTranslation } from '../settings';
+import { hasChosen } from '../settings';
 import { needsTranslation } from '../../app/proxy/text-only';
 
 export class TranslationOffer {
@@ -14,25 +13,15 @@ export class TranslationOffer {
   ) {}
 
   async consider(trace: string): Promise<void> {
-    if (this.settled || hasChosenTranslation()) return;
+    if (this.settled || hasChosen('proxy.translate')) return;
     // The turn may have been deleted already.
     if (!(await needsTranslation(trace).catch(() => false))) return;
     this.settled = true;
-    if (!(await this.claim())) return;
+    if (!(await isFirstTime(this.storage, 'offered-translation'))) return;
     notify(
       'info',
       "This agent's API gets only text from the server. To show its tokens live, the proxy can ask the chat route and translate the replies. It restarts when the agent is idle, on a new capture.",
       { 'Show Tokens Live': this.accept, 'No, Thanks': () => undefined },
     );
-  }
-
-  /** Every window hears of the turn at once, and only one can create the file. */
-  private claim(): Promise<boolean> {
-    return mkdir(this.storage, { recursive: true, mode: 0o700 })
-      .then(() => writeFile(join(this.storage, 'offered-translation'), '', { flag: 'wx' }))
-      .then(
-        () => true,
-        () => false,
-      );
   }
 }

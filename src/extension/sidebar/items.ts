@@ -21,7 +21,10 @@ function joined(...parts: (string | false | null)[]): string {
   return plainText(parts.filter((part) => typeof part === 'string').join(' · '));
 }
 
-function gravestIcon(headlines: readonly Headline[], otherwise: string): vscode.ThemeIcon {
+function gravestIcon(all: readonly Headline[], otherwise: string): vscode.ThemeIcon {
+  const headlines = all.filter(({ mended }) => !mended);
+  if (headlines.length === 0 && all.length > 0)
+    return new vscode.ThemeIcon('shield', new vscode.ThemeColor('charts.green'));
   if (headlines.some(({ severity }) => severity === 'error')) {
     return new vscode.ThemeIcon('error', new vscode.ThemeColor('problemsErrorIcon.foreground'));
   }
@@ -78,9 +81,11 @@ function turnItem(node: TurnNode): vscode.TreeItem {
   const kept = stored && isKept(node.row.file);
   // In front, since a narrow side bar cuts off the description.
   const label = `${kept ? '★ ' : ''}${node.index + 1}. ${title}`;
+  const isMended = headlines.some(({ mended }) => mended);
   const description = joined(
+    isMended && 'mended',
     headlines.length > 0 && plural(headlines.length, 'finding'),
-    bad ?? null,
+    !isMended && (bad ?? null),
     tokenCount > 0 && plural(tokenCount, 'token'),
     live && 'live',
   );

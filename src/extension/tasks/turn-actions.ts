@@ -95,6 +95,7 @@ export class TurnActions implements vscode.Disposable {
         if (choice !== undefined) await this.askAt(url, { name, ...choice }, target);
       }),
     apply: ({ fix }) => this.apply(fix),
+    decide: ({ decision }, { file }) => this.setup.connection.decide(file, decision),
     openRequest: ({ request }) => showRequest(request),
     compare: (_action, target) => runOnTurn('tokenscope.compare', target),
     runElsewhere: (_action, target) => runOnTurn('tokenscope.runOnAnotherServer', target),

@@ -93,9 +93,10 @@ export class TimelinePanel {
   private postHostState(): void {
     const { board } = this.services.actions;
     const shown = resolve(this.subject.path);
+    const isShown = (file: string): boolean => file === shown || dirname(file) === shown;
     const tasks = board
       .list()
-      .filter(({ target }) => target.file === shown || dirname(target.file) === shown)
+      .filter(({ target }) => isShown(target.file))
       .map(({ target, state }) => ({ ...state, turn: turnId(target.file, target.turn) }));
     const choices = this.services.choices.of(this.subject.path);
     const running = this.services.connection.proxy;
@@ -103,9 +104,10 @@ export class TimelinePanel {
       running?.out === resolve(this.subject.path)
         ? { address: proxyAddress(running.port), paused: running.paused }
         : undefined;
+    const waiting = running?.breakpoints.filter(isShown).map((file) => turnId(file));
     this.post({
       type: 'host',
-      state: { actions: ACTION_NAMES, tasks, choices, proxy, applied: running?.fixes },
+      state: { actions: ACTION_NAMES, tasks, choices, proxy, applied: running?.fixes, waiting },
     });
   }
 

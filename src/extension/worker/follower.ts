@@ -6,6 +6,7 @@ import type { FromWorker, Place, ToWorker, Headline, TurnRow } from './protocol'
 import { indexOfTurn, type TurnSource } from '../../view/turn-source';
 import type { TurnSummary } from '../../turn/types';
 import { isHeadlineFault } from '../../view/faults';
+import { isMendable } from '../../view/guard';
 
 const BUSY_POLL_MS = 30;
 const IDLE_POLL_MS = 150;
@@ -24,18 +25,19 @@ function toRow(place: Omit<TurnRow, 'summary'>, summary: TurnSummary | null): Tu
   const { findings, ...rest } = summary;
   const headlines = findings
     .filter(isHeadlineFault)
-    .map(({ id, rule, severity, cause, proven, message, advice, token, range }): Headline => ({
+    .map(({ id, rule, severity, cause, proven, mended, message, advice, token, range }): Headline => ({
       id,
       rule,
       severity,
       cause,
       proven,
+      mended,
       message,
       advice,
       token,
       range,
     }));
-  return { ...place, summary: { ...rest, headlines } };
+  return { ...place, summary: { ...rest, headlines, isMendable: isMendable(summary) } };
 }
 
 /** Lists a transcript's turns for the side bar and the status bar, sending only what has changed. */

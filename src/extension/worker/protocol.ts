@@ -24,7 +24,7 @@ export type Place = v.InferOutput<typeof PLACE>;
 
 export type Headline = Pick<
   Finding,
-  'id' | 'rule' | 'severity' | 'cause' | 'proven' | 'message' | 'advice' | 'token' | 'range'
+  'id' | 'rule' | 'severity' | 'cause' | 'proven' | 'mended' | 'message' | 'advice' | 'token' | 'range'
 >;
 
 export interface TurnRow {
@@ -33,7 +33,7 @@ export interface TurnRow {
   /** Which of that file's turns it is. */
   turn: number;
   /** `null` until the turn has been analysed. */
-  summary: (Omit<TurnSummary, 'findings'> & { headlines: Headline[] }) | null;
+  summary: (Omit<TurnSummary, 'findings'> & { headlines: Headline[]; isMendable: boolean }) | null;
 }
 
 const view = count;

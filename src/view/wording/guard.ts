@@ -1,14 +1,17 @@
 /** What the guard did with a turn, in words. */
-import type { ClientCall } from '../../apis/message';
-import { asObject, parseJson } from '../../base/json';
+import type { ClientMessage } from '../../apis/message';
 import { plural, quote } from '../../base/quote';
 import type { Mend } from '../../trace/records';
 import type { Guarded } from '../../turn/guarded';
-import type { Finding } from '../../turn/types';
+import type { AnalysedTurn } from '../../turn/types';
+import { changedValues } from '../changed-values';
 import { type Blocks, line, list, quiet, toned, type Words } from '../document';
+import { contrast } from '../headline';
 
 const LONGEST = 200;
 const MOST_CALLS = 3;
+/** How many characters are shown on each side of a change. */
+const CONTEXT = 48;
 
 const STEPS: Readonly<Record<Mend, string>> = {
   rewrite: 'The guard rewrote the request that the server had refused',
@@ -19,23 +22,27 @@ const STEPS: Readonly<Record<Mend, string>> = {
   refuse: 'You refused the call',
 };
 
-/** The value that took a faulty one's place, where just one call can hold it. */
-export function mendedValue({ tool, argument }: Finding, calls: readonly ClientCall[]): string | undefined {
-  const [call, other] = calls.filter(({ name }) => name === tool);
-  const value = call && !other && argument !== null && asObject(parseJson(call.arguments))?.[argument];
-  return typeof value === 'string' ? value : undefined;
+function contentOf(message: ClientMessage | null): string {
+  const calls = message?.calls ?? [];
+  if (calls.length === 0) return message?.content.trim() ? 'an answer' : 'no call';
+  const shown = calls.slice(0, MOST_CALLS).map((call) => quote(`${call.name} ${call.arguments}`, LONGEST));
+  return shown.join(', ') + (calls.length > MOST_CALLS ? `, and ${calls.length - MOST_CALLS} more` : '');
 }
 
-function whatChanged({ delivered }: Guarded, findings: readonly Finding[]): string {
-  const calls = delivered?.calls ?? [];
-  const fault = findings.find(({ mended, under }) => mended && under === null);
-  const value = fault && mendedValue(fault, calls);
-  if (fault?.emitted && value !== undefined && value !== fault.emitted)
-    return `wrote ${quote(fault.emitted, LONGEST)}; the agent got ${quote(value, LONGEST)}.`;
-  if (calls.length === 0) return `the agent got ${delivered?.content.trim() ? 'an answer' : 'no call'}.`;
-  const shown = calls.slice(0, MOST_CALLS).map((call) => quote(`${call.name} ${call.arguments}`, LONGEST));
-  const more = calls.length > MOST_CALLS ? `, and ${calls.length - MOST_CALLS} more` : '';
-  return `the agent got ${shown.join(', ')}${more}.`;
+function whatChanged(turn: AnalysedTurn, message: ClientMessage | null): Words {
+  const [first, ...others] = changedValues(turn);
+  if (first === undefined) return `the agent got ${contentOf(message)}.`;
+  const [wrote, now] = contrast(first.wrote, first.now, CONTEXT);
+  const more = others.length > 0 && ` ${plural(others.length, 'more value')} changed.`;
+  return ['wrote ', wrote, '; the agent got ', now, '.', more];
+}
+
+/** What the user can take at a breakpoint. */
+export function offerText(turn: AnalysedTurn, offer: ClientMessage | undefined): Words {
+  if (offer === undefined) return 'The guard found no mend.';
+  const [first] = changedValues(turn);
+  const now = first ? contrast(first.wrote, first.now, CONTEXT)[1] : contentOf(offer);
+  return ['The mend gives ', now, '.'];
 }
 
 function whyUnmended({ asked, attempts, delivered }: Guarded): string {
@@ -47,14 +54,18 @@ function whyUnmended({ asked, attempts, delivered }: Guarded): string {
 }
 
 /** Nothing for a reply that passed. */
-export function guardHeadline(guard: Guarded, findings: readonly Finding[]): Words {
+export function guardHeadline(turn: AnalysedTurn, guard: Guarded): Words {
   switch (guard.outcome) {
     case 'passed':
       return false;
     case null:
       return guard.breakpoint ? 'The reply waits for your decision.' : 'The guard is mending this reply.';
     case 'mended':
-      return [toned('good', 'Mended:'), ' ', whatChanged(guard, findings)];
+      return [
+        toned('good', guard.how === 'refuse' ? 'Refused:' : guard.how === 'edit' ? 'Edited:' : 'Mended:'),
+        ' ',
+        whatChanged(turn, guard.delivered),
+      ];
     case 'unmended':
       return [toned('warning', 'Not mended:'), ' ', whyUnmended(guard)];
   }
@@ -71,6 +82,7 @@ export function guardSteps({ how, attempts }: Guarded): Blocks {
   return list(how === undefined || how === attempts.at(-1)?.how ? tried : [...tried, line(`${STEPS[how]}.`)]);
 }
 
-export function guardDocument(guard: Guarded | null, findings: readonly Finding[]): Blocks {
-  return guard && guard.outcome !== 'passed' && [line(guardHeadline(guard, findings)), guardSteps(guard)];
+export function guardDocument(turn: AnalysedTurn): Blocks {
+  const { guard } = turn;
+  return guard && guard.outcome !== 'passed' && [line(guardHeadline(turn, guard)), guardSteps(guard)];
 }
