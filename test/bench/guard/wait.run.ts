@@ -118,7 +118,8 @@ test('the wait for a healthy call', async () => {
           `${way} ${p95(all(way, field)).toFixed(1)} ms (median ${median(all(way, field)).toFixed(1)})`,
       )
       .join(', ');
-  const programs = ['proxy', 'guard', 'forge'];
+  // forge does its work on another thread.
+  const programs = ['proxy', 'guard'];
   figure('from the last token to the call, p95', each('wait'), '20 ms', p95(all('guard', 'wait')) <= 20);
   figure(
     'CPU time in that wait, p95',
