@@ -46,7 +46,8 @@ function layerObjection(file, target) {
   if (target === 'package.json') return null;
   const [from, to] = [folderOf(file), folderOf(target)];
   if (to === undefined) return 'src imports nothing from the rest of the project.';
-  if (from === to) return null;
+  // The command line starts the MCP server.
+  if (from === to || (from === 'cli' && to === 'mcp')) return null;
   const unplaced = [from, to].find((folder) => layerOf(folder) < 0);
   if (unplaced) return `Give src/${unplaced} a layer in scripts/eslint-borders.mjs.`;
   if (FRONT_ENDS.includes(from) && !FOR_FRONT_ENDS.includes(to))

@@ -6,6 +6,7 @@ import { ROOT } from './paths';
 export const LAZY_PARTS = {
   'lazy-secrets': './src/report/redaction/find-secrets.ts',
   'lazy-patterns': 're2js',
+  'lazy-mcp': './src/mcp/mcp-server.ts',
   'lazy-telemetry': './src/telemetry/otlp-export.ts',
 };
 

@@ -28,7 +28,7 @@ function notice(folder: string): string {
   return [title, ...(texts.length > 0 ? texts : [standardText(manifest)])].join('\n\n');
 }
 
-/** A package that is built into another must be installed too, for its licence to be read. */
+/** A package that is built into another must be installed too, as ajv-formats and content-type are, for its licence to be read. */
 function packageFolder(file: string): string[] {
   return /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file.replace(/.*\/\.pnpm\/[^/]+\//, '')) ?? [];
 }

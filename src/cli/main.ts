@@ -6,6 +6,7 @@ import { registerCompact } from './compact';
 import { registerDiff } from './diff';
 import { registerHistory } from './history';
 import { registerKeep } from './keep';
+import { registerMcp } from './mcp';
 import { registerPause } from './pause';
 import { complain } from './print';
 import { registerProve } from './prove';
@@ -49,6 +50,7 @@ for (const register of [
   registerExperiments,
   registerShrink,
   registerDiff,
+  registerMcp,
   registerPause,
   registerKeep,
   registerCompact,

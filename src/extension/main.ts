@@ -1,5 +1,6 @@
 /** The entry of dist/extension.js: builds the parts and registers the commands. */
 import * as vscode from 'vscode';
+import { offerChatTools } from './chat-tools';
 import { CompareCommands } from './compare/commands';
 import { ConnectCommands } from './connection/connect-commands';
 import { Connection } from './connection/connection';
@@ -80,6 +81,7 @@ export function activate(context: vscode.ExtensionContext): void {
     new Housekeeping(context.globalStorageUri.fsPath, connection, actions.board, () => tree.refresh()),
     ...registerStorageCommands(context.globalStorageUri.fsPath, connection, tree),
     panels.register(),
+    ...offerChatTools(context, connection),
     ...registerWaysIn(context, timelines, panels, (recentShown) => tree.setAlone(!recentShown)),
     command('connect', () => connecting.connect()),
     command('disconnect', () => connecting.disconnect()),
