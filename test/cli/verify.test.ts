@@ -8,6 +8,7 @@ import { MESSAGES_REQUEST } from '../proxy/requests';
 import { runCli } from '../support/cli';
 import { freePort } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
+import { ollamaScript, startOllama } from '../support/ollama';
 import { describeWith } from '../support/programs';
 import { chain, loadScript, scriptedRequest } from '../support/scripted-model';
 import { startStandIn } from '../support/stand-in';
@@ -35,7 +36,7 @@ async function capture(upstream: string, requests, options = {}) {
 }
 
 /** Passes requests on to a real server. `edit` may change a chat request, or give a status to refuse it with. */
-function gateway(upstream: string, edit: (request) => number | void) {
+function gateway(upstream: string, edit: (request) => number | void, editReply = (text: string) => text) {
   return startStandIn(async (incoming, response) => {
     let body = (await buffer(incoming)).toString();
     if (incoming.url === '/v1/chat/completions') {
@@ -46,7 +47,7 @@ function gateway(upstream: string, edit: (request) => number | void) {
     }
     const reply = await fetch(upstream + incoming.url, { method: incoming.method, body: body || undefined });
     response.writeHead(reply.status, { 'content-type': reply.headers.get('content-type') ?? '' });
-    response.end(Buffer.from(await reply.arrayBuffer()));
+    response.end(editReply(await reply.text()));
   });
 }
 
@@ -72,7 +73,7 @@ describeWith(['llama-7423', 'llama-9222'], 'verify', () => {
     const before = bytes();
     const { code, stdout, stderr } = await runCli(['verify', out, '--upstream', base]);
     expect(stderr).toMatch(/^Verifying 3 good turns: about [\d,]+ tokens to read, \d+ tokens to write/);
-    expect(stdout).toMatch(/^The 3 good turns hold\.\n.*\nCalls +3 +0 +0\n.*shifted by (0|<0.1)%/);
+    expect(stdout).toMatch(/^The 3 good turns hold\.\n.*\nCalls +3 +0 +0\n.*shift is 0\.00/);
     expect(code).toBe(0);
     expect(bytes()).toEqual(before);
   });
@@ -195,6 +196,35 @@ describeWith(['llama-7423', 'llama-9222'], 'verify', () => {
     expect(turns.map(({ turn }) => turn)).toEqual([1, 2, 3, 4]);
   });
 
+  it('sees a parser that delivers the same tokens as another call', async () => {
+    const out = await capture(base, times(1, { stream: false }));
+    const upstream = await gateway(
+      base,
+      () => 0,
+      (reply) => reply.replace('git checkout -f', 'git checkout'),
+    );
+    const { reasons } = await verify(out, { upstream });
+    expect(reasons).toContain('delivery');
+  });
+
+  it('doubles the limit where the template writes another date', async () => {
+    const script = choosing(0.85);
+    script.template = `{{ strftime_now('%d %B') }}${script.template}`;
+    const [west, east] = await Promise.all(
+      ['AAA+12', 'BBB-14'].map(
+        async (TZ) => (await startLlamaServer({ build: 9222, script, env: { TZ } })).url,
+      ),
+    );
+    const out = await capture(west, times(1));
+    const [same, other] = [await verify(out, { upstream: west }), await verify(out, { upstream: east })];
+    expect(same.probabilities.dated).toBe(false);
+    expect(other).toMatchObject({
+      holds: true,
+      probabilities: { dated: true, limit: expect.closeTo(2 * same.probabilities.limit) },
+      differences: [{ name: 'Prompt' }],
+    });
+  });
+
   it('keeps what the proxy had set in a turn', async () => {
     const out = await capture(base, times(1, { max_tokens: 5 }), { set: { max_tokens: 100 } });
     expect(await verify(out, { upstream: base })).toMatchObject({ holds: true, calls: { same: 1 } });
@@ -221,4 +251,26 @@ describeWith(['llama-7423', 'llama-9222'], 'verify', () => {
     });
     expect(code).toBe(2);
   });
+});
+
+describeWith(['ollama'], 'verify on Ollama', () => {
+  it('passes the recorded model, and tells another from it by probabilities with no IDs', async () => {
+    const model = (status: number) => {
+      const script = ollamaScript();
+      Object.assign(script.next, {
+        '"command":': { ' "': 1 },
+        git: { ' status': status, ' log': 1 - status },
+      });
+      script.next[' log'] = script.next[' status'];
+      return script;
+    };
+    const { url: upstream } = await startOllama({ before: model(0.9), after: model(0.1) });
+    const out = await capture(upstream, times(2, { model: 'before' }));
+    expect(await verify(out, { upstream })).toMatchObject({ holds: true, calls: { same: 2 } });
+    expect(await verify(out, { upstream, model: 'after' })).toMatchObject({
+      reasons: ['probabilities'],
+      calls: { different: 2 },
+      turns: [{ parting: { moved: expect.closeTo(0.8), cause: 'probabilities' } }, {}],
+    });
+  }, 120_000);
 });

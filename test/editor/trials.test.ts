@@ -120,16 +120,13 @@ describeWith(['code-server', 'chromium', 'llama-9222'], 'from a finding to a wor
     const changed = await startLlamaServer({ build: 9222, script });
     await editor.closeEditors();
     await editor.connect(url);
+    await expect.poll(() => proxyStatus(editor.port)).toBeTruthy();
     await runAgent(editor.address);
     await editor.showSideBar();
-    await editor.page
-      .getByRole('treeitem', { name: /recording · 1 turn/ })
-      .first()
-      .click({ button: 'right' });
-    await editor.page.getByRole('menuitem', { name: 'Verify…' }).click({ delay: 200 });
+    await editor.chooseInMenu(/recording · 1 turn/, 'Verify…');
     await editor.prompt('The server to verify');
     await editor.answer(changed.url);
-    const dialog = editor.page.getByRole('dialog');
+    const dialog = editor.page.locator('.monaco-dialog-box');
     await expect(dialog).toContainText(/Verifying 1 good turn: about \d+ tokens to read/, TRIALS);
     await editor.screenshot('verify-cost');
     await dialog.getByRole('button', { name: 'Verify' }).click();

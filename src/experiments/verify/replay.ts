@@ -144,11 +144,16 @@ export function replayOf(turns: Pair<AnalysedTurn>, options?: AnalysisOptions): 
     ...{ standing, calls, faults, along, recorded: shownCalls(a), replayed: shownCalls(b) },
     parting: partingOf(comparison, fork, a.settings),
     fork: fork && { moved: fork.moved, doubt: fork.doubt },
-    isDeliveredOtherwise: comparison.divergence === null && callsKey(a) !== callsKey(b),
+    isDeliveredOtherwise: haveSameTokens(turns, comparison) && callsKey(a) !== callsKey(b),
     isRefused: false,
     dated: READS_CLOCK.test(template) && template === b.server?.template && !isOfSameDay(turns, comparison),
     differences: differencesOf(turns, comparison),
   } satisfies Replay);
+}
+
+/** Text that is rebuilt from a message hides differences in what looks like layout, such as the quotes of `"1"`. */
+function haveSameTokens({ a, b }: Pair<AnalysedTurn>, { divergence }: Comparison): boolean {
+  return divergence === null && !a.textInferred && !b.textInferred && a.tokens.count === b.tokens.count;
 }
 
 function isOfSameDay({ a, b }: Pair<AnalysedTurn>, { prompt }: Comparison): boolean {

@@ -77,8 +77,11 @@ function countsTable({ calls, answers }: Verification): Blocks {
     .filter(([, counts]) => STANDINGS.some((standing) => counts[standing] > 0))
     .map(([name, counts]) => [name, ...STANDINGS.map((standing) => formatCount(counts[standing]))]);
   const head = ['', ...STANDINGS.map((standing) => capitalised(STANDING_WORDS[standing]))];
-  return { kind: 'table', look: 'rates', label: 'Counts', head, rows };
+  return { kind: 'table', look: 'sides', label: 'Counts', head, rows };
 }
+
+/** Not as a percentage, since it can pass 1. */
+const shiftText = (shift: number): string => shift.toFixed(2);
 
 function shiftLines({ probabilities, reasons }: Verification): Blocks {
   if (probabilities === null)
@@ -89,9 +92,9 @@ function shiftLines({ probabilities, reasons }: Verification): Blocks {
   const { tokens, shift, limit, noise, dated } = probabilities;
   const isLocal = reasons.includes('probabilities') && shift <= limit;
   return line(
-    `Over ${plural(tokens, 'shared token')}, the probabilities shifted by ${percent(shift)}; the limit is ${percent(limit)}.`,
+    `Over ${plural(tokens, 'shared token')}, the probabilities' shift is ${shiftText(shift)}; up to ${shiftText(limit)} counts as rounding.`,
     isLocal && ' One turn or token moved much further than the rest.',
-    noise !== null && ` Two runs on this server differ by ${percent(noise)}.`,
+    noise !== null && ` Two runs on this server differ by ${shiftText(noise)}.`,
     dated && " The limit is doubled, because the template writes today's date into the prompt.",
   );
 }
@@ -129,7 +132,7 @@ function turnPart(turn: VerifiedTurn): Blocks {
   const asides = [
     toned(standing === 'faulty' ? 'error' : 'quiet', STANDING_WORDS[standing]),
     varies ? quiet('another seed went another way') : runs > 1 && quiet(`in all of ${runs} runs`),
-    shift !== null && quiet(`shift ${percent(shift)}`),
+    shift !== null && quiet(`shift ${shiftText(shift)}`),
   ];
   const heading = joined(' · ', [`Turn ${turn.turn}`, ...asides]);
   const body = [
@@ -155,6 +158,7 @@ function notableTurns({ turns, probabilities, reasons }: Verification): Verified
 /** Each turn's button posts the turn's ID. */
 export function verificationDocument(result: Verification): Blocks {
   const turns = notableTurns(result).map(turnPart);
+  const icon = result.holds === null ? 'note' : result.holds ? 'pass' : 'error';
   const more = turns.length - MOST_LISTED;
   const part = (name: string, body: Blocks): Blocks => ({ kind: 'section', title: name, body, fold: 'open' });
   const differences = result.differences.map(({ name, recorded, now }) => [
@@ -163,10 +167,7 @@ export function verificationDocument(result: Verification): Blocks {
     code(now),
   ]);
   return [
-    title(
-      { kind: 'icon', name: result.holds ? 'pass' : result.holds === null ? 'note' : 'error' },
-      verdictOf(result),
-    ),
+    either(title({ kind: 'icon', name: icon }, ' ', verdictOf(result)), title(verdictOf(result))),
     result.stopped !== undefined && { kind: 'alert', words: result.stopped },
     countsTable(result),
     shiftLines(result),
