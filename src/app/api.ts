@@ -249,6 +249,8 @@ export interface Proof {
   /** The first remedy that the proxy can apply, and the file that `saveFix` wrote it to. */
   fix: Fix | null;
   fixFile: string | null;
+  /** A mended chat template or Modelfile that was saved beside the fix. It has not been run. */
+  templateFile: string | null;
   /** It was cancelled, so it names no cause. The next proof of the finding goes on from its trials. */
   cancelled: boolean;
   /** The trace that holds the proof: the turn's own, or a copy where that cannot be added to. */

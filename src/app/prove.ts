@@ -11,6 +11,7 @@ import type { Proof, ProveOptions } from './api';
 import { runExperiment } from './experiments/run';
 import { copiesFolder } from './files';
 import { controlOf, upstreamOf } from './servers';
+import { saveTemplate } from './template-file';
 import { type Input, noSuchFinding, placeName, targetsOf, Transcript } from './transcripts';
 import type { Target } from './writable-trace';
 
@@ -67,7 +68,7 @@ export async function prove(input: Input, options: ProveOptions): Promise<Proved
   );
   const proven = saved.turn(0).findings.find(({ id }) => id === record.findingId);
   const { cause, summary, token, lead, runs, remedies = [] } = record;
-  const fix = remedies.find((remedy) => remedy.fix)?.fix;
+  const { fix, template } = remedies.find((remedy) => remedy.fix) ?? {};
   const fixFile = fix && options.saveFix;
   if (fix && fixFile !== undefined) saveFix(fixFile, fix);
   return {
@@ -81,6 +82,7 @@ export async function prove(input: Input, options: ProveOptions): Promise<Proved
       remedies,
       fix: fix ?? null,
       fixFile: fixFile ?? null,
+      templateFile: template && fixFile !== undefined ? saveTemplate(fixFile, template) : null,
       cancelled: Boolean(record.unfinished),
       saved: saved.fileOf(0),
     },

@@ -2,6 +2,7 @@
 import type { Api } from '../apis/api';
 import type { WireToken } from '../apis/reply';
 import type { JsonObject } from '../base/json';
+import type { Vocabulary } from '../dialects/chat-layouts';
 import type { Piece } from '../trace/piece';
 import type { NoteRecord, ServerRecord, TraceRecord } from '../trace/records';
 import type { Upstream } from './client';
@@ -26,6 +27,11 @@ export interface Backend {
   flags?(server: ServerRecord, fields: JsonObject): string | undefined;
   /** For a server that shows its prompts. */
   renderer?(asking: { upstream: Upstream; signal: AbortSignal }, model: string | undefined): Renderer;
+  /** For a server that may have no chat template for a model. It must not make the server load one. */
+  vocabulary?(
+    asking: { upstream: Upstream; signal: AbortSignal },
+    model: string | undefined,
+  ): Promise<Vocabulary | undefined>;
   /** Whether it takes a prompt of more than `size` tokens, and drops some. Nothing if it does not show that. */
   cutsPrompts?(
     asking: { upstream: Upstream; signal: AbortSignal },

@@ -1,6 +1,7 @@
 import { commandLine, LOCAL_SHELL } from '../app/agent-recipes';
-import type { Fix } from '../app/api';
+import type { Fix, Proof } from '../app/api';
 import { visible, visibleWithin } from '../base/quote';
+import type { ExperimentRecord } from '../trace/records';
 import { paint } from './terminal';
 
 /** Ends a proof with the step that applies its fix. `asked` is the file that the user named for it. */
@@ -16,4 +17,20 @@ export function printFix({ fix }: { fix: Fix | null }, asked: string | undefined
       ? `To apply the fix, save the next line as fix.json, and ${step}\n${visibleWithin(JSON.stringify(fix))}`
       : `The fix is saved. To apply it, ${step}`,
   );
+}
+
+export function printTemplate({ fix, templateFile }: Proof, { remedies }: ExperimentRecord): void {
+  const form = remedies?.find((remedy) => remedy.fix)?.template?.form;
+  if (form === undefined) return;
+  if (templateFile === null) {
+    console.log('With --save-fix, a mended template for the server is saved too.');
+    return;
+  }
+  const typed = (...command: string[]): string =>
+    paint('bold', visible(commandLine({ env: {}, command }, LOCAL_SHELL), 1000));
+  const step =
+    form === 'jinja'
+      ? `start llama-server with ${typed('--jinja', '--chat-template-file', templateFile)}`
+      : `give the agent the model that this makes: ${typed('ollama', 'create', `${fix?.model?.replace(/:[^/]*$/, '') ?? 'model'}-tools`, '-f', templateFile)}`;
+  console.log(`A mended template is saved too, and has not been run. To try it in place of the fix, ${step}`);
 }

@@ -9,7 +9,7 @@ import { parseTurnNumber } from './flag-values';
 import { inputAt } from './input';
 import { withProgress } from './progress';
 import { apiKeyOption, interruption, upstreamOption } from './server-flags';
-import { printFix } from './print-fix';
+import { printFix, printTemplate } from './print-fix';
 import { paint, terminalText } from './terminal';
 
 async function runProve(path: string, flags: ProveOptions & { json?: boolean }): Promise<void> {
@@ -24,6 +24,7 @@ async function runProve(path: string, flags: ProveOptions & { json?: boolean }):
   if (file !== path) console.log(paint('bold', visible(file, 1000)));
   console.log(terminalText(line(finding.message), experimentDocument(record)));
   if (!result.cancelled) printFix(result, flags.saveFix);
+  printTemplate(result, record);
   if (copy !== undefined)
     console.log(
       `The original is unchanged. The proof is saved in a copy of the turn: ${visible(copy, 1000)}`,

@@ -4,9 +4,10 @@ import type { Fix, HookSpec } from '../trace/fix';
 import { type Hook, joined, withNote } from '../exchange/hook';
 import { guarding, type GuardOptions } from './guard/guard';
 import { rewritten } from './rewrite';
-import { raisingLimit, setting } from './set-fields';
+import { raisingLimit, setting, stoppingAfterCall } from './set-fields';
 import { translate, translated } from './translate';
 import { withCallsWritten } from './write-calls';
+import { withTextWritten } from './write-text';
 
 function hookOf(spec: Exclude<HookSpec, { hook: 'guard' }>): Hook {
   switch (spec.hook) {
@@ -25,6 +26,12 @@ function hookOf(spec: Exclude<HookSpec, { hook: 'guard' }>): Hook {
     case 'plain-call-ids':
     case 'empty-broken-arguments':
       return async (outgoing, send, context) => send(rewritten(await translated(outgoing, context), spec));
+    case 'one-call':
+      return stoppingAfterCall(spec);
+    case 'write-tools':
+    case 'write-results':
+    case 'write-prompt':
+      return async (outgoing, send, context) => send(await withTextWritten(outgoing, spec, context));
     case 'write-calls':
       return async (outgoing, send, context) => send(await withCallsWritten(outgoing, spec, context));
   }

@@ -1,7 +1,7 @@
 /** Sets request fields, by whatever route carries them to the server. */
 import { describeFields, ownLimit, setFields, uncarriedFields, whyUncarried } from '../apis/fields';
 import { Failure } from '../base/failure';
-import type { JsonObject } from '../base/json';
+import { asArray, asObject, type JsonObject } from '../base/json';
 import { quote } from '../base/quote';
 import type { HookSpec } from '../trace/fix';
 import type { NoteRecord } from '../trace/records';
@@ -52,6 +52,18 @@ async function withFields(
 export function setting(fields: JsonObject): Hook {
   return async (outgoing, send, context) =>
     send(await withFields(outgoing, fields, context, (carried) => ({ hook: 'set', fields: carried })));
+}
+
+/** A request that offers no tools gets no call, and its reply may hold any text. */
+export function stoppingAfterCall(spec: Extract<HookSpec, { hook: 'one-call' }>): Hook {
+  return async (outgoing, send, context) => {
+    const { request = {} } = outgoing;
+    if (asArray(request.tools).length === 0) return send(outgoing);
+    const own = [request.stop ?? request.stop_sequences ?? asObject(request.options)?.stop ?? []].flat();
+    return send(
+      await withFields(outgoing, { stop: [...new Set([...own, ...spec.stop])] }, context, () => spec),
+    );
+  };
 }
 
 export function raisingLimit(tokens: number): Hook {

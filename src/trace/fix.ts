@@ -25,6 +25,14 @@ export const HOOK_SCHEMA = v.variant('hook', [
   v.object({ hook: v.literal('empty-broken-arguments') }),
   // Writes earlier calls into their messages' text, for a template that leaves them out.
   v.object({ hook: v.literal('write-calls'), dialect: text }),
+  // Writes the tools into the system message, for a template that leaves them out or a server that refuses them.
+  v.object({ hook: v.literal('write-tools'), dialect: text }),
+  // Gives the results of calls as the user's messages.
+  v.object({ hook: v.literal('write-results') }),
+  // Writes the whole conversation into one message, for a server that has no chat template.
+  v.object({ hook: v.literal('write-prompt'), layout: text }),
+  // Adds these to the stop strings of a request with tools. The first is the marker that closes a call.
+  v.object({ hook: v.literal('one-call'), stop: v.array(text) }),
   // The guard, for just the faults that these rules find.
   v.object({ hook: v.literal('guard'), rules: v.array(text) }),
 ]);
@@ -37,5 +45,9 @@ export const FIX_SCHEMA = v.object({
   hooks: v.array(HOOK_SCHEMA),
 });
 
+/** A file for the server that makes a fix needless. No fix holds one, since a template is a program. */
+export const MENDED_TEMPLATE = v.object({ form: v.picklist(['jinja', 'modelfile']), text });
+
+export type MendedTemplate = v.InferOutput<typeof MENDED_TEMPLATE>;
 export type HookSpec = v.InferOutput<typeof HOOK_SCHEMA>;
 export type Fix = v.InferOutput<typeof FIX_SCHEMA>;

@@ -17,7 +17,7 @@ import {
   text,
   textOrEmpty,
 } from './fields';
-import { FIX_SCHEMA, HOOK_SCHEMA } from './fix';
+import { FIX_SCHEMA, MENDED_TEMPLATE, HOOK_SCHEMA } from './fix';
 import { GUARD_SCHEMAS } from './guard-records';
 
 const candidate = v.object({
@@ -42,6 +42,8 @@ const remedy = v.object({
   fix: optional(FIX_SCHEMA),
   /** The same as `set`, for the server's command line. */
   flag: optional(text),
+  /** Reports never hold this field. */
+  template: optional(MENDED_TEMPLATE),
   faults: count,
   trials: count,
 });

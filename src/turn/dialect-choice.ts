@@ -9,9 +9,9 @@ import type { Evidence } from './evidence';
 const NO_TOOLS: ToolSchemas = new Map();
 
 /** `null` where that is not known, as with a bare prompt, which may describe tools in its text, or an agent's history. */
-export function offeredTools({ request, requestBody }: Evidence): ToolSchemas | null {
-  if (requestBody === undefined || 'prompt' in requestBody) return null;
-  return parseRequest(requestBody).tools ?? (request?.rebuilt ? null : NO_TOOLS);
+export function offeredTools({ request, meantRequest }: Evidence): ToolSchemas | null {
+  if (meantRequest === undefined || 'prompt' in meantRequest) return null;
+  return parseRequest(meantRequest).tools ?? (request?.rebuilt ? null : NO_TOOLS);
 }
 
 /** Picks a turn's dialect: the one that the server names, unless the text, as it grows, plainly shows another. */

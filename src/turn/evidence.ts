@@ -99,6 +99,12 @@ export class Evidence {
     return this.originalBody ?? this.requestBody;
   }
 
+  /** The request whose tools, calls and results the model got: the client's, where hooks have written those as text. */
+  get meantRequest(): JsonObject | undefined {
+    const asText = this.original?.hooks?.some(({ hook }) => hook.startsWith('write-'));
+    return asText ? this.clientRequest : this.requestBody;
+  }
+
   get responseId(): string | null {
     return this.original?.responseId ?? this.reply.id;
   }

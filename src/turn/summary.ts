@@ -47,7 +47,7 @@ export function reachedAgent(finding: Pick<Finding, 'severity' | 'mended'>): boo
 /** The model wrote the fault at a known token, so asking the server again can show why. */
 export function isProvable(finding: Finding): boolean {
   return (
-    finding.token !== null && finding.cause !== 'parser' && finding.cause !== 'client' && !finding.unprovable
+    finding.token !== null && !['parser', 'client', 'template'].includes(finding.cause) && !finding.unprovable
   );
 }
 

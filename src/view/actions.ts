@@ -62,6 +62,7 @@ const ACTIONS = {
   /** Answers the breakpoint at which the turn waits. */
   decide: { input: { decision: DECISION_SCHEMA }, noTask: true },
   openRequest: { input: { request: text }, noTask: true },
+  openTemplate: { input: { template: text }, noTask: true },
   compare: { noTask: true, menuTitle: 'Compare with…' },
   runElsewhere: { needs: 'request', noTask: true, menuTitle: 'Run on another server…' },
   /** With no finding it is about the first error or warning. */

@@ -36,6 +36,14 @@ function hookText(spec: HookSpec): string {
       return 'earlier calls with IDs of nine characters';
     case 'empty-broken-arguments':
       return 'earlier calls without their broken arguments';
+    case 'one-call':
+      return `one call a turn, by ${fieldsText({ stop: spec.stop })}`;
+    case 'write-tools':
+      return `tools described for ${spec.dialect} calls`;
+    case 'write-results':
+      return 'results as the user’s messages';
+    case 'write-prompt':
+      return `the whole prompt written as ${spec.layout}`;
     case 'write-calls':
       return `earlier calls written as ${spec.dialect} text`;
     case 'guard':

@@ -99,7 +99,10 @@ export type HostCommand = v.InferOutput<typeof HOST_COMMAND>;
 export type FromView = v.InferOutput<typeof TO_SESSION> | HostCommand;
 
 /** The actions that need nothing but the turn on show and the selection. */
-export type PaletteAction = Exclude<ActionName, 'branch' | 'apply' | 'decide' | 'openRequest' | 'endTask'>;
+export type PaletteAction = Exclude<
+  ActionName,
+  'branch' | 'apply' | 'decide' | 'openRequest' | 'openTemplate' | 'endTask'
+>;
 
 export type ToView =
   /** The answer to `ready`, and sent again whenever earlier answers may be stale. */

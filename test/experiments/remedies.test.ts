@@ -310,7 +310,7 @@ describeWith(['llama-9222'], 'a proof', () => {
   });
 
   test("names the template's line where no setting cures it", async () => {
-    const script = withTemplate("{{ m.content or '' }}", "{{ '' if m.role == 'tool' else m.content or '' }}");
+    const script = withTemplate("{{ m.content or '' }}", "{{ '' if m.role == 'user' else m.content or '' }}");
     const { cause, remedies } = await proveOn(script, afterCall('ls'));
     expect(cause).toBe('template');
     expect(remedies).toEqual([

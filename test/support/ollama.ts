@@ -11,10 +11,7 @@ export function ollamaScript(): Script {
 }
 
 /** A real Ollama with a home of its own and no cloud. Its models are made from scripts, never pulled. `template` is in Go's syntax. */
-export async function startOllama(
-  models: Record<string, Script>,
-  template?: string,
-): Promise<{ url: string }> {
+export async function startOllama(models: Record<string, Script>, template?: string) {
   const host = `127.0.0.1:${await freePort()}`;
   const home = scratchDir();
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('OLLAMA_'));
@@ -23,18 +20,23 @@ export async function startOllama(
   const server = startProcess(programPath('ollama'), ['serve'], { env });
   await server.waitFor('it was ready', () => answers(`http://${host}/api/version`));
 
-  for (const [name, script] of Object.entries(models)) {
+  /** `modelfile` finds the script as `./model.gguf`. */
+  async function create(name: string, script: Script, modelfile: string) {
     const cwd = scratchDir();
+    writeFileSync(join(cwd, 'Modelfile'), modelfile);
+    copyFileSync(scriptedModelFile(script), join(cwd, 'model.gguf'));
+    const run = startProcess(programPath('ollama'), ['create', name, '-f', 'Modelfile'], { env, cwd });
+    if ((await run.closed) !== 0) throw new Error(`Ollama did not take ${name}: ${run.stderr()}`);
+  }
+
+  for (const [name, script] of Object.entries(models)) {
     // Ollama takes a model for a thinking one by its template.
     const thinking = script.markers.includes('<think>')
       ? '{{ if .Thinking }}<think>{{ .Thinking }}</think>{{ end }}'
       : '';
     const stock = readFileSync(fixture('scripted-model', 'Modelfile'), 'utf8');
     const modelfile = template ? stock.replace(/""".*"""/s, () => `"""${template}"""`) : stock;
-    writeFileSync(join(cwd, 'Modelfile'), modelfile.replace('{{ .Content }}', `${thinking}{{ .Content }}`));
-    copyFileSync(scriptedModelFile(script), join(cwd, 'model.gguf'));
-    const create = startProcess(programPath('ollama'), ['create', name, '-f', 'Modelfile'], { env, cwd });
-    if ((await create.closed) !== 0) throw new Error(`Ollama did not take ${name}: ${create.stderr()}`);
+    await create(name, script, modelfile.replace('{{ .Content }}', `${thinking}{{ .Content }}`));
   }
-  return { url: `http://${host}` };
+  return { url: `http://${host}`, create };
 }

@@ -2,7 +2,7 @@ import { asObject, parseJson } from '../../base/json';
 import { type Backend, longerThan } from '../backend';
 import { OllamaObserver } from './observer';
 import { renderPrompt } from './prompt';
-import { detectOllama, probeOllama } from './server';
+import { askVocabulary, detectOllama, probeOllama } from './server';
 import { OllamaModel } from './text-model';
 
 export const OLLAMA: Backend = {
@@ -11,6 +11,7 @@ export const OLLAMA: Backend = {
   probe: probeOllama,
   observer: (deadlines) => new OllamaObserver(deadlines),
   renderer: (asking) => (path, body) => renderPrompt(asking, path, body, asObject(parseJson(body)) ?? {}),
+  vocabulary: ({ upstream, signal }, model = '') => askVocabulary(upstream, model, signal),
   async cutsPrompts(asking, model, size) {
     const oldest = 'The oldest message';
     const messages = [oldest, longerThan(size)].map((content) => ({ role: 'user', content }));

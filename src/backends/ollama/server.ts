@@ -2,6 +2,7 @@
 import { isAtLeast } from '../../apis/ollama/settings';
 import { asArray, asCount, asObject, asString, isDefined, type JsonObject, parseJson } from '../../base/json';
 import { plural } from '../../base/quote';
+import type { Vocabulary } from '../../dialects/chat-layouts';
 import { FLAVOR_CAPABILITIES } from '../../trace/capabilities';
 import type { ServerRecord } from '../../trace/records';
 import type { ServerFacts, ServerProbe } from '../backend';
@@ -90,6 +91,21 @@ export async function describeModel(
     template: asString(shown?.template),
     defaults: { ...DEFAULT_OPTIONS, ...readParameters(asString(shown?.parameters) ?? '') },
   };
+}
+
+export async function askVocabulary(
+  upstream: Upstream,
+  model: string,
+  signal: AbortSignal,
+): Promise<Vocabulary | undefined> {
+  if (isCloudModel(model)) return undefined;
+  const shown = asObject(
+    await askJson(upstream, '/api/show', signal, JSON.stringify({ model, verbose: true })),
+  );
+  const { 'tokenizer.ggml.tokens': listed, 'tokenizer.ggml.eos_token_id': end } =
+    asObject(shown?.model_info) ?? {};
+  const tokens = asArray(listed).map(asString);
+  return { tokens: new Set(tokens.filter(isDefined)), end: tokens[asCount(end) ?? -1] };
 }
 
 export async function probeOllama(upstream: Upstream, { server }: ServerFacts): Promise<ServerProbe> {

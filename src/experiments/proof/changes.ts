@@ -5,13 +5,16 @@ import { CUT, editJson, setMembers } from '../../base/json-edit';
 import { plural, quote } from '../../base/quote';
 import { mendOf } from '../../rules/mends';
 import { capabilitiesOf } from '../../trace/capabilities';
-import type { HookSpec } from '../../trace/fix';
+import type { HookSpec, MendedTemplate } from '../../trace/fix';
 import { distortingSettings, NEUTRAL_SETTINGS, samplerOdds } from '../../turn/sampler';
 import { isFault } from '../../turn/summary';
 import type { AnalysedTurn, Cause, Finding } from '../../turn/types';
 import { hooksSetting } from '../../view/fixes';
 import { fieldsOf, type TrialRequest } from '../trials/request';
+import type { TrialRunner } from '../trials/runner';
 import { isInvalid, showsFault, withoutMessages, withoutStray } from './history';
+import { ofOneCall } from './one-call';
+import { ofTemplate } from './template/changes';
 
 export type Change = {
   layer: Cause;
@@ -23,6 +26,10 @@ export type Change = {
   isGuess?: boolean;
   /** It works round a fault of any layer, so it names none. It is tried only if the proxy can make no other cure. */
   isLastResort?: boolean;
+  /** It takes over the work of a layer that fails every call. So no other change can help, and the model may still slip. */
+  takesOver?: boolean;
+  /** The lasting cure, if this change is one. */
+  template?: MendedTemplate;
   /** One trial of it may cure the server, so the request is counted as it is before that, and nothing is tried after a cure. */
   clearsCache?: boolean;
 } & (
@@ -174,7 +181,9 @@ function* ofGuard({ turn, finding }: Suspect): Generator<Change> {
 }
 
 /** Every kind of change, in the order of trying. A layer's first cure ends the search in that layer. */
-const KINDS: readonly ((suspect: Suspect) => Iterable<Change>)[] = [
+const KINDS: readonly ((suspect: Suspect, runner: TrialRunner) => Iterable<Change> | Promise<Change[]>)[] = [
+  ofTemplate,
+  ofOneCall,
   ofLimits,
   ofStreaming,
   ofServerState,
@@ -184,6 +193,8 @@ const KINDS: readonly ((suspect: Suspect) => Iterable<Change>)[] = [
   ofGuard,
 ];
 
-export function changesFor(suspect: Suspect): Change[] {
-  return KINDS.flatMap((kind) => [...kind(suspect)]);
+export async function changesFor(suspect: Suspect, runner: TrialRunner): Promise<Change[]> {
+  const changes: Change[] = [];
+  for (const kind of KINDS) changes.push(...(await kind(suspect, runner)));
+  return changes.sort((a, b) => Number(a.isLastResort ?? false) - Number(b.isLastResort ?? false));
 }

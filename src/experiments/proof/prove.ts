@@ -34,7 +34,9 @@ export function firstProvable({ findings }: AnalysedTurn): Finding | undefined {
       isAtToken(finding) &&
       !findings.some(({ id, rule }) => id === finding.under && ruleById(rule)?.liesIn === 'prompt'),
   );
-  return atToken.find(isFault) ?? own.find(isFault) ?? atToken[0];
+  // While the template loses every call, what the model wrote in one is beside the point.
+  const lost = own.find((finding) => finding.cause === 'template' && finding.call !== null);
+  return lost ?? atToken.find(isFault) ?? own.find(isFault) ?? atToken[0];
 }
 
 function runOf({ change, faults, others, trials, example }: Arm): ExperimentRecord['runs'][number] {
@@ -122,7 +124,8 @@ async function concluded(
     cause === 'unknown' ||
     (!hasCure && search.arms.some(({ untried, change }) => untried && change.layer === cause));
   const untried = isOpen ? untriedRemedies(search) : [];
-  const isWayRound = remedies.length > 0 && !hasCure && untried.length === 0;
+  const needsProxy = search.cures.some(({ change }) => change.takesOver && !change.template);
+  const isWayRound = remedies.length > 0 && (!hasCure || needsProxy) && untried.length === 0;
   remedies.push(...(isWayRound ? [lastingCure(suspect, cause, atToken?.record.token)] : untried));
   const isSettled = cause !== 'unknown' && cause === record.cause;
   return {
@@ -180,7 +183,7 @@ export async function prove(
     return { record: { ...record, cause: finding.cause, summary, runs, remedies } };
   }
   if (refusal) record.summary = refusal.summary;
-  const changes = changesFor(suspect);
+  const changes = await changesFor(suspect, runner);
   const search = new Search(runner, suspect, changes, await savedTrials(runner, suspect));
   const hasOdds = record.cause === 'sampler' && atToken?.odds !== undefined;
   try {

@@ -45,6 +45,7 @@ export function remedyOf(
     set: Object.keys(set).length > 0 ? set : undefined,
     fix: change.hooks && fixOf(change.hooks, model),
     flag,
+    template: change.template,
     ...count,
   };
 }

@@ -106,11 +106,15 @@ export class Search {
     for (const change of seeds.length > 0 ? this.changes : []) {
       if (cures.some((cure) => cure.change.layer === change.layer)) continue;
       if (change.isLastResort && cures.some((cure) => cure.change.hooks)) continue;
-      if (cures.some((cure) => cure.change.clearsCache)) break;
+      if (cures.some((cure) => cure.change.clearsCache || cure.change.takesOver)) break;
       while (change.clearsCache && this.fresh.trials < FEWEST_TO_BLAME) await this.freshTrial(this.fresh);
       const arm = armOf(change);
       this.arms.push(arm);
       const holds = (): boolean => arm.faults + arm.others === 0 && !arm.untried;
+      if (change.takesOver) {
+        await this.compare(arm);
+        continue;
+      }
       for (const seed of seeds) if (holds()) await this.trial(arm, seed);
       if (holds()) await this.confirm(change, false);
     }
@@ -136,11 +140,27 @@ export class Search {
     }
   }
 
+  /** Counts bad replies of any kind on both sides. On a slow server it stops as soon as they are plainly apart. */
+  private async compare(arm: Arm): Promise<void> {
+    const { fresh } = this;
+    const bad = ({ faults, others, trials }: Arm): Count => ({ faults: faults + others, trials });
+    for (let size = FEWEST_TO_BLAME; size <= ROUND; size += FEWEST_TO_BLAME) {
+      while (arm.trials < size && !arm.untried) await this.freshTrial(arm);
+      if (arm.untried || bad(arm).faults === arm.trials) return;
+      while (fresh.trials < size) await this.freshTrial(fresh);
+      if ((size === ROUND || this.isSlow()) && isBetter(bad(arm), bad(fresh), BLAMING_CHANCE))
+        return void this.cures.push({ change: arm.change, arm, against: bad(fresh) });
+    }
+  }
+
+  private isSlow(): boolean {
+    return performance.now() - this.started > PATIENCE_MS;
+  }
+
   /** On a slow server, it is not worth minutes to see the same reply at temperature 0 again and again. */
   private isSteady({ change, replies, trials }: Arm): boolean {
-    const isSlow = performance.now() - this.started > PATIENCE_MS;
     const settings = { ...this.suspect.settings, ...fieldsSetBy(change.hooks ?? []) };
-    return isSlow && trials >= FEWEST_TO_BLAME && replies.size === 1 && isGreedy(settings);
+    return this.isSlow() && trials >= FEWEST_TO_BLAME && replies.size === 1 && isGreedy(settings);
   }
 
   private freshTrial(arm: Arm): Promise<void> {

@@ -97,6 +97,9 @@ export class TurnActions implements vscode.Disposable {
     apply: ({ fix }) => this.apply(fix),
     decide: ({ decision }, { file }) => this.setup.connection.decide(file, decision),
     openRequest: ({ request }) => showRequest(request),
+    openTemplate: async ({ template: content }) => {
+      await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content }));
+    },
     compare: (_action, target) => runOnTurn('tokenscope.compare', target),
     runElsewhere: (_action, target) => runOnTurn('tokenscope.runOnAnotherServer', target),
     exportReport: ({ finding }, target) => this.setup.exportReport(target, finding),

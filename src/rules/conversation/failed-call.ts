@@ -50,7 +50,7 @@ function wrongPath(
   mustExist: boolean,
 ): DraftFinding | undefined {
   for (const { value, path, line } of [...missingPaths(call, result)].slice(0, MAX_PATHS)) {
-    const right = rightPath(parseRequest(evidence.requestBody), path, mustExist);
+    const right = rightPath(parseRequest(evidence.meantRequest), path, mustExist);
     if (right === undefined) continue;
     return {
       ...at(value),

@@ -96,7 +96,7 @@ export const brokenHistory: Rule = {
   },
   consequences: ['server-error'],
   *check(context) {
-    const request = parseRequest(context.evidence.requestBody);
+    const request = parseRequest(context.evidence.meantRequest);
     yield* invalidCalls(request);
     yield* foreignIds(context, request);
   },

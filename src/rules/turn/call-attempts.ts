@@ -13,7 +13,7 @@ export interface LostAttempt extends Pick<Attempt, 'name' | 'sign'> {
 }
 
 export function forbidsCalls({ evidence }: RuleContext): boolean {
-  const choice = evidence.requestBody?.tool_choice;
+  const choice = evidence.meantRequest?.tool_choice;
   return (asObject(choice)?.type ?? choice) === 'none';
 }
 

@@ -79,7 +79,7 @@ const NEXT_TAG = /^\s*(?:$|<\/?(?:parameter|function|invoke|arg_|tool_call|｜|\
 /** A marker that the user or a file has brought up is a subject, as when an agent works on a chat template. */
 function isSubject({ evidence }: RuleContext, marker: string): boolean {
   if (evidence.reply.raw) return false;
-  const { conversation } = parseRequest(evidence.requestBody);
+  const { conversation } = parseRequest(evidence.meantRequest);
   return conversation.some(
     (said) =>
       (said.kind === 'result' || (said.kind === 'text' && said.role === 'user')) &&
@@ -105,7 +105,7 @@ const ARGUMENT_TAG = /<(?:parameter=|parameter name="|arg_key>)([\w.-]+)(?:"?>|<
 function swallowedTag({ turn, evidence }: RuleContext, { value, callIndex }: TextArgument): Leak | undefined {
   const call = turn.calls[callIndex];
   if (call === undefined || call.problems.length > 0) return undefined;
-  const parameters = asObject(parseRequest(evidence.requestBody).tools?.get(call.name)?.schema?.properties);
+  const parameters = asObject(parseRequest(evidence.meantRequest).tools?.get(call.name)?.schema?.properties);
   const tag = [...value.text.matchAll(ARGUMENT_TAG)].at(-1);
   const key = tag?.[1] ?? '';
   if (
@@ -193,7 +193,7 @@ function* inAnswer(context: RuleContext): Generator<DraftFinding> {
   const readsCalls =
     turn.calls.length > 0 &&
     evidence.requestBody !== undefined &&
-    parseRequest(evidence.requestBody).tools === null;
+    parseRequest(evidence.meantRequest).tools === null;
   if (turn.end === null || readsCalls || (parsed === null && evidence.reply.raw)) return;
   // With no parser at work, the markers of a family that is not known are where they belong.
   if (parsed === null && lostAttempt(context, 'content')?.sign === 'marker') return;

@@ -86,7 +86,7 @@ function* acrossTurns({ turn, evidence }: RuleContext): Generator<DraftFinding> 
   const own = JSON.stringify(call.arguments);
   const results = new Set<string>();
   let times = 1;
-  for (const said of parseRequest(evidence.requestBody).conversation.toReversed()) {
+  for (const said of parseRequest(evidence.meantRequest).conversation.toReversed()) {
     if (said.kind === 'result') results.add(said.text);
     if (results.size > 1 || (said.kind === 'text' && said.role === 'user' && said.text.trim() !== '')) break;
     if (said.kind !== 'call') continue;

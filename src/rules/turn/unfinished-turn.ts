@@ -83,7 +83,7 @@ function endsOnColon({ turn, evidence }: RuleContext, { content }: ClientMessage
   const answer = content.trimEnd();
   const line = answer.slice(answer.lastIndexOf('\n') + 1).trim();
   if (!ENDS_ON_COLON.test(line.slice(-3)) || isInFence(answer, answer.length)) return undefined;
-  const { messages } = parseRequest(evidence.requestBody);
+  const { messages } = parseRequest(evidence.meantRequest);
   const fewestWords = WORDS_OF_SENTENCE - Number(messages.at(-1)?.role === 'tool');
   // The scripts that have a wide colon have no spaces.
   const words = line.includes('：') ? line.length / 2 : line.split(/\s+/).length;

@@ -32,7 +32,7 @@ export const unknownTool: Rule = {
   liesIn: 'name',
   *check(context) {
     const { turn, evidence } = context;
-    const { tools } = parseRequest(evidence.requestBody);
+    const { tools } = parseRequest(evidence.meantRequest);
     if (tools === null) return;
     const offered = [...tools.keys()];
     for (const [index, call] of turn.calls.entries()) {

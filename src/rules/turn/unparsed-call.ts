@@ -43,12 +43,14 @@ function verdictOn(context: RuleContext, call: Call, kind: string): Verdict {
   const doubt = whyNotSound(context, call);
   if (doubt !== undefined) return { severity: 'error', kind, evidence: [doubt] };
   const evidence = [`The model wrote a whole call in the ${quote(context.turn.dialect)} dialect.`];
+  if (context.evidence.original?.hooks?.some(({ hook }) => hook === 'write-tools'))
+    return { severity: 'error', kind, remark: 'a fix gave the tools as text, so the server parses none' };
   return templateFault(context, call) ?? { severity: 'error', kind, cause: 'parser', evidence };
 }
 
 function* readCalls(context: RuleContext, message: ClientMessage): Generator<DraftFinding> {
   const { turn, evidence } = context;
-  const { tools } = parseRequest(evidence.requestBody);
+  const { tools } = parseRequest(evidence.meantRequest);
   const pairs = pairCalls(turn.calls, message);
   for (const [index, call] of turn.calls.entries()) {
     if (pairs[index] || call.inReasoning || call.name === '') continue;

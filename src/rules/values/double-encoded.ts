@@ -110,7 +110,7 @@ export const doubleEncoded: Rule = {
   *check(context) {
     yield* escapedEdits(context);
     yield* escapedCommands(context);
-    const { tools } = parseRequest(context.evidence.requestBody);
+    const { tools } = parseRequest(context.evidence.meantRequest);
     for (const { index, call, received } of finishedCalls(context)) {
       const tool = tools?.get(received.name);
       for (const value of received.values) {

@@ -13,7 +13,7 @@ import {
   type Words,
 } from '../document';
 import { fixOf, hooksSetting, isApplicable } from '../fixes';
-import { applyButton } from './fix';
+import { applyButton, templateOffer } from './fix';
 import { countText, ratesDocument } from './rates';
 
 type Run = ExperimentRecord['runs'][number];
@@ -100,7 +100,10 @@ function remedyBox(remedy: Remedy): Blocks {
     set && isApplicable(fix) && [quiet('In the request: '), code(JSON.stringify(set))],
     flag && [quiet('For llama-server: '), code(shorten(flag, LONGEST_TEXT))],
   ];
-  return { kind: 'box', label: 'Remedy', lines, button: applyButton(fix) };
+  return [
+    { kind: 'box', label: 'Remedy', lines, button: applyButton(fix) },
+    remedy.template && templateOffer(remedy.template),
+  ];
 }
 
 /** `original` is the request before it was shrunk, where that is at hand. */

@@ -29,8 +29,9 @@ export async function proveRefusal(
   runner: TrialRunner,
   { request, turn, finding }: Suspect,
 ): Promise<ProvenRefusal | undefined> {
-  // Any part that is left out makes a request that is too long fit.
-  const isRefusal = request.recorded?.failure !== undefined && turn.text === '' && finding.kind !== 'context';
+  // Any part that is left out makes a request that is too long fit. Where all tools are refused, none is at fault.
+  const isOfWhole = finding.kind === 'context' || finding.kind === 'no-tools';
+  const isRefusal = request.recorded?.failure !== undefined && turn.text === '' && !isOfWhole;
   const whole = isRefusal ? Probe.of(runner, request) : undefined;
   if (whole === undefined || !(await isAlways(() => whole.isRefused()))) return undefined;
   const { name, hooks } = (await findCulprit(await whole.shortened())) ?? {};

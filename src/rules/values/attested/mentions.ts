@@ -123,7 +123,7 @@ const ofRequest = new WeakMap<readonly Utterance[], Mentions>();
 
 /** Rules run again on every poll of a live turn, so a request keeps what was looked up in it. */
 export function mentionsIn({ evidence }: Pick<RuleContext, 'evidence'>): Mentions {
-  const { conversation } = parseRequest(evidence.requestBody);
+  const { conversation } = parseRequest(evidence.meantRequest);
   // Every turn with no request shares one conversation, which must not gather their values.
   if (conversation.length === 0) return new Mentions(conversation);
   return remember(ofRequest, conversation, () => new Mentions(conversation));

@@ -70,7 +70,7 @@ const ofTurn = new WeakMap<RuleContext, TextArgument[]>();
 export function textArguments(context: RuleContext): readonly TextArgument[] {
   const { turn, evidence } = context;
   return remember(ofTurn, context, () =>
-    argumentsOf(turn.calls, parseRequest(evidence.requestBody).tools, turn.end !== null),
+    argumentsOf(turn.calls, parseRequest(evidence.meantRequest).tools, turn.end !== null),
   );
 }
 

@@ -1,0 +1,155 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { prove } from '../../src/app/prove';
+import { readFix } from '../../src/hooks/fix-file';
+import { call, ofType, proxyTo } from '../proxy/harness';
+import { runCli } from '../support/cli';
+import { scratchDir } from '../support/files';
+import { startLlamaServer } from '../support/llama-server';
+import { startOllama } from '../support/ollama';
+import { describeWith } from '../support/programs';
+import { user } from '../support/runs';
+import { readTurn } from '../support/turns';
+import { recordFault } from './planted';
+import { caller, RESULTS, TOOLS, worker } from './templates';
+
+const TASK = {
+  model: 'worker',
+  messages: [user('Count the barrels anew.')],
+  tools: TOOLS,
+  temperature: 0,
+  max_tokens: 200,
+};
+
+/** An agent's loop. It gives the tools that were called in each turn, or the answer, and the history. */
+async function work(url: string, fields = {}, turns = 3) {
+  const messages: object[] = [...TASK.messages];
+  const steps: string[] = [];
+  while (steps.length < turns) {
+    const { message } = JSON.parse((await call(url, { ...TASK, ...fields, messages })).text).choices[0];
+    const calls = message.tool_calls ?? [];
+    steps.push(calls.map(({ function: { name } }) => name).join() || message.content);
+    if (calls.length === 0) break;
+    messages.push(
+      message,
+      ...calls.map(({ id, function: { name } }) => ({
+        role: 'tool',
+        tool_call_id: id,
+        content: RESULTS[name],
+      })),
+    );
+  }
+  return { steps, messages };
+}
+
+async function proven(server, request: object = TASK) {
+  const saveFix = join(scratchDir(), 'fix.json');
+  const file = await recordFault(server, request);
+  const { result } = await prove(file, { upstream: server.url, saveFix });
+  const fix = readFix(saveFix);
+  const fixed = await proxyTo(server.url, { fixes: [fix] });
+  return { ...result, file, saveFix, hooks: fix.hooks.map(({ hook }) => hook), fixed };
+}
+
+const ALL_STEPS = ['read', 'edit', 'Done.'];
+
+describeWith(['llama-9222'], 'a template that loses something', () => {
+  test.each([
+    { lost: ['calls'], hooks: ['guard', 'one-call', 'write-calls'] },
+    { lost: ['tools'], hooks: ['guard', 'one-call', 'write-tools'] },
+    {
+      lost: ['tools', 'calls', 'results'],
+      hooks: ['guard', 'one-call', 'write-tools', 'write-calls', 'write-results'],
+    },
+    { lost: [], space: '', hooks: ['guard', 'one-call'] },
+  ])(
+    '$lost: the fix from the first turn holds for later ones, and so does the mended template',
+    async ({ lost, space, hooks }) => {
+      const script = worker(lost, { space });
+      const server = await startLlamaServer({ build: 9222, script, env: { LLAMA_SERVER_SLOTS_DEBUG: '1' } });
+      expect((await work(server.url)).steps).not.toEqual(ALL_STEPS);
+      const proof = await proven(server);
+      expect(proof).toMatchObject({ cause: 'template', hooks });
+      expect((await work(proof.fixed.url)).steps).toEqual(ALL_STEPS);
+
+      const prompts = (await proof.fixed.turns(3)).map((records) =>
+        ofType(records, 'prompt').text.replace(/<\|\w+\|>$/, ''),
+      );
+      expect(prompts[2].slice(0, prompts[1].length)).toBe(prompts[1]);
+      const left = proof.fixed.files('turn-ended').flatMap((file) => readTurn(file).findings);
+      expect(left.filter(({ mended, severity }) => !mended && severity !== 'note')).toEqual([]);
+
+      const mended = await startLlamaServer({
+        build: 9222,
+        script,
+        args: ['--chat-template-file', proof.templateFile!],
+      });
+      expect((await work(mended.url)).steps).toEqual(ALL_STEPS);
+    },
+  );
+
+  test('results alone: only they are written, and a template of the user’s own is kept', async () => {
+    const server = await startLlamaServer({ build: 9222, script: worker(['results']) });
+    const { messages } = await work(server.url, {}, 1);
+    const file = await recordFault(server, { ...TASK, messages });
+    const cwd = scratchDir();
+    writeFileSync(join(cwd, 'fix.jinja'), 'mine');
+    const { stdout } = await runCli(['prove', file, '--upstream', server.url, '--save-fix', 'fix.json'], {
+      cwd,
+    });
+    expect(stdout).toContain('has not been run');
+    expect(stdout).toContain('--chat-template-file fix-2.jinja');
+    expect(readFileSync(join(cwd, 'fix.jinja'), 'utf8')).toBe('mine');
+    expect(existsSync(join(cwd, 'fix-2.jinja'))).toBe(true);
+    const fix = readFix(join(cwd, 'fix.json'));
+    expect(fix.hooks).toEqual([{ hook: 'write-results' }]);
+    expect((await work((await proxyTo(server.url, { fixes: [fix] })).url)).steps).toEqual(ALL_STEPS);
+  });
+
+  test('a model that edits before it has the file is given one call a turn, beside the agent’s own stop strings', async () => {
+    const server = await startLlamaServer({ build: 9222, script: worker([], { rushes: true }) });
+    const fields = { parallel_tool_calls: true, stop: 'END' };
+    expect((await work(server.url, fields, 1)).steps).toEqual(['read,edit']);
+    const proof = await proven(server, { ...TASK, ...fields });
+    expect(proof).toMatchObject({
+      cause: 'model',
+      hooks: ['one-call'],
+      finding: { kind: 'unseen-result' },
+      templateFile: null,
+    });
+    expect((await work(proof.fixed.url, fields)).steps).toEqual(ALL_STEPS);
+    await work(proof.fixed.url, { tools: undefined });
+    const stops = (await proof.fixed.turns(4)).map(
+      (records) => JSON.parse(ofType(records, 'request').body).stop,
+    );
+    expect(stops.slice(2)).toEqual([['END', '</tool_call>'], undefined]);
+  });
+});
+
+describeWith(['ollama'], 'a model for which Ollama has no template', () => {
+  test('gets its whole prompt written, and a Modelfile that does the same', async () => {
+    const server = await startOllama({});
+    await server.create(
+      'worker',
+      caller(),
+      'FROM ./model.gguf\nPARAMETER num_thread 1\nPARAMETER num_ctx 2048\nPARAMETER stop END',
+    );
+    const proof = await proven(server);
+    expect(proof).toMatchObject({
+      cause: 'template',
+      hooks: ['guard', 'one-call', 'write-tools', 'write-calls', 'write-results', 'write-prompt'],
+    });
+    const later =
+      /<tools>\n.*"read".*\n.*"edit"[^]*anew.<\|im_end\|>\n<\|im_start\|>assistant\n<tool_call>.?.*cellar.txt[^]*seven barrels\n<\/tool_response><\|im_end\|>\n<\|im_start\|>assistant\n$/s;
+    expect((await work(proof.fixed.url, {}, 2)).steps).toEqual(['read', 'read']);
+    const [, second] = await proof.fixed.turns(2);
+    expect(ofType(second!, 'prompt').text).toMatch(later);
+    expect(JSON.parse(ofType(second!, 'request').body).stop).toEqual(['</tool_call>', 'END']);
+
+    await server.create('mended', caller(), readFileSync(proof.templateFile!, 'utf8'));
+    const plain = await proxyTo(server.url);
+    expect((await work(plain.url, { model: 'mended' }, 2)).steps).toEqual(['read', 'read']);
+    expect(ofType((await plain.turns(2))[1]!, 'prompt').text).toMatch(later);
+  });
+});
