@@ -1,7 +1,11 @@
+import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { text } from 'node:stream/consumers';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { prove } from '../../src/app/prove';
+import { openRequest } from '../../src/backends/client';
+import { proveFinding } from '../../src/experiments/tasks';
 import { readFix } from '../../src/hooks/fix-file';
 import { call, ofType, proxyTo } from '../proxy/harness';
 import { runCli } from '../support/cli';
@@ -10,6 +14,7 @@ import { startLlamaServer } from '../support/llama-server';
 import { startOllama } from '../support/ollama';
 import { describeWith } from '../support/programs';
 import { user } from '../support/runs';
+import { startStandIn } from '../support/stand-in';
 import { readTurn } from '../support/turns';
 import { recordFault } from './planted';
 import { caller, RESULTS, TOOLS, worker } from './templates';
@@ -124,6 +129,43 @@ describeWith(['llama-9222'], 'a template that loses something', () => {
       (records) => JSON.parse(ofType(records, 'request').body).stop,
     );
     expect(stops.slice(2)).toEqual([['END', '</tool_call>'], undefined]);
+  });
+
+  test('a server that ignores parallel_tool_calls is held to one call', async () => {
+    const server = await startLlamaServer({ build: 9222, script: worker([], { rushes: true }) });
+    const url = await startStandIn(async (request, reply) => {
+      const body = (await text(request)).replace('"parallel_tool_calls":false', '"parallel_tool_calls":true');
+      const [answer] = await once(
+        openRequest(server, { method: request.method!, target: request.url! }).end(body),
+        'response',
+      );
+      answer.pipe(reply.writeHead(answer.statusCode, answer.headers));
+    });
+    const fields = { parallel_tool_calls: false };
+    const proof = await proven({ url }, { ...TASK, ...fields });
+    expect(proof).toMatchObject({
+      cause: 'server',
+      hooks: ['one-call'],
+      finding: { kind: 'parallel-calls-off' },
+    });
+    expect((await work(proof.fixed.url, fields)).steps).toEqual(ALL_STEPS);
+  });
+
+  test('on a slow server, a sampled proof ends as soon as the counts are plainly apart', async () => {
+    const server = await startLlamaServer({ build: 9222, script: worker(['calls']) });
+    const file = await recordFault(server, { ...TASK, temperature: 0.8 });
+    let now = performance.now();
+    const clock = vi.spyOn(performance, 'now').mockImplementation(() => now);
+    onTestFinished(() => clock.mockRestore());
+    const asked: string[] = [];
+    const onProgress = (message) => void (asked.push(message), (now += 10_000));
+    const { remedies } = await proveFinding(file, undefined, {
+      upstream: server,
+      signal: new AbortController().signal,
+      onProgress,
+    });
+    expect(remedies).toMatchObject([{ summary: expect.stringContaining('0 of 5, against 5 of 5') }]);
+    expect(asked.filter((message) => message.includes(' in all'))).toHaveLength(13);
   });
 });
 
