@@ -7,7 +7,7 @@ import { LLAMA_SWAP } from './llama-swap';
 import { OLLAMA } from './ollama';
 
 /** A server is asked in this order. llama-swap has the route by which Ollama is known. */
-const BACKENDS: readonly Backend[] = [LLAMA, LLAMA_SWAP, OLLAMA];
+const BACKENDS: readonly Backend[] = [LLAMA, LLAMA_SWAP, OLLAMA, GENERIC];
 
 export interface DetectedServer {
   backend: Backend;

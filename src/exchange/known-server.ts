@@ -36,7 +36,7 @@ export class KnownServer {
       this.last = await this.deadlines.within(canWait ? PATIENCE_MS : QUICK_MS, (signal) =>
         this.ask(upstream, model, signal),
       );
-      return { ...this.last, notes: this.last.backend === GENERIC ? [NOT_LLAMA] : [] };
+      return { ...this.last, notes: this.last.facts === GENERIC_SERVER ? [NOT_LLAMA] : [] };
     } catch (error) {
       // A busy server is most likely what it was. One that was never known may refuse any addition.
       const { backend } = this.last;

@@ -117,6 +117,36 @@ it('connects to another OpenAI-compatible server, and shows the probabilities th
   expect([tokens.at(0).p, tokens.at(1).p, findings]).toEqual([0.5, 0.25, []]);
 });
 
+const owned = (owned_by, more = {}) => ({ id: 'm', owned_by, ...more });
+const IN_LM_STUDIO = [
+  { id: 'e', type: 'embeddings', state: 'loaded', loaded_context_length: 2048 },
+  { id: 'm', type: 'llm', state: 'loaded', max_context_length: 131072, loaded_context_length: 4096 },
+];
+
+it.each([
+  ['vLLM', [owned('vllm', { max_model_len: 4096 })], 4096, '--max-model-len'],
+  ['SGLang', [owned('sglang', { max_model_len: 4096 })], 4096, '--context-length'],
+  ['LM Studio', [owned('organization_owner')], 4096, 'Context Length'],
+  ['an OpenAI-compatible server', [owned('vllm', { max_model_len: 4096 }), owned('openai')], null, 'context'],
+])('knows %s by its models, with its context size and its words', async (name, models, size, words) => {
+  const bodies = [];
+  const url = await startStandIn(async (incoming, response) => {
+    const data = { '/v1/models': models, '/api/v0/models': IN_LM_STUDIO }[incoming.url];
+    if (data) return response.end(JSON.stringify({ data }));
+    if (incoming.url !== CHAT) return response.writeHead(404).end();
+    bodies.push(JSON.parse(String(await buffer(incoming))));
+    response.writeHead(400).end('{"error":{"message":"This model\'s maximum context length is 4096 tokens."}}');
+  });
+  expect((await probeServer({ url })).summary).toContain(`Found ${name} with`);
+  const proxy = await proxyTo(url);
+  const request = scriptedRequest({ model: 'm' });
+  await call(proxy.url, request);
+  await proxy.turns(1);
+  const { context, findings } = read(proxy.files('turn-ended')[0]);
+  expect([bodies, context.size]).toEqual([[request], size]);
+  expect(findings[0].advice).toContain(words);
+});
+
 it.each([
   ['fork', 'Be brief.'],
   ['mainline', 'x-anthropic-billing-header: cch=fffff;Be brief.'],
