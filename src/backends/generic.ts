@@ -31,7 +31,11 @@ export const UNOBSERVED: ObservedTurn = {
   finish: () => Promise.resolve(),
 };
 
-async function modelsAt(upstream: Upstream, target: string, signal: AbortSignal): Promise<JsonObject[] | undefined> {
+async function modelsAt(
+  upstream: Upstream,
+  target: string,
+  signal: AbortSignal,
+): Promise<JsonObject[] | undefined> {
   const listed = asObject(await askIfThere(upstream, target, signal))?.data;
   return Array.isArray(listed) ? listed.filter(isObject) : undefined;
 }

@@ -135,7 +135,9 @@ it.each([
     if (data) return response.end(JSON.stringify({ data }));
     if (incoming.url !== CHAT) return response.writeHead(404).end();
     bodies.push(JSON.parse(String(await buffer(incoming))));
-    response.writeHead(400).end('{"error":{"message":"This model\'s maximum context length is 4096 tokens."}}');
+    response
+      .writeHead(400)
+      .end('{"error":{"message":"This model\'s maximum context length is 4096 tokens."}}');
   });
   expect((await probeServer({ url })).summary).toContain(`Found ${name} with`);
   const proxy = await proxyTo(url);

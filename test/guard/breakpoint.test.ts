@@ -7,6 +7,27 @@ import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
 import { chain, loadScript } from '../support/scripted-model';
 import { ask, commandsOf } from './clients';
+import { callText, speaker } from './speaker';
+
+async function stopped(upstream, said?) {
+  const proxy = await proxyTo(upstream);
+  let isWatching = false;
+  onTestFinished(
+    watchProxy(
+      proxy.port,
+      () => (isWatching = true),
+      () => undefined,
+    ),
+  );
+  await expect.poll(async () => (await setProxyGuard(proxy.port, { mode: 'ask' }), isWatching)).toBe(true);
+  const got = ask(proxy.url, ['chat', true], said);
+  await expect.poll(async () => (await proxyStatus(proxy.port)).breakpoints).toHaveLength(1);
+  const [file] = (await proxyStatus(proxy.port)).breakpoints;
+  const read = () => analyseRecords(readRecords(file));
+  await expect.poll(() => read().guard?.breakpoint).toBeTruthy();
+  const ended = async () => [commandsOf(await got), (await proxy.turns(1), read().guard)] as const;
+  return { proxy, got, read, ended, decide: (decision) => decideTurn(proxy.port, file, decision) };
+}
 
 describeWith(['llama-7423'], 'in ask mode', () => {
   let upstream;
@@ -16,28 +37,8 @@ describeWith(['llama-7423'], 'in ask mode', () => {
     upstream = (await startLlamaServer({ build: 7423, script })).url;
   });
 
-  async function stopped() {
-    const proxy = await proxyTo(upstream);
-    let isWatching = false;
-    onTestFinished(
-      watchProxy(
-        proxy.port,
-        () => (isWatching = true),
-        () => undefined,
-      ),
-    );
-    await expect.poll(async () => (await setProxyGuard(proxy.port, { mode: 'ask' }), isWatching)).toBe(true);
-    const got = ask(proxy.url, ['chat', true]);
-    await expect.poll(async () => (await proxyStatus(proxy.port)).breakpoints).toHaveLength(1);
-    const [file] = (await proxyStatus(proxy.port)).breakpoints;
-    const read = () => analyseRecords(readRecords(file));
-    await expect.poll(() => read().guard?.breakpoint).toBeTruthy();
-    const ended = async () => [commandsOf(await got), (await proxy.turns(1), read().guard)] as const;
-    return { proxy, got, read, ended, decide: (decision) => decideTurn(proxy.port, file, decision) };
-  }
-
   it('a faulty call stops, with its finding and the mend on show', async () => {
-    const { read, decide, ended } = await stopped();
+    const { read, decide, ended } = await stopped(upstream);
     expect(read().findings[0]).toMatchObject({ rule: 'anomalous-prefix', token: 20 });
     expect(read().guard.breakpoint.offer.calls[0].arguments).toBe('{"command":"git checkout -f"}');
     expect([summarise(read()).live, read().cannotAsk]).toEqual([true, 'The turn is still running.']);
@@ -56,13 +57,13 @@ describeWith(['llama-7423'], 'in ask mode', () => {
     [{ action: 'edit', call: 0, arguments: '{"command":".git status"}' }, ['.git status'], 'mended', 'edit'],
     [{ action: 'refuse' }, [], 'mended', 'refuse'],
   ])('%j', async (decision, commands, outcome, how) => {
-    const { decide, ended } = await stopped();
+    const { decide, ended } = await stopped(upstream);
     await decide(decision);
     expect(await ended()).toMatchObject([commands, { outcome, how, asked: true, breakpoint: null }]);
   });
 
   it('acts as mend once the mode is switched, and with no window', async () => {
-    const { proxy, ended } = await stopped();
+    const { proxy, ended } = await stopped(upstream);
     await setProxyGuard(proxy.port, { mode: 'mend' });
     expect(await ended()).toMatchObject([['git checkout -f'], { asked: false }]);
     const alone = await proxyTo(upstream, { guard: { mode: 'ask' } });
@@ -71,10 +72,33 @@ describeWith(['llama-7423'], 'in ask mode', () => {
   });
 
   it('delivers nothing when the proxy stops', async () => {
-    const { proxy, got, read } = await stopped();
+    const { proxy, got, read } = await stopped(upstream);
     const failure = expect(got).rejects.toThrow();
     await proxy.proxy.stop();
     await failure;
     expect(read().guard).toMatchObject({ outcome: 'unmended', delivered: { calls: [] } });
+  });
+});
+
+describeWith(['llama-9222'], 'with two faulty calls, of which a person edits one', () => {
+  let upstream;
+  beforeAll(async () => {
+    const script = speaker({
+      two: [`${callText('ls', 'list')}\n${callText('pwd', 'where')}`],
+      'two again': [`${callText('ls -l')}\n${callText('pwd -P')}`],
+    });
+    upstream = (await startLlamaServer({ build: 9222, script })).url;
+  });
+
+  it.each([
+    ['mend', ['ls -a', 'pwd -P'], 'mended'],
+    ['release', ['ls -a', 'pwd'], 'unmended'],
+  ])('%s keeps the edit', async (action, commands, outcome) => {
+    const { proxy, decide, ended, read } = await stopped(upstream, 'two');
+    await decide({ action: 'edit', call: 0, arguments: '{"command":"ls -a"}' });
+    await expect.poll(() => read().guard.breakpoint?.offer.calls[0].arguments).toContain('ls -a');
+    await expect.poll(async () => (await proxyStatus(proxy.port)).breakpoints).toHaveLength(1);
+    await decide({ action });
+    expect(await ended()).toMatchObject([commands, { outcome }]);
   });
 });

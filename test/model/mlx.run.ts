@@ -31,13 +31,21 @@ beforeAll(async () => {
   const template = readFileSync(fixture('real-model', 'template.jinja'), 'utf8');
   const server = startProcess(
     given('TOKENSCOPE_MLX_SERVER', 'the path of mlx_lm.server'),
-    ['--model', given('TOKENSCOPE_MODEL', 'the folder of SmolLM2-135M-Instruct'), '--chat-template', template, '--port', `${port}`],
+    [
+      '--model',
+      given('TOKENSCOPE_MODEL', 'the folder of SmolLM2-135M-Instruct'),
+      '--chat-template',
+      template,
+      '--port',
+      `${port}`,
+    ],
     { env: { ...process.env, HF_HUB_OFFLINE: '1' } },
   );
   await server.waitFor('it was ready', () => answers(`${url}/health`));
 });
 
-const withoutIds = (text) => text.replace(/^: keepalive.*\n\n|"(id|created|cached_tokens)": ("[^"]*"|\d+)/gm, '');
+const withoutIds = (text) =>
+  text.replace(/^: keepalive.*\n\n|"(id|created|cached_tokens)": ("[^"]*"|\d+)/gm, '');
 
 async function through(request, options = {}) {
   const proxy = await proxyTo(url, options);
@@ -66,5 +74,8 @@ test('a call passes the guard', async () => {
   const messages = [...SHOWN_CALLS, { role: 'user', content: 'List src' }];
   const request = { ...QUESTION, messages, tools: [TOOL], stream: true };
   const { turn } = await through(request, { guard: { mode: 'mend' } });
-  expect(turn.guard).toMatchObject({ outcome: 'passed', delivered: [{ name: 'ls', arguments: { path: 'src' } }] });
+  expect(turn.guard).toMatchObject({
+    outcome: 'passed',
+    delivered: [{ name: 'ls', arguments: { path: 'src' } }],
+  });
 });

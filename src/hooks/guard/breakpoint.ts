@@ -18,6 +18,8 @@ export interface Decided {
   mended: Mended | undefined;
   /** A person decided. */
   asked: boolean;
+  /** A person changed one call, and another goes out with its fault. */
+  isPartial?: boolean;
 }
 
 /** `call` counts the calls of the first reply, as the timeline shows them. */
@@ -37,6 +39,18 @@ function edited(
   return { ...draft, calls: at < 0 ? [...draft.calls, typed] : draft.calls.with(at, typed) };
 }
 
+/** A person's change, with the ladder's call for each one that is still faulty. Nothing where those cannot be matched. */
+function withRestMended(
+  own: Mended,
+  faulty: readonly boolean[],
+  mend: Mended | undefined,
+): Mended | undefined {
+  const mended = mend?.draft.calls;
+  if (mended?.length !== own.draft.calls.length) return undefined;
+  const calls = own.draft.calls.map((call, at) => (faulty[at] ? (mended[at] ?? call) : call));
+  return { ...own, draft: { ...own.draft, calls } };
+}
+
 /** `mend` is what the ladder has found. After an edit or a candidate, the turn stops again while another call is faulty. */
 export async function askUser(
   reply: TurnContext,
@@ -48,22 +62,24 @@ export async function askUser(
   const { turn } = reply;
   const first = draftOf(reply);
   let [draft, offer, asked] = [first, mend, false];
+  let own: Mended | undefined;
   // What a person has typed needs no rule's consent.
   const faulty = (): boolean[] =>
     mender
       .faultsOf(draft)
       .ofCalls.map((faults, at) => faults.length > 0 && draft.calls[at]?.origin !== undefined);
+  const asItStands = (): Decided => ({ mended: own, asked, isPartial: true });
   for (;;) {
     const stop = { until: new Date(Date.now() + BREAKPOINT_MS), offer: offer && messageOf(offer.draft) };
     const decision = await decide(stop, signal);
-    if (decision === undefined) return { mended: offer, asked };
+    if (decision === undefined) return offer ? { mended: offer, asked } : asItStands();
     asked = true;
     let changed: Mended | undefined;
     switch (decision.action) {
       case 'mend':
-        return { mended: offer, asked };
+        return offer ? { mended: offer, asked } : asItStands();
       case 'release':
-        return { mended: undefined, asked };
+        return asItStands();
       case 'refuse': {
         const isFaulty = faulty();
         const calls = draft.calls.filter((_call, at) => !isFaulty[at]);
@@ -86,7 +102,8 @@ export async function askUser(
       }
     }
     if (changed === undefined) continue;
-    [draft, offer] = [changed.draft, changed];
+    [draft, own] = [changed.draft, changed];
     if (!faulty().includes(true)) return { mended: changed, asked };
+    offer = withRestMended(changed, faulty(), mend);
   }
 }

@@ -22,7 +22,7 @@ import { isFault } from '../../turn/summary';
 import { type Rewrite, rewritten } from '../rewrite';
 import { translate } from '../translate';
 import { withCallsWritten } from '../write-calls';
-import { askUser, type Decide } from './breakpoint';
+import { askUser, type Decide, type Decided } from './breakpoint';
 import { changesNothing, writtenReply } from './delivery';
 import { draftOf, isOwnCallId } from './draft';
 import { AgentLine, type Patience } from './holding/agent-line';
@@ -140,7 +140,7 @@ class GuardedTurn {
     const { decide } = this.options;
     const stops =
       decide && live === first && reply.turn.findings.some((one) => isFault(one) && one.call !== null);
-    const { mended, asked } = stops
+    const { mended, asked, isPartial }: Decided = stops
       ? await askUser(reply, mender, mend, decide, this.outgoing.signal)
       : { mended: mend, asked: false };
     if (mended === undefined || this.outgoing.signal.aborted) {
@@ -148,7 +148,7 @@ class GuardedTurn {
       return;
     }
     this.conclude({
-      outcome: 'mended',
+      outcome: isPartial ? 'unmended' : 'mended',
       how: mended.how,
       asked,
       delivered: this.deliver(live, reply, mended),

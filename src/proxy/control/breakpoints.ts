@@ -5,7 +5,7 @@ import type { Decide } from '../../hooks/guard/breakpoint';
 import type { Decision } from '../../trace/guard-records';
 
 /** A window that reloads is back within this time. */
-const RELOAD_MS = 15_000;
+const RELOAD_MS = 60_000;
 
 export class Breakpoints {
   private readonly waiting = new Map<string, (decision?: Decision) => void>();

@@ -48,6 +48,7 @@ export function offerText(turn: AnalysedTurn, offer: ClientMessage | undefined):
 function whyUnmended({ asked, attempts, delivered }: Guarded): string {
   if (delivered?.finishReason === null)
     return 'the turn was cut while the reply was held, and the agent got no call.';
+  if (asked && delivered) return 'you changed one call, and another went to the agent as it came.';
   if (asked) return 'you released the reply as it came.';
   const why = attempts.length === 0 ? 'no mend fits this fault' : 'no attempt passed';
   return `${why}, so the reply passed as it came.`;
