@@ -5,6 +5,7 @@ import type { CallResult } from '../conversation/history';
 import { type LinkedTurn, Linker } from '../conversation/links';
 import { resultsOfWritten } from '../conversation/results';
 import { groupFaults, type Story, type StoryTurn, tellTurn } from '../conversation/story';
+import { sumOfTimes } from '../conversation/time';
 import { weighed } from '../rules/conversation/weigh';
 import { group } from '../rules/group';
 import { RULES, ruleById } from '../rules/registry';
@@ -154,7 +155,8 @@ export class Run {
   story(findingsAt: (index: number) => readonly Finding[]): Story {
     const ids = this.order();
     const turns = ids.flatMap((id, index) => this.tell(id, index, findingsAt(index)) ?? []);
-    return { turns, unread: ids.length - turns.length, groups: groupFaults(turns, groupName) };
+    const time = sumOfTimes(turns.map((turn) => turn.time));
+    return { turns, unread: ids.length - turns.length, groups: groupFaults(turns, groupName), time };
   }
 
   private links(): Linker {

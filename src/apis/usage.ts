@@ -15,6 +15,8 @@ export interface PromptUsage {
   reused?: number;
   /** How long the rest took to read. */
   milliseconds?: number;
+  /** How long the reply took to write. */
+  writingMilliseconds?: number;
   /** The server says that it cut the prompt. */
   truncated?: boolean;
 }
@@ -43,12 +45,15 @@ export function readUsage(known: PromptUsage, frame: JsonObject): void {
     if (past !== undefined && written !== undefined && past >= written) known.prompt ??= past - written + 1;
     const [reused, read] = [asCount(timings.cache_n), asCount(timings.prompt_n)];
     known.milliseconds = asNumber(timings.prompt_ms) ?? known.milliseconds;
+    known.writingMilliseconds = asNumber(timings.predicted_ms) ?? known.writingMilliseconds;
     if (reused !== undefined && read !== undefined) Object.assign(known, { prompt: reused + read, reused });
     else if (read !== undefined && known.prompt !== undefined)
       known.reused ??= Math.max(0, known.prompt - read);
   }
   const nanoseconds = asNumber(frame.prompt_eval_duration);
   if (nanoseconds !== undefined) known.milliseconds = nanoseconds / 1e6;
+  const writing = asNumber(frame.eval_duration);
+  if (writing !== undefined) known.writingMilliseconds = writing / 1e6;
   known.prompt ??= asCount(frame.prompt_eval_count);
   known.written =
     asCount(usage?.completion_tokens ?? usage?.output_tokens ?? frame.eval_count) ?? known.written;

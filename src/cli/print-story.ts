@@ -4,6 +4,7 @@ import type { Story, StoryTurn } from '../conversation/story';
 import type { AnalysedTurn } from '../turn/types';
 import { type Blocks, joined, line, quiet, section, toned } from '../view/document';
 import { rowsOfTurn } from '../view/story-rows';
+import { timeText } from '../view/wording/time';
 import { terminalText } from './terminal';
 
 const MOST_ROWS = 40;
@@ -40,7 +41,7 @@ export class RunEnding {
     }
   }
 
-  text(title: string, { turns, groups }: Story): string {
+  text(title: string, { turns, groups, time }: Story): string {
     const conversations = new Set(
       turns.filter(({ side }) => side === null).map(({ conversation }) => conversation),
     );
@@ -49,9 +50,11 @@ export class RunEnding {
         ? plural(numbers.length, 'turn')
         : `${numbers.length === 1 ? 'turn' : 'turns'} ${numbers.join(', ')}`;
     const size = `${plural(turns.length, 'turn')} in ${plural(conversations.size, 'conversation')}`;
+    const spent = timeText(time);
     const ending = section(
       `${visible(title, 200)}: ${size}`,
       groups.map(({ label, severity, mended }) => line(toned(mended ? 'good' : severity, label))),
+      spent !== '' && line(`Time: ${spent}.`),
       [...this.turnsOf].map(([text, numbers]) => line(quiet(`${text} (${where(numbers)})`))),
     );
     return `${terminalText(ending)}\n`;

@@ -54,7 +54,10 @@ export interface TurnDigest {
   /** Of the reply that the agent got. */
   outcome: Outcome | null;
   started: number | null;
+  /** From `started`: to the first output, to the reply's end, and to the end of the guard's work on it. */
+  firstOutput: number | null;
   milliseconds: number | null;
+  closed: number | null;
   usage: AnalysedTurn['usage'];
   tokenCount: number;
   /** When Tokenscope asked the server about this turn. */
@@ -152,7 +155,9 @@ export function digestOf(turn: AnalysedTurn, evidence: Evidence): TurnDigest {
     isSent: header?.source === 'proxy' || header?.source === 'send' || evidence.status !== null,
     outcome,
     started: Date.parse(header?.started ?? '') || null,
+    firstOutput: evidence.firstOutput,
     milliseconds: end?.t ?? null,
+    closed: evidence.closed,
     usage: { ...usage },
     tokenCount: tokens.count,
     askedAt: times.map((time) => Date.parse(time)).filter(Boolean),

@@ -4,6 +4,7 @@ import type { Cause, Finding, Outcome, Severity } from '../turn/types';
 import type { CallResult } from './history';
 import type { LinkedTurn } from './links';
 import { resultsOf } from './results';
+import { timeOf, type TimeSpent } from './time';
 
 const LONGEST_LINE = 200;
 
@@ -53,6 +54,8 @@ export interface StoryTurn {
   /** `null` while it is live. */
   outcome: Outcome | null;
   milliseconds: number | null;
+  /** `null` while it is live, and where it was not timed. */
+  time: TimeSpent | null;
   /** In tokens; `milliseconds` is the time that the rest of the prompt took. */
   cache: { prompt: number; reused: number; milliseconds: number | null } | null;
   faults: StoryFault[];
@@ -75,6 +78,8 @@ export interface Story {
   unread: number;
   /** The commonest first. */
   groups: FaultGroup[];
+  /** The sum over the turns; `null` if none was timed. */
+  time: TimeSpent | null;
 }
 
 function firstLine(text: string): string {
@@ -115,6 +120,7 @@ export function tellTurn(
       return { name, argument, result: result && tellingLine(result), failed, exitCode };
     }),
     answer: firstLine(reply.text),
+    time: timeOf(linked),
     cache:
       prompt === undefined || reused === undefined
         ? null

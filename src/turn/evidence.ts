@@ -70,6 +70,10 @@ export class Evidence {
   grammar: GrammarRecord | null = null;
   prompt: string | null = null;
   end: EndRecord | null = null;
+  /** Milliseconds from the request to the first text or token of a stream. */
+  firstOutput: number | null = null;
+  /** The same to the turn's end, which under the guard comes after the reply's. */
+  closed: number | null = null;
   guard: Guarded | null = null;
   /** The model's text, where a record gives it with no tokens. */
   rawText = '';
@@ -238,6 +242,7 @@ export class Evidence {
       case 'end':
         // A held reply has ended as its own record says, whatever befalls the turn later.
         if (this.guard?.outcome !== null) this.end = { ...record, type: 'end' };
+        if (record.type === 'end') this.closed = record.t ?? null;
         this.guard = afterStep(this.guard, record);
         this.checkTokens();
         this.takeQuotedOutput();
@@ -288,6 +293,8 @@ export class Evidence {
     if (!readFrame(this.reply, frame) && this.garbage.length < MAX_NOTES) {
       this.garbage.push(quote(frameText(frame) ?? JSON.stringify(frame.json ?? null), 200));
     }
+    if (this.reply.streamed && this.reply.deltas.length + this.log.count > 0)
+      this.firstOutput ??= frame.t ?? null;
   }
 
   /** Where an error is all that came, what it quotes stands for the model's output. */

@@ -4,25 +4,15 @@ import { parseRequest } from '../../apis/conversation';
 import { formatCount, plural, quote, shorten } from '../../base/quote';
 import { sharedEnds } from '../../base/shared-ends';
 import type { LinkedTurn } from '../../conversation/links';
+import { isMeantToDiffer, lostTokens } from '../../conversation/time';
 import type { TextPair } from '../../turn/types';
 import type { DraftFinding, Rule, TurnPair } from '../rule';
 import { deed } from '../wording';
 
-/** In tokens: a loss counts from the first where it is a tenth of the prompt, and from the second anyway. */
-const [LARGE_SHARE, LARGE] = [256, 2048];
 /** A template may put a marker or two after a reply. */
 const SLACK = 32;
 
 type Explanation = Pick<DraftFinding, 'kind' | 'cause' | 'remark' | 'evidence'>;
-
-/** Tokens that the server had from the turn before, and read again all the same. */
-function lostTokens({ digest: { usage }, parent }: LinkedTurn): number {
-  const before = parent?.digest.usage.prompt;
-  if (parent === null || before === undefined || usage.prompt === undefined || usage.reused === undefined)
-    return 0;
-  const lost = Math.min(before + parent.digest.tokenCount, usage.prompt) - usage.reused;
-  return lost >= LARGE || (lost >= LARGE_SHARE && lost >= usage.prompt / 10) ? lost : 0;
-}
 
 function partingOf(what: string, before: string, now: string): TextPair {
   const { head } = sharedEnds(before, now);
@@ -162,13 +152,10 @@ export const cacheMiss: Rule = {
     const { prompt = 0, reused = 0, milliseconds } = linked.digest.usage;
     const explanation = explain(linked, pair, lost);
     const time = milliseconds === undefined ? '' : `, which took ${(milliseconds / 1000).toFixed(1)} s`;
-    // A side request or a compaction is meant to differ, and a saved conversation is not what was sent.
-    const isExpected =
-      linked.relation === 'compacted' ||
-      (linked.digest.history?.toolCount === 0 && linked.parent?.digest.history?.toolCount !== 0);
+    // A saved conversation is not what was sent.
+    const isExpected = isMeantToDiffer(linked) || !linked.digest.isSent;
     yield {
-      severity:
-        isExpected || !linked.digest.isSent || explanation.kind === 'own-experiment' ? 'note' : 'warning',
+      severity: isExpected || explanation.kind === 'own-experiment' ? 'note' : 'warning',
       statement: `${plural(lost, 'token')} of the prompt were read again`,
       ...explanation,
       evidence: [
