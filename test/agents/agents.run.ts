@@ -84,6 +84,7 @@ describe.each(RUNS)('$name', ({ name, id, flags, liveTokens }) => {
         name: program.tool,
         arguments: { [program.argument]: DOTTED_COMMAND },
         result: expect.stringContaining('.git: command not found'),
+        delivered: true,
         // On the wire, opencode gives a command's output and nothing else.
         failed: id === 'opencode' ? null : true,
       },
