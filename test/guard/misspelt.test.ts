@@ -18,7 +18,8 @@ const SHOWN = {
   data: `This is the record.\n${dict('rm e')}`,
   copied: dict('rm d'),
 };
-const replies = Object.entries({ ...TRIED, ...SHOWN }).flatMap(([name, text]) => [
+const UNCLOSED = { envelope: callText('ls e').replace('}}', '}'), both: callText('ls f').replace('}}', '') };
+const replies = Object.entries({ ...TRIED, ...SHOWN, ...UNCLOSED }).flatMap(([name, text]) => [
   [name, [text]],
   [`${name} again`, [callText(name)]],
 ]);
@@ -33,6 +34,13 @@ describeWith(['llama-9222'], 'a call in an unknown form', () => {
     expect([commands, verdict]).toEqual([[name], ['mended', 'ask-again', 1]]);
     expect(attempts[0].told).toContain('<tool_call>\n{"name": "execute_command", "arguments": {');
     if (name !== 'after_prose') expect(got.content).toBe('');
+  });
+
+  it('is delivered where only its last brace is missing, and its arguments are whole', async () => {
+    const whole = await guarded(url, ['chat', true], 'envelope');
+    expect([whole.commands, whole.verdict]).toEqual([['ls e'], ['mended', 'deliver', 0]]);
+    expect(whole.turn.findings).toContainEqual(expect.objectContaining({ rule: 'invalid-json' }));
+    expect((await guarded(url, ['chat', true], 'both')).verdict).toEqual(['mended', 'ask-again', 1]);
   });
 
   it.each(Object.entries(SHOWN))('is left alone where it is only shown: %s', async (name, text) => {

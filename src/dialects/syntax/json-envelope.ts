@@ -63,7 +63,23 @@ function* scanEnvelope(state: ScanState, call: Call, form: JsonEnvelope): Scanni
     if (first !== '') state.problem('malformed', 'does not start with a JSON object');
     return false;
   }
-  call.closed = yield* scanItems(state, '}', 'marker', NO_PATH, () => scanMember(state, call, form));
+  const members = { areWhole: false };
+  call.closed = yield* scanItems(state, '}', 'marker', NO_PATH, function* () {
+    return (members.areWhole = yield* scanMember(state, call, form));
+  });
+  const problem = call.problems.at(-1);
+  if (
+    !call.closed &&
+    members.areWhole &&
+    call.name !== '' &&
+    call.values.length > 0 &&
+    problem &&
+    !form.list
+  ) {
+    // Only the envelope's own brace is missing, and the marker shows that nothing was cut off.
+    call.closed = (yield* state.cursor.markerAhead(new Markers(form.close), 0)) !== null;
+    if (call.closed) problem.forgivable = true;
+  }
   if (call.closed && call.name === '') state.problem('malformed', 'names no tool', call.start, call.end);
   return call.closed;
 }
