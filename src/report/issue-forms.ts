@@ -55,15 +55,27 @@ export function issueForms(
   return forms.sort((a, b) => Number(b.project === own) - Number(a.project === own));
 }
 
+/** Where the report belongs instead. The grammar and the parser are the server's own. */
 const NO_SERVER_BUG: Partial<Record<Finding['cause'], string>> = {
-  sampler: 'The cause is the sampler, so this is no bug of the server. Change its settings.',
-  client: "The cause is the client, so this is no bug of the server. It is for the agent's makers.",
-  model: "The cause is the model's own choice, so this is no bug of the server.",
+  sampler:
+    "The cause is the sampler, so this is no bug of the server. Change its settings. If you did not choose them, the report is for whoever did: the agent's makers, or the model's publisher.",
+  client: "The cause is the client, so this is no bug of the server. The report is for the agent's makers.",
+  model:
+    "The cause is the model's own choice, so this is no bug of the server. The report is for whoever published the model, or this quant of it.",
+  template:
+    'The cause is the chat template, so this is no bug of the server. The report is for whoever published the template: usually the page that the model came from.',
 };
 
+/** A proof of one finding speaks for those that are grouped with it. */
+function causeOf(findings: readonly Finding[], finding: Finding): Finding['cause'] {
+  const head = finding.under ?? finding.id;
+  const group = findings.filter(({ id, under }) => id === head || under === head);
+  return ([finding, ...group].find(({ proven }) => proven) ?? finding).cause;
+}
+
 /** Why the report does not belong in a server's tracker, if it does not. */
-export function whyNoForm({ end }: AnalysedTurn, finding: Finding | undefined): string | null {
+export function whyNoForm({ end, findings }: AnalysedTurn, finding: Finding | undefined): string | null {
   if (end?.reason === 'unreachable' || finding?.kind === 'no-answer')
     return 'The request never reached a server, so this is no bug of one. Start it, or check its address.';
-  return NO_SERVER_BUG[finding?.cause ?? 'unknown'] ?? null;
+  return (finding && NO_SERVER_BUG[causeOf(findings, finding)]) ?? null;
 }

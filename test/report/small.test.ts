@@ -254,3 +254,29 @@ test.each([
   const report = await reportOf(analysisOf([requestRecord(REQUEST), ...records]));
   expect(report).toMatchObject({ forms: [], noFormReason: expect.stringMatching(reason) });
 });
+
+test.each([
+  ['grammar', null],
+  ['parser', null],
+  ['server', null],
+  ['template', /whoever published the template/],
+  ['model', /whoever published the model/],
+  ['sampler', /Change its settings/],
+  ['client', /agent's makers/],
+])('a proof that blames the %s decides where the report belongs', async (cause, reason) => {
+  const [{ id: findingId, token }] = foundingBug().result().findings;
+  const analysis = foundingBug();
+  analysis.push({
+    type: 'experiment',
+    kind: 'proof',
+    token,
+    lead: '',
+    runs: [],
+    summary: '',
+    findingId,
+    cause,
+  });
+  const { forms, noFormReason } = await reportOf(analysis);
+  expect(noFormReason).toEqual(reason && expect.stringMatching(reason));
+  expect(forms.length > 0).toBe(reason === null);
+});
