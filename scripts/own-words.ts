@@ -4,9 +4,8 @@ import { join } from 'node:path';
 import ts from 'typescript';
 import { ROOT } from './paths';
 
-/** Their sentences are never stored in a turn. */
-const NOT_STORED =
-  /^(?:app|cli|extension|report|storage|telemetry|view(?!.wording.rates)|experiments.doctor)\b/;
+/** Their sentences are never stored in a turn or in the doctor's checks. */
+const NOT_STORED = /^(?:app|cli|extension|report|storage|telemetry|view(?!.wording.rates))\b/;
 const QUOTATION = /`[^`\s][^`]*`/g;
 
 function literalsIn(path: string): string[] {

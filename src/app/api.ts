@@ -402,7 +402,11 @@ export interface DoctorOptions extends ServerOptions {
   model?: string;
   /** Use only this request's tools and prompt. */
   request?: Record<string, unknown>;
+  /** The file that gets the fix, if one is found. It adds to a fix that the file holds. */
+  saveFix?: string;
 }
+
+export type CheckStatus = 'passed' | 'fault' | 'not-checked';
 
 export interface Diagnosis {
   /** It ran to its end, saw a call and found no fault. `checks` says what could not be checked. */
@@ -411,8 +415,28 @@ export interface Diagnosis {
   summary: string;
   server: { name?: string; build?: string; model?: string; format?: string };
   markdown: string;
-  checks: { id: string; title: string; status: 'passed' | 'fault' | 'not-checked'; detail: string }[];
+  /** ISO 8601. */
+  started: string;
+  checks: {
+    id: string;
+    title: string;
+    status: CheckStatus;
+    detail: string;
+    /** The ID of the check whose fault explains this one. */
+    sameCauseAs: string | null;
+    /** What it came to under the fix, if it was run again. */
+    withFix: CheckStatus | null;
+  }[];
   findings: Finding[];
+  advice: string[];
+  /** Hooks under which a failed check passed, and a sentence on what they do or why there are none. */
+  fix: Fix | null;
+  fixSummary: string;
+  /** What `saveFix` wrote: the fix, and perhaps a mended template, which has not been run. */
+  fixFile: string | null;
+  templateFile: string | null;
+  /** The file that keeps this result. */
+  saved: string | null;
 }
 
 /** Checks a server's template, grammar, sampler and parser. */

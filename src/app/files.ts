@@ -8,10 +8,14 @@ import type { Input } from './transcripts';
 
 export { savePrivateFile } from '../storage/save-file';
 
+export function dataFolder(): string {
+  const data = process.env.XDG_DATA_HOME || process.env.LOCALAPPDATA || join(homedir(), '.local', 'share');
+  return join(data, 'tokenscope');
+}
+
 /** Where a result goes when its turn is not a trace that can be added to. */
 export function copiesFolder(): string {
-  const data = process.env.XDG_DATA_HOME || process.env.LOCALAPPDATA || join(homedir(), '.local', 'share');
-  return join(data, 'tokenscope', 'copies');
+  return join(dataFolder(), 'copies');
 }
 
 function stat(path: string): BigIntStats | undefined {

@@ -61,8 +61,10 @@ export const recover: typeof api.recover = async (path, options) => {
 };
 
 export const doctor: typeof api.doctor = async (options) => {
-  const { model, request } = validOptions(OPTIONS.doctor, options);
-  return asPrinted(await examine({ upstream: upstreamOf(options), model, request }, controlOf(options)));
+  const { model, request, saveFix } = validOptions(OPTIONS.doctor, options);
+  return asPrinted(
+    await examine({ upstream: upstreamOf(options), model, request, saveFix }, controlOf(options)),
+  );
 };
 
 export const compare: typeof api.compare = async (a, b, options = {}) => {

@@ -6,7 +6,7 @@ import type { FailureCode } from '../base/failure';
 import { recentHistories, type AgentHistory } from '../storage/agent-histories';
 import { sendRecorded } from '../telemetry/send-turns';
 import { comparePage, listTurns, rerun } from './compare';
-import { doctor } from './doctor';
+import { doctor, savedDiagnosis } from './doctor';
 import { compactCapture, extractTurn } from './compact';
 import { runExperiment } from './experiments/run';
 import { recoverInPause, restoreCache } from '../experiments/in-pauses';
@@ -40,6 +40,7 @@ export const JOBS = {
   doctor,
   verifyCost,
   verify,
+  savedDiagnosis,
   reportOnTarget,
   sendRecorded,
 };

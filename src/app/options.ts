@@ -81,7 +81,7 @@ export const OPTIONS = {
   shrink: { ...server, ...finding, out: required, maxTrials: v.optional(whole(LOWEST_LIMIT, MOST_TIMES)) },
   verify: { ...server, ...reading, turn, model: path },
   recover: server,
-  doctor: { ...server, model: text, request: fields },
+  doctor: { ...server, model: text, request: fields, saveFix: path },
   compare: { ...reading, ...watching, turnA: turn, turnB: turn },
   report: {
     ...server,

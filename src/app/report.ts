@@ -13,11 +13,13 @@ import { turnId } from '../storage/reading/turn-id';
 import { indexOfTurn, TURN_GONE } from '../view/turn-source';
 import { Transcript } from '../storage/reading/transcript';
 import type { TraceRecord } from '../trace/records';
+import type { SetUpCheck } from '../trace/set-up-check';
 import type { AnalysedTurn, Finding } from '../turn/types';
 import type { Upstream } from '../backends/client';
 import type * as api from './api';
 import type { Control } from './experiments/experiment';
 import { checkNotInput, savePrivateFile } from './files';
+import { checkOf } from './saved-checks';
 import { controlOf, upstreamOf } from './servers';
 import { chosenTurn, countEveryTurn, type Input, noSuchFinding, openInput } from './transcripts';
 import { type Learnt, tryReport, type TryingOn } from './tried-report';
@@ -47,6 +49,7 @@ interface FrozenTurn {
   /** As the turn's run shows them. */
   findings: readonly Finding[];
   runFaults: string[];
+  setUp?: SetUpCheck;
   learnt?: Learnt;
 }
 
@@ -113,7 +116,17 @@ export async function planReport(input: Input, options: api.ReportOptions): Prom
     const { report, zip } = await makeReport(
       transcript.analysis(index),
       turn,
-      { findingId, redact, full, conversation, patterns, keep, runFaults, includeShrunk },
+      {
+        findingId,
+        redact,
+        full,
+        conversation,
+        patterns,
+        keep,
+        runFaults,
+        includeShrunk,
+        setUp: checkOf(turn.server),
+      },
       {},
       upstream && { ...controlOf(watching), upstream, file, mayShrink: true },
     );
@@ -133,7 +146,8 @@ function freeze(target: Target): FrozenTurn {
   const index = indexOfTurn(transcript, turnId(file, turn));
   if (index < 0) throw new Failure('not-possible', TURN_GONE);
   while (transcript.turnCount > 1 && transcript.summariseNext());
-  return { records, findings: transcript.turn(index).findings, runFaults: runFaultsOf(transcript) };
+  const { findings, server } = transcript.turn(index);
+  return { records, findings, runFaults: runFaultsOf(transcript), setUp: checkOf(server) };
 }
 
 /** With no server it writes nothing, so its thread can be ended at any moment. With one, a recorded turn gets its shrink. */
@@ -145,11 +159,11 @@ export async function reportOnTarget(
   const analysis = new TurnAnalysis(target.analysis);
   for (const record of frozen.records) analysis.push(record);
   const turn = analysis.result();
-  const { findings, runFaults } = frozen;
+  const { findings, runFaults, setUp } = frozen;
   const { report, zip, learnt } = await makeReport(
     analysis,
     { ...turn, findings },
-    { ...options, runFaults },
+    { ...options, runFaults, setUp },
     frozen.learnt,
     upstream && { ...control, upstream, mayShrink, file: target.temporary ? undefined : target.file },
   );

@@ -5,12 +5,14 @@ import { upstreamOf } from '../app/servers';
 import { readRequestFile } from '../app/transcripts';
 import { asObject, type JsonObject, parseJson } from '../base/json';
 import { inputAt } from './input';
+import { printFix, printSavedTemplate } from './print-fix';
 import { withProgress } from './progress';
 import { apiKeyOption, interruption, upstreamOption, type ServerFlags } from './server-flags';
 
 interface DoctorFlags extends ServerFlags {
   request?: string;
   model?: string;
+  saveFix?: string;
   json?: boolean;
 }
 
@@ -24,11 +26,16 @@ async function runDoctor(flags: DoctorFlags): Promise<void> {
   const request = flags.request === undefined ? undefined : await readRequest(flags.request);
   const diagnosis = await withProgress(({ onProgress }) =>
     doctor(
-      { upstream: upstreamOf(flags), model: flags.model, request },
+      { upstream: upstreamOf(flags), model: flags.model, request, saveFix: flags.saveFix },
       { signal: interruption(), onProgress },
     ),
   );
   console.log(flags.json ? JSON.stringify(diagnosis) : diagnosis.markdown);
+  // Standard output is for an issue, and a fix names the model's file and may name a tool.
+  if (!flags.json && !diagnosis.healthy) {
+    printFix(diagnosis, flags.saveFix, console.error);
+    printSavedTemplate(diagnosis, console.error);
+  }
   const hasFault = !diagnosis.cancelled && diagnosis.checks.some(({ status }) => status === 'fault');
   process.exitCode = diagnosis.healthy ? 0 : hasFault ? 1 : 2;
 }
@@ -40,6 +47,7 @@ export function registerDoctor(program: Command): void {
     .addOption(upstreamOption())
     .option('--request <file>', 'use only the tools and prompt of this JSON request, or - for stdin')
     .option('--model <name>', 'the model to check, on a server with several')
+    .option('--save-fix <file>', 'write the fix that made the failed checks pass, for "proxy --fix"')
     .addOption(apiKeyOption())
     .option('--json', 'print the checks and the whole findings as JSON')
     .action(runDoctor);

@@ -10,6 +10,7 @@ import { Servers } from './connection/servers';
 import { TranslationOffer } from './connection/translation-offer';
 import { checkSetUp } from './doctor/command';
 import { registerGuard } from './guard/register';
+import { DoctorPages } from './doctor/pages';
 import { command, notify } from './notify';
 import { registerWaysIn } from './opening/register';
 import { isExportableRow, ReportExporter } from './report/export-report';
@@ -47,6 +48,7 @@ export function activate(context: vscode.ExtensionContext): void {
     openFile: openFileTimeline,
     exportReport: (target, finding) => reports.export(target, finding),
   });
+  const checks = new DoctorPages(connection, (fix) => actions.apply(fix));
   const timelines = new Timelines({ assets, analyses, actions, choices, connection });
   const panels = new CapturePanels(timelines);
   const tree = new CapturesTree(context.globalStorageUri.fsPath, connection, analyses, panels);
@@ -82,6 +84,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...registerStorageCommands(context.globalStorageUri.fsPath, connection, tree),
     panels.register(),
     ...offerChatTools(context, connection),
+    checks.register(),
     ...registerWaysIn(context, timelines, panels, (recentShown) => tree.setAlone(!recentShown)),
     command('connect', () => connecting.connect()),
     command('disconnect', () => connecting.disconnect()),
@@ -106,10 +109,10 @@ export function activate(context: vscode.ExtensionContext): void {
       await connection.setFields({});
       await connection.setFixes([]);
     }),
-    command('doctor', () => checkSetUp(connection, servers)),
     command('verify', (row) =>
       verifyCapture({ context, servers, optionsFor: (path) => choices.optionsFor(path) }, row),
     ),
+    command('doctor', () => checkSetUp(connection, servers, checks)),
     command('attachGrammar', () => timelines.invoke('attachGrammar')),
     connection.onTurnEnded((file) => translation.consider(file)),
     connection.onDidChange(() => {

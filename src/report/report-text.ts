@@ -5,10 +5,12 @@ import { pieceLabel } from '../trace/piece';
 import { percent, plural } from '../base/quote';
 import { type ExperimentRecord, usualServer } from '../trace/records';
 import { joined, toned, type Words } from '../view/document';
+import { checksTable } from '../view/wording/doctor';
 import { EXPERIMENT_TITLES, experimentDocument } from '../view/wording/experiment';
 import { findingDocument } from '../view/wording/finding';
 import { candidateInBrief, candidateViews, likelyCandidates, tokenText } from '../view/wording/tokens';
 import { environmentOf, type Machine } from './environment';
+import type { ReportedSetUp } from './export-set-up';
 import { faultyToken } from './export-trace';
 import { rulesAt } from './export-verdicts';
 import { block, cell, code, markdown, sentence, table, tableOf } from './markdown';
@@ -24,6 +26,7 @@ export interface ReportFacts {
   machine: Machine;
   files: string[];
   runFaults: readonly string[];
+  setUp: ReportedSetUp | undefined;
   missing: string[];
   warnings: string[];
   redactions: number;
@@ -102,6 +105,17 @@ function experimentSection(record: ExperimentRecord): string[] {
   return [`### ${EXPERIMENT_TITLES[record.kind]}`, markdown(experimentDocument(record))];
 }
 
+function setUpSection({ day, checks, hooks }: ReportedSetUp): string[] {
+  const passed = checks.filter(({ status }) => status === 'passed').map(({ title }) => title.toLowerCase());
+  return [
+    '### Set-up check',
+    `\`tokenscope doctor\` ran${day ? ` on ${day}` : ''} with the same build, model, template and sampler defaults.`,
+    markdown(checksTable(checks, ({ status }) => status !== 'passed')),
+    passed.length > 0 ? sentence(`Passed: ${passed.join('; ')}.`) : '',
+    hooks.length > 0 ? `The hooks of its fix: ${hooks.map((hook) => code(hook)).join(', ')}.` : '',
+  ];
+}
+
 function list(title: string, lines: string[]): string[] {
   return lines.length === 0 ? [] : [`### ${title}`, lines.map((line) => `- ${line}`).join('\n')];
 }
@@ -115,6 +129,7 @@ export function reportSections({
   machine,
   files,
   runFaults,
+  setUp,
   missing,
   warnings,
   redactions,
@@ -180,6 +195,7 @@ export function reportSections({
       ),
     ],
     reproduce,
+    setUp ? setUpSection(setUp) : [],
     list(
       'Limits of this report',
       [...warnings, ...missing.map((what) => `Missing: ${what}.`)].slice(0, 20).map((line) => sentence(line)),

@@ -7,8 +7,10 @@ import { isFault, summarise } from '../turn/summary';
 import type { AnalysedTurn, Finding } from '../turn/types';
 import { checkCount } from '../base/limits';
 import { recordLine, TRACE_SUFFIX, type TraceRecord } from '../trace/records';
+import type { SetUpCheck } from '../trace/set-up-check';
 import { MAX_PAGE_TOKENS, renderPage } from '../view/page';
 import type { Machine } from './environment';
+import { exportSetUp } from './export-set-up';
 import { exportTrace } from './export-trace';
 import { allowedFilter } from './allowed/allowed-filter';
 import type { PublicText } from './filter';
@@ -39,6 +41,8 @@ export interface ReportOptions extends RedactionOptions {
   conversation?: boolean;
   /** The faults of the turn's whole run, each with its count. */
   runFaults?: readonly string[];
+  /** The doctor's result for the turn's set-up. */
+  setUp?: SetUpCheck;
   /** A smaller request with the same fault, in place of one that the turn has saved. */
   shrunk?: string;
   /** The user's consent to publish the shrunk request, where none in Tokenscope's own words has the fault. */
@@ -162,6 +166,7 @@ export async function buildReport(
   const exported = reopened.result();
   const finding = exported.findings[position];
   const runFaults = (options.runFaults ?? []).map(filter.sentence);
+  const setUp = options.setUp && exportSetUp(options.setUp, filter);
   const redactionsOfTrace = redactor.replacements.size;
 
   const requests = plainRequests(exported, finding, filter.isWhole, tried);
@@ -189,7 +194,7 @@ export async function buildReport(
   const replacements = [...redactor.replacements.values()];
   const sections = reportSections({
     ...{ turn: exported, finding, dismissed, errors: reopened.evidence.reply.errors },
-    ...{ machine, runFaults, missing, warnings, reproduction },
+    ...{ machine, runFaults, setUp, missing, warnings, reproduction },
     files: ['report.md', ...files.map(({ name }) => name)],
     redactions: included ? replacements.length : redactionsOfTrace,
     requestKind: request ? REQUEST_KINDS[request.kind] : '',

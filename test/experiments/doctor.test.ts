@@ -232,10 +232,11 @@ describeWith(['llama-7423', 'llama-9222'], 'the doctor', () => {
     };
     const dry = await run({ dry_multiplier: 0.8 });
     expect(dry.code).toBe(1);
-    expect(dry.stdout).toContain('| The sampler spares copies | **fault** | `dry_multiplier: 0.8`');
+    expect(dry.stdout).toContain('| The sampler spares copies | **fault** | passed | `dry_multiplier: 0.8`');
     expect(dry.stdout).not.toMatch(/payroll|sk-private|127\.0|execute_command|checkout/);
     const generated = seen.filter(({ path }) => path.includes('completions'));
-    expect(generated).toHaveLength(3);
+    // Three for the checks, and as many again under the fix.
+    expect(generated).toHaveLength(6);
     for (const { body } of generated)
       expect(body).toMatchObject({ messages, tools: scriptedRequest().tools });
 

@@ -21,6 +21,10 @@ export const CHECK_TITLES = {
 
 export type CheckId = keyof typeof CHECK_TITLES;
 
+export const CHECK_IDS = Object.keys(CHECK_TITLES) as CheckId[];
+/** The checks that judge what the model writes. */
+export const OF_REPLIES: readonly CheckId[] = ['call', 'awkward', 'nested'];
+
 export interface CheckResult {
   status: 'passed' | 'fault' | 'not-checked';
   /** Fit to publish: it quotes nothing of the request, the reply or the server's errors. Findings may. */

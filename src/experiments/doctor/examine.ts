@@ -1,15 +1,17 @@
-/** Runs the doctor's checks, the cheapest first, in at most 30 requests. */
+/** Runs the doctor's checks, the cheapest first, on the set-up as it is or under a fix's hooks. */
 import { parseRequest } from '../../apis/conversation';
 import { apiAt } from '../../apis/registry';
 import { describeFields, setFields, uncarriedFields, whyUncarried } from '../../apis/fields';
 import { CHAT } from '../../apis/chat';
-import type { Backend, Renderer } from '../../backends/backend';
+import type { Renderer } from '../../backends/backend';
 import { Refusal } from '../../backends/client';
 import { asNumber, asString, type JsonObject } from '../../base/json';
 import { CUT, editJson } from '../../base/json-edit';
 import { quote } from '../../base/quote';
 import { dialectById } from '../../dialects/registry';
 import { capabilitiesOf } from '../../trace/capabilities';
+import type { HookSpec } from '../../trace/fix';
+import { asDelivered } from '../../turn/guarded';
 import type { AnalysedTurn } from '../../turn/types';
 import type { TrialRequest } from '../trials/request';
 import type { TrialRunner } from '../trials/runner';
@@ -21,8 +23,9 @@ import { checkArrival, checkDifference, isComparable, isSameReply, isSteady, typ
 import { type CheckId, type CheckResult, found, notChecked, passed, type Results } from './checks';
 import { cannotTryOverflow, checkOverflow, checkRoom, SIZE_UNKNOWN } from './context';
 import { checkSpelling, type SpelledCall } from './grammar';
+import { hookedRequest, ofRequests } from './hooked-request';
 import { checkCalls, checkPrefix, checkReasoning, checkResults, checkTools } from './prompt';
-import { type Requests, SAMPLE_REASONING } from './requests';
+import { type ProbeId, type Requests, SAMPLE_REASONING } from './requests';
 import { type SampleCall, sampleCalls } from './sample-call';
 import { checkSampler } from './sampler';
 
@@ -35,6 +38,7 @@ const SPELLED_TOOLS = 3;
 /** Nine letters and digits, which the strictest templates demand. */
 const CALL_ID = 'a1b2c3d4e';
 const OF_HISTORY: CheckId[] = ['calls', 'results', 'reasoning', 'grammar', 'prefix'];
+const OF_TEMPLATE: CheckId[] = ['tools', ...OF_HISTORY];
 const NEXT_TURN = [
   { role: 'assistant', content: 'Done.' },
   { role: 'user', content: 'Go on.' },
@@ -47,6 +51,8 @@ export class Examination {
   first?: AnalysedTurn;
   /** With no call, nothing is known of how calls fare. */
   sawCall = false;
+  /** The replies to each probe. */
+  readonly pairs: Partial<Record<CheckId, Pair>> = {};
   private withReasoning?: string;
   private renderer?: Renderer;
 
@@ -54,15 +60,44 @@ export class Examination {
     private readonly runner: TrialRunner,
     private readonly requests: Requests,
     private readonly allowance: Allowance,
+    readonly hooks: readonly HookSpec[] = [],
   ) {}
 
   async run(): Promise<void> {
     const { runner, requests, results } = this;
     runner.context.onProgress?.('Checking the template, the grammar and the sampler', 0);
-    const first = (this.first = await this.send(requests.first, { max_tokens: 1, stream: true }, true));
+    const first = await this.checkSettings();
+    await this.checkPrompts(first);
+    results.overflow = await this.checkOverflow(first);
+    await this.checkReplies(requests.probes, (message, share) => runner.context.onProgress?.(message, share));
+  }
+
+  /** The same set-up with more hooks, of which nothing is checked yet. */
+  under(hooks: readonly HookSpec[]): Examination {
+    return new Examination(this.runner, this.requests, this.allowance, [...this.hooks, ...hooks]);
+  }
+
+  /** Runs these checks, unless it has. Those that share their requests come along. */
+  async check(ids: readonly CheckId[]): Promise<void> {
+    const open = ids.filter((id) => this.results[id] === undefined);
+    const probes = this.requests.probes.filter(([id]) => open.includes(id));
+    if (open.some((id) => id === 'sampler' || OF_TEMPLATE.includes(id))) {
+      const first = this.first ?? (await this.checkSettings());
+      if (open.some((id) => OF_TEMPLATE.includes(id))) await this.checkPrompts(first);
+    }
+    if (probes.length > 0) await this.checkReplies(probes);
+  }
+
+  private get model(): string | undefined {
+    return asString(this.requests.base.model);
+  }
+
+  private async checkSettings(): Promise<AnalysedTurn> {
+    const { runner, requests, results } = this;
+    const set = { max_tokens: 1, stream: true };
+    const first = (this.first = await this.send(requests.first, set, true, ofRequests(this.hooks)));
     results.context = checkRoom(first, requests.base);
-    const model = asString(requests.base.model);
-    const { backend, facts } = await runner.server(model);
+    const { backend, facts } = await runner.server(this.model);
     results.sampler = checkSampler(first.settings, first.server?.defaults !== undefined, (fields) => {
       const flag = backend.flags?.(facts.server, fields);
       const api = apiAt(requests.first.path) ?? CHAT;
@@ -71,15 +106,29 @@ export class Examination {
         ? `${describeFields(fields)} would cure it, but ${whyUncarried(api, uncarried, facts.server)}`
         : `Set ${describeFields(fields)} in the request${flag ? `, or ${quote(flag)} on llama-server` : ''}.`;
     });
+    return first;
+  }
+
+  private async checkPrompts(first: AnalysedTurn): Promise<void> {
+    const { runner, requests, model } = this;
+    const { backend } = await runner.server(model);
     await unlessSilent(runner.context, { requestLength: requests.first.body.length, limit: 0 }, (context) => {
       this.renderer = backend.renderer?.(context, model);
       return this.checkTemplate(first);
     });
-    results.overflow = await this.checkOverflow(first, backend, model);
-    await this.checkReplies();
+    this.checkReasoning();
   }
 
-  private async checkOverflow(first: AnalysedTurn, backend: Backend, model?: string): Promise<CheckResult> {
+  private checkReasoning(): void {
+    const pairs = Object.values(this.pairs);
+    const reasons = pairs.some(({ streamed }) => Boolean(streamed.message?.reasoning.trim()));
+    if (this.withReasoning !== undefined && pairs.length > 0)
+      this.results.reasoning = checkReasoning(this.withReasoning, reasons);
+  }
+
+  private async checkOverflow(first: AnalysedTurn): Promise<CheckResult> {
+    const { model } = this;
+    const { backend } = await this.runner.server(model);
     const { size } = first.context;
     if (size === null) return SIZE_UNKNOWN;
     if (first.findings.some(({ kind }) => kind === 'cut')) return checkOverflow(first, size, true);
@@ -99,11 +148,17 @@ export class Examination {
   }
 
   /** A request that the server keeps refusing, while it answers a plain one, has shown a fault of the set-up. */
-  private async send(request: TrialRequest, set: JsonObject, detailed = false): Promise<AnalysedTurn> {
-    const trial = await this.runner.run(request, { set, detailed });
+  private async send(
+    request: TrialRequest,
+    set: JsonObject,
+    detailed = false,
+    hooks = this.hooks,
+  ): Promise<AnalysedTurn> {
+    const trial = await this.runner.run(request, { set, detailed, hooks });
     if (!('turn' in trial)) throw nothingLearnt(trial);
-    this.sawCall ||= trial.turn.outcome === 'called';
-    return trial.turn;
+    const { message, calls, outcome, findings } = asDelivered(trial.turn);
+    this.sawCall ||= outcome === 'called';
+    return { ...trial.turn, message, calls, outcome, findings };
   }
 
   private skip(ids: CheckId[], why: string): void {
@@ -111,7 +166,9 @@ export class Examination {
   }
 
   /** Nothing where the server does not show prompts. */
-  private async render({ path, body }: TrialRequest): Promise<string | Refusal | undefined> {
+  private async render(request: TrialRequest): Promise<string | Refusal | undefined> {
+    const { runner, hooks, model } = this;
+    const { path, body } = await hookedRequest(request, hooks, runner.context, await runner.server(model));
     // A server that does not know the question may take it for a request.
     const short = setFields(apiAt(path) ?? CHAT, body, { max_tokens: 1 });
     try {
@@ -127,7 +184,7 @@ export class Examination {
     const { requests, results } = this;
     const before = await this.render(requests.followedBy([]));
     if (typeof before !== 'string') {
-      this.skip(['tools', ...OF_HISTORY], 'The server does not show the prompt.');
+      this.skip(OF_TEMPLATE, 'The server does not show the prompt.');
       return;
     }
     const tools = [...(parseRequest(requests.base).tools?.values() ?? [])];
@@ -195,8 +252,8 @@ export class Examination {
       max_tokens: own > 0 ? Math.min(own, REPLY_TOKENS) : REPLY_TOKENS,
     };
     return {
-      streamed: await this.send(request, { ...set, stream: true }, detailed),
-      unstreamed: await this.send(withoutStreamOptions(request), { ...set, stream: false }),
+      streamed: await this.send(inMode(request, true), set, detailed),
+      unstreamed: await this.send(inMode(request, false), set),
     };
   }
 
@@ -208,17 +265,18 @@ export class Examination {
     return checkDifference(first, pairs);
   }
 
-  private async checkReplies(): Promise<void> {
-    const { results, requests } = this;
-    const { probes } = requests;
-    const pairs: Pair[] = [];
+  private async checkReplies(
+    probes: [ProbeId, TrialRequest][],
+    onProgress?: (message: string, share: number) => void,
+  ): Promise<void> {
+    const { results, requests, pairs } = this;
     for (const [at, [id, request]] of probes.entries()) {
       const message = `Call ${at + 1} of ${probes.length}, twice, up to ${REPLY_TOKENS} tokens each`;
-      this.runner.context.onProgress?.(message, (at + 1) / (probes.length + 1));
+      onProgress?.(message, (at + 1) / (probes.length + 1));
       // Each pair takes two requests.
       const spare = this.allowance.left - 2 * (probes.length - at);
       const pair = await this.ask(request, spare >= COST_OF_DETAIL);
-      pairs.push(pair);
+      pairs[id] = pair;
       results[id] = checkArrival(id, pair);
       if (isComparable(pair) && !isSameReply(pair.streamed, pair.unstreamed))
         results.streaming ??= await this.checkStreaming(request, pair);
@@ -228,16 +286,19 @@ export class Examination {
         if (result.status === 'passed') results[kind] = result;
       }
     }
-    this.skip(['awkward', 'nested'], 'Your request led to no sound call with such a value.');
-    const reasons = pairs.some(({ streamed }) => Boolean(streamed.message?.reasoning.trim()));
-    if (this.withReasoning !== undefined) results.reasoning = checkReasoning(this.withReasoning, reasons);
-    results.streaming ??= pairs.some(isComparable) ? passed() : notChecked('No whole call came to compare.');
+    if (!requests.isOwn)
+      this.skip(['awkward', 'nested'], 'Your request led to no sound call with such a value.');
+    this.checkReasoning();
+    results.streaming ??= Object.values(pairs).some(isComparable)
+      ? passed()
+      : notChecked('No whole call came to compare.');
   }
 }
 
-/** Some servers refuse these on a request that is not streamed. */
-function withoutStreamOptions({ path, body }: TrialRequest): TrialRequest {
-  return { path, body: editJson(body, { stream_options: CUT }) };
+/** In the request itself, where a fix's guard reads it. Some servers refuse a stream's options on any other request. */
+function inMode({ path, body }: TrialRequest, stream: boolean): TrialRequest {
+  const text = stream ? body : editJson(body, { stream_options: CUT });
+  return { path, body: setFields(apiAt(path) ?? CHAT, text, { stream }) };
 }
 
 function refusedHistory(refusal: Refusal): CheckResult {

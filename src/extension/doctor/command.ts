@@ -1,16 +1,13 @@
 /** The command "Check This Set-up". */
 import * as vscode from 'vscode';
-import type { Diagnosis } from '../../app/doctor';
 import { checkRequest } from '../../app/request-body';
 import { runJob } from '../../app/threads';
 import { asObject, parseJson, type JsonObject } from '../../base/json';
-import { type Button, title } from '../../view/document';
-import { diagnosisDocument } from '../../view/wording/doctor';
 import type { Connection } from '../connection/connection';
 import { pickModel, type Servers } from '../connection/servers';
 import { withCancel } from '../progress';
 import { openRequests, type OpenRequest } from '../send-request';
-import { loadPage } from '../webviews';
+import type { DoctorPages } from './pages';
 
 /** It asks only where a request is open in the editor. `undefined` if the user gives up. */
 async function chooseRequest(): Promise<{ request?: JsonObject } | undefined> {
@@ -25,31 +22,11 @@ async function chooseRequest(): Promise<{ request?: JsonObject } | undefined> {
   return picked && { request: asObject(parseJson(picked.request?.text ?? '')) };
 }
 
-const COPY: Button = {
-  kind: 'button',
-  label: 'Copy the table',
-  press: 'copy',
-  appearance: 'primary',
-  hint: 'As Markdown, for an issue.',
-};
-
-function show(diagnosis: Diagnosis): void {
-  const { webview } = vscode.window.createWebviewPanel(
-    'tokenscope.doctor',
-    'Set-up check',
-    vscode.ViewColumn.Active,
-    { enableFindWidget: true },
-  );
-  webview.onDidReceiveMessage(async (message: unknown) => {
-    if (message !== 'copy') return;
-    await vscode.env.clipboard.writeText(diagnosis.markdown);
-    vscode.window.setStatusBarMessage('$(check) Copied the table', 4000);
-  });
-  const blocks = [title('Set-up check', COPY), diagnosisDocument(diagnosis)];
-  loadPage(webview, 'webview', { result: { blocks, look: 'narrow' } });
-}
-
-export async function checkSetUp(connection: Connection, servers: Servers): Promise<void> {
+export async function checkSetUp(
+  connection: Connection,
+  servers: Servers,
+  pages: DoctorPages,
+): Promise<void> {
   const proxy = await connection.find();
   const url = proxy?.upstream ?? (await servers.askAddress('The server to check'));
   const chosen = url === undefined ? undefined : await chooseRequest();
@@ -61,10 +38,10 @@ export async function checkSetUp(connection: Connection, servers: Servers): Prom
     : undefined;
   if (probe.router && probe.models.length > 0 && model === undefined) return;
   const result = await withCancel(
-    'Checking the set-up, in at most 30 requests',
+    'Checking the set-up',
     (signal, onProgress) =>
       runJob('doctor', { upstream, model, capture: proxy?.out, ...chosen }, { signal, onProgress }),
     { endsEarly: true },
   );
-  if (result !== undefined) show(result);
+  if (result !== undefined) pages.show(result);
 }

@@ -154,7 +154,7 @@ export class TurnActions implements vscode.Disposable {
   }
 
   /** A remedy adds to those in force, since it was tried on a request that had them. */
-  private async apply(fix: Fix): Promise<void> {
+  async apply(fix: Fix): Promise<void> {
     const { connection } = this.setup;
     const proxy = await connection.find();
     if (proxy !== null)
