@@ -1,6 +1,9 @@
 import type { JSX } from 'preact';
 import type { Action } from '../src/view/actions';
+import type { Button as ButtonWords } from '../src/view/document';
+import { isSameFix } from '../src/view/fixes';
 import { offerOf } from './actions';
+import { Icon } from './icon';
 import type { Store } from './store';
 import { Button } from './toolkit';
 
@@ -37,5 +40,25 @@ export function ActionButton(props: Props & { store: Store; action: Action }): J
       disabled={obstacle !== null}
       onClick={() => store.act(action)}
     />
+  );
+}
+
+/** A document's button, in the timeline. */
+export function drawButton(
+  store: Store,
+  { label, press, hint, appearance }: ButtonWords,
+): JSX.Element | null {
+  if (typeof press === 'string') return null;
+  if (press.name === 'apply' && store.hostState.applied?.some((fix) => isSameFix(fix, press.fix))) {
+    return (
+      <span class="action tone-good" title="The proxy uses this for each request. Undo it in the status bar.">
+        <Icon name="check" /> Applied
+      </span>
+    );
+  }
+  return (
+    <ActionButton store={store} action={press} hint={hint} appearance={appearance}>
+      {label}
+    </ActionButton>
   );
 }

@@ -2,33 +2,15 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { plural } from '../src/base/quote';
-import type { Button } from '../src/view/document';
 import type { ExperimentView } from '../src/view/experiments';
-import { isSameFix } from '../src/view/fixes';
 import { EXPERIMENT_TITLES } from '../src/view/wording/experiment';
-import { ActionButton } from './action-button';
+import { drawButton } from './action-button';
 import { offerOf } from './actions';
 import { drawBlocks, DrawButton } from './document';
 import { useAnswer } from './hooks';
 import { Icon } from './icon';
 import type { Store } from './store';
 import type { TabProps } from './token-list';
-
-function drawButton(store: Store, { label, press, hint, appearance }: Button): JSX.Element | null {
-  if (typeof press === 'string') return null;
-  if (press.name === 'apply' && store.hostState.applied?.some((fix) => isSameFix(fix, press.fix))) {
-    return (
-      <span class="action tone-good" title="The proxy sets this on each request. Undo it in the status bar.">
-        <Icon name="check" /> Applied
-      </span>
-    );
-  }
-  return (
-    <ActionButton store={store} action={press} hint={hint} appearance={appearance}>
-      {label}
-    </ActionButton>
-  );
-}
 
 function Experiment({ experiment, store }: { experiment: ExperimentView; store: Store }): JSX.Element {
   const { kind, token, findingToken, started, blocks } = experiment;

@@ -3,8 +3,9 @@ import type { JSX } from 'preact';
 import { canProve, spotOf } from '../src/view/faults';
 import { causeSentence, statementOf, wroteAndMeant } from '../src/view/headline';
 import type { Finding } from '../src/view/model';
-import { findingDetails } from '../src/view/wording/finding';
-import { ActionButton } from './action-button';
+import { findingDetails, fixWords } from '../src/view/wording/finding';
+import { applyButton } from '../src/view/wording/fix';
+import { ActionButton, drawButton } from './action-button';
 import { HideFinding } from './choices';
 import { drawBlocks, drawWords } from './document';
 import { classes } from './format';
@@ -89,8 +90,22 @@ function Proof({ finding, store }: Props): JSX.Element | null {
   );
 }
 
+/** The proof may be of any finding of the group. */
+function TriedFix({ group, store }: { group: Finding[]; store: Store }): JSX.Element | null {
+  const fixed = group.find(({ fix }) => fix);
+  if (!fixed?.fix) return null;
+  const button = applyButton(fixed.fix);
+  return (
+    <div class="tried-fix">
+      <p>{drawWords(fixWords(fixed))}</p>
+      {button && drawButton(store, button)}
+    </div>
+  );
+}
+
 export function FindingCard({ finding, all, store }: Props & { all: Finding[] }): JSX.Element {
   const open = store.openFinding === finding.id;
+  const group = [finding, ...all.filter(({ under }) => under === finding.id)];
   return (
     <li class={classes('finding', finding.severity, finding.mended && 'mended', open && 'open')}>
       <div class="headline">
@@ -116,10 +131,8 @@ export function FindingCard({ finding, all, store }: Props & { all: Finding[] })
           <Icon name={open ? 'chevron-up' : 'chevron-down'} />
         </button>
       </div>
-      {open &&
-        [finding, ...all.filter(({ under }) => under === finding.id)].map((each) => (
-          <Details finding={each} store={store} isRelated={each !== finding} />
-        ))}
+      <TriedFix group={group} store={store} />
+      {open && group.map((each) => <Details finding={each} store={store} isRelated={each !== finding} />)}
     </li>
   );
 }

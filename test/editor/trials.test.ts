@@ -3,6 +3,7 @@ import { proxyStatus } from '../../src/proxy/control/client';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
 import { loadScript } from '../support/scripted-model';
+import { fixSteps } from './fix-steps';
 import { expect, runAgent, startWorkbench, type Workbench } from './workbench';
 
 /** XTC takes the model's favourite away, and the next best token has a stray dot. */
@@ -143,4 +144,6 @@ describeWith(['code-server', 'chromium', 'llama-9222'], 'from a finding to a wor
     await button('Show in the timeline').click();
     await expect(editor.page.locator('.tab.active')).not.toContainText('Verify');
   });
+
+  fixSteps(() => ({ editor, healthy: url }));
 });

@@ -17,7 +17,7 @@ export function showAppliedFields(connection: Connection): vscode.Disposable {
     void vscode.commands.executeCommand('setContext', 'tokenscope.applied', fields !== '');
     if (fields === '') return item.hide();
     item.text = `$(wrench) ${plainText(fields, 40)} $(close)`;
-    item.tooltip = `The proxy sets ${plainText(fields)} on your agent's requests. Click to undo.`;
+    item.tooltip = `The proxy applies this to your agent's requests: ${plainText(fields)}. Click to undo.`;
     item.accessibilityInformation = { label: item.tooltip };
     item.show();
   };

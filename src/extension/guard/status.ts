@@ -11,11 +11,20 @@ const MODES: Record<GuardMode, { name: string; does: string }> = {
   ask: { name: 'guard asks', does: 'The guard stops a faulty call on the timeline, for you to decide.' },
 };
 
-function describe({ guard, mends, breakpoints, paused }: ProxyStatus): [text: string, tooltip: string] {
+const BY_FIX = { name: 'guard by a fix', does: 'The guard mends only the faults that an applied fix names.' };
+
+function describe({
+  guard,
+  mends,
+  breakpoints,
+  paused,
+  fixes,
+}: ProxyStatus): [text: string, tooltip: string] {
   if (breakpoints.length > 0)
     return [`${plural(breakpoints.length, 'call')} waiting`, 'A faulty call waits for you. Click to decide.'];
   // A breakpoint needs a recorded turn.
-  const { name, does } = MODES[guard === 'ask' && paused ? 'mend' : guard];
+  const isByFix = guard === 'off' && fixes.some(({ hooks }) => hooks.some(({ hook }) => hook === 'guard'));
+  const { name, does } = isByFix ? BY_FIX : MODES[guard === 'ask' && paused ? 'mend' : guard];
   if (mends === 0) return [name, `${does} Click to change.`];
   const count = formatCount(mends);
   return [

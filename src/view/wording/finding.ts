@@ -4,7 +4,6 @@ import { evidenceLines } from '../../rules/wording';
 import { isFault } from '../../turn/summary';
 import type { Finding, TextPair } from '../../turn/types';
 import { type Blocks, either, line, list, quiet, section, toned, type Words } from '../document';
-import { applyButton } from './fix';
 import { contrast, evidenceOf, wroteAndMeant } from '../headline';
 
 /** How much of a value is shown, on each side of where it differs from another. */
@@ -35,13 +34,18 @@ function evidenceItem(item: string | TextPair): Blocks {
   );
 }
 
-/** What stands under a finding's headline, wherever it is shown whole. */
+export function fixWords({ advice }: Pick<Finding, 'advice'>): Words {
+  return [toned('strong', 'The fix:'), ' ', advice];
+}
+
+/** What stands under a finding's headline, wherever it is shown whole. A page has the fix in the headline itself. */
 export function findingDetails(finding: Finding): Blocks {
   const { advice, fix } = finding;
   return [
     list(evidenceOf(finding).map(evidenceItem)),
-    advice !== null &&
-      line(toned('strong', fix ? 'The fix:' : 'What to try:'), ' ', advice, fix && applyButton(fix)),
+    fix
+      ? either(false, line(fixWords(finding)))
+      : advice !== null && line(toned('strong', 'What to try:'), ' ', advice),
   ];
 }
 
