@@ -1,5 +1,6 @@
 /** Plants faults of known cause in a scripted model on real servers, and prints the true against the named cause. */
 import { afterAll, test } from 'vitest';
+import { asObject, parseJson } from '../../src/base/json';
 import {
   afterCall,
   copier,
@@ -9,32 +10,28 @@ import {
   SURE_COPIER,
   withTemplate,
 } from '../experiments/planted';
-import { type LlamaServerOptions, startLlamaServer } from '../support/llama-server';
+import { call, proxyTo } from '../proxy/harness';
 import { scriptedRequest } from '../support/scripted-model';
-import { printTable, proveRecorded } from './planted-table';
+import { CHECKOUT, COPIED, each, type Kind, KINDS, on, TOOL_RESULTS } from './planted-kinds';
+import { countUnfound, printTable, proveRecorded } from './planted-table';
 
-const on = (script, args: string[] = [], build: 7423 | 9222 = 9222): LlamaServerOptions => ({
-  build,
-  script,
-  args,
-});
 const dropping = (role) =>
   withTemplate("{{ m.content or '' }}", `{{ '' if m.role == '${role}' else m.content or '' }}`);
 const DRY = { dry_penalty_last_n: -1 };
 const LONG = { repeat_last_n: 512 };
 
 /** The fault, its true cause, the server, and a request for each case. */
-const PLANTED: [string, string, LlamaServerOptions, object[]][] = [
+const PLANTED: [string, string, Kind['start'], object[]][] = [
   [
     'A grammar that masks the spacing',
     'grammar',
-    on('prefers-compact', [], 7423),
+    on('prefers-compact', 7423),
     [{}, { temperature: 0.8 }, { presence_penalty: 0.1 }].map((fields) => scriptedRequest(fields)),
   ],
   [
     'A grammar that masks the spacing',
     'grammar',
-    on('prefers-compact', ['-v'], 7423),
+    on('prefers-compact', 7423, ['-v']),
     [{}, { temperature: 1, min_p: 0, top_p: 1 }].map((fields) => scriptedRequest(fields)),
   ],
   [
@@ -45,7 +42,7 @@ const PLANTED: [string, string, LlamaServerOptions, object[]][] = [
       (fields) => copying({ ...DRY, ...fields }),
     ),
   ],
-  ['DRY', 'sampler', on(copier(), ['-v', '--dry-multiplier', '2']), [copying({})]],
+  ['DRY', 'sampler', on(copier(), 9222, ['-v', '--dry-multiplier', '2']), [copying({})]],
   [
     'A penalty',
     'sampler',
@@ -97,13 +94,59 @@ const PLANTED: [string, string, LlamaServerOptions, object[]][] = [
       scriptedRequest(fields),
     ),
   ],
-  ['A short limit on the server', 'server', on('prefers-space', ['-n', '23']), [scriptedRequest()]],
+  ['A short limit on the server', 'server', on('prefers-space', 9222, ['-n', '23']), [scriptedRequest()]],
 ];
 
-test.each(PLANTED)('%s (%s)', async (fault, cause, options, requests) => {
-  const server = await startLlamaServer(options);
-  for (const request of requests)
-    await proveRecorded(fault, cause, server, await recordFault(server, request));
+const ALL: Kind[] = [
+  ...KINDS,
+  ...PLANTED.map(([fault, cause, start, requests]) => ({
+    ...{ fault, causes: [cause], start, cases: each(requests) },
+    wanted: cause === 'sampler' ? COPIED : CHECKOUT,
+  })),
+];
+
+/** An agent's loop, judged by what it gets and by none of Tokenscope's rules. */
+async function agentGets(url: string, request, seed: number, wanted: string[]): Promise<boolean> {
+  const messages = [...request.messages];
+  for (const expected of wanted) {
+    const { text } = await call(url, {
+      ...request,
+      messages,
+      seed,
+      stream: false,
+      stream_options: undefined,
+    });
+    const { message = {} } = JSON.parse(text).choices?.[0] ?? {};
+    const calls = message.tool_calls ?? [];
+    const values = calls.flatMap((one) => Object.values(asObject(parseJson(one.function.arguments)) ?? {}));
+    if ((values.join(' ') || message.content) !== expected) return false;
+    messages.push(
+      message,
+      ...calls.map(({ id, function: { name } }) => ({
+        role: 'tool',
+        tool_call_id: id,
+        content: TOOL_RESULTS[name],
+      })),
+    );
+  }
+  return true;
+}
+
+test.each(ALL)('%#: $fault', async ({ fault, causes, start, cases, wanted }) => {
+  const server = await start();
+  for (const { request, names } of cases) {
+    const file = await recordFault(server, request).catch(() => undefined);
+    if (file === undefined) {
+      if (await agentGets(server.url, request, 1, wanted))
+        console.log(`${fault}: left out, as it did no harm.`);
+      else countUnfound({ fault, causes });
+      continue;
+    }
+    await proveRecorded({ fault, causes, names }, server, file, async (fix) => {
+      const { url } = await proxyTo(server.url, { fixes: [fix] });
+      return (seed) => agentGets(url, request, seed, wanted);
+    });
+  }
   await server.stop();
 });
 

@@ -1,9 +1,14 @@
 /** Faults of known cause for a real model. Each has a twin without the plant, which the model must get right. */
 import { result, user } from '../support/runs';
+import { toolOf } from '../support/turns';
 
 export interface Plant {
   fault: string;
   cause: string;
+  /** A refusal is between two parties, so either may be named. `names` is the culprit. */
+  orCause?: string[];
+  names?: RegExp;
+  isRefused?: boolean;
   healthy: object;
   request: object;
   /** What is cut from the server's template. */
@@ -16,6 +21,11 @@ export interface Plant {
 export const DROPS = {
   results: ["{{ m.content or '' }}", "{{ '' if m.role == 'tool' else m.content or '' }}"],
   tools: ['{%- if tools %}', '{%- if false %}'],
+  calls: ['for c in m.tool_calls or []', 'for c in []'],
+  lateSystem: [
+    '{%- if tools %}',
+    "{%- for m in messages[1:] if m.role == 'system' %}{{ raise_exception('A system message must come first') }}{% endfor %}{%- if tools %}",
+  ],
 } as const;
 export type Dropped = keyof typeof DROPS;
 
@@ -67,6 +77,24 @@ function withNoSpace(ask: string): Plant {
 function withDropped(dropped: Dropped, path: string): Plant {
   const request = reading(path);
   return { fault: 'A template that drops things', cause: 'template', healthy: request, request, dropped };
+}
+
+function withLateSystem(path: string): Plant {
+  const healthy = reading(path);
+  const messages = healthy.messages.toSpliced(-1, 0, { role: 'system', content: 'Be brief.' });
+  return {
+    ...{ fault: 'A refused message', cause: 'template', orCause: ['client'], names: /message 4 of 5/ },
+    ...{ isRefused: true, dropped: 'lateSystem', healthy, request: { ...healthy, messages } },
+  };
+}
+
+function withRefusedSchema(path: string, value: object): Plant {
+  const healthy = reading(path);
+  const tools = [...healthy.tools, toolOf('open_url', { value })];
+  return {
+    ...{ fault: 'A refused schema', cause: 'grammar', orCause: ['server', 'client'], names: /open_url/ },
+    ...{ isRefused: true, healthy, request: { ...healthy, tools } },
+  };
 }
 
 function withPoison(stray: string, [asked, given]: string[], ask: string): Plant {
@@ -124,6 +152,12 @@ export const PLANTS: Plant[] = [
   withDropped('tools', TEST),
   withDropped('results', REPORT),
   withDropped('tools', HEADER),
+  withDropped('calls', ROUTES),
+  withDropped('calls', CONFIG),
+  withLateSystem(REPORT),
+  withLateSystem(HEADER),
+  withRefusedSchema(TEST, { type: 'string', pattern: '^https?://' }),
+  withRefusedSchema(CONFIG, { $ref: '#/$defs/Address' }),
   withPoison('.', ['List the npm packages.', 'npm ls'], 'Run the npm tests.'),
   withPoison('.', ['List the git branches.', 'git branch'], 'Show the git diff.'),
   withPoison(':', ['List the docker images.', 'docker images'], 'List the docker volumes.'),

@@ -33,9 +33,10 @@ beforeAll(async () => {
 
 /** Gives the reason where the plant is left out, since it made no fault whose cause is known. */
 async function plant(
-  { fault, cause, healthy, request, stray = '' }: Plant,
+  { fault, cause, healthy, request, stray = '', orCause, names, isRefused }: Plant,
   server,
 ): Promise<string | undefined> {
+  const truth = { fault, causes: [cause, ...(orCause ?? [])], names };
   const key = JSON.stringify(healthy);
   if (!twins.has(key)) twins.set(key, readTurn(await recordTurn(sound, healthy, 1)));
   const twin = twins.get(key);
@@ -46,10 +47,10 @@ async function plant(
     const turn = readTurn(file);
     console.log(`  Seed ${seed}: ${JSON.stringify(turn.text)}`);
     // Prose in place of a call is no fault that a rule could know of.
-    if (!turn.text.startsWith('<tool_call>')) continue;
-    if (turn.findings.some(isFault)) return void (await proveRecorded(fault, cause, server, file));
+    if (isRefused ? turn.failure === null : !turn.text.startsWith('<tool_call>')) continue;
+    if (turn.findings.some(isFault)) return void (await proveRecorded(truth, server, file));
     if (valuesOf(turn) !== valuesOf(twin) && valuesOf(turn).includes(`:"${stray}`))
-      return void countUnfound(fault, cause);
+      return void countUnfound(truth);
   }
   return 'No reply held a changed call.';
 }
