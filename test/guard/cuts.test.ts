@@ -1,5 +1,5 @@
 /** 32 turns at once stand at different steps of a mend, and then the server, the agent or the proxy is cut. */
-import { beforeAll, describe, expect, it } from 'vitest';
+import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { analyseRecords } from '../../src/analysis/analyse';
 import { ofType, readRecords } from '../proxy/harness';
 import { startProxy } from '../support/cli';
@@ -70,6 +70,9 @@ const CUTS = [
   { what: 'the proxy is stopped', start: inProcess },
   { what: 'the proxy is killed', start: killable },
 ];
+
+// OpenAI's SDK prints each event that was cut in two.
+vi.spyOn(console, 'error').mockImplementation(() => undefined);
 
 describeWith(['llama-7423', 'llama-9222'], 'a mend that is cut', () => {
   describe.each(MENDS)('$how', ({ how, server, prompt, original, mended }) => {

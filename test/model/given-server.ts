@@ -3,7 +3,7 @@ import { freePort } from '../support/files';
 import type { LlamaServer } from '../support/llama-server';
 import { answers, startProcess } from '../support/processes';
 
-export function given(variable: string, what: string): string {
+function given(variable: string, what: string): string {
   const value = process.env[variable];
   if (!value) throw new Error(`Set ${variable} to ${what}.`);
   return value;

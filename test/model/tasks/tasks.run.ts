@@ -3,9 +3,9 @@ import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT } from '../../../scripts/paths';
+import { startForgeWith } from '../../bench/guard/forge';
 import { runCli, startProxy } from '../../support/cli';
 import { startGivenServer } from '../given-server';
-import { startForge } from './forge';
 import { piWorker, type Work } from './pi';
 import { PRACTICE, TASKS } from './tasks';
 
@@ -15,11 +15,13 @@ const LIMITS = { turns: 4, tokens: 200 };
 /** SmolLM3's publisher recommends these. */
 const SAMPLING = ['--temp', '0.6', '--top-p', '0.95'];
 const FIRST_SEED = Number(process.env.TOKENSCOPE_MODEL_SEED ?? 1000);
+/** On a busy CPU a first prompt can outlast forge's own limit. */
+const PATIENT = ['--backend-timeout', '1800'];
 const STARTS = {
   guard: (upstream) => startProxy({ upstream, args: ['--guard'] }),
   direct: (url) => ({ url }),
-  forge: (upstream) => startForge(upstream),
-  'forge-prompt': (upstream) => startForge(upstream, ['--backend-capability', 'prompt']),
+  forge: (upstream) => startForgeWith(upstream, PATIENT),
+  'forge-prompt': (upstream) => startForgeWith(upstream, [...PATIENT, '--backend-capability', 'prompt']),
 };
 const WAYS = process.env.TOKENSCOPE_WAYS?.split(',') ?? Object.keys(STARTS);
 const tasks = process.env.TOKENSCOPE_PRACTICE ? PRACTICE : TASKS;
@@ -68,5 +70,6 @@ test('pi finishes twice as many tasks through the guard', { timeout: 7_200_000 }
   console.log(outcomes, `${altered.length} of ${healthy.length} healthy turns were altered.`);
   expect(altered).toEqual([]);
   const { guard, ...others } = results;
+  expect(guard.done).toBeGreaterThan(0);
   expect(guard.done).toBeGreaterThanOrEqual(2 * Math.max(...Object.values(others).map(({ done }) => done)));
 });
