@@ -16,6 +16,7 @@ const QUESTION = {
   messages: [{ role: 'user', content: 'What is the capital of France?' }],
   temperature: 0,
   max_tokens: 30,
+  stop: ['.'],
 };
 const CALL = { name: 'ls', arguments: '{"path": "src"}' };
 /** So small a model makes a call only after it has seen some. */
@@ -70,12 +71,12 @@ test('its probabilities, which do not spell the reply, give no finding', async (
   expect(turn).toMatchObject({ outcome: 'answered', findings: [] });
 });
 
-test('a call passes the guard', async () => {
+test('a call that comes as text is delivered by the guard', async () => {
   const messages = [...SHOWN_CALLS, { role: 'user', content: 'List src' }];
   const request = { ...QUESTION, messages, tools: [TOOL], stream: true };
   const { turn } = await through(request, { guard: { mode: 'mend' } });
   expect(turn.guard).toMatchObject({
-    outcome: 'passed',
+    outcome: 'mended',
     delivered: [{ name: 'ls', arguments: { path: 'src' } }],
   });
 });

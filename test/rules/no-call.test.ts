@@ -1,5 +1,7 @@
 /** Replies that seem whole, and lack a call or have one too many. */
 import { describe, expect, test } from 'vitest';
+import { dialectById } from '../../src/dialects/registry';
+import { scanText } from '../../src/dialects/scanner';
 import { calling, result } from '../support/runs';
 import { toolOf } from '../support/turns';
 import { BASH, delivered, turnOf } from './harness';
@@ -107,4 +109,17 @@ test.each([
   ['tool_response is null here.', false],
 ])('%j has a marker that lost a bracket: %s', (content, has) => {
   expect(kinds(ASK, { content })).toEqual(has ? ['broken-marker unknown'] : []);
+});
+
+test.each([
+  ['"args": {"path": "a.py"}', 'has `args` in place of `arguments`'],
+  ['"path": "a.py"', 'has `path` in place of `arguments`'],
+  ['"id": "a1", "type": "function"', undefined],
+  ['"why": "to look", "parameters": {"path": "a.py"}', undefined],
+])('a call with %s does not pass for one with no arguments', (members, problem) => {
+  const { calls } = scanText(
+    dialectById('hermes'),
+    `<tool_call>\n{"name": "read", ${members}}\n</tool_call>`,
+  );
+  expect(calls[0].problems[0]?.message).toBe(problem);
 });

@@ -1,4 +1,5 @@
 /** A JSON object that holds both the tool's name and its arguments. */
+import { quote } from '../../base/quote';
 import { Markers, type Scanning } from '../cursor';
 import { jsonWriter, type CallSyntax } from '../dialect';
 import { NO_PATH, type ScanState } from '../scan-state';
@@ -40,10 +41,12 @@ function scanName(state: ScanState, call: Call): Scanning<string | null> {
   });
 }
 
-function* scanMember(state: ScanState, call: Call, form: JsonEnvelope): Scanning<boolean> {
+/** Adds the member's key to `keys`. */
+function* scanMember(state: ScanState, call: Call, form: JsonEnvelope, keys: string[]): Scanning<boolean> {
   const asMarker = (): void => state.label('marker');
   const key = yield* form.nameKey ? scanWord(state, 'marker', NO_PATH, asMarker) : scanName(state, call);
   if (key === null || !(yield* scanColon(state, 'marker', NO_PATH))) return false;
+  keys.push(key);
   if (key === form.nameKey) return (yield* scanName(state, call)) !== null;
   if (!form.nameKey || ARGUMENT_KEYS.includes(key)) return yield* scanJsonArguments(state, call);
   if ((yield* state.cursor.peek()) === '"') {
@@ -63,9 +66,10 @@ function* scanEnvelope(state: ScanState, call: Call, form: JsonEnvelope): Scanni
     if (first !== '') state.problem('malformed', 'does not start with a JSON object');
     return false;
   }
+  const keys: string[] = [];
   const members = { areWhole: false };
   call.closed = yield* scanItems(state, '}', 'marker', NO_PATH, function* () {
-    return (members.areWhole = yield* scanMember(state, call, form));
+    return (members.areWhole = yield* scanMember(state, call, form, keys));
   });
   const problem = call.problems.at(-1);
   if (
@@ -81,6 +85,11 @@ function* scanEnvelope(state: ScanState, call: Call, form: JsonEnvelope): Scanni
     if (call.closed) problem.forgivable = true;
   }
   if (call.closed && call.name === '') state.problem('malformed', 'names no tool', call.start, call.end);
+  else if (call.closed && form.nameKey && !keys.some((key) => ARGUMENT_KEYS.includes(key))) {
+    const stray = keys.find((key) => ![form.nameKey, 'type', ...ID_KEYS].includes(key));
+    const message = `has ${quote(stray ?? '')} in place of ${quote(form.argumentsKey ?? '')}`;
+    if (stray !== undefined) state.problem('malformed', message, call.start, call.end);
+  }
   return call.closed;
 }
 
