@@ -55,6 +55,9 @@ export function findQuotation(message: string): Quotation | undefined {
     const start = match.index + match[0].length;
     // A template's error prints the template, which spells out calls.
     if (/\{%|\{\{-/.test(message.slice(0, start + 2))) break;
+    // An error about a schema prints the schema, where a property can have any label for its name.
+    if (/["']\s?:/.test(match[0]) && /["']properties\\*["']\s?:\s*\{/.test(message.slice(0, match.index)))
+      continue;
     if (!NO_OUTPUT.test(message.slice(start, start + 100)))
       return { label: match.index, start, verbatim: match[1] !== undefined };
   }

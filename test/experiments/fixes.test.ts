@@ -14,6 +14,7 @@ import { describeWith } from '../support/programs';
 import { calling, result, user } from '../support/runs';
 import { loadScript, scriptedRequest } from '../support/scripted-model';
 import { startStandIn } from '../support/stand-in';
+import { toolOf } from '../support/turns';
 import { afterCall, copier, copying, recordFault } from './planted';
 
 const [TOOL] = scriptedRequest().tools;
@@ -85,6 +86,11 @@ describeWith(['llama-9222'], 'a refused request', () => {
       '`pattern` in the schema of `find` and others',
       { tools: [TOOL, unanchored('find'), ...others, unanchored('search')] },
       [{ hook: 'drop-keywords', keywords: ['pattern'] }],
+    ],
+    [
+      '`$ref` in the schema of `add`',
+      { tools: [TOOL, toolOf('add', { value: { $ref: '#/$defs/Item' } })] },
+      [{ hook: 'drop-keywords', keywords: ['$ref'], tool: 'add' }],
     ],
     [
       'the tool `browse`',
