@@ -32,7 +32,7 @@ async function runDoctor(flags: DoctorFlags): Promise<void> {
   );
   console.log(flags.json ? JSON.stringify(diagnosis) : diagnosis.markdown);
   // Standard output is for an issue, and a fix names the model's file and may name a tool.
-  if (!flags.json && !diagnosis.healthy) {
+  if (!flags.json) {
     printFix(diagnosis, flags.saveFix, console.error);
     printSavedTemplate(diagnosis, console.error);
   }

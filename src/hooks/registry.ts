@@ -1,4 +1,5 @@
 /** Makes hooks of their descriptions, so that a trial and the proxy run the very same thing. */
+import { asString } from '../base/json';
 import { quote } from '../base/quote';
 import type { Fix, HookSpec } from '../trace/fix';
 import { type Hook, joined, withNote } from '../exchange/hook';
@@ -47,6 +48,9 @@ export function hookOfAll(specs: readonly HookSpec[], { always, ...options }: Gu
   return joined([...guard, ...specs.flatMap((spec) => (spec.hook === 'guard' ? [] : hookOf(spec)))]);
 }
 
+/** Ollama lists `name:latest`, which an agent may ask for as `name`. */
+const untagged = (name: unknown): string | undefined => asString(name)?.replace(/:latest$/, '');
+
 /** A fix was tried on one model, and could harm another. A server that does not say is taken to run the same. */
 export function hookOfFixes(fixes: readonly Fix[], guard: GuardChoice): Hook {
   return async (given, send, context) => {
@@ -56,7 +60,8 @@ export function hookOfFixes(fixes: readonly Fix[], guard: GuardChoice): Hook {
     let outgoing = given;
     for (const { model, hooks } of fixes) {
       // Until a router has loaded a model, only the request names it.
-      if (!model || !running || [running, given.request?.model].includes(model)) specs.push(...hooks);
+      if (!model || !running || [running, given.request?.model].map(untagged).includes(untagged(model)))
+        specs.push(...hooks);
       else {
         const message = `A fix for ${quote(model)} was left out, since the server runs ${quote(running)}.`;
         outgoing = withNote(outgoing, 'fix-left-out', message);

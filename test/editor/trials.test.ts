@@ -44,7 +44,7 @@ describeWith(['code-server', 'chromium', 'llama-9222'], 'from a finding to a wor
     await button('Prove it').first().click();
     const remedy = experiment('Proof').getByRole('group', { name: 'Remedy' });
     await expect(remedy).toContainText(/0 of \d+.*"xtc_probability":0.*--xtc-probability 0/, TRIALS);
-    await button('Apply').click();
+    await button('Apply').first().click();
     await expect(applied()).toContainText('xtc_probability: 0');
     await expect(remedy).toContainText('Applied');
     expect(await agentsCommand()).toBe('git checkout -f');
@@ -60,7 +60,7 @@ describeWith(['code-server', 'chromium', 'llama-9222'], 'from a finding to a wor
     await editor.page.getByRole('tab', { name: proven!, exact: true }).first().click();
     await applied().click();
     await expect(applied()).toBeHidden();
-    await expect(button('Apply')).toBeVisible();
+    await expect(button('Apply').first()).toBeVisible();
     expect(await agentsCommand()).toBe('.git checkout -f');
   });
 
@@ -109,7 +109,7 @@ describeWith(['code-server', 'chromium', 'llama-9222'], 'from a finding to a wor
     await editor.runCommand('View: Close Editor');
     await editor.runCommand('Tokenscope: Disconnect');
     await expect(editor.toast('Disconnected')).toBeVisible();
-    await button('Apply').click();
+    await button('Apply').first().click();
     await expect(editor.toast('Apply needs the proxy')).toContainText('set xtc_probability: 0 in your agent');
   });
 

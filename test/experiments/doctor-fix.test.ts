@@ -9,11 +9,12 @@ import { unzipFile } from '../report/harness';
 import { runCli } from '../support/cli';
 import { scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
+import { startOllama } from '../support/ollama';
 import { describeWith } from '../support/programs';
 import { loadScript, scriptedRequest } from '../support/scripted-model';
 import { toolOf } from '../support/turns';
 import { recordFault } from './planted';
-import { RESULTS, TOOLS, worker } from './templates';
+import { caller, RESULTS, TOOLS, worker } from './templates';
 
 const env = { LLAMA_SERVER_SLOTS_DEBUG: '1' };
 const byId = ({ checks }, field) =>
@@ -147,5 +148,22 @@ describeWith(['llama-9222'], "the doctor's fix", () => {
     });
     expect(refused.fix.hooks).toEqual([{ hook: 'drop-keywords', keywords: ['pattern'], tool: 'payroll' }]);
     expect(refused.markdown).not.toContain('payroll');
+  });
+});
+
+describeWith(['ollama'], 'the doctor on a model for which Ollama has no template', () => {
+  test('writes the whole prompt, and saves a Modelfile', async () => {
+    const server = await startOllama({});
+    await server.create(
+      'worker',
+      caller(),
+      'FROM ./model.gguf\nPARAMETER num_thread 1\nPARAMETER num_ctx 2048',
+    );
+    const request = { messages: [{ role: 'user', content: 'Count the barrels.' }], tools: TOOLS };
+    const result = await doctor({ upstream: server.url, request, saveFix: join(scratchDir(), 'fix.json') });
+    expect(byId(result, 'withFix')).toMatchObject({ tools: 'passed', results: 'passed', call: 'passed' });
+    expect(result.templateFile).toMatch(/Modelfile$/);
+    const { guard } = await throughFix(server, result.fix, { ...request, model: 'worker' });
+    expect(guard.delivered).toMatchObject([{ name: 'read' }]);
   });
 });

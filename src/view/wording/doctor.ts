@@ -1,5 +1,5 @@
 /** The doctor's result in words that are fit for an issue: no address, path, key or text of the request. */
-import { plural, quote } from '../../base/quote';
+import { formatList, plural, quote } from '../../base/quote';
 import type { SetUpCheck } from '../../trace/set-up-check';
 import { type Blocks, type Button, either, joined, line, list, quiet, toned, type Words } from '../document';
 
@@ -37,7 +37,7 @@ export function fixSummaryOf(
   const outcome =
     left.length === 0
       ? 'The failed checks were run again with it, and found no fault.'
-      : `It does not cure: ${left.map(({ title }) => title.toLowerCase()).join('; ')}.`;
+      : `A fault remains in ${formatList(left.map(({ title }) => `“${title}”`))}.`;
   return [...changes.flatMap(({ label, note }) => [`${label}.`, note ?? []].flat()), outcome].join(' ');
 }
 
