@@ -51,7 +51,9 @@ function gateway(route: (asked, generates: boolean) => { url: string }) {
     const asked = given ? JSON.parse(given) : undefined;
     const server = route(asked, /completions?$/.test(request.url!));
     const passedOn = openRequest(server, { method: request.method!, target: request.url! });
-    const [answer] = await once(passedOn.end(asked && JSON.stringify(asked)), 'response');
+    // A proxy may still ask when the server has been stopped.
+    const [answer] = await once(passedOn.end(asked && JSON.stringify(asked)), 'response').catch(() => []);
+    if (answer === undefined) return void response.destroy();
     response.writeHead(answer.statusCode, { 'content-type': answer.headers['content-type'] ?? 'text/plain' });
     answer.pipe(response);
   });
