@@ -5,7 +5,6 @@ import type { ClientMessage } from '../../apis/message';
 import { asksForSeveral } from '../../apis/request';
 import { errorMessage } from '../../base/failure';
 import { asObject, type JsonObject } from '../../base/json';
-import { dialectOfServer } from '../../dialects/registry';
 import {
   type Answer,
   type Hook,
@@ -21,13 +20,13 @@ import type { AnalysisOptions } from '../../turn/options';
 import { isFault } from '../../turn/summary';
 import { type Rewrite, rewritten } from '../rewrite';
 import { translate } from '../translate';
-import { withCallsWritten } from '../write-calls';
 import { askUser, type Decide, type Decided } from './breakpoint';
 import { changesNothing, writtenReply } from './delivery';
-import { draftOf, isOwnCallId } from './draft';
+import { draftOf } from './draft';
 import { AgentLine, type Patience } from './holding/agent-line';
 import { HeldReply } from './holding/held-reply';
 import { isWhole, type Mended, Mender, MOST_ATTEMPTS } from './mender';
+import { showingOwnCalls } from './own-calls';
 import { rewriteFor } from './rewrites';
 import { sendWatched, type WatchedReply } from './watched-reply';
 
@@ -51,20 +50,6 @@ interface LiveReply extends WatchedReply {
   held: HeldReply;
   outgoing: Outgoing;
 }
-
-/** A call that the guard took from text came from a template that may have no way to show it to the model again. */
-const showingOwnCalls: Hook = async (outgoing, send, context) => {
-  const hasOwn = parseRequest(outgoing.request).messages.some(({ calls }) =>
-    calls.some(({ id }) => isOwnCallId(id)),
-  );
-  const template = hasOwn ? ((await context.server(outgoing)).facts.server.template ?? '') : '';
-  const dialect = /tool_?calls/i.test(template) ? undefined : dialectOfServer('', template);
-  return send(
-    dialect
-      ? await withCallsWritten(outgoing, { hook: 'write-calls', dialect: dialect.id }, context)
-      : outgoing,
-  );
-};
 
 const FOR_EVERY_REQUEST = joined([translate, showingOwnCalls]);
 
