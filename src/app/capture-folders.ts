@@ -44,12 +44,11 @@ async function countTurns(path: string): Promise<number> {
 }
 
 /** The newest first. A folder with no turns is left out. */
-export async function listCaptures(root: string): Promise<Capture[]> {
-  const names = (await readdir(root).catch(unlessMissing)) ?? [];
-  const paths = names
-    .sort()
-    .reverse()
-    .map((name) => join(root, name));
+export async function listCaptures(...roots: string[]): Promise<Capture[]> {
+  const paths: string[] = [];
+  for (const root of new Set(roots))
+    for (const name of (await readdir(root).catch(unlessMissing)) ?? []) paths.push(join(root, name));
+  paths.sort((a, b) => (basename(a) < basename(b) ? 1 : -1));
   const captures = await Promise.all(
     paths.map(async (path) => ({ path, turnCount: await countTurns(path) })),
   );

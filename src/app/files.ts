@@ -1,21 +1,16 @@
 /** The files that a user names for a result. */
 import { accessSync, constants, readdirSync, statSync, type BigIntStats } from 'node:fs';
-import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Failure, failureWhile } from '../base/failure';
 import { TRACE_SUFFIX } from '../trace/records';
+import { dataFolder } from './data-folder';
 import type { Input } from './transcripts';
 
 export { savePrivateFile } from '../storage/save-file';
 
-export function dataFolder(): string {
-  const data = process.env.XDG_DATA_HOME || process.env.LOCALAPPDATA || join(homedir(), '.local', 'share');
-  return join(data, 'tokenscope');
-}
-
 /** Where a result goes when its turn is not a trace that can be added to. */
 export function copiesFolder(): string {
-  return join(dataFolder(), 'copies');
+  return dataFolder('copies');
 }
 
 function stat(path: string): BigIntStats | undefined {

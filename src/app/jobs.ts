@@ -11,6 +11,7 @@ import { compactCapture, extractTurn } from './compact';
 import { runExperiment } from './experiments/run';
 import { recoverInPause, restoreCache } from '../experiments/in-pauses';
 import { reportOnTarget } from './report';
+import { contextOf } from './run/served-model';
 import { verify, verifyCost } from './verify';
 
 const probe = ({ upstream, model }: { upstream: Upstream; model?: string }): Promise<ServerProbe> =>
@@ -28,6 +29,7 @@ const saveTurn = ({ file, out }: { file: string; out: string }): void => extract
 
 export const JOBS = {
   probe,
+  contextOf,
   compactCapture,
   saveTurn,
   listHistories,

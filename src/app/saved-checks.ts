@@ -7,9 +7,10 @@ import { parseJson } from '../base/json';
 import { digest, identityOf } from '../experiments/trials/server-identity';
 import type { ServerRecord } from '../trace/records';
 import { SET_UP_CHECK, type SetUpCheck } from '../trace/set-up-check';
-import { dataFolder, savePrivateFile } from './files';
+import { dataFolder } from './data-folder';
+import { savePrivateFile } from './files';
 
-const fileFor = (key: unknown): string => join(dataFolder(), 'checks', `${digest(JSON.stringify(key))}.json`);
+const fileFor = (key: unknown): string => join(dataFolder('checks'), `${digest(JSON.stringify(key))}.json`);
 
 /** A set-up is a build, a model, a template and the sampler's defaults. Nothing for a server that does not show them. */
 function fileOf(server: ServerRecord | null): string | undefined {

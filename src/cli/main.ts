@@ -14,6 +14,7 @@ import { registerProxy } from './proxy';
 import { registerExperiments } from './experiments';
 import { registerReport } from './report';
 import { registerRepeat } from './repeat';
+import { registerRun } from './run';
 import { registerDoctor } from './doctor';
 import { registerShrink } from './shrink';
 import { registerSend } from './send';
@@ -23,7 +24,7 @@ import { registerView } from './view';
 const FIRST_STEPS = `
 From a bad call to a fix, where URL is your server's address:
   tokenscope history 1
-  tokenscope proxy --upstream URL --port 8484 --out capture
+  tokenscope run --upstream URL --out capture -- AGENT
   tokenscope check capture
   tokenscope prove capture --upstream URL
   tokenscope report capture --out report.zip`;
@@ -38,6 +39,7 @@ const program = new Command('tokenscope')
 // Help lists them in this order, which is that of the walk-through.
 for (const register of [
   registerHistory,
+  registerRun,
   registerProxy,
   registerCheck,
   registerView,

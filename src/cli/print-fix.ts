@@ -1,5 +1,5 @@
-import { commandLine, LOCAL_SHELL } from '../app/agent-recipes';
 import type { Fix, Proof } from '../app/api';
+import { commandLine } from '../app/command-line';
 import { visible, visibleWithin } from '../base/quote';
 import type { ExperimentRecord } from '../trace/records';
 import { paint } from './terminal';
@@ -10,7 +10,7 @@ export function printFix({ fix }: { fix: Fix | null }, asked: string | undefined
     if (asked !== undefined) print(`No fix was found, so ${visible(asked, 1000)} was not written.`);
     return;
   }
-  const flag = commandLine({ env: {}, command: ['--fix', asked ?? 'fix.json'] }, LOCAL_SHELL);
+  const flag = commandLine({ command: ['--fix', asked ?? 'fix.json'] });
   const step = `start the proxy again with ${paint('bold', visible(flag, 1000))}`;
   print(
     asked === undefined
@@ -24,8 +24,7 @@ export function printSavedTemplate(
   print = console.log,
 ): void {
   if (templateFile === null) return;
-  const typed = (...command: string[]): string =>
-    paint('bold', visible(commandLine({ env: {}, command }, LOCAL_SHELL), 1000));
+  const typed = (...command: string[]): string => paint('bold', visible(commandLine({ command }), 1000));
   const step = templateFile.endsWith('.jinja')
     ? `start llama-server with ${typed('--jinja', '--chat-template-file', templateFile)}`
     : `give the agent the model that this makes: ${typed('ollama', 'create', `${fix?.model?.replace(/:[^/]*$/, '') ?? 'model'}-tools`, '-f', templateFile)}`;

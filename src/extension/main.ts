@@ -1,6 +1,8 @@
 /** The entry of dist/extension.js: builds the parts and registers the commands. */
 import * as vscode from 'vscode';
 import { offerChatTools } from './chat-tools';
+import { followRuns } from './agents/follow-runs';
+import { startAgent } from './agents/start-agent';
 import { CompareCommands } from './compare/commands';
 import { ConnectCommands } from './connection/connect-commands';
 import { Connection } from './connection/connection';
@@ -87,6 +89,8 @@ export function activate(context: vscode.ExtensionContext): void {
     checks.register(),
     ...registerWaysIn(context, timelines, panels, (recentShown) => tree.setAlone(!recentShown)),
     command('connect', () => connecting.connect()),
+    followRuns(connection, servers, panels),
+    command('startAgent', () => startAgent(context, connection, servers)),
     command('disconnect', () => connecting.disconnect()),
     command('pauseRecording', () => connection.pause(true)),
     command('resumeRecording', () => connection.pause(false)),

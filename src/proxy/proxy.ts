@@ -46,6 +46,8 @@ export interface ProxyOptions extends Partial<Allowed> {
   set?: JsonObject;
   fixes?: Fix[];
   guard?: GuardSetting;
+  /** For windows to know: the agent that it is started for, and ends with. */
+  agent?: string;
   /** Stop after this long with no request and no watcher. */
   idleExitMs?: number;
   /** Recover each turn's withheld tokens while the agent is idle. */
@@ -105,6 +107,7 @@ export class RecordingProxy {
       describe: () => ({
         upstream,
         out,
+        agent: options.agent,
         pid: process.pid,
         port: this.port,
         activeTurns: this.turns.size,

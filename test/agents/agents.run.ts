@@ -1,17 +1,21 @@
-/** Each real agent, started by its recipe, through the proxy to a real llama-server. */
+/** Each real agent, started by `tokenscope run`, on a real llama-server. */
 import { strFromU8, unzipSync } from 'fflate';
-import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { ROOT } from '../../scripts/paths';
 import { type Agent, type AgentId, AGENTS } from '../../src/app/agent-recipes';
-import { runCli, type StartedProxy, startProxy } from '../support/cli';
+import { runCli } from '../support/cli';
 import type { LlamaServer } from '../support/llama-server';
 import { ANSWER, DOTTED_TOKEN, FAVOURITE, startModel } from './model';
-import { DOTTED_COMMAND, PROGRAMS } from './programs';
+import { OWN_MARK, ownFiles } from './own-files';
+import { DOTTED_COMMAND, PROGRAMS, shellValues } from './programs';
 import { type Sandbox, sandboxFor } from './sandbox';
 
 const KEY = 'sesame-4711';
+
+/** On the wire, these mark a failed command in no way that Tokenscope reads. */
+const UNMARKED_FAILURES: AgentId[] = ['cline', 'kilo', 'openclaw', 'opencode'];
 
 const RUNS = (Object.keys(AGENTS) as AgentId[]).flatMap((id) => {
   const isChat = AGENTS[id].route === '/v1/chat/completions';
@@ -25,18 +29,24 @@ describe.each(RUNS)('$name', ({ name, id, flags, liveTokens }) => {
   const program = PROGRAMS[id];
   const out = join(ROOT, 'out', 'agents', name);
   let server: LlamaServer;
-  let proxy: StartedProxy;
-  let run: Awaited<ReturnType<Sandbox['follow']>>;
+  const capture = join(out, 'capture');
+  let sandbox: Sandbox;
+  let run: Awaited<ReturnType<Sandbox['start']>>;
+
+  function readTraces() {
+    const names = readdirSync(capture).filter((file) => file.endsWith('.tokens.jsonl'));
+    return names.map((file) => readFileSync(join(capture, file), 'utf8'));
+  }
 
   async function askAgain(command: string, ...args: string[]) {
-    const result = await runCli([command, proxy.dir, '--upstream', server.url, '--api-key', KEY, ...args]);
+    const result = await runCli([command, capture, '--upstream', server.url, '--api-key', KEY, ...args]);
     expect(result.code, result.stderr).toBe(0);
     return result.stdout;
   }
 
   /** The turn with the call, and the faults of all turns. */
   async function check() {
-    const { code, stdout, stderr } = await runCli(['check', proxy.dir, '--json', '--tokens']);
+    const { code, stdout, stderr } = await runCli(['check', capture, '--json', '--tokens']);
     expect(code, stderr).toBe(1);
     const { turns } = JSON.parse(stdout);
     return {
@@ -46,30 +56,25 @@ describe.each(RUNS)('$name', ({ name, id, flags, liveTokens }) => {
   }
 
   beforeAll(async () => {
-    const sandbox = sandboxFor(id);
+    sandbox = sandboxFor(id);
     rmSync(out, { recursive: true, force: true });
     mkdirSync(out, { recursive: true });
     server = await startModel(program, ['--api-key', KEY], { LLAMA_SERVER_SLOTS_DEBUG: '1' });
-    proxy = await startProxy({ upstream: server.url, args: flags });
-
-    const recipe = agent.recipe({ proxy: proxy.url, model: 'scripted.gguf', apiKey: KEY });
-    run = await sandbox.follow(recipe, program.args);
+    for (const [path, text] of ownFiles(id, server.url, KEY)) sandbox.saveInHome(path, text);
+    run = await sandbox.start(server.url, capture, ['--api-key', KEY, ...flags]);
     writeFileSync(join(out, 'agent.log'), run.stdout + run.stderr);
-    await proxy.waitForTurns(proxy.turnFiles().length);
-    cpSync(proxy.dir, join(out, 'capture'), { recursive: true });
     expect(run.code, run.stdout + run.stderr).toBe(0);
-    await sandbox.saveHistory(join(out, 'history'));
+    if (program.history) await sandbox.saveHistory(join(out, 'history'));
   });
 
   afterAll(async () => {
-    await proxy?.stop();
     await server?.stop();
     if (server) writeFileSync(join(out, 'server.log'), server.log());
   });
 
   it('finishes its task on its own route, with no key in the capture', () => {
     expect(run.stdout).toContain(ANSWER);
-    const traces = proxy.turnFiles().map((file) => readFileSync(file, 'utf8'));
+    const traces = readTraces();
     expect(traces.length).toBeGreaterThanOrEqual(2);
     for (const trace of traces) {
       expect(trace).toContain(`"${agent.route}`);
@@ -77,16 +82,21 @@ describe.each(RUNS)('$name', ({ name, id, flags, liveTokens }) => {
     }
   });
 
+  it("keeps the user's own files as they were, and in force", () => {
+    for (const [path, text] of ownFiles(id, server.url, KEY))
+      expect(readFileSync(join(sandbox.home, path), 'utf8'), path).toBe(text);
+    expect(readTraces().some((trace) => trace.includes(OWN_MARK))).toBe(true);
+  });
+
   it('has the stray dot found, and no false alarm', async () => {
     const { turn, faults } = await check();
     expect(turn.calls).toEqual([
       {
         name: program.tool,
-        arguments: { [program.argument]: DOTTED_COMMAND },
-        result: expect.stringContaining('.git: command not found'),
+        arguments: shellValues(program, DOTTED_COMMAND),
+        result: expect.stringMatching(/\.git: (command )?not found/),
         delivered: true,
-        // On the wire, opencode gives a command's output and nothing else.
-        failed: id === 'opencode' ? null : true,
+        failed: UNMARKED_FAILURES.includes(id) ? null : true,
       },
     ]);
     expect(faults).toContainEqual(expect.objectContaining({ rule: 'anomalous-prefix' }));
@@ -111,7 +121,7 @@ describe.each(RUNS)('$name', ({ name, id, flags, liveTokens }) => {
 
   it('gives a report that shows the same fault', async () => {
     const zip = join(out, 'report.zip');
-    const { code, stderr } = await runCli(['report', proxy.dir, '--out', zip, '--no-clipboard']);
+    const { code, stderr } = await runCli(['report', capture, '--out', zip, '--no-clipboard']);
     expect(code, stderr).toBe(0);
     const text = strFromU8(unzipSync(readFileSync(zip))['report.md']!);
     expect(text).toContain(DOTTED_COMMAND);

@@ -1,6 +1,6 @@
 /** Each real agent, through the guard to a stock llama-server, runs the command that the model meant. */
 import { once } from 'node:events';
-import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -8,10 +8,10 @@ import { expect, it } from 'vitest';
 import { ROOT } from '../../scripts/paths';
 import { type AgentId, AGENTS } from '../../src/app/agent-recipes';
 import { openRequest } from '../../src/backends/client';
-import { runCli, startProxy } from '../support/cli';
+import { runCli } from '../support/cli';
 import { startStandIn } from '../support/stand-in';
 import { ANSWER, startModel } from './model';
-import { DOTTED_COMMAND, MEANT_COMMAND, PROGRAMS } from './programs';
+import { DOTTED_COMMAND, MEANT_COMMAND, PROGRAMS, shellValues } from './programs';
 import { PATIENCE_MS, sandboxFor } from './sandbox';
 
 const IDS = Object.keys(AGENTS) as AgentId[];
@@ -42,28 +42,24 @@ async function expectMended(id: AgentId, holds: boolean) {
   const sandbox = sandboxFor(id, { patienceMs: PATIENCE_MS + 2 * HOLD_MS });
   sandbox.saveInProject(UNTRACKED, '');
   const server = await startModel(program);
-  const proxy = await startProxy({
-    upstream: holds ? await startSlowly(server.url) : server.url,
-    args: ['--guard'],
-  });
-  const recipe = AGENTS[id].recipe({ proxy: proxy.url, model: 'scripted.gguf', apiKey: 'none' });
-  const run = await sandbox.follow(recipe, program.args);
-  await proxy.waitForTurns(proxy.turnFiles().length);
-  await proxy.stop();
+  const capture = join(out, 'capture');
+  const run = await sandbox.start(holds ? await startSlowly(server.url) : server.url, capture, ['--guard']);
   await server.stop();
   writeFileSync(join(out, 'agent.log'), run.stdout + run.stderr);
-  cpSync(proxy.dir, join(out, 'capture'), { recursive: true });
   expect(run.code, run.stdout + run.stderr).toBe(0);
   expect(run.stdout).toContain(ANSWER);
 
-  const { turns } = JSON.parse((await runCli(['check', proxy.dir, '--json'])).stdout);
+  const { turns } = JSON.parse((await runCli(['check', capture, '--json'])).stdout);
   const altered = turns.filter(({ guard }) => guard.outcome !== 'passed');
   expect(altered, id).toMatchObject([
     {
-      calls: [{ arguments: { [program.argument]: DOTTED_COMMAND } }],
-      guard: { outcome: 'mended', how: 'go-on' },
+      calls: [{ arguments: shellValues(program, DOTTED_COMMAND) }],
+      guard: { outcome: 'mended', how: 'go-on', delivered: [{ result: expect.stringContaining(UNTRACKED) }] },
     },
   ]);
+
+  expect(run.stderr).toContain(', 1 mended');
+  if (program.history === undefined) return;
 
   // The agent's own history says what it ran.
   const history = await sandbox.saveHistory(join(out, 'history'));
@@ -73,7 +69,7 @@ async function expectMended(id: AgentId, holds: boolean) {
     id,
   ).toMatchObject([
     {
-      arguments: { [program.argument]: MEANT_COMMAND },
+      arguments: shellValues(program, MEANT_COMMAND),
       result: expect.stringContaining(UNTRACKED),
       failed: false,
     },

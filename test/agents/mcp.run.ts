@@ -2,7 +2,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { CLI } from '../../scripts/paths';
-import { AGENTS } from '../../src/app/agent-recipes';
 import { runCli, startProxy } from '../support/cli';
 import { fixture } from '../support/files';
 import { TASK } from './programs';
@@ -22,9 +21,8 @@ it('Claude Code reads the stray dot, and then its own run', async () => {
     args: ['--translate'],
   });
   const tokenscope = { command: process.execPath, args: [CLI, 'mcp', '--captures', proxy.dir] };
-  const recipe = AGENTS['claude-code'].recipe({ proxy: proxy.url, model: 'caller', apiKey: 'none' });
   const config = JSON.stringify({ mcpServers: { tokenscope } });
-  const run = await sandbox.follow(recipe, [
+  const run = await sandbox.follow(proxy.url, 'caller', [
     '-p',
     TASK,
     '--mcp-config',

@@ -30,16 +30,19 @@ function withCue(template: string): string {
   return replaced(template, opening, opening + cue);
 }
 
-function scriptFor({ tool, argument }: AgentProgram): Script {
+function scriptFor({ tool, argument, takesList, wholePrompts }: AgentProgram): Script {
   const stock = loadScript('prefers-space');
-  const template = withCue(process.env.TOKENSCOPE_WHOLE_PROMPTS ? stock.template : shortened(stock.template));
+  const template = withCue(
+    wholePrompts || process.env.TOKENSCOPE_WHOLE_PROMPTS ? stock.template : shortened(stock.template),
+  );
   const opening = ['<|tool_calls_section_begin|>', '<|tool_call_begin|>', 'functions', `.${tool}`, ':', '0'];
+  const [beforeValue, afterValue] = takesList ? ['":[', '"]}'] : ['":', '"}'];
   const next = {
     ...chain('<|im_middle|>', '<think>', 'Ask', ' git', '</think>', ...opening),
-    ...chain('0', '<|tool_call_argument_begin|>', '{"', argument, '":'),
-    '":': { [FAVOURITE]: 0.97, [DOTTED_TOKEN]: 0.03 },
+    ...chain('0', '<|tool_call_argument_begin|>', '{"', argument, beforeValue),
+    [beforeValue]: { [FAVOURITE]: 0.97, [DOTTED_TOKEN]: 0.03 },
     [FAVOURITE]: { git: 1 },
-    ...chain(DOTTED_TOKEN, 'git', ' status', '"}', '<|tool_call_end|>', '<|tool_calls_section_end|>'),
+    ...chain(DOTTED_TOKEN, 'git', ' status', afterValue, '<|tool_call_end|>', '<|tool_calls_section_end|>'),
     ...chain('\n', 'That', ' ran', '.'),
   };
   return { ...stock, template, next };

@@ -1,10 +1,10 @@
 /** Each real agent meets calls that work, fail and are refused. What it makes of them is read from the wire and from its history. */
-import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { ROOT } from '../../scripts/paths';
-import { type AgentId, AGENTS } from '../../src/app/agent-recipes';
-import { runCli, startProxy } from '../support/cli';
+import type { AgentId } from '../../src/app/agent-recipes';
+import { runCli } from '../support/cli';
 import { FILES, startCaller, stepsFor, WORKERS } from './steps';
 import { sandboxFor } from './sandbox';
 
@@ -20,7 +20,7 @@ async function check(path: string, steps) {
     });
 }
 
-describe.each(Object.keys(AGENTS) as AgentId[])('%s', (id) => {
+describe.each(Object.keys(WORKERS) as AgentId[])('%s', (id) => {
   it('has each result read for what it is', async () => {
     const out = join(ROOT, 'out', 'agents', `${id}-results`);
     rmSync(out, { recursive: true, force: true });
@@ -28,13 +28,13 @@ describe.each(Object.keys(AGENTS) as AgentId[])('%s', (id) => {
     const sandbox = sandboxFor(id);
     for (const [path, text] of Object.entries(FILES)) sandbox.saveInProject(path, text);
     const steps = stepsFor(id, sandbox.project);
-    const proxy = await startProxy({ upstream: await startCaller(steps), args: ['--translate'] });
-    const recipe = AGENTS[id].recipe({ proxy: proxy.url, model: 'caller', apiKey: 'none' });
-    const run = await sandbox.follow(recipe, WORKERS[id].args);
-    await proxy.waitForTurns(proxy.turnFiles().length);
-    await proxy.stop();
+    const run = await sandbox.start(
+      await startCaller(steps),
+      join(out, 'capture'),
+      ['--translate'],
+      WORKERS[id]!.args,
+    );
     writeFileSync(join(out, 'agent.log'), run.stdout + run.stderr);
-    cpSync(proxy.dir, join(out, 'capture'), { recursive: true });
     const history = await sandbox.saveHistory(join(out, 'history'));
     expect(run.code, run.stdout + run.stderr).toBe(0);
 

@@ -3,10 +3,14 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
-import { type AgentId, commandLine, type Recipe } from '../../src/app/agent-recipes';
+import { CLI } from '../../scripts/paths';
+import { type Agent, type AgentId, AGENTS } from '../../src/app/agent-recipes';
+import { commandLine } from '../../src/app/command-line';
+import { recipeCommand, saveRecipeFile } from '../../src/app/recipe-commands';
+import { buildCli } from '../support/cli';
 import { scratchDir } from '../support/files';
 import { startProcess } from '../support/processes';
-import { binFolder, PROGRAMS } from './programs';
+import { binFolders, PROGRAMS } from './programs';
 
 export const PATIENCE_MS = 480_000;
 
@@ -30,8 +34,9 @@ export function sandboxFor(id: AgentId, { patienceMs = PATIENCE_MS, confined = f
   if (Object.keys(networkInterfaces()).join() !== 'lo') {
     throw new Error('Agents must have no network. Run "npm run test:agents", which sees to that.');
   }
+  const agent: Agent = AGENTS[id];
   const [home, project] = [scratchDir(), scratchDir()];
-  const PATH = [binFolder(id), dirname(process.execPath), '/usr/bin', '/bin'].join(delimiter);
+  const PATH = [...binFolders(id), dirname(process.execPath), '/usr/bin', '/bin'].join(delimiter);
   const env = { HOME: home, TMPDIR: scratchDir(), PATH, ...PROGRAMS[id].env };
   execFileSync('git', ['init', '-q'], { cwd: project, env });
 
@@ -49,19 +54,29 @@ export function sandboxFor(id: AgentId, { patienceMs = PATIENCE_MS, confined = f
   }
 
   return {
+    home,
     project,
     run,
     saveInProject: (path: string, text: string) => save(join(project, path), text),
-    follow(recipe: Recipe, args: string[]) {
-      if (recipe.file) save(join(home, recipe.file.path), JSON.stringify(recipe.file.content));
-      return run(commandLine(recipe, 'sh'), args);
+    saveInHome: (path: string, text: string) => save(join(home, path), text),
+    /** Starts it with `tokenscope run`. `flags` are those of `run`. */
+    async start(upstream: string, out: string, flags: string[], args = PROGRAMS[id].args) {
+      await buildCli();
+      const tokenscope = [process.execPath, CLI, 'run', '--upstream', upstream, '--out', out, ...flags];
+      return run(commandLine({ command: [...tokenscope, '--', agent.programs[0]] }), args);
+    },
+    /** Pastes its recipe, for a proxy or a server that is running. */
+    follow(proxy: string, model: string, args: string[]) {
+      const recipe = agent.recipe({ proxy, model, apiKey: 'none', folder: scratchDir() });
+      saveRecipeFile(recipe);
+      return run(recipeCommand({ ...agent, chat: [] }, recipe), args);
     },
     /** Gives the file that holds the conversation. */
     async saveHistory(folder: string) {
       if (id === 'opencode') {
         const [session] = JSON.parse((await run('opencode session list --format json')).stdout);
         save(join(folder, 'export.json'), (await run('opencode export', [session.id])).stdout);
-      } else cpSync(join(home, PROGRAMS[id].history), folder, { recursive: true });
+      } else cpSync(join(home, PROGRAMS[id].history!), folder, { recursive: true });
       const names = readdirSync(folder, { recursive: true, encoding: 'utf8' });
       return join(
         folder,

@@ -33,7 +33,8 @@ interface Worker {
 const byOldString = (name) => (file_path, old_string, new_string) =>
   [name, { file_path, old_string, new_string }] as Call;
 
-export const WORKERS: Record<AgentId, Worker> = {
+/** The agents whose histories Tokenscope reads. */
+export const WORKERS: Partial<Record<AgentId, Worker>> = {
   'claude-code': {
     args: ['-p', TASK, '--allowedTools', 'Bash', 'Read', 'Edit'],
     read: (file_path) => ['Read', { file_path }],
@@ -68,7 +69,7 @@ export const WORKERS: Record<AgentId, Worker> = {
 
 export function stepsFor(id: AgentId, project: string): Step[] {
   const { tool, argument } = PROGRAMS[id];
-  const { read, edit } = WORKERS[id];
+  const { read, edit } = WORKERS[id]!;
   const shell = (command): Call => [tool, { [argument]: command }];
   const at = (path) => join(project, path);
   const [wrong, right] = ['    return sum(prices) - 1', '    return sum(prices)'];

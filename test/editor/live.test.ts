@@ -1,11 +1,14 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, test } from 'vitest';
 import { ROOT } from '../../scripts/paths';
-import { AGENTS, commandLine, recipeTarget } from '../../src/app/agent-recipes';
+import { AGENTS } from '../../src/app/agent-recipes';
+import { recipeCommand, recipeTarget } from '../../src/app/recipe-commands';
 import { proxyStatus } from '../../src/proxy/control/client';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
 import { type Relay, startRelay } from '../support/relay';
+import { runSteps } from './run-steps';
 import { storageSteps } from './storage-steps';
 import { expect, runAgent, startWorkbench, statusItem, type Workbench } from './workbench';
 
@@ -38,7 +41,7 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'watching an agent on a 
   });
 
   test("Connect offers the agent's recipe, and so does a command", async () => {
-    const target = recipeTarget(new URL(editor.address).origin, 'scripted.gguf', false);
+    const target = recipeTarget(new URL(editor.address).origin, { model: 'scripted.gguf', context: 8192 });
     await editor.page.setViewportSize({ width: 1366, height: 768 });
     await editor.connect(relay.url);
     const offer = editor.toast('Connected').getByRole('button', { name: 'Copy Agent Recipe' });
@@ -48,19 +51,15 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'watching an agent on a 
     await editor.prompt('Which agent');
     await editor.screenshot('recipe-agents');
     await editor.answer('opencode');
-    await expect.poll(editor.clipboard).toBe(commandLine(AGENTS.opencode.recipe(target), 'sh'));
+    await expect.poll(editor.clipboard).toBe(recipeCommand(AGENTS.opencode, AGENTS.opencode.recipe(target)));
 
     await editor.runCommand('Tokenscope: Copy Agent Recipe…');
     await editor.prompt('Which agent');
     await expect(editor.page.locator('.quick-input-list .monaco-list-row.focused')).toContainText('opencode');
-    await editor.answer('pi');
-    const pi = AGENTS.pi.recipe(target);
-    const copyCommand = editor.toast('.pi/agent/models.json').getByRole('button', { name: 'Copy Command' });
-    await expect(copyCommand).toBeInViewport({ ratio: 1 });
-    expect(JSON.parse(String(await editor.clipboard()))).toEqual(pi.file.content);
-    await editor.screenshot('recipe-copied');
-    await copyCommand.click();
-    await expect.poll(editor.clipboard).toBe(commandLine(pi, 'sh'));
+    await editor.page.locator('.quick-input-list').getByText('pi', { exact: true }).click();
+    await expect(editor.toast('starts pi')).toBeVisible();
+    const [, file = ''] = /--extension (\S+)/.exec(String(await editor.clipboard())) ?? [];
+    expect(readFileSync(file, 'utf8')).toBe(AGENTS.pi.recipe(target).file.text);
     await editor.clearToasts();
     await editor.page.setViewportSize({ width: 1440, height: 900 });
   });
@@ -156,4 +155,5 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'watching an agent on a 
   });
 
   storageSteps(() => ({ editor, server: relay.url }));
+  runSteps(() => ({ editor, relay }));
 });

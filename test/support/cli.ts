@@ -29,13 +29,17 @@ export const PIN_FROM = process.env.TOKENSCOPE_PIN_FROM;
 
 let built: Promise<unknown> | undefined;
 
-/** Starts dist/cli.js. `npm test` has built it; under vitest alone it is built here, so that it is never stale. */
+/** `npm test` has built dist/cli.js; under vitest alone it is built here, so that it is never stale. */
+export async function buildCli(): Promise<void> {
+  if (!process.env.TOKENSCOPE_BUILT && !PIN_FROM)
+    await (built ??= Promise.all([buildBundle('cli'), buildBundle('webview')]));
+}
+
 export async function startCli(
   args: string[],
   { stdin, env, cwd }: CliOptions = {},
 ): Promise<StartedProcess> {
-  if (!process.env.TOKENSCOPE_BUILT && !PIN_FROM)
-    await (built ??= Promise.all([buildBundle('cli'), buildBundle('webview')]));
+  await buildCli();
   const program = PIN_FROM ? resolve(PIN_FROM, 'dist', 'cli.js') : CLI;
   const cli = startProcess(process.execPath, [program, ...args], { env: { ...process.env, ...env }, cwd });
   cli.child.stdin.end(stdin);

@@ -7,6 +7,8 @@ import { programPath } from './programs';
 
 /** No welcome pages, and nothing that looks for a network. */
 const QUIET_SETTINGS = {
+  // The terminal's text is then in the page.
+  'terminal.integrated.gpuAcceleration': 'off',
   'workbench.startupEditor': 'none',
   'workbench.colorTheme': 'Default Dark Modern',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',

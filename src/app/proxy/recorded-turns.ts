@@ -15,7 +15,7 @@ const NOT_THROUGH_PROXY = "A call is recorded only if it goes to the proxy's url
 const indexesOf = ({ turnCount }: Transcript): number[] => [...Array(turnCount).keys()];
 
 export class RecordedTurns {
-  private readonly open = new Set<ProxyTurn>();
+  private readonly unfinished = new Set<ProxyTurn>();
   /** The files of those that have ended. Earlier runs in the same folder must not sway this one's findings. */
   private readonly names: string[] = [];
   /** Why a turn is missing, or not whole. */
@@ -30,10 +30,10 @@ export class RecordedTurns {
   ) {}
 
   add(turn: ProxyTurn): void {
-    this.open.add(turn);
+    this.unfinished.add(turn);
     void turn.ended.then(() => {
       const { path, problem } = turn.sink;
-      this.open.delete(turn);
+      this.unfinished.delete(turn);
       if (path !== undefined) this.names.push(basename(path));
       this.loss ??= problem;
     });
@@ -42,9 +42,9 @@ export class RecordedTurns {
   /** It waits for no other turn, however slow. */
   async one(responseId: string, tokens: boolean): Promise<CheckedTurn> {
     // After this the files hold all that any client has got.
-    await Promise.all([...this.open].map(({ sink }) => sink.flush()));
+    await Promise.all([...this.unfinished].map(({ sink }) => sink.flush()));
     const id = this.choose(responseId);
-    await [...this.open].find(({ sink }) => sink.path !== undefined && turnId(sink.path) === id)?.ended;
+    await [...this.unfinished].find(({ sink }) => sink.path !== undefined && turnId(sink.path) === id)?.ended;
     const transcript = this.read();
     const index = indexOfTurn(transcript, id);
     if (index < 0) throw new Failure('gone', this.loss ?? TURN_GONE);
@@ -52,7 +52,7 @@ export class RecordedTurns {
   }
 
   async all(tokens: boolean): Promise<CheckedTurn[]> {
-    await Promise.all([...this.open].map(({ ended }) => ended));
+    await Promise.all([...this.unfinished].map(({ ended }) => ended));
     // A list with a turn missing could pass for clean.
     if (this.loss !== undefined) throw new Failure('disk', this.loss);
     const transcript = this.read();
@@ -101,16 +101,21 @@ export class RecordedTurns {
   }
 
   private read(): Transcript {
+    const transcript = this.open();
+    while (transcript.summariseNext());
+    return transcript;
+  }
+
+  open(): Transcript {
     const listing = (): string[] => [
       ...this.names,
-      ...[...this.open].flatMap(({ sink }) => (sink.path === undefined ? [] : [basename(sink.path)])),
+      ...[...this.unfinished].flatMap(({ sink }) => (sink.path === undefined ? [] : [basename(sink.path)])),
     ];
     const transcript = (this.transcript ??= Transcript.open(this.folder, {
       analysis: this.analysis,
       listing,
     }));
     transcript.poll();
-    while (transcript.summariseNext());
     return transcript;
   }
 }

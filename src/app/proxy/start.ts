@@ -12,6 +12,7 @@ import { resuming } from '../../proxy/background/resuming';
 import { RecordingProxy } from '../../proxy/proxy';
 import { exposure } from '../../proxy/transport/origins';
 import { removeIfEmpty } from '../../storage/captures/remove';
+import type { Transcript } from '../../storage/reading/transcript';
 import type { OtlpTarget } from '../../telemetry/send-turns';
 import type { Fix } from '../../trace/fix';
 import type { ProxyOptions, RunningProxy } from '../api';
@@ -28,6 +29,10 @@ export interface StartOptions extends ProxyOptions {
   /** Stop after this long with no request and no window. */
   idleExitMs?: number;
   otlp?: OtlpTarget;
+  /** The name of the agent that it is started for, and ends with. */
+  agent?: string;
+  /** A request that makes the server generate has arrived, whether or not it will be recorded. */
+  onRequest?: () => void;
   /** Gets a sentence on each recovery that `complete` has made. */
   onRecovered?: (file: string, message: string) => void;
 }
@@ -36,6 +41,8 @@ export interface StartedProxy extends RunningProxy {
   readonly fixes: readonly Fix[];
   /** Settles when it has stopped, which a window can ask of it too. */
   readonly stopped: Promise<void>;
+  /** Its own turns, without any that the folder held before. None has been analysed. */
+  transcript(): Transcript;
   /** Tells `onProblem` and the attached windows. */
   report(message: string): void;
 }
@@ -77,12 +84,14 @@ export async function startProxy(options: StartOptions): Promise<StartedProxy> {
   };
   const proxy = await RecordingProxy.start({
     ...{ upstream, port, host, out, candidates, translate, set, fixes, idleExitMs, allowHosts, allowOrigins },
+    agent: options.agent,
     guard: { mode: options.guard ? 'mend' : 'off', analysis: analysisOf(options) },
     complete: spare && completion(spare, options),
     tidy: { compress, budgetBytes },
     onTurn: (turn) => recorded.add(turn),
     onEvent: (event) => {
       if (event.type === 'problem') onProblem(event.message);
+      if (event.type === 'request') options.onRequest?.();
       if (event.type !== 'turn-ended') return;
       telemetry?.turnEnded(event.file);
       options.onTurn?.(event.file);
@@ -103,6 +112,7 @@ export async function startProxy(options: StartOptions): Promise<StartedProxy> {
     stopped,
     turn: (responseId, { tokens = false } = {}) => recorded.one(responseId, tokens),
     turns: ({ tokens = false } = {}) => recorded.all(tokens),
+    transcript: () => recorded.open(),
     report: (message) => proxy.report(message),
     stop: () => proxy.stop().then(() => stopped),
   };

@@ -4,13 +4,13 @@ import * as vscode from 'vscode';
 import { obstacleFor, proxyStatus, type ProxyStatus } from '../../app/proxy/remote';
 import { errorMessage } from '../../base/failure';
 import { plural } from '../../base/quote';
+import { copyRecipe } from '../agents/copy-recipe';
 import { ActionableError, notify, runCommand } from '../notify';
 import { proxyPort } from '../settings';
 import type { CapturePanels } from '../timeline/capture-panels';
 import type { Connection } from './connection';
 import { copyAddress, forwardingAction, proxyAddress } from './proxy-address';
 import { proxySettingHint } from './agent-path';
-import { copyRecipe } from './recipes';
 import { pickModel, probeWithProgress, type Reached, type Servers } from './servers';
 
 interface ConnectOptions {
@@ -50,6 +50,11 @@ export class ConnectCommands {
 
   async disconnect(): Promise<void> {
     const proxy = await this.connection.find();
+    if (proxy?.agent !== undefined) {
+      await this.connection.leaveRun();
+      notify('info', `This window no longer follows ${proxy.agent}. It is recorded until it ends.`);
+      return;
+    }
     if (proxy === null || !(await mayStop(proxy))) return;
     await this.connection.stop();
     notify('info', `Disconnected. Point your agent back at ${proxy.upstream}.`);
@@ -67,8 +72,8 @@ export class ConnectCommands {
     await this.copyRecipeFor(port, await this.servers.reach(upstream));
   }
 
-  private copyRecipeFor(port: number, { upstream, probe }: Reached): Promise<void> {
-    return copyRecipe(this.memory, { port, models: probe.models, wantsKey: upstream.apiKey !== undefined });
+  private copyRecipeFor(port: number, reached: Reached): Promise<void> {
+    return copyRecipe(this.memory, port, reached);
   }
 
   private async connectTo(url: string, options: ConnectOptions): Promise<void> {
@@ -94,7 +99,7 @@ export class ConnectCommands {
   }
 
   private async proxyFor(url: string): Promise<ProxyStatus | null> {
-    const running = await this.connection.find();
+    const running = await this.connection.leaveRun();
     if (
       running?.upstream === url &&
       running.port === proxyPort() &&

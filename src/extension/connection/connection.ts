@@ -65,9 +65,20 @@ export class Connection implements vscode.Disposable {
     for (const port of new Set([proxyPort(), asCount(this.context.globalState.get(LAST_PORT))])) {
       if (this.proxy !== null || port === undefined) break;
       const status = await proxyStatus(port);
-      if (status !== null) this.attach(status);
+      if (status !== null) this.attach(this.proxy ?? status);
     }
     return this.proxy;
+  }
+
+  /** Shows the proxy of a `tokenscope run`, until that ends. This window's own proxy goes on meanwhile. */
+  followRun(status: ProxyStatus): void {
+    this.attach(status);
+  }
+
+  /** Goes back to this window's own proxy, if it has one. A run's is never stopped or replaced, as its agent needs it. */
+  async leaveRun(): Promise<ProxyStatus | null> {
+    if (this.proxy?.agent !== undefined) this.detach();
+    return this.find();
   }
 
   async required(): Promise<ProxyStatus> {
@@ -79,9 +90,8 @@ export class Connection implements vscode.Disposable {
   /** Replaces the proxy that is running, if any. That one is kept when the new port cannot be had. */
   async start(upstream: string): Promise<ProxyStatus> {
     const port = proxyPort();
-    const candidates = proxyCandidates();
-    const budgetBytes = capturesBudgetBytes();
-    const otlp = otlpAddress();
+    const flags = await this.recordingFlags(upstream);
+    await this.leaveRun();
     if (this.proxy?.port !== port && (await isPortTaken(port))) {
       throw new ActionableError(
         `Port ${port} is in use by another program. Stop that program, or choose another port in the setting tokenscope.proxy.port, then connect again.`,
@@ -91,19 +101,7 @@ export class Connection implements vscode.Disposable {
     const out = await this.newCapture(upstream);
     await this.stop();
     const cli = this.context.asAbsolutePath('dist/cli.js');
-    const launch = {
-      cli,
-      log: this.logFile(port),
-      upstream,
-      port,
-      out,
-      candidates,
-      budgetBytes,
-      otlp,
-      complete: recoversAutomatically(),
-      translate: translates(),
-      fixFiles: await this.savedFixes.files(upstream),
-    };
+    const launch = { cli, log: this.logFile(port), upstream, port, out, flags };
     const status = await launchProxy(launch).catch(async (error: unknown) => {
       await rmdir(out).catch(() => undefined);
       throw new ActionableError(errorMessage(error), this.showLog(port));
@@ -111,6 +109,18 @@ export class Connection implements vscode.Disposable {
     await this.context.globalState.update(LAST_PORT, port);
     this.attach(status);
     return status;
+  }
+
+  /** What the settings and the applied fixes ask of `proxy` and of `run`. */
+  async recordingFlags(upstream: string): Promise<string[]> {
+    const [otlp, budgetBytes] = [otlpAddress(), capturesBudgetBytes()];
+    const flags = ['--candidates', `${proxyCandidates()}`];
+    if (recoversAutomatically()) flags.push('--complete');
+    if (translates()) flags.push('--translate');
+    if (otlp !== undefined) flags.push('--otlp', otlp);
+    // For the live capture alone, so that it is bounded while no window is open.
+    if (budgetBytes !== undefined) flags.push('--budget', `${budgetBytes / 2 ** 20}MB`);
+    return [...flags, ...(await this.savedFixes.files(upstream)).flatMap((file) => ['--fix', file])];
   }
 
   async newCapture(upstream: string): Promise<string> {
@@ -228,6 +238,7 @@ export class Connection implements vscode.Disposable {
   private async lost(status: ProxyStatus): Promise<void> {
     if (this.proxy !== status) return;
     this.detach();
+    if (status.agent !== undefined) return void (await this.find().catch(() => null));
     if ((await readFile(this.stopMarker, 'utf8').catch(() => '')) === String(status.pid)) return;
     const running = await proxyStatus(status.port);
     if (running !== null) {

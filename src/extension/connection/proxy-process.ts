@@ -14,13 +14,7 @@ export interface ProxyLaunch {
   upstream: string;
   port: number;
   out: string;
-  candidates: number;
-  complete: boolean;
-  translate: boolean;
-  fixFiles: string[];
-  otlp?: string;
-  /** For the live capture alone, so that it is bounded while no window is open. */
-  budgetBytes?: number;
+  flags: string[];
 }
 
 const IDLE_EXIT_MINUTES = 60;
@@ -43,18 +37,13 @@ export async function waitForRelease(port: number): Promise<void> {
 }
 
 async function spawnDetached(launch: ProxyLaunch): Promise<ChildProcess> {
-  const { cli, log, upstream, port, out, candidates, complete, translate, otlp, budgetBytes } = launch;
+  const { cli, log, upstream, port, out } = launch;
   await mkdir(dirname(log), { recursive: true, mode: 0o700 });
   const output = await open(log, 'w', 0o600);
-  const flags = { upstream, port, out, candidates, 'idle-exit': IDLE_EXIT_MINUTES };
+  const flags = { upstream, port, out, 'idle-exit': IDLE_EXIT_MINUTES };
   const args = Object.entries(flags).flatMap(([name, value]) => [`--${name}`, String(value)]);
-  if (complete) args.push('--complete');
-  if (translate) args.push('--translate');
-  args.push(...launch.fixFiles.flatMap((file) => ['--fix', file]));
-  if (otlp !== undefined) args.push('--otlp', otlp);
-  if (budgetBytes !== undefined) args.push('--budget', `${budgetBytes / 2 ** 20}MB`);
   try {
-    const child = spawn(process.execPath, [cli, 'proxy', ...args], {
+    const child = spawn(process.execPath, [cli, 'proxy', ...args, ...launch.flags], {
       cwd: dirname(log),
       detached: true,
       windowsHide: true,

@@ -20,7 +20,8 @@ export class Restarts {
   ) {}
 
   offer(reason = 'The setting applies when the proxy starts.'): void {
-    if (this.accepted || this.connection.proxy === null || !vscode.window.state.focused) return;
+    const { proxy } = this.connection;
+    if (this.accepted || proxy === null || proxy.agent !== undefined || !vscode.window.state.focused) return;
     notify('info', `${reason} A restart begins a new capture.`, {
       'Restart the Proxy': () => this.restart(),
     });
@@ -37,6 +38,10 @@ export class Restarts {
   }
 
   private async restart(): Promise<void> {
+    if (this.connection.proxy?.agent !== undefined) {
+      notify('info', 'A run keeps its proxy, so the setting applies when you next use Start Agent.');
+      return;
+    }
     const isIdle = await withCancel('The proxy restarts when your agent is idle', (signal) =>
       this.idle(signal),
     );

@@ -1,6 +1,7 @@
 /** The side bar's view of what Tokenscope has recorded. */
 import { errorMessage } from '../../base/failure';
 import { listCaptures } from '../../app/capture-folders';
+import { dataFolder } from '../../app/data-folder';
 import type { Connection } from '../connection/connection';
 import { capturesRoot } from '../settings';
 import type { CapturePanels } from '../timeline/capture-panels';
@@ -27,7 +28,7 @@ export class CapturesTree extends TurnTree {
 
   /** The live capture first, then the newest. */
   async captures(): Promise<CaptureNode[]> {
-    const saved = await listCaptures(capturesRoot(this.storage));
+    const saved = await listCaptures(capturesRoot(this.storage), dataFolder('captures'));
     const live = this.connection.proxy?.out;
     const nodes = saved.map((capture): CaptureNode => ({ kind: 'capture', ...capture, live: false }));
     if (live === undefined) return nodes;

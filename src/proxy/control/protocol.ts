@@ -12,6 +12,8 @@ const STATUS = v.object({
   /** Without any login or query. */
   upstream: text,
   out: text,
+  /** For the proxy of a `tokenscope run`: the agent that it ends with. */
+  agent: optional(text),
   pid: count,
   port: count,
   activeTurns: withDefault(count, 0),

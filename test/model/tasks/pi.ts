@@ -1,7 +1,6 @@
 /** Real pi works on one task after another, and each task's test says whether it is done. */
 import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { AGENTS } from '../../../src/app/agent-recipes';
 import { sandboxFor } from '../../agents/sandbox';
 import { scratchDir } from '../../support/files';
 import type { Task } from './tasks';
@@ -53,9 +52,8 @@ export function piWorker(limits: Limits) {
     if (await passes(task)) throw new Error(`The test of ${task.name} passes with nothing done.`);
 
     writeFileSync(limiter, extension(limits, seed));
-    const recipe = AGENTS.pi.recipe({ proxy: url, model: 'local', apiKey: 'none' });
     const flags = ['--mode', 'json', '--extension', limiter, '--append-system-prompt', '/no_think'];
-    const { stdout, stderr } = await sandbox.follow(recipe, [
+    const { stdout, stderr } = await sandbox.follow(url, 'local', [
       ...flags,
       '-p',
       `${INSTRUCTIONS}\n\n${task.prompt}`,

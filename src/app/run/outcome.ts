@@ -1,0 +1,51 @@
+/** What a run came to. */
+import { firstProvable } from '../../experiments/proof/prove';
+import { mendOf } from '../../rules/mends';
+import { isFault, reachedAgent } from '../../turn/summary';
+import type { AnalysedTurn } from '../../turn/types';
+import type { RunOutcome } from '../../view/wording/run';
+import type { WatchingOptions } from '../api';
+import { filesOf, showTurn, type Transcript } from '../transcripts';
+
+/** The attempts come after the first reply's end. */
+function mendingMs({ guard, end }: AnalysedTurn): number {
+  const last = guard?.attempts.at(-1)?.t;
+  return last === undefined || end?.t === undefined ? 0 : Math.max(0, last - end.t);
+}
+
+/** `transcript` has only this run's turns, though `out` may hold earlier ones. */
+export function outcomeOf(transcript: Transcript, out: string, watching: WatchingOptions): RunOutcome {
+  const counts = { mends: 0, unchecked: 0, unreadable: 0, mendingMs: 0 };
+  let provable: { index: number; isError: boolean } | undefined;
+  let guardWouldHelp = false;
+  for (let index = 0; index < transcript.turnCount; index++) {
+    showTurn(watching, index, transcript.turnCount);
+    let turn: AnalysedTurn;
+    try {
+      turn = transcript.turn(index);
+    } catch {
+      counts.unreadable++;
+      continue;
+    }
+    if (turn.guard?.outcome === 'mended') counts.mends++;
+    if (turn.unchecked.length > 0) counts.unchecked++;
+    counts.mendingMs += mendingMs(turn);
+    guardWouldHelp ||= turn.guard === null && turn.findings.some((one) => reachedAgent(one) && mendOf(one));
+    const finding = firstProvable(turn);
+    const isError = finding?.severity === 'error';
+    if (finding && isFault(finding) && (!provable || (isError && !provable.isError)))
+      provable = { index, isError };
+  }
+  const story = transcript.story();
+  const faults = story.turns.flatMap((turn) => turn.faults);
+  return {
+    ...counts,
+    turns: transcript.turnCount,
+    calls: story.turns.reduce((sum, { calls }) => sum + calls.length, 0),
+    faults: faults.length,
+    groups: story.groups,
+    time: story.time,
+    guardWouldHelp,
+    turnToProve: provable ? filesOf(out).indexOf(transcript.fileOf(provable.index)) + 1 || null : null,
+  };
+}
