@@ -8,6 +8,7 @@ import { Store } from './store';
 import './styles/index.css';
 import { readingLabel } from '../src/view/overview';
 import { announcement, Findings } from './findings';
+import { RunGauge } from './gauge';
 import { GuardLine } from './guard-line';
 import { Header } from './header';
 import { useRedraw } from './hooks';
@@ -53,6 +54,7 @@ function App({ store }: { store: Store }): JSX.Element {
     <main class="timeline">
       {/* It comes first, so that its buttons stay under the pointer from turn to turn. */}
       {store.turnCount > 0 && <PlayerBar store={store} />}
+      <RunGauge store={store} />
       <div class="stage">
         {store.turnCount > 1 && <StoryPane store={store} />}
         <div class="turn">

@@ -1,5 +1,6 @@
 /** What a server says of the prompt's size and of its cache, in a frame of any API. Counts are in tokens. */
 import { asCount, asNumber, asObject, type JsonObject } from '../base/json';
+import type { PromptProgress } from '../trace/records';
 
 export interface PromptUsage {
   prompt?: number;
@@ -29,6 +30,16 @@ function ofUsage(usage: JsonObject): PromptUsage {
   const prompt =
     own === undefined ? undefined : own + (read ?? 0) + (asCount(usage.cache_creation_input_tokens) ?? 0);
   return { prompt, reused: read ?? asCount(details?.cached_tokens) };
+}
+
+/** Nothing for a frame that is not llama-server's report of its progress in the prompt. */
+export function readProgress(frame: JsonObject): PromptProgress | undefined {
+  const progress = asObject(frame.prompt_progress);
+  if (progress === undefined) return undefined;
+  const [total = 0, cache = 0, processed = 0] = [progress.total, progress.cache, progress.processed].map(
+    asCount,
+  );
+  return { total, cache, processed, milliseconds: asNumber(progress.time_ms) ?? 0 };
 }
 
 /** Adds to `known` what this frame tells. */

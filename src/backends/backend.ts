@@ -45,6 +45,9 @@ export interface Backend {
 /** Gives the prompt that the server makes of a chat request, with nothing generated. */
 export type Renderer = (path: string, body: string) => Promise<string | undefined>;
 
+/** When a stream's head comes. A server that sends it `at-start` of the prompt also pings while it reads. */
+export type HeadTiming = 'at-start' | 'with-reply';
+
 export interface ServerFacts {
   server: ServerRecord;
   router: boolean;
@@ -55,6 +58,8 @@ export interface ServerFacts {
   asleep?: boolean;
   /** It has several models, and loads the one that a request names. */
   loadsByName?: boolean;
+  /** Absent where it is not known, or the server gives no progress. */
+  headTiming?: HeadTiming;
 }
 
 export interface ServerProbe {
@@ -73,6 +78,8 @@ export interface Plan {
   notes: NoteRecord[];
   /** The server may refuse the request for what is added. The agent's own is then sent in its place. */
   mayBeRefused?: boolean;
+  /** Ask for the progress in the prompt, and give the agent the head as it comes without that. */
+  progress?: HeadTiming;
   /** Takes what `added` provoked out of one event's data or a whole body, given as latin1. */
   restore(json: string): string;
   /** Whether the server sent this whole event only for what was added, so that the agent must not get it. */

@@ -4,10 +4,11 @@ import { type ParsedRequest, parseRequest } from '../apis/conversation';
 import type { ClientMessage } from '../apis/message';
 import { isSystem, once, promptLength } from '../apis/threads';
 import { shorten } from '../base/quote';
+import type { PromptProgress } from '../trace/records';
 import { isUnparsed, pairCalls } from '../turn/calls';
 import type { Evidence } from '../turn/evidence';
 import { asDelivered, placesAmong } from '../turn/guarded';
-import type { AnalysedTurn, Outcome } from '../turn/types';
+import type { AnalysedTurn, ContextUse, Outcome } from '../turn/types';
 import {
   type CallResult,
   digestResult,
@@ -58,7 +59,11 @@ export interface TurnDigest {
   firstOutput: number | null;
   milliseconds: number | null;
   closed: number | null;
+  /** The agent hung up before any output. */
+  wasAbandoned: boolean;
+  progress: PromptProgress | null;
   usage: AnalysedTurn['usage'];
+  context: ContextUse;
   tokenCount: number;
   /** When Tokenscope asked the server about this turn. */
   askedAt: number[];
@@ -158,7 +163,10 @@ export function digestOf(turn: AnalysedTurn, evidence: Evidence): TurnDigest {
     firstOutput: evidence.firstOutput,
     milliseconds: end?.t ?? null,
     closed: evidence.closed,
+    wasAbandoned: end?.reason === 'client-left' && tokens.count === 0 && turn.text === '',
+    progress: evidence.progress,
     usage: { ...usage },
+    context: turn.context,
     tokenCount: tokens.count,
     askedAt: times.map((time) => Date.parse(time)).filter(Boolean),
   };

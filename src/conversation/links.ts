@@ -19,8 +19,8 @@ export interface LinkedTurn {
    * client has changed. `compacted`: the history has shrunk, or is the parent's summary.
    */
   relation: 'starts' | 'continues' | 'rewritten' | 'compacted';
-  /** It sends an earlier turn's history again. */
-  isRetry: boolean;
+  /** The earlier turn whose history it sends again. */
+  retryOf: LinkedTurn | null;
   /** For a subagent's first turn: the turn whose call gave it its task. */
   spawnedBy: LinkedTurn | null;
   children: LinkedTurn[];
@@ -79,7 +79,7 @@ export class Linker {
       conversation: (repeated ?? link.parent)?.conversation ?? id,
       parent: link.parent,
       relation: link.relation,
-      isRetry: Boolean(repeated),
+      retryOf: repeated ?? null,
       spawnedBy: link.parent === null && history ? this.spawnerOf(history) : null,
       children: [],
       previous: this.last,

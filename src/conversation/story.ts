@@ -1,6 +1,6 @@
 /** A run as it is told: what the user asked, each call with its result, its time and its faults. Plain data. */
 import { plural, shorten } from '../base/quote';
-import type { Cause, Finding, Outcome, Severity } from '../turn/types';
+import type { Cause, ContextUse, Finding, Outcome, Severity } from '../turn/types';
 import type { CallResult } from './history';
 import type { LinkedTurn } from './links';
 import { resultsOf } from './results';
@@ -56,6 +56,7 @@ export interface StoryTurn {
   milliseconds: number | null;
   /** `null` while it is live, and where it was not timed. */
   time: TimeSpent | null;
+  context: ContextUse;
   /** In tokens; `milliseconds` is the time that the rest of the prompt took. */
   cache: { prompt: number; reused: number; milliseconds: number | null } | null;
   faults: StoryFault[];
@@ -104,7 +105,8 @@ export function tellTurn(
   side: string | null,
   findings: readonly Finding[],
 ): StoryTurn {
-  const { id, conversation, parent, spawnedBy, isRetry, relation, digest } = linked;
+  const { id, conversation, parent, spawnedBy, relation, digest } = linked;
+  const isRetry = linked.retryOf !== null;
   const { history, reply, places, outcome, milliseconds, usage } = digest;
   const results = resultsOf(linked);
   const { prompt, reused } = usage;
@@ -121,6 +123,7 @@ export function tellTurn(
     }),
     answer: firstLine(reply.text),
     time: timeOf(linked),
+    context: digest.context,
     cache:
       prompt === undefined || reused === undefined
         ? null

@@ -49,9 +49,10 @@ function toolTime(turn: LinkedTurn): number {
 
 /** `null` for a turn that is live, or was not timed. */
 export function timeOf(turn: LinkedTurn): TimeSpent | null {
-  const { milliseconds: ended, closed, firstOutput, usage } = turn.digest;
+  const { milliseconds: ended, closed, firstOutput, usage, progress } = turn.digest;
   if (ended === null || closed === null) return null;
-  const read = Math.min(usage.milliseconds ?? firstOutput ?? 0, ended);
+  // A turn that has progress and no output ended while the server was reading.
+  const read = Math.min(usage.milliseconds ?? firstOutput ?? (progress ? ended : 0), ended);
   const written = usage.writingMilliseconds ?? (firstOutput === null ? 0 : ended - firstOutput);
   const generating = Math.max(0, Math.min(written, ended - read));
   const lost = isMeantToDiffer(turn) ? 0 : lostTokens(turn);

@@ -7,12 +7,19 @@ import { notRecordedNote, type Sink } from './hook';
 export type FileEvent =
   { type: 'turn-started' | 'turn-ended'; file: string } | { type: 'problem'; message: string };
 
+/** Sees what is written, as it is written. */
+export interface SinkWatcher {
+  record(record: TraceRecord): void;
+  frames(lines: Buffer): void;
+}
+
 export class FileSink implements Sink {
   /** The first records make the file, so that whoever is told of it finds them there. */
   private file?: TraceFile;
   private endHeartbeat?: () => Promise<void>;
   /** Why the file is missing, or not whole. */
   problem?: string;
+  watcher?: SinkWatcher;
 
   constructor(
     private readonly out: Destination,
@@ -29,6 +36,7 @@ export class FileSink implements Sink {
   }
 
   append(...records: TraceRecord[]): void {
+    for (const record of records) this.watcher?.record(record);
     if (this.file) return this.file.append(...records);
     const onProblem = (message: string): void => {
       this.problem ??= message;
@@ -40,6 +48,7 @@ export class FileSink implements Sink {
   }
 
   appendLines(lines: Buffer): void {
+    this.watcher?.frames(lines);
     this.file?.appendLines(lines);
   }
 

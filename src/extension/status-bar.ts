@@ -4,8 +4,8 @@ import type { ProxyStatus } from '../app/proxy/remote';
 import { plural } from '../base/quote';
 import type { Connection } from './connection/connection';
 import { proxyAddress } from './connection/proxy-address';
-import { ServerWatch } from './connection/server-watch';
 import { speedText } from '../view/wording/turn';
+import { GaugeItem } from './gauge-item';
 import { markdownText, plainText } from './plain-text';
 import type { Analyses, Lease } from './worker/analysis';
 
@@ -31,15 +31,19 @@ const serverName = ({ upstream }: ProxyStatus): string => plainText(upstream.rep
 export class StatusBar implements vscode.Disposable {
   private readonly item = vscode.window.createStatusBarItem('status', vscode.StatusBarAlignment.Left);
   private readonly subscription: vscode.Disposable;
+  private showsDown = false;
   private live: Lease | null = null;
-  private server: ServerWatch | null = null;
 
   constructor(
     private readonly connection: Connection,
     private readonly analyses: Analyses,
   ) {
     this.item.name = 'Tokenscope';
-    this.subscription = connection.onDidChange(() => this.follow());
+    this.subscription = vscode.Disposable.from(
+      connection.onDidChange(() => this.follow()),
+      connection.onGauge(() => connection.gauge.isDown !== this.showsDown && this.render()),
+      new GaugeItem(connection),
+    );
     this.follow();
     this.item.show();
   }
@@ -47,7 +51,6 @@ export class StatusBar implements vscode.Disposable {
   dispose(): void {
     this.subscription.dispose();
     this.live?.dispose();
-    this.server?.dispose();
     this.item.dispose();
   }
 
@@ -56,17 +59,14 @@ export class StatusBar implements vscode.Disposable {
     const previous = this.live;
     this.live = proxy && this.analyses.lease(proxy.out, { changed: () => this.render() });
     previous?.dispose();
-    if (this.server?.address !== proxy?.upstream) {
-      this.server?.dispose();
-      this.server = proxy && new ServerWatch(proxy.upstream, () => this.render());
-    }
     this.render();
   }
 
   private render(): void {
     const { proxy } = this.connection;
-    if (proxy !== null && this.server?.isDown) return this.renderDown(proxy);
+    this.showsDown = this.connection.gauge.isDown;
     if (proxy?.paused) return this.renderPaused(proxy);
+    if (proxy !== null && this.showsDown) return this.renderDown(proxy);
     if (proxy !== null) return this.renderConnected(proxy);
     this.item.text = '$(plug) Tokenscope';
     this.item.tooltip = 'Not connected. Click to connect to a model server.';
@@ -76,11 +76,13 @@ export class StatusBar implements vscode.Disposable {
   }
 
   private renderDown(proxy: ProxyStatus): void {
-    this.item.text = `$(debug-disconnect) ${serverName(proxy)} · server down`;
-    this.item.accessibilityInformation = { label: `Tokenscope: the server ${serverName(proxy)} is down` };
+    this.item.text = `$(debug-disconnect) ${serverName(proxy)} · server down at the last request`;
+    this.item.accessibilityInformation = {
+      label: `Tokenscope: the server ${serverName(proxy)} was down at the last request`,
+    };
     this.item.tooltip = tooltip(
       [
-        `Nothing answers at ${proxy.upstream}. Start the server again; there is no need to reconnect. Click for the timeline.`,
+        `The last request got no whole reply from ${proxy.upstream}. Start the server again; there is no need to reconnect. Click for the timeline.`,
       ],
       proxy.paused,
     );

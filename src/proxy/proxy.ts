@@ -12,6 +12,7 @@ import { Completer, type Completion } from './background/completer';
 import { Control } from './control/routes';
 import { CONTROL_PREFIX, type GuardSetting, type ProxyEvent } from './control/protocol';
 import { apiAt } from '../apis/registry';
+import { Meter } from './gauge/meter';
 import { Forwarding } from './transport/forward';
 import { isLoopback, refusal, type Allowed } from './transport/origins';
 import { ResumableStreams } from './transport/resumable';
@@ -72,6 +73,7 @@ export class RecordingProxy {
   private readonly control: Control;
   private readonly known = new KnownServer();
   private readonly streams = new ResumableStreams();
+  private readonly meter = new Meter((gauge) => this.control.showGauge(gauge));
   private readonly completer?: Completer;
   private readonly allowed: Allowed;
   private readonly forwardings = new Set<Forwarding>();
@@ -245,6 +247,11 @@ export class RecordingProxy {
       return;
     }
 
+    if (sink) {
+      const metered = this.meter.begin({ headers: request.headers, isGuarded: this.guard.mode !== 'off' });
+      sink.watcher = metered;
+      response.once('close', () => metered.end(forwarding.outcome));
+    }
     const ifUnread = notSetNotes(Object.keys(this.set ?? {}), 'the request was passed on unread.');
     const turn = forwarding.exchange(api, path, { known: this.known, candidates, hooks, sink, ifUnread });
     this.turns.add(turn);

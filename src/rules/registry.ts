@@ -1,6 +1,7 @@
 import { cacheMiss } from './conversation/cache-miss';
 import { changedHistory } from './conversation/changed-history';
 import { failedCall } from './conversation/failed-call';
+import { hungUp } from './conversation/hung-up';
 import { missingFromPrompt } from './turn/missing-from-prompt';
 import { unfinishedTurn } from './turn/unfinished-turn';
 import { alteredCopy } from './values/altered-copy';
@@ -56,6 +57,7 @@ export const RULES: readonly Rule[] = [
   missingFromPrompt,
   failedCall,
   changedHistory,
+  hungUp,
   cacheMiss,
   serverWarning,
 ];

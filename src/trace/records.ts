@@ -24,6 +24,7 @@ export type OriginalRecord = RecordOf<'original'>;
 export type RequestRecord = RecordOf<'request'>;
 export type ServerRecord = RecordOf<'server'>;
 export type ServerFlavor = ServerRecord['flavor'];
+export type PromptProgress = Omit<RecordOf<'progress'>, 'type' | 't'>;
 export type FrameRecord = RecordOf<'frame'>;
 export type TokenRecord = RecordOf<'token'>;
 export type GrammarRecord = RecordOf<'grammar'>;

@@ -139,6 +139,16 @@ export const RECORD_SCHEMAS = [
     defaults: optional(jsonObject),
   }),
   v.object({ type: v.literal('response'), t: optional(number), status: count, contentType: optional(text) }),
+  // How far the server has read the prompt, in tokens. `processed` includes `cache`.
+  v.object({
+    type: v.literal('progress'),
+    t: optional(number),
+    total: count,
+    cache: count,
+    processed: count,
+    /** How long it has been reading. */
+    milliseconds: number,
+  }),
   // One event's data, or the whole body of an unstreamed reply, in exactly one of three spellings.
   v.object({
     type: v.literal('frame'),

@@ -12,6 +12,7 @@ import {
   type LogRecord,
   type NoteRecord,
   type OriginalRecord,
+  type PromptProgress,
   type RequestRecord,
   type ServerRecord,
   type TraceRecord,
@@ -70,6 +71,8 @@ export class Evidence {
   grammar: GrammarRecord | null = null;
   prompt: string | null = null;
   end: EndRecord | null = null;
+  /** The server's last word on how far it had read the prompt. */
+  progress: PromptProgress | null = null;
   /** Milliseconds from the request to the first text or token of a stream. */
   firstOutput: number | null = null;
   /** The same to the turn's end, which under the guard comes after the reply's. */
@@ -193,6 +196,9 @@ export class Evidence {
         break;
       case 'response':
         this.status = record.status;
+        break;
+      case 'progress':
+        this.progress = record;
         break;
       case 'text':
         this.rawText += record.text;

@@ -1,4 +1,5 @@
 /** What the view can ask its host to do to a turn, and what the host tells it in return. */
+import type { Gauge } from '../conversation/gauge';
 import * as v from 'valibot';
 import { count, text } from '../trace/fields';
 import { FIX_SCHEMA } from '../trace/fix';
@@ -107,7 +108,7 @@ export interface HostState {
   tasks: (TaskState & { turn: TurnId })[];
   choices?: Choices;
   /** The proxy that records into this capture. */
-  proxy?: { address: string; paused: boolean };
+  proxy?: { address: string; paused: boolean; gauge?: Gauge };
   /** The fields that the running proxy sets on each request. */
   applied?: Fix[];
   /** The turns that the running proxy holds at a breakpoint. */

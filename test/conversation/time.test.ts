@@ -1,6 +1,10 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { Transcript } from '../../src/storage/reading/transcript';
+import { timeColumns, worstTurn } from '../../src/view/time-chart';
 import { timeText } from '../../src/view/wording/time';
-import { calling, openRun, result, user } from '../support/runs';
+import { calling, openRun, result, user, writeRun } from '../support/runs';
 
 const [TASK, LS] = [user('Fix the test'), calling(['a', 'ls'])];
 const afterLs = [TASK, LS, result('a', 'cart.py')];
@@ -40,4 +44,25 @@ test('a subagent’s requests are not counted again as its caller’s tools', ()
 test('nothing is said of a server that times nothing', () => {
   const { time } = openRun([{ messages: [TASK], reply: DONE }]).story();
   expect([time?.other, timeText(time)]).toEqual([800, '']);
+});
+
+test.each([
+  ['client-left', ['asked-again']],
+  ['server-lost', []],
+])('a request that is sent again after %s', (reason, kinds) => {
+  const folder = writeRun([first, first]);
+  const file = join(folder, 't000.tokens.jsonl');
+  const [header, request] = readFileSync(file, 'utf8').split('\n');
+  writeFileSync(file, `${header}\n${request}\n${JSON.stringify({ type: 'end', t: 900, reason })}\n`);
+  const transcript = Transcript.open(folder, { follow: false });
+  while (transcript.summariseNext());
+  expect(transcript.turn(1).findings.map(({ kind }) => kind)).toEqual(kinds);
+});
+
+test('the chart of a long run keeps its peaks, and leads to the worst turn', () => {
+  const spent = (index) => ({ reading: index === 70 ? 900 : 1, tools: index === 3 ? 50 : 0 });
+  const turns = Array.from({ length: 100 }, (_, index) => ({ id: `t${index}`, time: spent(index) }));
+  const columns = timeColumns(turns, 40);
+  expect([columns.length, columns[23]?.turn.id]).toEqual([34, 't70']);
+  expect([worstTurn(turns)?.id, worstTurn(turns, 'tools')?.id]).toEqual(['t70', 't3']);
 });

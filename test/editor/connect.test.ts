@@ -228,6 +228,7 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'connectin
     await expect(editor.status).toContainText('tok/s');
     expect(traces().join()).not.toContain(KEY);
     await locked.stop();
+    await fetch(`${editor.address}/chat/completions`, { method: 'POST', body: '{"messages":[]}' });
     await expect(editor.status).toContainText('server down');
   });
 

@@ -9,6 +9,7 @@ import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
 import { type Relay, startRelay } from '../support/relay';
 import { runSteps } from './run-steps';
+import { gaugeSteps } from './gauge-steps';
 import { storageSteps } from './storage-steps';
 import { expect, runAgent, startWorkbench, statusItem, type Workbench } from './workbench';
 
@@ -156,4 +157,5 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'watching an agent on a 
 
   storageSteps(() => ({ editor, server: relay.url }));
   runSteps(() => ({ editor, relay }));
+  gaugeSteps(() => ({ editor, relay }));
 });

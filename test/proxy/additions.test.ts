@@ -21,7 +21,8 @@ it.each([
   await call(url, request);
   const { added } = ofType((await turns(1))[0]!, 'request');
   expect(Object.keys(added)).toEqual(keys);
-  expect(JSON.parse(server.chats()[0]!.body.toString())).toEqual({ ...request, ...added });
+  const { return_progress: _progress, ...sent } = JSON.parse(server.chats()[0]!.body.toString());
+  expect(sent).toEqual({ ...request, ...added });
 });
 
 it('notices that the server came back as the fork, and says why there are no probabilities', async () => {
@@ -126,7 +127,7 @@ it('adds what suits every build while a known llama-server is too busy to say wh
   for (busy of [true, false, true]) await call(url, { stream: true });
   expect(asked).toEqual([
     ['stream'],
-    ['stream', 'n_probs', 'timings_per_token', 'seed'],
+    ['stream', 'n_probs', 'timings_per_token', 'seed', 'return_progress'],
     ['stream', 'n_probs', 'timings_per_token'],
   ]);
 });

@@ -135,7 +135,7 @@ describe('control', () => {
     const heard: string[] = [];
     watchProxy(
       port,
-      (event) => heard.push(event.type),
+      (event) => event.type !== 'gauge' && heard.push(event.type),
       () => heard.push('closed'),
     );
     expect(await proxyStatus(port)).toMatchObject({ upstream: server.url, out, port, activeTurns: 0 });

@@ -5,8 +5,8 @@ import { cleanUpLater } from './cleanup';
 
 export interface Relay {
   url: string;
-  /** Holds back the frames of streamed chat replies from now on. Other routes still pass. */
-  hold(): void;
+  /** Holds back the frames of streamed chat replies from now on. Other routes still pass, and so by default does the progress in the prompt. */
+  hold(options?: { progress: boolean }): void;
   /** Lets that many more frames through, whether or not they have come yet. With no count, stops holding. */
   release(frames?: number): void;
   /** Leaves new requests for this path unanswered, as a busy server would. `null` ends that. */
@@ -17,6 +17,7 @@ export interface Relay {
 /** Stands in front of a server, so that a test decides when each frame of a reply arrives. */
 export async function startRelay(upstreamUrl: string): Promise<Relay> {
   let allowance = Infinity;
+  let holdsProgress = false;
   let stalled: string | null = null;
   const flushers = new Set<() => void>();
 
@@ -24,7 +25,10 @@ export async function startRelay(upstreamUrl: string): Promise<Relay> {
     let held = Buffer.alloc(0);
     let ending: 'complete' | 'broken' | undefined;
     const flush = () => {
-      for (let end; allowance > 0 && (end = held.indexOf('\n\n')) >= 0; allowance--) {
+      for (let end; (end = held.indexOf('\n\n')) >= 0;) {
+        const counts = holdsProgress || !held.subarray(0, end).includes('"prompt_progress"');
+        if (counts && allowance <= 0) break;
+        if (counts) allowance--;
         response.write(held.subarray(0, end + 2));
         held = held.subarray(end + 2);
       }
@@ -62,7 +66,8 @@ export async function startRelay(upstreamUrl: string): Promise<Relay> {
 
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    hold() {
+    hold(options) {
+      holdsProgress = options?.progress ?? false;
       allowance = 0;
     },
     release(frames = Infinity) {

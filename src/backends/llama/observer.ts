@@ -4,6 +4,7 @@ import type { JsonObject } from '../../base/json';
 import type { ObservedTurn, Observer, TurnRequest } from '../backend';
 import type { Deadlines } from '../deadlines';
 import { planFor } from './additions';
+import { progressFor } from './progress';
 import { showsRestarts } from './props';
 import { ServerMemory } from './server-memory';
 import { TurnFacts } from './turn-facts';
@@ -39,7 +40,7 @@ export class LlamaObserver implements Observer {
     let turnFacts: TurnFacts | undefined;
     let sawVerbose = false;
     return {
-      plan,
+      plan: { ...plan, progress: progressFor(turn) },
       hasTokens: plan.notes.every(({ code }) => code === 'text-only'),
       begin: (sent, write) => {
         const converted = api.toChat !== undefined;

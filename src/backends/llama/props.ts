@@ -5,6 +5,7 @@ import { FLAVOR_CAPABILITIES } from '../../trace/capabilities';
 import type { ServerRecord } from '../../trace/records';
 import type { ServerFacts } from '../backend';
 import { askIfThere, forModel, type Upstream } from '../client';
+import { headTimingOf } from './progress';
 
 function serverOf(flavor: ServerRecord['flavor']): ServerRecord {
   return { type: 'server', flavor, capabilities: [...FLAVOR_CAPABILITIES[flavor]] };
@@ -36,6 +37,7 @@ function readProps(props: JsonObject, router: boolean): ServerFacts & { marksSta
     },
     router,
     loadsByName: router,
+    headTiming: isFork || build === undefined ? undefined : headTimingOf(props),
     asleep: props.is_sleeping === true,
     marksStart: props.media_marker !== undefined,
     bosToken: asString(props.bos_token),

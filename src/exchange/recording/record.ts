@@ -9,6 +9,7 @@ import type { KnownServer, NotedServer } from '../known-server';
 import type { ExchangeRequest } from '../request';
 import { onEnd, unlessRefused } from '../receivers';
 import { withoutApiKey } from './api-key';
+import { ProgressFilter } from './progress';
 import { ReplyGate } from './reply-gate';
 import { TurnRecording, type TurnSetup } from './turn';
 
@@ -61,9 +62,11 @@ export async function sendRecorded(outgoing: Outgoing, exchange: Sender): Promis
           .observe({ upstream, facts, api, request, candidates, own: source === 'send' })
       : UNOBSERVED;
   const { plan } = observed;
-  const sent = request
-    ? Buffer.from(setMembers(body.toString('latin1'), request, plan.added), 'latin1')
-    : body;
+  // A stream that can be resumed is counted in the server's bytes.
+  const progress = resumable ? undefined : plan.progress;
+  // It is no part of `added`, since it has no bearing on the reply, and whoever repeats the turn must not send it.
+  const members = progress ? { ...plan.added, return_progress: true } : plan.added;
+  const sent = request ? Buffer.from(setMembers(body.toString('latin1'), request, members), 'latin1') : body;
 
   const requestRecord = { type: 'request', path, body: withoutApiKey(outgoing.text, request) } as const;
   sink.append(
@@ -106,6 +109,11 @@ export async function sendRecorded(outgoing: Outgoing, exchange: Sender): Promis
       sink.append(requestRecord, ADDITIONS_REFUSED);
       exchange.ask(outgoing, body, receiver);
     };
-    exchange.ask(outgoing, sent, plan.mayBeRefused ? unlessRefused(receiver, withoutAdditions) : receiver);
+    const filtered = progress
+      ? new ProgressFilter(receiver, progress, (read) =>
+          sink.append({ type: 'progress', t: exchange.now(), ...read }),
+        )
+      : receiver;
+    exchange.ask(outgoing, sent, plan.mayBeRefused ? unlessRefused(filtered, withoutAdditions) : filtered);
   });
 }

@@ -16,6 +16,7 @@ import {
 } from '../../app/proxy/remote';
 import { errorMessage } from '../../base/failure';
 import { asCount, type JsonObject } from '../../base/json';
+import { type Gauge, IDLE } from '../../conversation/gauge';
 import { createCapture } from '../../app/capture-folders';
 import { isSameTurn } from '../../app/captures';
 import { ActionableError, notify, openSetting, runCommand, type Actions } from '../notify';
@@ -39,6 +40,10 @@ export class Connection implements vscode.Disposable {
   proxy: ProxyStatus | null = null;
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
+  gauge = IDLE;
+  private readonly gaugeChanged = new vscode.EventEmitter<void>();
+  /** Several times a second, while the server works. */
+  readonly onGauge = this.gaugeChanged.event;
   private readonly agentRequest = new vscode.EventEmitter<void>();
   /** A request that makes the server generate has reached the proxy. */
   readonly onAgentRequest = this.agentRequest.event;
@@ -181,6 +186,7 @@ export class Connection implements vscode.Disposable {
     this.proxy = null;
     this.unwatch?.();
     this.changed.dispose();
+    this.gaugeChanged.dispose();
     this.agentRequest.dispose();
     this.turnEnded.dispose();
   }
@@ -192,6 +198,7 @@ export class Connection implements vscode.Disposable {
     this.unwatch = watchProxy(
       status.port,
       (event) => {
+        if (event.type === 'gauge') return this.showGauge(event.gauge);
         if (event.type === 'request') this.agentRequest.fire();
         if (event.type === 'turn-ended') this.turnEnded.fire(event.file);
         if (event.type === 'problem') this.reportProblem(status, event.message);
@@ -205,8 +212,14 @@ export class Connection implements vscode.Disposable {
   private detach(): void {
     if (this.proxy === null) return;
     this.proxy = null;
+    this.gauge = IDLE;
     this.unwatch?.();
     this.changed.fire();
+  }
+
+  private showGauge(gauge: Gauge): void {
+    this.gauge = gauge;
+    this.gaugeChanged.fire();
   }
 
   private reportProblem(status: ProxyStatus, message: string): void {

@@ -57,6 +57,9 @@ export class TimelinePanel {
     const listeners = [actions, choices, connection].map((source) =>
       source.onDidChange(() => this.postHostState()),
     );
+    listeners.push(
+      connection.onGauge(() => connection.proxy?.out === resolve(subject.path) && this.postHostState()),
+    );
     panel.onDidDispose(() => void vscode.Disposable.from(...listeners, this.lease).dispose());
     this.load();
   }
@@ -102,7 +105,11 @@ export class TimelinePanel {
     const running = this.services.connection.proxy;
     const proxy =
       running?.out === resolve(this.subject.path)
-        ? { address: proxyAddress(running.port), paused: running.paused }
+        ? {
+            address: proxyAddress(running.port),
+            paused: running.paused,
+            gauge: this.services.connection.gauge,
+          }
         : undefined;
     const waiting = running?.breakpoints.filter(isShown).map((file) => turnId(file));
     this.post({

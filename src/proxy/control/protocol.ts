@@ -1,5 +1,6 @@
 /** What a proxy and the windows that watch it say to each other. */
 import * as v from 'valibot';
+import { GAUGE } from '../../conversation/gauge';
 import { count, flagOrFalse, jsonObject, list, oneOf, optional, text, withDefault } from '../../trace/fields';
 import { FIX_SCHEMA } from '../../trace/fix';
 import { DECISION_SCHEMA, GUARD_MODES, type GuardMode } from '../../trace/guard-records';
@@ -37,6 +38,8 @@ const EVENT = v.variant('type', [
   v.object({ type: v.literal('status') }),
   v.object({ type: v.picklist(['turn-started', 'turn-ended']), file: text }),
   v.object({ type: v.literal('problem'), message: text }),
+  // Only for windows.
+  v.object({ type: v.literal('gauge'), gauge: GAUGE }),
 ]);
 
 const dismissal = v.object({

@@ -3,6 +3,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import * as v from 'valibot';
 import { errorMessage, Failure } from '../../base/failure';
 import { asObject, type JsonObject, parseJson } from '../../base/json';
+import { type Gauge, IDLE } from '../../conversation/gauge';
 import { checkedFix } from '../../hooks/fix-file';
 import type { Fix } from '../../trace/fix';
 import { readBody } from '../transport/request-body';
@@ -49,6 +50,10 @@ function checked<T>(schema: v.GenericSchema<unknown, T>, body: unknown): T {
   );
 }
 
+function send(watcher: ServerResponse, event: ProxyEvent): void {
+  watcher.write(`data: ${JSON.stringify(event)}\n\n`);
+}
+
 export class Control {
   readonly breakpoints = new Breakpoints(() => this.publish({ type: 'status' }));
   paused = false;
@@ -56,6 +61,8 @@ export class Control {
   /** Turns that began since the last problem. One of them ending shows that it is over. */
   private readonly sinceProblem = new Set<string>();
   private readonly watchers = new Set<ServerResponse>();
+  private readonly windows = new Set<ServerResponse>();
+  private gauge = IDLE;
 
   /** The routes that change the proxy's status, each given its request's body. */
   private readonly changes = new Map<string, (body: unknown) => void>([
@@ -75,7 +82,12 @@ export class Control {
       this.sinceProblem.clear();
     } else if (event.type === 'turn-started') this.sinceProblem.add(event.file);
     else if (event.type === 'turn-ended' && this.sinceProblem.delete(event.file)) this.problem = null;
-    for (const watcher of this.watchers) watcher.write(`data: ${JSON.stringify(event)}\n\n`);
+    for (const watcher of this.watchers) send(watcher, event);
+  }
+
+  showGauge(gauge: Gauge): void {
+    this.gauge = gauge;
+    for (const window of this.windows) send(window, { type: 'gauge', gauge });
   }
 
   async handle(path: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -116,11 +128,15 @@ export class Control {
   }
 
   private watch(request: IncomingMessage, response: ServerResponse): void {
-    // Only a window can answer a breakpoint.
-    if (request.url?.endsWith('?window')) response.on('close', this.breakpoints.windowOpened());
     response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-store' });
     response.flushHeaders();
     this.watchers.add(response);
     response.on('close', () => this.watchers.delete(response));
+    if (!request.url?.endsWith('?window')) return;
+    // Only a window can answer a breakpoint.
+    response.on('close', this.breakpoints.windowOpened());
+    this.windows.add(response);
+    response.on('close', () => this.windows.delete(response));
+    if (this.gauge !== IDLE) send(response, { type: 'gauge', gauge: this.gauge });
   }
 }

@@ -53,6 +53,9 @@ export function sendError(response: ServerResponse, code: number, type: string, 
 }
 
 export class AgentReceiver implements Receiver {
+  /** Absent while the reply is open. */
+  ending?: Ending;
+
   constructor(
     private readonly response: ServerResponse,
     /** The agent reads more slowly than the server writes. */
@@ -82,7 +85,8 @@ export class AgentReceiver implements Receiver {
     if (!this.response.destroyed && !this.response.write(bytes)) this.onFull();
   }
 
-  end({ reason, message = '' }: Ending): void {
+  end(ending: Ending): void {
+    const { reason, message = '' } = (this.ending = ending);
     if (reason === 'complete') this.response.end();
     else if (reason === 'unreachable') sendError(this.response, 502, 'upstream_unreachable', message);
     // What was written goes out, and then the connection is cut, as it would have been directly.

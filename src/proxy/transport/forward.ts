@@ -52,6 +52,11 @@ export class Forwarding {
     response.on('close', () => this.end({ reason: 'client-left' }));
   }
 
+  /** How the reply ended, once the agent's connection has closed. */
+  get outcome(): Ending {
+    return this.agent.ending ?? { reason: 'client-left' };
+  }
+
   end(ending: Ending): void {
     this.ending ??= ending;
     this.underWay?.end(ending);
