@@ -16,6 +16,7 @@ import { callsKey, newFaults, noiseBetween, refusalOf, replayOf } from './replay
 import { judgeShift } from './shift';
 
 const MOST_CONTROLS = 3;
+const CONTROL_TOKENS = 32;
 /** It moves logits about as far as rounding does, so a greedy turn's close choices go both ways and no others do. */
 const ROUNDING_TEMPERATURE = 0.1;
 
@@ -54,7 +55,8 @@ class Verifier {
       replay.along.length > 0 &&
       judgeShift(replays, seen.controls).hasMoved
     ) {
-      const again = await this.ask(request, seeded);
+      const limit = turn.tokens.count > CONTROL_TOKENS && { max_tokens: CONTROL_TOKENS };
+      const again = await this.ask(request, { ...seeded, ...limit });
       this.controlsRun++;
       if (isAnswered(again)) seen.controls = seen.controls.concat(noiseBetween({ a: turn, b: again.turn }));
     }

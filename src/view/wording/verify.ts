@@ -7,7 +7,6 @@ import {
   either,
   joined,
   line,
-  list,
   quiet,
   section,
   title,
@@ -134,12 +133,17 @@ function turnPart(turn: VerifiedTurn): Blocks {
     varies ? quiet('another seed went another way') : runs > 1 && quiet(`in all of ${runs} runs`),
     shift !== null && quiet(`shift ${shiftText(shift)}`),
   ];
+  const [gravest, ...others] = faults;
   const heading = joined(' · ', [`Turn ${turn.turn}`, ...asides]);
   const body = [
     standing !== 'same' &&
       recorded.length + replayed.length > 0 &&
       sidesTable([...callRows('recorded', recorded), ...callRows('now', replayed)]),
-    list(faults.map(({ message }) => line(message))),
+    gravest &&
+      line(
+        gravest.message,
+        others.length > 0 && quiet(` · also ${formatList(others.map(({ rule }) => rule))}`),
+      ),
     parting && partingLines(parting),
   ];
   return either(section([heading, ' · ', show], body), section(heading, body));
