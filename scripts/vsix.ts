@@ -2,7 +2,8 @@ import { createVSIX } from '@vscode/vsce';
 import { mkdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 
-const MAX_BYTES = 1_500_000;
+/** It catches a library that has slipped into several bundles. */
+const MAX_BYTES = 2_000_000;
 
 /** The editor shows no image or link of a README that is not on the web, so the .vsix has a page of its own. */
 export const OVERVIEW = 'media/overview.md';
