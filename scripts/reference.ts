@@ -1,10 +1,11 @@
 /** Writes the manual's lists of rules, commands and settings from the code: `npx tsx scripts/reference.ts`. */
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import { format, resolveConfig } from 'prettier';
 import { contributes } from '../package.json';
+import { registerCommands } from '../src/cli/commands';
 import { advise } from '../src/rules/advice/advise';
 import { RULES } from '../src/rules/registry';
 import { writeOwnWords } from './own-words';
@@ -37,17 +38,17 @@ function editor(): string {
   return ['## Settings', settings.join('\n'), '## Commands', commands.join('\n')].join('\n\n');
 }
 
-/** Importing `main.ts` would run the program, so the commands come from the `register…` functions that it calls. */
-async function commandLine(): Promise<string> {
+function commandLine(): string {
   const program = new Command();
-  const folder = join(ROOT, 'src', 'cli');
-  for (const file of readdirSync(folder).filter((name) => name.endsWith('.ts') && name !== 'main.ts')) {
-    const exported = (await import(pathToFileURL(join(folder, file)).href)) as Record<string, unknown>;
-    for (const [name, register] of Object.entries(exported))
-      if (name.startsWith('register')) (register as (program: Command) => void)(program);
-  }
-  const sorted = [...program.commands].sort((a, b) => a.name().localeCompare(b.name(), 'en'));
-  return sorted.map((command) => `- \`${usage(command)}\`: ${command.description()}`).join('\n');
+  registerCommands(program);
+  const headings = new Set(program.commands.map((command) => command.helpGroup()));
+  const sections = [...headings].map((heading) => {
+    const entries = program.commands
+      .filter((command) => command.helpGroup() === heading)
+      .map((command) => `- \`${usage(command)}\`: ${command.description()}`);
+    return `## ${heading.replace(/:$/, '')}\n\n${entries.join('\n')}`;
+  });
+  return sections.join('\n\n');
 }
 
 function usage(command: Command): string {
@@ -69,7 +70,7 @@ export const REFERENCE_PAGES = Object.keys(WRITERS) as (keyof typeof WRITERS)[];
 
 export async function withCurrentReference(page: keyof typeof WRITERS, text: string): Promise<string> {
   if (!GENERATED.test(text)) throw new Error(`docs/${page} has no place marked for its generated part.`);
-  const part = await WRITERS[page]();
+  const part = WRITERS[page]();
   const filled = text.replace(GENERATED, (_, start: string, end: string) => [start, part, end].join('\n\n'));
   const filepath = join(ROOT, 'docs', page);
   return format(filled, { ...(await resolveConfig(filepath)), filepath });

@@ -81,6 +81,7 @@ async function check(paths: string[], flags: CheckFlags): Promise<void> {
 
 export function registerCheck(program: Command): void {
   withOtlpFlags(withAnalysisFlags(program.command('check')))
+    .summary('list the faults in a capture, a log or a saved reply')
     .description(
       'report findings; exits 0 with no error or warning, 1 with any that was not mended, 2 if an input cannot be read',
     )

@@ -36,6 +36,7 @@ export function registerCompact(program: Command): void {
     .action(compact);
   program
     .command('extract')
+    .summary('save a compacted turn as one unredacted file')
     .description('save a compacted turn as one file that stands alone, with nothing redacted')
     .argument('<turn>', "a turn's file in a capture")
     .requiredOption('--out <file>', 'where to save it, such as turn.tokens.jsonl')

@@ -55,6 +55,7 @@ async function runDiff(first: string, second: string | undefined, flags: DiffFla
 
 export function registerDiff(program: Command): void {
   withAnalysisFlags(program.command('diff'))
+    .summary('show where two turns part')
     .description(
       'show where two turns part, and how their replies, findings, grammars, prompts and settings differ',
     )

@@ -43,6 +43,7 @@ async function runDoctor(flags: DoctorFlags): Promise<void> {
 export function registerDoctor(program: Command): void {
   program
     .command('doctor')
+    .summary("check a server's set-up, and try a fix")
     .description("check a server's template, grammar, sampler and parser; exit 1 with a fault")
     .addOption(upstreamOption())
     .option('--request <file>', 'use only the tools and prompt of this JSON request, or - for stdin')

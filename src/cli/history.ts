@@ -42,6 +42,7 @@ async function history(program: Command, number: string | undefined, flags: Hist
 export function registerHistory(program: Command): void {
   program
     .command('history')
+    .summary('list or check the conversations that agents saved')
     .description('list the conversations that agents saved for this folder, or check one')
     .argument('[number]', 'its place in the list; 1 is the newest')
     .option('--folder <path>', 'where the agent ran', '.')

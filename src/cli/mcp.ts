@@ -7,6 +7,7 @@ import { apiKeyOption, type ServerFlags, upstreamOption } from './server-flags';
 export function registerMcp(program: Command): void {
   program
     .command('mcp')
+    .summary('let an agent read its own findings, over MCP')
     .description('let an agent read its own findings, as an MCP server on standard input and output')
     .addOption(upstreamOption().makeOptionMandatory(false))
     .addOption(apiKeyOption())

@@ -33,6 +33,7 @@ async function runProve(path: string, flags: ProveOptions & { json?: boolean }):
 
 export function registerProve(program: Command): void {
   withAnalysisFlags(program.command('prove'))
+    .summary("find a fault's cause by experiment, and try fixes")
     .description(
       "settle the first finding's cause and try fixes, by asking the server again; this uses the server's cache",
     )

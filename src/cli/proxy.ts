@@ -51,7 +51,8 @@ async function runProxy(flags: ProxyFlags): Promise<void> {
 export function registerProxy(program: Command): void {
   const command = program
     .command('proxy')
-    .description('stand between an agent and llama-server, and record every turn')
+    .summary('record and guard any agent that you point at its port')
+    .description('stand between an agent and its server, and record every turn')
     .addOption(upstreamOption())
     .requiredOption('--port <n>', 'the port for the agent; 0 picks a free one', wholeNumber(0, 65535))
     .requiredOption('--out <dir>', 'the folder for the turns')

@@ -53,6 +53,7 @@ async function runRepeat(path: string, flags: RepeatFlags): Promise<void> {
 
 export function registerRepeat(program: Command): void {
   withAnalysisFlags(program.command('repeat'))
+    .summary('run requests again and count their faults')
     .description("run requests again and count their faults; this uses the server's cache")
     .argument('<path>', 'a file, a capture folder or a bare request; - for stdin')
     .requiredOption('--upstream <url>', "the server's address; twice to compare two servers", collect)

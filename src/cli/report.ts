@@ -83,6 +83,7 @@ async function runReport(path: string, flags: ReportFlags): Promise<void> {
 
 export function registerReport(program: Command): void {
   withAnalysisFlags(program.command('report'))
+    .summary('write a bug report with none of your messages')
     .description(
       'write a bug report that a maintainer can run, with none of your messages; nothing is uploaded',
     )

@@ -99,6 +99,7 @@ async function run(program: string, args: string[], flags: RunFlags): Promise<vo
 export function registerRun(program: Command): void {
   const command = program
     .command('run')
+    .summary('start an agent and record it; --guard mends bad replies')
     .description('start an agent behind a proxy of its own, and sum the run up; exits as the agent does')
     .usage('--upstream <url> [options] -- <command> [args...]')
     .argument('<command>', 'an agent, such as claude, codex, opencode or pi, or any other program')

@@ -37,6 +37,7 @@ async function runSend(path: string, flags: SendFlags): Promise<void> {
 export function registerSend(program: Command): void {
   program
     .command('send')
+    .summary('run one request with no agent, and check the reply')
     .description('run one request with no agent, recover its withheld tokens and print its findings')
     .argument('<request>', 'a JSON file with the request, or - for stdin')
     .addOption(upstreamOption())

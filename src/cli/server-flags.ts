@@ -7,7 +7,10 @@ export interface ServerFlags {
 }
 
 export function upstreamOption(): Option {
-  return new Option('--upstream <url>', "llama-server's address").makeOptionMandatory();
+  return new Option(
+    '--upstream <url>',
+    'the address of llama-server, Ollama or another server',
+  ).makeOptionMandatory();
 }
 
 export function apiKeyOption(): Option {

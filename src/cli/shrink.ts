@@ -38,6 +38,7 @@ async function runShrink(path: string, flags: ShrinkFlags): Promise<void> {
 
 export function registerShrink(program: Command): void {
   withAnalysisFlags(program.command('shrink'))
+    .summary('cut a request down while its fault remains')
     .description("cut a turn's request while its fault remains; this uses the server's cache")
     .argument('<path>', 'a file or a capture folder')
     .addOption(upstreamOption())

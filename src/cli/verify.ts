@@ -20,6 +20,7 @@ async function runVerify(path: string, flags: VerifyOptions & { json?: boolean }
 
 export function registerVerify(program: Command): void {
   withAnalysisFlags(program.command('verify'))
+    .summary('check that the turns that worked before still do')
     .description("run a capture's good turns on the server that is up now; exit 1 on a change")
     .argument('<path>', 'a file or a capture folder; - for stdin')
     .addOption(upstreamOption())

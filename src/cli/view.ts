@@ -23,6 +23,7 @@ async function view(path: string, flags: ReadingOptions & { out: string }): Prom
 
 export function registerView(program: Command): void {
   withAnalysisFlags(program.command('view'))
+    .summary('write the timeline as one offline page')
     .description('write the timeline as one self-contained page; exits 2 if a turn cannot be read')
     .argument('<path>', 'a file, a capture folder, or - for standard input')
     .requiredOption('--out <file>', 'the .html file to write')

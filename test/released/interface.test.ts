@@ -30,10 +30,8 @@ test('every command and flag is there', async () => {
   const help = async (...words) => (await runCli([...words, '--help'])).stdout;
   const overview = await help();
   const commands = { tokenscope: flagsIn(overview) };
-  for (const entry of entries(overview, 'Commands')) {
-    const [verb] = entry.split(' ');
-    if (verb !== 'help') commands[verb] = flagsIn(await help(verb));
-  }
+  for (const [, verb] of overview.matchAll(/^ {2}(?!help |tokenscope )([a-z]+) /gm))
+    commands[verb] = flagsIn(await help(verb));
   expectPinned('flags', commands);
 });
 

@@ -13,7 +13,7 @@ function needsRecovery(trace: string): boolean {
 
 /** Recovery that nobody asked for is `ifNeeded`, and says nothing about a turn that it cannot help. */
 const recover: Experiment<{ ifNeeded?: boolean }> = {
-  commandHelp: "ask the server for the tokens that its stream withheld; this uses the server's cache",
+  commandHelp: 'ask the server for withheld tokens; this uses its cache',
   async run(trace, { ifNeeded }, setting) {
     if (ifNeeded && !needsRecovery(trace)) return { summary: null };
     const { summary } = await recoverTurn(trace, withServer(setting));
