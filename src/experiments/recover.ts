@@ -1,4 +1,14 @@
-/** Fills what the stream left out. `docs/recovery.md` gives the terms on which an answer is accepted. */
+/**
+ * Fills the gaps that a stream left. A filling must spell what the client got, have the gap's size, and lead to the next
+ * token's recorded candidates.
+ *
+ * 1. A request with a seed or temperature 0 is repeated unstreamed, if at least a quarter of the reply is withheld. That
+ *    one request fills every gap for which it passes these checks.
+ * 2. Other gaps are searched position by position (`gap-search.ts`). The best filling is taken only if no second one is
+ *    plausible. Without a seed, an unlikely second one is ruled out only where the grammar is known.
+ * 3. If a second one remains, a repeat decides, however long the reply is. It fills gaps as far as the observed tokens match.
+ * 4. Otherwise the gap stays, with its reason, and the gaps after it cannot be searched.
+ */
 import { Failure } from '../base/failure';
 import { analyseRecords } from '../analysis/analyse';
 import { plural } from '../base/quote';

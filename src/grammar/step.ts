@@ -1,4 +1,8 @@
-/** What one token does to a set of stacks. llama.cpp masks and accepts by slightly different rules; both are here. */
+/**
+ * What one token does to a set of stacks. llama.cpp masks and accepts by slightly different rules; both are here.
+ * A token whose text is empty or begins with NUL is masked, and text after a later NUL is ignored. A token may end inside
+ * a character if some completion of it is allowed. The end of generation is allowed only where the grammar may end.
+ */
 import type { Piece } from '../trace/piece';
 import type { Automaton, StackSet } from './automaton';
 import type { Budget } from './budget';

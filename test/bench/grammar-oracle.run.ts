@@ -1,4 +1,4 @@
-/** The long run behind the figures in docs/grammar.md. `FIRST_SEED` moves it to other models and grammars. */
+/** The long run behind the figures in docs/benchmarks.md. `FIRST_SEED` moves it to other models and grammars. */
 import { expect, it } from 'vitest';
 import { newTallies, runRandomGrammars, runToolGrammars } from '../grammar/oracle/run';
 import { describeWith } from '../support/programs';

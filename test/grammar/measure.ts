@@ -1,4 +1,4 @@
-/** Prints the figures of docs/grammar.md: `npx tsx test/grammar/measure.ts`. */
+/** Prints the figures of docs/benchmarks.md: `npx tsx test/grammar/measure.ts`. */
 import { readFileSync } from 'node:fs';
 import type { GrammarTracker } from '../../src/grammar/tracker';
 import { lazy, token } from './helpers';

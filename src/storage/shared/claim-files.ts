@@ -1,4 +1,12 @@
-/** Claims on disk. One that is being made has a file of its own, and finished ones are packed many to a file. */
+/**
+ * Claims on disk. `shared-parts/OWNER.claim` lists the parts that an owner needs, one name to a line. The owner is:
+ *
+ * - the name of a turn's plain file, written before the turn's parts are;
+ * - `earlier`, written before the capture's first other claim, with the parts that were there then;
+ * - `copy-HASH`, written when a deletion finds a compacted file in the capture that no claim covers.
+ *
+ * Finished turns' claims are packed into `pack-ID.claim`, a gzip of a JSON object from owners to lists of parts.
+ */
 import { randomBytes } from 'node:crypto';
 import {
   closeSync,

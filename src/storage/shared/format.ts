@@ -1,4 +1,4 @@
-/** A compacted turn: an index line, then the trace with ranges cut out. `docs/disk.md` is the specification. */
+/** A compacted turn: an index line, then the trace with ranges cut out. `docs/trace-format.md` specifies it. */
 import { createHash } from 'node:crypto';
 import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';

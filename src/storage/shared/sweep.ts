@@ -1,4 +1,8 @@
-/** Removes shared parts: those of turns that Tokenscope deleted, and those that the user chose. Never any other. */
+/**
+ * Removes shared parts: those on which only deleted turns have a claim, and those that the user chose. Never any other.
+ * A turn is deleted by renaming it to `NAME.tokens.jsonl.deleted`. Its parts, its claim and that file then go, in this
+ * order, so that the next sweep can finish after a crash at any step.
+ */
 import { existsSync, lstatSync, rmdirSync, rmSync, truncateSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
