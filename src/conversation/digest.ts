@@ -7,7 +7,7 @@ import { shorten } from '../base/quote';
 import type { PromptProgress } from '../trace/records';
 import { isUnparsed, pairCalls } from '../turn/calls';
 import type { Evidence } from '../turn/evidence';
-import { asDelivered, placesAmong } from '../turn/guarded';
+import { asDelivered, placesAmong } from '../turn/delivered';
 import type { AnalysedTurn, ContextUse, Outcome } from '../turn/types';
 import {
   type CallResult,

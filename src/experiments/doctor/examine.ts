@@ -11,7 +11,7 @@ import { quote } from '../../base/quote';
 import { dialectById } from '../../dialects/registry';
 import { capabilitiesOf } from '../../trace/capabilities';
 import type { HookSpec } from '../../trace/fix';
-import { asDelivered } from '../../turn/guarded';
+import { asDelivered } from '../../turn/delivered';
 import type { AnalysedTurn } from '../../turn/types';
 import type { TrialRequest } from '../trials/request';
 import type { TrialRunner } from '../trials/runner';

@@ -6,7 +6,7 @@ import { dialectById } from '../../dialects/registry';
 import { callsText } from '../../hooks/write-calls';
 import type { HookSpec } from '../../trace/fix';
 import type { AnalysedTurn } from '../../turn/types';
-import type { Change, Suspect } from './changes';
+import type { Change, Suspect } from './suspect';
 
 /** Nothing where no marker ends a call, as in a family that writes one list of them. */
 export function oneCallHook(

@@ -20,10 +20,11 @@ import { BLAMING_CHANCE, isBetter } from '../trials/statistics';
 import { answered, caveatsOf } from '../trials/trial';
 import type { OpenTurn } from '../turn-file';
 import { isAtToken, proveAtToken, type TokenProof } from './at-token/ladder';
-import { changesFor, type Suspect } from './changes';
+import { changesFor } from './changes';
 import { proveRefusal } from './refusal/prove-refusal';
 import { lastingCure, noCure, remedyOf, untriedRemedies } from './remedies';
 import { type Arm, type Cure, Search, SHOWN_LENGTH } from './search';
+import type { Suspect } from './suspect';
 import { verdictOf } from './verdict';
 
 /** The first fault that one request can show again. What the model wrote comes first, unless it only follows from another. */

@@ -11,7 +11,7 @@ import { fixOf } from '../../view/fixes';
 import { countText } from '../../view/wording/rates';
 import { fieldsSetBy } from '../trials/effect';
 import { fieldsOf } from '../trials/request';
-import type { Suspect } from './changes';
+import type { Suspect } from './suspect';
 import type { Cure, Search } from './search';
 
 export type Remedy = NonNullable<ExperimentRecord['remedies']>[number];

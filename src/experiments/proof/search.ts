@@ -4,7 +4,7 @@ import { parseJson } from '../../base/json';
 import { plural } from '../../base/quote';
 import { ruleById } from '../../rules/registry';
 import type { ProofTrial } from '../../trace/records';
-import { asDelivered } from '../../turn/guarded';
+import { asDelivered } from '../../turn/delivered';
 import { isGreedy } from '../../turn/sampler';
 import type { AnalysedTurn } from '../../turn/types';
 import { fieldsSetBy } from '../trials/effect';
@@ -12,7 +12,7 @@ import type { TrialRunner } from '../trials/runner';
 import { digest } from '../trials/server-identity';
 import { BLAMING_CHANCE, type Count, FEWEST_TO_BLAME, isBetter } from '../trials/statistics';
 import { isAnswered, nothingLearnt } from '../trials/trial';
-import type { Change, Suspect } from './changes';
+import type { Change, Suspect } from './suspect';
 import { layerSeenIn } from './raw-text';
 
 const ROUND = 20;

@@ -3,7 +3,7 @@ import type { ExperimentRecord } from '../../trace/records';
 import type { AnalysedTurn, Cause } from '../../turn/types';
 import { countText } from '../../view/wording/rates';
 import { fieldsSetBy } from '../trials/effect';
-import type { Suspect } from './changes';
+import type { Suspect } from './suspect';
 import type { Cure, Search } from './search';
 
 export type Verdict = Required<Pick<ExperimentRecord, 'cause' | 'summary'>>;

@@ -2,7 +2,7 @@
 import { errorKind, type ErrorKind } from '../../apis/error-kinds';
 import { ruleById } from '../../rules/registry';
 import { groupShown } from '../../rules/run';
-import { asDelivered } from '../../turn/guarded';
+import { asDelivered } from '../../turn/delivered';
 import type { AnalysisOptions } from '../../turn/options';
 import { BAD_OUTCOMES, isFault } from '../../turn/summary';
 import type { AnalysedTurn, Finding, TurnFailure } from '../../turn/types';

@@ -6,7 +6,7 @@ import { hooksText } from '../../../view/fixes';
 import { isAnswered } from '../../trials/trial';
 import type { TrialRunner } from '../../trials/runner';
 import { FEWEST_TO_BLAME } from '../../trials/statistics';
-import type { Suspect } from '../changes';
+import type { Suspect } from '../suspect';
 import type { CountedCure } from '../remedies';
 import { SHOWN_LENGTH } from '../search';
 import { findCulprit } from './culprit';

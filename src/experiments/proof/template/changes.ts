@@ -9,7 +9,7 @@ import type { HookSpec } from '../../../trace/fix';
 import type { AnalysedTurn, Finding } from '../../../turn/types';
 import { fieldsOf } from '../../trials/request';
 import type { TrialRunner } from '../../trials/runner';
-import type { Change, Suspect } from '../changes';
+import type { Change, Suspect } from '../suspect';
 import { oneCallHook } from '../one-call';
 import { findLosses, type Losses } from './losses';
 import { mendedJinja, mendedModelfile } from './mended';
