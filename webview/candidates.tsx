@@ -2,6 +2,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Action } from '../src/view/actions';
+import { drawnText } from '../src/view/glyphs';
 import type { CandidateView, TokenInspection } from '../src/view/model';
 import { likelyCandidates, verdictOn } from '../src/view/wording/tokens';
 import { offerOf } from './actions';
@@ -25,7 +26,7 @@ function Candidate({ candidate, rank, judged, branch }: CandidateProps): JSX.Ele
   return (
     <tr
       class={classes(chosen && 'chosen', masked && 'masked', branch && 'branchable')}
-      title={`${branch ? 'Continue from this token, ' : ''}ID ${id ?? UNKNOWN}`}
+      title={`${text ? `${drawnText(text)}\n` : ''}${branch ? 'Continue from this token, ' : ''}ID ${id ?? UNKNOWN}`}
       onClick={branch}
     >
       <th scope="row">

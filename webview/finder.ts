@@ -64,10 +64,15 @@ export class Finder {
     return TEXT_TABS.find((tab) => tab === this.store.state.tab);
   }
 
+  /** Empty unless the search is for text. */
+  get text(): string {
+    const wanted = parseSearch(this.store.state.search);
+    return typeof wanted !== 'string' && wanted.kind === 'text' ? wanted.text : '';
+  }
+
   /** What to find in that tab's text; empty for nothing. */
   get tabText(): string {
-    const wanted = parseSearch(this.store.state.search);
-    return this.textTab && typeof wanted !== 'string' && wanted.kind === 'text' ? wanted.text : '';
+    return this.textTab ? this.text : '';
   }
 
   /** The tab has counted its matches. */
@@ -83,7 +88,11 @@ export class Finder {
 
   get currentHit(): Hit | undefined {
     const { selection } = this.store.state;
-    return selection ? this.hits.find(({ from }) => compareSpots(from, selection) === 0) : undefined;
+    if (!selection) return undefined;
+    // A result shares the last token, and is told from it by its offset alone.
+    return this.hits.find(({ from, result }) =>
+      result === undefined ? compareSpots(from, selection) === 0 : from.offset === selection.offset,
+    );
   }
 
   get tally(): Tally | null {

@@ -1,8 +1,8 @@
 /** The turn as text, with token borders, a tint for probability and a band for each part of the reply. */
-import type { JSX } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { drawnText, REDACTED_STAND_IN } from '../src/view/glyphs';
-import type { Cell, FlowRow, Spot } from '../src/view/model';
+import { drawnText, isProse, REDACTED_STAND_IN } from '../src/view/glyphs';
+import type { Cell, FlowRow, Run, Spot } from '../src/view/model';
 import { drawWords } from './document';
 import { classes, likelihood, percent, UNKNOWN } from './format';
 import { markerOf, type Marker } from './marks';
@@ -49,9 +49,14 @@ function marksOf(cell: Cell, marker: Marker): string[] {
   return [marker({ token, offset: null }, { token: last, offset: null })];
 }
 
+/** In prose, spaces are drawn only in what is selected or at fault. */
+function drawnPart(text: string, { kind, mark }: Run, isSelected: boolean): ComponentChildren {
+  return drawn(text, isProse(kind) && mark === null && !isSelected);
+}
+
 function drawnWords({ runs, start }: Cell, words: number[], marks: string[]): JSX.Element[] {
   let runStart = start;
-  return drawnRuns(runs, (text) => {
+  return drawnRuns(runs, (text, run) => {
     const from = runStart;
     runStart += text.length;
     return words.map((word, nth) => {
@@ -59,7 +64,7 @@ function drawnWords({ runs, start }: Cell, words: number[], marks: string[]): JS
       return (
         part && (
           <span class={classes('word', marks[nth])} data-offset={Math.max(word, start)}>
-            {drawn(part)}
+            {drawnPart(part, run, /here|in-range/.test(marks[nth] ?? ''))}
           </span>
         )
       );
@@ -73,6 +78,8 @@ function drawCell(cell: Cell, active: boolean, marks: string[]): JSX.Element {
   const flag = cell.severity && `flagged ${cell.severity}`;
   // Most cells are one unmarked run, which then needs no element of its own.
   const sole = cell.runs.length === 1 && !cell.words && !cell.runs[0]?.mark ? cell.runs[0] : undefined;
+  const isSelected = active || marks.some((mark) => mark.includes('in-range'));
+  const draw = (text: string, run: Run): ComponentChildren => drawnPart(text, run, isSelected);
   return (
     <span
       id={idOf(cell)}
@@ -86,19 +93,21 @@ function drawCell(cell: Cell, active: boolean, marks: string[]): JSX.Element {
         !cell.words && marks[0],
       )}
       role="option"
-      aria-selected={active || marks.some((mark) => mark.includes('in-range'))}
+      aria-selected={isSelected}
       aria-label={description}
       title={description}
       data-token={cell.token ?? undefined}
       data-offset={cell.start}
     >
-      {cell.leads && cell.withheld > 0 && (
-        <span class={classes('gap-count', cell.words && marks[0]?.match(/ahead|in-range/g)?.join(' '))}>
-          {formatCount(cell.withheld)} not sent
-        </span>
+      {cell.withheld > 0 && cell.runs.length === 0 && (
+        <span class="gap-count">{formatCount(cell.withheld)} not sent</span>
       )}
       {cell.standIn !== null && <span class="stand-in">{drawnText(cell.standIn)}</span>}
-      {cell.words ? drawnWords(cell, cell.words, marks) : sole ? drawn(sole.text) : drawnRuns(cell.runs)}
+      {cell.words
+        ? drawnWords(cell, cell.words, marks)
+        : sole
+          ? draw(sole.text, sole)
+          : drawnRuns(cell.runs, draw)}
     </span>
   );
 }
@@ -171,7 +180,7 @@ export function FlowLegend(): JSX.Element {
       <span class="token p-unsure">≥ 20%</span>
       <span class="token p-unlikely">&lt; 20%</span>
       <span class="token p-unknown">unknown</span>
-      <span class="gap inferred">inferred</span>
+      <span class="gap">inferred</span>
     </span>
   );
 }

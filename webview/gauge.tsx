@@ -21,20 +21,22 @@ function Dial({ reading: { label, detail, share, isWarning } }: { reading: Readi
   );
 }
 
-export function RunGauge({ store }: { store: Store }): JSX.Element | null {
+/** `isBrief` leaves the chart out, for a run that is folded to a line. */
+export function RunGauge({ store, isBrief }: { store: Store; isBrief?: boolean }): JSX.Element | null {
   const { story } = store.story;
   const live = store.hostState.proxy?.gauge;
   const recorded = story?.turns.findLast(({ side, context }) => side === null && context.used !== null);
   const context = live && live.context.used !== null ? live.context : recorded?.context;
   const readings = gaugeReadings(live?.activity ?? null, context ?? { size: null, used: null });
-  // A saved turn on its own is no run.
-  if ((!live && store.turnCount < 2) || (readings.length === 0 && !story?.time)) return null;
+  if (readings.length === 0 && (isBrief || !story?.time)) return null;
   return (
     <section class="gauge" aria-label="Gauge">
       {readings.map((reading, at) => (
         <Dial key={at} reading={reading} />
       ))}
-      {story && <TimeChart story={story} shown={store.shown?.id} onPick={(id) => store.pickTurn(id)} />}
+      {story && !isBrief && (
+        <TimeChart story={story} shown={store.shown?.id} onPick={(id) => store.pickTurn(id)} />
+      )}
     </section>
   );
 }

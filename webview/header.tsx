@@ -5,14 +5,15 @@ import { speedText } from '../src/view/wording/turn';
 import { ActionButton } from './action-button';
 import { EXPORT_HINT, findingInHand, offerOf } from './actions';
 import { Icon } from './icon';
-import { Menu } from './menu';
+import { Menu, type MenuItem } from './menu';
+import { storageItems } from './storage-menu';
 import type { Store } from './store';
 import { ACTION_NAMES, ACTION_SCHEMA, traitsOf } from '../src/view/actions';
 import { decode } from '../src/base/decode';
 import { plural } from '../src/base/quote';
 
 function MoreActions({ store }: { store: Store }): JSX.Element | null {
-  const items = ACTION_NAMES.flatMap((name) => {
+  const items = ACTION_NAMES.flatMap((name): MenuItem | [] => {
     const [title, offer, action] = [
       traitsOf(name).menuTitle,
       offerOf(store, name),
@@ -20,6 +21,7 @@ function MoreActions({ store }: { store: Store }): JSX.Element | null {
     ];
     return title && offer && action ? { title, ...offer, run: () => store.act(action) } : [];
   });
+  if (store.shown) items.push(...storageItems(store, store.shown.id));
   return items.length > 0 ? (
     <Menu label="More actions" items={items}>
       <Icon name="ellipsis" />

@@ -26,6 +26,9 @@ export type IconName =
   | 'beaker'
   | 'check'
   | 'close'
+  | 'star'
+  | 'starred'
+  | 'trash'
   | 'loading'
   | 'live';
 

@@ -1,6 +1,6 @@
 /** Everything that is known about the selected token, and how it is known. */
 import type { JSX } from 'preact';
-import type { Inspection, TokenInspection, TurnOverview } from '../src/view/model';
+import type { Inspection, TokenInspection } from '../src/view/model';
 import { Candidates } from './candidates';
 import { Fact } from './fact';
 import { classes, duration, percent, UNKNOWN } from './format';
@@ -27,9 +27,8 @@ function originOf({ origin, gap }: TokenInspection): string {
   return `${origin}: ${plural(gap.count, 'token')}, #${gap.first} to #${gap.first + gap.count - 1}`;
 }
 
-function invitation({ tokenCount, withheldCount, flowRows }: TurnOverview): string {
-  if (tokenCount > withheldCount) return 'Select a token to see its candidates and its grammar state.';
-  return flowRows > 0 ? 'Select some text in Flow to see where it stands.' : 'There is nothing to inspect.';
+function focusTokens(): void {
+  document.querySelector<HTMLElement>('.token-list')?.focus();
 }
 
 function Subject({ inspection }: { inspection: Inspection }): JSX.Element {
@@ -61,6 +60,14 @@ function Details({ inspection, store }: { inspection: Inspection; store: Store }
           icon="copy"
           label="Copy as JSON"
           onClick={() => store.copy(JSON.stringify(inspection, null, 2))}
+        />
+        <IconButton
+          icon="close"
+          label="Close the inspector"
+          onClick={() => {
+            focusTokens();
+            store.deselect();
+          }}
         />
       </div>
       {token?.redacted && (
@@ -108,10 +115,9 @@ export function Inspector({ store, shown }: TabProps): JSX.Element {
       class="inspector"
       aria-label="Inspector"
       tabIndex={0}
-      onKeyDown={({ key }) => key === 'Escape' && document.querySelector<HTMLElement>('.token-list')?.focus()}
+      onKeyDown={({ key }) => key === 'Escape' && focusTokens()}
     >
       {inspection && selection && <Details inspection={inspection} store={store} />}
-      {!selection && <p class="empty">{invitation(shown.turn)}</p>}
     </aside>
   );
 }

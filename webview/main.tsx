@@ -8,7 +8,6 @@ import { Store } from './store';
 import './styles/index.css';
 import { readingLabel } from '../src/view/overview';
 import { announcement, Findings } from './findings';
-import { RunGauge } from './gauge';
 import { GuardLine } from './guard-line';
 import { Header } from './header';
 import { useRedraw } from './hooks';
@@ -50,13 +49,14 @@ function App({ store }: { store: Store }): JSX.Element {
   store.onChange = useRedraw();
   const { overview, shown } = store;
   const problem = overview?.problem ?? store.error;
+  const isInspecting =
+    store.state.selection !== null && !store.inspectorWaits && store.finder.currentHit?.result === undefined;
   return (
     <main class="timeline">
       {/* It comes first, so that its buttons stay under the pointer from turn to turn. */}
       {store.turnCount > 0 && <PlayerBar store={store} />}
-      <RunGauge store={store} />
       <div class="stage">
-        {store.turnCount > 1 && <StoryPane store={store} />}
+        {store.turnCount > (store.hostState.proxy ? 0 : 1) && <StoryPane store={store} />}
         <div class="turn">
           <div class="summary">
             {overview && <Header store={store} overview={overview} />}
@@ -77,9 +77,9 @@ function App({ store }: { store: Store }): JSX.Element {
               <p class="empty">{readingLabel(overview.reading)}</p>
             ))}
           <TaskLine store={store} />
-          <div class="panes">
+          <div class={`panes on-${store.state.tab}`}>
             <Tabs store={store} />
-            {shown && <Inspector key={shown.id} store={store} shown={shown} />}
+            {shown && isInspecting && <Inspector key={shown.id} store={store} shown={shown} />}
           </div>
           {shown && <Strip store={store} shown={shown} />}
         </div>
@@ -102,5 +102,7 @@ function showTimeline(host: Host, root: HTMLElement): void {
 const root = document.getElementById('root') ?? document.body;
 const snapshot = document.getElementById(SNAPSHOT_ELEMENT)?.textContent;
 const { path, result } = JSON.parse(root.dataset.page ?? '{}') as PageData;
+// The editor adds this to what a row of the run gives to the commands of its menu.
+root.dataset.vscodeContext = JSON.stringify({ path });
 if (result) showDocument(result, root);
 else showTimeline(snapshot ? pageHost(snapshot) : editorHost(path), root);

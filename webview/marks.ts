@@ -24,8 +24,11 @@ export function markerOf({ state, player, finder, shown }: Store): Marker {
       selection && player.showsPlayhead && compareSpots(first, selection) > 0 && 'ahead',
       selection && showsWord && selection.offset !== null && touches(selection, selection) && 'here',
       range && touches(...range) && 'in-range',
-      hit && touches(hit.from, hit.to) && 'match',
-      currentHit && touches(currentHit.from, currentHit.to) && 'current-match',
+      hit && hit.result === undefined && touches(hit.from, hit.to) && 'match',
+      currentHit &&
+        currentHit.result === undefined &&
+        touches(currentHit.from, currentHit.to) &&
+        'current-match',
     );
   };
 }

@@ -44,6 +44,7 @@ function drag(store: Store, scroller: HTMLElement, start: MouseEvent): void {
   function stop(): void {
     clearInterval(timer);
     listening.abort();
+    store.setDragging(false);
   }
   function move(event: MouseEvent): void {
     pointer = event;
@@ -59,6 +60,7 @@ export function point(store: Store, event: MouseEvent & { currentTarget: HTMLEle
   const spot = spotOf(event.target);
   if (!spot || event.button !== 0 || (event.type === 'click' && event.detail > 0)) return;
   getSelection()?.removeAllRanges();
+  if (event.type === 'mousedown') store.setDragging(true);
   if (event.shiftKey) store.extend(spot, null);
   else store.select(spot, null);
   if (event.type === 'mousedown') drag(store, event.currentTarget, event);

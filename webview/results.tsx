@@ -1,8 +1,9 @@
 /** What the turn's calls gave, under its tokens. */
-import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import type { ComponentChildren, JSX } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { shorten } from '../src/base/quote';
 import type { StoryCall } from '../src/view/model';
+import { rangesOf } from '../src/view/search';
 import { failureLabel, resultHint } from '../src/view/story-rows';
 import { classes } from './format';
 import { useAnswer } from './hooks';
@@ -12,8 +13,35 @@ import type { TabProps } from './token-list';
 
 const LONGEST_RESULT = 20_000;
 
-function Result({ call, text, isAlone }: { call: StoryCall; text: string; isAlone: boolean }): JSX.Element {
+/** The text, with what is searched for marked. */
+function marked(text: string, wanted: string): ComponentChildren[] {
+  let done = 0;
+  const lines = (part: string): ComponentChildren =>
+    part.split('\n').map((line, at) => [at > 0 && '\n', drawn(line, true)]);
+  const parts = (wanted === '' ? [] : rangesOf(text, wanted)).map(({ start, end }) => {
+    const before = text.slice(done, start);
+    done = end;
+    return [lines(before), <mark class="match">{lines(text.slice(start, end))}</mark>];
+  });
+  return [parts, lines(text.slice(done))];
+}
+
+interface ResultProps {
+  call: StoryCall;
+  text: string;
+  isAlone: boolean;
+  /** What the search has found in it; empty unless it is the current match. */
+  found: string;
+}
+
+function Result({ call, text, isAlone, found }: ResultProps): JSX.Element {
   const [open, setOpen] = useState(false);
+  const whole = useRef<HTMLPreElement>(null);
+  useLayoutEffect(() => setOpen(found !== ''), [found]);
+  useLayoutEffect(
+    () => whole.current?.querySelector('mark')?.scrollIntoView({ block: 'nearest' }),
+    [open, found, text],
+  );
   return (
     <div>
       <button
@@ -27,13 +55,7 @@ function Result({ call, text, isAlone }: { call: StoryCall; text: string; isAlon
         <span class="result-line">{drawn(call.result || 'no output', true)}</span>
         <Icon name={open ? 'chevron-down' : 'chevron-right'} />
       </button>
-      {open && (
-        <pre>
-          {shorten(text, LONGEST_RESULT)
-            .split(/\r?\n/)
-            .map((line) => [drawn(line, true), '\n'])}
-        </pre>
-      )}
+      {open && <pre ref={whole}>{marked(shorten(text, LONGEST_RESULT), found)}</pre>}
     </div>
   );
 }
@@ -51,7 +73,12 @@ export function Results({ store, shown: { id } }: TabProps): JSX.Element | null 
       {calls.map(
         (call, at) =>
           call.result !== null && (
-            <Result call={call} text={texts?.[at] ?? ''} isAlone={calls.length === 1} />
+            <Result
+              call={call}
+              text={texts?.[at] ?? ''}
+              isAlone={calls.length === 1}
+              found={store.finder.currentHit?.result === at ? store.finder.text : ''}
+            />
           ),
       )}
     </section>

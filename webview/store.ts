@@ -2,6 +2,7 @@
 import type { Action, HostState } from '../src/view/actions';
 import type { Choice } from '../src/view/choices';
 import type { Overview, Spot } from '../src/view/model';
+import type { StorageCommand } from '../src/view/protocol';
 import { readViewState, type ViewState } from '../src/view/view-state';
 import { actionFor } from './actions';
 import { Connection } from './connection';
@@ -42,6 +43,8 @@ export class Store implements TimelineState {
   announcement = '';
   notice: string | null = null;
   listHadFocus = false;
+  /** The inspector's coming would wrap the tokens anew under a pointer that is selecting them. */
+  inspectorWaits = false;
   onChange: () => void = () => undefined;
 
   private readonly landing = new Landing();
@@ -142,6 +145,17 @@ export class Store implements TimelineState {
     this.place(selection, align, rangeStart);
   }
 
+  /** This closes the inspector, and no finding opens it again. */
+  deselect(): void {
+    this.player.leave();
+    this.update({ selection: null, rangeStart: null, selectedByUser: true });
+  }
+
+  setDragging(dragging: boolean): void {
+    this.inspectorWaits = dragging && this.state.selection === null;
+    this.onChange();
+  }
+
   extend(to: Spot, align: Align | null): void {
     this.player.leave();
     this.select(to, align, this.state.rangeStart ?? this.state.selection);
@@ -200,6 +214,10 @@ export class Store implements TimelineState {
     const turn = this.shown.id;
     this.host.post({ type: 'command', command: 'act', turn, action });
     if (action.name !== 'endTask') this.update({ picked: turn });
+  }
+
+  runOnTurn(command: StorageCommand, turn: TurnId): void {
+    this.host.post({ type: 'command', command, turn });
   }
 
   choose(choice: Choice): void {

@@ -1,23 +1,12 @@
 /** The run's rows. Only those in sight are drawn. */
 import type { JSX } from 'preact';
-import { useLayoutEffect, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { StoryRow } from '../src/view/story-rows';
-import { classes } from './format';
-import { Icon } from './icon';
 import type { Store } from './store';
-import { drawn, Sentence } from './text';
+import { RunRow } from './story-row';
 import { useViewport } from './viewport';
 
 const ROW_HEIGHT = 22;
-const MAX_DEPTH = 4;
-const MARK_NAMES = {
-  error: 'error',
-  warning: 'warning',
-  shield: 'mended',
-  check: 'no fault',
-  live: 'running',
-  dash: 'no verdict',
-};
 
 interface Props {
   store: Store;
@@ -26,51 +15,57 @@ interface Props {
   onPress: (row: StoryRow) => void;
 }
 
-function RowContent({
-  row,
-  store,
-  showsSide,
-}: {
-  row: StoryRow;
-  store: Store;
-  showsSide: boolean;
-}): JSX.Element {
-  const { kind, name, tag, text, time } = row;
-  // Nothing in a plain page is still running.
-  const mark = row.mark === 'live' && store.isSaved ? 'dash' : row.mark;
-  return (
-    <>
-      {mark && <Icon name={mark} label={row.failed && mark === 'dash' ? 'failed' : MARK_NAMES[mark]} />}
-      {kind === 'asked' && <Icon name="comment" label="asked" />}
-      {kind === 'fold' && <Icon name={showsSide ? 'chevron-down' : 'chevron-right'} />}
-      {tag && <span class="tag">{tag}</span>}
-      {name && <bdi class="story-name">{drawn(name, true)}</bdi>}
-      <bdi class={classes('story-text', name !== undefined && 'story-argument')}>
-        {kind === 'fault' ? <Sentence text={text} /> : drawn(text, true)}
-      </bdi>
-      {time && <span class="story-time">{time}</span>}
-    </>
-  );
-}
-
 export function StoryList({ store, rows, showsSide, onPress }: Props): JSX.Element {
-  const viewport = useViewport({ count: rows.length, rowHeight: ROW_HEIGHT });
+  const user = useRef({
+    /** They have scrolled or moved back from the newest rows, so the list does not follow those. */
+    looksBack: false,
+    /** The turn whose row they pressed, which is in sight already. */
+    pressed: null as string | null,
+    movedByKey: false,
+  }).current;
+  const viewport = useViewport({
+    count: rows.length,
+    rowHeight: ROW_HEIGHT,
+    onUserScroll: (atEnd) => (user.looksBack = !atEnd),
+  });
   const shown = store.overview?.id;
   const isShown = (row: StoryRow): boolean => row.turn.id === shown && row.kind !== 'fold';
   const [first, last] = [rows.findIndex(isShown), rows.findLastIndex(isShown)];
   const follows = store.state.picked === null;
+
+  // Rows come in above too: a late result, a subagent's turn, or an older turn that has been read.
+  const top = useRef<{ key?: string; at: number }>({ at: 0 });
   useLayoutEffect(() => {
-    if (first < 0) return;
+    const { key, at } = top.current;
+    const now = rows[at]?.key === key ? at : rows.findIndex((row) => row.key === key);
+    if (now >= 0 && now !== at && at > 0) viewport.scrollByRows(now - at);
+  }, [rows]);
+  useLayoutEffect(() => {
+    top.current = { key: rows[viewport.topRow]?.key, at: viewport.topRow };
+  });
+
+  useLayoutEffect(() => {
+    if (follows) Object.assign(user, { looksBack: false, pressed: null });
+  }, [follows]);
+  useLayoutEffect(() => {
+    const stays = follows ? user.looksBack : user.pressed !== null && user.pressed === store.state.picked;
+    if (first < 0 || stays) return;
+    user.pressed = null;
     viewport.scrollToRow(last, 'nearest');
     viewport.scrollToRow(first, 'nearest');
   }, [shown, first < 0, follows && last, store.story.story?.unread === 0]);
 
-  // One stop for Tab, and the arrows within.
-  const [cursor, setCursor] = useState<{ row: number } | null>(null);
-  const wanted = cursor?.row ?? first;
-  const tabStop = viewport.indices.includes(wanted) ? wanted : viewport.first;
+  // One stop for Tab, and the arrows within. The row that was last in focus stays drawn, so that it keeps it.
+  const [cursor, setCursor] = useState<string | null>(null);
+  const focused = rows.findIndex(({ key }) => key === cursor);
+  const tabStop = focused >= 0 ? focused : viewport.indices.includes(first) ? first : viewport.first;
+  const drawnRows = [...new Set([...viewport.indices, tabStop])].sort((a, b) => a - b);
   useLayoutEffect(() => {
-    viewport.scroller.current?.querySelector<HTMLElement>(`[data-row="${cursor?.row ?? ''}"]`)?.focus();
+    if (user.movedByKey)
+      viewport.scroller.current
+        ?.querySelector<HTMLElement>('[data-tab-stop]')
+        ?.focus({ preventScroll: true });
+    user.movedByKey = false;
   }, [cursor]);
 
   function onKeyDown(event: KeyboardEvent, at: number): void {
@@ -80,38 +75,32 @@ export function StoryList({ store, rows, showsSide, onPress }: Props): JSX.Eleme
     if (step === undefined) return;
     event.preventDefault();
     const row = Math.max(0, Math.min(at + step, rows.length - 1));
+    Object.assign(user, { looksBack: row < rows.length - 1, movedByKey: row !== at });
     viewport.scrollToRow(row, 'nearest');
-    setCursor({ row });
+    setCursor(rows[row]?.key ?? null);
   }
 
   return (
     <div ref={viewport.scroller} class="story-rows" onScroll={viewport.onScroll}>
-      <div style={{ height: `${viewport.height}px`, paddingTop: `${viewport.shift}px` }}>
-        {rows.slice(viewport.first, viewport.end).map((row, nth) => {
-          const at = viewport.first + nth;
+      <div style={{ height: `${viewport.height}px`, '--digits': String(store.turnCount).length }}>
+        {drawnRows.map((at) => {
+          const row = rows[at];
           return (
-            <button
-              key={at}
-              data-row={at}
-              class={classes(
-                'story-row',
-                `story-${row.kind}`,
-                row.fault?.severity,
-                row.failed && 'failed',
-                row.failed === null && 'unjudged',
-                row.opens && 'divides',
-                row.depth > 0 && 'nested',
-              )}
-              style={{ '--depth': Math.min(row.depth, MAX_DEPTH) }}
-              title={row.hint ?? `Turn ${row.turn.index + 1}: ${row.text}`}
-              tabIndex={at === tabStop ? 0 : -1}
-              aria-current={isShown(row) && row.kind !== 'asked'}
-              aria-expanded={row.kind === 'fold' ? showsSide : undefined}
-              onClick={() => onPress(row)}
-              onKeyDown={(event) => onKeyDown(event, at)}
-            >
-              <RowContent row={row} store={store} showsSide={showsSide} />
-            </button>
+            row && (
+              <RunRow
+                key={row.key}
+                {...{ store, row, showsSide }}
+                top={viewport.shift + (at - viewport.first) * ROW_HEIGHT}
+                isShown={isShown(row)}
+                isTabStop={at === tabStop}
+                onFocus={() => setCursor(row.key)}
+                onKeyDown={(event) => onKeyDown(event, at)}
+                onPress={() => {
+                  user.pressed = row.turn.id;
+                  onPress(row);
+                }}
+              />
+            )
           );
         })}
       </div>

@@ -1,11 +1,12 @@
 /** The whole run, beside the turn on show. In a narrow view it folds to one line above it. */
 import type { JSX } from 'preact';
-import { useEffect, useMemo, useState } from 'preact/hooks';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { plural } from '../src/base/quote';
 import type { FaultGroup, Spot, Story } from '../src/view/model';
 import type { Answer } from '../src/view/session';
 import { countFaults, storyRows, type StoryFilter, type StoryRow } from '../src/view/story-rows';
 import { classes } from './format';
+import { RunGauge } from './gauge';
 import { useRedraw } from './hooks';
 import { Icon } from './icon';
 import type { Store } from './store';
@@ -76,6 +77,7 @@ export function StoryPane({ store }: { store: Store }): JSX.Element {
     WIDE.addEventListener('change', redraw);
     return () => WIDE.removeEventListener('change', redraw);
   }, []);
+  const title = useRef<HTMLButtonElement>(null);
   const [unfolded, setUnfolded] = useState(false);
   const [chosen, setFilter] = useState<StoryFilter>({ faultsOnly: false, group: null, showsSide: false });
   const groups = story?.groups ?? [];
@@ -92,6 +94,8 @@ export function StoryPane({ store }: { store: Store }): JSX.Element {
 
   function onPress(row: StoryRow): void {
     if (row.kind === 'fold') return setFilter({ ...chosen, showsSide: !showsSide });
+    // In a narrow view the list folds away, and would take the focus with it.
+    if (!WIDE.matches) title.current?.focus();
     setUnfolded(false);
     void goToRow(store, row);
   }
@@ -99,7 +103,13 @@ export function StoryPane({ store }: { store: Store }): JSX.Element {
   return (
     <section class={classes('story', isOpen && 'open')} aria-label="Run">
       <div class="story-bar">
-        <button class="story-title" aria-expanded={isOpen} disabled={story === null} onClick={toggle}>
+        <button
+          ref={title}
+          class="story-title"
+          aria-expanded={isOpen}
+          disabled={story === null}
+          onClick={toggle}
+        >
           <Icon name={isOpen ? 'chevron-down' : 'chevron-right'} />
           {summary}
         </button>
@@ -114,6 +124,7 @@ export function StoryPane({ store }: { store: Store }): JSX.Element {
           </label>
         )}
       </div>
+      {isOpen && <RunGauge store={store} />}
       {isOpen && groups.length > 0 && (
         <Groups
           groups={groups}
@@ -122,10 +133,11 @@ export function StoryPane({ store }: { store: Store }): JSX.Element {
         />
       )}
       {isOpen && faultsOnly && rows.length === 0 && (
-        <p class="empty">No turn that has been read has a fault.</p>
+        <p class="empty">No turn that has been read has a fault or a failed call.</p>
       )}
       {isOpen && <StoryList store={store} rows={rows} showsSide={showsSide} onPress={onPress} />}
       <TurnSwitcher store={store} />
+      {!isOpen && store.hostState.proxy && <RunGauge store={store} isBrief />}
     </section>
   );
 }

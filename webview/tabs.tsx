@@ -34,7 +34,7 @@ const TABS: [Tab, ...Tab[]] = [
 const PROBE_COLUMNS = 20;
 const SCROLLBAR_PIXELS = 18;
 /** So that dragging a split lays the turn out again once, when it comes to rest. */
-const COLUMN_STEP = 4;
+const COLUMN_STEP = 2;
 const SETTLE_MS = 100;
 
 /** An unseen row, which tells how many characters fit in one. `gutter` is the class of what comes before them. */
@@ -78,7 +78,7 @@ export function Tabs({ store }: { store: Store }): JSX.Element {
   }
 
   return (
-    <div class="tabs">
+    <>
       {shown && (
         <div class="tab-bar">
           <div role="tablist" aria-label="Views of the turn" onKeyDown={onKeyDown}>
@@ -99,14 +99,16 @@ export function Tabs({ store }: { store: Store }): JSX.Element {
           {current.Aside && <current.Aside store={store} shown={shown} />}
         </div>
       )}
-      <Ruler gutter="gutter" onColumns={(columns) => store.setColumns(columns)} />
-      <Ruler gutter="line-number" onColumns={(columns) => store.setTextColumns(columns)} />
-      {shown && (
-        <div id="tab-panel" class="tab-panel" role="tabpanel" aria-labelledby={`tab-${current.id}`}>
-          <current.Panel key={shown.id} store={store} shown={shown} />
-        </div>
-      )}
-      {shown && current.id === 'flow' && <Results key={shown.id} store={store} shown={shown} />}
-    </div>
+      <div class="tabs">
+        <Ruler gutter="gutter" onColumns={(columns) => store.setColumns(columns)} />
+        <Ruler gutter="line-number" onColumns={(columns) => store.setTextColumns(columns)} />
+        {shown && (
+          <div id="tab-panel" class="tab-panel" role="tabpanel" aria-labelledby={`tab-${current.id}`}>
+            <current.Panel key={shown.id} store={store} shown={shown} />
+          </div>
+        )}
+        {shown && current.id === 'flow' && <Results key={shown.id} store={store} shown={shown} />}
+      </div>
+    </>
   );
 }

@@ -10,12 +10,15 @@ export function drawn(text: string, keepSpaces = false): ComponentChildren[] {
   );
 }
 
-export function drawnRuns(runs: Run[], draw: (text: string) => ComponentChildren = drawn): JSX.Element[] {
-  return runs.map(({ text, kind, mark }) =>
-    mark ? (
-      <mark class={`stray ${mark}`}>{draw(text)}</mark>
+export function drawnRuns(
+  runs: Run[],
+  draw: (text: string, run: Run) => ComponentChildren = (text) => drawn(text),
+): JSX.Element[] {
+  return runs.map((run) =>
+    run.mark ? (
+      <mark class={`stray ${run.mark}`}>{draw(run.text, run)}</mark>
     ) : (
-      <span class={`span-${kind}`}>{draw(text)}</span>
+      <span class={`span-${run.kind}`}>{draw(run.text, run)}</span>
     ),
   );
 }

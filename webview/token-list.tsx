@@ -81,12 +81,18 @@ export function TokenList<Row>(props: Props<Row>): JSX.Element {
     done: false,
   }).current;
   const { jump } = store;
+  const showsSelection = useRef(false);
   useLayoutEffect(() => {
     const { anchor } = store.state;
     const fresh = placing.cache !== cache;
     placing.cache = cache;
     if (!jump && !fresh) return;
-    const target: Jump | null = jump ?? (anchor && !following ? { to: anchor, align: 'top' } : null);
+    // Rows that wrap anew, as when the inspector opens, must not take the selection out of sight.
+    const kept: Jump | null =
+      selection && showsSelection.current
+        ? { to: selection, align: 'center' }
+        : anchor && { to: anchor, align: 'top' };
+    const target = jump ?? (following ? null : kept);
     const serial = ++placing.serial;
     placing.done = target === null;
     if (!target) return;
@@ -94,6 +100,7 @@ export function TokenList<Row>(props: Props<Row>): JSX.Element {
       // While playing, a newer jump may always be under way, and waiting for the last would never scroll.
       if (serial !== placing.serial && !store.player.playing) return;
       placing.done = true;
+      showsSelection.current = target.to === store.state.selection;
       store.finishJump(jump);
       if (row !== undefined) latest.current.scrollToRow(row, target.align);
     });
@@ -137,6 +144,8 @@ export function TokenList<Row>(props: Props<Row>): JSX.Element {
   const { indices } = viewport;
   const loaded = indices.flatMap((index) => cache.row(index) ?? []);
   const activeId = selection ? props.activeId(loaded, selection) : undefined;
+  if (placing.done && loaded.length > 0 && loaded.length === indices.length)
+    showsSelection.current = activeId !== undefined;
   return (
     <>
       <div

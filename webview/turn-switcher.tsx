@@ -1,7 +1,6 @@
 /** Steps through the turns in the order of time, which the run's list gives up for whole conversations. */
 import type { JSX } from 'preact';
 import { formatCount } from '../src/base/quote';
-import { useAnswer } from './hooks';
 import { IconButton } from './icon';
 import type { Store } from './store';
 
@@ -9,13 +8,13 @@ import type { Store } from './store';
 const LISTED_TURNS = 200;
 
 export function TurnSwitcher({ store }: { store: Store }): JSX.Element {
-  const { id, index, previous = null, next = null, renumberings } = store.overview ?? {};
+  const { index, previous = null, next = null } = store.overview ?? {};
   const count = store.turnCount;
   const first = Math.max(0, Math.min((index ?? 0) - LISTED_TURNS / 2, count - LISTED_TURNS));
-  const choices = useAnswer(
-    () => store.connection.ask('turns', { first, count: LISTED_TURNS }),
-    [first, renumberings, count],
-  );
+  const listed = Array.from({ length: Math.min(count, LISTED_TURNS) }, (_, nth) => first + nth);
+  async function pick(wanted: number): Promise<void> {
+    store.pickTurn((await store.connection.ask('turnAt', { index: wanted })) ?? null);
+  }
   return (
     <nav class="turn-switcher" aria-label="Turns">
       {store.state.picked !== null && !store.isSaved && (
@@ -31,11 +30,12 @@ export function TurnSwitcher({ store }: { store: Store }): JSX.Element {
       />
       <select
         aria-label="Turn"
-        onChange={(event) => store.pickTurn(choices?.[event.currentTarget.selectedIndex]?.id ?? null)}
+        value={index ?? 0}
+        onChange={(event) => void pick(Number(event.currentTarget.value))}
       >
-        {choices?.map((choice) => (
-          <option key={choice.id} value={choice.index} selected={choice.id === (store.state.picked ?? id)}>
-            Turn {choice.index + 1}
+        {listed.map((each) => (
+          <option key={each} value={each}>
+            Turn {each + 1}
           </option>
         ))}
       </select>

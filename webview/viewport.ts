@@ -21,6 +21,8 @@ export interface Viewport {
   rowsPerScreen: number;
   onScroll: () => void;
   scrollToRow: (row: number, align: Align) => void;
+  /** Keeps the same rows in sight after others have come or gone above them. */
+  scrollByRows: (rows: number) => void;
 }
 
 interface Options {
@@ -106,6 +108,11 @@ export function useViewport({ count, rowHeight, stickToEnd, onUserScroll }: Opti
     topRow: Math.round(offset / rowHeight),
     rowsPerScreen: Math.max(1, Math.floor(view.height / rowHeight) - 1),
     scrollToRow,
+    scrollByRows(rows): void {
+      moveTo(view.top + (rows * rowHeight) / scale);
+      keepInSight.current = null;
+      redraw();
+    },
     onScroll(): void {
       noticeScroll();
       redraw();

@@ -1,11 +1,14 @@
 /** Looks after recorded turns: finds, keeps, tidies and removes them. It loads no analysis, so the editor's thread may use it. */
 import { existsSync, statSync } from 'node:fs';
+import { utimes } from 'node:fs/promises';
 import { Failure } from '../base/failure';
-import { inspect } from '../storage/captures/inspect';
+import { RECORDER_GONE_MS } from '../base/limits';
+import { inspect, isBeingRecorded } from '../storage/captures/inspect';
 import { isKept, setKept } from '../storage/captures/kept';
-import { type StoredTurn, storedTurns } from '../storage/captures/listing';
-import { currentPath, isRecordedTurn } from '../storage/captures/names';
+import { entriesOf, type StoredTurn, storedTurns } from '../storage/captures/listing';
+import { currentPath, isRecordedTurn, markerPath } from '../storage/captures/names';
 import { removeIfEmpty, removeLeftovers, removeTurn } from '../storage/captures/remove';
+import { turnId } from '../storage/reading/turn-id';
 import { removeUnused } from '../storage/shared/sweep';
 import { type UnusedParts, usageOf } from '../storage/shared/usage';
 
@@ -36,6 +39,21 @@ export async function recordedTurnsAt(path: string): Promise<string[]> {
   if (files.length === 0)
     throw new Failure('bad-input', `${path} has no turn that the proxy recorded, so no budget touches it.`);
   return files;
+}
+
+/** Their IDs; `undefined` for a folder with no recorded turn, where nothing can be kept. */
+export async function keptTurns(folder: string): Promise<string[] | undefined> {
+  const names = new Set((await entriesOf(folder)).map(({ name }) => name));
+  const recorded = [...names].filter(isRecordedTurn);
+  if (recorded.length === 0) return undefined;
+  return recorded.filter((name) => names.has(markerPath(name))).map((name) => turnId(name));
+}
+
+/** Ages the open turns that nothing has touched since their recorder died, so that every reader takes them as cut. */
+export async function abandonTurns(folder: string, diedAt: number): Promise<void> {
+  const longAgo = new Date(diedAt - RECORDER_GONE_MS);
+  for (const turn of await storedTurns(folder))
+    if (turn.modified <= diedAt && (await isBeingRecorded(turn))) await utimes(turn.file, longAgo, longAgo);
 }
 
 /** False for a turn that stays kept, because it holds an experiment. */

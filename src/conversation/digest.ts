@@ -10,6 +10,7 @@ import type { Evidence } from '../turn/evidence';
 import { asDelivered, placesAmong } from '../turn/delivered';
 import type { AnalysedTurn, ContextUse, Outcome } from '../turn/types';
 import {
+  type CallDigest,
   type CallResult,
   digestResult,
   digestSaid,
@@ -48,6 +49,8 @@ export interface TurnDigest {
   reply: Said;
   /** For each call that the model wrote, its place among those of `reply`; `null` for one that the agent did not get. */
   places: (number | null)[];
+  /** The calls that the user refused at a breakpoint. */
+  refused: CallDigest[];
   /** Results that the trace itself holds, for a conversation that ends with them. */
   results: CallResult[];
   /** The request was really sent, and not rebuilt from a saved conversation. */
@@ -147,6 +150,14 @@ function deliveryOf(turn: AnalysedTurn, evidence: Evidence): Delivery {
   };
 }
 
+function refusedCalls({ guard, calls }: AnalysedTurn, places: TurnDigest['places']): CallDigest[] {
+  if (guard?.how !== 'refuse') return [];
+  const refused = calls
+    .filter((_, at) => places[at] === null)
+    .map(({ name, arguments: values }) => ({ id: '', name, arguments: JSON.stringify(values) }));
+  return digestSaid({ text: '', reasoning: '', calls: refused }).calls;
+}
+
 export function digestOf(turn: AnalysedTurn, evidence: Evidence): TurnDigest {
   const { header, end, usage, tokens } = turn;
   const body = evidence.clientRequest;
@@ -156,6 +167,7 @@ export function digestOf(turn: AnalysedTurn, evidence: Evidence): TurnDigest {
     history: body ? digestHistory(parseRequest(body)) : null,
     reply: digestSaid({ text: content, reasoning, calls }),
     places,
+    refused: refusedCalls(turn, places),
     results: evidence.results.map(({ id, text, failed }) => digestResult(id, text, failed)),
     isSent: header?.source === 'proxy' || header?.source === 'send' || evidence.status !== null,
     outcome,

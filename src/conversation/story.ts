@@ -3,6 +3,7 @@ import { plural, shorten } from '../base/quote';
 import type { Cause, ContextUse, Finding, Outcome, Severity } from '../turn/types';
 import type { CallResult } from './history';
 import type { LinkedTurn } from './links';
+import { outputLines } from './readable';
 import { resultsOf } from './results';
 import { timeOf, type TimeSpent } from './time';
 
@@ -50,6 +51,8 @@ export interface StoryTurn {
   /** What the user said just before it. */
   asked: string | null;
   calls: StoryCall[];
+  /** The calls that the user refused at a breakpoint, which the agent never got. */
+  refused: Pick<StoryCall, 'name' | 'argument'>[];
   answer: string;
   /** `null` while it is live. */
   outcome: Outcome | null;
@@ -89,10 +92,11 @@ function firstLine(text: string): string {
 
 /** The words only choose a line to show. */
 export function tellingLine({ output, failed }: CallResult): string {
+  const lines = outputLines(output);
   const complaint = failed
-    ? output.split('\n').find((line) => /error\b|err!|fail|not found|no such|denied/i.test(line))
+    ? lines.find((line) => /error\b|err!|fail|not found|no such|denied/i.test(line))
     : undefined;
-  return firstLine(complaint ?? output);
+  return firstLine(complaint ?? lines[0] ?? '');
 }
 
 function groupKey({ rule, stray }: Pick<Finding, 'rule' | 'stray'>): string {
@@ -121,6 +125,7 @@ export function tellTurn(
       const { failed = null, exitCode = null } = result ?? {};
       return { name, argument, result: result && tellingLine(result), failed, exitCode };
     }),
+    refused: digest.refused.map(({ name, argument }) => ({ name, argument })),
     answer: firstLine(reply.text),
     time: timeOf(linked),
     context: digest.context,

@@ -15,7 +15,7 @@ import { registerGuard } from './guard/register';
 import { DoctorPages } from './doctor/pages';
 import { command, notify } from './notify';
 import { registerWaysIn } from './opening/register';
-import { isExportableRow, ReportExporter } from './report/export-report';
+import { ReportExporter } from './report/export-report';
 import { RequestSender } from './send-request';
 import { analysisTimeoutSeconds } from './settings';
 import { CapturesTree } from './sidebar/captures-tree';
@@ -53,7 +53,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const checks = new DoctorPages(connection, (fix) => actions.apply(fix));
   const timelines = new Timelines({ assets, analyses, actions, choices, connection });
   const panels = new CapturePanels(timelines);
-  const tree = new CapturesTree(context.globalStorageUri.fsPath, connection, analyses, panels);
+  const tree = new CapturesTree(context.globalStorageUri.fsPath, connection, panels);
   const connecting = new ConnectCommands(connection, servers, panels, context.globalState);
   const restarts = new Restarts(connection, panels);
   const translation = new TranslationOffer(context.globalStorageUri.fsPath, () => restarts.withTranslation());
@@ -79,11 +79,13 @@ export function activate(context: vscode.ExtensionContext): void {
     choices,
     choices.onDidChange(() => analyses.applyOptions()),
     tree,
+    // Whatever may keep a turn or free it refreshes the side bar.
+    tree.onDidChangeTreeData(() => timelines.refreshKept()),
     new StatusBar(connection, analyses),
     registerGuard({ storage: context.globalStorageUri.fsPath, connection, analyses, choices, panels }),
     showAppliedFields(connection),
     new Housekeeping(context.globalStorageUri.fsPath, connection, actions.board, () => tree.refresh()),
-    ...registerStorageCommands(context.globalStorageUri.fsPath, connection, tree),
+    ...registerStorageCommands(context.globalStorageUri.fsPath, connection, tree, timelines),
     panels.register(),
     ...offerChatTools(context, connection),
     checks.register(),
@@ -100,11 +102,10 @@ export function activate(context: vscode.ExtensionContext): void {
     command('showTimeline', (argument) => showTimeline(panels, tree, argument)),
     command('compare', (turn) => comparing.compare(turn)),
     command('runOnAnotherServer', (turn) => comparing.runElsewhere(turn)),
-    command('exportReport', (row) =>
-      isExportableRow(row)
-        ? reports.exportRow(row, choices.optionsFor(row.path))
-        : timelines.invoke('exportReport'),
-    ),
+    command('exportReport', (row) => {
+      const turn = timelines.turnOf(row);
+      return turn ? reports.export(turn.target, undefined) : timelines.invoke('exportReport');
+    }),
     command('recover', () => timelines.invoke('recover')),
     command('prove', () => timelines.invoke('prove')),
     command('repeat', () => timelines.invoke('repeat')),

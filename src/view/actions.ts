@@ -113,4 +113,6 @@ export interface HostState {
   applied?: Fix[];
   /** The turns that the running proxy holds at a breakpoint. */
   waiting?: TurnId[];
+  /** The kept turns. Absent unless this is a capture, whose turns can be kept and deleted. */
+  kept?: TurnId[];
 }

@@ -12,9 +12,20 @@ export function spotOf({ token, range }: Finding): Spot | null {
 /** These rules need a second turn. They are named here to keep the rules themselves out of the page. */
 const ACROSS_TURNS = ['cache-miss', 'changed-history', 'failed-call'];
 
+/** Errors of the server that no change to the request can cure. */
+const SET_UP_KINDS = [
+  ...['unreachable', 'no-answer', 'no-key', 'no-route', 'no-model', 'no-tools', 'port-taken'],
+  ...['model-load', 'bad-model-file', 'unknown-architecture'],
+];
+
+/** The request never reached the model, so there is only advice to give. */
+export function isOfSetUp({ rule, kind }: Finding): boolean {
+  return rule === 'server-error' && SET_UP_KINDS.includes(kind ?? '');
+}
+
 /** A fault that trials of the turn's own request can show again. */
 export function isRepeatable(finding: Finding): boolean {
-  return isFault(finding) && !ACROSS_TURNS.includes(finding.rule);
+  return isFault(finding) && !ACROSS_TURNS.includes(finding.rule) && !isOfSetUp(finding);
 }
 
 /** A note is proven only at its token, which need not be known yet, since a proof recovers the tokens first. */

@@ -155,7 +155,7 @@ export class FlowLayout {
   private label(band: Band): string {
     if (band.kind === 'argument') return String(band.argument);
     if (band.kind !== 'call') return band.kind;
-    return `call ${this.turn.calls[band.call ?? -1]?.name ?? ''}`.trimEnd();
+    return this.turn.calls[band.call ?? -1]?.name || 'call';
   }
 
   private cell(slot: Slot, findings: readonly Finding[]): Cell {

@@ -1,7 +1,7 @@
 /** Fills one row of Flow. Laying out and drawing both go through here, so they cannot disagree. */
 import type { AnalysedTurn, Token } from '../turn/types';
 import type { Span, TextRange } from '../dialects/types';
-import { columnsOf } from './glyphs';
+import { columnsOf, isProse } from './glyphs';
 import type { BandKind } from './model';
 import { mainSpan, spanIndexAt } from './places';
 import { standInFor } from './runs';
@@ -34,6 +34,8 @@ export interface FilledRow {
 }
 
 const CELL_PADDING = 0.75;
+/** Prose has only a hairline between its tokens. */
+const PROSE_PADDING = 0.2;
 const GAP_LABEL_COLUMNS = 15;
 const NEWLINE = 10;
 /** How far a row looks ahead for its key. */
@@ -80,7 +82,7 @@ function fit(text: string, start: number, end: number, room: number): { end: num
 }
 
 function labelColumns(token: Token): number {
-  if (token.gap) return GAP_LABEL_COLUMNS;
+  if (token.gap) return token.gap.end > token.gap.start ? 0 : GAP_LABEL_COLUMNS;
   return token.end > token.start ? 0 : (standInFor(token)?.length ?? 0) + 1;
 }
 
@@ -120,7 +122,8 @@ export function fillRow(turn: AnalysedTurn, from: Cursor, columns: number): Fill
 
     const last = slots.at(-1);
     const joins = last !== undefined && !whole && !leads && last.token?.index === token?.index;
-    const fixed = (joins ? 0 : CELL_PADDING) + (leads ? labelColumns(token) : 0);
+    const padding = isProse(nextBand.kind) ? PROSE_PADDING : CELL_PADDING;
+    const fixed = (joins ? 0 : padding) + (leads ? labelColumns(token) : 0);
     const fitted = fit(text, offset, wanted, columns - column - fixed);
     let { end } = fitted;
     const overflows = end < wanted && (end === offset || text.charCodeAt(end - 1) !== NEWLINE);

@@ -19,6 +19,11 @@ function codeName(code: number): string {
   return code === 13 ? 'CR' : `U+${code.toString(16).toUpperCase().padStart(4, '0')}`;
 }
 
+/** Whether a band or a span of this kind reads as running text, with its spaces as they are. */
+export function isProse(kind: string): boolean {
+  return kind === 'reasoning' || kind === 'answer' || kind === 'content';
+}
+
 /** With `keepSpaces`, for sentences, only what would deceive the eye is drawn. */
 export function toGlyphs(text: string, keepSpaces = false): Glyphs[] {
   const glyphs: Glyphs[] = [];

@@ -4,6 +4,7 @@ import { sharedEnds } from '../base/shared-ends';
 import { evidenceLines, messageOf, wordPhrase } from '../rules/wording';
 import type { TextPair } from '../turn/types';
 import { code, type Code, type Words } from './document';
+import { isOfSetUp } from './faults';
 import type { Cause, Finding } from './model';
 
 const CAUSES: Record<Cause, string> = {
@@ -57,6 +58,7 @@ function reasonOf({ parts, cause, proven }: Finding): string {
 }
 
 export function causeSentence(finding: Finding): string {
+  if (isOfSetUp(finding) && finding.advice !== null) return finding.advice;
   return finding.proven ? `${reasonOf(finding)} An experiment proved it.` : reasonOf(finding);
 }
 

@@ -90,16 +90,6 @@ export interface EditableValue {
   around: [string, string] | null;
 }
 
-export interface TurnChoice {
-  id: TurnId;
-  index: number;
-  /** `null` for a turn that has not been analysed yet. */
-  title: string | null;
-  /** Headlines that are errors or warnings. */
-  faults: number;
-  live: boolean;
-}
-
 export type BandKind = 'reasoning' | 'answer' | 'marker' | 'call' | 'argument' | 'mended';
 
 export interface FlowRow {

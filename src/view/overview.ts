@@ -3,12 +3,10 @@ import { capitalised } from '../base/quote';
 import { BAD_OUTCOMES } from '../turn/summary';
 import type { AnalysedTurn } from '../turn/types';
 import { SERVER_NAMES, type EndRecord, type ServerRecord } from '../trace/records';
-import type { TurnChoice, TurnOverview } from './model';
+import type { TurnOverview } from './model';
 import type { SurpriseProfile } from './surprise';
 import { GRAMMAR_ORIGINS } from './texts';
 import { goesByWords } from './words';
-import type { TurnSource } from './turn-source';
-import { isHeadlineFault } from './faults';
 import { describeGuard } from './guard';
 
 const MAX_FINDINGS = 500;
@@ -79,17 +77,5 @@ export function describeTurn(turn: AnalysedTurn, flowRows: number, surprise: Sur
     textLength: turn.text.length,
     byWords: goesByWords(turn),
     guard: describeGuard(turn),
-  };
-}
-
-export function describeChoice(source: TurnSource, index: number): TurnChoice {
-  const summary = source.summary(index);
-  const faults = summary?.findings.filter(isHeadlineFault);
-  return {
-    id: source.idOf(index),
-    index,
-    title: summary?.title ?? null,
-    faults: faults?.length ?? 0,
-    live: summary?.live ?? false,
   };
 }

@@ -32,7 +32,8 @@ const longText = {
 export const QUERIES = {
   /** A `turn` of `null`, or one that is gone, gives the newest. */
   overview: v.object({ turn: v.nullable(turn), columns }),
-  turns: v.object(page),
+  /** The ID of a turn. */
+  turnAt: v.object({ index: count }),
   /** `null` for a turn that stands alone. It grows as turns are read in the background. */
   story: v.object({}),
   /** What each of a turn's calls gave. */
@@ -72,7 +73,7 @@ export const QUERIES = {
 
 export type QueryName = keyof typeof QUERIES;
 export type Ask<Name extends QueryName> = v.InferOutput<(typeof QUERIES)[Name]>;
-export type Page = Ask<'turns'>;
+export type Page = Pick<Ask<'table'>, 'first' | 'count'>;
 
 export const TO_SESSION = v.variant('type', [
   v.object({ type: v.picklist(['ready', 'revealed']) }),
@@ -86,11 +87,16 @@ export const TO_SESSION = v.variant('type', [
 
 const type = v.literal('command');
 
+/** What can be done to a capture's turn on the disk. They are also the names of the editor's commands. */
+const STORAGE_COMMANDS = ['keepTurn', 'unkeepTurn', 'saveTurn', 'reveal', 'deleteTurn'] as const;
+export type StorageCommand = (typeof STORAGE_COMMANDS)[number];
+
 /** What only the host can do. */
 export const HOST_COMMAND = v.variant('command', [
   v.object({ type, command: v.picklist(['copy', 'inform']), text }),
   v.object({ type, command: v.literal('act'), turn, action: ACTION_SCHEMA }),
   v.object({ type, command: v.literal('choose'), choice: CHOICE_SCHEMA }),
+  v.object({ type, command: v.picklist(STORAGE_COMMANDS), turn }),
   // An empty capture's next steps. They are also the names of the editor's commands.
   v.object({ type, command: v.picklist(['copyAgentRecipe', 'doctor']) }),
 ]);

@@ -6,7 +6,7 @@ import type { Spot } from './model';
 import { spotAt, stepFrom, type Direction } from './playback';
 import type { Wanted } from './search-syntax';
 import { compareSpots } from './places';
-import type { TurnSource } from './turn-source';
+import { readableResults, type TurnSource } from './turn-source';
 import { isHeadlineFault } from './faults';
 
 const SLICE_MS = 12;
@@ -18,6 +18,8 @@ export interface Hit {
   to: Spot;
   /** A finding's message, or a call's tool. */
   label?: string;
+  /** It lies in the result of this call, and so stands after the turn's last character. */
+  result?: number;
 }
 
 export interface Seek {
@@ -81,11 +83,24 @@ function findingHits(turn: AnalysedTurn): Hit[] {
   return hits.sort((a, b) => compareSpots(a.from, b.from));
 }
 
+/** One for each result that holds the text. */
+function resultHits({ text, tokens }: AnalysedTurn, results: (string | null)[], wanted: string): Hit[] {
+  return results.flatMap((output, result) => {
+    if (output === null || rangesOf(output, wanted).length === 0) return [];
+    const from = { token: tokens.count > 0 ? tokens.count - 1 : null, offset: text.length + result };
+    return { from, to: from, result };
+  });
+}
+
 /** In the order of the turn. */
-export function hitsIn(turn: AnalysedTurn, wanted: Wanted): Hit[] {
+export function hitsIn(source: TurnSource, index: number, wanted: Wanted): Hit[] {
+  const turn = source.turn(index);
   switch (wanted.kind) {
     case 'text':
-      return rangesOf(turn.text, wanted.text).map((range) => hitOver(turn, range));
+      return [
+        ...rangesOf(turn.text, wanted.text).map((range) => hitOver(turn, range)),
+        ...resultHits(turn, readableResults(source, index), wanted.text),
+      ];
     case 'token': {
       const spot = { token: wanted.index, offset: null };
       return wanted.index < turn.tokens.count ? [{ from: spot, to: spot }] : [];
@@ -107,13 +122,11 @@ export function hitsIn(turn: AnalysedTurn, wanted: Wanted): Hit[] {
 function hitsAt(source: TurnSource, index: number, wanted: Wanted): Hit[] | null {
   const summary = wanted.kind === 'finding' ? source.summary(index) : null;
   if (summary && !summary.live && !summary.findings.some(isHeadlineFault)) return [];
-  let turn: AnalysedTurn;
   try {
-    turn = source.turn(index);
+    return hitsIn(source, index, wanted);
   } catch {
     return null;
   }
-  return hitsIn(turn, wanted);
 }
 
 /** The number of hits in each turn from `first` on, for at least one turn if there is any. */
@@ -142,8 +155,8 @@ export function seekHit(source: TurnSource, wanted: Wanted, seek: Seek): Sought 
   return { hit: null, resume: null };
 }
 
-export function hitsNear(turn: AnalysedTurn, wanted: Wanted, near: Spot | null): TurnHits {
-  const all = hitsIn(turn, wanted);
+export function hitsNear(source: TurnSource, index: number, wanted: Wanted, near: Spot | null): TurnHits {
+  const all = hitsIn(source, index, wanted);
   const nearest = near ? lastWhere(all, ({ from }) => compareSpots(from, near) <= 0) : 0;
   const skipped = Math.max(0, Math.min(nearest - MARKED_HITS / 2, all.length - MARKED_HITS));
   return { total: all.length, skipped, hits: all.slice(skipped, skipped + MARKED_HITS) };

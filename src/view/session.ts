@@ -4,7 +4,7 @@ import { errorMessage, Failure } from '../base/failure';
 import { decode, decodeOrFail } from '../base/decode';
 import { excerptOf } from './excerpt';
 import { listExperiments } from './experiments';
-import { describeChoice, describeTurn, readingLabel } from './overview';
+import { describeTurn, readingLabel } from './overview';
 import { FlowLayout } from './flow-layout';
 import type { Overview, TextName, TextOutline } from './model';
 import { withPaintedFindings } from './painted';
@@ -18,7 +18,7 @@ import { SurpriseProfile } from './surprise';
 import { standsOut } from './text-rows';
 import { describeGrammarInfo, marksOf, textOf } from './texts';
 import { inspect, tableRows } from './tokens';
-import { indexOfTurn, TURN_GONE, type TurnId, type TurnSource } from './turn-source';
+import { indexOfTurn, readableResults, TURN_GONE, type TurnId, type TurnSource } from './turn-source';
 
 export type Answer<Name extends QueryName> = ReturnType<TimelineSession['answers'][Name]>;
 type Answerers = { [Name in QueryName]: (ask: Ask<Name>) => unknown };
@@ -54,12 +54,9 @@ export class TimelineSession {
 
   readonly answers = {
     overview: (ask) => this.overview(ask),
-    turns: ({ first, count }) => {
-      const length = Math.max(0, Math.min(count, this.source.turnCount - first));
-      return Array.from({ length }, (_, row) => describeChoice(this.source, first + row));
-    },
+    turnAt: ({ index }) => this.idAt(index),
     story: () => this.source.story?.() ?? null,
-    results: ({ turn }) => this.source.results?.(this.indexOf(turn)) ?? [],
+    results: ({ turn }) => readableResults(this.source, this.indexOf(turn)),
     neighbour: ({ turn, direction }) => this.idAt(this.indexOf(turn) + direction),
     flow: ({ turn, columns, first, count }) => this.flow(turn, columns).rows(first, count),
     table: ({ turn, first, count }) => tableRows(withPaintedFindings(this.turn(turn)), first, count),
@@ -81,7 +78,7 @@ export class TimelineSession {
     beats: ({ turn, after, count }) => beatsAfter(this.turn(turn), after, count),
     seek: (ask) => this.seek(ask),
     countHits: ({ search, first }) => countHits(this.source, wanted(search), first),
-    hits: ({ turn, search, near }) => hitsNear(this.turn(turn), wanted(search), near),
+    hits: ({ turn, search, near }) => hitsNear(this.source, this.indexOf(turn), wanted(search), near),
     excerpt: ({ turn, from, to, form }) => excerptOf(this.turn(turn), [from, to], form),
   } satisfies Answerers;
 

@@ -53,7 +53,10 @@ function packTurn(source: TurnSource, index: number, pool: TextPool): PackedTurn
         calls: turn.calls.map((call) => ({
           ...call,
           arguments: {},
-          values: call.values.map((value) => ({ ...value, text: '', escapes: [] })),
+          // The guard's line sets a value beside what it became.
+          values: turn.guard
+            ? call.values
+            : call.values.map((value) => ({ ...value, text: '', escapes: [] })),
         })),
       },
       delivery: turn.delivery(),

@@ -6,12 +6,14 @@ import type { Story, StoryCall, StoryFault, StoryTurn } from './model';
 export type RowMark = 'error' | 'warning' | 'shield' | 'check' | 'live' | 'dash';
 
 export interface StoryRow {
+  /** It stays the same while rows come and go around it. */
+  key: string;
   kind: 'asked' | 'step' | 'result' | 'fault' | 'aside' | 'fold';
   turn: StoryTurn;
   /** How many subagents deep it is. */
   depth: number;
   text: string;
-  /** Stands before the text: a tool's name, or a label. */
+  /** The tool's name, for a call. */
   name?: string;
   tag?: string;
   mark?: RowMark;
@@ -19,6 +21,8 @@ export interface StoryRow {
   hint?: string;
   /** For a call and its result: `null` where the agent does not say. */
   failed?: boolean | null;
+  /** It is its turn's first step, which has the turn's number. */
+  leads?: boolean;
   /** It is the first row of a conversation. */
   opens?: boolean;
   /** Where a click goes: to the fault's token, or else to the call. */
@@ -33,7 +37,7 @@ export interface StoryFilter {
   showsSide: boolean;
 }
 
-type Row = Omit<StoryRow, 'turn' | 'depth'>;
+type Row = Omit<StoryRow, 'key' | 'turn' | 'depth'>;
 
 export function seconds(milliseconds: number): string {
   if (milliseconds < 100) return '<0.1 s';
@@ -41,11 +45,18 @@ export function seconds(milliseconds: number): string {
   return `${(milliseconds / 60_000).toFixed(1)} min`;
 }
 
+/** A prompt that took less to read gets no row, since nearly every turn would have one. */
+const SLOW_PROMPT_MS = 1000;
 const COMPACT = new Intl.NumberFormat('en', { notation: 'compact' });
 
+/** A reply that is empty because the user refused its call is not the model's failure. */
+function badOutcome({ outcome, refused }: StoryTurn): string | undefined {
+  return outcome === null || refused.length > 0 ? undefined : BAD_OUTCOMES[outcome];
+}
+
 /** A turn that came to no call and no answer is a fault of the run, whether or not a rule has a word for it. */
-export function isFaulty({ faults, outcome }: StoryTurn): boolean {
-  return faults.length > 0 || (outcome !== null && outcome in BAD_OUTCOMES);
+export function isFaulty(turn: StoryTurn): boolean {
+  return turn.faults.length > 0 || badOutcome(turn) !== undefined;
 }
 
 export function countFaults({ turns }: Story): number {
@@ -57,12 +68,12 @@ export function firstFaulty({ turns }: Story): StoryTurn | undefined {
   return turns.find((turn) => turn.side === null && isFaulty(turn)) ?? turns.find(isFaulty);
 }
 
-function markOf({ outcome }: StoryTurn, faults: StoryFault[], failed: boolean | null): RowMark {
+function markOf(turn: StoryTurn, faults: StoryFault[], failed: boolean | null): RowMark {
   const unmended = faults.filter(({ mended }) => !mended);
   if (unmended.some(({ severity }) => severity === 'error')) return 'error';
-  if (unmended.length > 0 || (outcome !== null && outcome in BAD_OUTCOMES)) return 'warning';
+  if (unmended.length > 0 || badOutcome(turn) !== undefined) return 'warning';
   if (faults.length > 0) return 'shield';
-  if (outcome === null) return 'live';
+  if (turn.outcome === null) return 'live';
   return failed ? 'dash' : 'check';
 }
 
@@ -82,18 +93,24 @@ function faultRow(fault: StoryFault): Row {
   return { kind: 'fault', text: fault.message, fault, ...(fault.mended && { tag: 'mended' }) };
 }
 
-function cacheRow({ prompt, reused, milliseconds }: NonNullable<StoryTurn['cache']>): Row {
+export function cacheHint({ prompt, reused, milliseconds }: NonNullable<StoryTurn['cache']>): string {
+  const time = milliseconds === null ? '' : ` in ${seconds(milliseconds)}`;
+  return `The server reused ${plural(reused, 'token')} of the prompt from its cache, and read ${formatCount(Math.max(0, prompt - reused))}${time}.`;
+}
+
+function cacheRow(cache: NonNullable<StoryTurn['cache']>): Row {
+  const { prompt, reused, milliseconds } = cache;
   const read = Math.max(0, prompt - reused);
   const time = milliseconds === null ? '' : ` in ${seconds(milliseconds)}`;
   return {
     kind: 'aside',
     text: `prompt: ${COMPACT.format(reused)} reused, ${COMPACT.format(read)} read${read > 0 && (milliseconds ?? 0) >= 100 ? time : ''}`,
-    hint: `The server reused ${plural(reused, 'token')} of the prompt from its cache, and read ${formatCount(read)}${time}.`,
+    hint: cacheHint(cache),
   };
 }
 
 function stepRows(turn: StoryTurn): Row[] {
-  const { calls, faults, outcome, answer } = turn;
+  const { calls, refused, faults, outcome, answer } = turn;
   const ofTurn = faults.filter(({ call }) => call === null || call >= calls.length);
   const rows = calls.flatMap((told, call): Row[] => {
     const { name, argument, result, failed } = told;
@@ -124,24 +141,30 @@ function stepRows(turn: StoryTurn): Row[] {
           ];
     return [step, ...gave, ...own.map(faultRow)];
   });
-  if (calls.length === 0) {
+  for (const { name, argument } of refused)
+    rows.push({ kind: 'step', name, text: argument, tag: 'refused', mark: 'shield', fault: ofTurn[0] });
+  if (rows.length === 0) {
     const text = answer || (outcome === null ? 'Running…' : 'No answer');
     rows.push({ kind: 'step', text, mark: markOf(turn, ofTurn, false) });
   }
-  return [...rows, ...ofTurn.map(faultRow)];
+  // A refusal is no mend.
+  return [
+    ...rows,
+    ...ofTurn.map((fault) => ({ ...faultRow(fault), ...(refused.length > 0 && { tag: undefined }) })),
+  ];
 }
 
-export function rowsOfTurn(turn: StoryTurn, faultsOnly = false): Row[] {
+export function rowsOfTurn(turn: StoryTurn, showsCache = true): Row[] {
   const rows: Row[] = [];
   const startsSubagent = turn.spawnedBy !== null && !turn.isRetry;
   if (turn.isCompacted) rows.push({ kind: 'aside', text: 'The history was compacted' });
   if (startsSubagent) rows.push({ kind: 'asked', tag: 'subagent', text: turn.asked ?? '' });
   else if (turn.asked !== null && turn.side === null) rows.push({ kind: 'asked', text: turn.asked });
   const [first, ...rest] = stepRows(turn);
-  const tags = [turn.side, turn.isRetry && 'retry', turn.outcome && BAD_OUTCOMES[turn.outcome]];
+  const tags = [turn.side, turn.isRetry && 'retry', badOutcome(turn), first?.tag];
   const time = turn.milliseconds === null ? undefined : seconds(turn.milliseconds);
-  if (first) rows.push({ ...first, tag: tags.filter(Boolean).join(', '), time }, ...rest);
-  if (turn.cache && !faultsOnly) rows.push(cacheRow(turn.cache));
+  if (first) rows.push({ ...first, tag: tags.filter(Boolean).join(', '), time, leads: true }, ...rest);
+  if (turn.cache && showsCache) rows.push(cacheRow(turn.cache));
   return rows;
 }
 
@@ -161,9 +184,14 @@ export function storyRows({ turns }: Story, filter: StoryFilter): StoryRow[] {
 
   const rows: StoryRow[] = [];
   const isWanted = (turn: StoryTurn): boolean =>
-    group !== null ? turn.faults.some((fault) => fault.group === group) : !faultsOnly || isFaulty(turn);
+    group !== null
+      ? turn.faults.some((fault) => fault.group === group)
+      : !faultsOnly || isFaulty(turn) || turn.calls.some(({ failed }) => failed);
   function addTurn(turn: StoryTurn, depth: number): void {
-    if (isWanted(turn)) for (const row of rowsOfTurn(turn, faultsOnly)) rows.push({ ...row, turn, depth });
+    if (!isWanted(turn)) return;
+    const showsCache = !faultsOnly && (turn.cache?.milliseconds ?? 0) >= SLOW_PROMPT_MS;
+    for (const [nth, row] of rowsOfTurn(turn, showsCache).entries())
+      rows.push({ ...row, key: `${turn.id} ${nth}`, turn, depth });
   }
   function addConversation(id: string, depth: number): void {
     const [members = [], start] = [conversations.get(id), rows.length];
@@ -182,7 +210,7 @@ export function storyRows({ turns }: Story, filter: StoryFilter): StoryRow[] {
     const faulty = side.filter(isFaulty).length;
     const text = plural(side.length, 'side request') + (faulty > 0 ? `, ${faulty} with a fault` : '');
     const hint = 'Requests beside the conversation, such as for a title';
-    rows.push({ kind: 'fold', turn: side[0], depth: 0, text, hint, opens: true });
+    rows.push({ key: 'fold', kind: 'fold', turn: side[0], depth: 0, text, hint, opens: true });
   }
   if (showsSide || faultsOnly) for (const turn of side) addTurn(turn, 0);
   return rows;

@@ -1,4 +1,5 @@
 import { isFailure } from '../base/failure';
+import { readableOutput } from '../conversation/readable';
 import type { Story } from '../conversation/story';
 import type { AnalysedTurn, TurnSummary, Finding } from '../turn/types';
 import { isFault } from '../turn/summary';
@@ -26,6 +27,11 @@ export interface TurnSource {
 }
 
 export const TURN_GONE = 'That turn is no longer there.';
+
+/** What each of a turn's calls gave, as it is shown and searched. */
+export function readableResults(source: TurnSource, index: number): (string | null)[] {
+  return (source.results?.(index) ?? []).map((text) => text && readableOutput(text));
+}
 
 /** -1 for a turn that is not there. `guess` is tried first. */
 export function indexOfTurn(source: TurnSource, id: TurnId, guess = 0): number {

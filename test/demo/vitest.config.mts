@@ -1,5 +1,10 @@
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
-  test: { include: ['test/demo/record.ts'], setupFiles: ['test/support/setup.ts'], testTimeout: 120_000 },
+  test: {
+    include: ['test/demo/record.ts', 'test/demo/pictures.ts'],
+    setupFiles: ['test/support/setup.ts'],
+    testTimeout: 600_000,
+    hookTimeout: 600_000,
+  },
 });

@@ -63,8 +63,7 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'asking a stock server a
     await editor.showSideBar();
     await editor.status.click();
     await expect(editor.timeline.findings).toContainText(/withheld \d+ tokens.*uses its cache/);
-    await expect(editor.row('stray')).not.toContainText('`');
-    await editor.timeline.flow.getByText('not sent').first().click();
+    await editor.timeline.gaps.first().click();
     await expect(editor.timeline.inspector).toContainText('did not send their tokens');
     await editor.screenshot('gap');
 
@@ -82,13 +81,13 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'asking a stock server a
     await expect(button('Recover tokens')).toBeEnabled();
     relay.stall(null);
     await agent;
-    await expect(editor.timeline.flow).toContainText('not sent');
+    await expect(editor.timeline.gaps.first()).toBeVisible();
   });
 
   test('recovery fills every gap of the turn', async () => {
     await editor.runCommand('Tokenscope: Recover Withheld Tokens');
     await expect(task()).toContainText(/Recovered/i);
-    await expect(editor.timeline.flow).not.toContainText('not sent');
+    await expect(editor.timeline.gaps).toHaveCount(0);
     await expect(editor.timeline.header).toContainText('29 tokens');
     await expect(editor.timeline.inspector).toContainText('recovered');
     await editor.screenshot('recovered');
@@ -154,7 +153,7 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'asking a stock server a
     await editor.answer('request.json');
     await expect(editor.timeline.turn).toHaveValue('2');
     await expect(editor.timeline.header).toContainText(/Ended\s*29 tokens/);
-    await expect(editor.timeline.flow).not.toContainText('not sent');
+    await expect(editor.timeline.gaps).toHaveCount(0);
   });
 
   test('with the setting on, an agent’s turn is recovered with no click', async () => {
@@ -165,6 +164,6 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'asking a stock server a
     await expect(editor.timeline.body).toContainText('No turns yet');
     await runAgent(editor.address);
     await expect(editor.timeline.header).toContainText(/Ended\s*29 tokens/);
-    await expect(editor.timeline.flow).not.toContainText('not sent');
+    await expect(editor.timeline.gaps).toHaveCount(0);
   });
 });

@@ -63,8 +63,7 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'the guard', () => {
     await expect(editor.timeline.run.getByRole('img', { name: 'mended' }).first()).toBeVisible();
     await expect(button('Prove it')).toBeEnabled();
     await expect(button('Export report')).toBeEnabled();
-    await editor.showSideBar();
-    await expect(editor.row(/^2\. /)).toContainText('mended');
+    await expect(editor.timeline.turnRow(2)).toContainText('git checkout -f');
     await editor.screenshot('guard-mended');
     await button('Attempts').click();
     await expect(line()).toContainText(/go on from the fault, for \d+ tokens/);
@@ -90,6 +89,11 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'the guard', () => {
       await expect(editor.timeline.inspector).toContainText('Token #20');
       await expect(button('Prove it')).toBeDisabled();
       await editor.screenshot('guard-breakpoint');
+      // As in half a window.
+      await editor.page.setViewportSize({ width: 900, height: 768 });
+      await expect(editor.timeline.inspector.getByRole('row').last()).toBeInViewport({ ratio: 1 });
+      await editor.screenshot('guard-breakpoint-narrow');
+      await editor.page.setViewportSize({ width: 1366, height: 768 });
       await button('Take the mend').click();
     });
     expect(got).toEqual(MENDED);
@@ -102,6 +106,7 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'the guard', () => {
     await editor.screenshot('guard-released');
     expect(await deciding(() => button('Refuse').click())).toEqual([]);
     await expect(line()).toContainText('no call');
+    await expect(editor.timeline.run.locator('.story-step').last()).toContainText('refused.git checkout -f');
     const candidate = editor.timeline.inspector.getByRole('row').filter({ hasText: '"l' });
     expect(await deciding(() => candidate.click())).toEqual(['ls']);
     const typed = await deciding(async () => {

@@ -1,7 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { beforeAll, test } from 'vitest';
-import { ROOT } from '../../scripts/paths';
 import { AGENTS } from '../../src/app/agent-recipes';
 import { recipeCommand, recipeTarget } from '../../src/app/recipe-commands';
 import { proxyStatus } from '../../src/proxy/control/client';
@@ -93,16 +91,8 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'watching an agent on a 
       /Rule \S*command-kv.* masked/,
     );
     await expect(editor.status).toContainText(/\d tok\/s · +1 finding/);
-    await expect(editor.row('stray')).toBeVisible();
-
-    if (process.env.TOKENSCOPE_SCREENSHOTS === '1') {
-      await editor.page.setViewportSize({ width: 1640, height: 720 });
-      await editor.page.mouse.move(0, 0);
-      await expect(editor.page.locator('.statusbar')).not.toContainText('Copied');
-      await expect(editor.status).toBeInViewport();
-      await editor.page.screenshot({ path: join(ROOT, 'media', 'screenshots', 'timeline.png') });
-      await editor.page.setViewportSize({ width: 1440, height: 900 });
-    }
+    await expect(editor.timeline.turnRow(1)).toContainText('.git checkout -f');
+    await expect(editor.row('recording · 1 turn')).toBeVisible();
   });
 
   test('a hidden timeline comes back on the newest turn', async () => {
@@ -115,9 +105,10 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'watching an agent on a 
     await expect(editor.timeline.stray).toHaveText('.');
   });
 
-  test('a finding in the side bar opens its place, even in a closed timeline', async () => {
+  test('a capture in the side bar opens its run, whose rows lead to their faults', async () => {
     await editor.closeEditors();
-    await editor.row('stray').last().click();
+    await editor.row('2 turns').click();
+    await editor.timeline.turnRow(1).click();
     await expect(editor.timeline.turn).toHaveValue('0');
     await expect(editor.timeline.inspector).toContainText('masked');
   });
@@ -158,4 +149,15 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'watching an agent on a 
   storageSteps(() => ({ editor, server: relay.url }));
   runSteps(() => ({ editor, relay }));
   gaugeSteps(() => ({ editor, relay }));
+
+  test('a turn whose proxy is killed is soon shown as cut', async () => {
+    await editor.runCommand('Tokenscope: Show Timeline');
+    relay.hold();
+    const agent = runAgent(editor.address).catch(() => undefined);
+    relay.release(3);
+    await expect(editor.timeline.header).toContainText('Live');
+    process.kill((await proxyStatus(editor.port))!.pid, 'SIGKILL');
+    await agent;
+    await expect(editor.timeline.header.locator('.status')).toHaveClass(/cut/);
+  });
 });

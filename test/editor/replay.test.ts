@@ -53,7 +53,7 @@ describeWith(['code-server', 'chromium'], 'opening transcripts with no server', 
     await expect(editor.timeline.stray).toHaveText('.');
     await expect(editor.timeline.findings).toContainText('Cause: grammar');
     await expect(editor.timeline.header).toContainText(/scripted model/i);
-    await expect(editor.timeline.run).toContainText('4 turns · 1 fault');
+    await expect(editor.timeline.run).toContainText('4 turns · 2 faults');
     await expect(editor.timeline.turn).toHaveValue('1');
     await expect(editor.toast('')).toHaveCount(0);
     await editor.screenshot('demo');
@@ -126,7 +126,7 @@ describeWith(['code-server', 'chromium'], 'opening transcripts with no server', 
 
   describe("the user's choices", () => {
     const button = (name: string) => editor.timeline.findings.getByRole('button', { name }).first();
-    const finding = () => editor.row('stray');
+    const finding = () => editor.timeline.stray;
 
     beforeAll(async () => {
       await editor.closeEditors();
@@ -139,17 +139,15 @@ describeWith(['code-server', 'chromium'], 'opening transcripts with no server', 
       await editor.page.getByRole('tab', { name: 'Explorer' }).click();
       await editor.showSideBar();
       await editor.row(/^saved1 turn/).click();
-      await finding().click();
     });
 
-    test('a dismissed finding leaves the timeline and the side bar, and Undo brings it back', async () => {
+    test('a dismissed finding leaves the timeline, and Undo brings it back', async () => {
       await button('Evidence').click();
       await button('Dismiss for this tool and argument').click();
       await expect(editor.timeline.findings).toContainText('No errors or warnings');
       await expect(finding()).toHaveCount(0);
       await editor.toast('is dismissed').getByRole('button', { name: 'Undo' }).click();
-      await expect(editor.timeline.stray).toHaveText('.');
-      await expect(finding()).toBeVisible();
+      await expect(finding()).toHaveText('.');
     });
 
     test('a rule that is off can be switched on from the timeline', async () => {
@@ -175,7 +173,7 @@ describeWith(['code-server', 'chromium'], 'opening transcripts with no server', 
     });
   });
 
-  test('a capture of 1,000 turns lists its newest first, and opens at the one that is clicked', async () => {
+  test('a capture of 1,000 turns opens from the side bar, and goes to the turn that is clicked', async () => {
     const [capture, text] = [join(editor.captures, 'long-day'), trace()];
     mkdirSync(capture);
     for (let turn = 1000; turn < 2000; turn++) writeFileSync(join(capture, `${turn}.tokens.jsonl`), text);
@@ -183,7 +181,7 @@ describeWith(['code-server', 'chromium'], 'opening transcripts with no server', 
     await editor.page.getByRole('tab', { name: 'Explorer' }).click();
     await editor.showSideBar();
     await editor.row('long-day').click();
-    await editor.row('998. execute_command').click();
+    await editor.timeline.turnRow(998).click();
     await expect(editor.timeline.turn).toHaveValue('997');
     await expect(editor.timeline.stray).toHaveText('.');
   });

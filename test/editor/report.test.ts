@@ -277,12 +277,11 @@ describeWith(['code-server', 'chromium', 'llama-7423', 'llama-9222'], 'exporting
     expect(editor.settings()).not.toHaveProperty(['tokenscope.dismissedFindings']);
   });
 
-  test('the side bar exports to a new zip, and a bad pattern in the settings writes none', async () => {
+  test('a second export makes a new zip, and a bad pattern in the settings writes none', async () => {
     const earlier = readdirSync(reports).length;
     await editor.showSideBar();
-    await editor.row('again.tokens.jsonl').locator('.monaco-tl-twistie').click();
-    await editor.row('stray').first().hover();
-    await editor.row('stray').first().getByRole('button', { name: 'Export Report' }).click();
+    await editor.row('again.tokens.jsonl').click();
+    await editor.timeline.header.getByRole('button', { name: 'Export report' }).click();
     await expect(status()).toContainText('The zip is written');
     expect(readdirSync(reports)).toHaveLength(earlier + 1);
     await editor.runCommand('View: Close Editor');

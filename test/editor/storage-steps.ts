@@ -29,7 +29,6 @@ export function storageSteps(sitting: () => { editor: Workbench; server: string 
     await expect.poll(() => turnsIn(folder).map((name) => name.endsWith('.gz'))).toEqual([true, true, true]);
     await editor.timeline.turn.selectOption('0');
     await expect(editor.timeline.stray).toHaveText('.');
-    await editor.row('3 turns').click();
   });
 
   test('while recording is paused the agent is served, and nothing is written', async () => {
@@ -64,11 +63,13 @@ export function storageSteps(sitting: () => { editor: Workbench; server: string 
     const { editor } = sitting();
     const { out } = await live();
     const file = join(out, turnsIn(out)[0]!);
-    await choose(/^1\. /, 'Keep Turn');
-    await expect(editor.row('★ 1.')).toBeVisible();
+    const star = editor.timeline.run.getByRole('button', { name: 'Keep turn 1', pressed: true });
+    await editor.chooseForTurn(1, 'Keep Turn');
+    await expect(star).toBeVisible();
     expect(isKept(file)).toBe(true);
-    await choose('★ 1.', 'Unkeep Turn');
-    await expect(editor.row('★')).toHaveCount(0);
+    await editor.screenshot('kept');
+    await star.click();
+    await expect(star).toHaveCount(0);
 
     await editor.closeEditors();
     await editor.openFile(file);
@@ -77,10 +78,12 @@ export function storageSteps(sitting: () => { editor: Workbench; server: string 
     await expect(editor.page.locator('.tab')).toHaveText([/\.gz/]);
     await expect(editor.timeline.stray).toHaveText('.');
     await editor.runCommand('Tokenscope: Export Report');
-    await expect(editor.row('★ 1.')).toBeVisible();
+    await expect(editor.webview().getByRole('status')).toContainText(/zip|reproduced/);
     await editor.closeEditors();
+    await editor.row('recording').click();
+    await expect(star).toBeVisible();
 
-    await choose('★ 1.', 'Save Turn As…');
+    await editor.chooseInMore('Save turn as…');
     await editor.prompt('Save the whole turn');
     await editor.page.keyboard.press('Enter');
     await expect.poll(() => existsSync(join(editor.folder, 'turn.tokens.jsonl'))).toBe(true);
@@ -100,10 +103,8 @@ export function storageSteps(sitting: () => { editor: Workbench; server: string 
     await choose('recording', 'Compact Capture');
     await expect(editor.toast(/Compacted [1-9]\d* of \d+ turns/)).toBeVisible();
     expect(readdirSync(join(out, 'shared-parts'))).not.toEqual([]);
-    await editor
-      .row(new RegExp(`^${before + 1}\\. `))
-      .first()
-      .click();
+    await editor.timeline.turnRow(before + 1).click();
+    await expect(editor.timeline.turn).toHaveValue(String(before));
     await expect(editor.timeline.stray).toHaveText('.');
     await editor.clearToasts();
     await editor.closeEditors();
@@ -185,25 +186,30 @@ export function storageSteps(sitting: () => { editor: Workbench; server: string 
     const { editor } = sitting();
     const { out } = await live();
     const old = captureIn(editor.captures);
+    await expect.poll(async () => (await live()).activeTurns).toBe(0);
     await editor.runCommand('Tokenscope: Delete All Captures…');
     await expect(dialog()).toContainText(/3 kept turns.*turn 1 of.*turn 2 of Jan/s);
     await editor.screenshot('delete-all');
     await dialog().getByRole('button', { name: 'Delete All but Kept' }).click();
     await expect.poll(() => [turnsIn(out).length, turnsIn(old).length]).toEqual([1, 2]);
 
-    await choose('★ 1.', 'Reveal on Disk');
+    // The side bar is told last, so the deletion is then over.
+    await editor.row('recording · 1 turn').click();
+    await editor.chooseForTurn(1, 'Reveal on Disk');
     await expect.poll(editor.clipboard).toBe(join(out, turnsIn(out)[0]!));
-    await choose('★ 1.', 'Delete Turn');
+    await editor.chooseForTurn(1, 'Delete Turn');
     await expect(dialog()).toContainText('It is a kept turn');
     await dialog().getByRole('button', { name: 'Cancel' }).click();
     expect(turnsIn(out)).toHaveLength(1);
-    await choose('★ 1.', 'Delete Turn');
+    await editor.timeline.turnRow(1).hover();
+    await editor.timeline.run.getByRole('button', { name: 'Delete turn 1' }).click();
     await dialog().getByRole('button', { name: 'Delete' }).click();
     await expect.poll(() => readdirSync(out)).toEqual([]);
 
     writeFileSync(join(old, 'notes.txt'), 'Mine.');
+    await expect(editor.row('recording · 0 turns')).toBeVisible();
+    await editor.closeEditors();
     await editor.row('localhost:8080').click();
-    await editor.row('★ 2.').click();
     await expect(editor.timeline.stray).toHaveText('.');
     await choose('localhost:8080', 'Delete Capture');
     await dialog().getByRole('button', { name: 'Delete' }).click();

@@ -23,10 +23,10 @@ export function turnSteps(sitting: () => { editor: Workbench; server: string }):
     await editor.page.getByRole('tab', { name: 'Explorer' }).click();
     await editor.showSideBar();
     await editor.row('4 turns').click();
-    await editor.row(/^2\. /).click();
+    await editor.timeline.turnRow(2).click();
     await expect(editor.timeline.turn).toHaveValue('1');
 
-    await editor.chooseInMenu(/^1\. /, 'Delete Turn');
+    await editor.chooseForTurn(1, 'Delete Turn');
     await editor.page.locator('.monaco-dialog-box').getByRole('button', { name: 'Delete' }).click();
     await expect.poll(() => existsSync(first!)).toBe(false);
     await expect(editor.timeline.turn.locator('option')).toHaveCount(3);
@@ -38,6 +38,20 @@ export function turnSteps(sitting: () => { editor: Workbench; server: string }):
     await expect(preview.getByRole('region', { name: 'Issue text' })).toContainText(
       '3 of 3 calls in this capture',
     );
+    await editor.closeEditors();
+  });
+
+  test("Compare with… offers the capture's other turns, and never the turn itself", async () => {
+    const { editor } = sitting();
+    await editor.row('3 turns').click();
+    await editor.timeline.turnRow(3).click();
+    await expect(editor.timeline.turn).toHaveValue('2');
+    await editor.chooseInMore('Compare with…');
+    await editor.prompt('Compare with');
+    const choices = editor.page.locator('.quick-input-list .monaco-list-row');
+    await expect(choices).toHaveText([/Turn 2/, /Turn 1/, /Another transcript/]);
+    await editor.answer('Turn 1');
+    await expect(editor.page.locator('.tab.active')).toContainText('Turns 3 ↔ 1');
     await editor.closeEditors();
   });
 

@@ -5,6 +5,7 @@ import { beforeAll, test } from 'vitest';
 import { ROOT } from '../../scripts/paths';
 import { fixture } from '../support/files';
 import { describeWith } from '../support/programs';
+import { calling, result, user } from '../support/runs';
 import { expect, startWorkbench, type Workbench } from './workbench';
 
 const trace = () => readFileSync(join(ROOT, 'media', 'demo', 'dot-prefix.tokens.jsonl'), 'utf8');
@@ -39,6 +40,8 @@ describeWith(['code-server', 'chromium'], 'the ways into a saved transcript', ()
         'issue.md': `${dump().replace('checkout', 'status')}Up to here.\n`,
         'packed.tokens.jsonl.gz': gzipSync(trace()),
         'from-gpu/1.tokens.jsonl': trace(),
+        '5f3a.json': JSON.stringify([user('Fix the cart'), calling(['a', 'ls']), result('a', 'cart.py')]),
+        'browser.har': '',
         'sources/main.c': 'int main() {}\n',
       },
     });
@@ -117,6 +120,13 @@ describeWith(['code-server', 'chromium'], 'the ways into a saved transcript', ()
     await expect(editor.timeline.turn).toHaveValue('1');
   });
 
+  test('the explorer offers to open a .har and a saved conversation', async () => {
+    await openFromExplorer('browser.har');
+    await expect(editor.webview().getByRole('alert')).toContainText('Cannot read browser.har. It is empty.');
+    await openFromExplorer('5f3a.json');
+    await expect(editor.webview().getByRole('region', { name: 'Results' })).toContainText('cart.py');
+  });
+
   test('there is a way back to the text, also of a compressed trace', async () => {
     await editor.openFile('packed.tokens.jsonl.gz');
     await editor.page.getByRole('button', { name: 'Show as Text' }).click();
@@ -130,16 +140,13 @@ describeWith(['code-server', 'chromium'], 'the ways into a saved transcript', ()
     await expect(editor.timeline.findings).toContainText('Cause: grammar');
   });
 
-  test('the side bar lists what was opened, and a turn of a file opens at its place', async () => {
+  test('the side bar lists what was opened, and a row opens its file', async () => {
     await editor.showSideBar();
     await expect(editor.row('Clipboard, ')).toBeVisible();
     await editor.row('server.log').click();
     await expect(tab()).toContainText('server.log');
-    await editor.runCommand('View: Close Editor');
-    await expect(tab()).not.toContainText('server.log');
-    await editor.row(/^1\. /).click();
-    await expect(tab()).toContainText('server.log');
-    await expect(editor.timeline.turn).toHaveValue('0');
+    await expect(editor.timeline.run).toContainText('2 turns');
+    await expect(editor.row('Fix the cart')).toContainText('5f3a.json');
     await editor.screenshot('recent');
 
     await editor.row('Clipboard, ').hover();

@@ -1,4 +1,4 @@
-import { expect as playwrightExpect, type Page } from '@playwright/test';
+import { expect as playwrightExpect, type Locator, type Page } from '@playwright/test';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import OpenAI from 'openai';
@@ -31,6 +31,21 @@ function parts(editor: Editor) {
   const view = editor.webview();
   const row = (text: string | RegExp) =>
     page.locator('.part.sidebar').getByRole('treeitem').filter({ hasText: text });
+  const run = view.getByRole('region', { name: 'Run', exact: true });
+  /** A turn's row in the run, by its number. */
+  const turnRow = (number: number) =>
+    run
+      .locator('.story-slot')
+      .filter({ has: view.locator('.story-number').getByText(String(number), { exact: true }) });
+  async function chooseFor(target: Locator, title: string) {
+    const entry = page.getByRole('menuitem', { name: title });
+    await expect(async () => {
+      await target.first().click({ button: 'right' });
+      // A menu ignores clicks for a moment after it opens.
+      await entry.click({ delay: 200, timeout: 2000 });
+      await expect(entry).toBeHidden({ timeout: 2000 });
+    }).toPass();
+  }
   const settingsFile = join(editor.userDataDir, 'Machine', 'settings.json');
   const settings = () => JSON.parse(readFileSync(settingsFile, 'utf8'));
   return {
@@ -41,7 +56,9 @@ function parts(editor: Editor) {
       stray: view.getByRole('listbox').locator('mark.stray'),
       /** With the header, which holds Export report. */
       findings: view.locator('.summary'),
-      run: view.getByRole('region', { name: 'Run', exact: true }),
+      run,
+      turnRow,
+      gaps: view.getByRole('option', { name: /tokens? withheld/ }),
       inspector: view.getByRole('complementary', { name: 'Inspector' }),
       turn: view.getByRole('combobox', { name: 'Turn' }),
     },
@@ -49,14 +66,12 @@ function parts(editor: Editor) {
     sideBar: page.locator('.part.sidebar'),
     toast: (text: string | RegExp) => toasts.filter({ hasText: text }).first(),
     row,
-    async chooseInMenu(rowText: string | RegExp, title: string) {
-      const entry = page.getByRole('menuitem', { name: title });
-      await expect(async () => {
-        await row(rowText).first().click({ button: 'right' });
-        // A menu ignores clicks for a moment after it opens.
-        await entry.click({ delay: 200, timeout: 2000 });
-        await expect(entry).toBeHidden({ timeout: 2000 });
-      }).toPass();
+    chooseInMenu: (rowText: string | RegExp, title: string) => chooseFor(row(rowText), title),
+    chooseForTurn: (number: number, title: string) => chooseFor(turnRow(number), title),
+    /** For the turn on show. */
+    async chooseInMore(title: string) {
+      await view.getByRole('button', { name: 'More actions' }).click();
+      await view.getByRole('menuitem', { name: title }).click();
     },
     settings,
     setSetting: (name: string, value: unknown) =>

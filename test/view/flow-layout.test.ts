@@ -34,7 +34,7 @@ const columns = fc.integer({ min: 16, max: 90 });
 describe('the rows of Flow', () => {
   it('gives each part of the reply its band, and keeps tokens whole', () => {
     const rows = rowsOf(turnOf(tokenRecords(KIMI_CALL)), 120).filter((row) => row.band !== 'marker');
-    expect(rows.map((row) => row.label)).toEqual(['reasoning', 'answer', 'call run', 'command', 'env']);
+    expect(rows.map((row) => row.label)).toEqual(['reasoning', 'answer', 'run', 'command', 'env']);
     expect(textOf(rows[3]!)).toBe('command":"ls -l", "');
     expect(rows[3]!.cells[2]!.runs).toMatchObject([
       { text: '"', kind: 'syntax' },
@@ -109,7 +109,7 @@ describe('the rows of Flow', () => {
     const at = (index: number): Token => ({ ...turn.tokens.at(index), gap, origin: 'withheld' });
     const rows = rowsOf({ ...turn, tokens: Object.assign(Object.create(turn.tokens), { at }) }, 40);
     const cells = rows.flatMap((row) => row.cells);
-    expect(rows.map((row) => row.label)).toEqual(expect.arrayContaining(['reasoning', 'call run', 'env']));
+    expect(rows.map((row) => row.label)).toEqual(expect.arrayContaining(['reasoning', 'run', 'env']));
     expect(rows.map(textOf).join('')).toBe(turn.text);
     expect(cells.filter((cell) => cell.leads)).toHaveLength(1);
     expect(cells.every((cell) => cell.inferred && cell.withheld === 27)).toBe(true);

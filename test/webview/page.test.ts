@@ -23,7 +23,10 @@ describeWith(['chromium'], 'the plain page', () => {
     await expect(inspector).toContainText('arguments › command › string');
     await expect(inspector.getByRole('row').first()).toHaveText('␣"97.0%masked');
     await expect(inspector.getByRole('group', { name: 'Masking rule' })).toContainText('::=');
-    await expect(page.getByRole('listbox')).toContainText(/\d+ not sent/);
+    // What the server withheld is marked, but no label cuts the call in pieces.
+    await expect(page.getByRole('option', { name: /\d+ tokens withheld/ }).first()).toBeVisible();
+    await expect(page.getByRole('listbox')).toContainText('<|tool_call_argument_begin|>{"');
+    await expect(page.getByRole('listbox')).not.toContainText('not sent');
     await page.locator('.disclosure').click();
     await expect(page.getByText('grammar from /slots')).toBeVisible();
   });
@@ -63,7 +66,7 @@ describeWith(['chromium'], 'the plain page', () => {
       title: markup,
     });
     await expect(page.getByRole('option')).toHaveText([
-      '</script><!--<img␣src=x>',
+      '</script><!--<img src=x>',
       'U+202E',
       'aU+200B',
       '→',

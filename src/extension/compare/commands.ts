@@ -6,7 +6,7 @@ import type { Connection } from '../connection/connection';
 import { pickModel, type Servers } from '../connection/servers';
 import { plainText } from '../plain-text';
 import { capturesRoot } from '../settings';
-import type { TurnRef } from '../../app/compare';
+import type { TurnChoice, TurnRef } from '../../app/compare';
 import { runJob } from '../../app/threads';
 import { choosePath } from '../opening/choose-path';
 import { withCancel } from '../progress';
@@ -19,11 +19,31 @@ export interface CompareSetup {
   onCaptureChange(): void;
 }
 
-/** From the timeline or the side bar. */
+/** From the timeline. */
 function givenTurn(argument: unknown): TurnRef | undefined {
   const fields = asObject(argument);
   const path = argument instanceof vscode.Uri ? argument.fsPath : asString(fields?.path);
-  return path === undefined ? undefined : { path, turn: asString(fields?.turn ?? asObject(fields?.row)?.id) };
+  return path === undefined ? undefined : { path, turn: asString(fields?.turn) };
+}
+
+const ANOTHER_TRANSCRIPT = { turn: undefined, label: '$(go-to-file) Another transcript…' };
+
+/** An item with no turn may be among `more`. */
+function pickTurn(
+  title: string,
+  turns: TurnChoice[],
+  ...more: (typeof ANOTHER_TRANSCRIPT)[]
+): Thenable<{ turn: string | undefined } | undefined> {
+  const items = turns.map(({ turn, label, detail }) => ({
+    turn,
+    label: plainText(label),
+    description: plainText(detail),
+  }));
+  return vscode.window.showQuickPick([...items, ...more], {
+    title,
+    matchOnDescription: true,
+    ignoreFocusOut: true,
+  });
 }
 
 export class CompareCommands {
@@ -36,7 +56,7 @@ export class CompareCommands {
 
   async compare(argument: unknown): Promise<void> {
     const a = await this.chooseTurn('Compare: the first turn', givenTurn(argument));
-    const b = a && (await this.chooseTurn('Compare with', undefined, a.path));
+    const b = a && (await this.chooseOther(a));
     if (a && b) await this.show(a, b);
   }
 
@@ -67,30 +87,36 @@ export class CompareCommands {
     showComparison(view);
   }
 
+  /** Never the turn itself. The others of its transcript are offered at once. */
+  private async chooseOther(a: TurnRef): Promise<TurnRef | undefined> {
+    const title = 'Compare with';
+    const turns = a.turn === undefined ? [] : await this.turnsOf(a);
+    const others = turns?.filter(({ turn }) => turn !== a.turn);
+    if (others === undefined) return undefined;
+    const picked = others.length > 0 ? await pickTurn(title, others, ANOTHER_TRANSCRIPT) : ANOTHER_TRANSCRIPT;
+    if (picked === undefined) return undefined;
+    return picked.turn === undefined
+      ? this.chooseTurn(title, undefined, a.path)
+      : { ...a, turn: picked.turn };
+  }
+
   private async chooseTurn(
     title: string,
     given: TurnRef | undefined,
-    near?: string,
+    except?: string,
   ): Promise<TurnRef | undefined> {
-    const path = given?.path ?? (await choosePath(this.context, title, 'Compare', near));
+    const path = given?.path ?? (await choosePath(this.context, title, 'Compare', except));
     if (path === undefined) return undefined;
     const source = { path, analysis: this.setup.optionsFor(path) };
     if (given?.turn !== undefined) return { ...source, turn: given.turn };
-    const turns = await withCancel('Reading the turns', (signal) =>
-      runJob('listTurns', source, { signal, graceMs: 0 }),
-    );
+    const turns = await this.turnsOf(source);
     if (turns === undefined) return undefined;
     if (turns.length <= 1) return source;
-    const items = turns.map(({ turn, label, detail }) => ({
-      turn,
-      label: plainText(label),
-      description: plainText(detail),
-    }));
-    const picked = await vscode.window.showQuickPick(items, {
-      title,
-      matchOnDescription: true,
-      ignoreFocusOut: true,
-    });
+    const picked = await pickTurn(title, turns);
     return picked && { ...source, turn: picked.turn };
+  }
+
+  private turnsOf(source: TurnRef): Promise<TurnChoice[] | undefined> {
+    return withCancel('Reading the turns', (signal) => runJob('listTurns', source, { signal, graceMs: 0 }));
   }
 }

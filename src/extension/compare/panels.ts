@@ -9,7 +9,7 @@ import { currentPath } from '../../app/captures';
 import type { AnalysisOptions } from '../../turn/options';
 import { notify, reportErrors } from '../notify';
 import { plainText } from '../plain-text';
-import { SHOW_PLACE } from '../sidebar/show-place';
+import { SHOW_PLACE } from '../timeline/show-place';
 import { loadPage } from '../webviews';
 
 const VIEW_TYPE = 'tokenscope.comparison';

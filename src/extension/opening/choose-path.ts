@@ -7,12 +7,12 @@ import { plainText } from '../plain-text';
 import { capturesRoot } from '../settings';
 import { Recents } from './recents';
 
-/** `near` is a transcript that has been chosen already. */
+/** `except` is a transcript that is not offered. */
 export async function choosePath(
   context: vscode.ExtensionContext,
   title: string,
   openLabel: string,
-  near?: string,
+  except?: string,
 ): Promise<string | undefined> {
   const open = vscode.window.tabGroups.all
     .flatMap(({ tabs }) => tabs)
@@ -25,18 +25,15 @@ export async function choosePath(
   const recent = new Recents(context.globalState)
     .list()
     .flatMap(({ scheme, fsPath }) => (scheme === 'file' && existsSync(fsPath) ? [fsPath] : []));
-  const paths = new Set([
-    ...open.filter((path) => path !== near),
-    ...(near === undefined ? [] : [near]),
-    ...recent,
-    ...captures.map(({ path }) => path),
-  ]);
+  const paths = new Set(
+    [...open, ...recent, ...captures.map(({ path }) => path)].filter((path) => path !== except),
+  );
   const items = [...paths].map((path) => {
     const { title: label, server } = describeCapture(path);
     return {
       path,
       label: plainText(label),
-      description: plainText(path === near ? 'the same transcript' : (server ?? basename(dirname(path)))),
+      description: plainText(server ?? basename(dirname(path))),
     };
   });
   const picked = await vscode.window.showQuickPick(

@@ -8,6 +8,8 @@ const LIMIT = 15;
 interface Entry {
   uri: string;
   opened: number;
+  /** For an agent's history, whose file name says nothing. */
+  question?: string;
 }
 
 export class Recents implements vscode.Disposable {
@@ -30,6 +32,16 @@ export class Recents implements vscode.Disposable {
     this.store(entries.filter((entry) => kept.includes(entry)));
   }
 
+  questionOf(uri: vscode.Uri): string | undefined {
+    return this.entries().find((entry) => entry.uri === uri.toString())?.question;
+  }
+
+  setQuestion(uri: vscode.Uri, question: string): void {
+    this.store(
+      this.entries().map((entry) => (entry.uri === uri.toString() ? { ...entry, question } : entry)),
+    );
+  }
+
   remove(uri: vscode.Uri): void {
     this.store(this.entries().filter((entry) => entry.uri !== uri.toString()));
   }
@@ -44,8 +56,9 @@ export class Recents implements vscode.Disposable {
 
   private entries(): Entry[] {
     return asArray(this.memory.get(KEY)).flatMap((item) => {
-      const uri = asString(asObject(item)?.uri);
-      return uri === undefined ? [] : { uri, opened: asNumber(asObject(item)?.opened) ?? 0 };
+      const fields = asObject(item) ?? {};
+      const [uri, question] = [asString(fields.uri), asString(fields.question)];
+      return uri === undefined ? [] : { uri, question, opened: asNumber(fields.opened) ?? 0 };
     });
   }
 

@@ -2,10 +2,12 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { command } from '../notify';
-import type { RecentNode } from '../sidebar/nodes';
+import type { RecentRow } from '../sidebar/items';
 import { RecentTree } from '../sidebar/recent-tree';
 import { columnFor, type CapturePanels } from '../timeline/capture-panels';
 import { openFileTimeline, registerFileEditors } from '../timeline/file-editor';
+import { registerShowPlace } from '../timeline/show-place';
+import type { TimelinePanel } from '../timeline/timeline-panel';
 import type { Timelines } from '../timeline/timelines';
 import { openHistory } from './open-history';
 import { TextOpener } from './open-text';
@@ -28,8 +30,9 @@ export function registerWaysIn(
   const recents = new Recents(context.globalState);
   const text = new TextOpener(pastes, timelines.services.analyses);
   const opener = new TranscriptOpener(panels, text, recents);
-  const opened = (uri: vscode.Uri): void => {
+  const opened = (uri: vscode.Uri, timeline: TimelinePanel): void => {
     if (uri.toString() !== demo.toString()) recents.add(uri);
+    timeline.onQuestion = (question) => recents.setQuestion(uri, question);
     void pastes.touch(uri.fsPath);
   };
   // What cannot be removed now is tried again at the next start.
@@ -37,7 +40,8 @@ export function registerWaysIn(
 
   return [
     recents,
-    new RecentTree({ recents, pastes, timelines, panels, onShown: onRecentShown }),
+    new RecentTree({ recents, pastes, panels, onShown: onRecentShown }),
+    registerShowPlace(panels, timelines),
     ...registerFileEditors(timelines, pastes, opened),
     command('openTranscript', (uri) => opener.run(uri)),
     command('openFile', (uri) => opener.run(uri)),
@@ -46,7 +50,7 @@ export function registerWaysIn(
     command('openSelection', () => text.selection()),
     command('showText', showText),
     command('openDemo', (where) => openFileTimeline(demo, { viewColumn: columnFor(where) })),
-    command('removeRecent', (row) => recents.remove(vscode.Uri.parse((row as RecentNode).uri))),
+    command('removeRecent', (row) => recents.remove(vscode.Uri.parse((row as RecentRow).uri))),
     command('clearRecent', () => recents.clear()),
   ];
 }

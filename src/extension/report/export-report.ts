@@ -2,7 +2,6 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import type { AnalysisOptions } from '../../turn/options';
 import { setKept, isRecordedTurn } from '../../app/captures';
 import { errorMessage } from '../../base/failure';
 import { asObject, asString } from '../../base/json';
@@ -12,7 +11,6 @@ import type { Connection } from '../connection/connection';
 import type { Servers } from '../connection/servers';
 import { notify } from '../notify';
 import { redactionPatterns, reportsFolder } from '../settings';
-import type { FindingNode, TurnNode } from '../sidebar/nodes';
 import type { Target } from '../../app/writable-trace';
 import { runJob } from '../../app/threads';
 import { unlessCancelled, withCancel } from '../progress';
@@ -45,11 +43,6 @@ async function build(
   return (await unlessCancelled(job, signal)) ?? null;
 }
 
-export function isExportableRow(argument: unknown): argument is TurnNode | FindingNode {
-  const kind = asObject(argument)?.kind;
-  return kind === 'turn' || kind === 'finding';
-}
-
 export class ReportExporter implements vscode.WebviewPanelSerializer, vscode.Disposable {
   /** So that a double click makes one report. */
   private readonly running = new Set<string>();
@@ -65,14 +58,6 @@ export class ReportExporter implements vscode.WebviewPanelSerializer, vscode.Dis
   ) {
     this.saved = new SavedPreviews(join(context.globalStorageUri.fsPath, 'previews'));
     void this.saved.prune().catch(() => undefined);
-  }
-
-  exportRow(row: TurnNode | FindingNode, analysis: AnalysisOptions): Promise<void> {
-    const { file, turn } = row.row;
-    return this.export(
-      { file, turn, transcript: row.path, analysis },
-      row.kind === 'finding' ? row.finding.id : undefined,
-    );
   }
 
   async export(target: Target, findingId: string | undefined): Promise<void> {

@@ -5,20 +5,20 @@ import { dataFolder } from '../../app/data-folder';
 import type { Connection } from '../connection/connection';
 import { capturesRoot } from '../settings';
 import type { CapturePanels } from '../timeline/capture-panels';
-import type { Analyses } from '../worker/analysis';
-import type { Place } from '../worker/protocol';
-import type { CaptureNode, TreeNode } from './nodes';
-import { TurnTree } from './turn-tree';
+import type { CaptureRow, SideBarRow } from './items';
+import { TranscriptList } from './transcript-list';
 
-export class CapturesTree extends TurnTree {
+export class CapturesTree extends TranscriptList {
   constructor(
     private readonly storage: string,
     private readonly connection: Connection,
-    analyses: Analyses,
     private readonly panels: CapturePanels,
   ) {
-    super('tokenscope.captures', analyses);
-    this.subscriptions.push(connection.onDidChange(() => this.refresh()));
+    super('tokenscope.captures');
+    this.subscriptions.push(
+      connection.onDidChange(() => this.refresh()),
+      connection.onTurnEnded(() => this.refresh()),
+    );
   }
 
   /** Alone, the view shares the side bar's heading, where a second name would crowd out the buttons. */
@@ -27,22 +27,19 @@ export class CapturesTree extends TurnTree {
   }
 
   /** The live capture first, then the newest. */
-  async captures(): Promise<CaptureNode[]> {
+  async captures(): Promise<CaptureRow[]> {
     const saved = await listCaptures(capturesRoot(this.storage), dataFolder('captures'));
     const live = this.connection.proxy?.out;
-    const nodes = saved.map((capture): CaptureNode => ({ kind: 'capture', ...capture, live: false }));
-    if (live === undefined) return nodes;
-    const turnCount =
-      this.expanded.get(live)?.analysis.turns?.length ??
-      nodes.find(({ path }) => path === live)?.turnCount ??
-      0;
+    const rows = saved.map((capture): CaptureRow => ({ kind: 'capture', ...capture, live: false }));
+    if (live === undefined) return rows;
+    const turnCount = rows.find(({ path }) => path === live)?.turnCount ?? 0;
     return [
       { kind: 'capture', path: live, turnCount, live: true, paused: this.connection.proxy?.paused },
-      ...nodes.filter(({ path }) => path !== live),
+      ...rows.filter(({ path }) => path !== live),
     ];
   }
 
-  protected async roots(): Promise<TreeNode[]> {
+  protected async rows(): Promise<SideBarRow[]> {
     try {
       return await this.captures();
     } catch (error) {
@@ -50,12 +47,7 @@ export class CapturesTree extends TurnTree {
     }
   }
 
-  protected show(path: string, place?: Place): void {
-    this.panels.show(path, place, true);
-  }
-
-  protected override release(path: string): void {
-    // The live capture is analysed anyway, and its row's count must keep up.
-    if (path !== this.connection.proxy?.out) super.release(path);
+  protected show(path: string): void {
+    this.panels.show(path, undefined, true);
   }
 }

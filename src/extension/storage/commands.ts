@@ -1,4 +1,4 @@
-/** The side bar's commands that keep, save, compact, delete and reveal what was recorded. */
+/** The commands that keep, save, compact, delete and reveal what was recorded. */
 import * as vscode from 'vscode';
 import { runJob } from '../../app/threads';
 import { setKept, unkeep, currentPath } from '../../app/captures';
@@ -9,13 +9,14 @@ import { command, notify } from '../notify';
 import { withCancel } from '../progress';
 import { capturesRoot } from '../settings';
 import type { CapturesTree } from '../sidebar/captures-tree';
-import type { CaptureNode, TurnNode } from '../sidebar/nodes';
+import type { CaptureRow } from '../sidebar/items';
+import type { ListedTurn } from '../timeline/timeline-panel';
+import type { Timelines } from '../timeline/timelines';
 import { Deletion } from './deletion';
 
 const NAMED_PROBLEMS = 3;
 
-const isTurn = (row: unknown): row is TurnNode => asObject(row)?.kind === 'turn';
-const isCapture = (row: unknown): row is CaptureNode => asObject(row)?.kind === 'capture';
+const isCapture = (row: unknown): row is CaptureRow => asObject(row)?.kind === 'capture';
 
 async function unkeepTurn(file: string): Promise<void> {
   if (await unkeep(file)) return;
@@ -64,6 +65,7 @@ export function registerStorageCommands(
   storage: string,
   connection: Connection,
   tree: CapturesTree,
+  timelines: Timelines,
 ): vscode.Disposable[] {
   const deletion = new Deletion(connection);
   const changing = (name: string, change: (row: unknown) => Promise<void> | false): vscode.Disposable =>
@@ -74,12 +76,31 @@ export function registerStorageCommands(
         tree.refresh();
       }
     });
+  const onTurn =
+    (work: (turn: ListedTurn) => Promise<void>) =>
+    (row: unknown): Promise<void> | false => {
+      const turn = timelines.turnOf(row);
+      return turn !== undefined && work(turn);
+    };
+  const revealTurn = onTurn(({ row }) => reveal(currentPath(row.file)));
   return [
-    changing('keepTurn', (row) => isTurn(row) && setKept(row.row.file, true)),
-    changing('unkeepTurn', (row) => isTurn(row) && unkeepTurn(row.row.file)),
-    command('saveTurn', (row) => isTurn(row) && saveTurn(row.row.file)),
+    changing(
+      'keepTurn',
+      onTurn(({ row }) => setKept(row.file, true)),
+    ),
+    changing(
+      'unkeepTurn',
+      onTurn(({ row }) => unkeepTurn(row.file)),
+    ),
+    command(
+      'saveTurn',
+      onTurn(({ row }) => saveTurn(row.file)),
+    ),
     changing('compactCapture', (row) => isCapture(row) && compact(row.path, deletion)),
-    changing('deleteTurn', (row) => isTurn(row) && deletion.turn(row)),
+    changing(
+      'deleteTurn',
+      onTurn((turn) => deletion.turn(turn)),
+    ),
     changing(
       'deleteCapture',
       (row) =>
@@ -91,8 +112,6 @@ export function registerStorageCommands(
       await deletion.captures('Delete all captures?', folders);
     }),
     changing('removeUnusedText', () => deletion.allUnusedText(capturesRoot(storage))),
-    command('reveal', (row) =>
-      isTurn(row) ? reveal(currentPath(row.row.file)) : isCapture(row) && reveal(row.path),
-    ),
+    command('reveal', (row) => (isCapture(row) ? reveal(row.path) : revealTurn(row))),
   ];
 }

@@ -19,7 +19,7 @@ import { describeCapture, listCaptures } from '../../app/capture-folders';
 import type { Connection } from '../connection/connection';
 import { notify } from '../notify';
 import { plainText } from '../plain-text';
-import type { TurnNode } from '../sidebar/nodes';
+import type { ListedTurn } from '../timeline/timeline-panel';
 import { closeCaptureTabs, closeTurnTabs } from './turn-tabs';
 import { confirmAndRemoveUnused, offerRemoval } from './unused-text';
 
@@ -63,7 +63,7 @@ async function confirm(question: string, turns: NamedTurn[]): Promise<NamedTurn[
 export class Deletion {
   constructor(private readonly connection: Connection) {}
 
-  async turn({ path, index, row }: TurnNode): Promise<void> {
+  async turn({ path, index, row }: ListedTurn): Promise<void> {
     const turns = (await namedTurns(path)).filter(({ file }) => isSameTurn(file, row.file));
     const title = row.summary === null ? '' : `, “${plainText(row.summary.title, 80)}”`;
     await this.delete(`Delete turn ${index + 1}${title}?`, turns);

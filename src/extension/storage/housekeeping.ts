@@ -1,8 +1,16 @@
 /** Compresses captures and holds them to the budget, in the background of every window. */
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { describeUnused, pruneCopies, isSameTurn, tidyCapture, tidyRoot } from '../../app/captures';
+import {
+  describeUnused,
+  abandonTurns,
+  pruneCopies,
+  isSameTurn,
+  tidyCapture,
+  tidyRoot,
+} from '../../app/captures';
 import { errorMessage } from '../../base/failure';
+import { HEARTBEAT_MS } from '../../base/limits';
 import type { Connection } from '../connection/connection';
 import { ActionableError, notify, openSetting, runCommand, type Actions } from '../notify';
 import { capturesBudgetBytes, capturesRoot } from '../settings';
@@ -39,7 +47,7 @@ export class Housekeeping implements vscode.Disposable {
     this.subscriptions = [
       connection.onTurnEnded(() => (this.dueAt = 0)),
       connection.onDidChange(() => {
-        if (this.live !== undefined && this.live !== connection.proxy?.out) this.ended.push(this.live);
+        if (this.live !== undefined && this.live !== connection.proxy?.out) this.captureEnded(this.live);
         this.live = connection.proxy?.out;
         this.dueAt = 0;
       }),
@@ -59,6 +67,13 @@ export class Housekeeping implements vscode.Disposable {
     this.disposed = true;
     clearTimeout(this.timer);
     for (const subscription of this.subscriptions) subscription.dispose();
+  }
+
+  private captureEnded(folder: string): void {
+    this.ended.push(folder);
+    // A recorder that still lives touches its turn meanwhile. If this fails, readers give up by themselves, later.
+    const endedAt = Date.now();
+    setTimeout(() => void abandonTurns(folder, endedAt).catch(() => undefined), 2 * HEARTBEAT_MS);
   }
 
   private schedule(): void {

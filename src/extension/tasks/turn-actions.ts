@@ -73,8 +73,8 @@ async function showRequest(request: string): Promise<void> {
   );
 }
 
-async function runOnTurn(command: string, { file, turn }: Target): Promise<void> {
-  await vscode.commands.executeCommand(command, { path: currentPath(file), turn: turnId(file, turn) });
+async function runOnTurn(command: string, { file, turn, transcript = file }: Target): Promise<void> {
+  await vscode.commands.executeCommand(command, { path: currentPath(transcript), turn: turnId(file, turn) });
 }
 
 export class TurnActions implements vscode.Disposable {

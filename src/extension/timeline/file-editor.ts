@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { Mirror } from '../opening/mirror';
 import type { Pastes } from '../opening/pastes';
-import type { Subject } from './timeline-panel';
+import type { Subject, TimelinePanel } from './timeline-panel';
 import type { Timelines } from './timelines';
 
 /** Two, because one editor cannot be the default for some files and an option for the rest. */
@@ -51,14 +51,13 @@ async function openUntitled(uri: vscode.Uri, pastes: Pastes, data?: Uint8Array):
 export function registerFileEditors(
   timelines: Timelines,
   pastes: Pastes,
-  onOpen: (uri: vscode.Uri) => void,
+  onOpen: (uri: vscode.Uri, timeline: TimelinePanel) => void,
 ): vscode.Disposable[] {
   const provider: vscode.CustomReadonlyEditorProvider<TranscriptDocument> = {
     openCustomDocument: (uri, { untitledDocumentData }) =>
       uri.scheme === 'untitled' ? openUntitled(uri, pastes, untitledDocumentData) : openDocument(uri, pastes),
     resolveCustomEditor({ subject }, panel): void {
-      timelines.fill(panel, subject);
-      onOpen(subject.uri);
+      onOpen(subject.uri, timelines.fill(panel, subject));
     },
   };
   return [DEFAULT_EDITOR, ANY_FILE_EDITOR].map((editor) =>

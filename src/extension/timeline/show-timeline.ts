@@ -1,7 +1,7 @@
 /** The command "Show Timeline", from the palette, the status bar or a capture's row. */
 import { notify, runCommand } from '../notify';
 import type { CapturesTree } from '../sidebar/captures-tree';
-import type { TreeNode } from '../sidebar/nodes';
+import type { SideBarRow } from '../sidebar/items';
 import { columnFor, type CapturePanels } from './capture-panels';
 
 export async function showTimeline(
@@ -9,7 +9,7 @@ export async function showTimeline(
   tree: CapturesTree,
   argument: unknown,
 ): Promise<void> {
-  const row = argument as TreeNode | undefined;
+  const row = argument as SideBarRow | undefined;
   const capture = row?.kind === 'capture' ? row : (await tree.captures())[0];
   if (capture !== undefined) {
     panels.show(capture.path, capture.live ? { turn: null } : undefined, false, columnFor(argument));

@@ -1,5 +1,6 @@
 /** Joins a webview to the analysis of a path. It serves a file's editor and a capture's panel alike. */
 import { dirname, resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import { decode } from '../../base/decode';
 import {
@@ -17,11 +18,11 @@ import type { Target } from '../../app/writable-trace';
 import type { SizedTarget, TurnActions } from '../tasks/turn-actions';
 import type { UserChoices } from '../user-choices';
 import type { Analyses, Lease } from '../worker/analysis';
-import type { Place } from '../worker/protocol';
+import type { Place, TurnRow } from '../worker/protocol';
 import { loadPage } from '../webviews';
 import { problemPage } from './problem-page';
 import { Failure } from '../../base/failure';
-import { turnId } from '../../app/captures';
+import { keptTurns, turnId } from '../../app/captures';
 import type { TurnId } from '../../view/turn-source';
 import { ACTION_NAMES } from '../../view/actions';
 
@@ -40,8 +41,21 @@ export interface Subject extends Pick<Target, 'temporary'> {
   uri?: vscode.Uri;
 }
 
+/** A turn as a timeline lists it. */
+export interface ListedTurn {
+  /** Of its file or capture. */
+  path: string;
+  index: number;
+  row: TurnRow;
+  target: SizedTarget;
+}
+
 export class TimelinePanel {
+  /** Hears what the user asked first, if this is a saved conversation. */
+  onQuestion?: (question: string) => void;
   private readonly lease: Lease;
+  private kept: TurnId[] | undefined;
+  private seen: { turnCount?: number; question: string | null } = { question: null };
 
   constructor(
     private readonly panel: vscode.WebviewPanel,
@@ -50,6 +64,7 @@ export class TimelinePanel {
   ) {
     const { analyses, actions, choices, connection } = services;
     this.lease = analyses.lease(subject.path, {
+      changed: () => this.analysisChanged(),
       reset: () => this.load(),
       toView: (message) => void panel.webview.postMessage(message),
     });
@@ -59,9 +74,11 @@ export class TimelinePanel {
     );
     listeners.push(
       connection.onGauge(() => connection.proxy?.out === resolve(subject.path) && this.postHostState()),
+      actions.onDidChange(() => this.refreshKept()),
     );
     panel.onDidDispose(() => void vscode.Disposable.from(...listeners, this.lease).dispose());
     this.load();
+    this.refreshKept();
   }
 
   show(place: Place | undefined, preserveFocus: boolean): void {
@@ -78,19 +95,39 @@ export class TimelinePanel {
     this.post({ type: 'invoke', action });
   }
 
-  private post(message: ToView): void {
-    void this.panel.webview.postMessage(message);
-  }
-
-  private targetOf(id: TurnId): SizedTarget {
+  listed(id: TurnId): ListedTurn {
     const { turns, options } = this.lease.analysis;
-    const row = turns?.find((row) => row.id === id);
+    const index = turns?.findIndex((row) => row.id === id) ?? -1;
+    const row = turns?.[index];
     if (row === undefined)
       throw new Failure('not-possible', 'That turn is still being read, or has been deleted.');
     const { path, temporary } = this.subject;
     const { file, turn, summary } = row;
     const size = summary && { tokenCount: summary.tokenCount, tokensPerSecond: summary.tokensPerSecond };
-    return { file, turn, transcript: path, temporary, analysis: options, size };
+    return { path, index, row, target: { file, turn, transcript: path, temporary, analysis: options, size } };
+  }
+
+  /** Only a capture has turns to keep. One that cannot be listed says so in its view. */
+  refreshKept(): void {
+    if (this.subject.uri !== undefined) return;
+    void keptTurns(this.subject.path)
+      .then((kept) => {
+        if (isDeepStrictEqual(kept, this.kept)) return;
+        this.kept = kept;
+        this.postHostState();
+      })
+      .catch(() => undefined);
+  }
+
+  private analysisChanged(): void {
+    const { turns, question } = this.lease.analysis;
+    if (turns?.length !== this.seen.turnCount) this.refreshKept();
+    if (question !== null && question !== this.seen.question) this.onQuestion?.(question);
+    this.seen = { turnCount: turns?.length, question };
+  }
+
+  private post(message: ToView): void {
+    void this.panel.webview.postMessage(message);
   }
 
   private postHostState(): void {
@@ -114,7 +151,15 @@ export class TimelinePanel {
     const waiting = running?.breakpoints.filter(isShown).map((file) => turnId(file));
     this.post({
       type: 'host',
-      state: { actions: ACTION_NAMES, tasks, choices, proxy, applied: running?.fixes, waiting },
+      state: {
+        actions: ACTION_NAMES,
+        tasks,
+        choices,
+        proxy,
+        applied: running?.fixes,
+        waiting,
+        kept: this.kept,
+      },
     });
   }
 
@@ -141,11 +186,16 @@ export class TimelinePanel {
 
   private async obey(command: HostCommand): Promise<void> {
     if (command.command === 'act')
-      await this.services.actions.perform(command.action, this.targetOf(command.turn));
+      await this.services.actions.perform(command.action, this.listed(command.turn).target);
     else if (command.command === 'choose')
       await this.services.choices.choose(command.choice, this.subject.path);
     else if (command.command === 'copy') await vscode.env.clipboard.writeText(command.text);
     else if (command.command === 'inform') notify('info', command.text);
+    else if ('turn' in command)
+      await vscode.commands.executeCommand(`tokenscope.${command.command}`, {
+        path: this.subject.path,
+        turn: command.turn,
+      });
     else await runCommand(command.command)();
   }
 }

@@ -1,9 +1,10 @@
 /** Every open timeline, and what they share. */
 import * as vscode from 'vscode';
+import { asObject, asString } from '../../base/json';
 import type { PaletteAction } from '../../view/protocol';
 import { notify, runCommand } from '../notify';
 import type { Place } from '../worker/protocol';
-import { TimelinePanel, type Subject, type TimelineServices } from './timeline-panel';
+import { TimelinePanel, type ListedTurn, type Subject, type TimelineServices } from './timeline-panel';
 
 export class Timelines {
   private readonly open = new Map<vscode.WebviewPanel, TimelinePanel>();
@@ -24,6 +25,18 @@ export class Timelines {
     const visible = all.filter(([panel]) => panel.visible);
     // The host may not have heard yet that one has come to the front.
     for (const [, timeline] of visible.length > 0 ? visible : all) timeline.moveTo(place);
+  }
+
+  /** The turn that a row of a run gives to a command, as `{ path, turn }`. */
+  turnOf(argument: unknown): ListedTurn | undefined {
+    const fields = asObject(argument);
+    const id = asString(fields?.turn);
+    const timeline = [...this.open.values()].find(({ subject }) => subject.path === fields?.path);
+    return id === undefined ? undefined : timeline?.listed(id);
+  }
+
+  refreshKept(): void {
+    for (const timeline of this.open.values()) timeline.refreshKept();
   }
 
   /** A command of the palette goes to the timeline in front. */

@@ -11,7 +11,7 @@ import { pickModel, type Servers } from '../connection/servers';
 import { reportErrors } from '../notify';
 import { choosePath } from '../opening/choose-path';
 import { withCancel } from '../progress';
-import { SHOW_PLACE } from '../sidebar/show-place';
+import { SHOW_PLACE } from '../timeline/show-place';
 import { loadPage } from '../webviews';
 
 const AS_RECORDED = 'The model that each request names';

@@ -11,7 +11,7 @@ export interface AnalysisSetup extends WorkerSetup {
 }
 
 export interface AnalysisListener {
-  /** `turns` or `problem` has changed. */
+  /** `turns`, `question` or `problem` has changed. */
   changed?(): void;
   /** The worker is gone or new, so a view must start over. */
   reset?(): void;
@@ -34,6 +34,8 @@ class Analysis {
   turns: TurnRow[] | null = null;
   /** Why there is no analysis. */
   problem: string | null = null;
+  /** What the user asked first, in a saved conversation. */
+  question: string | null = null;
   /** The problem lies in the file, not in its analysis. */
   unreadable = false;
   options: AnalysisOptions = {};
@@ -108,8 +110,10 @@ class Analysis {
       const turns = (this.turns ??= []);
       turns.length = message.count;
       for (const [index, row] of message.changed) turns[index] = row;
-      for (const listener of this.listeners.values()) listener.changed?.();
     }
+    if (message.type === 'question') this.question = message.question;
+    if (message.type === 'turns' || message.type === 'question')
+      for (const listener of this.listeners.values()) listener.changed?.();
   }
 
   private recover(reason: string): void {

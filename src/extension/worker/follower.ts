@@ -25,22 +25,11 @@ function toRow(place: Omit<TurnRow, 'summary'>, summary: TurnSummary | null): Tu
   const { findings, ...rest } = summary;
   const headlines = findings
     .filter(isHeadlineFault)
-    .map(({ id, rule, severity, cause, proven, mended, message, advice, token, range }): Headline => ({
-      id,
-      rule,
-      severity,
-      cause,
-      proven,
-      mended,
-      message,
-      advice,
-      token,
-      range,
-    }));
+    .map(({ severity, mended }): Headline => ({ severity, mended }));
   return { ...place, summary: { ...rest, headlines, isMendable: isMendable(summary) } };
 }
 
-/** Lists a transcript's turns for the side bar and the status bar, sending only what has changed. */
+/** Lists a transcript's turns for the status bar and the commands on a turn, sending only what has changed. */
 class TurnList {
   private sent: { file: string; summary: TurnSummary | null }[] | null = null;
 
@@ -54,7 +43,7 @@ class TurnList {
       const { file, turn } = this.source.locate(index);
       const old = before?.[index];
       const sameFile = old?.file === file;
-      // A growing turn keeps its last summary until the next is ready, so that its row does not blink.
+      // A growing turn keeps its last summary until the next is ready, so that the counts do not blink.
       const summary = this.source.summary(index) ?? (sameFile ? old.summary : null);
       if (!sameFile || old.summary !== summary)
         changed.push([index, toRow({ id: this.source.idOf(index), file, turn }, summary)]);
@@ -92,6 +81,7 @@ export class Follower {
   private changedAt = -Infinity;
   private listedAt = -Infinity;
   private listIsStale = true;
+  private question: string | null = null;
 
   constructor(
     public transcript: Transcript,
@@ -189,5 +179,8 @@ export class Follower {
     this.listedAt = performance.now();
     const changes = this.list.changes();
     if (changes !== null) this.post(changes);
+    if (this.question !== null) return;
+    this.question = this.transcript.savedQuestion();
+    if (this.question !== null) this.post({ type: 'question', question: this.question });
   }
 }

@@ -22,10 +22,7 @@ const PLACE = v.object({
 });
 export type Place = v.InferOutput<typeof PLACE>;
 
-export type Headline = Pick<
-  Finding,
-  'id' | 'rule' | 'severity' | 'cause' | 'proven' | 'mended' | 'message' | 'advice' | 'token' | 'range'
->;
+export type Headline = Pick<Finding, 'severity' | 'mended'>;
 
 export interface TurnRow {
   id: TurnId;
@@ -48,6 +45,7 @@ export const TO_WORKER = v.variant('type', [
 export const FROM_WORKER = v.variant('type', [
   v.object({ type: v.picklist(['alive', 'readable']) }),
   v.object({ type: v.literal('unreadable'), message: text }),
+  v.object({ type: v.literal('question'), question: text }),
   v.object({ type: v.literal('to-view'), view, message: v.unknown() }),
   v.object({
     type: v.literal('turns'),

@@ -142,6 +142,12 @@ export class Transcript implements TurnSource {
     return this.summaries.run.tell(this.idOf(index), index, this.summary(index)?.findings ?? []);
   }
 
+  /** What the user asked first. `null` unless this is a saved conversation whose first turn has been read. */
+  savedQuestion(): string | null {
+    const first = this.turnCount > 0 ? this.summaries.run.linked(this.idOf(0)) : undefined;
+    return first?.digest.isSent === false ? (this.tell(0)?.asked ?? null) : null;
+  }
+
   results(index: number): (string | null)[] {
     return this.delivery(index).results.map((result) => result?.text ?? null);
   }

@@ -1,9 +1,9 @@
 /** Opens the timeline of a file or a capture at a place. */
 import { stat } from 'node:fs/promises';
 import * as vscode from 'vscode';
-import type { CapturePanels } from '../timeline/capture-panels';
-import { openFileTimeline } from '../timeline/file-editor';
-import type { Timelines } from '../timeline/timelines';
+import type { CapturePanels } from './capture-panels';
+import { openFileTimeline } from './file-editor';
+import type { Timelines } from './timelines';
 import type { Place } from '../worker/protocol';
 
 /** Takes a path and a `Place`. */
