@@ -115,6 +115,8 @@ function stepRows(turn: StoryTurn): Row[] {
   const rows = calls.flatMap((told, call): Row[] => {
     const { name, argument, result, failed } = told;
     const own = faults.filter((fault) => fault.call === call);
+    // A mended call is not the one that the fault lies in, but leads to it.
+    const fault = own[0] ?? ofTurn.find(({ mended }) => mended);
     const mark = markOf(turn, [...own, ...ofTurn], failed);
     const step: Row = {
       kind: 'step',
@@ -122,7 +124,7 @@ function stepRows(turn: StoryTurn): Row[] {
       text: argument,
       mark,
       call,
-      fault: own[0],
+      fault,
       ...(result !== null && { failed }),
     };
     const gave: Row[] =
@@ -136,7 +138,7 @@ function stepRows(turn: StoryTurn): Row[] {
               hint: resultHint(told),
               failed,
               call,
-              fault: own[0],
+              fault,
             },
           ];
     return [step, ...gave, ...own.map(faultRow)];

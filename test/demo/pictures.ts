@@ -5,6 +5,7 @@ import { beforeAll, test } from 'vitest';
 import { ROOT } from '../../scripts/paths';
 import { expect, runAgent, startWorkbench, type Workbench } from '../editor/workbench';
 import { startLlamaServer } from '../support/llama-server';
+import { chain, loadScript } from '../support/scripted-model';
 
 let editor: Workbench;
 const button = (name: string) => editor.webview().getByRole('button', { name, exact: true });
@@ -20,7 +21,7 @@ function rowsFit(): Promise<boolean> {
 }
 
 async function take(name: string, parts: [Locator, string | RegExp][]) {
-  await editor.page.mouse.move(700, 10);
+  await editor.page.mouse.move(24, 500);
   await expect(editor.toast('')).toHaveCount(0);
   await expect.poll(rowsFit).toBe(true);
   for (const [part, text] of parts) {
@@ -80,7 +81,10 @@ test('a fault being mended', async () => {
 });
 
 test('a call that waits', async () => {
-  const server = await startLlamaServer({ build: 7423, script: 'prefers-compact', args: ['-v'] });
+  const script = loadScript('prefers-compact');
+  // The stock script goes on with an emoji, which not every font has.
+  Object.assign(script.next, chain(' edits', '</think>'));
+  const server = await startLlamaServer({ build: 7423, script, args: ['-v'] });
   await editor.closeEditors();
   await editor.connect(server.url);
   await expect(editor.toast('Connected')).toBeVisible();
@@ -88,7 +92,7 @@ test('a call that waits', async () => {
   const agent = runAgent(editor.address);
   await expect(button('Take the mend')).toBeEnabled();
   await take('breakpoint', [
-    [region('Guard'), /waits for your decision.*Take the mend.*Release.*Edit the value.*Refuse/],
+    [region('Guard'), /waits for your decision.*Take the mend.*Release.*Edit the value.*Refuse/s],
     [editor.timeline.stray, '.'],
     [band('the mend'), 'git checkout -f'],
     [favourite(), /97.*masked/],
