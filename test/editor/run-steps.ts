@@ -35,7 +35,7 @@ export function runSteps(sitting: () => { editor: Workbench; relay: Relay }): vo
     // The terminal has kept the keyboard.
     await editor.page.keyboard.press('Enter');
     await expect(editor.status).toHaveText('Tokenscope');
-    const terminal = editor.page.locator('.terminal-wrapper.active .xterm-rows');
+    const terminal = editor.page.locator('.terminal-wrapper.active .xterm-rows').first();
     await expect(terminal).toContainText('tokenscope prove');
     await editor.screenshot('run-ended');
     await expect(editor.toast('has stopped')).toHaveCount(0);
