@@ -26,6 +26,7 @@ function NoTurns({ store }: { store: Store }): JSX.Element {
   const { proxy } = store.hostState;
   if (!proxy) return <p class="empty">No turns yet. Requests appear here as they are recorded.</p>;
   if (proxy.paused) return <p class="empty">No turns yet, and recording is paused.</p>;
+  if (proxy.agent) return <p class="empty">No turns yet. Give {proxy.agent} a task in its terminal.</p>;
   return (
     <div class="empty no-turns">
       <p>No turns yet. Give your agent this base URL, in place of the server’s:</p>

@@ -108,7 +108,7 @@ export interface HostState {
   tasks: (TaskState & { turn: TurnId })[];
   choices?: Choices;
   /** The proxy that records into this capture. */
-  proxy?: { address: string; paused: boolean; gauge?: Gauge };
+  proxy?: { address: string; paused: boolean; agent?: string; gauge?: Gauge };
   /** The fields that the running proxy sets on each request. */
   applied?: Fix[];
   /** The turns that the running proxy holds at a breakpoint. */

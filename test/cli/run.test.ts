@@ -77,7 +77,7 @@ describeWith(['llama-7423'], 'tokenscope run', () => {
     const { stdout, stderr } = await run(server.url, ['--out', "my run's", '--guard', '--', ...ASK]);
     expect(JSON.parse(stdout)).toEqual({ command: 'git checkout -f' });
     expect(stderr).toContain('Tokenscope: 1 turn, 1 call, 1 fault, 1 mended');
-    expect(stderr).toMatch(/Time lost, of .*s in the guard's attempts/);
+    expect(stderr).toMatch(/Time lost: .*s in the guard's attempts/);
     expect(stderr).toContain(`tokenscope prove 'my run'\\''s' --turn 2 `);
   });
 
@@ -88,7 +88,14 @@ describeWith(['llama-7423'], 'tokenscope run', () => {
     for (const [name, messages] of Object.entries({ start, next }))
       writeFileSync(join(home, name), JSON.stringify(scriptedRequest({ messages, cache_prompt: false })));
     const { stderr } = await run(server.url, ['--', 'sh', '-c', '"$@" <start; "$@" <next', 'sh', ...ASK]);
-    expect(stderr).toMatch(/2 turns.*Time lost, of .*s rereading prompts/s);
+    expect(stderr).toMatch(/2 turns.*Time lost: .*s rereading prompts/s);
+  });
+
+  test('sums up a turn that was compressed meanwhile, as in a long run', async () => {
+    const compress = `until grep -qs '"type":"end"' out/*.jsonl; do sleep 0.1; done; gzip out/*.jsonl`;
+    const command = ['sh', '-c', `"$@"; ${compress}`, 'sh', ...ASK];
+    const { stderr } = await user().run(server.url, ['--out', 'out', '--', ...command]);
+    expect(stderr).toMatch(/1 turn, 1 call, 1 fault.*prove out --turn 1 /s);
   });
 
   test('gives any other command the usual variables, and says that it saw no request', async () => {

@@ -27,12 +27,14 @@ export function runSteps(sitting: () => { editor: Workbench; relay: Relay }): vo
     await editor.screenshot('start-agent');
     await editor.answer('Another command');
     await editor.prompt('The command that starts');
-    await editor.answer(`sh -c 'node ${AGENT} <request.json; read line'`);
+    await editor.answer(`sh -c 'read line; node ${AGENT} <request.json; read line'`);
 
+    await expect(editor.timeline.body).toContainText('Give sh a task', { timeout: 60_000 });
+    // The terminal has kept the keyboard.
+    await editor.page.keyboard.press('Enter');
     await expect(editor.timeline.stray).toHaveText('.', { timeout: 60_000 });
     await expect(editor.status).toContainText('1 finding');
     await editor.screenshot('run-live');
-    // The terminal has kept the keyboard.
     await editor.page.keyboard.press('Enter');
     await expect(editor.status).toHaveText('Tokenscope');
     const terminal = editor.page.locator('.terminal-wrapper.active .xterm-rows').first();
@@ -41,7 +43,9 @@ export function runSteps(sitting: () => { editor: Workbench; relay: Relay }): vo
     await expect(editor.toast('has stopped')).toHaveCount(0);
     await editor.page.keyboard.type('tokenscope --help | head -1\n');
     await expect(terminal).toContainText('Usage: tokenscope');
-    await editor.runCommand('Terminal: Kill All Terminals');
+    // A shell that is killed writes its history while the scratch folder is being removed.
+    await editor.page.keyboard.type('exit\n');
+    await expect(terminal).toBeHidden();
   });
 
   test("a run from another terminal shows live, and the window's own proxy comes back after it", async () => {

@@ -1,16 +1,22 @@
 /** What a run came to. */
+import { isFailure } from '../../base/failure';
 import { firstProvable } from '../../experiments/proof/prove';
 import { mendOf } from '../../rules/mends';
 import { isFault, reachedAgent } from '../../turn/summary';
 import type { AnalysedTurn } from '../../turn/types';
 import type { RunOutcome } from '../../view/wording/run';
 import type { WatchingOptions } from '../api';
+import { isSameTurn } from '../captures';
 import { filesOf, showTurn, type Transcript } from '../transcripts';
 
 /** The attempts come after the first reply's end. */
 function mendingMs({ guard, end }: AnalysedTurn): number {
   const last = guard?.attempts.at(-1)?.t;
   return last === undefined || end?.t === undefined ? 0 : Math.max(0, last - end.t);
+}
+
+function numberIn(capture: string, file: string): number | null {
+  return filesOf(capture).findIndex((other) => isSameTurn(other, file)) + 1 || null;
 }
 
 /** `transcript` has only this run's turns, though `out` may hold earlier ones. */
@@ -23,8 +29,9 @@ export function outcomeOf(transcript: Transcript, out: string, watching: Watchin
     let turn: AnalysedTurn;
     try {
       turn = transcript.turn(index);
-    } catch {
-      counts.unreadable++;
+    } catch (error) {
+      // A turn that `--budget` removed is no longer part of the run.
+      if (!isFailure(error, 'gone')) counts.unreadable++;
       continue;
     }
     if (turn.guard?.outcome === 'mended') counts.mends++;
@@ -46,6 +53,6 @@ export function outcomeOf(transcript: Transcript, out: string, watching: Watchin
     groups: story.groups,
     time: story.time,
     guardWouldHelp,
-    turnToProve: provable ? filesOf(out).indexOf(transcript.fileOf(provable.index)) + 1 || null : null,
+    turnToProve: provable ? numberIn(out, transcript.fileOf(provable.index)) : null,
   };
 }

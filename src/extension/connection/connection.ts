@@ -193,7 +193,7 @@ export class Connection implements vscode.Disposable {
 
   private attach(status: ProxyStatus): void {
     if (this.proxy?.pid === status.pid) return;
-    this.detach();
+    this.unwatch?.();
     this.proxy = status;
     this.unwatch = watchProxy(
       status.port,

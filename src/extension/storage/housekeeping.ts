@@ -47,6 +47,8 @@ export class Housekeeping implements vscode.Disposable {
     this.subscriptions = [
       connection.onTurnEnded(() => (this.dueAt = 0)),
       connection.onDidChange(() => {
+        // A run's folder may be the user's own, and the run still reads it after its proxy has ended.
+        if (connection.proxy?.agent !== undefined) return;
         if (this.live !== undefined && this.live !== connection.proxy?.out) this.captureEnded(this.live);
         this.live = connection.proxy?.out;
         this.dueAt = 0;

@@ -145,6 +145,7 @@ export class TimelinePanel {
         ? {
             address: proxyAddress(running.port),
             paused: running.paused,
+            agent: running.agent,
             gauge: this.services.connection.gauge,
           }
         : undefined;

@@ -41,8 +41,8 @@ function timeLost({ time, mendingMs }: RunOutcome): Blocks {
     ...(time.rereading > 0 ? [`${seconds(time.rereading)} rereading prompts`] : []),
     ...(mendingMs > 0 ? [`${seconds(mendingMs)} in the guard's attempts`] : []),
   ];
-  const lost = losses.length > 0 ? formatList(losses) : 'none that was seen';
-  return line(`Time lost, of ${seconds(totalOf(time))}: ${lost}.`);
+  const lost = losses.length > 0 ? formatList(losses) : 'none seen';
+  return line(`Time lost: ${lost}, of ${seconds(totalOf(time))} in all.`);
 }
 
 function nextStep({ faults, turnToProve, guardWouldHelp }: RunOutcome, commands: NextCommands): Blocks {
