@@ -1,13 +1,15 @@
 /** The head of the run: what the server is doing, the context, and where the time went. */
 import type { JSX } from 'preact';
 import { capitalised } from '../src/base/quote';
-import { gaugeReadings, type Reading } from '../src/view/wording/gauge';
+import { activityReading, contextReading, hangUpReading, type Reading } from '../src/view/wording/gauge';
 import { classes } from './format';
 import { Icon } from './icon';
 import type { Store } from './store';
 import { TimeChart } from './time-chart';
 
-function Dial({ reading: { label, detail, share, isWarning } }: { reading: Reading }): JSX.Element {
+function Dial({ reading }: { reading: Reading | null }): JSX.Element | null {
+  if (reading === null) return null;
+  const { label, detail, share, isWarning } = reading;
   return (
     <span class={classes('gauge-dial', isWarning && 'gauge-warning')} title={detail}>
       {isWarning && <Icon name="warning" label="warning" />}
@@ -27,13 +29,17 @@ export function RunGauge({ store, isBrief }: { store: Store; isBrief?: boolean }
   const live = store.hostState.proxy?.gauge;
   const recorded = story?.turns.findLast(({ side, context }) => side === null && context.used !== null);
   const context = live && live.context.used !== null ? live.context : recorded?.context;
-  const readings = gaugeReadings(live?.activity ?? null, context ?? { size: null, used: null });
-  if (readings.length === 0 && (isBrief || !story?.time)) return null;
+  const fullness = context ? contextReading(context) : null;
+  if (!live && !fullness && (isBrief || !story?.time)) return null;
   return (
     <section class="gauge" aria-label="Gauge">
-      {readings.map((reading, at) => (
-        <Dial key={at} reading={reading} />
-      ))}
+      {live && (
+        <span class="gauge-activity">
+          {live.activity ? <Dial reading={activityReading(live.activity)} /> : <span class="quiet">No request is open</span>}
+        </span>
+      )}
+      <Dial reading={(live?.activity && hangUpReading(live.activity)) ?? null} />
+      <Dial reading={fullness} />
       {story && !isBrief && (
         <TimeChart story={story} shown={store.shown?.id} onPick={(id) => store.pickTurn(id)} />
       )}

@@ -5,7 +5,7 @@ import { plural } from '../base/quote';
 import type { Connection } from './connection/connection';
 import { proxyAddress } from './connection/proxy-address';
 import { speedText } from '../view/wording/turn';
-import { GaugeItem } from './gauge-item';
+import { showGauge } from './gauge-items';
 import { markdownText, plainText } from './plain-text';
 import type { Analyses, Lease } from './worker/analysis';
 
@@ -42,7 +42,7 @@ export class StatusBar implements vscode.Disposable {
     this.subscription = vscode.Disposable.from(
       connection.onDidChange(() => this.follow()),
       connection.onGauge(() => connection.gauge.isDown !== this.showsDown && this.render()),
-      new GaugeItem(connection),
+      showGauge(connection),
     );
     this.follow();
     this.item.show();

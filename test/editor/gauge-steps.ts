@@ -6,7 +6,7 @@ import { expect, type Workbench } from './workbench';
 export function gaugeSteps(sitting: () => { editor: Workbench; relay: Relay }) {
   test('the gauge follows a long prompt, warns, and leads to the slowest turn', async () => {
     const { editor, relay } = sitting();
-    const item = editor.page.locator('[id="tokenscope.tokenscope.gauge"]');
+    const item = editor.page.locator('.part.statusbar');
     const gauge = editor.webview().getByRole('region', { name: 'Gauge' });
     const ask = async (content: string, headers = {}) => {
       const body = JSON.stringify(scriptedRequest({ messages: [{ role: 'user', content }] }));
@@ -21,7 +21,7 @@ export function gaugeSteps(sitting: () => { editor: Workbench; relay: Relay }) {
     relay.hold({ progress: true });
     relay.release(1);
     const long = ask('x'.repeat(7000), { 'x-stainless-timeout': '3' });
-    await expect(item).toContainText(/reading the prompt 2\d%.*the agent hangs up.*of 8.2K, nearly full/);
+    await expect(item).toContainText(/of 8.2K, nearly full.*reading the prompt 2\d%.*the agent hangs up/s);
     await expect(gauge).toContainText(/Reading the prompt 2\d%.*Context 7.\dK of 8.2K/);
     await editor.screenshot('gauge-reading');
     relay.release();
@@ -31,7 +31,8 @@ export function gaugeSteps(sitting: () => { editor: Workbench; relay: Relay }) {
     await expect(gauge.locator('.time-shown')).toHaveAttribute('title', /^Turn 3/);
     await gauge.getByRole('button', { name: 'Go to the slowest, turn 2' }).click();
     await expect(gauge.locator('.time-shown')).toHaveAttribute('title', /^Turn 2: .* reading anew/);
-    await expect(item).toContainText(/^\s*context \d+ of 8.2K\s*$/);
+    await expect(item).toContainText(/context \d+ of 8.2K/);
+    await expect(item).not.toContainText('reading');
     await editor.screenshot('gauge-chart');
   });
 }

@@ -3,7 +3,7 @@ import { headTimingOf } from '../../src/backends/llama/progress';
 import { IDLE } from '../../src/conversation/gauge';
 import { ProgressFilter } from '../../src/exchange/recording/progress';
 import { Meter } from '../../src/proxy/gauge/meter';
-import { gaugeReadings } from '../../src/view/wording/gauge';
+import { activityReading, contextReading, hangUpReading } from '../../src/view/wording/gauge';
 
 beforeEach(() => void vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval', 'performance'] }));
 afterEach(() => void vi.useRealTimers());
@@ -20,7 +20,9 @@ function metering() {
     /** The words, after that many more seconds. */
     after(seconds: number) {
       vi.advanceTimersByTime(seconds * 1000);
-      return gaugeReadings(gauge.activity, gauge.context).map(({ label }) => label);
+      const { activity, context } = gauge;
+      const readings = [activity && activityReading(activity), activity && hangUpReading(activity), contextReading(context)];
+      return readings.flatMap((reading) => reading?.label ?? []);
     },
     begin({ headers = {}, isGuarded = false, body = BODY, flavor = 'mainline' } = {}) {
       const turn = meter.begin({ headers, isGuarded });
@@ -89,6 +91,14 @@ describe('the gauge', () => {
     expect([after(10), after(15)]).toEqual([['thinking'], [label]]);
     turn.frame(THOUGHT);
     expect(after(1)).toEqual(['thinking']);
+  });
+
+  test('the time left allows for a server that slows down as it reads', () => {
+    const { begin, after } = metering();
+    const turn = begin();
+    // Ten batches, of 1, 2, … 10 seconds.
+    [0, 1, 3, 6, 10].forEach((seconds, batch) => turn.progress(1000 + 2000 * batch, seconds));
+    expect(after(0.5)[0]).toBe('reading the prompt 40%, 45 s left');
   });
 
   test('a slow batch is no stall', () => {

@@ -8,6 +8,7 @@ import type { Activity, Phase } from '../../conversation/gauge';
 import { capabilitiesOf } from '../../trace/capabilities';
 import type { PromptProgress, TraceRecord } from '../../trace/records';
 import type { ContextUse } from '../../turn/types';
+import { Pace } from './pace';
 
 /** A reply's last frames, which hold its counts, can come in as many reads. */
 const KEPT_FRAMES = 4;
@@ -42,8 +43,7 @@ export class TurnWatch {
   isStreamed = false;
   /** The agent has the reply's head. */
   hasHead = false;
-  /** Tokens a millisecond in the latest batch, since a server reads more slowly the further it gets. */
-  private readingSpeed: number | undefined;
+  private readonly pace = new Pace();
   private progress?: PromptProgress & { at: number };
   private size: number | null = null;
   private streamsCalls = false;
@@ -59,7 +59,7 @@ export class TurnWatch {
     return this.phase === 'waiting' || this.phase === 'reading';
   }
 
-  /** Nothing for a short prompt, whose time is mostly overhead. */
+  /** Tokens a millisecond. Nothing for a short prompt, whose time is mostly overhead. */
   get steadySpeed(): number | undefined {
     const { processed = 0, cache = 0, milliseconds = 0 } = this.progress ?? {};
     return processed - cache >= STEADY_TOKENS && milliseconds > 0
@@ -107,15 +107,15 @@ export class TurnWatch {
   reading(now: number, usualSpeed: number | undefined): Activity['reading'] {
     if (this.progress === undefined || this.phase !== 'reading') return null;
     const { total, cache, processed, at } = this.progress;
-    const speed = this.readingSpeed ?? usualSpeed;
-    const left = speed === undefined ? 0 : (total - processed) / speed - (now - at);
+    const needed = this.pace.timeFor(processed, total) ?? (total - processed) / (usualSpeed ?? Infinity);
+    const left = needed - (now - at);
     const secondsLeft = left > 0 ? Math.ceil(left / 1000) : null;
     return { done: processed - cache, total: total - cache, secondsLeft };
   }
 
   /** Until a batch has been timed, no silence is known to be too long for one. */
   silence(now: number): Activity['silence'] {
-    const isTimed = this.isBeforeReply ? this.readingSpeed !== undefined : this.phase !== 'guarding';
+    const isTimed = this.isBeforeReply ? this.pace.isKnown : this.phase !== 'guarding';
     const ms = now - (this.lastHeard ?? now);
     if (!isTimed || ms < Math.max(QUIET_MS, QUIET_FACTOR * this.longestSilence)) return null;
     return { seconds: Math.floor(ms / 1000), isStalled: this.streamsCalls };
@@ -128,10 +128,9 @@ export class TurnWatch {
 
   private advance(progress: PromptProgress, at: number): void {
     const { processed = progress.cache, milliseconds = 0 } = this.progress ?? {};
-    const [tokens, ms] = [progress.processed - processed, progress.milliseconds - milliseconds];
-    if (tokens > 0 && ms > 0) this.readingSpeed = tokens / ms;
-    if (tokens > 0 || this.progress === undefined) this.progress = { ...progress, at };
-    if (ms > 0) this.longestSilence = Math.max(this.longestSilence, ms);
+    this.pace.add({ processed, milliseconds }, progress);
+    if (progress.processed > processed || this.progress === undefined) this.progress = { ...progress, at };
+    this.longestSilence = Math.max(this.longestSilence, progress.milliseconds - milliseconds);
     if (this.isBeforeReply) this.phase = 'reading';
   }
 

@@ -88,13 +88,3 @@ export function contextReading({ size, used }: ContextUse): Reading | null {
     isWarning,
   };
 }
-
-/** In the order in which they are shown. */
-export function gaugeReadings(activity: Activity | null, context: ContextUse): Reading[] {
-  const readings = [
-    activity && activityReading(activity),
-    activity && hangUpReading(activity),
-    contextReading(context),
-  ];
-  return readings.filter((reading) => reading !== null);
-}
