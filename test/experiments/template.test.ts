@@ -165,7 +165,7 @@ describeWith(['llama-9222'], 'a template that loses something', () => {
       onProgress,
     });
     expect(remedies).toMatchObject([{ summary: expect.stringContaining('0 of 5, against 5 of 5') }]);
-    expect(asked.filter((message) => message.includes(' in all'))).toHaveLength(13);
+    expect(asked.filter((message) => message.includes(' in all'))).toHaveLength(10);
   });
 });
 

@@ -1,5 +1,6 @@
 /** Runs the request as it is and with one thing changed, until it is known which changes cure the fault. */
 import { randomInt } from 'node:crypto';
+import { ownLimit } from '../../apis/fields';
 import { parseJson } from '../../base/json';
 import { plural } from '../../base/quote';
 import { ruleById } from '../../rules/registry';
@@ -8,12 +9,14 @@ import { asDelivered } from '../../turn/delivered';
 import { isGreedy } from '../../turn/sampler';
 import type { AnalysedTurn } from '../../turn/types';
 import { fieldsSetBy } from '../trials/effect';
+import { isSameFault } from '../trials/judge';
+import { fieldsOf } from '../trials/request';
 import type { TrialRunner } from '../trials/runner';
 import { digest } from '../trials/server-identity';
 import { BLAMING_CHANCE, type Count, FEWEST_TO_BLAME, isBetter } from '../trials/statistics';
-import { isAnswered, nothingLearnt } from '../trials/trial';
+import { isAnswered, nothingLearnt, type Trial } from '../trials/trial';
 import type { Change, Suspect } from './suspect';
-import { layerSeenIn } from './raw-text';
+import { layerSeenIn, tokensToEnd } from './raw-text';
 
 const ROUND = 20;
 /** A rare fault needs more rounds before its absence means anything. */
@@ -142,14 +145,19 @@ export class Search {
 
   /** Counts bad replies of any kind on both sides. On a slow server it stops as soon as they are plainly apart. */
   private async compare(arm: Arm): Promise<void> {
-    const { fresh } = this;
-    const bad = ({ faults, others, trials }: Arm): Count => ({ faults: faults + others, trials });
+    const { baseline, fresh } = this;
+    const bad = (...arms: Arm[]): Count => ({
+      faults: arms.reduce((sum, { faults, others }) => sum + faults + others, 0),
+      trials: arms.reduce((sum, { trials }) => sum + trials, 0),
+    });
     for (let size = FEWEST_TO_BLAME; size <= ROUND; size += FEWEST_TO_BLAME) {
       while (arm.trials < size && !arm.untried) await this.freshTrial(arm);
       if (arm.untried || bad(arm).faults === arm.trials) return;
-      while (fresh.trials < size) await this.freshTrial(fresh);
-      if ((size === ROUND || this.isSlow()) && isBetter(bad(arm), bad(fresh), BLAMING_CHANCE))
-        return void this.cures.push({ change: arm.change, arm, against: bad(fresh) });
+      // The first replies had no part in choosing this change, so they count too.
+      while (baseline.trials + fresh.trials < size) await this.freshTrial(fresh);
+      const against = bad(baseline, fresh);
+      if ((size === ROUND || this.isSlow()) && isBetter(bad(arm), against, BLAMING_CHANCE))
+        return void this.cures.push({ change: arm.change, arm, against });
     }
   }
 
@@ -186,6 +194,20 @@ export class Search {
     else if (!isRight) arm.others++;
   }
 
+  /**
+   * With no grammar to end its turn, a model may write on for minutes after the call that the template lost. So a short
+   * reply is asked for first. It counts only if it shows the template's fault, which no cut can bring about.
+   */
+  private async faultOfTemplate(seed: number): Promise<Trial | undefined> {
+    const { turn, finding, request } = this.suspect;
+    const limit = tokensToEnd(turn, finding, 0);
+    const isShorter = turn.tokens.count > 0 && limit < (ownLimit(fieldsOf(request.body)) ?? Infinity);
+    if (finding.cause !== 'template' || !isShorter) return undefined;
+    const trial = await this.runner.run(request, { finding, set: { seed, max_tokens: limit }, detailed: true });
+    if (!isAnswered(trial) || trial.turn.tokens.count < limit) return trial;
+    return trial.turn.findings.some((again) => again.cause === 'template' && isSameFault(finding, again)) ? trial : undefined;
+  }
+
   /** Nothing where the change cannot be tried. */
   private async ask(arm: Arm, seed: number): Promise<ProofTrial | undefined> {
     const { finding } = this.suspect;
@@ -194,7 +216,9 @@ export class Search {
       `${label.replaceAll('`', '')}: reply ${arm.trials + 1} (${this.trials.length + 1} in all, of at most ${this.mostTrials})`,
       null,
     );
-    const trial = await this.runner.run(request, { finding, hooks, set: { seed }, detailed: true });
+    const trial =
+      (arm.change === UNCHANGED ? await this.faultOfTemplate(seed) : undefined) ??
+      (await this.runner.run(request, { finding, hooks, set: { seed }, detailed: true }));
     if (!isAnswered(trial)) {
       if (arm.change === UNCHANGED) throw nothingLearnt(trial);
       arm.untried = trial.message;
