@@ -1,3 +1,8 @@
+/**
+ * Reads GBNF. Literals, classes and `.` match Unicode characters, with the escapes `\t \r \n \\ \" \[ \] \xNN \uNNNN
+ * \UNNNNNNNN`. An alternative may be empty. `*`, `+`, `?` and `{m,n}` repeat the item before, or a whole literal.
+ * `<name>` and `<[id]>` match one whole token, and with `!` any other token. `#` starts a comment.
+ */
 import { Budget, GrammarProblem } from './budget';
 import { refuseLeftRecursion, type Element, type Grammar, type Item, type Rule } from './rules';
 import { Scanner } from './scanner';

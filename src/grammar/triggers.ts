@@ -1,4 +1,11 @@
-/** Watches the text for which a lazy grammar waits, and says what the grammar must then replay. */
+/**
+ * Watches the text for which a lazy grammar waits, and says what the grammar must then replay. The server's types are:
+ *
+ * - 0, a token: by its ID, or by its text where there is no ID. That token is replayed.
+ * - 1, a word, anywhere in the text. The text is replayed from the word on.
+ * - 2, a pattern, anywhere in the text; 3, a pattern over the whole text. Both are ECMAScript expressions over bytes. The
+ *   text is replayed from the first group that is not empty, or else from the match. Older builds, such as b7423, ignore groups.
+ */
 import { LRUCache } from 'lru-cache';
 import { pieceBytes, pieceFromBytes, type Piece } from '../trace/piece';
 import type { GrammarTrigger } from '../trace/records';

@@ -1,4 +1,7 @@
-/** The type of a value that is written as bare text, where `30` may be a number or a string. */
+/**
+ * The type of a value that is written as bare text, where `30` may be a number or a string. The tag or the schema decides.
+ * With neither, it is a number, unless the argument's name suggests text.
+ */
 import { asArray, asObject, asString, parseJson } from '../../base/json';
 import { quote } from '../../base/quote';
 import { ScanState } from '../scan-state';

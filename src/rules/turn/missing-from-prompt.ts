@@ -1,4 +1,4 @@
-/** Was the model shown what the client sent? */
+/** Was the model shown what the client sent? Each text is sought by the plain words at its two ends. */
 import type { Message, Tool } from '../../apis/api';
 import { parseRequest } from '../../apis/conversation';
 import { apiFor } from '../../apis/registry';

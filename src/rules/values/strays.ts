@@ -1,4 +1,14 @@
-/** Finds stray characters at either end of a value, and what attests the value without them. */
+/**
+ * Finds stray characters at either end of a value, and counts the reasons to take them for stray:
+ *
+ * - The value cannot work in its role, or the schema allows only the rest of it (`.git checkout -f`). This counts twice.
+ * - Such a value hardly ever starts or ends so (`极git status`).
+ * - The conversation names the value, and never with that end (`.src/main.py` after the user's `src/main.py`).
+ * - The model's favourite token had no such end, and was forced out.
+ * - For a start only: other calls have the same stray start, or an earlier call has the very same value.
+ *
+ * The first two need no request. A hidden folder such as `.lib/common.sh` is sound unless another reason speaks against it.
+ */
 import { quote } from '../../base/quote';
 import { blame, type Blame } from '../causes/blame';
 import type { DraftFinding, RuleContext } from '../rule';
