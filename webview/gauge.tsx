@@ -35,7 +35,11 @@ export function RunGauge({ store, isBrief }: { store: Store; isBrief?: boolean }
     <section class="gauge" aria-label="Gauge">
       {live && (
         <span class="gauge-activity">
-          {live.activity ? <Dial reading={activityReading(live.activity)} /> : <span class="quiet">No request is open</span>}
+          {live.activity ? (
+            <Dial reading={activityReading(live.activity)} />
+          ) : (
+            <span class="quiet">No request is open</span>
+          )}
         </span>
       )}
       <Dial reading={(live?.activity && hangUpReading(live.activity)) ?? null} />

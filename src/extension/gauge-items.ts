@@ -30,5 +30,11 @@ export function showGauge(connection: Connection): vscode.Disposable {
     show(doing, 'loading~spin', activity && activityReading(activity));
     show(hangUp, 'warning', activity && hangUpReading(activity));
   };
-  return vscode.Disposable.from(connection.onGauge(render), connection.onDidChange(render), context, doing, hangUp);
+  return vscode.Disposable.from(
+    connection.onGauge(render),
+    connection.onDidChange(render),
+    context,
+    doing,
+    hangUp,
+  );
 }

@@ -11,7 +11,8 @@ const FLAGS = ['-np', '1', '-b', '128', '--cache-ram', '0'];
 
 /** In milliseconds, with all of its threads. */
 function cpuTime(pid: number): number {
-  const ofThread = (thread: string) => parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8'));
+  const ofThread = (thread: string) =>
+    parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8'));
   return readdirSync(`/proc/${pid}/task`).reduce((sum, thread) => sum + ofThread(thread) / 1e6, 0);
 }
 

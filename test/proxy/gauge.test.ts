@@ -21,7 +21,11 @@ function metering() {
     after(seconds: number) {
       vi.advanceTimersByTime(seconds * 1000);
       const { activity, context } = gauge;
-      const readings = [activity && activityReading(activity), activity && hangUpReading(activity), contextReading(context)];
+      const readings = [
+        activity && activityReading(activity),
+        activity && hangUpReading(activity),
+        contextReading(context),
+      ];
       return readings.flatMap((reading) => reading?.label ?? []);
     },
     begin({ headers = {}, isGuarded = false, body = BODY, flavor = 'mainline' } = {}) {

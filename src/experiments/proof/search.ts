@@ -203,9 +203,15 @@ export class Search {
     const limit = tokensToEnd(turn, finding, 0);
     const isShorter = turn.tokens.count > 0 && limit < (ownLimit(fieldsOf(request.body)) ?? Infinity);
     if (finding.cause !== 'template' || !isShorter) return undefined;
-    const trial = await this.runner.run(request, { finding, set: { seed, max_tokens: limit }, detailed: true });
+    const trial = await this.runner.run(request, {
+      finding,
+      set: { seed, max_tokens: limit },
+      detailed: true,
+    });
     if (!isAnswered(trial) || trial.turn.tokens.count < limit) return trial;
-    return trial.turn.findings.some((again) => again.cause === 'template' && isSameFault(finding, again)) ? trial : undefined;
+    return trial.turn.findings.some((again) => again.cause === 'template' && isSameFault(finding, again))
+      ? trial
+      : undefined;
   }
 
   /** Nothing where the change cannot be tried. */

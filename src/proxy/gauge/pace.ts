@@ -20,7 +20,8 @@ export class Pace {
 
   add(before: Pick<PromptProgress, 'processed' | 'milliseconds'>, now: PromptProgress): void {
     const [tokens, ms] = [now.processed - before.processed, now.milliseconds - before.milliseconds];
-    if (tokens > 0 && ms > 0) this.batches.push({ tokens, middle: now.processed - tokens / 2, cost: ms / tokens });
+    if (tokens > 0 && ms > 0)
+      this.batches.push({ tokens, middle: now.processed - tokens / 2, cost: ms / tokens });
   }
 
   /** In milliseconds, for the tokens between these two positions. */
@@ -37,7 +38,8 @@ export class Pace {
 
   /** Over the tokens, so that a short batch counts for little. */
   private mean(valueOf: (batch: Batch) => number): number {
-    const sum = (of: typeof valueOf): number => this.batches.reduce((total, one) => total + one.tokens * of(one), 0);
+    const sum = (of: typeof valueOf): number =>
+      this.batches.reduce((total, one) => total + one.tokens * of(one), 0);
     return sum(valueOf) / sum(() => 1);
   }
 }
