@@ -1,7 +1,7 @@
 /** The dialect picker, the ways to hide a finding, and the way back. A host that keeps no choices gets none. */
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { AUTO_DIALECT, scopeOf, type Choice } from '../src/view/choices';
+import { AUTO_DIALECT, scopeOf, type UserChoice } from '../src/view/choices';
 import type { Finding } from '../src/view/model';
 import { plural } from '../src/base/quote';
 import { Icon } from './icon';
@@ -34,7 +34,12 @@ export function DialectPicker({ store, dialect }: { store: Store; dialect: strin
   );
 }
 
-function ChoiceLink(props: { store: Store; choice: Choice; hint: string; children: string }): JSX.Element {
+function ChoiceLink(props: {
+  store: Store;
+  choice: UserChoice;
+  hint: string;
+  children: string;
+}): JSX.Element {
   return (
     <button class="link" title={props.hint} onClick={() => props.store.choose(props.choice)}>
       {props.children}

@@ -1,7 +1,7 @@
 import type { HostState } from '../src/view/actions';
 import type { Spot } from '../src/view/model';
 import type { Ask, PaletteAction, QueryName, ToView } from '../src/view/protocol';
-import type { Answer } from '../src/view/session';
+import type { QueryAnswer } from '../src/view/session';
 import type { Host } from './host';
 import type { TurnId } from '../src/view/turn-source';
 
@@ -14,7 +14,7 @@ export interface HostEvents {
 }
 
 /** Pairs queries with their answers. */
-export class Connection {
+export class HostConnection {
   // An answer meant for the view before a reload must not match a query of this one.
   private nextId = Math.floor(Math.random() * 2 ** 30);
   private readonly waiting = new Map<number, (answer: unknown) => void>();
@@ -27,10 +27,10 @@ export class Connection {
   }
 
   /** Gives `undefined` for an error, which goes to `failed`. */
-  ask<Name extends QueryName>(name: Name, ask: Ask<Name>): Promise<Answer<Name> | undefined> {
+  ask<Name extends QueryName>(name: Name, ask: Ask<Name>): Promise<QueryAnswer<Name> | undefined> {
     const id = this.nextId++;
     return new Promise((resolve) => {
-      this.waiting.set(id, (answer) => resolve(answer as Answer<Name> | undefined));
+      this.waiting.set(id, (answer) => resolve(answer as QueryAnswer<Name> | undefined));
       this.host.post({ type: 'query', id, name, ask });
     });
   }

@@ -11,7 +11,7 @@ import type { TurnId } from '../src/view/turn-source';
 const TYPING_MS = 150;
 const RECOUNT_MS = 300;
 
-interface Search {
+interface TextSearch {
   text: string;
   /** For each turn so far; `null` where it cannot be read. */
   counts: (number | null)[];
@@ -21,7 +21,7 @@ interface Search {
   stale: boolean;
 }
 
-export interface Tally {
+export interface HitCount {
   total: number;
   /** From 1; `null` where the selection is not on a match. */
   current: number | null;
@@ -29,7 +29,7 @@ export interface Tally {
   unreadable: number;
 }
 
-const sum = (counts: Search['counts']): number =>
+const sum = (counts: TextSearch['counts']): number =>
   counts.reduce<number>((all, count) => all + (count ?? 0), 0);
 
 /** In these tabs, a search for text looks in the tab's own. */
@@ -43,7 +43,7 @@ export class Finder {
   /** Counts the moves, since a move to the same match must still bring it into view. */
   textMoves = 0;
   private textCount: { scope: string; total: number } | null = null;
-  private search: Search | null = null;
+  private search: TextSearch | null = null;
   private renumberings = 0;
 
   constructor(
@@ -95,7 +95,7 @@ export class Finder {
     );
   }
 
-  get tally(): Tally | null {
+  get tally(): HitCount | null {
     if (this.tabText !== '') return this.textTally();
     if (!this.search) return null;
     const { counts, near } = this.search;
@@ -152,13 +152,13 @@ export class Finder {
     if (!this.search.working) void this.work(this.search);
   }
 
-  private begin(text: string): Search | null {
+  private begin(text: string): TextSearch | null {
     const fresh = { text, counts: [], near: null, moved: false, working: false, stale: false };
     const wanted = parseSearch(text);
     return (this.search = typeof wanted === 'string' || wanted.kind === 'token' ? null : fresh);
   }
 
-  private textTally(): Tally {
+  private textTally(): HitCount {
     const scope = JSON.stringify([this.store.shown?.id, this.textTab, this.tabText]);
     const counted = this.textCount?.scope === scope ? this.textCount : null;
     const total = counted?.total ?? 0;
@@ -182,7 +182,7 @@ export class Finder {
     store.goTo(turn, hit.from);
   }
 
-  private async work(search: Search): Promise<void> {
+  private async work(search: TextSearch): Promise<void> {
     const { store } = this;
     search.working = true;
     while (search === this.search && search.stale) {
@@ -202,7 +202,7 @@ export class Finder {
     search.working = false;
   }
 
-  private async mark(search: Search): Promise<void> {
+  private async mark(search: TextSearch): Promise<void> {
     const { shown, state, connection } = this.store;
     const { stale } = search;
     search.stale = false;

@@ -2,7 +2,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { drawnText, isProse, REDACTED_STAND_IN } from '../src/view/glyphs';
-import type { Cell, FlowRow, Run, Spot } from '../src/view/model';
+import type { Cell, FlowRow, StyledText, Spot } from '../src/view/model';
 import { drawWords } from './document';
 import { classes, likelihood, percent, UNKNOWN } from './format';
 import { markerOf, type Marker } from './marks';
@@ -50,7 +50,7 @@ function marksOf(cell: Cell, marker: Marker): string[] {
 }
 
 /** In prose, spaces are drawn only in what is selected or at fault. */
-function drawnPart(text: string, { kind, mark }: Run, isSelected: boolean): ComponentChildren {
+function drawnPart(text: string, { kind, mark }: StyledText, isSelected: boolean): ComponentChildren {
   return drawn(text, isProse(kind) && mark === null && !isSelected);
 }
 
@@ -79,7 +79,7 @@ function drawCell(cell: Cell, active: boolean, marks: string[]): JSX.Element {
   // Most cells are one unmarked run, which then needs no element of its own.
   const sole = cell.runs.length === 1 && !cell.words && !cell.runs[0]?.mark ? cell.runs[0] : undefined;
   const isSelected = active || marks.some((mark) => mark.includes('in-range'));
-  const draw = (text: string, run: Run): ComponentChildren => drawnPart(text, run, isSelected);
+  const draw = (text: string, run: StyledText): ComponentChildren => drawnPart(text, run, isSelected);
   return (
     <span
       id={idOf(cell)}

@@ -1,13 +1,13 @@
 /** The head of the run: what the server is doing, the context, and where the time went. */
 import type { JSX } from 'preact';
 import { capitalised } from '../src/base/quote';
-import { activityReading, contextReading, hangUpReading, type Reading } from '../src/view/wording/gauge';
+import { activityReading, contextReading, hangUpReading, type GaugeReading } from '../src/view/wording/gauge';
 import { classes } from './format';
 import { Icon } from './icon';
 import type { Store } from './store';
 import { TimeChart } from './time-chart';
 
-function Dial({ reading }: { reading: Reading | null }): JSX.Element | null {
+function Dial({ reading }: { reading: GaugeReading | null }): JSX.Element | null {
   if (reading === null) return null;
   const { label, detail, share, isWarning } = reading;
   return (

@@ -42,7 +42,7 @@ export function Icon({ name, label }: { name: IconName; label?: string }): JSX.E
   );
 }
 
-interface ButtonProps {
+interface IconButtonProps {
   label: string;
   keys: string;
   icon: IconName;
@@ -50,7 +50,7 @@ interface ButtonProps {
   onClick: () => void;
 }
 
-export function ToolButton({ label, keys, icon, ...rest }: ButtonProps): JSX.Element {
+export function ToolButton({ label, keys, icon, ...rest }: IconButtonProps): JSX.Element {
   return (
     <button class="tool" aria-label={label} aria-keyshortcuts={keys} title={`${label} (${keys})`} {...rest}>
       <Icon name={icon} />
@@ -58,7 +58,7 @@ export function ToolButton({ label, keys, icon, ...rest }: ButtonProps): JSX.Ele
   );
 }
 
-export function IconButton({ icon, ...rest }: Omit<ButtonProps, 'keys'>): JSX.Element {
+export function IconButton({ icon, ...rest }: Omit<IconButtonProps, 'keys'>): JSX.Element {
   return (
     <Button appearance="icon" {...rest}>
       <Icon name={icon} />

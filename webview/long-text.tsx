@@ -4,7 +4,7 @@ import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { plural } from '../src/base/quote';
 import type { TextName } from '../src/view/model';
 import type { Ask, Page } from '../src/view/protocol';
-import type { Answer } from '../src/view/session';
+import type { QueryAnswer } from '../src/view/session';
 import type { Heading, ShownRow } from '../src/view/shown-text';
 import { classes } from './format';
 import { useAnswer, useRedraw } from './hooks';
@@ -33,7 +33,7 @@ const TITLES: Record<TextName, string> = {
 
 export interface LongTextData {
   scope: Ask<'outline'>;
-  outline: Answer<'outline'>;
+  outline: QueryAnswer<'outline'>;
   /** Folds or unfolds a part. */
   toggle: (part: number) => void;
   /** Changes with each move of the search. */

@@ -3,7 +3,7 @@ import type { Page } from '../src/view/protocol';
 const PAGE_ROWS = 32;
 const MAX_PAGES = 24;
 
-interface Entry<Row> {
+interface CachedPage<Row> {
   rows: Row[];
   version: unknown;
   loading: boolean;
@@ -15,7 +15,7 @@ function sameJson(a: unknown, b: unknown): boolean {
 
 /** The pages of a list that were wanted last. A stale page stays on screen until its successor comes. */
 export class PageCache<Row> {
-  private readonly pages = new Map<number, Entry<Row>>();
+  private readonly pages = new Map<number, CachedPage<Row>>();
 
   constructor(
     private readonly fetchPage: (page: Page) => Promise<Row[] | undefined>,
@@ -51,7 +51,7 @@ export class PageCache<Row> {
     }
   }
 
-  private async load(number: number, entry: Entry<Row>, version: unknown): Promise<void> {
+  private async load(number: number, entry: CachedPage<Row>, version: unknown): Promise<void> {
     entry.loading = true;
     const rows = await this.fetchPage({ first: number * PAGE_ROWS, count: PAGE_ROWS });
     // A row that has not changed stays the same object, so that it is not drawn again.

@@ -1,14 +1,14 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { SEARCH_FORMS } from '../src/view/search-syntax';
-import type { Tally } from './finder';
+import type { HitCount } from './finder';
 import { classes } from './format';
 import { COMMAND_KEY, SEARCH_BOX } from './shortcuts';
 import type { Store } from './store';
 import { ToolButton } from './icon';
 import { formatCount, plural } from '../src/base/quote';
 
-function describe({ total, current, counting }: Tally): string {
+function describe({ total, current, counting }: HitCount): string {
   if (total === 0) return counting ? 'Searching…' : 'No results';
   if (current !== null) return `${formatCount(current)} of ${formatCount(total)}${counting ? '+' : ''}`;
   return counting ? `${formatCount(total)}+ results` : plural(total, 'result');

@@ -2,7 +2,7 @@
 import { drawnText } from '../src/view/glyphs';
 import type { Direction } from '../src/view/playback';
 import type { Ask } from '../src/view/protocol';
-import type { Answer } from '../src/view/session';
+import type { QueryAnswer } from '../src/view/session';
 import { pause } from './pause';
 import type { TimelineState } from './state';
 import type { Player } from './player';
@@ -40,7 +40,7 @@ export class Seeker {
     search: string | null,
     direction: Direction,
     inclusive: boolean,
-    done?: (hit: Answer<'seek'>['hit']) => void,
+    done?: (hit: QueryAnswer<'seek'>['hit']) => void,
   ): void {
     const { store, serial } = this;
     this.player.leave();

@@ -3,7 +3,7 @@ import type { HostState } from '../src/view/actions';
 import type { Overview, Spot, TurnOverview } from '../src/view/model';
 import type { TurnId } from '../src/view/turn-source';
 import type { ViewState } from '../src/view/view-state';
-import type { Connection } from './connection';
+import type { HostConnection } from './connection';
 
 export type Align = 'top' | 'center' | 'nearest';
 
@@ -14,7 +14,7 @@ export interface Jump {
 }
 
 /** The turn on show. A new object means that anything asked about it earlier may be stale. */
-export interface Shown {
+export interface ShownTurn {
   id: TurnId;
   /** For numbering only: it changes when an earlier turn is deleted. */
   index: number;
@@ -28,11 +28,11 @@ export interface Position {
 }
 
 export interface TimelineState {
-  readonly connection: Connection;
+  readonly connection: HostConnection;
   readonly state: ViewState;
   readonly hostState: HostState;
   readonly overview: Overview | null;
-  readonly shown: Shown | null;
+  readonly shown: ShownTurn | null;
   readonly position: Position | null;
   readonly task: HostState['tasks'][number] | undefined;
   readonly openFinding: string | null;

@@ -1,11 +1,11 @@
 /** The view's state, and every action on it. */
 import type { Action, HostState } from '../src/view/actions';
-import type { Choice } from '../src/view/choices';
+import type { UserChoice } from '../src/view/choices';
 import type { Overview, Spot } from '../src/view/model';
 import type { StorageCommand } from '../src/view/protocol';
 import { readViewState, type ViewState } from '../src/view/view-state';
 import { actionFor } from './actions';
-import { Connection } from './connection';
+import { HostConnection } from './connection';
 import { isHeadlineFault, spotOf } from '../src/view/faults';
 import { Finder } from './finder';
 import type { Host } from './host';
@@ -14,7 +14,7 @@ import { pause } from './pause';
 import { Player } from './player';
 import { Seeker } from './seeker';
 import { StoryFeed } from './story-feed';
-import type { Align, Jump, Position, Shown, TimelineState } from './state';
+import type { Align, Jump, Position, ShownTurn, TimelineState } from './state';
 import { TURN_GONE, type TurnId } from '../src/view/turn-source';
 
 /** However fast tokens come, the view asks for news no more often than this. */
@@ -22,7 +22,7 @@ const PULL_INTERVAL_MS = 50;
 const NOTICE_MS = 4000;
 
 export class Store implements TimelineState {
-  readonly connection: Connection;
+  readonly connection: HostConnection;
   readonly player = new Player(this);
   readonly seeker = new Seeker(this, this.player);
   readonly finder: Finder;
@@ -31,7 +31,7 @@ export class Store implements TimelineState {
   /** The `id` of the finding whose evidence is shown. */
   openFinding: string | null = null;
   overview: Overview | null = null;
-  shown: Shown | null = null;
+  shown: ShownTurn | null = null;
   jump: Jump | null = null;
   error: string | null = null;
   hostState: HostState = { actions: [], tasks: [] };
@@ -62,7 +62,7 @@ export class Store implements TimelineState {
     this.story = new StoryFeed(this, this.state.shown === null, (picked) => {
       if (picked !== this.state.picked) this.open(picked);
     });
-    this.connection = new Connection(host, {
+    this.connection = new HostConnection(host, {
       changed: () => void this.pull(),
       reveal: (turn, spot) => {
         this.pickTurn(turn);
@@ -220,7 +220,7 @@ export class Store implements TimelineState {
     this.host.post({ type: 'command', command, turn });
   }
 
-  choose(choice: Choice): void {
+  choose(choice: UserChoice): void {
     this.host.post({ type: 'command', command: 'choose', choice });
   }
 

@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { plural } from '../src/base/quote';
 import type { FaultGroup, Spot, Story } from '../src/view/model';
-import type { Answer } from '../src/view/session';
+import type { QueryAnswer } from '../src/view/session';
 import { countFaults, storyRows, type StoryFilter, type StoryRow } from '../src/view/story-rows';
 import { classes } from './format';
 import { RunGauge } from './gauge';
@@ -26,7 +26,10 @@ async function goToRow(store: Store, { turn, fault, call }: StoryRow): Promise<v
   let spot: Spot | null = null;
   for (let passed = 0; passed <= (call ?? -1); passed++) {
     const ask = { search: 'tool:', turn: turn.id, last: turn.id, direction: 1, inclusive: false } as const;
-    const answer: Answer<'seek'> | undefined = await store.connection.ask('seek', { ...ask, from: spot });
+    const answer: QueryAnswer<'seek'> | undefined = await store.connection.ask('seek', {
+      ...ask,
+      from: spot,
+    });
     if (answer?.hit?.turn !== turn.id || store.state.picked !== turn.id) return;
     spot = answer.hit.from;
   }

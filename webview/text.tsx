@@ -1,7 +1,7 @@
 /** Text from a model, drawn so that nothing in it is invisible or can reorder what is around it. */
 import type { ComponentChildren, JSX } from 'preact';
 import { toGlyphs } from '../src/view/glyphs';
-import type { Run } from '../src/view/model';
+import type { StyledText } from '../src/view/model';
 import { Icon, type IconName } from './icon';
 
 export function drawn(text: string, keepSpaces = false): ComponentChildren[] {
@@ -11,8 +11,8 @@ export function drawn(text: string, keepSpaces = false): ComponentChildren[] {
 }
 
 export function drawnRuns(
-  runs: Run[],
-  draw: (text: string, run: Run) => ComponentChildren = (text) => drawn(text),
+  runs: StyledText[],
+  draw: (text: string, run: StyledText) => ComponentChildren = (text) => drawn(text),
 ): JSX.Element[] {
   return runs.map((run) =>
     run.mark ? (
@@ -23,7 +23,7 @@ export function drawnRuns(
   );
 }
 
-export function textOf(runs: Run[]): string {
+export function textOf(runs: StyledText[]): string {
   return runs.map((run) => run.text).join('');
 }
 

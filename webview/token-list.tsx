@@ -7,7 +7,7 @@ import { useRedraw } from './hooks';
 import { Icon } from './icon';
 import { PageCache } from './page-cache';
 import { point } from './pointing';
-import type { Jump, Shown } from './state';
+import type { Jump, ShownTurn } from './state';
 import type { Store } from './store';
 import { Button } from './toolkit';
 import { useViewport } from './viewport';
@@ -18,10 +18,10 @@ const FAR = 2 ** 30;
 
 export interface TabProps {
   store: Store;
-  shown: Shown;
+  shown: ShownTurn;
 }
 
-export interface Step {
+export interface KeyMove {
   rows: number;
   cells: number;
 }
@@ -35,14 +35,14 @@ interface Props<Row> extends TabProps {
   heading?: ComponentChildren;
   fetchPage: (page: Page) => Promise<Row[] | undefined>;
   locate: (spot: Spot) => Promise<number | undefined>;
-  move: (from: Spot, step: Step) => Promise<Spot | null | undefined>;
+  move: (from: Spot, step: KeyMove) => Promise<Spot | null | undefined>;
   spotOf: (row: Row) => Spot;
   /** The element's id for the selection, if it is among these rows. */
   activeId: (rows: Row[], selection: Spot) => string | undefined;
   drawRow: (row: Row, activeId: string | undefined, atTop: boolean) => ComponentChildren;
 }
 
-function stepFor(key: string, screen: number): Step | undefined {
+function stepFor(key: string, screen: number): KeyMove | undefined {
   if (key === 'ArrowLeft' || key === 'ArrowRight') return { rows: 0, cells: key === 'ArrowLeft' ? -1 : 1 };
   const rows = { ArrowUp: -1, ArrowDown: 1, PageUp: -screen, PageDown: screen, Home: -FAR, End: FAR }[key];
   return rows === undefined ? undefined : { rows, cells: 0 };
@@ -134,7 +134,7 @@ export function TokenList<Row>(props: Props<Row>): JSX.Element {
     });
   }
 
-  function moveByWords(from: Spot, step: Step): Promise<Spot | null | undefined> {
+  function moveByWords(from: Spot, step: KeyMove): Promise<Spot | null | undefined> {
     const ask = (spot: Spot | null, direction: 1 | -1): Promise<Spot | null | undefined> =>
       store.connection.ask('step', { turn: shown.id, from: spot, direction });
     if (step.rows === FAR) return ask(null, -1);

@@ -28,7 +28,7 @@ const CHEAP_CHECKS_MS = 5;
 const REST_FACTOR = 20;
 
 /** The parts of a result that read the whole turn. */
-type Checks = Pick<AnalysedTurn, 'findings' | 'unknownTokens' | 'layout'>;
+type WholeTurnChecks = Pick<AnalysedTurn, 'findings' | 'unknownTokens' | 'layout'>;
 
 /** Folds records into an analysed turn. Each stage takes in only what is new, live and in replay alike. */
 export class TurnAnalysis {
@@ -41,7 +41,7 @@ export class TurnAnalysis {
   private seen = { revision: 0, vocabulary: 0, count: 0, raw: 0 };
   private latest: AnalysedTurn | null = null;
   private latestDraft: AnalysedTurn | null = null;
-  private checked: { checks: Checks; restUntil: number } | null = null;
+  private checked: { checks: WholeTurnChecks; restUntil: number } | null = null;
 
   constructor(readonly options: AnalysisOptions = {}) {
     this.dialects = new DialectChoice(this.evidence, options.dialect);
@@ -87,7 +87,7 @@ export class TurnAnalysis {
     };
   }
 
-  private analyse(earlier?: Checks): AnalysedTurn {
+  private analyse(earlier?: WholeTurnChecks): AnalysedTurn {
     const { evidence } = this;
     const { log, reply } = evidence;
     const reading = this.currentReading();

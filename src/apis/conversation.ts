@@ -3,7 +3,7 @@ import type { JsonObject } from '../base/json';
 import type { Message, Tool } from './api';
 import { apiFor } from './registry';
 import { withNativeCalls, writesCallsAsText } from './text-calls';
-import { carriedList, type Thread, threadOf } from './threads';
+import { carriedList, type ConversationThread, threadOf } from './threads';
 
 export type { Tool };
 
@@ -23,7 +23,7 @@ export interface ParsedRequest {
   dialogue: readonly Message[];
   /** The dialogue's texts, calls and results in one row, for searching. */
   conversation: readonly Utterance[];
-  thread: Thread;
+  thread: ConversationThread;
 }
 
 function utterancesOf({ role, text, calls, callId, failed }: Message): Utterance[] {

@@ -5,7 +5,7 @@
 import type { Message } from './api';
 
 /** The latest request of one conversation. What is carried for it is dropped with it. */
-export interface Thread {
+export interface ConversationThread {
   messages: readonly Message[];
   characters: number;
 }
@@ -15,7 +15,7 @@ const MAX_THREADS = 8;
 const MAX_CHARACTERS = 16 * 2 ** 20;
 
 /** The latest first. */
-let threads: Thread[] = [];
+let threads: ConversationThread[] = [];
 
 export function isSystem({ role }: Pick<Message, 'role'>): boolean {
   return role === 'system' || role === 'developer';
@@ -62,7 +62,7 @@ function keyOf({ role, callId, text, calls }: Message): string {
 }
 
 /** The request's thread, in which a message that was seen before is the same object again. */
-export function threadOf(read: readonly Message[]): Thread {
+export function threadOf(read: readonly Message[]): ConversationThread {
   const lengths = threads.map(({ messages }) => sharedLength(messages, read));
   const shared = Math.max(0, ...lengths);
   const nearest = threads[shared > 0 ? lengths.indexOf(shared) : 0];
@@ -77,7 +77,7 @@ export function threadOf(read: readonly Message[]): Thread {
   };
   const [prompt, rest] = [read.slice(0, lead).map(reused), read.slice(lead + shared).map(reused)];
   const total = (messages: Message[]): number => messages.reduce((sum, message) => sum + sizeOf(message), 0);
-  const latest: Thread = {
+  const latest: ConversationThread = {
     messages: prompt.concat(known.slice(from, from + shared), rest),
     characters: (nearest?.characters ?? 0) - total(others) + total(prompt) + total(rest),
   };
@@ -102,8 +102,8 @@ export interface Ledger<Item> {
  */
 export function carried<Item, Kept extends Ledger<Item>>(
   make: () => Kept,
-): (thread: Thread, items: readonly Item[]) => Kept {
-  const kept = new WeakMap<Thread, { items: readonly Item[]; ledger: Kept }>();
+): (thread: ConversationThread, items: readonly Item[]) => Kept {
+  const kept = new WeakMap<ConversationThread, { items: readonly Item[]; ledger: Kept }>();
   return (thread, items) => {
     const last = kept.get(thread);
     if (last?.items === items) return last.ledger;
@@ -124,7 +124,7 @@ export function carried<Item, Kept extends Ledger<Item>>(
 export function carriedFold<Item, State>(
   first: State,
   step: (state: State, item: Item) => State,
-): (thread: Thread, items: readonly Item[]) => State {
+): (thread: ConversationThread, items: readonly Item[]) => State {
   const ledgerOf = carried(() => {
     const states = [first];
     const last = (): State => states.at(-1) as State;
@@ -146,7 +146,7 @@ export function once<Item extends object, Value>(work: (item: Item) => Value): (
 /** Like `flatMap`, carried. The same item gives the same objects in every request. */
 export function carriedList<Item extends object, Part>(
   partsOf: (item: Item) => readonly Part[],
-): (thread: Thread, items: readonly Item[]) => Part[] {
+): (thread: ConversationThread, items: readonly Item[]) => Part[] {
   const known = once(partsOf);
   const ledgerOf = carried(() => {
     const parts: Part[] = [];

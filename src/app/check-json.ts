@@ -18,7 +18,7 @@ export interface LateFacts {
 }
 
 /** A piece of a turn's output. A function is called when the later turns have been read. */
-export type Part = string | ((facts: LateFacts) => string);
+export type OutputPiece = string | ((facts: LateFacts) => string);
 
 export function lateFacts(transcript: Transcript, index: number): LateFacts {
   const findings = transcript.summary(index)?.findings ?? [];
@@ -73,7 +73,7 @@ function withResult(call: BareCall, result: CallResult | null | undefined): Deli
 }
 
 /** All but the tokens and the closing brace. It may be held until every turn has been read, so it keeps no turn alive. */
-function openingPart({ calls, guard, notes, ...head }: OwnFields): Part {
+function openingPart({ calls, guard, notes, ...head }: OwnFields): OutputPiece {
   return ({ findings, told, places, results }) =>
     JSON.stringify({
       ...head,
@@ -100,7 +100,7 @@ export function* turnJson(
   index: number,
   turn: AnalysedTurn,
   withTokens: boolean,
-): Generator<Part> {
+): Generator<OutputPiece> {
   yield openingPart({
     id: transcript.idOf(index),
     file: transcript.fileOf(index),

@@ -36,7 +36,7 @@ export interface TurnChoice {
 }
 
 /** One of the two turns. */
-export interface Side {
+export interface ComparedTurn {
   turn: AnalysedTurn;
   name: string;
   file: string;
@@ -58,7 +58,7 @@ export interface ComparisonView {
 /** Each must be analysed for its title, so older turns are listed by their numbers alone. */
 const DESCRIBED_TURNS = 200;
 
-function sideOf(transcript: Transcript, index: number, title = transcript.title): Side {
+function sideOf(transcript: Transcript, index: number, title = transcript.title): ComparedTurn {
   const name = transcript.turnCount > 1 ? `${title}, turn ${index + 1}` : title;
   return { turn: transcript.turn(index), name, file: transcript.fileOf(index) };
 }
@@ -68,26 +68,26 @@ export async function readSide(
   input: Input,
   number: number | undefined,
   options: CompareOptions,
-): Promise<Side> {
+): Promise<ComparedTurn> {
   const transcript = await openInput(input, options);
   return sideOf(transcript, chosenTurn(transcript, number, options), nameOf(input));
 }
 
 /** Runs A's request on a server, and gives the new trace's path. */
-export function rerunInto(file: string, a: Side, options: ServerOptions): Promise<string> {
+export function rerunInto(file: string, a: ComparedTurn, options: ServerOptions): Promise<string> {
   return rerunTurn(a.turn, { file }, { ...controlOf(options), upstream: upstreamOf(options) });
 }
 
-export function compareSides(a: Side, b: Side): Comparison {
+export function compareSides(a: ComparedTurn, b: ComparedTurn): Comparison {
   return compareTurns({ a: a.turn, b: b.turn }, { a: a.name, b: b.name });
 }
 
 /** Keeps it in A's trace, for that turn's bug report. */
-export function saveComparison(a: Side, comparison: Comparison): void {
+export function saveComparison(a: ComparedTurn, comparison: Comparison): void {
   addExperiment(a.file, comparisonRecord(comparison));
 }
 
-interface ReadSide extends Side {
+interface ReadSide extends ComparedTurn {
   path: string;
   id: TurnId;
   /** From 1; `null` for a turn that stands alone. */

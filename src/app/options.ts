@@ -9,7 +9,7 @@ import { MOST_CANDIDATES } from './servers';
 import { LOWEST_LIMIT } from './shrink';
 
 /** One check for each option that `api.ts` declares. Each message follows the words "must be". */
-type Checks<Options> = Record<keyof Options, v.GenericSchema>;
+type OptionChecks<Options> = Record<keyof Options, v.GenericSchema>;
 
 function whole(least: number, most?: number): v.GenericSchema {
   return v.custom(
@@ -96,7 +96,10 @@ export const OPTIONS = {
   },
 };
 
-export function validOptions<Options extends object>(checks: Checks<Options>, options: Options): Options {
+export function validOptions<Options extends object>(
+  checks: OptionChecks<Options>,
+  options: Options,
+): Options {
   const names = Object.keys(checks);
   if (!isObject(options)) throw new Failure('bad-input', `Give an object with options: ${names.join(', ')}.`);
   const unknown = Object.keys(options).find((name) => !names.includes(name));

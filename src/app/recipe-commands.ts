@@ -14,14 +14,14 @@ export function isPlainName(model: string): boolean {
   return /^[\p{L}\p{N}/][\p{L}\p{N} _.:/\\@+,()=-]*$/u.test(model);
 }
 
-interface Served {
+interface KnownOfServer {
   model?: string;
   context?: number;
   wantsKey?: boolean;
 }
 
 /** A key is never written out, since a recipe goes to a screen or a clipboard. */
-export function recipeTarget(proxy: string, { model, context, wantsKey }: Served = {}): RecipeTarget {
+export function recipeTarget(proxy: string, { model, context, wantsKey }: KnownOfServer = {}): RecipeTarget {
   return {
     proxy,
     model: model !== undefined && isPlainName(model) ? model : MODEL_PLACEHOLDER,

@@ -4,7 +4,7 @@ import { agentRequestOf, type TrialRequest } from '../experiments/trials/request
 import type { Transcript } from '../storage/reading/transcript';
 import type { Target } from './writable-trace';
 
-export interface TurnRequest {
+export interface PlacedRequest {
   /** Unlike an index, this stays right while the capture's other turns come and go. */
   place: Pick<Target, 'file' | 'turn'>;
   request: TrialRequest;
@@ -13,7 +13,7 @@ export interface TurnRequest {
 }
 
 /** It leaves out the turns that do not hold their request. */
-export function requestsIn(transcript: Transcript, only?: number): TurnRequest[] {
+export function requestsIn(transcript: Transcript, only?: number): PlacedRequest[] {
   const indices = only === undefined ? Array.from({ length: transcript.turnCount }, (_, at) => at) : [only];
   return indices.flatMap((index) => {
     try {

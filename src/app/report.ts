@@ -5,7 +5,13 @@ import { join, resolve } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import { version } from '../../package.json';
 import { TurnAnalysis } from '../analysis/analyse';
-import { buildReport, zipReport, type Report, type ReportOptions, type Surroundings } from '../report/report';
+import {
+  buildReport,
+  zipReport,
+  type Report,
+  type ReportContents,
+  type Surroundings,
+} from '../report/report';
 import { Failure } from '../base/failure';
 import { setKept } from '../storage/captures/kept';
 import { currentPath, isRecordedTurn } from '../storage/captures/names';
@@ -29,7 +35,7 @@ export type { Report };
 
 export interface ReportRequest {
   target: Target;
-  options: ReportOptions;
+  options: ReportContents;
   /** From an earlier build. It is read in place of the file, which may have changed or gone since. */
   frozenTurn?: Uint8Array;
   /** With a server, the report's requests are run. A later build from `frozenTurn` has their counts. */
@@ -75,7 +81,7 @@ export function surroundings(dist: string): Surroundings {
 async function makeReport(
   analysis: TurnAnalysis,
   turn: AnalysedTurn,
-  options: ReportOptions,
+  options: ReportContents,
   known: Learnt = {},
   server?: TryingOn,
 ): Promise<Pick<BuiltReport, 'report' | 'zip'> & { learnt: Learnt }> {

@@ -10,7 +10,7 @@ import { addExperiment } from '../experiments/tasks';
 import { fieldsOf, requestOf } from '../experiments/trials/request';
 import { TrialRunner } from '../experiments/trials/runner';
 import { isAnswered, nothingLearnt, type UnansweredTrial } from '../experiments/trials/trial';
-import type { Report, ReportOptions } from '../report/report';
+import type { Report, ReportContents } from '../report/report';
 import { type ReportedRequest, reproduces, type RequestKind, type Tried } from '../report/requests';
 import { savedShrink } from '../report/shrunk-request';
 import { isRecordedTurn } from '../storage/captures/names';
@@ -19,7 +19,7 @@ import { isFault } from '../turn/summary';
 import type { AnalysedTurn, Finding } from '../turn/types';
 import { agentActivity } from './agent-activity';
 
-export interface Learnt extends Pick<ReportOptions, 'shrunk' | 'tried'> {
+export interface Learnt extends Pick<ReportContents, 'shrunk' | 'tried'> {
   /** Also where that gave no request. */
   wasShrunk?: boolean;
 }
@@ -93,7 +93,7 @@ async function shrinkAndSave(
 export async function tryReport(
   analysis: TurnAnalysis,
   shown: AnalysedTurn,
-  options: ReportOptions,
+  options: ReportContents,
   known: Learnt,
   build: (learnt: Learnt) => Promise<Report>,
   { file, mayShrink, ...server }: TryingOn,

@@ -101,7 +101,7 @@ function costOf(good: Chosen[], leftOut: number): VerifyCost {
   };
 }
 
-interface Setting {
+interface VerifyTarget {
   upstream: Upstream;
   analysis?: AnalysisOptions;
   model?: string;
@@ -112,7 +112,7 @@ interface Setting {
 function planFor(
   input: Input,
   transcript: Transcript,
-  setting: Setting,
+  setting: VerifyTarget,
   watching: WatchingOptions,
 ): VerifyPlan {
   const { upstream, analysis, model, turn } = setting;
@@ -162,7 +162,7 @@ export async function planVerify(input: Input, options: VerifyOptions): Promise<
 }
 
 /** The editor's jobs. A plan cannot leave its thread, so each makes its own. */
-type VerifyJob = Setting & { path: string };
+type VerifyJob = VerifyTarget & { path: string };
 
 function planJob(job: VerifyJob, control: Control): VerifyPlan {
   return planFor(

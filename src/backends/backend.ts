@@ -2,7 +2,7 @@
 import type { Api } from '../apis/api';
 import type { WireToken } from '../apis/reply';
 import type { JsonObject } from '../base/json';
-import type { Vocabulary } from '../dialects/chat-layouts';
+import type { TokenTexts } from '../dialects/chat-layouts';
 import type { Piece } from '../trace/piece';
 import type { NoteRecord, ServerRecord, TraceRecord } from '../trace/records';
 import type { Upstream } from './client';
@@ -31,7 +31,7 @@ export interface Backend {
   vocabulary?(
     asking: { upstream: Upstream; signal: AbortSignal },
     model: string | undefined,
-  ): Promise<Vocabulary | undefined>;
+  ): Promise<TokenTexts | undefined>;
   /** Whether it takes a prompt of more than `size` tokens, and drops some. Nothing if it does not show that. */
   cutsPrompts?(
     asking: { upstream: Upstream; signal: AbortSignal },
@@ -131,7 +131,7 @@ export interface Option {
 }
 
 /** The text and tokens of one streamed frame. */
-export interface Step {
+export interface GeneratedStep {
   text: string;
   tokens: WireToken[];
   afterSampler: boolean;
@@ -151,7 +151,7 @@ export interface Model {
   optionsAfter(ids: readonly number[], ahead?: number): Promise<Option[]>;
   /** `null` for part of a character that has not been seen among candidates. */
   spell(id: number): Promise<Piece | null>;
-  complete(ids: readonly number[], settings: JsonObject): Promise<Step[]>;
+  complete(ids: readonly number[], settings: JsonObject): Promise<GeneratedStep[]>;
   /** A whole request, unstreamed. */
   post(path: string, body: string): Promise<unknown>;
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { CompareOptions } from '../app/api';
-import { compareSides, readSide, rerunInto, saveComparison, type Side } from '../app/compare';
+import { compareSides, readSide, rerunInto, saveComparison, type ComparedTurn } from '../app/compare';
 import { checkNotInput } from '../app/files';
 import { isOnDisk } from '../app/transcripts';
 import { Failure } from '../base/failure';
@@ -19,11 +19,15 @@ interface DiffFlags extends CompareOptions, Partial<ServerFlags> {
   exitCode?: boolean;
 }
 
-function sideAt(path: string, number: number | undefined, flags: DiffFlags): Promise<Side> {
+function sideAt(path: string, number: number | undefined, flags: DiffFlags): Promise<ComparedTurn> {
   return withProgress((watching) => readSide(inputAt(path), number, { ...flags, ...watching }));
 }
 
-async function runElsewhere(a: Side, path: string, { upstream, apiKey, out }: DiffFlags): Promise<string> {
+async function runElsewhere(
+  a: ComparedTurn,
+  path: string,
+  { upstream, apiKey, out }: DiffFlags,
+): Promise<string> {
   if (upstream === undefined || out === undefined)
     throw new Failure(
       'bad-input',

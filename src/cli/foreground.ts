@@ -11,7 +11,7 @@ const SIGNALS: NodeJS.Signals[] =
 /** A terminal sends these to the command too, and many agents quit at a second Ctrl+C. */
 const FROM_KEYS: NodeJS.Signals[] = ['SIGINT', 'SIGQUIT', 'SIGBREAK'];
 
-export interface Ending {
+export interface CommandExit {
   /** As a shell reports it. */
   code: number;
   /** Why the command did not start. */
@@ -22,7 +22,7 @@ export async function runInForeground(
   program: string,
   args: string[],
   env: NodeJS.ProcessEnv,
-): Promise<Ending> {
+): Promise<CommandExit> {
   const onTerminal = [0, 1, 2].some(isatty);
   const passOn = (signal: NodeJS.Signals): void => {
     if (!onTerminal || !FROM_KEYS.includes(signal)) child.kill(signal);
@@ -30,7 +30,7 @@ export async function runInForeground(
   for (const signal of SIGNALS) process.on(signal, passOn);
   const child = spawn(program, args, { env, stdio: 'inherit' });
   try {
-    return await new Promise<Ending>((resolve) => {
+    return await new Promise<CommandExit>((resolve) => {
       child.on('exit', (code, signal) =>
         resolve({ code: code ?? 128 + (signal ? constants.signals[signal] : 0) }),
       );

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import type { LateFacts, Part } from '../app/check-json';
+import type { LateFacts, OutputPiece } from '../app/check-json';
 
 const BATCH_LENGTH = 1 << 16;
 /** Shorter text would save less than the compressor takes to set up. */
@@ -17,7 +17,7 @@ export class HeldOutput {
   private batch = '';
 
   /** With `wait`, the facts are asked for at `release`, and everything after them is held until then. */
-  async add(parts: Iterable<Part>, facts: () => LateFacts, wait: boolean): Promise<void> {
+  async add(parts: Iterable<OutputPiece>, facts: () => LateFacts, wait: boolean): Promise<void> {
     for (const part of parts) {
       if (typeof part === 'string') this.batch += part;
       else if (!wait) this.batch += part(facts());

@@ -11,7 +11,7 @@ import { describeStatus } from '../view/overview';
 import { findingDocument } from '../view/wording/finding';
 import { guardDocument } from '../view/wording/guard';
 import { calmLine } from '../view/wording/turn';
-import { lateFacts, type Part } from '../app/check-json';
+import { lateFacts, type OutputPiece } from '../app/check-json';
 import type { TurnSource } from '../view/turn-source';
 
 export function complain(message: string): void {
@@ -35,7 +35,7 @@ function* tokenLines({ tokens }: AnalysedTurn): Generator<string> {
 const noteLine = ({ message }: Note): Blocks => line(quiet(message));
 
 /** The part may be held until every turn has been read, so it keeps no more of the turn than it needs. */
-function findingsPart(turn: AnalysedTurn, inRun: boolean): Part {
+function findingsPart(turn: AnalysedTurn, inRun: boolean): OutputPiece {
   const { mark, text } = calmLine(describeStatus(turn), turn.text !== '', turn.unchecked.length === 0);
   const calm = line(mark === 'warning' ? toned(mark, text) : text);
   const notes = inRun ? [] : [...turn.unchecked, ...turn.notes].map(noteLine);
@@ -56,7 +56,7 @@ export function* turnText(
   turn: AnalysedTurn,
   withTokens = false,
   inRun = false,
-): Generator<Part> {
+): Generator<OutputPiece> {
   const facts = [
     visible(summarise(turn).title),
     turn.dialect,

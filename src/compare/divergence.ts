@@ -7,7 +7,7 @@ import { percent, quote } from '../base/quote';
 import type { CandidateView } from '../view/model';
 import { candidateViews } from '../view/wording/tokens';
 import { wasCut } from './early-end';
-import type { Place } from './first-difference';
+import type { TurnPosition } from './first-difference';
 import { ruleAt } from './grammar-rules';
 import type { Divergence, Pair, Side } from './types';
 
@@ -17,7 +17,7 @@ const SIDES = [
   ['b', 'a'],
 ] as const;
 
-function sideOf(turn: AnalysedTurn, { offset, token: index, ended }: Place): Side {
+function sideOf(turn: AnalysedTurn, { offset, token: index, ended }: TurnPosition): Side {
   const token = index === null ? null : turn.tokens.detail(index);
   const start = token?.piece ? token.start : offset;
   const continuation = turn.text.slice(start, start + CONTEXT).toWellFormed();
@@ -54,9 +54,9 @@ function canPick(
   return candidate !== undefined && (odds[allowed.indexOf(candidate)] ?? 0) > 0;
 }
 
-type Explanation = Pick<Divergence, 'cause' | 'mayBeSampling' | 'explanation'>;
+type DivergenceCause = Pick<Divergence, 'cause' | 'mayBeSampling' | 'explanation'>;
 
-function byEnd(sides: Pair<Side>, turns: Pair<AnalysedTurn>): Explanation | null {
+function byEnd(sides: Pair<Side>, turns: Pair<AnalysedTurn>): DivergenceCause | null {
   for (const [own] of SIDES) {
     if (!sides[own].ended) continue;
     const turn = turns[own];
@@ -69,7 +69,7 @@ function byEnd(sides: Pair<Side>, turns: Pair<AnalysedTurn>): Explanation | null
   return null;
 }
 
-function byMask(sides: Pair<Side>): Explanation | null {
+function byMask(sides: Pair<Side>): DivergenceCause | null {
   for (const [own, other] of SIDES) {
     const wanted = among(sides[own], sides[other]);
     const [favourite] = sides[own].candidates;
@@ -86,8 +86,8 @@ function byMask(sides: Pair<Side>): Explanation | null {
   return null;
 }
 
-function bySampler(sides: Pair<Side>, turns: Pair<AnalysedTurn>): Explanation {
-  const explained = (mayBeSampling: boolean, explanation: string): Explanation => ({
+function bySampler(sides: Pair<Side>, turns: Pair<AnalysedTurn>): DivergenceCause {
+  const explained = (mayBeSampling: boolean, explanation: string): DivergenceCause => ({
     cause: 'unknown',
     mayBeSampling,
     explanation,
@@ -127,7 +127,7 @@ function bySampler(sides: Pair<Side>, turns: Pair<AnalysedTurn>): Explanation {
       );
 }
 
-export function divergenceAt(turns: Pair<AnalysedTurn>, places: Pair<Place>): Divergence {
+export function divergenceAt(turns: Pair<AnalysedTurn>, places: Pair<TurnPosition>): Divergence {
   const sides = { a: sideOf(turns.a, places.a), b: sideOf(turns.b, places.b) };
   const isCut = SIDES.some(([own]) => sides[own].ended && wasCut(turns[own]));
   const explanation = (isCut ? null : byMask(sides)) ?? byEnd(sides, turns) ?? bySampler(sides, turns);

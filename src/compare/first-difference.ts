@@ -5,7 +5,7 @@ import { pieceLabel, samePiece } from '../trace/piece';
 import { areInStep, endsEarly, wasCut } from './early-end';
 import type { Pair } from './types';
 
-export interface Place {
+export interface TurnPosition {
   offset: number;
   token: number | null;
   /** The turn has no more tokens. */
@@ -124,14 +124,14 @@ function sharedStart(turns: Pair<AnalysedTurn>, at: Pair<number>, own: 'a' | 'b'
   return twin?.piece && twin.start === at[other] - back && isShared ? back : 0;
 }
 
-function placesAt(turns: Pair<AnalysedTurn>, at: Pair<number>, followsLayout: boolean): Pair<Place> {
+function placesAt(turns: Pair<AnalysedTurn>, at: Pair<number>, followsLayout: boolean): Pair<TurnPosition> {
   const { a, b } = turns;
   // After skipped layout, one side's token may begin with a delimiter that is a token of its own on the other.
   const partsAtDelimiter =
     followsLayout && a.dialect === b.dialect && isInsideToken(a, at.a) !== isInsideToken(b, at.b);
   // The choice was made where the differing token starts, so the other side is shown at that same place.
   const back = partsAtDelimiter ? 1 : Math.max(sharedStart(turns, at, 'a'), sharedStart(turns, at, 'b'));
-  const place = (turn: AnalysedTurn, offset: number): Place => {
+  const place = (turn: AnalysedTurn, offset: number): TurnPosition => {
     const token = turn.tokens.indexAt(offset - back);
     return token === null && offset === turn.text.length ? endOf(turn) : { offset, token };
   };
@@ -139,14 +139,14 @@ function placesAt(turns: Pair<AnalysedTurn>, at: Pair<number>, followsLayout: bo
 }
 
 /** A turn that the model ended may show the token that did so, with no text and with its candidates. */
-function endOf(turn: AnalysedTurn): Place {
+function endOf(turn: AnalysedTurn): TurnPosition {
   const { tokens, text } = turn;
   const last = tokens.count > 0 && !wasCut(turn) ? tokens.at(tokens.count - 1) : null;
   const isEndToken = last !== null && last.origin !== 'withheld' && last.start === text.length;
   return { offset: text.length, token: isEndToken ? last.index : null, ended: true };
 }
 
-function atEarlyEnd(turns: Pair<AnalysedTurn>, at: Pair<number>): Pair<Place> | null {
+function atEarlyEnd(turns: Pair<AnalysedTurn>, at: Pair<number>): Pair<TurnPosition> | null {
   for (const [own, other] of SIDES) {
     const [short, long] = [turns[own], turns[other]];
     if (at[own] < short.text.length || !endsEarly(short, long, at[other])) continue;
@@ -158,7 +158,7 @@ function atEarlyEnd(turns: Pair<AnalysedTurn>, at: Pair<number>): Pair<Place> | 
   return null;
 }
 
-function byText(turns: Pair<AnalysedTurn>): Pair<Place> | null {
+function byText(turns: Pair<AnalysedTurn>): Pair<TurnPosition> | null {
   let at = skipEqualText(turns, { a: 0, b: 0 });
   let followsLayout = false;
   for (;;) {
@@ -172,7 +172,10 @@ function byText(turns: Pair<AnalysedTurn>): Pair<Place> | null {
 }
 
 /** The same text in other tokens comes first, since the model goes on differently from there. */
-function byTokens({ a, b }: Pair<AnalysedTurn>, before: Pair<Place> | null): Pair<Place> | null {
+function byTokens(
+  { a, b }: Pair<AnalysedTurn>,
+  before: Pair<TurnPosition> | null,
+): Pair<TurnPosition> | null {
   for (let index = 0; index < Math.min(a.tokens.count, b.tokens.count); index++) {
     const [left, right] = [a.tokens.at(index), b.tokens.at(index)];
     if (left.start > (before?.a.offset ?? Infinity) || left.id === null || right.id === null) continue;
@@ -183,7 +186,10 @@ function byTokens({ a, b }: Pair<AnalysedTurn>, before: Pair<Place> | null): Pai
   return null;
 }
 
-export function firstDifference(turns: Pair<AnalysedTurn>, sameTokenizer: boolean): Pair<Place> | null {
+export function firstDifference(
+  turns: Pair<AnalysedTurn>,
+  sameTokenizer: boolean,
+): Pair<TurnPosition> | null {
   const inText = byText(turns);
   return (sameTokenizer ? byTokens(turns, inText) : null) ?? inText;
 }

@@ -12,7 +12,7 @@ const MAX_PARTS = 50;
 const SHOWN = 400;
 const SHOWN_BEFORE = 40;
 
-interface Part {
+interface ReceivedText {
   text: string;
   /** Without what differs from run to run and means nothing: layout, the order of keys, IDs. */
   meaning: string;
@@ -28,7 +28,7 @@ function sortKeys(_key: string, value: unknown): unknown {
     : value;
 }
 
-function callPart(call: ClientCall): Part {
+function callPart(call: ClientCall): ReceivedText {
   // A call that is too deep to read is not closed.
   const parsed = receivedCall(call).closed ? parseJson(call.arguments.trim() || '{}') : undefined;
   const spelled = parsed === undefined ? call.arguments : JSON.stringify(parsed, sortKeys);
@@ -36,7 +36,7 @@ function callPart(call: ClientCall): Part {
 }
 
 /** The calls that the client got. Where no server parsed the reply, those that the model wrote. */
-export function callsOf(turn: AnalysedTurn): Part[] {
+export function callsOf(turn: AnalysedTurn): ReceivedText[] {
   if (turn.message !== null && turn.delivery().comparison !== 'not-parsed')
     return turn.message.calls.map(callPart);
   return turn.calls.map(({ name, arguments: values }) => ({
@@ -46,11 +46,11 @@ export function callsOf(turn: AnalysedTurn): Part[] {
 }
 
 /** `null` where the transcript does not hold a parsed reply or an error. */
-function partsOf(turn: AnalysedTurn): Map<string, Part> | null {
+function partsOf(turn: AnalysedTurn): Map<string, ReceivedText> | null {
   const { message } = turn;
   const error = serverError(turn);
   if (error === undefined && (message === null || turn.delivery().comparison === 'not-parsed')) return null;
-  const parts = new Map<string, Part>();
+  const parts = new Map<string, ReceivedText>();
   const add = (name: string, text: string | null | undefined): void => {
     if (text?.trim()) parts.set(name, { text: text.trim(), meaning: text.trim() });
   };
@@ -62,7 +62,7 @@ function partsOf(turn: AnalysedTurn): Map<string, Part> | null {
   return parts;
 }
 
-function summaryOf(turn: AnalysedTurn, parts: Map<string, Part>): string {
+function summaryOf(turn: AnalysedTurn, parts: Map<string, ReceivedText>): string {
   const calls = turn.message?.calls ?? [];
   const [first] = calls;
   const got = [
@@ -74,10 +74,10 @@ function summaryOf(turn: AnalysedTurn, parts: Map<string, Part>): string {
 }
 
 /** Long texts are shown from just before they differ. */
-function shownPart(name: string, a: Part | undefined, b: Part | undefined): ReceivedPart {
+function shownPart(name: string, a: ReceivedText | undefined, b: ReceivedText | undefined): ReceivedPart {
   const same = a?.meaning === b?.meaning;
   const head = a && b && !same ? sharedEnds(a.text, b.text).head : 0;
-  const shown = (part: Part | undefined): string | null => {
+  const shown = (part: ReceivedText | undefined): string | null => {
     if (part === undefined) return null;
     const text =
       head > 2 * SHOWN_BEFORE ? `…${part.text.slice(head - SHOWN_BEFORE).toWellFormed()}` : part.text;

@@ -14,7 +14,7 @@ import {
   type CallResult,
   digestResult,
   digestSaid,
-  type Entry,
+  type HistoryEntry,
   hashOf,
   lastEntryOf,
   LONGEST_TEXT,
@@ -22,7 +22,7 @@ import {
 } from './history';
 
 export interface HistoryDigest {
-  last: Entry | null;
+  last: HistoryEntry | null;
   /** How many messages it has, without the system's. */
   length: number;
   /** The place of the last message of the assistant's, from 0, or -1. */
@@ -119,11 +119,11 @@ const digestHistory = once((request: ParsedRequest): HistoryDigest => {
   };
 });
 
-type Delivery = Pick<ClientMessage, 'content' | 'reasoning' | 'calls'> &
+type DeliveredReply = Pick<ClientMessage, 'content' | 'reasoning' | 'calls'> &
   Pick<TurnDigest, 'places' | 'outcome'>;
 
 /** What the agent got, which is what comes back in its next request. */
-function deliveryOf(turn: AnalysedTurn, evidence: Evidence): Delivery {
+function deliveryOf(turn: AnalysedTurn, evidence: Evidence): DeliveredReply {
   const { message, calls, guard, outcome, text } = turn;
   if (guard?.outcome === null) return { content: '', reasoning: '', calls: [], places: [], outcome: null };
   if (guard?.delivered) {

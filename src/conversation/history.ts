@@ -41,8 +41,8 @@ export interface CallResult extends ResultReading {
 }
 
 /** A message that is not the system's. */
-export interface Entry {
-  earlier: Entry | null;
+export interface HistoryEntry {
+  earlier: HistoryEntry | null;
   /** How many messages there are, up to and with this one. */
   length: number;
   /** Of this message and all before it. */
@@ -130,24 +130,24 @@ const contentOf = once((message: Message) => {
   };
 });
 
-const entriesOf = carriedFold<Message, Entry | null>(null, (earlier, message) => {
+const entriesOf = carriedFold<Message, HistoryEntry | null>(null, (earlier, message) => {
   if (isSystem(message)) return earlier;
   const { said, result, hash: own } = contentOf(message);
   const hash = hashOf(String(own), earlier?.hash);
   return { earlier, length: (earlier?.length ?? 0) + 1, hash, start: earlier?.start ?? hash, said, result };
 });
 
-export function lastEntryOf({ thread, dialogue }: ParsedRequest): Entry | null {
+export function lastEntryOf({ thread, dialogue }: ParsedRequest): HistoryEntry | null {
   return entriesOf(thread, dialogue.slice(promptLength(dialogue)));
 }
 
 /** From `last` backwards, as far as the first `length` messages, which are left out. */
-export function* entriesAfter(length: number, last: Entry | null): Generator<Entry> {
+export function* entriesAfter(length: number, last: HistoryEntry | null): Generator<HistoryEntry> {
   for (let entry = last; entry !== null && entry.length > length; entry = entry.earlier) yield entry;
 }
 
 /** The last of the first `length` messages. */
-export function entryAt(length: number, last: Entry | null): Entry | null {
+export function entryAt(length: number, last: HistoryEntry | null): HistoryEntry | null {
   let entry = last;
   while (entry !== null && entry.length > length) entry = entry.earlier;
   return entry;

@@ -1,6 +1,6 @@
 /** Links turns by their histories, with no help from the agent. Turns are added in time order. */
 import type { HistoryDigest, TurnDigest } from './digest';
-import { type Entry, entriesAfter, entryAt } from './history';
+import { type HistoryEntry, entriesAfter, entryAt } from './history';
 import { echoAtItsPlace, sharedKeys } from './results';
 
 /** A summary is recognised by this much of it. */
@@ -28,7 +28,7 @@ export interface LinkedTurn {
   previous: LinkedTurn | null;
 }
 
-type Link = Pick<LinkedTurn, 'parent' | 'relation'>;
+type TurnLink = Pick<LinkedTurn, 'parent' | 'relation'>;
 
 function push<Key>(map: Map<Key, LinkedTurn[]>, key: Key, turn: LinkedTurn): void {
   const known = map.get(key);
@@ -72,7 +72,7 @@ export class Linker {
     const { history } = digest;
     const own = history && this.linkOf(history);
     const repeated = history && this.repeated(history, own?.parent ?? null);
-    const link: Link = repeated ?? own ?? { parent: null, relation: 'starts' };
+    const link: TurnLink = repeated ?? own ?? { parent: null, relation: 'starts' };
     const turn: LinkedTurn = {
       id,
       digest,
@@ -122,11 +122,11 @@ export class Linker {
     );
   }
 
-  private withHistory(last: Entry | null): LinkedTurn[] {
+  private withHistory(last: HistoryEntry | null): LinkedTurn[] {
     return this.byHistory.get(last?.hash)?.slice(-RECENT) ?? [];
   }
 
-  private linkOf(history: HistoryDigest): Link | undefined {
+  private linkOf(history: HistoryDigest): TurnLink | undefined {
     const { length, lastSaidAt } = history;
     // The client may have left out the last reply, and added a message after what that answered.
     const continued =

@@ -1,6 +1,6 @@
 /** A result belongs to a call by the call's ID and its place in the history. */
 import type { HistoryDigest, TurnDigest } from './digest';
-import { type CallDigest, type CallResult, entriesAfter, type Entry, type Said } from './history';
+import { type CallDigest, type CallResult, entriesAfter, type HistoryEntry, type Said } from './history';
 
 /** In a history that the client has changed, a reply is looked for among so many of the last messages. */
 const REACH = 200;
@@ -16,7 +16,10 @@ export function sharedKeys({ keys }: Said, other: Said | null): number {
 }
 
 /** The turn's reply as it came back, in a later history that starts with the turn's own. */
-export function echoAtItsPlace({ history: own, reply }: TurnDigest, later: HistoryDigest): Entry | undefined {
+export function echoAtItsPlace(
+  { history: own, reply }: TurnDigest,
+  later: HistoryDigest,
+): HistoryEntry | undefined {
   const length = own?.length ?? 0;
   const next = [...entriesAfter(length, later.last)].findLast(({ said }) => said);
   if (!next?.said) return undefined;
@@ -26,8 +29,8 @@ export function echoAtItsPlace({ history: own, reply }: TurnDigest, later: Histo
   return sharedKeys(reply, said) > 0 || echoesOf(reply.calls, said.calls).some(Boolean) ? next : undefined;
 }
 
-function echoInChanged({ history: own, reply }: TurnDigest, later: HistoryDigest): Entry | undefined {
-  const rank = ({ said, length }: Entry): number =>
+function echoInChanged({ history: own, reply }: TurnDigest, later: HistoryDigest): HistoryEntry | undefined {
+  const rank = ({ said, length }: HistoryEntry): number =>
     2 * sharedKeys(reply, said) + Number(length - 1 === own?.length);
   return [...entriesAfter(later.length - REACH, later.last)]
     .filter(({ said }) => sharedKeys(reply, said) > 0)

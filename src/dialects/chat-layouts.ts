@@ -38,13 +38,13 @@ export function opening({ before, after, names }: ChatLayout, role: 'system' | '
 }
 
 /** The text of a model's tokens, and of the one that ends its turn. */
-export interface Vocabulary {
+export interface TokenTexts {
   tokens: ReadonlySet<string>;
   end?: string;
 }
 
 /** A model that was trained on from another keeps that one's markers too, so its end token decides. */
-export function layoutOf({ tokens, end }: Vocabulary): ChatLayout | undefined {
+export function layoutOf({ tokens, end }: TokenTexts): ChatLayout | undefined {
   const known = CHAT_LAYOUTS.filter((layout) => tokens.has(layout.before) && tokens.has(layout.end));
   return known.find((layout) => layout.end === end) ?? known[0];
 }

@@ -42,7 +42,7 @@ export class Markers {
 }
 
 /** A place in text that arrives in chunks. It keeps only what is unread, so scanning stays linear. */
-export class Cursor {
+export class TextCursor {
   ended = false;
   /** The last character that was taken. */
   previous = '';

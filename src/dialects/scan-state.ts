@@ -1,5 +1,5 @@
 import { checkCount, MAX_CALLS_PER_TURN, MAX_VALUES_PER_TURN } from '../base/limits';
-import { Cursor, type Markers, type Scanning } from './cursor';
+import { TextCursor, type Markers, type Scanning } from './cursor';
 import type { ArgumentPath, ArgumentValue, Call, CallProblem, Span, SpanKind, ToolSchemas } from './types';
 
 export const NO_PATH: ArgumentPath = [];
@@ -8,7 +8,7 @@ const MAX_PROBLEMS_PER_CALL = 20;
 
 /** What the scanners share: the cursor, and the spans and calls found so far. */
 export class ScanState {
-  readonly cursor = new Cursor();
+  readonly cursor = new TextCursor();
   readonly spans: Span[] = [];
   readonly calls: Call[] = [];
   inReasoning = false;

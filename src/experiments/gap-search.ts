@@ -14,7 +14,7 @@ export interface FoundToken {
 }
 
 /** `end` is the first position after it. */
-export interface Gap {
+export interface GapPositions {
   first: number;
   end: number;
 }
@@ -69,7 +69,7 @@ function isOutOfReach({ turn, evidence }: AskedTurn, first: number, found: Path,
 export async function searchGap(
   asked: AskedTurn,
   ids: readonly number[],
-  { first, end }: Gap,
+  { first, end }: GapPositions,
   fewest = end - first,
   size = fewest,
 ): Promise<Filling> {

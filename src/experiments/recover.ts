@@ -14,7 +14,7 @@ import { analyseRecords } from '../analysis/analyse';
 import { plural } from '../base/quote';
 import { capabilitiesOf } from '../trace/capabilities';
 import type { TokenRecord } from '../trace/records';
-import { MAX_AHEAD, searchGap, type Gap, type Filling } from './gap-search';
+import { MAX_AHEAD, searchGap, type GapPositions, type Filling } from './gap-search';
 import { GapFit } from './gap-fit';
 import { foundRecord, observedRecord } from './records';
 import { repeatTurn, repeatOpening, type Repeat } from './repeat';
@@ -22,7 +22,7 @@ import { recoverText } from './text-only/recover-text';
 import { isTextOnly } from '../turn/askable';
 import type { AskedTurn } from './asked-turn';
 
-export interface Recovery {
+export interface RecoveredCounts {
   recovered: number;
   remaining: number;
   summary: string;
@@ -34,7 +34,7 @@ const REPEATED_PER_WITHHELD = 4;
 const BEHIND_A_GAP = 'An earlier gap is not known, so the model cannot be asked from here.';
 
 /** An unstreamed reply does not say how many pieces each split character had, so the sizes are searched too. */
-async function searchSizes(asked: AskedTurn, ids: number[], gap: Gap): Promise<Filling> {
+async function searchSizes(asked: AskedTurn, ids: number[], gap: GapPositions): Promise<Filling> {
   const { turn, evidence } = asked;
   const left = turn.tokens.count - ids.length;
   if (gap.end === turn.tokens.count) return searchGap(asked, ids, gap, left);
@@ -43,7 +43,7 @@ async function searchSizes(asked: AskedTurn, ids: number[], gap: Gap): Promise<F
 }
 
 /** Gives every position its record, since the observed tokens move too; or why it could not. */
-async function searchUnnumbered(asked: AskedTurn, gaps: Gap[]): Promise<TokenRecord[] | string> {
+async function searchUnnumbered(asked: AskedTurn, gaps: GapPositions[]): Promise<TokenRecord[] | string> {
   const { tokens } = asked.turn;
   const records: TokenRecord[] = [];
   const ids: number[] = [];
@@ -64,7 +64,7 @@ async function searchUnnumbered(asked: AskedTurn, gaps: Gap[]): Promise<TokenRec
 }
 
 /** The runs of positions before `limit` that have no ID. */
-function gapsOf({ turn: { tokens } }: AskedTurn, limit: number): Gap[] {
+function gapsOf({ turn: { tokens } }: AskedTurn, limit: number): GapPositions[] {
   const gaps = [];
   for (let first = 0; first < limit; first++) {
     let end = first;
@@ -167,7 +167,7 @@ async function fillNumbered(asked: AskedTurn, limit: number, earlier?: Repeat): 
   return failure && `${failure}, and the repeated request leaves it out too.`;
 }
 
-async function fillUnnumbered(asked: AskedTurn, gaps: Gap[]): Promise<string | null> {
+async function fillUnnumbered(asked: AskedTurn, gaps: GapPositions[]): Promise<string | null> {
   const found = await searchUnnumbered(asked, gaps);
   if (typeof found === 'string')
     return `${found}, and an unstreamed reply does not give the sizes of its gaps.`;
@@ -237,7 +237,7 @@ export async function recover(
   asked: AskedTurn,
   limit = asked.turn.tokens.count,
   { before = asked.turn.unknownTokens, repeatFirst = true }: RecoveryOptions = {},
-): Promise<Recovery> {
+): Promise<RecoveredCounts> {
   if (isTextOnly(asked.evidence)) {
     const reason = await recoverText(asked, recover);
     if (reason === null) await fillProbabilities(asked, asked.turn.tokens.count);

@@ -7,7 +7,7 @@ import { branch } from './branch';
 import { firstProvable, prove } from './proof/prove';
 import { unlessSilentOn } from './trials/silence';
 import { NO_REQUEST } from '../turn/askable';
-import { recover, type Recovery } from './recover';
+import { recover, type RecoveredCounts } from './recover';
 import { AskedTurn, type TaskContext } from './asked-turn';
 import { TurnFile } from './turn-file';
 import type { TurnAnalysis } from '../analysis/analyse';
@@ -48,7 +48,7 @@ async function onTrace<T>(
   return result;
 }
 
-export function recoverTurn(path: string, context: TaskContext): Promise<Recovery> {
+export function recoverTurn(path: string, context: TaskContext): Promise<RecoveredCounts> {
   return onTrace(path, context, recover);
 }
 

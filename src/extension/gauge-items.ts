@@ -1,6 +1,6 @@
 /** The gauge in the status bar. Each reading is an item, since the editor cuts off a long one. */
 import * as vscode from 'vscode';
-import { activityReading, contextReading, hangUpReading, type Reading } from '../view/wording/gauge';
+import { activityReading, contextReading, hangUpReading, type GaugeReading } from '../view/wording/gauge';
 import type { Connection } from './connection/connection';
 
 function createItem(id: string, name: string, priority: number): vscode.StatusBarItem {
@@ -8,7 +8,7 @@ function createItem(id: string, name: string, priority: number): vscode.StatusBa
   return Object.assign(item, { name: `Tokenscope: ${name}`, command: 'tokenscope.showTimeline' });
 }
 
-function show(item: vscode.StatusBarItem, icon: string, reading: Reading | null): void {
+function show(item: vscode.StatusBarItem, icon: string, reading: GaugeReading | null): void {
   if (reading === null) return item.hide();
   const { label, detail, isWarning } = reading;
   item.text = `$(${isWarning ? 'warning' : icon}) ${label}`;

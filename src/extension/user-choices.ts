@@ -5,7 +5,7 @@ import type { AnalysisOptions, DismissalPattern } from '../turn/options';
 import { DIALECT_IDS } from '../app/reading-options';
 import { decode } from '../base/decode';
 import { asArray, asObject, asString } from '../base/json';
-import { AUTO_DIALECT, DISMISSAL_SCHEMA, scopeOf, type Choice, type Choices } from '../view/choices';
+import { AUTO_DIALECT, DISMISSAL_SCHEMA, scopeOf, type UserChoice, type Choices } from '../view/choices';
 import { notify, openSetting } from './notify';
 import { withQuotationMarks } from './plain-text';
 
@@ -61,7 +61,7 @@ export class UserChoices implements vscode.Disposable {
     return { dialect: dialect === AUTO_DIALECT ? undefined : dialect, disabledRules, dismissed };
   }
 
-  async choose(choice: Choice, path: string): Promise<void> {
+  async choose(choice: UserChoice, path: string): Promise<void> {
     const written = this.writing.then(() => this.write(choice, path));
     this.writing = written.catch(() => undefined);
     await written;
@@ -78,7 +78,7 @@ export class UserChoices implements vscode.Disposable {
     this.changed.dispose();
   }
 
-  private async write(choice: Choice, path: string): Promise<void> {
+  private async write(choice: UserChoice, path: string): Promise<void> {
     if (choice.name === 'rule') return setListed('disabledRules', choice.rule, choice.hidden, asString);
     if (choice.name === 'dismissal')
       return setListed('dismissedFindings', choice.dismissal, choice.hidden, readDismissal);

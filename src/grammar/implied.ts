@@ -23,7 +23,7 @@ export function isLayout(char: string): boolean {
   return LAYOUT.includes(char);
 }
 
-interface Attempt {
+interface PartialMatch {
   at: number;
   position: MatchPosition;
 }
@@ -44,7 +44,7 @@ export class ImpliedReader {
 
   /** Reads the text as it stands. `null` if the grammar refuses it. */
   exact(from: MatchPosition, text: string): MatchPosition | null | 'unknown' {
-    let attempt: Attempt = { at: 0, position: from };
+    let attempt: PartialMatch = { at: 0, position: from };
     while (attempt.at < text.length) {
       const next = this.advance(attempt, text);
       if (next === null || next === 'unknown') return next;
@@ -63,8 +63,8 @@ export class ImpliedReader {
 
     const seen = new Map<MatchPosition, Set<number>>();
     let left = REPAIR_ATTEMPTS + ATTEMPTS_PER_CHAR * text.length;
-    for (let round: Attempt[] = [{ at: 0, position: from }]; round.length > 0;) {
-      const edited: Attempt[] = [];
+    for (let round: PartialMatch[] = [{ at: 0, position: from }]; round.length > 0;) {
+      const edited: PartialMatch[] = [];
       // The latest change comes first, being the nearest to the refusal.
       for (let attempt of round.reverse()) {
         const earlier = edited.length;
@@ -105,14 +105,14 @@ export class ImpliedReader {
     return positions;
   }
 
-  private insertions({ at, position }: Attempt): Attempt[] {
+  private insertions({ at, position }: PartialMatch): PartialMatch[] {
     return LAYOUT.flatMap((char) => {
       const next = this.advance({ at: 0, position }, char);
       return next === null || next === 'unknown' ? [] : [{ at, position: next.position }];
     });
   }
 
-  private advance({ at, position }: Attempt, text: string): Attempt | null | 'unknown' {
+  private advance({ at, position }: PartialMatch, text: string): PartialMatch | null | 'unknown' {
     const token = this.tokenAt(position, text, at);
     const { next, cost } = position.transition(token);
     if (cost === Infinity) throw new GrammarProblem(TOO_AMBIGUOUS);

@@ -4,7 +4,7 @@
  * `<name>` and `<[id]>` match one whole token, and with `!` any other token. `#` starts a comment.
  */
 import { Budget, GrammarProblem } from './budget';
-import { refuseLeftRecursion, type Element, type Grammar, type Item, type Rule } from './rules';
+import { refuseLeftRecursion, type Element, type Grammar, type Item, type ParsedRule } from './rules';
 import { Scanner } from './scanner';
 import { formatCount, shorten } from '../base/quote';
 
@@ -29,8 +29,8 @@ export function parseGrammar(text: string): Grammar {
 }
 
 class Parser {
-  private readonly named = new Map<string, Rule>();
-  private readonly rules: Rule[] = [];
+  private readonly named = new Map<string, ParsedRule>();
+  private readonly rules: ParsedRule[] = [];
   private readonly size = new Budget(
     MAX_ELEMENTS,
     `The grammar is too large: it expands to over ${formatCount(MAX_ELEMENTS)} elements.`,
@@ -40,7 +40,7 @@ class Parser {
 
   constructor(private readonly scanner: Scanner) {}
 
-  parse(): Rule {
+  parse(): ParsedRule {
     this.scanner.skipSpace(true);
     while (this.scanner.peek()) {
       this.definition();
@@ -160,18 +160,18 @@ class Parser {
     return items.reduceRight<Element | null>((next, item) => ({ id: ++this.elementCount, item, next }), null);
   }
 
-  private call(rule: Rule, start: number): Item {
+  private call(rule: ParsedRule, start: number): Item {
     return { kind: 'call', rule, start, end: this.scanner.at };
   }
 
-  private namedRule(name: string): Rule {
+  private namedRule(name: string): ParsedRule {
     const rule = this.named.get(name) ?? this.newRule(name, true);
     this.named.set(name, rule);
     return rule;
   }
 
-  private newRule(name: string, named: boolean): Rule {
-    const rule: Rule = { name, named, alternatives: [], definition: '' };
+  private newRule(name: string, named: boolean): ParsedRule {
+    const rule: ParsedRule = { name, named, alternatives: [], definition: '' };
     this.rules.push(rule);
     return rule;
   }

@@ -1,17 +1,17 @@
 import type { Piece } from '../trace/piece';
 import { tokenBudget, type Automaton, type StackSet } from './automaton';
 import { GrammarProblem } from './budget';
-import { stepToken, type Cursor } from './step';
+import { stepToken, type GrammarCursor } from './step';
 import type {
   GrammarPlace,
   GrammarPosition,
   GrammarState,
   GrammarToken,
-  Refusal,
+  MaskReason,
   Permission,
   GrammarRange,
 } from './types';
-import type { Grammar, Rule } from './rules';
+import type { Grammar, ParsedRule } from './rules';
 import type { RulePath, Stack } from './stacks';
 
 function sharedPath(first: RulePath, second: RulePath): RulePath {
@@ -28,9 +28,9 @@ function sharedPath(first: RulePath, second: RulePath): RulePath {
 }
 
 /** Where the stacks stand in different rules, the path stops at the innermost rule that holds them all. */
-function sharedRules(grammar: Grammar, stacks: readonly Stack[]): Rule[] {
+function sharedRules(grammar: Grammar, stacks: readonly Stack[]): ParsedRule[] {
   if (stacks.length === 0) return [grammar.root];
-  const rules: Rule[] = [];
+  const rules: ParsedRule[] = [];
   let path: RulePath | null = stacks.map((stack) => stack.path).reduce(sharedPath);
   for (; path; path = path.outer) rules.push(path.rule);
   return rules.reverse();
@@ -56,7 +56,7 @@ function onlyCharacter(stacks: readonly Stack[]): string | undefined {
   return codes.size === 1 && code >= 0 && code <= 0x10ffff ? String.fromCodePoint(code) : undefined;
 }
 
-function describeRefusal(grammar: Grammar, stacks: readonly Stack[], mayEnd: boolean): Refusal {
+function describeRefusal(grammar: Grammar, stacks: readonly Stack[], mayEnd: boolean): MaskReason {
   const { name, definition } = sharedRules(grammar, stacks).at(-1) ?? grammar.root;
   return {
     ...describePlace(grammar, stacks, mayEnd),
@@ -104,7 +104,7 @@ export interface Matcher {
   readonly positions: Map<string, MatchPosition>;
 }
 
-export function positionAt(matcher: Matcher, cursor: Cursor): MatchPosition {
+export function positionAt(matcher: Matcher, cursor: GrammarCursor): MatchPosition {
   const key = `${cursor.set.id} ${cursor.partial.bits} ${cursor.partial.missing}`;
   const { automaton, positions } = matcher;
   return positions.get(key) ?? automaton.remember(positions, key, new MatchPosition(matcher, cursor));
@@ -118,7 +118,7 @@ export class MatchPosition implements GrammarPosition {
 
   constructor(
     private readonly matcher: Matcher,
-    readonly cursor: Cursor,
+    readonly cursor: GrammarCursor,
   ) {
     this.state = cursor.set.stacks.length > 0 ? 'active' : 'complete';
   }
@@ -132,7 +132,7 @@ export class MatchPosition implements GrammarPosition {
     return this.transition(token).permission;
   }
 
-  refusal(token: GrammarToken): Refusal | null {
+  refusal(token: GrammarToken): MaskReason | null {
     const { permission, reached } = this.transition(token);
     return permission === 'masked'
       ? describeRefusal(this.matcher.automaton.grammar, reached.stacks, reached.mayEnd)

@@ -18,7 +18,7 @@ export interface TokenTerminal {
   negated: boolean;
 }
 
-export type Item = (CharTerminal | TokenTerminal | { kind: 'call'; rule: Rule }) & GrammarRange;
+export type Item = (CharTerminal | TokenTerminal | { kind: 'call'; rule: ParsedRule }) & GrammarRange;
 
 export interface Element {
   id: number;
@@ -26,7 +26,7 @@ export interface Element {
   next: Element | null;
 }
 
-export interface Rule {
+export interface ParsedRule {
   /** An unnamed rule has the name of the rule that it is written in. */
   name: string;
   named: boolean;
@@ -37,7 +37,7 @@ export interface Rule {
 
 export interface Grammar {
   text: string;
-  root: Rule;
+  root: ParsedRule;
 }
 
 export function matchesChar(terminal: Omit<CharTerminal, 'kind'>, low: number, high = low): boolean {
@@ -45,8 +45,8 @@ export function matchesChar(terminal: Omit<CharTerminal, 'kind'>, low: number, h
 }
 
 /** Like llama.cpp, this looks past a rule only if one of that rule's own alternatives is empty. */
-function leftmostCalls(rule: Rule, hasEmptyAlternative: Set<Rule>): Rule[] {
-  const calls: Rule[] = [];
+function leftmostCalls(rule: ParsedRule, hasEmptyAlternative: Set<ParsedRule>): ParsedRule[] {
+  const calls: ParsedRule[] = [];
   for (let element of rule.alternatives) {
     while (element?.item.kind === 'call') {
       calls.push(element.item.rule);
@@ -56,11 +56,13 @@ function leftmostCalls(rule: Rule, hasEmptyAlternative: Set<Rule>): Rule[] {
   return calls;
 }
 
-export function refuseLeftRecursion(rules: Rule[]): void {
+export function refuseLeftRecursion(rules: ParsedRule[]): void {
   const hasEmptyAlternative = new Set(rules.filter((rule) => rule.alternatives.includes(null)));
-  const entered = new Set<Rule>();
-  const cleared = new Set<Rule>();
-  const trail: { rule: Rule | null; calls: Rule[] }[] = [{ rule: null, calls: rules.toReversed() }];
+  const entered = new Set<ParsedRule>();
+  const cleared = new Set<ParsedRule>();
+  const trail: { rule: ParsedRule | null; calls: ParsedRule[] }[] = [
+    { rule: null, calls: rules.toReversed() },
+  ];
   for (let top = trail.at(-1); top; top = trail.at(-1)) {
     const rule = top.calls.pop();
     if (!rule) {

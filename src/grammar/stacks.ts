@@ -1,13 +1,13 @@
 /** The matcher's stacks, hash-consed so that equal stacks are one object. */
 import type { Budget } from './budget';
-import type { Element, Rule } from './rules';
+import type { Element, ParsedRule } from './rules';
 
 /** How many named rules in a row a path keeps, where each ends by calling the next. */
 const MAX_TAIL_CALLS = 32;
 
 export interface RulePath {
   id: number;
-  rule: Rule;
+  rule: ParsedRule;
   depth: number;
   outer: RulePath | null;
 }
@@ -39,7 +39,7 @@ export class StackTable {
     this.stacks.clear();
   }
 
-  start(root: Rule): (Stack | null)[] {
+  start(root: ParsedRule): (Stack | null)[] {
     const path = this.path(null, root);
     return root.alternatives.map((first) => this.push(first, path, null));
   }
@@ -71,7 +71,7 @@ export class StackTable {
   }
 
   /** A tail call to a rule that is already on the path returns to it, so loops do not lengthen the path. */
-  private enter(path: RulePath, rule: Rule, below: Stack | null): RulePath {
+  private enter(path: RulePath, rule: ParsedRule, below: Stack | null): RulePath {
     const returnDepth = below?.path.depth ?? 0;
     for (let caller: RulePath | null = path; caller && caller.depth > returnDepth; caller = caller.outer) {
       if (caller.rule === rule) return caller;
@@ -79,7 +79,7 @@ export class StackTable {
     return this.path(path.depth - returnDepth < MAX_TAIL_CALLS ? path : path.outer, rule);
   }
 
-  private path(outer: RulePath | null, rule: Rule): RulePath {
+  private path(outer: RulePath | null, rule: ParsedRule): RulePath {
     const key = `${outer?.id ?? 0} ${rule.name}`;
     const path = this.paths.get(key) ?? { id: ++this.lastId, rule, depth: (outer?.depth ?? 0) + 1, outer };
     this.paths.set(key, path);

@@ -11,15 +11,15 @@ import type { Stack } from './stacks';
 import type { GrammarToken, Permission } from './types';
 import { decodePiece, matchesPartial, NO_PARTIAL, type PartialChar } from './utf8';
 
-export interface Cursor {
+export interface GrammarCursor {
   readonly set: StackSet;
   readonly partial: PartialChar;
 }
 
-export interface Outcome {
+export interface StepResult {
   permission: Permission;
   /** `null` if no stack survives the token, and `unknown` if it cannot be told which do. */
-  next: Cursor | null | 'unknown';
+  next: GrammarCursor | null | 'unknown';
   /** Where the last character that was tried stood. */
   reached: StackSet;
 }
@@ -41,7 +41,12 @@ function tryTerminals(
   return { matched, unsure: results.includes(undefined) };
 }
 
-function stepById(automaton: Automaton, { set }: Cursor, token: GrammarToken, budget: Budget): Outcome {
+function stepById(
+  automaton: Automaton,
+  { set }: GrammarCursor,
+  token: GrammarToken,
+  budget: Budget,
+): StepResult {
   const { matched, unsure } = tryTerminals(set, token, budget);
   if (unsure || set.stacks.length > set.tokenStacks.length) {
     return { permission: matched.length > 0 ? 'allowed' : 'unknown', next: 'unknown', reached: set };
@@ -58,11 +63,11 @@ function stepById(automaton: Automaton, { set }: Cursor, token: GrammarToken, bu
 /** `piece` is less than the token's own where a trigger begins inside the token. */
 export function stepToken(
   automaton: Automaton,
-  from: Cursor,
+  from: GrammarCursor,
   token: GrammarToken,
   piece: Piece | null,
   budget: Budget,
-): Outcome {
+): StepResult {
   let reached = from.set;
   if (token.endsGeneration) {
     const ended = reached.mayEnd ? automaton.setOf([null], budget) : null;

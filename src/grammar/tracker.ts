@@ -13,7 +13,7 @@ import {
   positionAt,
   type Transition,
 } from './position';
-import { TriggerWatch, type Replay, type TriggerResult } from './triggers';
+import { TriggerWatch, type TriggerReplay, type TriggerResult } from './triggers';
 import type { GrammarPosition, GrammarToken } from './types';
 import { LRUCache } from 'lru-cache';
 import { parseGrammar } from './parser';
@@ -22,15 +22,15 @@ import { formatCount } from '../base/quote';
 
 const STEPS_PER_TURN = 1_000_000;
 
-interface Compiled {
+interface CompiledGrammar {
   automaton: Automaton;
   start: MatchPosition;
 }
 
 /** An agent sends the same tools with every turn, so the last few grammars are kept with all that they have learnt. */
-const recent = new LRUCache<string, Compiled | GrammarProblem>({ max: 4 });
+const recent = new LRUCache<string, CompiledGrammar | GrammarProblem>({ max: 4 });
 
-function compile(text: string): Compiled | GrammarProblem {
+function compile(text: string): CompiledGrammar | GrammarProblem {
   try {
     const automaton = new Automaton(parseGrammar(text));
     const set = automaton.setOf(automaton.table.start(automaton.grammar.root), tokenBudget());
@@ -186,7 +186,7 @@ export class GrammarTracker {
     this.settle(position, rival);
   }
 
-  private replayed(parts: Replay[]): GrammarPosition {
+  private replayed(parts: TriggerReplay[]): GrammarPosition {
     const misfit = parts.some((part) => typeof part === 'string') ? UNKNOWN : VIOLATED;
     let position = this.current;
     for (const part of parts) {

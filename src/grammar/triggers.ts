@@ -21,11 +21,11 @@ const MAX_TRIGGERS = 1_000;
 const MAX_TRIGGER_SIZE = 100_000;
 
 /** A token, or the part of it from the trigger on; or implied text. */
-export type Replay = { token: GrammarToken; piece: Piece } | string;
+export type TriggerReplay = { token: GrammarToken; piece: Piece } | string;
 /** `older` is what builds before 2026 replay, where that differs. */
 export interface Firing {
-  replay: Replay[];
-  older?: Replay[];
+  replay: TriggerReplay[];
+  older?: TriggerReplay[];
 }
 export type TriggerResult = Firing | 'waiting' | 'unknown';
 
@@ -65,7 +65,7 @@ function respell(text: string, words: string[]): string {
   return before + word + (word === word.trimEnd() ? rest : rest.trimStart());
 }
 
-interface Compiled {
+interface CompiledTriggers {
   /** `null` where all triggers are tokens. */
   program: Instruction | null;
   /** For each of its patterns, whether it is over the whole text. */
@@ -73,9 +73,9 @@ interface Compiled {
 }
 
 /** A server gives every turn the same triggers. */
-const recent = new LRUCache<string, Compiled>({ max: 4 });
+const recent = new LRUCache<string, CompiledTriggers>({ max: 4 });
 
-function compile(triggers: GrammarTrigger[]): Compiled {
+function compile(triggers: GrammarTrigger[]): CompiledTriggers {
   if (triggers.length > MAX_TRIGGERS) {
     throw new GrammarProblem(`The grammar has over ${formatCount(MAX_TRIGGERS)} triggers.`);
   }
@@ -99,7 +99,7 @@ export class TriggerWatch {
   private readonly tokenTriggers: GrammarTrigger[];
   private readonly words: string[];
   private readonly search: PatternSearch | null;
-  private readonly isFull: Compiled['isFull'];
+  private readonly isFull: CompiledTriggers['isFull'];
   /** The text in which a match may yet begin. */
   private held: (GrammarToken | string)[] = [];
 
@@ -168,8 +168,8 @@ export class TriggerWatch {
     };
   }
 
-  private replayFrom(start: number): Replay[] {
-    const replay: Replay[] = [];
+  private replayFrom(start: number): TriggerReplay[] {
+    const replay: TriggerReplay[] = [];
     let offset = 0;
     for (const entry of this.held) {
       const whole = bytesOf(entry);

@@ -29,7 +29,7 @@ export interface GrammarPlace {
 }
 
 /** Why a token is masked: the first of its characters that nothing allows, and what stood there. */
-export interface Refusal extends GrammarPlace {
+export interface MaskReason extends GrammarPlace {
   /** The innermost named rule that refused it. */
   rule: string;
   /** That rule's line in the grammar. */
@@ -45,5 +45,5 @@ export interface GrammarPosition {
   place(): GrammarPlace | null;
   /** Always `allowed` while `waiting`, and `unknown` once `violated` or `unknown`. */
   permission(token: GrammarToken): Permission;
-  refusal(token: GrammarToken): Refusal | null;
+  refusal(token: GrammarToken): MaskReason | null;
 }

@@ -10,7 +10,7 @@ export interface ToolInput {
   model?: string;
 }
 
-export interface Tool {
+export interface McpTool {
   name: string;
   description: string;
   properties: Partial<Record<keyof ToolInput, { type: 'string' | 'integer'; description: string }>>;
@@ -21,7 +21,7 @@ export interface Tool {
 /** Claude Code would otherwise show the model only the tools' names, and a local server cannot add the rest later. */
 const ALWAYS_LOAD = { 'anthropic/alwaysLoad': true };
 
-export function serveTools(version: string, tools: readonly Tool[]): void {
+export function serveTools(version: string, tools: readonly McpTool[]): void {
   serveStdio(() => {
     const server = new McpServer({ name: 'tokenscope', version });
     for (const tool of tools) {

@@ -5,7 +5,7 @@ import { check, doctor } from '../app/index';
 import { Failure } from '../base/failure';
 import { quote } from '../base/quote';
 import { checkAnswer, doctorAnswer, headlinesOf, tokensAnswer } from './answers';
-import { serveTools, type Tool, type ToolInput } from './mcp-server';
+import { serveTools, type McpTool, type ToolInput } from './mcp-server';
 import { Readable } from './readable';
 
 export interface McpOptions extends Partial<Pick<ServerOptions, 'upstream' | 'apiKey'>> {
@@ -52,7 +52,7 @@ async function tokensAt(
 
 export function serveMcp({ workspace, captures, upstream, apiKey }: McpOptions): void {
   const readable = new Readable(workspace, captures);
-  const tools: Tool[] = [
+  const tools: McpTool[] = [
     {
       name: 'check',
       description:

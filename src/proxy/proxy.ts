@@ -9,7 +9,7 @@ import { errorMessage, Failure, failureWhile } from '../base/failure';
 import { asObject, type JsonObject } from '../base/json';
 import { sendError, targetOf } from './transport/agent';
 import { Completer, type Completion } from './background/completer';
-import { Control } from './control/routes';
+import { ControlRoutes } from './control/routes';
 import { CONTROL_PREFIX, type GuardSetting, type ProxyEvent } from './control/protocol';
 import { apiAt } from '../apis/registry';
 import { Meter } from './gauge/meter';
@@ -34,7 +34,7 @@ export interface ProxyTurn {
   ended: Promise<unknown>;
 }
 
-export interface ProxyOptions extends Partial<Allowed> {
+export interface ListenerOptions extends Partial<Allowed> {
   /** As `normaliseAddress` gives it. */
   upstream: string;
   /** 0 picks a free one. */
@@ -70,7 +70,7 @@ export class RecordingProxy {
   /** Settles when the proxy has stopped, for whatever reason. */
   readonly stopped: Promise<void>;
   private readonly server: Server;
-  private readonly control: Control;
+  private readonly control: ControlRoutes;
   private readonly known = new KnownServer();
   private readonly streams = new ResumableStreams();
   private readonly meter = new Meter((gauge) => this.control.showGauge(gauge));
@@ -89,14 +89,14 @@ export class RecordingProxy {
   private onStopped = (): void => undefined;
 
   /** Rejects with a message for the user. */
-  static async start(options: ProxyOptions): Promise<RecordingProxy> {
+  static async start(options: ListenerOptions): Promise<RecordingProxy> {
     const proxy = new RecordingProxy(options);
     await proxy.listen();
     proxy.startTidying();
     return proxy;
   }
 
-  private constructor(private readonly options: ProxyOptions) {
+  private constructor(private readonly options: ListenerOptions) {
     const { host = '127.0.0.1', allowHosts = [], allowOrigins = [], fixes = [] } = options;
     const out = resolve(options.out);
     const upstream = publicAddress(options.upstream);
@@ -105,7 +105,7 @@ export class RecordingProxy {
     this.fixes = fixes;
     this.guard = options.guard ?? { mode: 'off' };
     this.stopped = new Promise((settle) => (this.onStopped = settle));
-    this.control = new Control({
+    this.control = new ControlRoutes({
       describe: () => ({
         upstream,
         out,

@@ -24,7 +24,7 @@ export function missingFrom({ request, server, grammar, prompt, tokens }: Analys
   return Object.entries(lacking).flatMap(([what, lacks]) => (lacks ? [what] : []));
 }
 
-export interface Circumstances {
+export interface ReportScope {
   extent: 'small' | 'full' | 'none';
   redact: boolean;
   request: RequestKind | undefined;
@@ -37,7 +37,7 @@ export interface Circumstances {
 export function warningsFor(
   original: AnalysedTurn,
   exported: AnalysedTurn,
-  { extent, redact, request, wasRun, isShrunkUnfit, isDismissed }: Circumstances,
+  { extent, redact, request, wasRun, isShrunkUnfit, isDismissed }: ReportScope,
 ): string[] {
   const placeholders = (body = ''): number => body.split('REDACTED_').length;
   const isWhole = extent === 'full';

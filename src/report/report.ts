@@ -32,7 +32,7 @@ import { exportShrunk, isFitToPublish, savedShrink } from './shrunk-request';
 import { wholeFilter } from './whole-filter';
 import { Failure } from '../base/failure';
 
-export interface ReportOptions extends RedactionOptions {
+export interface ReportContents extends RedactionOptions {
   /** The first error or warning, unless given. */
   findingId?: string;
   /** The whole conversation, in place of what the finding needs. */
@@ -139,7 +139,7 @@ function withHiddenFindings(analysis: TurnAnalysis, shown: AnalysedTurn): Analys
 export async function buildReport(
   analysis: TurnAnalysis,
   shown: AnalysedTurn,
-  options: ReportOptions,
+  options: ReportContents,
   surroundings: Surroundings,
 ): Promise<Report> {
   const { redact = true, conversation = true, patterns = [], tried = [] } = options;

@@ -6,15 +6,15 @@ import { messageOf } from './wording';
 const HABIT = 3;
 
 /** Counts calls, and those among them that have each stray start. */
-export class Tally {
+export class StrayCounts {
   calls = 0;
   private readonly strays = new Map<string, number>();
 
-  static ofTurn(calls: number, findings: readonly Finding[]): Tally {
+  static ofTurn(calls: number, findings: readonly Finding[]): StrayCounts {
     const byCall = new Map<number | null, string[]>();
     for (const { call, stray } of findings)
       if (stray !== undefined) byCall.set(call, [...(byCall.get(call) ?? []), stray]);
-    const tally = new Tally();
+    const tally = new StrayCounts();
     for (const strays of byCall.values()) tally.addCall(strays);
     tally.calls = calls;
     return tally;
@@ -25,7 +25,7 @@ export class Tally {
     for (const stray of new Set(strays)) this.strays.set(stray, this.count(stray) + 1);
   }
 
-  add(other: Tally, sign: 1 | -1 = 1): void {
+  add(other: StrayCounts, sign: 1 | -1 = 1): void {
     this.calls += sign * other.calls;
     for (const [stray, count] of other.strays) this.strays.set(stray, this.count(stray) + sign * count);
   }
@@ -38,7 +38,7 @@ export class Tally {
 /** The findings with a wider count in place of their own. Gives the same array where nothing recurs. */
 export function withRecurrence(
   findings: readonly Finding[],
-  tally: Tally,
+  tally: StrayCounts,
   scope: 'in this capture' | 'read so far',
 ): readonly Finding[] {
   if (!findings.some(({ stray }) => stray !== undefined && tally.count(stray) > 1)) return findings;

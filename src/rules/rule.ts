@@ -3,16 +3,19 @@ import type { LinkedTurn } from '../conversation/links';
 import type { Call } from '../dialects/types';
 import type { TurnContext } from '../turn/context';
 import type { Cause, Finding, MessageParts, Note, TextPair } from '../turn/types';
-import type { Step } from './advice/steps';
+import type { AdviceStep } from './advice/steps';
 
 export type RuleContext = TurnContext;
 
-type Place = 'token' | 'range' | 'call' | 'tool' | 'argument';
+type PlaceField = 'token' | 'range' | 'call' | 'tool' | 'argument';
 type Details = 'cause' | 'emitted' | 'meant' | 'stray';
 
 /** A finding as a rule gives it. `token` and `tool` follow from `range` and `call` where it leaves them out. */
 export interface DraftFinding
-  extends Omit<MessageParts, 'pairs'>, Pick<Finding, 'severity'>, Partial<Pick<Finding, Place | Details>> {
+  extends
+    Omit<MessageParts, 'pairs'>,
+    Pick<Finding, 'severity'>,
+    Partial<Pick<Finding, PlaceField | Details>> {
   kind: string;
   evidence?: (string | TextPair)[];
 }
@@ -24,9 +27,9 @@ export interface Rule {
   id: string;
   title: string;
   /** What to try, the likeliest cure first. A finding's kind, or else its cause, may choose other steps. */
-  advice: readonly Step[];
-  adviceByKind?: Readonly<Record<string, readonly Step[]>>;
-  adviceByCause?: Readonly<Partial<Record<Cause, readonly Step[]>>>;
+  advice: readonly AdviceStep[];
+  adviceByKind?: Readonly<Record<string, readonly AdviceStep[]>>;
+  adviceByCause?: Readonly<Partial<Record<Cause, readonly AdviceStep[]>>>;
   /** The rules whose findings this one's fault brings about, in the same call or in the turn as a whole. */
   consequences?: readonly string[];
   /** Its consequences may be in any call. */

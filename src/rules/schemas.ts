@@ -3,7 +3,7 @@ import type { JsonObject } from '../base/json';
 import type { ArgumentPath } from '../dialects/types';
 import { resolveReferences } from './json-schema/references';
 import { Misfit, violationsOf, type Violation } from './json-schema/verdict';
-import { Walk } from './json-schema/walk';
+import { SchemaWalk } from './json-schema/walk';
 import { Work, type Omission } from './json-schema/work';
 
 const MAX_VIOLATIONS = 100;
@@ -27,7 +27,7 @@ export function checkArguments(schema: JsonObject, value: JsonObject, reserve = 
   const targets = targetsOf.get(schema) ?? resolveReferences(schema);
   targetsOf.set(schema, targets);
   const work = new Work(value, reserve);
-  const verdict = new Walk(targets, work).check(schema, value);
+  const verdict = new SchemaWalk(targets, work).check(schema, value);
   const result = {
     violations: verdict instanceof Misfit ? violationsOf(verdict, MAX_VIOLATIONS) : [],
     omissions: verdict === 'met' ? [] : [...work.omissions.values()],

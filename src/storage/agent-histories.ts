@@ -26,7 +26,7 @@ export interface Whereabouts {
   editorStorage?: string;
 }
 
-interface Store {
+interface HistoryFolder {
   agent: string;
   root: string;
   /** How many folders lie between the root and a file. */
@@ -41,7 +41,7 @@ const [FOLDER_WITHIN, TITLE_WITHIN] = [64 * 1024, 512 * 1024];
 const FOLDER =
   /"cwd":\s*("(?:[^"\\]|\\.)*")|Current (?:Working|Workspace) Directory \(((?:[^"\\]|\\.){1,500}?)\) Files/;
 
-function storesOf({ home = homedir(), env = process.env, editorStorage }: Whereabouts): Store[] {
+function storesOf({ home = homedir(), env = process.env, editorStorage }: Whereabouts): HistoryFolder[] {
   const claude = env.CLAUDE_CONFIG_DIR ?? join(home, '.claude');
   const codex = env.CODEX_HOME ?? join(home, '.codex');
   const pi = env.PI_CODING_AGENT_DIR ?? join(home, '.pi', 'agent');
@@ -72,7 +72,7 @@ function storesOf({ home = homedir(), env = process.env, editorStorage }: Wherea
 }
 
 /** An agent that is not installed has no folder, and one that runs may remove a file at any time. */
-async function filesIn({ agent, root, depth, name }: Store): Promise<AgentHistory[]> {
+async function filesIn({ agent, root, depth, name }: HistoryFolder): Promise<AgentHistory[]> {
   const names = await readdir(root).catch(() => []);
   const found = names.map(async (entry): Promise<AgentHistory[]> => {
     const file = join(root, entry);

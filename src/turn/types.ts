@@ -1,7 +1,7 @@
 /** An analysed turn: what the timeline, the command line and the rules read. */
 import type { PromptUsage } from '../apis/usage';
 import type { Call, Span, TextRange } from '../dialects/types';
-import type { GrammarPlace, GrammarState, Refusal } from '../grammar/types';
+import type { GrammarPlace, GrammarState, MaskReason } from '../grammar/types';
 import type { CAUSES, SEVERITIES } from '../trace/export-records';
 import type { JsonObject } from '../base/json';
 import type { Piece } from '../trace/piece';
@@ -66,7 +66,7 @@ export interface TokenDetail extends Token {
   /** The summed probability of the masked candidates. */
   maskedMass: number | null;
   /** Why the likeliest masked candidate is masked or, in a violation, the token itself. */
-  refusal: Refusal | null;
+  refusal: MaskReason | null;
   /** The token that the server's log says was sampled here first, and refused by the grammar. */
   refused?: Pick<Candidate, 'id' | 'piece'>;
   /** The state was carried over implied text. */
@@ -188,7 +188,7 @@ export interface MessagePlace extends TextRange {
   call: number | null;
 }
 
-export interface Difference {
+export interface DeliveryDifference {
   /** Like a finding's. */
   message: string;
   /** `null` where the model wrote nothing of the kind. */
@@ -205,7 +205,7 @@ export interface Delivery {
   unseen: TextRange[];
   /** How far the text and the message could be compared. */
   comparison: 'full' | 'no-dialect' | 'unfinished' | 'not-parsed' | 'no-message' | 'no-text';
-  difference: Difference | null;
+  difference: DeliveryDifference | null;
 }
 
 /** `empty` is a turn that ended by itself with no answer and no call. */

@@ -72,16 +72,16 @@ const ACTIONS = {
   endTask: {},
 } as const satisfies Record<string, ActionTraits>;
 
-type Table = typeof ACTIONS;
+type ActionTable = typeof ACTIONS;
 type InputOf<Traits> = Traits extends { input: infer Input extends v.ObjectEntries }
   ? v.InferOutput<v.ObjectSchema<Input, undefined>>
   : unknown;
 
-export type ActionName = keyof Table;
-export type Action = { [Name in ActionName]: { name: Name } & InputOf<Table[Name]> }[ActionName];
+export type ActionName = keyof ActionTable;
+export type Action = { [Name in ActionName]: { name: Name } & InputOf<ActionTable[Name]> }[ActionName];
 export type ActionOf<Name extends ActionName> = Extract<Action, { name: Name }>;
 export type ServerAction = ActionOf<
-  { [Name in ActionName]: Table[Name] extends { asksServer: true } ? Name : never }[ActionName]
+  { [Name in ActionName]: ActionTable[Name] extends { asksServer: true } ? Name : never }[ActionName]
 >;
 
 export const ACTION_NAMES = Object.keys(ACTIONS) as ActionName[];

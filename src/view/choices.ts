@@ -15,7 +15,7 @@ export const CHOICE_SCHEMA = v.variant('name', [
   v.object({ name: v.literal('dismissal'), dismissal: DISMISSAL_SCHEMA, hidden: flag }),
 ]);
 
-export type Choice = v.InferOutput<typeof CHOICE_SCHEMA>;
+export type UserChoice = v.InferOutput<typeof CHOICE_SCHEMA>;
 
 export interface Choices {
   dialects: string[];

@@ -2,21 +2,29 @@
 import type { AnalysedTurn } from '../turn/types';
 import type { Span } from '../dialects/types';
 import { lastWhere } from './bisect';
-import { atEnd, fillRow, KEY_REACH, type Band, type Cursor, type FilledRow, type Slot } from './flow-row';
+import {
+  atEnd,
+  fillRow,
+  KEY_REACH,
+  type Band,
+  type RowStart,
+  type FilledRow,
+  type RowShare,
+} from './flow-row';
 import { changedValues } from './changed-values';
 import { contrast } from './headline';
 import type { Cell, Finding, FlowRow, Spot } from './model';
 import { cutRuns, findingsNear, gravest, severityAt, standInFor } from './runs';
 import { wordStarts } from './words';
 
-const START: Cursor = { token: 0, offset: 0, band: null };
+const START: RowStart = { token: 0, offset: 0, band: null };
 /** A scanner may still change its mind about this many spans at the end. */
 const UNSETTLED_SPANS = 8;
 
 type SpanCopy = Omit<Span, 'path'> & { argument: Span['path'][number] | undefined };
 
 export class FlowLayout {
-  private starts: Cursor[] = [];
+  private starts: RowStart[] = [];
   /** The rows that show a mended value under its faulty one, each with the row of tokens that it follows. */
   private mends: { after: number; row: FlowRow }[] = [];
   private lastSpans: SpanCopy[] = [];
@@ -113,7 +121,7 @@ export class FlowLayout {
       token === null ? slot.start <= offset && offset < slot.end : slot.token?.index === token,
     );
     const at = Math.max(0, found);
-    let target: Slot | undefined;
+    let target: RowShare | undefined;
     if (rows === 0) {
       const step = Math.sign(cells);
       target = slots[at + step] ?? this.filled(row + step)?.slots.at(step > 0 ? 0 : -1) ?? slots[at];
@@ -158,7 +166,7 @@ export class FlowLayout {
     return this.turn.calls[band.call ?? -1]?.name || 'call';
   }
 
-  private cell(slot: Slot, findings: readonly Finding[]): Cell {
+  private cell(slot: RowShare, findings: readonly Finding[]): Cell {
     const { token, start, end, leads } = slot;
     const runs = cutRuns(this.turn, slot, findings);
     const marks = runs.map((run) => run.mark);

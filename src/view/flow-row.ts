@@ -13,7 +13,7 @@ export interface Band {
 }
 
 /** Where a row starts. `token` is the first that is not wholly on earlier rows. */
-export interface Cursor {
+export interface RowStart {
   token: number;
   offset: number;
   /** The band of the row before. */
@@ -21,7 +21,7 @@ export interface Cursor {
 }
 
 /** One row's share of a token, of a gap (by its first token), or of text with no token. */
-export interface Slot extends TextRange {
+export interface RowShare extends TextRange {
   token: Token | null;
   leads: boolean;
   column: number;
@@ -29,8 +29,8 @@ export interface Slot extends TextRange {
 
 export interface FilledRow {
   band: Band;
-  slots: Slot[];
-  next: Cursor;
+  slots: RowShare[];
+  next: RowStart;
 }
 
 const CELL_PADDING = 0.75;
@@ -92,14 +92,14 @@ function wordBorder(text: string, start: number, end: number): number {
   return start + Math.max(part.lastIndexOf(' '), part.lastIndexOf('><')) + 1;
 }
 
-export function atEnd(turn: AnalysedTurn, cursor: Pick<Cursor, 'token' | 'offset'>): boolean {
+export function atEnd(turn: AnalysedTurn, cursor: Pick<RowStart, 'token' | 'offset'>): boolean {
   return cursor.token >= turn.tokens.count && cursor.offset >= turn.text.length;
 }
 
 /** Always takes something, however narrow the row. */
-export function fillRow(turn: AnalysedTurn, from: Cursor, columns: number): FilledRow {
+export function fillRow(turn: AnalysedTurn, from: RowStart, columns: number): FilledRow {
   const { text, spans, tokens } = turn;
-  const slots: Slot[] = [];
+  const slots: RowShare[] = [];
   let { token: index, offset, band } = from;
   let spanIndex = spanIndexAt(spans, offset);
   let column = 0;

@@ -1,7 +1,7 @@
 /** What the timeline shows: plain data that survives `postMessage`. */
 import type { Cause, Delivery, Finding, Note, Origin, SentDelta, Severity } from '../turn/types';
 import type { SpanKind } from '../dialects/types';
-import type { GrammarPlace, GrammarState, Refusal } from '../grammar/types';
+import type { GrammarPlace, GrammarState, MaskReason } from '../grammar/types';
 import type { GrammarTrigger } from '../trace/records';
 import type { Blocks, Words } from './document';
 import type { TurnId } from './turn-source';
@@ -119,13 +119,13 @@ export interface Cell {
   standIn: string | null;
   /** The gravest finding on it. */
   severity: Severity | null;
-  runs: Run[];
+  runs: StyledText[];
   /** Where its words start, if its token borders are unknown. The first may start on the row before. */
   words?: number[];
 }
 
 /** Text cut at span borders and at the borders of findings. */
-export interface Run {
+export interface StyledText {
   text: string;
   kind: SpanKind;
   mark: Severity | null;
@@ -142,7 +142,7 @@ export interface TableRow {
   gap: { nth: number; count: number } | null;
   standIn: string | null;
   severity: Severity | null;
-  runs: Run[];
+  runs: StyledText[];
 }
 
 export interface CandidateView {
@@ -159,7 +159,7 @@ export interface Inspection {
   place: string[];
   tool: string | null;
   /** Cut short where it is long. */
-  runs: Run[];
+  runs: StyledText[];
   inferred: boolean;
   token: TokenInspection | null;
 }
@@ -181,7 +181,7 @@ export interface TokenInspection {
   stateInferred: boolean;
   grammarPlace: GrammarPlace | null;
   maskedMass: number | null;
-  refusal: Refusal | null;
+  refusal: MaskReason | null;
   /** What the server's log says was sampled here first, and refused by the grammar. */
   refused?: { id: number | null; text: string | null };
   redacted?: true;

@@ -1,14 +1,14 @@
 /** A token table as rows of numbers, with everything that repeats stored once. */
 import type { Candidate, Gap, Token, TokenDetail, TokenTable } from '../turn/types';
-import type { GrammarPlace, Refusal } from '../grammar/types';
+import type { GrammarPlace, MaskReason } from '../grammar/types';
 import { lastWhere } from './bisect';
 import { Failure } from '../base/failure';
 
-type Word = Pick<Token, 'id' | 'piece' | 'redacted'>;
+type PackedWord = Pick<Token, 'id' | 'piece' | 'redacted'>;
 type Status = Pick<TokenDetail, 'origin' | 'state' | 'stateInferred' | 'rank' | 'refused'>;
-type Choice = Omit<Candidate, 'p'>;
+type CandidateWord = Omit<Candidate, 'p'>;
 
-type Row = [
+type PackedToken = [
   start: number,
   length: number,
   word: number,
@@ -24,13 +24,13 @@ type Row = [
 ];
 
 export interface PackedTokens {
-  rows: Row[];
-  words: Word[];
+  rows: PackedToken[];
+  words: PackedWord[];
   statuses: Status[];
-  choices: Choice[];
+  choices: CandidateWord[];
   gaps: Gap[];
   places: GrammarPlace[];
-  refusals: Refusal[];
+  refusals: MaskReason[];
 }
 
 const NONE = -1;
@@ -54,13 +54,13 @@ function rounded(p: number): number {
 }
 
 export function packTokens(tokens: TokenTable): PackedTokens {
-  const words = new Pool<Word>();
+  const words = new Pool<PackedWord>();
   const statuses = new Pool<Status>();
-  const choices = new Pool<Choice>();
+  const choices = new Pool<CandidateWord>();
   const gaps = new Pool<Gap>();
   const places = new Pool<GrammarPlace>();
-  const refusals = new Pool<Refusal>();
-  const rows = Array.from({ length: tokens.count }, (_, index): Row => {
+  const refusals = new Pool<MaskReason>();
+  const rows = Array.from({ length: tokens.count }, (_, index): PackedToken => {
     const token = tokens.detail(index);
     const { id, piece, origin, state, stateInferred, rank, redacted, refused } = token;
     return [

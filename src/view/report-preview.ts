@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 import type { Count } from '../base/interval';
 
-export interface Original {
+export interface HiddenText {
   kind: string;
   text: string;
 }
@@ -15,7 +15,7 @@ export interface ReportEdits {
   shrunk: boolean;
   texts: string[];
   patterns: string[];
-  undone: Original[];
+  undone: HiddenText[];
 }
 
 export const NO_EDITS: ReportEdits = {
@@ -27,7 +27,7 @@ export const NO_EDITS: ReportEdits = {
   undone: [],
 };
 
-export interface Outcome {
+export interface EditResult {
   level: 'pass' | 'warning' | 'error';
   message: string;
 }
@@ -58,13 +58,13 @@ export interface PreviewState {
   noFormReason: string | null;
   /** Those of the settings too. */
   patternCounts: { pattern: string; count: number }[];
-  replacements: (Original & { placeholder: string })[];
+  replacements: (HiddenText & { placeholder: string })[];
   warnings: string[];
   missing: string[];
   edits: ReportEdits;
   busy: boolean;
   /** What came of the last thing that the user asked for. */
-  outcome: Outcome | null;
+  outcome: EditResult | null;
 }
 
 const TEXT_EDIT = v.object({
@@ -82,7 +82,7 @@ export const FROM_PREVIEW = v.variant('type', [
 ]);
 
 export type TextEdit = v.InferOutput<typeof TEXT_EDIT>;
-export type Edit = v.InferOutput<typeof EDIT>;
+export type PreviewEdit = v.InferOutput<typeof EDIT>;
 export type FromPreview = v.InferOutput<typeof FROM_PREVIEW>;
 
 /** A pasted word often brings a space or an invisible mark, with which it would match only here and there. */
@@ -90,7 +90,11 @@ export function withoutMargins(text: string): string {
   return text.replace(/^[\s\p{Cf}]+|[\s\p{Cf}]+$/gu, '');
 }
 
-export function withEdit(edits: ReportEdits, edit: Edit, replaced: readonly Original[]): ReportEdits {
+export function withEdit(
+  edits: ReportEdits,
+  edit: PreviewEdit,
+  replaced: readonly HiddenText[],
+): ReportEdits {
   if ('kept' in edit) {
     if (edit.type === 'shrunk') return { ...edits, shrunk: edit.kept };
     // The conversation cannot be both whole and left out.

@@ -3,7 +3,7 @@ import type { AnalysedTurn, Finding, Severity, Token } from '../turn/types';
 import type { TextRange } from '../dialects/types';
 import { pieceLabel } from '../trace/piece';
 import { REDACTED_STAND_IN } from './glyphs';
-import type { Run } from './model';
+import type { StyledText } from './model';
 import { spanIndexAt } from './places';
 
 const GRAVITY: Record<Severity, number> = { error: 3, warning: 2, note: 1 };
@@ -36,9 +36,9 @@ function marksIn(
   );
 }
 
-export function cutRuns(turn: AnalysedTurn, range: TextRange, findings: readonly Finding[]): Run[] {
+export function cutRuns(turn: AnalysedTurn, range: TextRange, findings: readonly Finding[]): StyledText[] {
   const marks = marksIn(findings, range);
-  const runs: Run[] = [];
+  const runs: StyledText[] = [];
   let spanIndex = spanIndexAt(turn.spans, range.start);
   for (let start = range.start; start < range.end;) {
     while ((turn.spans[spanIndex]?.end ?? Infinity) <= start) spanIndex++;
@@ -57,7 +57,11 @@ export function cutRuns(turn: AnalysedTurn, range: TextRange, findings: readonly
 }
 
 /** A gap or a token can be any length, and a table's cell or the inspector shows only its start. */
-export function cutShortRuns(turn: AnalysedTurn, range: TextRange, findings: readonly Finding[]): Run[] {
+export function cutShortRuns(
+  turn: AnalysedTurn,
+  range: TextRange,
+  findings: readonly Finding[],
+): StyledText[] {
   const limit = range.start + 400;
   if (range.end <= limit) return cutRuns(turn, range, findings);
   const end = (turn.text.codePointAt(limit - 1) ?? 0) > 0xffff ? limit - 1 : limit;

@@ -1,6 +1,6 @@
 /** What the search box understands. */
 
-export type Wanted =
+export type SearchTerm =
   | { kind: 'text'; text: string }
   | { kind: 'id'; ids: number[] }
   | { kind: 'token'; index: number }
@@ -16,21 +16,21 @@ export const SEARCH_FORMS = [
   { prefix: 'p<', example: 'p<10%', meaning: 'Probability below a value' },
 ] as const;
 
-function readIds(rest: string): Wanted | string {
+function readIds(rest: string): SearchTerm | string {
   const ids = rest.split(/[\s,]+/).filter(Boolean);
   const valid = ids.length > 0 && ids.every((id) => /^\d+$/.test(id));
   return valid ? { kind: 'id', ids: ids.map(Number) } : 'A token ID is a whole number, as in id:282.';
 }
 
 /** With anything but a number after it, `token:` is text, as in a config file. */
-function readTokenNumber(rest: string, input: string): Wanted | string {
+function readTokenNumber(rest: string, input: string): SearchTerm | string {
   if (rest.trim() === '') return 'Type a token’s number, as in token:20.';
   return /^\s*\d[\d,]*\s*$/.test(rest)
     ? { kind: 'token', index: Number(rest.replaceAll(',', '')) }
     : { kind: 'text', text: input };
 }
 
-function readProbability(rest: string): Wanted | string {
+function readProbability(rest: string): SearchTerm | string {
   const [, number, percent] = /^((?:\d+\.?\d*|\.\d+)(?:e-\d+)?)\s*(%)?$/i.exec(rest.trim()) ?? [];
   const p = Number(number) / (percent ? 100 : 1);
   return p <= 1
@@ -39,7 +39,7 @@ function readProbability(rest: string): Wanted | string {
 }
 
 /** Gives a sentence for a form that is begun and not valid. */
-export function parseSearch(input: string): Wanted | string {
+export function parseSearch(input: string): SearchTerm | string {
   const [head = '', form = ''] = /^\s*(text:|id:|token:|tool:|p\s*<)/i.exec(input) ?? [];
   const rest = input.slice(head.length);
   const name = form.toLowerCase();

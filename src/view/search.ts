@@ -4,7 +4,7 @@ import type { TextRange } from '../dialects/types';
 import { lastWhere } from './bisect';
 import type { Spot } from './model';
 import { spotAt, stepFrom, type Direction } from './playback';
-import type { Wanted } from './search-syntax';
+import type { SearchTerm } from './search-syntax';
 import { compareSpots } from './places';
 import { readableResults, type TurnSource } from './turn-source';
 import { isHeadlineFault } from './faults';
@@ -93,7 +93,7 @@ function resultHits({ text, tokens }: AnalysedTurn, results: (string | null)[], 
 }
 
 /** In the order of the turn. */
-export function hitsIn(source: TurnSource, index: number, wanted: Wanted): Hit[] {
+export function hitsIn(source: TurnSource, index: number, wanted: SearchTerm): Hit[] {
   const turn = source.turn(index);
   switch (wanted.kind) {
     case 'text':
@@ -119,7 +119,7 @@ export function hitsIn(source: TurnSource, index: number, wanted: Wanted): Hit[]
 }
 
 /** `null` for a turn that cannot be read, which must not end the search. */
-function hitsAt(source: TurnSource, index: number, wanted: Wanted): Hit[] | null {
+function hitsAt(source: TurnSource, index: number, wanted: SearchTerm): Hit[] | null {
   const summary = wanted.kind === 'finding' ? source.summary(index) : null;
   if (summary && !summary.live && !summary.findings.some(isHeadlineFault)) return [];
   try {
@@ -130,7 +130,7 @@ function hitsAt(source: TurnSource, index: number, wanted: Wanted): Hit[] | null
 }
 
 /** The number of hits in each turn from `first` on, for at least one turn if there is any. */
-export function countHits(source: TurnSource, wanted: Wanted, first: number): (number | null)[] {
+export function countHits(source: TurnSource, wanted: SearchTerm, first: number): (number | null)[] {
   const deadline = Date.now() + SLICE_MS;
   const counts: (number | null)[] = [];
   for (let index = first; index < source.turnCount; index++) {
@@ -141,7 +141,7 @@ export function countHits(source: TurnSource, wanted: Wanted, first: number): (n
 }
 
 /** The nearest hit, up to that end of the capture. */
-export function seekHit(source: TurnSource, wanted: Wanted, seek: Seek): Sought {
+export function seekHit(source: TurnSource, wanted: SearchTerm, seek: Seek): Sought {
   const { from, direction, inclusive } = seek;
   const deadline = Date.now() + SLICE_MS;
   for (let turn = seek.turn; turn >= 0 && turn < source.turnCount; turn += direction) {
@@ -155,7 +155,7 @@ export function seekHit(source: TurnSource, wanted: Wanted, seek: Seek): Sought 
   return { hit: null, resume: null };
 }
 
-export function hitsNear(source: TurnSource, index: number, wanted: Wanted, near: Spot | null): TurnHits {
+export function hitsNear(source: TurnSource, index: number, wanted: SearchTerm, near: Spot | null): TurnHits {
   const all = hitsIn(source, index, wanted);
   const nearest = near ? lastWhere(all, ({ from }) => compareSpots(from, near) <= 0) : 0;
   const skipped = Math.max(0, Math.min(nearest - MARKED_HITS / 2, all.length - MARKED_HITS));

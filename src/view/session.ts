@@ -11,7 +11,7 @@ import { withPaintedFindings } from './painted';
 import { beatsAfter, stepFrom } from './playback';
 import { HOST_COMMAND, QUERIES, TO_SESSION, type Ask, type QueryName, type ToView } from './protocol';
 import { countHits, hitsNear, seekHit, type Hit } from './search';
-import { parseSearch, type Wanted } from './search-syntax';
+import { parseSearch, type SearchTerm } from './search-syntax';
 import { deltaRows, describeSides } from './sides';
 import { ShownText, type TextPlaces } from './shown-text';
 import { SurpriseProfile } from './surprise';
@@ -20,7 +20,7 @@ import { describeGrammarInfo, marksOf, textOf } from './texts';
 import { inspect, tableRows } from './tokens';
 import { indexOfTurn, readableResults, TURN_GONE, type TurnId, type TurnSource } from './turn-source';
 
-export type Answer<Name extends QueryName> = ReturnType<TimelineSession['answers'][Name]>;
+export type QueryAnswer<Name extends QueryName> = ReturnType<TimelineSession['answers'][Name]>;
 type Answerers = { [Name in QueryName]: (ask: Ask<Name>) => unknown };
 
 interface SeekAnswer {
@@ -38,7 +38,7 @@ interface Derived {
   texts: Partial<Record<TextName, ShownText>>;
 }
 
-function wanted(search: string | null): Wanted {
+function wanted(search: string | null): SearchTerm {
   const parsed = search === null ? { kind: 'finding' as const } : parseSearch(search);
   if (typeof parsed === 'string') throw new Failure('bad-input', parsed);
   return parsed;

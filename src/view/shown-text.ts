@@ -21,7 +21,7 @@ export interface ShownRow extends TextRow {
 }
 
 /** What the reader has done to the text. */
-export interface Reading {
+export interface ReaderState {
   /** The parts that are not folded as they were at first. */
   toggled: readonly number[];
   search: string;
@@ -48,7 +48,7 @@ export interface TextPlaces {
   news: News | null;
 }
 
-interface Block {
+interface TextBlock {
   part: number;
   folded: boolean;
   /** The row of its heading, among those shown. */
@@ -81,7 +81,7 @@ export class ShownText {
   }
 
   /** `since` is the parent's index, and `marked` an offset. */
-  outline(columns: number, reading: Reading, since: number, marked: number | undefined): TextPlaces {
+  outline(columns: number, reading: ReaderState, since: number, marked: number | undefined): TextPlaces {
     const [rows, blocks] = [this.wrap(columns), this.blocks(columns, reading)];
     const rowOf = (offset: number | undefined): number | null => {
       const block = offset === undefined ? undefined : blocks[this.partAt(offset)];
@@ -105,7 +105,13 @@ export class ShownText {
     };
   }
 
-  rows(columns: number, reading: Reading, first: number, count: number, marks: readonly Mark[]): ShownRow[] {
+  rows(
+    columns: number,
+    reading: ReaderState,
+    first: number,
+    count: number,
+    marks: readonly Mark[],
+  ): ShownRow[] {
     const [rows, blocks] = [this.wrap(columns), this.blocks(columns, reading)];
     const shown: ShownRow[] = [];
     for (const block of blocks.slice(
@@ -138,7 +144,7 @@ export class ShownText {
     return this.isPrompt && this.parts.length > 1 ? 1 : 0;
   }
 
-  private heightOf({ folded, count }: Block): number {
+  private heightOf({ folded, count }: TextBlock): number {
     return this.headingRows + (folded ? 0 : count);
   }
 
@@ -152,7 +158,7 @@ export class ShownText {
   }
 
   /** The part that holds the current match is always open. */
-  private blocks(columns: number, reading: Reading): Block[] {
+  private blocks(columns: number, reading: ReaderState): TextBlock[] {
     const rows = this.wrap(columns);
     const opened = this.partAt(this.currentMatch(reading)?.start ?? -1);
     const toggled = new Set(reading.toggled);
@@ -167,18 +173,18 @@ export class ShownText {
     });
   }
 
-  private matches({ search }: Reading): TextRange[] {
+  private matches({ search }: ReaderState): TextRange[] {
     if (search !== this.found.search)
       this.found = { search, ranges: search === '' ? [] : rangesOf(this.text, search) };
     return this.found.ranges;
   }
 
-  private currentMatch(reading: Reading): TextRange | undefined {
+  private currentMatch(reading: ReaderState): TextRange | undefined {
     const matches = this.matches(reading);
     return matches.at(reading.match % matches.length);
   }
 
-  private withMatches(parts: TextRow['parts'], rowStart: number, reading: Reading): ShownRow['parts'] {
+  private withMatches(parts: TextRow['parts'], rowStart: number, reading: ReaderState): ShownRow['parts'] {
     const [matches, current] = [this.matches(reading), this.currentMatch(reading)];
     const cut: ShownRow['parts'] = [];
     let at = rowStart;

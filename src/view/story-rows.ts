@@ -37,7 +37,7 @@ export interface StoryFilter {
   showsSide: boolean;
 }
 
-type Row = Omit<StoryRow, 'key' | 'turn' | 'depth'>;
+type RowContent = Omit<StoryRow, 'key' | 'turn' | 'depth'>;
 
 export function seconds(milliseconds: number): string {
   if (milliseconds < 100) return '<0.1 s';
@@ -89,7 +89,7 @@ export function resultHint({ failed, result }: StoryCall): string {
   return result ? `${verdict}: ${result}` : verdict;
 }
 
-function faultRow(fault: StoryFault): Row {
+function faultRow(fault: StoryFault): RowContent {
   return { kind: 'fault', text: fault.message, fault, ...(fault.mended && { tag: 'mended' }) };
 }
 
@@ -98,7 +98,7 @@ export function cacheHint({ prompt, reused, milliseconds }: NonNullable<StoryTur
   return `The server reused ${plural(reused, 'token')} of the prompt from its cache, and read ${formatCount(Math.max(0, prompt - reused))}${time}.`;
 }
 
-function cacheRow(cache: NonNullable<StoryTurn['cache']>): Row {
+function cacheRow(cache: NonNullable<StoryTurn['cache']>): RowContent {
   const { prompt, reused, milliseconds } = cache;
   const read = Math.max(0, prompt - reused);
   const time = milliseconds === null ? '' : ` in ${seconds(milliseconds)}`;
@@ -109,16 +109,16 @@ function cacheRow(cache: NonNullable<StoryTurn['cache']>): Row {
   };
 }
 
-function stepRows(turn: StoryTurn): Row[] {
+function stepRows(turn: StoryTurn): RowContent[] {
   const { calls, refused, faults, outcome, answer } = turn;
   const ofTurn = faults.filter(({ call }) => call === null || call >= calls.length);
-  const rows = calls.flatMap((told, call): Row[] => {
+  const rows = calls.flatMap((told, call): RowContent[] => {
     const { name, argument, result, failed } = told;
     const own = faults.filter((fault) => fault.call === call);
     // A mended call is not the one that the fault lies in, but leads to it.
     const fault = own[0] ?? ofTurn.find(({ mended }) => mended);
     const mark = markOf(turn, [...own, ...ofTurn], failed);
-    const step: Row = {
+    const step: RowContent = {
       kind: 'step',
       name,
       text: argument,
@@ -127,7 +127,7 @@ function stepRows(turn: StoryTurn): Row[] {
       fault,
       ...(result !== null && { failed }),
     };
-    const gave: Row[] =
+    const gave: RowContent[] =
       result === null
         ? []
         : [
@@ -156,8 +156,8 @@ function stepRows(turn: StoryTurn): Row[] {
   ];
 }
 
-export function rowsOfTurn(turn: StoryTurn, showsCache = true): Row[] {
-  const rows: Row[] = [];
+export function rowsOfTurn(turn: StoryTurn, showsCache = true): RowContent[] {
+  const rows: RowContent[] = [];
   const startsSubagent = turn.spawnedBy !== null && !turn.isRetry;
   if (turn.isCompacted) rows.push({ kind: 'aside', text: 'The history was compacted' });
   if (startsSubagent) rows.push({ kind: 'asked', tag: 'subagent', text: turn.asked ?? '' });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { analyseRecords } from '../../src/analysis/analyse';
-import { Search } from '../../src/experiments/shrink/search';
+import { ShrinkSearch } from '../../src/experiments/shrink/search';
 import { shrinkRequest } from '../../src/experiments/shrink/shrink';
 import { treeOf, without } from '../../src/experiments/shrink/tree';
 import {
@@ -26,7 +26,7 @@ function searchOf(request, hasFault, steady = false) {
     { tool: 'deploy', argument: 'count' },
     { faults: 12, trials: 20 },
   ];
-  return new Search(JSON.stringify(request), {
+  return new ShrinkSearch(JSON.stringify(request), {
     needed,
     first,
     steady,

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
 import type { ProxyEvent } from '../../src/proxy/control/protocol';
-import { type ProxyOptions, RecordingProxy } from '../../src/proxy/proxy';
+import { type ListenerOptions, RecordingProxy } from '../../src/proxy/proxy';
 import { fixture, scratchDir } from '../support/files';
 import { startStandIn } from '../support/stand-in';
 
@@ -24,7 +24,7 @@ export const ofType = <T extends { type: string }>(records: T[], type: string) =
   records.find((record) => record.type === type);
 
 /** A proxy in this process, stopped when the test ends. */
-export async function proxyTo(upstream: string, options: Partial<ProxyOptions> = {}) {
+export async function proxyTo(upstream: string, options: Partial<ListenerOptions> = {}) {
   const out = join(scratchDir(), 'capture');
   const events: ProxyEvent[] = [];
   const onEvent = (event: ProxyEvent) => events.push(event);

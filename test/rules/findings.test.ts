@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { analyseRecords } from '../../src/analysis/analyse';
 import { adviceOf, advise } from '../../src/rules/advice/advise';
-import { Tally, withRecurrence } from '../../src/rules/recurrence';
+import { StrayCounts, withRecurrence } from '../../src/rules/recurrence';
 import { RULES, ruleById } from '../../src/rules/registry';
 import { withProof } from '../../src/rules/run';
 import { messageOf } from '../../src/rules/wording';
@@ -39,7 +39,7 @@ describe('a proof', () => {
   test('settles who overrode the model, also after a wider count', () => {
     const remark = { kind: 'overridden', wanted: 'git', p: 0.97 };
     const finding = proved({ ...STRAY, parts: { ...STRAY.parts, remark } }, 'grammar');
-    const tally = new Tally();
+    const tally = new StrayCounts();
     for (const strays of [['.'], ['.'], []]) tally.addCall(strays);
     expect(withRecurrence([finding], tally, 'in this capture')[0].message).toBe(
       '`command` starts with a stray `.` (2 of 3 calls in this capture) · the model preferred `git` (97%) and was overridden by the grammar',

@@ -4,7 +4,7 @@ import { excerptOf } from '../../src/view/excerpt';
 import type { Spot } from '../../src/view/model';
 import { beatsAfter, LONGEST_PAUSE_MS, STEADY_MS, stepFrom } from '../../src/view/playback';
 import { countHits, hitsIn } from '../../src/view/search';
-import { parseSearch, type Wanted } from '../../src/view/search-syntax';
+import { parseSearch, type SearchTerm } from '../../src/view/search-syntax';
 import { turnsOf } from '../importers/helpers';
 import { sourceOf, KIMI_CALL, tokenRecords, turnOf } from './turns';
 import type { TurnSource } from '../../src/view/turn-source';
@@ -64,7 +64,7 @@ describe('search', () => {
     ['p<20%', ['6-6', '13-13', '20-20']],
     ['p < .1', []],
   ])('finds %s', (search, expected) => {
-    const hits = hitsIn(sourceOf(turn), 0, parseSearch(search) as Wanted);
+    const hits = hitsIn(sourceOf(turn), 0, parseSearch(search) as SearchTerm);
     expect(hits.map(({ from, to }) => `${from.token}-${to.token}`)).toEqual(expected);
   });
 

@@ -1,7 +1,7 @@
 /** The user's own text that a report will publish, and the choice of how much. */
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Edit, PreviewState, ReportEdits } from '../../src/view/report-preview';
+import type { PreviewEdit, PreviewState, ReportEdits } from '../../src/view/report-preview';
 import { plural } from '../../src/base/quote';
 import { drawn } from '../text';
 import type { PreviewProps } from './redaction';
@@ -28,7 +28,7 @@ export function Passage({ label, text }: PreviewState['publicTexts'][number]): J
 interface ToggleProps extends PreviewProps {
   role: 'switch' | 'checkbox';
   checked: boolean;
-  edit: Edit;
+  edit: PreviewEdit;
   children: string;
 }
 

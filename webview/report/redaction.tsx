@@ -20,7 +20,7 @@ export interface PreviewProps {
 const ROWS_AT_A_TIME = 100;
 const SHOWN_CHARACTERS = 200;
 
-interface Row {
+interface RedactionRow {
   kind: string;
   text: string;
   result: JSX.Element | string;
@@ -28,13 +28,13 @@ interface Row {
   type: TextEdit['type'];
 }
 
-function rowsOf({ replacements, edits: { texts, undone } }: PreviewState): Row[] {
+function rowsOf({ replacements, edits: { texts, undone } }: PreviewState): RedactionRow[] {
   const listed = new Set([...replacements, ...undone].map(({ text }) => text));
   const kept = <strong>Not redacted</strong>;
   return [
     ...texts
       .filter((text) => !listed.has(text))
-      .map((text): Row => ({
+      .map((text): RedactionRow => ({
         kind: 'your text',
         text,
         result: (
@@ -46,8 +46,8 @@ function rowsOf({ replacements, edits: { texts, undone } }: PreviewState): Row[]
         title: 'Remove',
         type: 'removeText',
       })),
-    ...undone.map((one): Row => ({ ...one, result: kept, title: 'Redact', type: 'redo' })),
-    ...replacements.map((one): Row => ({
+    ...undone.map((one): RedactionRow => ({ ...one, result: kept, title: 'Redact', type: 'redo' })),
+    ...replacements.map((one): RedactionRow => ({
       ...one,
       result: <code>{one.placeholder}</code>,
       title: 'Undo',

@@ -6,7 +6,7 @@ import { readEntries } from '../logprobs';
 import type { ClientCall } from '../message';
 import type { Reply } from '../reply';
 import { requestedOptions } from './settings';
-import { type Step, StepReader } from './steps';
+import { type OllamaStep, StepReader } from './steps';
 
 export function isChatFrame({ message, done }: JsonObject): boolean {
   return isObject(message) && typeof done === 'boolean';
@@ -26,7 +26,7 @@ function readCalls(calls: unknown): ClientCall[] {
     .map(({ id, function: target }) => readCall(id, asObject(target)?.name, asObject(target)?.arguments));
 }
 
-export function nativeStep(frame: JsonObject): Step {
+export function nativeStep(frame: JsonObject): OllamaStep {
   const message = asObject(frame.message) ?? frame;
   return {
     reasoning: asString(message.thinking) ?? '',
@@ -37,7 +37,7 @@ export function nativeStep(frame: JsonObject): Step {
   };
 }
 
-export function openAiStep(frame: JsonObject): Step {
+export function openAiStep(frame: JsonObject): OllamaStep {
   const choice = firstChoice(frame);
   const message = asObject(choice?.delta ?? choice?.message);
   return {
@@ -51,7 +51,7 @@ export function openAiStep(frame: JsonObject): Step {
 
 const readers = new WeakMap<Reply, StepReader>();
 
-function readStep(reply: Reply, step: Step, isOpenAi: boolean, time: number | null): void {
+function readStep(reply: Reply, step: OllamaStep, isOpenAi: boolean, time: number | null): void {
   let reader = readers.get(reply);
   if (reader === undefined) {
     readers.set(reply, (reader = new StepReader(reply)));

@@ -8,7 +8,7 @@ import type { Reply, WireToken } from '../reply';
 import { SplitCharacters, textOf } from './split-characters';
 
 /** What one frame holds. */
-export interface Step {
+export interface OllamaStep {
   reasoning: string;
   content: string;
   calls: ClientCall[];
@@ -41,7 +41,7 @@ function outline(text: string): string {
 }
 
 /** How many of an unstreamed reply's tokens it takes to spell its reasoning. */
-function reasoningLength({ reasoning, tokens }: Step): number {
+function reasoningLength({ reasoning, tokens }: OllamaStep): number {
   const whole = outline(reasoning);
   let [spelled, length] = [0, 0];
   for (const [index, token] of tokens.entries()) {
@@ -66,7 +66,7 @@ export class StepReader {
     this.split = new SplitCharacters(reply.sink);
   }
 
-  read(step: Step, time: number | null): void {
+  read(step: OllamaStep, time: number | null): void {
     const { reply } = this;
     if (step.finishReason === null) reply.streamed = true;
     if (!reply.streamed && step.reasoning !== '' && step.tokens.length > 0) {
@@ -85,7 +85,10 @@ export class StepReader {
     reply.statedFinish = true;
   }
 
-  private readTokens({ reasoning, content, calls, tokens, finishReason }: Step, time: number | null): void {
+  private readTokens(
+    { reasoning, content, calls, tokens, finishReason }: OllamaStep,
+    time: number | null,
+  ): void {
     for (const token of tokens) this.held.push({ token, time });
     this.undelivered += tokens.map(textOf).join('');
     const mayEndReasoning = this.inReasoning && reasoning === '';

@@ -10,9 +10,9 @@ import {
   type WrittenReply,
 } from '../writer';
 
-type Part = 'reasoning' | 'content';
+type ProseKind = 'reasoning' | 'content';
 
-const PART_OF_ITEM = new Map<unknown, Part | 'call'>([
+const PART_OF_ITEM = new Map<unknown, ProseKind | 'call'>([
   ['reasoning', 'reasoning'],
   ['message', 'content'],
   ['function_call', 'call'],
@@ -36,8 +36,8 @@ export class ResponsesWriter implements ReplyWriter {
   responseId = `resp_${this.suffix}`;
   private readonly ids = { reasoning: `rs_${this.suffix}`, content: `msg_${this.suffix}` };
   /** The place in the output of each item that has begun: a part, or a call's number. */
-  private readonly places = new Map<Part | number, number>();
-  private readonly done = new Set<Part | 'call'>();
+  private readonly places = new Map<ProseKind | number, number>();
+  private readonly done = new Set<ProseKind | 'call'>();
   private itemCount = 0;
   private begun?: 'by-server' | 'by-writer';
   /** The next event's number, where the server numbers its events and items. llama-server does not. */
@@ -131,13 +131,13 @@ export class ResponsesWriter implements ReplyWriter {
     return { type, response: { id: this.responseId, object: 'response', status: 'in_progress' } };
   }
 
-  private added(key: Part | number, item: JsonObject): string {
+  private added(key: ProseKind | number, item: JsonObject): string {
     this.places.set(key, this.itemCount++);
     return this.events(key, { type: 'response.output_item.added', item: { ...item, status: 'in_progress' } });
   }
 
   /** `key` is the item that they are about. */
-  private events(key: Part | number | undefined, ...events: JsonObject[]): string {
+  private events(key: ProseKind | number | undefined, ...events: JsonObject[]): string {
     if (this.sequence === undefined) return namedEvents(...events);
     const first = this.sequence;
     this.sequence += events.length;
@@ -166,8 +166,10 @@ export class ResponsesWriter implements ReplyWriter {
     };
   }
 
-  private items({ message: { reasoning, content, calls } }: WrittenReply): [Part | number, JsonObject][] {
-    const items = new Map<Part | number, JsonObject>();
+  private items({
+    message: { reasoning, content, calls },
+  }: WrittenReply): [ProseKind | number, JsonObject][] {
+    const items = new Map<ProseKind | number, JsonObject>();
     if (reasoning) items.set('reasoning', this.reasoningItem([{ text: reasoning, type: 'reasoning_text' }]));
     if (content || this.places.has('content')) items.set('content', this.textItem([textPart(content)]));
     return [...items, ...calls.map(callItem).entries()];

@@ -10,13 +10,13 @@ export interface Control {
   onProgress?: (message: string, fraction: number | null) => void;
 }
 
-export interface Setting extends Control {
+export interface ExperimentSetting extends Control {
   upstream?: Upstream;
   analysis?: AnalysisOptions;
   agentIsBusy?: TaskContext['agentIsBusy'];
 }
 
-export interface Outcome {
+export interface ExperimentResult {
   /** `null` if there was nothing to do. */
   summary: string | null;
   record?: ExperimentRecord;
@@ -26,10 +26,10 @@ export interface Outcome {
 export interface Experiment<Input> {
   /** With this it is also the command `tokenscope NAME PATH --upstream URL`, which runs it on each trace. */
   commandHelp?: string;
-  run(trace: string, input: Input, setting: Setting): Promise<Outcome>;
+  run(trace: string, input: Input, setting: ExperimentSetting): Promise<ExperimentResult>;
 }
 
-export function withServer({ upstream, ...rest }: Setting): TaskContext {
+export function withServer({ upstream, ...rest }: ExperimentSetting): TaskContext {
   if (upstream === undefined)
     throw new Failure('bad-input', 'This asks the model again, so it needs a server.');
   return { ...rest, upstream };

@@ -1,7 +1,7 @@
 import { agentActivity } from '../agent-activity';
 import type { Upstream } from '../../backends/client';
 import { writableTrace, type Folders, type Target } from '../writable-trace';
-import type { Control, Experiment, Outcome } from './experiment';
+import type { Control, Experiment, ExperimentResult } from './experiment';
 import { EXPERIMENTS, type ExperimentCall } from './list';
 import { recoverTurn } from '../../experiments/tasks';
 
@@ -12,7 +12,7 @@ export interface ExperimentRequest {
   upstream?: Upstream;
 }
 
-export interface SavedOutcome extends Outcome {
+export interface SavedOutcome extends ExperimentResult {
   /** Where the result went: the target's file, or a copy. */
   file: string;
 }

@@ -3,13 +3,13 @@ import { shrinkRecord, shrinkRequest, type Shrunk } from '../../experiments/shri
 import { TurnFile } from '../../experiments/turn-file';
 import type { ExperimentRecord } from '../../trace/records';
 import { isFault } from '../../turn/summary';
-import { type Experiment, type Setting, withServer } from './experiment';
+import { type Experiment, type ExperimentSetting, withServer } from './experiment';
 
 /** With no ID, it takes the first error or warning. The result is saved even if it was cancelled. */
 export async function shrinkTrace(
   trace: string,
   { finding: id, limit }: { finding?: string; limit?: number },
-  setting: Setting,
+  setting: ExperimentSetting,
 ): Promise<{ shrunk: Shrunk; record: ExperimentRecord }> {
   const context = withServer(setting);
   const file = new TurnFile(trace, setting.analysis);

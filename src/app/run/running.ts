@@ -10,7 +10,7 @@ import { dataFolder } from '../data-folder';
 
 const NOTE = v.object({ pid: count, port: count, cwd: text });
 
-type Note = v.InferOutput<typeof NOTE>;
+type RunNote = v.InferOutput<typeof NOTE>;
 
 export interface Running {
   proxy: ProxyStatus;
@@ -34,13 +34,13 @@ function isAlive(pid: number): boolean {
 
 /** Gives the function that takes the note back. */
 export function announceRun(port: number): () => void {
-  const note: Note = { pid: process.pid, port, cwd: process.cwd() };
+  const note: RunNote = { pid: process.pid, port, cwd: process.cwd() };
   const file = join(notesFolder(), `${Date.now()}-${note.pid}.json`);
   writeAtomically(file, JSON.stringify(note), { mode: 0o600, fsync: false });
   return () => rmSync(file, { force: true });
 }
 
-function readNote(file: string): Note | undefined {
+function readNote(file: string): RunNote | undefined {
   try {
     return v.parse(NOTE, parseJson(readFileSync(file, 'utf8')));
   } catch {

@@ -8,14 +8,18 @@ import type { ServerFacts } from '../backend';
 const MAX_PIECES = 64;
 const MARKERS = /<[^<>\s]{1,60}>|\[\/?[A-Z_]{2,30}\]/g;
 
-export interface Asking {
+export interface VocabularySource {
   upstream: Upstream;
   /** Only on a router. */
   model: string | undefined;
   signal: AbortSignal;
 }
 
-async function ask({ upstream, model, signal }: Asking, path: string, body: JsonObject): Promise<JsonObject> {
+async function ask(
+  { upstream, model, signal }: VocabularySource,
+  path: string,
+  body: JsonObject,
+): Promise<JsonObject> {
   const answer = await askJson(upstream, forModel(path, model), signal, JSON.stringify({ model, ...body }));
   return asObject(answer) ?? {};
 }
@@ -30,7 +34,7 @@ export class ControlTokens {
   }
 
   /** The end token, and each marker of the chat template that is one token. */
-  async learnMarkers({ server }: ServerFacts, asking: Asking): Promise<void> {
+  async learnMarkers({ server }: ServerFacts, asking: VocabularySource): Promise<void> {
     if (this.readTemplate) return;
     const named = [server.eosToken, ...(server.template?.match(MARKERS) ?? [])];
     const markers = [...new Set(named.filter(isDefined).filter(Boolean))].slice(0, MAX_PIECES);
@@ -47,7 +51,7 @@ export class ControlTokens {
     }
   }
 
-  async learnPreserved(settings: JsonObject | undefined, asking: Asking): Promise<void> {
+  async learnPreserved(settings: JsonObject | undefined, asking: VocabularySource): Promise<void> {
     const ids = asArray(settings?.preserved_tokens).map(asCount).filter(isDefined).slice(0, MAX_PIECES);
     for (const id of ids.filter((one) => !this.pieces.has(one))) {
       const answer = await ask(asking, '/detokenize', { tokens: [id] }).catch(() => undefined);

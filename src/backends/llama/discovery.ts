@@ -5,7 +5,7 @@ import { generationSettingsRecords } from '../../apis/generation-settings';
 import { hasMedia } from '../../apis/request';
 import { mayLoseSpaces, withStampOf } from '../../turn/spelled-prompt';
 import { askJson, describeFailure, forModel } from '../client';
-import type { Asking } from './control-tokens';
+import type { VocabularySource } from './control-tokens';
 import { askGenerationPrompt, lacksGenerationPrompt } from './generation-prompt';
 import { findSlot, hasPrompt, type Slot } from './slots';
 
@@ -33,7 +33,7 @@ const REBUILT_PROMPT: NoteRecord = {
 async function promptOf(
   request: JsonObject,
   body: Buffer | string | undefined,
-  asking: Asking,
+  asking: VocabularySource,
 ): Promise<string | undefined> {
   // Templating such a request would make the server fetch and decode its media again.
   if (hasMedia(request)) return undefined;
@@ -43,7 +43,11 @@ async function promptOf(
   return asString(asObject(answer)?.prompt);
 }
 
-async function slotRecords({ settings }: Slot, request: JsonObject, asking: Asking): Promise<TraceRecord[]> {
+async function slotRecords(
+  { settings }: Slot,
+  request: JsonObject,
+  asking: VocabularySource,
+): Promise<TraceRecord[]> {
   const records = generationSettingsRecords(settings, 'slots', request);
   const grammar = records.find((record) => record.type === 'grammar');
   if (grammar === undefined || !lacksGenerationPrompt(grammar, settings, request)) return records;
@@ -67,7 +71,7 @@ async function fromSlots(
   turn: Discovery,
   look: Promise<Slot[]>,
   prompt: Prompter,
-  asking: Asking,
+  asking: VocabularySource,
 ): Promise<Discovered> {
   try {
     const slots = await look;
@@ -94,7 +98,7 @@ function promptRecords(turn: Discovery, rendered: string | undefined, slot?: Slo
 }
 
 /** For a turn whose frames show all but the spaces of its prompt. Never rejects. */
-export async function discoverPrompt(turn: Discovery, asking: Asking): Promise<TraceRecord[]> {
+export async function discoverPrompt(turn: Discovery, asking: VocabularySource): Promise<TraceRecord[]> {
   if (!mayLoseSpaces(turn.request)) return [];
   return promptRecords(turn, await promptOf(turn.request, turn.body, asking).catch(() => undefined));
 }
@@ -103,7 +107,7 @@ export async function discoverPrompt(turn: Discovery, asking: Asking): Promise<T
 export async function withTokenCount(
   record: TraceRecord,
   size: number,
-  asking: Asking,
+  asking: VocabularySource,
 ): Promise<TraceRecord> {
   if (record.type !== 'prompt' || Buffer.byteLength(record.text) < size) return record;
   const body = JSON.stringify({ content: record.text, add_special: true });
@@ -114,20 +118,20 @@ export async function withTokenCount(
 
 export interface DiscoveredGrammar extends Discovered {
   /** Has the server template the request, unless that was needed to find the slot. Never rejects. */
-  askPrompt(asking: Asking): Promise<TraceRecord[]>;
+  askPrompt(asking: VocabularySource): Promise<TraceRecord[]>;
 }
 
 /** `look` is the answer of `/slots`. Never rejects: what went wrong becomes a note. */
 export async function discoverGrammar(
   turn: Discovery,
   look: Promise<Slot[]>,
-  asking: Asking,
+  asking: VocabularySource,
 ): Promise<DiscoveredGrammar> {
   let own: Promise<string | undefined> | undefined;
   const prompt: Prompter = (rival) =>
     rival ? promptOf(rival, undefined, asking) : (own ??= promptOf(turn.request, turn.body, asking));
   const { records, slot } = await fromSlots(turn, look, prompt, asking);
-  const askPrompt = async (later: Asking): Promise<TraceRecord[]> => {
+  const askPrompt = async (later: VocabularySource): Promise<TraceRecord[]> => {
     const rendered = await (own ?? promptOf(turn.request, turn.body, later)).catch(() => undefined);
     return promptRecords(turn, rendered, slot);
   };

@@ -7,7 +7,7 @@ import { asArray, asObject, asString, isObject, type JsonObject } from '../../ba
 import type { GrammarRecord } from '../../trace/records';
 import { sharedEnds } from '../../base/shared-ends';
 import { askJson, forModel } from '../client';
-import type { Asking } from './control-tokens';
+import type { VocabularySource } from './control-tokens';
 
 export function lacksGenerationPrompt(
   grammar: GrammarRecord,
@@ -29,7 +29,7 @@ function textOnly(message: JsonObject): JsonObject {
 /** What `add_generation_prompt` adds to the template's output. */
 export async function askGenerationPrompt(
   request: JsonObject,
-  { upstream, model, signal }: Asking,
+  { upstream, model, signal }: VocabularySource,
 ): Promise<string> {
   const messages = asArray(request.messages).filter(isObject).map(textOnly);
   // The server keeps a prefilled answer from the template.

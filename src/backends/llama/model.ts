@@ -10,7 +10,7 @@ import { readEntries } from '../../apis/logprobs';
 import { generatedCount } from '../../apis/server-facts';
 import type { WireToken } from '../../apis/reply';
 import { Failure } from '../../base/failure';
-import { type Model, type Option, optionsOf, positionKey, type Step } from '../backend';
+import { type Model, type Option, optionsOf, positionKey, type GeneratedStep } from '../backend';
 
 const OPTIONS = 40;
 /** Whole characters only, so that the server answers even inside another, and gives each token an entry. */
@@ -18,7 +18,7 @@ const PLAIN_TOKENS = { grammar: 'root ::= [\\x01-\\x7F]+', temperature: 0 };
 const ONE_PLAIN_TOKEN = { grammar: 'root ::= "A"', temperature: 0 };
 
 /** The entries up to the first step that may stand for more than one token, as with a draft or held text. */
-function unbroken(steps: readonly Step[]): WireToken[] {
+function unbroken(steps: readonly GeneratedStep[]): WireToken[] {
   const entries: WireToken[] = [];
   for (const { tokens, text } of steps) {
     const [entry] = tokens;
@@ -30,7 +30,7 @@ function unbroken(steps: readonly Step[]): WireToken[] {
   return entries;
 }
 
-function readStep(frame: JsonObject): Step {
+function readStep(frame: JsonObject): GeneratedStep {
   const choice = firstChoice(frame);
   const seen = { postSampling: false };
   const tokens = readEntries(seen, asObject(choice?.logprobs)?.content ?? frame.completion_probabilities);
@@ -91,11 +91,11 @@ export class LlamaModel implements Model {
   }
 
   /** Streamed, since the fork fails on an unstreamed reply whose candidates hold part of a character. */
-  async complete(ids: readonly number[], settings: JsonObject): Promise<Step[]> {
+  async complete(ids: readonly number[], settings: JsonObject): Promise<GeneratedStep[]> {
     const { model, lora } = this.request;
     const prompt = [...(await this.promptIds()), ...ids];
     const body = { model, lora, prompt, stream: true, cache_prompt: true, logprobs: OPTIONS, ...settings };
-    const steps: Step[] = [];
+    const steps: GeneratedStep[] = [];
     createParser({
       onEvent: ({ data }) => {
         const frame = asObject(parseJson(data)) ?? {};

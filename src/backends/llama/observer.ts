@@ -12,7 +12,7 @@ import { TurnFacts } from './turn-facts';
 /** Inside a string the closing quote would be escaped, so this can only match a key. */
 const VERBOSE_KEY = /"__verbose"\s*:/;
 
-interface OpenTurn {
+interface WatchedRequest {
   request: JsonObject;
   /** Requests with the same seed that ran at the same time. */
   rivals: JsonObject[];
@@ -20,7 +20,7 @@ interface OpenTurn {
 
 export class LlamaObserver implements Observer {
   private readonly memory: ServerMemory;
-  private readonly open = new Set<OpenTurn>();
+  private readonly open = new Set<WatchedRequest>();
   /**
    * Whether to ask a server for `__verbose`, by its identity. Not at first: one that comes can be known
    * to be ours, and taken out, only where a turn has passed without.
@@ -79,7 +79,7 @@ export class LlamaObserver implements Observer {
     else if (!this.askVerbose.has(identity)) this.askVerbose.set(identity, showsRestarts(facts));
   }
 
-  private enter(request: JsonObject): OpenTurn {
+  private enter(request: JsonObject): WatchedRequest {
     const others = [...this.open].filter((other) => other.request.seed === request.seed);
     for (const other of others) other.rivals.push(request);
     const turn = { request, rivals: others.map((other) => other.request) };

@@ -5,7 +5,7 @@ import { LRUCache } from 'lru-cache';
 import type { GrammarRecord } from '../../trace/records';
 import type { ServerFacts } from '../backend';
 import type { Deadlines } from '../deadlines';
-import { type Asking, ControlTokens } from './control-tokens';
+import { type VocabularySource, ControlTokens } from './control-tokens';
 import { readSlots, type Slot } from './slots';
 
 const LONGEST_HOLD_MS = 250;
@@ -72,7 +72,7 @@ export class ServerMemory {
     return once(this.events, event, { signal }).catch(() => undefined);
   }
 
-  lookAtSlots({ upstream, model, signal }: Asking): Promise<Slot[]> {
+  lookAtSlots({ upstream, model, signal }: VocabularySource): Promise<Slot[]> {
     const look = readSlots(upstream, model, signal);
     const over: Promise<unknown> = Promise.allSettled([look]).then(() => this.looks.delete(over));
     this.looks.add(over);

@@ -6,7 +6,7 @@ import type { GrammarRecord, TraceRecord } from '../../trace/records';
 import type { ServerFacts } from '../backend';
 import type { Upstream } from '../client';
 import { QUICK_MS } from '../deadlines';
-import type { Asking } from './control-tokens';
+import type { VocabularySource } from './control-tokens';
 import { discoverGrammar, discoverPrompt, type Discovery, withTokenCount } from './discovery';
 import { grammarKey, ownGrammar } from './known-grammars';
 import { readFacts } from './props';
@@ -140,7 +140,10 @@ export class TurnFacts {
     this.addEarlierGrammar();
   }
 
-  private async addPrompt(ms: number, ask: (asking: Asking) => Promise<TraceRecord[]>): Promise<void> {
+  private async addPrompt(
+    ms: number,
+    ask: (asking: VocabularySource) => Promise<TraceRecord[]>,
+  ): Promise<void> {
     const { body, own, upstream } = this.turn;
     // Behind a router or a gateway, the next request may unload the model.
     const canWait = !own && !this.facts.router && upstream.prefix === undefined;
@@ -150,7 +153,7 @@ export class TurnFacts {
   }
 
   /** Where the server cuts prompts unseen, only their length shows it. */
-  private async measured(records: TraceRecord[], asking: Asking): Promise<TraceRecord[]> {
+  private async measured(records: TraceRecord[], asking: VocabularySource): Promise<TraceRecord[]> {
     const { server } = this.facts;
     const size = server.contextSize;
     if (size === undefined || !capabilitiesOf(server).has('cuts-prompts-unseen')) return records;
@@ -217,7 +220,7 @@ export class TurnFacts {
     this.write(fresh);
   }
 
-  private asking<T>(ms: number, ask: (asking: Asking) => Promise<T>): Promise<T> {
+  private asking<T>(ms: number, ask: (asking: VocabularySource) => Promise<T>): Promise<T> {
     const { upstream, request } = this.turn;
     const model = this.facts.router ? asString(request.model) : undefined;
     return this.memory.deadlines.within(ms, (signal) => ask({ upstream, model, signal }));

@@ -2,7 +2,7 @@
 import { isAtLeast } from '../../apis/ollama/settings';
 import { asArray, asCount, asObject, asString, isDefined, type JsonObject, parseJson } from '../../base/json';
 import { plural } from '../../base/quote';
-import type { Vocabulary } from '../../dialects/chat-layouts';
+import type { TokenTexts } from '../../dialects/chat-layouts';
 import { FLAVOR_CAPABILITIES } from '../../trace/capabilities';
 import type { ServerRecord } from '../../trace/records';
 import type { ServerFacts, ServerProbe } from '../backend';
@@ -97,7 +97,7 @@ export async function askVocabulary(
   upstream: Upstream,
   model: string,
   signal: AbortSignal,
-): Promise<Vocabulary | undefined> {
+): Promise<TokenTexts | undefined> {
   if (isCloudModel(model)) return undefined;
   const shown = asObject(
     await askJson(upstream, '/api/show', signal, JSON.stringify({ model, verbose: true })),

@@ -18,7 +18,7 @@ const ASKS_FOR_CODE =
   /\b(?:example|snippet|how (?:do|does|would|can|to)|(?:write|show|give)\b[^.!?\n]{0,40}\b(?:code|script|python))\b/i;
 
 /** A place where a text may be calling a tool. */
-export interface Candidate {
+export interface PossibleCall {
   /** The markup before the tool's name. */
   lead: TextRange;
   /** That markup holds a call's marker. */
@@ -69,7 +69,7 @@ export function isQuotedCall(text: string, start: number, question: string): boo
     : start > 1 && text[start - 1] === '`' && isInInlineCode(text, start);
 }
 
-export function isShown(text: string, { lead, marked, offered }: Candidate, question: string): boolean {
+export function isShown(text: string, { lead, marked, offered }: PossibleCall, question: string): boolean {
   const rest = /^.*/.exec(text.slice(lead.end, lead.end + LINE_REACH))?.[0].trimEnd() ?? '';
   const isCode = !marked && /^[\w.-]+\(/.test(rest);
   const fence = openFence(text, lead.end);

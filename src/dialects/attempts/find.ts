@@ -8,7 +8,7 @@ import { isShown } from './examples';
 import { isMarkup, wordsOf, type Word } from './words';
 
 /** Its range is that of the name. */
-export interface Attempt extends TextRange {
+export interface AttemptedCall extends TextRange {
   name: string;
   /** What shows that it is a call: a marker before the name, the name with arguments, or the arguments alone. */
   sign: 'marker' | 'name' | 'arguments';
@@ -60,7 +60,12 @@ function hasCallMarker(lead: string): boolean {
 }
 
 /** `lead` is the markup that stands before the word. */
-function signOf(text: string, word: Word, lead: string, keys: string[] | null): Attempt['sign'] | undefined {
+function signOf(
+  text: string,
+  word: Word,
+  lead: string,
+  keys: string[] | null,
+): AttemptedCall['sign'] | undefined {
   const after = text.slice(word.end, word.end + REACH);
   if (DEFINES.test(after) || RESULT_TAG.test(lead) || /(?:<\/|\bfunction )$/.test(lead)) return undefined;
   const marked = hasCallMarker(lead);
@@ -89,7 +94,7 @@ function isWholeText(text: string, word: Word, lead: string): boolean {
 }
 
 /** A parser that drops a call's header leaves a JSON object that fits one tool. */
-function argumentsAlone(text: string, tools: ToolSchemas): Attempt | undefined {
+function argumentsAlone(text: string, tools: ToolSchemas): AttemptedCall | undefined {
   const start = text.search(OBJECT_ON_ITS_LINE);
   const end = text.lastIndexOf('}') + 1;
   if (start === -1 || !ONLY_TAGS.test(text.slice(end))) return undefined;
@@ -114,7 +119,11 @@ function offeredName(word: string, tools: ToolSchemas | null): string | undefine
  * In the text's order, without what it only shows as an example. `tools` is `null` where the request is not known.
  * `question` is what the user last said, which may have asked for an example.
  */
-export function* findAttempts(text: string, tools: ToolSchemas | null, question = ''): Generator<Attempt> {
+export function* findAttempts(
+  text: string,
+  tools: ToolSchemas | null,
+  question = '',
+): Generator<AttemptedCall> {
   let proseEnd = 0;
   let candidates = 0;
   for (const word of wordsOf(text)) {

@@ -9,7 +9,7 @@ import { pathLabel } from '../values';
 import { scanJsonString } from './json-string';
 
 const LITERAL = /[\w.+-]*/y;
-type Store = (value: unknown) => void;
+type StoreValue = (value: unknown) => void;
 
 function* unexpected(state: ScanState, wanted: string): Scanning<false> {
   const found = yield* state.cursor.peek();
@@ -71,7 +71,7 @@ export function* scanColon(state: ScanState, kind: SpanKind, path: ArgumentPath)
   return true;
 }
 
-function scanObject(state: ScanState, path: ArgumentPath, store: Store): Scanning<boolean> {
+function scanObject(state: ScanState, path: ArgumentPath, store: StoreValue): Scanning<boolean> {
   const object: Record<string, unknown> = {};
   store(object);
   return scanItems(state, '}', 'syntax', path, function* () {
@@ -95,7 +95,7 @@ function scanObject(state: ScanState, path: ArgumentPath, store: Store): Scannin
   });
 }
 
-function scanArray(state: ScanState, path: ArgumentPath, store: Store): Scanning<boolean> {
+function scanArray(state: ScanState, path: ArgumentPath, store: StoreValue): Scanning<boolean> {
   const array: unknown[] = [];
   store(array);
   return scanItems(state, ']', 'syntax', path, () => {
@@ -104,7 +104,7 @@ function scanArray(state: ScanState, path: ArgumentPath, store: Store): Scanning
   });
 }
 
-function* scanString(state: ScanState, path: ArgumentPath, store: Store): Scanning<boolean> {
+function* scanString(state: ScanState, path: ArgumentPath, store: StoreValue): Scanning<boolean> {
   state.take(1, 'syntax', path);
   const value = state.openValue(path, 'string');
   store('');
@@ -116,7 +116,7 @@ function* scanString(state: ScanState, path: ArgumentPath, store: Store): Scanni
   return value.closed;
 }
 
-function* scanLiteral(state: ScanState, path: ArgumentPath, store: Store): Scanning<boolean> {
+function* scanLiteral(state: ScanState, path: ArgumentPath, store: StoreValue): Scanning<boolean> {
   if (!/[\w.+-]/.test(yield* state.cursor.peek())) return yield* unexpected(state, 'a value');
   const value = state.openValue(path, 'literal');
   yield* state.cursor.takeWhile(LITERAL, (text) => state.extendValue(value, text));
@@ -135,7 +135,7 @@ function* scanLiteral(state: ScanState, path: ArgumentPath, store: Store): Scann
   return value.closed;
 }
 
-export function* scanJsonValue(state: ScanState, path: ArgumentPath, store: Store): Scanning<boolean> {
+export function* scanJsonValue(state: ScanState, path: ArgumentPath, store: StoreValue): Scanning<boolean> {
   if (path.length > MAX_NESTING) {
     state.problem('malformed', `nests deeper than the limit of ${MAX_NESTING} levels`);
     return false;

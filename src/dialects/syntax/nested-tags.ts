@@ -10,7 +10,7 @@ import { allowedTypes, settleBareValue } from './bare-value';
 import { ITEM, NestedTagWriter } from './nested-tag-writer';
 import { missing, scanName } from './tagged';
 
-type Store = (value: unknown) => void;
+type StoreValue = (value: unknown) => void;
 const KEY_ENDS = new Markers(['>', '<', '\n']);
 
 /** Reads the arguments of one call. Each method gives false where they broke or the text ended. */
@@ -42,7 +42,7 @@ class Elements {
       state.take(1, 'syntax', own);
       if (Object.hasOwn(parent, step))
         state.problem('duplicate-key', `gives ${quote(pathLabel(own))} twice`, start, cursor.offset);
-      const store: Store = (value) => {
+      const store: StoreValue = (value) => {
         if (Array.isArray(parent)) parent[Number(step)] = value;
         else setMember(parent, key, value);
       };
@@ -63,7 +63,7 @@ class Elements {
     return (yield* this.state.cursor.peek(next.end + 1)).length > next.end;
   }
 
-  private *scanContent(path: ArgumentPath, store: Store): Scanning<boolean> {
+  private *scanContent(path: ArgumentPath, store: StoreValue): Scanning<boolean> {
     const { state, call, prefix } = this;
     if (path.length > MAX_NESTING) {
       state.problem('malformed', `nests deeper than the limit of ${MAX_NESTING} levels`);

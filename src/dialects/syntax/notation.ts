@@ -16,7 +16,7 @@ export interface Notation {
   scanUnquoted?(state: ScanState, value: ArgumentValue): Scanning<boolean>;
 }
 
-type Store = (value: unknown) => void;
+type StoreValue = (value: unknown) => void;
 const BARE_KEY = /[^\s:=,(){}[\]<"']*/y;
 const BARE_WORD = /[\w.+-]*/y;
 
@@ -83,7 +83,7 @@ function* scanBare(
   state: ScanState,
   notation: Notation,
   path: ArgumentPath,
-  store: Store,
+  store: StoreValue,
 ): Scanning<boolean> {
   const { cursor } = state;
   const first = yield* cursor.peek();
@@ -108,7 +108,7 @@ function* scanValue(
   state: ScanState,
   notation: Notation,
   path: ArgumentPath,
-  store: Store,
+  store: StoreValue,
 ): Scanning<boolean> {
   if (path.length > MAX_NESTING) {
     state.problem('malformed', `nests deeper than the limit of ${MAX_NESTING} levels`);

@@ -11,7 +11,7 @@ import { type CheckResult, found, notChecked, passed } from './checks';
 import { AWKWARD_VALUE, NESTED_VALUE, type ProbeId } from './requests';
 
 /** One request's replies. */
-export interface Pair {
+export interface BothReplies {
   streamed: AnalysedTurn;
   unstreamed: AnalysedTurn;
 }
@@ -63,7 +63,7 @@ function shows(id: ProbeId, turn: AnalysedTurn): boolean {
   );
 }
 
-export function checkArrival(id: ProbeId, { streamed, unstreamed }: Pair): CheckResult {
+export function checkArrival(id: ProbeId, { streamed, unstreamed }: BothReplies): CheckResult {
   const turns = [streamed, unstreamed];
   const ofStack = turns.map((turn) => faultsOf(turn).filter((finding) => isOfStack(finding, turn)));
   const findings = ofStack.find((faults) => faults.length > 0);
@@ -90,12 +90,12 @@ export function isSameReply(a: AnalysedTurn, b: AnalysedTurn): boolean {
   return isDeepStrictEqual(first, second);
 }
 
-export function isComparable({ streamed, unstreamed }: Pair): boolean {
+export function isComparable({ streamed, unstreamed }: BothReplies): boolean {
   const outcomes = [streamed.outcome, unstreamed.outcome];
   return outcomes.includes('called') && !outcomes.includes('cut');
 }
 
-export function isSteady([first, ...later]: readonly Pair[]): boolean {
+export function isSteady([first, ...later]: readonly BothReplies[]): boolean {
   return later.every(
     (pair) =>
       first && isSameReply(first.streamed, pair.streamed) && isSameReply(first.unstreamed, pair.unstreamed),
@@ -103,7 +103,7 @@ export function isSteady([first, ...later]: readonly Pair[]): boolean {
 }
 
 /** Even greedy replies can vary on a GPU, so a difference counts only if each mode keeps repeating itself. */
-export function checkDifference(first: Pair, pairs: readonly Pair[]): CheckResult {
+export function checkDifference(first: BothReplies, pairs: readonly BothReplies[]): CheckResult {
   if (!isSteady(pairs)) return notChecked('The replies vary from run to run, even at temperature 0.');
   if (pairs.length < FEWEST_TO_BLAME)
     return notChecked(

@@ -3,10 +3,10 @@ import { isFault } from '../../turn/summary';
 import type { Finding } from '../../turn/types';
 import { isSameFault } from '../trials/judge';
 import { CHECK_IDS, type CheckId, OF_REPLIES, type Results } from './checks';
-import type { Step } from './treat';
+import type { TreatmentStep } from './treat';
 
 /** For each check that follows from another, that other one. `steps` show it by experiment: one change cured both. */
-export function sharedCauses(results: Results, steps: readonly Step[]): Map<CheckId, CheckId> {
+export function sharedCauses(results: Results, steps: readonly TreatmentStep[]): Map<CheckId, CheckId> {
   const faultsOf = (id: CheckId): Finding[] => results[id]?.findings.filter(isFault) ?? [];
   const roots = new Map<CheckId, CheckId>();
   const directCause = (id: CheckId): CheckId | undefined => {

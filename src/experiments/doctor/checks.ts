@@ -47,11 +47,11 @@ export function notChecked(detail: string): CheckResult {
   return { status: 'not-checked', detail, findings: [] };
 }
 
-type Draft = Pick<Finding, 'rule' | 'kind' | 'severity' | 'cause' | 'advice'> &
+type CheckFinding = Pick<Finding, 'rule' | 'kind' | 'severity' | 'cause' | 'advice'> &
   Partial<Pick<Finding, 'evidence' | 'tool'>> & { statement: string };
 
 /** The result of a check that has findings of its own. Their statements must be fit to publish. */
-export function found(...drafts: Draft[]): CheckResult {
+export function found(...drafts: CheckFinding[]): CheckResult {
   const findings = drafts.map(({ statement, ...draft }): Finding => {
     const parts = { statement };
     return {

@@ -19,7 +19,14 @@ import { unlessSilent } from '../trials/silence';
 import { FEWEST_TO_BLAME } from '../trials/statistics';
 import { nothingLearnt } from '../trials/trial';
 import type { Allowance } from './allowance';
-import { checkArrival, checkDifference, isComparable, isSameReply, isSteady, type Pair } from './calls';
+import {
+  checkArrival,
+  checkDifference,
+  isComparable,
+  isSameReply,
+  isSteady,
+  type BothReplies,
+} from './calls';
 import { type CheckId, type CheckResult, found, notChecked, passed, type Results } from './checks';
 import { cannotTryOverflow, checkOverflow, checkRoom, SIZE_UNKNOWN } from './context';
 import { checkSpelling, type SpelledCall } from './grammar';
@@ -52,7 +59,7 @@ export class Examination {
   /** With no call, nothing is known of how calls fare. */
   sawCall = false;
   /** The replies to each probe. */
-  readonly pairs: Partial<Record<CheckId, Pair>> = {};
+  readonly pairs: Partial<Record<CheckId, BothReplies>> = {};
   private withReasoning?: string;
   private renderer?: Renderer;
 
@@ -244,7 +251,7 @@ export class Examination {
     );
   }
 
-  private async ask(request: TrialRequest, detailed: boolean): Promise<Pair> {
+  private async ask(request: TrialRequest, detailed: boolean): Promise<BothReplies> {
     const own = asNumber(this.requests.chat.max_tokens) ?? -1;
     const set = {
       temperature: 0,
@@ -258,7 +265,7 @@ export class Examination {
   }
 
   /** Asks again while each mode repeats itself, until chance is ruled out or the requests are spent. */
-  private async checkStreaming(request: TrialRequest, first: Pair): Promise<CheckResult> {
+  private async checkStreaming(request: TrialRequest, first: BothReplies): Promise<CheckResult> {
     const pairs = [first];
     while (pairs.length < FEWEST_TO_BLAME && this.allowance.left >= 2 && isSteady(pairs))
       pairs.push(await this.ask(request, false));

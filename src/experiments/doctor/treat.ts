@@ -8,7 +8,7 @@ import type { Finding } from '../../turn/types';
 import { changesFor } from '../proof/changes';
 import type { Change, Suspect } from '../proof/suspect';
 import { findCulprit } from '../proof/refusal/culprit';
-import { Probe } from '../proof/refusal/probe';
+import { RefusalProbe } from '../proof/refusal/probe';
 import { requestOf } from '../trials/request';
 import type { TrialRunner } from '../trials/runner';
 import { CHECK_IDS, CHECK_TITLES, type CheckId, OF_REPLIES, type Results } from './checks';
@@ -16,7 +16,7 @@ import type { Examination } from './examine';
 
 type HookChange = Change & { hooks: HookSpec[] };
 
-export interface Step {
+export interface TreatmentStep {
   change: HookChange;
   /** The check that it was tried for, and all those that it put right. */
   target: CheckId;
@@ -30,7 +30,7 @@ const hasError = (findings: Finding[] = []): boolean => findings.some(({ severit
 
 export class Treatment {
   /** Both grow as it runs, so that a search that is stopped keeps what it has. */
-  readonly steps: Step[] = [];
+  readonly steps: TreatmentStep[] = [];
   /** The checks that were run again under all the steps. */
   results: Results = {};
 
@@ -121,7 +121,7 @@ export class Treatment {
   private async *rewrites({ request, turn, finding }: Suspect): AsyncGenerator<HookChange> {
     const isRefusal =
       request.recorded?.failure !== undefined && turn.text === '' && finding.kind !== 'context';
-    const probe = isRefusal ? Probe.of(this.runner, request) : undefined;
+    const probe = isRefusal ? RefusalProbe.of(this.runner, request) : undefined;
     const hooks = probe && (await findCulprit(await probe.shortened()))?.hooks;
     if (hooks === undefined) return;
     // Their options name the user's tools, and the label is published.

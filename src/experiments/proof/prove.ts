@@ -23,7 +23,7 @@ import { isAtToken, proveAtToken, type TokenProof } from './at-token/ladder';
 import { changesFor } from './changes';
 import { proveRefusal } from './refusal/prove-refusal';
 import { lastingCure, noCure, remedyOf, untriedRemedies } from './remedies';
-import { type Arm, type Cure, Search, SHOWN_LENGTH } from './search';
+import { type Arm, type Cure, CureSearch, SHOWN_LENGTH } from './search';
 import type { Suspect } from './suspect';
 import { verdictOf } from './verdict';
 
@@ -51,7 +51,7 @@ function runOf({ change, faults, others, trials, example }: Arm): ExperimentReco
   };
 }
 
-function runsOf({ baseline, arms }: Search): ExperimentRecord['runs'] {
+function runsOf({ baseline, arms }: CureSearch): ExperimentRecord['runs'] {
   return [baseline, ...arms].filter(({ trials, untried }) => trials > 0 && !untried).map(runOf);
 }
 
@@ -91,7 +91,7 @@ async function savedTrials(runner: TrialRunner, { turn, finding, request }: Susp
 
 async function concluded(
   runner: TrialRunner,
-  search: Search,
+  search: CureSearch,
   suspect: Suspect,
   first: ExperimentRecord,
   atToken?: TokenProof,
@@ -185,7 +185,7 @@ export async function prove(
   }
   if (refusal) record.summary = refusal.summary;
   const changes = await changesFor(suspect, runner);
-  const search = new Search(runner, suspect, changes, await savedTrials(runner, suspect));
+  const search = new CureSearch(runner, suspect, changes, await savedTrials(runner, suspect));
   const hasOdds = record.cause === 'sampler' && atToken?.odds !== undefined;
   try {
     await search.run(

@@ -8,7 +8,7 @@ import type { AnalysedTurn, Cause, Finding } from '../../turn/types';
 import { holdsMeant, isSameFault } from '../trials/judge';
 
 /** To lack the fault is not to be right: the call may be `broken` in another way, or `cut` before its end. */
-export type Ending = 'faulty' | 'right' | 'broken' | 'cut';
+export type CallEnding = 'faulty' | 'right' | 'broken' | 'cut';
 
 const LONGEST_RUN = 4096;
 const SPARE_TOKENS = 48;
@@ -27,7 +27,7 @@ export function endingOf(
   turn: AnalysedTurn,
   finding: Finding,
   { offset, written, ended }: { offset: number; written: string; ended: boolean },
-): Exclude<Ending, 'faulty'> {
+): Exclude<CallEnding, 'faulty'> {
   const alone = readAlone(turn, turn.text.slice(0, offset) + written);
   const call = finding.call === null ? undefined : alone.calls[finding.call];
   if (!ended && !call?.closed) return 'cut';

@@ -12,7 +12,7 @@ import { countText } from '../../view/wording/rates';
 import { fieldsSetBy } from '../trials/effect';
 import { fieldsOf } from '../trials/request';
 import type { Suspect } from './suspect';
-import type { Cure, Search } from './search';
+import type { Cure, CureSearch } from './search';
 
 export type Remedy = NonNullable<ExperimentRecord['remedies']>[number];
 export type CountedCure = Omit<Cure, 'arm'> & { arm: Pick<Cure['arm'], 'faults' | 'others' | 'trials'> };
@@ -86,7 +86,7 @@ export function lastingCure({ turn, finding }: Suspect, cause: Cause, token?: nu
 }
 
 /** For each reason why a change could not be tried, where to make it. Its count of trials is 0. */
-export function untriedRemedies({ arms }: Search): Remedy[] {
+export function untriedRemedies({ arms }: CureSearch): Remedy[] {
   const untried = arms.filter(({ untried: why, change }) => why && !change.isGuess);
   return untried
     .filter((arm) => arm === untried.find((other) => other.untried === arm.untried))
@@ -99,7 +99,7 @@ export function untriedRemedies({ arms }: Search): Remedy[] {
 
 /** Its count is that of the request as it is. */
 export function noCure(
-  { baseline: { faults, trials }, arms }: Search,
+  { baseline: { faults, trials }, arms }: CureSearch,
   { turn, finding, settings }: Suspect,
   cause: Cause,
   token: number | undefined,

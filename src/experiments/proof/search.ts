@@ -66,7 +66,7 @@ function mendedText({ guard }: AnalysedTurn): string | undefined {
   return calls.map(({ name, arguments: text }) => `${name} ${text}`).join('\n') || content;
 }
 
-export class Search {
+export class CureSearch {
   /** The request as it is. */
   readonly baseline = armOf(UNCHANGED);
   readonly arms: Arm[] = [];

@@ -4,7 +4,7 @@ import type { AnalysedTurn, Cause } from '../../turn/types';
 import { countText } from '../../view/wording/rates';
 import { fieldsSetBy } from '../trials/effect';
 import type { Suspect } from './suspect';
-import type { Cure, Search } from './search';
+import type { Cure, CureSearch } from './search';
 
 export type Verdict = Required<Pick<ExperimentRecord, 'cause' | 'summary'>>;
 
@@ -35,7 +35,7 @@ function leftFavourite({ tokens }: AnalysedTurn, end: number): boolean {
 /** `rightWithoutGrammar`: with no grammar and nothing else changed, the call came out right. */
 export function verdictOf(
   { turn, finding }: Suspect,
-  { baseline, cures: all, arms }: Search,
+  { baseline, cures: all, arms }: CureSearch,
   { cause = 'unknown', summary }: Pick<ExperimentRecord, 'cause' | 'summary'>,
   rightWithoutGrammar = false,
 ): Verdict {

@@ -13,7 +13,7 @@ import { type KeptTrial, keptTrial } from './tally';
 
 export const MOST_TIMES = 100_000;
 
-export interface Arm {
+export interface SetUp {
   upstream: Upstream;
   set?: JsonObject;
 }
@@ -26,7 +26,7 @@ export interface Measured {
 }
 
 /** Two arms differ in one thing: the server if there are two, or else the fields. */
-export function armsOf(upstream: Upstream, other?: Upstream, fields: JsonObject = {}): Arm[] {
+export function armsOf(upstream: Upstream, other?: Upstream, fields: JsonObject = {}): SetUp[] {
   const set = Object.keys(fields).length > 0 ? fields : undefined;
   if (other) return [upstream, other].map((each) => ({ upstream: each, set }));
   return set ? [{ upstream }, { upstream, set }] : [{ upstream }];
@@ -44,7 +44,11 @@ export async function freshSeed(
   return needsSeed ? { seed: randomInt(1, 2 ** 31) } : {};
 }
 
-async function trialOn(runner: TrialRunner, { set: fields }: Arm, request: TrialRequest): Promise<KeptTrial> {
+async function trialOn(
+  runner: TrialRunner,
+  { set: fields }: SetUp,
+  request: TrialRequest,
+): Promise<KeptTrial> {
   const trial = await runner.run(request, {
     hooks: fields && [{ hook: 'set', fields }],
     set: await freshSeed(runner, request, fields),
@@ -59,7 +63,7 @@ async function trialOn(runner: TrialRunner, { set: fields }: Arm, request: Trial
  */
 export async function measure(
   requests: readonly TrialRequest[],
-  arms: readonly Arm[],
+  arms: readonly SetUp[],
   times: number,
   context: Omit<TaskContext, 'upstream'>,
 ): Promise<Measured> {

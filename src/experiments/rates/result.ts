@@ -5,7 +5,7 @@ import type { JsonObject } from '../../base/json';
 import type { ExperimentRecord } from '../../trace/records';
 import { rateText, ruleRateText } from '../../view/wording/rates';
 import { caveatsOf } from '../trials/trial';
-import type { Arm } from './measure';
+import type { SetUp } from './measure';
 import { fewerFaults, type KeptTrial, type Tally, tally } from './tally';
 
 export interface ArmResult extends Tally {
@@ -48,7 +48,7 @@ function caveats(arms: readonly KeptTrial[][]): string[] {
 }
 
 /** `trials` is by arm. */
-export function ratesOf(given: readonly Arm[], trials: readonly KeptTrial[][]): Rates {
+export function ratesOf(given: readonly SetUp[], trials: readonly KeptTrial[][]): Rates {
   const arms = given.map(({ upstream, set }, index) => ({
     upstream: publicAddress(upstream.url),
     server: [...new Set(trials[index]?.map(({ server }) => server).filter(Boolean))].join(', ') || undefined,
@@ -67,7 +67,7 @@ export function ratesOf(given: readonly Arm[], trials: readonly KeptTrial[][]): 
 }
 
 /** `trials` is by request, then by arm. */
-export function pooledRates(arms: readonly Arm[], trials: readonly KeptTrial[][][]): Rates {
+export function pooledRates(arms: readonly SetUp[], trials: readonly KeptTrial[][][]): Rates {
   return ratesOf(
     arms,
     arms.map((_, arm) => trials.flatMap((own) => own[arm] ?? [])),

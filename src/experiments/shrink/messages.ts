@@ -1,6 +1,6 @@
 /** The conversation of a chat, Messages or Responses request, and what can go from it. */
 import { isDefined } from '../../base/json';
-import { itemsOf, member, type Node, type Part, textAt } from './tree';
+import { itemsOf, member, type Node, type Removable, textAt } from './tree';
 
 type Speaker = 'system' | 'user' | 'assistant' | 'tool';
 
@@ -48,7 +48,7 @@ function pairsOf(root: Node): Node[][] {
 }
 
 /** Runs of messages, each from one at which `starts` holds. */
-function runsOf(root: Node, starts: (speaker: Speaker, previous?: Speaker) => boolean): Part[] {
+function runsOf(root: Node, starts: (speaker: Speaker, previous?: Speaker) => boolean): Removable[] {
   const runs: { nodes: Node[] }[] = [];
   let previous: Speaker | undefined;
   for (const message of messagesOf(root)) {
@@ -62,17 +62,17 @@ function runsOf(root: Node, starts: (speaker: Speaker, previous?: Speaker) => bo
 }
 
 /** A reply with all that answers it. Any of these can go, and the roles still take turns. */
-export function replies(root: Node): Part[] {
+export function replies(root: Node): Removable[] {
   return runsOf(root, (speaker, previous) => speaker === 'assistant' && previous !== 'assistant');
 }
 
 /** A user's message with all up to the next, which lets the first one go. */
-export function exchanges(root: Node): Part[] {
+export function exchanges(root: Node): Removable[] {
   return runsOf(root, (speaker) => speaker === 'user');
 }
 
 /** System prompts, one of several calls, reasoning, images and other blocks, and the arguments of earlier calls. */
-export function messageParts(root: Node): Part[] {
+export function messageParts(root: Node): Removable[] {
   const pairs = new Map(pairsOf(root).map((pair) => [pair[0], pair]));
   const alone = (nodes: (Node | undefined)[]): Node[][] => nodes.filter(isDefined).map((node) => [node]);
   const ofCall = (call: Node): Node[][] => {

@@ -1,11 +1,11 @@
 /** The ways to cut a request, from coarse to fine. Each lists its parts in the order of the prompt. */
 import { exchanges, messageParts, messageProblems, messagesOf, replies } from './messages';
 import { type Needed, schemaParts, schemaProblems, tools } from './tools';
-import { descendants, member, type Node, type Part } from './tree';
+import { descendants, member, type Node, type Removable } from './tree';
 
 export interface Pass {
   name: string;
-  partsOf: (root: Node, needed: Needed) => Part[];
+  partsOf: (root: Node, needed: Needed) => Removable[];
 }
 
 const PROSE = ['content', 'text', 'output', 'thinking', 'reasoning', 'reasoning_content'];

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import type { Count } from '../trials/statistics';
 import { type Pass, PASSES, problemsOf } from './passes';
 import type { Needed } from './tools';
-import { type Part, treeOf, without } from './tree';
+import { type Removable, treeOf, without } from './tree';
 
 /** Fresh trials of the result. Those that chose it would flatter it. */
 export const CONFIRMING_TRIALS = 20;
@@ -29,7 +29,7 @@ export interface SearchSetting {
 
 class OutOfTrials extends Error {}
 
-export class Search {
+export class ShrinkSearch {
   /** Of `best`, once the search has ended. */
   confirmed: Count | undefined;
   reachedLimit = false;
@@ -89,8 +89,8 @@ export class Search {
   /** All the parts, or else each half. The later half goes first, so the server's cache keeps the prompt's start. */
   private async cutBy({ name, partsOf }: Pass): Promise<void> {
     const root = treeOf(this.best);
-    let gone: Part[] = [];
-    const cut = async (parts: Part[]): Promise<void> => {
+    let gone: Removable[] = [];
+    const cut = async (parts: Removable[]): Promise<void> => {
       const body = without(root, gone.concat(parts));
       if (this.best.length - body.length < SMALLEST_CUT) return;
       if (await this.keeps(body, name)) gone = gone.concat(parts);

@@ -13,7 +13,7 @@ import { fieldsOf, requestOf } from '../trials/request';
 import { TrialRunner } from '../trials/runner';
 import type { Count } from '../trials/statistics';
 import { answered, caveatsOf } from '../trials/trial';
-import { Search } from './search';
+import { ShrinkSearch } from './search';
 import { treeOf, without } from './tree';
 
 export const DEFAULT_LIMIT = 600;
@@ -39,7 +39,7 @@ export interface Shrunk {
 }
 
 /** A request, and how its trials are run. */
-interface Start {
+interface ShrinkInput {
   body: string;
   detailed: boolean;
   /** The same reply should come each time. */
@@ -52,7 +52,7 @@ interface Start {
  * The cheapest first. With no seed the result does not hang on one machine's luck, so the turn's seed comes last.
  * Some faults show only with probabilities, the prompt or the grammar.
  */
-function startsOf(turn: AnalysedTurn, finding: Finding): Start[] {
+function startsOf(turn: AnalysedTurn, finding: Finding): ShrinkInput[] {
   const { path, body } = requestOf(turn);
   const whole = without(treeOf(editJson(body, { seed: CUT, options: { seed: CUT } })), []);
   const repeatable = (asNumber(fieldsOf(body).temperature ?? turn.settings.temperature) ?? 1) <= 0;
@@ -75,7 +75,10 @@ function startsOf(turn: AnalysedTurn, finding: Finding): Start[] {
   ].filter(isDefined);
 }
 
-async function measure({ repeatable, patience }: Start, hasFault: () => Promise<boolean>): Promise<Count> {
+async function measure(
+  { repeatable, patience }: ShrinkInput,
+  hasFault: () => Promise<boolean>,
+): Promise<Count> {
   const count = { faults: 0, trials: 0 };
   for (;;) {
     if (await hasFault()) count.faults++;
@@ -109,7 +112,7 @@ export async function shrinkRequest(
   const set = replyLimit(turn, original);
   let trials = 0;
   const trial = async (
-    { detailed }: Start,
+    { detailed }: ShrinkInput,
     body: string,
     doing: string,
     asItIs: boolean,
@@ -128,7 +131,7 @@ export async function shrinkRequest(
     const doing = `Running the request of ${plural(Buffer.byteLength(start.body), 'byte')}`;
     const before = await measure(start, () => trial(start, start.body, doing, true));
     if (before.faults === 0) continue;
-    const search: Search = new Search(start.body, {
+    const search: ShrinkSearch = new ShrinkSearch(start.body, {
       needed: finding,
       first: before,
       steady: start.repeatable && before.faults === before.trials,

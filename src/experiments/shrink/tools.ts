@@ -1,7 +1,7 @@
 /** What can go from a request's tools and their schemas. */
 import { isDefined } from '../../base/json';
 import type { Finding } from '../../turn/types';
-import { descendants, itemsOf, member, type Node, type Part, textAt } from './tree';
+import { descendants, itemsOf, member, type Node, type Removable, textAt } from './tree';
 
 /** The tool and the argument at fault always stay: a call to what was cut would be a fault of our own making. */
 export type Needed = Pick<Finding, 'tool' | 'argument'>;
@@ -20,7 +20,7 @@ function schemasOf(root: Node): { name?: string; schema: Node }[] {
   });
 }
 
-export function tools(root: Node, needed: Needed): Part[] {
+export function tools(root: Node, needed: Needed): Removable[] {
   const kept = [needed.tool, nameOf(member(root, 'tool_choice'))].filter(isDefined);
   return itemsOf(member(root, 'tools'))
     .filter((tool) => !kept.some((name) => name === nameOf(tool)))
@@ -45,7 +45,7 @@ function partsOfSchema(schema: Node, kept: readonly string[]): Node[][] {
   });
 }
 
-export function schemaParts(root: Node, { tool, argument }: Needed): Part[] {
+export function schemaParts(root: Node, { tool, argument }: Needed): Removable[] {
   const path = argument === null ? [] : [argument, ...argument.split(/[.[\]]+/)];
   return schemasOf(root)
     .flatMap(({ name, schema }) => partsOfSchema(schema, name === tool ? path : []))

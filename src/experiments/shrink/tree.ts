@@ -14,7 +14,7 @@ export interface Node {
 }
 
 /** What goes together or not at all: whole nodes, or a stretch of one string. */
-export type Part = { nodes: Node[] } | Stretch;
+export type Removable = { nodes: Node[] } | Stretch;
 
 interface Stretch {
   node: Node;
@@ -79,7 +79,7 @@ function remainder({ text, key }: Node, stretches: readonly Stretch[]): string {
 }
 
 /** As JSON with no spaces. */
-export function without(root: Node, parts: readonly Part[]): string {
+export function without(root: Node, parts: readonly Removable[]): string {
   const dropped = new Set<Node | undefined>(parts.flatMap((part) => ('nodes' in part ? part.nodes : [])));
   const stretches = new Map<Node, Stretch[]>();
   for (const part of parts)

@@ -14,19 +14,24 @@ import { literal } from './known-text';
 const CANDIDATES = 40;
 const MAY_BE_END_TOKEN = /<.+>|\[.+\]/;
 
-export type Spelled = Pick<FoundToken, 'id' | 'piece'>;
+export type KnownToken = Pick<FoundToken, 'id' | 'piece'>;
 
 export interface ScoredToken extends FoundToken {
   logprob: number;
 }
 
-interface Run {
+interface ForcedTokens {
   ids: number[];
   /** The first pieces of a split character have none. */
   entries: WireToken[];
 }
 
-async function run(asked: AskedTurn, before: number[], grammar: string, limit: number): Promise<Run> {
+async function run(
+  asked: AskedTurn,
+  before: number[],
+  grammar: string,
+  limit: number,
+): Promise<ForcedTokens> {
   const { model, turn, evidence } = asked;
   const settings = { ...GREEDY, grammar };
   if (!capabilitiesOf(turn.server).has('token-list')) {
@@ -67,7 +72,7 @@ export async function forceGrammar(
   return tokens;
 }
 
-export function bytesOf(tokens: readonly Spelled[]): string {
+export function bytesOf(tokens: readonly KnownToken[]): string {
   return tokens.map(({ piece }) => byteText(piece ?? '')).join('');
 }
 
@@ -75,7 +80,7 @@ export function bytesOf(tokens: readonly Spelled[]): string {
  * A grammar that allows no token at some step ends the server's process. Asking by ID does that for part of a
  * character and for an end token, so whatever may be one of these is asked for by its text.
  */
-function grammarOf(tokens: readonly Spelled[]): string {
+function grammarOf(tokens: readonly KnownToken[]): string {
   const parts: string[] = [];
   let text = '';
   for (const { id, piece } of tokens) {
@@ -90,7 +95,7 @@ function grammarOf(tokens: readonly Spelled[]): string {
 /** `ends` adds the end token that the model likes best. `null` where the server writes other tokens. */
 export async function forceTokens(
   asked: AskedTurn,
-  wanted: readonly Spelled[],
+  wanted: readonly KnownToken[],
   ends: boolean,
 ): Promise<ScoredToken[] | null> {
   const length = wanted.length + (ends ? 1 : 0);

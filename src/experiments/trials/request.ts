@@ -5,7 +5,7 @@ import type { HookSpec } from '../../trace/fix';
 import type { AnalysedTurn } from '../../turn/types';
 import { failureKey } from './judge';
 import { identityOf, type ServerIdentity } from './server-identity';
-import { type Pace, paceOf } from './silence';
+import { type ServerSpeed, paceOf } from './silence';
 
 export interface TrialRequest {
   path: string;
@@ -14,7 +14,7 @@ export interface TrialRequest {
   /** They run in every trial of it, before the trial's own. */
   hooks?: readonly HookSpec[];
   /** Of the turn that it was taken from. */
-  recorded?: { server: ServerIdentity; pace?: Pace; failure?: string; wasChanged?: boolean };
+  recorded?: { server: ServerIdentity; pace?: ServerSpeed; failure?: string; wasChanged?: boolean };
 }
 
 /** The request that made the turn: with what the proxy was told to change, and nothing that it added to see tokens. */

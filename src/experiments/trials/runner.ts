@@ -20,7 +20,7 @@ import { fieldsSetBy, whyNotSent, whyNotUsed, whyStillDrafted } from './effect';
 import { failureKey, faultsIn, judge, noReply } from './judge';
 import { fieldsOf, plainRequest, type TrialRequest } from './request';
 import { difference, elsewhereSentence, identityOf, type ServerIdentity } from './server-identity';
-import { type Pace, paceOf, unlessSilent } from './silence';
+import { type ServerSpeed, paceOf, unlessSilent } from './silence';
 import { type Circumstances, isAnswered, nothingLearnt, type Trial, type UnansweredTrial } from './trial';
 
 const BUSY_POLL_MS = 250;
@@ -49,7 +49,7 @@ export class TrialRunner {
   private readonly identities = new Map<string | undefined, ServerIdentity>();
   /** Failures that the server has kept to while it answered other requests. */
   private readonly refusals = new Set<string | undefined>();
-  private pace?: Pace;
+  private pace?: ServerSpeed;
 
   /** `asksOnce`: to spare requests, the server is not asked before each trial what it is. */
   constructor(

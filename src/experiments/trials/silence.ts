@@ -14,16 +14,16 @@ const LOADING_MS = 120_000;
 /** How many tokens may pass unseen: a whole reply that rambles, or a call that a stream's parser holds back. */
 const UNSEEN_TOKENS = { unstreamed: 2048, streamed: 256 };
 
-export interface Pace {
+export interface ServerSpeed {
   msPerToken: number;
   msPerPromptToken: number;
   replyTokens: number;
 }
 
 /** A large model on a CPU. */
-const SLOW: Pace = { msPerToken: 200, msPerPromptToken: 50, replyTokens: 100 };
+const SLOW: ServerSpeed = { msPerToken: 200, msPerPromptToken: 50, replyTokens: 100 };
 
-export function paceOf({ tokens, text, tokensPerSecond, end, usage }: AnalysedTurn): Pace | undefined {
+export function paceOf({ tokens, text, tokensPerSecond, end, usage }: AnalysedTurn): ServerSpeed | undefined {
   const replyTokens = tokens.count || text.length / CHARACTERS_PER_TOKEN;
   const msPerToken = tokensPerSecond ? 1000 / tokensPerSecond : (end?.t ?? 0) / replyTokens;
   if (replyTokens < FEWEST_TOKENS || !(msPerToken > 0)) return undefined;
@@ -34,7 +34,7 @@ export function paceOf({ tokens, text, tokensPerSecond, end, usage }: AnalysedTu
 }
 
 export interface Expected {
-  pace?: Pace;
+  pace?: ServerSpeed;
   /** In characters. */
   requestLength: number;
   streamed?: boolean;

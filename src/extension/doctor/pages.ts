@@ -30,7 +30,7 @@ const UNDO: Button = {
   hint: 'The proxy stops using this fix.',
 };
 
-type Shown = SetUpCheck & { markdown: string; saved: string | null };
+type ShownCheck = SetUpCheck & { markdown: string; saved: string | null };
 
 export class DoctorPages {
   constructor(
@@ -38,7 +38,7 @@ export class DoctorPages {
     private readonly apply: (fix: Fix) => Promise<void>,
   ) {}
 
-  show(result: Shown): void {
+  show(result: ShownCheck): void {
     const options = { enableFindWidget: true };
     this.fill(
       vscode.window.createWebviewPanel(VIEW_TYPE, 'Set-up check', vscode.ViewColumn.Active, options),
@@ -68,7 +68,7 @@ export class DoctorPages {
     });
   }
 
-  private fill(panel: vscode.WebviewPanel, result: Shown): void {
+  private fill(panel: vscode.WebviewPanel, result: ShownCheck): void {
     const { connection } = this;
     const { fix, started, saved } = result;
     const inForce = (): Fix[] => connection.proxy?.fixes ?? [];

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 
-export interface Original {
+export interface MirroredFile {
   name: string;
   /** Differs whenever the content may. */
   version(): Promise<string>;
@@ -23,13 +23,13 @@ export class Mirror {
   readonly path: string;
 
   private constructor(
-    private readonly original: Original,
+    private readonly original: MirroredFile,
     private readonly folder: string,
   ) {
     this.path = join(folder, original.name.replace(/[^\w.-]|^\.*$/g, '_').slice(-100));
   }
 
-  static async open(original: Original): Promise<Mirror> {
+  static async open(original: MirroredFile): Promise<Mirror> {
     const mirror = new Mirror(original, await mkdtemp(join(tmpdir(), 'tokenscope-')));
     try {
       await mirror.update();

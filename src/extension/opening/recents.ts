@@ -5,7 +5,7 @@ import { asArray, asNumber, asObject, asString } from '../../base/json';
 const KEY = 'recentTranscripts';
 const LIMIT = 15;
 
-interface Entry {
+interface RecentFile {
   uri: string;
   opened: number;
   /** For an agent's history, whose file name says nothing. */
@@ -54,7 +54,7 @@ export class Recents implements vscode.Disposable {
     this.changed.dispose();
   }
 
-  private entries(): Entry[] {
+  private entries(): RecentFile[] {
     return asArray(this.memory.get(KEY)).flatMap((item) => {
       const fields = asObject(item) ?? {};
       const [uri, question] = [asString(fields.uri), asString(fields.question)];
@@ -62,7 +62,7 @@ export class Recents implements vscode.Disposable {
     });
   }
 
-  private store(entries: Entry[]): void {
+  private store(entries: RecentFile[]): void {
     void this.memory.update(KEY, entries);
     this.changed.fire();
   }

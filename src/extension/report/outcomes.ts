@@ -1,14 +1,14 @@
 /** What a report's preview says of an edit, and of the server's trials. */
 import { outcomeOfAddition } from '../../app/report-edits';
 import type { Report } from '../../app/report';
-import type { Edit, Outcome, ReportEdits } from '../../view/report-preview';
+import type { PreviewEdit, EditResult, ReportEdits } from '../../view/report-preview';
 import { reproductionText } from '../../view/wording/rates';
 
 const UPDATED = 'The zip and the clipboard are updated.';
 export const UNCHANGED = 'The zip and the clipboard are as before.';
 
-export const passed = (message: string): Outcome => ({ level: 'pass', message });
-const warning = (message: string): Outcome => ({ level: 'warning', message });
+export const passed = (message: string): EditResult => ({ level: 'pass', message });
+const warning = (message: string): EditResult => ({ level: 'warning', message });
 
 /** No request is known to have the fault, and one is still to be run or shrunk. */
 export function canVerify({ requests, reproduction, shrunk }: Report, { full }: ReportEdits): boolean {
@@ -16,7 +16,7 @@ export function canVerify({ requests, reproduction, shrunk }: Report, { full }: 
   return full ? reproduction === null : !shrunk?.reproduction;
 }
 
-export function editOutcome(edit: Edit, before: Report, report: Report): Outcome {
+export function editOutcome(edit: PreviewEdit, before: Report, report: Report): EditResult {
   const added = 'text' in edit ? outcomeOfAddition(edit, report) : undefined;
   const lostRate = before.reproduction !== null && report.reproduction === null;
   const sentences = [added?.message, lostRate && 'The request has changed, so its rate is gone.', UPDATED];
@@ -26,7 +26,7 @@ export function editOutcome(edit: Edit, before: Report, report: Report): Outcome
   };
 }
 
-export function trialOutcome({ reproduction, shrunk }: Report): Outcome {
+export function trialOutcome({ reproduction, shrunk }: Report): EditResult {
   if (reproduction === null)
     return warning('The report has no fault that one request can show, so nothing was run.');
   if (reproduction.faults > 0)

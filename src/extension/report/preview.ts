@@ -8,9 +8,9 @@ import type { Upstream } from '../../app/servers';
 import {
   FROM_PREVIEW,
   withEdit,
-  type Edit,
+  type PreviewEdit,
   type FromPreview,
-  type Outcome,
+  type EditResult,
   type PreviewState,
   type ReportEdits,
 } from '../../view/report-preview';
@@ -42,7 +42,7 @@ export class ReportPreview {
   private readonly viewer: FileViewer;
   private building: AbortController | null = null;
   private trying: { abort: AbortController; progress: string } | null = null;
-  private outcome: Outcome | null;
+  private outcome: EditResult | null;
   private closed = false;
 
   constructor(
@@ -74,7 +74,7 @@ export class ReportPreview {
   }
 
   /** Runs requests with none of the user's text, and shrinks theirs only if those lack the fault. Each step's result is kept. */
-  private async reproduce(withNoServer: Outcome | undefined): Promise<Outcome | undefined> {
+  private async reproduce(withNoServer: EditResult | undefined): Promise<EditResult | undefined> {
     const isWanted = (): boolean => canVerify(this.open.built.report, this.open.edits);
     if (!isWanted()) return undefined;
     const upstream = await this.services.findServer();
@@ -116,7 +116,7 @@ export class ReportPreview {
     if (message !== undefined) await this.tell(() => this.obey(message));
   }
 
-  private async tell(work: () => Promise<Outcome | undefined>): Promise<void> {
+  private async tell(work: () => Promise<EditResult | undefined>): Promise<void> {
     try {
       const outcome = await work();
       if (outcome !== undefined) this.outcome = outcome;
@@ -127,7 +127,7 @@ export class ReportPreview {
   }
 
   /** Gives what to tell the user, if anything. */
-  private async obey(message: FromPreview): Promise<Outcome | undefined> {
+  private async obey(message: FromPreview): Promise<EditResult | undefined> {
     switch (message.type) {
       case 'edit':
         return this.building ? undefined : this.apply(message.edit);
@@ -159,7 +159,7 @@ export class ReportPreview {
     return undefined;
   }
 
-  private async apply(edit: Edit): Promise<Outcome> {
+  private async apply(edit: PreviewEdit): Promise<EditResult> {
     this.stopTrying();
     const before = this.open.built.report;
     const edits = withEdit(this.open.edits, edit, before.replacements);
@@ -224,7 +224,7 @@ export class ReportPreview {
     );
   }
 
-  private async saveAs(): Promise<Outcome | undefined> {
+  private async saveAs(): Promise<EditResult | undefined> {
     const folder = vscode.workspace.workspaceFolders?.[0]?.uri ?? vscode.Uri.file(homedir());
     const uri = await vscode.window.showSaveDialog({
       title: 'Save the report',

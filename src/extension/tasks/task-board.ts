@@ -6,7 +6,7 @@ import { errorMessage } from '../../base/failure';
 import type { ActionName, TaskState } from '../../view/actions';
 import type { Target } from '../../app/writable-trace';
 
-interface Task {
+interface RunningTask {
   target: Target;
   state: TaskState;
   abort: AbortController;
@@ -17,7 +17,7 @@ const GAVE_WAY = 'Recovery gave way to a request from your agent. Recover again 
 const keyOf = ({ file, turn }: Target): string => `${turn} ${plainPath(file)}`;
 
 export class TaskBoard {
-  private readonly tasks = new Map<string, Task>();
+  private readonly tasks = new Map<string, RunningTask>();
 
   constructor(private readonly onChange: () => void) {}
 

@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { type Blocks, type Button, joined, line, quiet, title } from '../../view/document';
 import type { DocumentPage } from '../../view/html';
 
-interface Problem {
+interface UnreadableFile {
   path: string;
   problem: string;
   /** It is read again whenever it changes. */
@@ -14,7 +14,7 @@ interface Problem {
 const RETRY: Button = { kind: 'button', label: 'Try again', press: 'retry', appearance: 'primary' };
 const SHOW_TEXT: Button = { kind: 'button', label: 'Show as text', press: 'text', appearance: 'secondary' };
 
-export function problemPage({ path, problem, watched, hasText }: Problem): DocumentPage {
+export function problemPage({ path, problem, watched, hasText }: UnreadableFile): DocumentPage {
   const blocks: Blocks = [
     title('Tokenscope cannot show this transcript'),
     { kind: 'alert', words: problem.split(path).join(basename(path)) },

@@ -25,7 +25,7 @@ export interface Asking {
   options: AnalysisOptions;
 }
 
-export interface Start {
+export interface GoOnPoint {
   /** In the reply's text. */
   offset: number;
   /** Its position, where that is known. */
@@ -110,7 +110,7 @@ async function bestNotEnding(
 async function writerByIds(
   model: Model,
   turn: AnalysedTurn,
-  { offset, token, candidate, call }: Start,
+  { offset, token, candidate, call }: GoOnPoint,
 ): Promise<Writer> {
   const ids = await idsBefore(model, turn, offset, token);
   const { id = null, piece = null } = candidate ?? {};
@@ -128,7 +128,7 @@ async function writerByIds(
 async function writerByText(
   model: TextModel,
   turn: AnalysedTurn,
-  { token, candidate }: Start,
+  { token, candidate }: GoOnPoint,
 ): Promise<Writer> {
   if (token === undefined || candidate === undefined)
     throw new Failure('not-possible', 'This server goes on only from a token that it has shown.');
@@ -148,7 +148,7 @@ async function writerByText(
   };
 }
 
-function writerFor({ turn, evidence }: TurnContext, start: Start, asking: Asking): Promise<Writer> {
+function writerFor({ turn, evidence }: TurnContext, start: GoOnPoint, asking: Asking): Promise<Writer> {
   const { server, request, prompt } = turn;
   const backend = backendOf(server);
   const body = evidence.requestBody ?? {};
@@ -181,7 +181,7 @@ function stopIn(text: string, from: number, { turn }: TurnContext): number | und
   return places.length > 0 ? Math.min(...places) : undefined;
 }
 
-export async function goOn(from: TurnContext, start: Start, asking: Asking): Promise<WentOn> {
+export async function goOn(from: TurnContext, start: GoOnPoint, asking: Asking): Promise<WentOn> {
   const { turn, evidence } = from;
   const writer = await writerFor(from, start, asking);
   const room = Math.min(MOST_TOKENS, (ownLimit(evidence.requestBody ?? {}) ?? Infinity) - writer.position);

@@ -23,7 +23,7 @@ import { translate } from '../translate';
 import { askUser, type Decide, type Decided } from './breakpoint';
 import { changesNothing, writtenReply } from './delivery';
 import { draftOf } from './draft';
-import { AgentLine, type Patience } from './holding/agent-line';
+import { AgentLine, type KeepAliveTiming } from './holding/agent-line';
 import { HeldReply } from './holding/held-reply';
 import { isWhole, type Mended, Mender, MOST_ATTEMPTS } from './mender';
 import { showingOwnCalls } from './own-calls';
@@ -38,7 +38,7 @@ export interface GuardOptions {
   /** With this, a faulty call stops at a breakpoint. */
   decide?: Decide;
   onOutcome?(outcome: GuardRecord): void;
-  patience?: Patience;
+  patience?: KeepAliveTiming;
 }
 
 /** A mend waits for the text of the reply's markers, and for its grammar, which is read from a slot that it would take over. */

@@ -13,7 +13,7 @@ import { isFault } from '../../turn/summary';
 import type { Finding } from '../../turn/types';
 import { aboutCalls, aboutReply, type FaultyCall, withMessages } from './ask-again';
 import { type Draft, type DraftCall, draftOf, type Faults, faultsOf, newCallId, writtenCall } from './draft';
-import { type Asking, canGoOn, goOn, type Start } from './go-on';
+import { type Asking, canGoOn, goOn, type GoOnPoint } from './go-on';
 import { isMisspeltCall } from './misspelt-call';
 import type { WatchedReply } from './watched-reply';
 
@@ -38,13 +38,13 @@ export interface Mended {
 
 type Attempt = Omit<AttemptRecord, 'type' | 'problem'>;
 /** It gives no draft where the attempt is plainly no mend, and then says why. */
-type Step = { how: Mend; run(): Promise<{ attempt: Attempt; result: Draft | string }> };
+type MendStep = { how: Mend; run(): Promise<{ attempt: Attempt; result: Draft | string }> };
 
 const isSameCall = (a: DraftCall, b: DraftCall): boolean =>
   a.name === b.name && isDeepStrictEqual(parseJson(a.arguments), parseJson(b.arguments));
 
 /** The first of the call's faulty tokens at which the model wanted another. */
-function passedOver({ call: { origin }, faults }: FaultyCall): Start | undefined {
+function passedOver({ call: { origin }, faults }: FaultyCall): GoOnPoint | undefined {
   if (origin === undefined) return undefined;
   const { reply, index } = origin;
   const choices = faults
@@ -62,7 +62,7 @@ function passedOver({ call: { origin }, faults }: FaultyCall): Start | undefined
 }
 
 /** Where no token shows what the model wanted, it is asked: it writes the value again, from its key on. */
-function beforeValue({ call: { origin }, faults }: FaultyCall): (Start & { meant: string }) | undefined {
+function beforeValue({ call: { origin }, faults }: FaultyCall): (GoOnPoint & { meant: string }) | undefined {
   const finding = faults.find((one) => mendOf(one) === 'go-on' && one.range !== null && one.meant !== null);
   if (origin === undefined || finding?.meant == null || finding.range === null) return undefined;
   const { reply, index } = origin;
@@ -106,12 +106,17 @@ export class Mender {
   }
 
   /** For a person who has chosen another candidate. */
-  async goOnFrom(draft: Draft, at: number, reply: TurnContext, start: Start): Promise<Mended | undefined> {
+  async goOnFrom(
+    draft: Draft,
+    at: number,
+    reply: TurnContext,
+    start: GoOnPoint,
+  ): Promise<Mended | undefined> {
     const tried = await this.attempt(this.goingOn(draft, at, reply, start));
     return tried?.faults.ofCalls[at]?.length === 0 ? { draft: tried.draft, how: 'go-on' } : undefined;
   }
 
-  private async attempt(step: Step): Promise<{ draft: Draft; faults: Faults } | undefined> {
+  private async attempt(step: MendStep): Promise<{ draft: Draft; faults: Faults } | undefined> {
     const { attempt, result } = await step.run().catch((error: unknown) => ({
       attempt: { how: step.how, text: '', records: [] },
       result: this.mending.signal.aborted ? 'The agent left, or the proxy was stopped.' : errorMessage(error),
@@ -125,11 +130,11 @@ export class Mender {
     return { draft: result, faults };
   }
 
-  private stepFor(draft: Draft, { ofCalls, ofReply }: Faults): Step | undefined {
+  private stepFor(draft: Draft, { ofCalls, ofReply }: Faults): MendStep | undefined {
     const faulty = draft.calls
       .map((call, at) => ({ call, faults: ofCalls[at] ?? [] }))
       .filter(({ faults }) => faults.length > 0);
-    const startOf = (one: FaultyCall): (Start & { meant?: string }) | undefined =>
+    const startOf = (one: FaultyCall): (GoOnPoint & { meant?: string }) | undefined =>
       one.call.origin && canGoOn(one.call.origin.reply) && !this.wentOn.has(one.call)
         ? (passedOver(one) ?? beforeValue(one))
         : undefined;
@@ -149,8 +154,13 @@ export class Mender {
     );
   }
 
-  private goingOn(draft: Draft, at: number, from: TurnContext, start: Start & { meant?: string }): Step {
-    const run: Step['run'] = async () => {
+  private goingOn(
+    draft: Draft,
+    at: number,
+    from: TurnContext,
+    start: GoOnPoint & { meant?: string },
+  ): MendStep {
+    const run: MendStep['run'] = async () => {
       const { id = '', fromText = false } = draft.calls[at] ?? {};
       const { reply, text, generated, length } = await goOn(from, start, this.mending);
       const attempt: Attempt = { how: 'go-on', token: start.token, text, generated, records: [] };
@@ -169,7 +179,7 @@ export class Mender {
   }
 
   /** Goes on from where the model ended its turn, without the end token. */
-  private resuming({ reply, calls }: Draft): Step | undefined {
+  private resuming({ reply, calls }: Draft): MendStep | undefined {
     const { turn, evidence } = reply;
     const { tokens, text } = turn;
     const last = tokens.count > 0 ? tokens.at(tokens.count - 1) : undefined;
@@ -180,7 +190,7 @@ export class Mender {
     this.wentOn.add(reply);
     // Only a gap of several tokens holds more than the end token, such as the marker that closes the reasoning.
     const offset = last.gap ? (last.gap.count > 1 ? text.length : last.gap.start) : last.start;
-    const run: Step['run'] = async () => {
+    const run: MendStep['run'] = async () => {
       const went = await goOn(reply, { offset, token: last.index }, this.mending);
       const attempt: Attempt = {
         how: 'go-on',
@@ -194,13 +204,17 @@ export class Mender {
     return { how: 'go-on', run };
   }
 
-  private askingAgain(draft: Draft, faulty: readonly FaultyCall[], messages: Message[]): Step | undefined {
+  private askingAgain(
+    draft: Draft,
+    faulty: readonly FaultyCall[],
+    messages: Message[],
+  ): MendStep | undefined {
     const { outgoing, sentTokens } = this.mending;
     // The second time the model sees both tries, so that it need not write the same again.
     this.told = [...this.told, ...messages];
     const asked = withMessages(outgoing, this.told, sentTokens);
     if (asked === undefined) return undefined;
-    const run: Step['run'] = async () => {
+    const run: MendStep['run'] = async () => {
       const watched = await this.mending.ask(asked);
       const reply = watched.read();
       const { text, tokens, outcome, findings } = reply.turn;

@@ -13,7 +13,7 @@ import {
   timeOf,
   type SavedReply,
 } from './reply';
-import { lastReply, type Place, type Step, type Tree } from './tree';
+import { lastReply, type LastMessage, type HistoryNode, type Tree } from './tree';
 
 const FINISHES = new Map<unknown, SavedReply['finish']>([
   ['end_turn', 'answer'],
@@ -63,14 +63,14 @@ function attachedText({ rendered, attachment }: JsonObject): string {
   return asString(snippet ?? asObject(asObject(content)?.file)?.content) ?? '';
 }
 
-class Reader {
-  private readonly lines = new Map<unknown, { place: Place; time?: number }>();
+class ClaudeCodeReader {
+  private readonly lines = new Map<unknown, { place: LastMessage; time?: number }>();
   /** The last line of the main chain and of each subagent's, for a line whose parent is not in the file. */
-  private readonly latest = new Map<unknown, { place: Place; time?: number }>();
-  private readonly replyIds = new WeakMap<Step, unknown>();
+  private readonly latest = new Map<unknown, { place: LastMessage; time?: number }>();
+  private readonly replyIds = new WeakMap<HistoryNode, unknown>();
   /** By a shape's hash, and by the ID of each request that had that shape. */
   private readonly shapes = new Map<unknown, Envelope | undefined>();
-  private beforeCompaction: Place;
+  private beforeCompaction: LastMessage;
 
   constructor(private readonly tree: Tree) {}
 
@@ -98,7 +98,7 @@ class Reader {
     this.shapes.set(hash, envelopeOf(textOf(system), offered));
   }
 
-  private read(entry: JsonObject, place: Place, started: number | undefined): Place {
+  private read(entry: JsonObject, place: LastMessage, started: number | undefined): LastMessage {
     const { type, message } = entry;
     if (type === 'attachment') return this.tree.say(place, 'system', attachedText(entry));
     if (entry.subtype === 'api_error') {
@@ -114,7 +114,7 @@ class Reader {
       : this.readUser(entry, message, place);
   }
 
-  private readUser(entry: JsonObject, message: JsonObject, place: Place): Place {
+  private readUser(entry: JsonObject, message: JsonObject, place: LastMessage): LastMessage {
     const blocks = contentOf(message);
     // Claude Code flags every failure, and leaves the flag off most successes.
     for (const { type, tool_use_id: id, content, is_error: failed = false } of blocks)
@@ -129,9 +129,9 @@ class Reader {
   private readReply(
     entry: JsonObject,
     message: JsonObject,
-    place: Place,
+    place: LastMessage,
     started: number | undefined,
-  ): Place {
+  ): LastMessage {
     const envelope = this.shapes.get(entry.requestRef);
     const ended = timeOf(entry.timestamp);
     if (entry.isApiErrorMessage) {
@@ -160,7 +160,7 @@ class Reader {
   }
 
   /** The reply that a line goes on with. Results and reminders may stand between its lines. */
-  private unfinished(place: Place, id: unknown): Place {
+  private unfinished(place: LastMessage, id: unknown): LastMessage {
     let step = place;
     while (step?.said?.role === 'system') step = step.parent;
     return id && step && step.turn === undefined && this.replyIds.get(step) === id ? step : undefined;
@@ -172,5 +172,5 @@ export const claudeCode: AgentForm = {
     (type === 'user' || type === 'assistant') &&
     typeof uuid === 'string' &&
     asObject(message)?.role !== undefined,
-  open: (tree) => new Reader(tree),
+  open: (tree) => new ClaudeCodeReader(tree),
 };

@@ -13,7 +13,7 @@ import {
   timeOf,
   type SavedReply,
 } from './reply';
-import type { Place, Tree } from './tree';
+import type { LastMessage, Tree } from './tree';
 
 /** Cline adds these to a reply itself. */
 const OWN_REMARK = /\s*\[Response interrupted by ([^\]]*)\]\s*$/;
@@ -31,8 +31,8 @@ function usageOf(metrics: unknown): SavedReply['usage'] {
   };
 }
 
-class Reader {
-  private place: Place;
+class ClineReader {
+  private place: LastMessage;
   private envelope: Envelope | undefined;
   private lastTime: number | undefined;
   private xmlCalls = 0;
@@ -116,5 +116,5 @@ export const cline: AgentForm = {
       : sessionId !== undefined &&
         version !== undefined &&
         asObject(asArray(messages)[0])?.role !== undefined,
-  open: (tree) => new Reader(tree),
+  open: (tree) => new ClineReader(tree),
 };

@@ -2,21 +2,21 @@
 import { asCount, asObject, asString, isObject, type JsonObject } from '../../base/json';
 import type { AgentForm } from './form';
 import { envelopeOf, newReply, savedCall, textOf, timeOf, type SavedReply } from './reply';
-import type { Place, Step, Tree } from './tree';
+import type { LastMessage, HistoryNode, Tree } from './tree';
 
 /** Codex sends these as the user's messages. */
 const CONTEXT = /^(?:# AGENTS\.md instructions|<(?:environment_context|user_instructions|turn_aborted)>)/;
 
-class Reader {
-  private place: Place;
+class CodexReader {
+  private place: LastMessage;
   /** The reply whose items are being read. */
-  private open: Step | undefined;
+  private open: HistoryNode | undefined;
   private envelope = envelopeOf('');
   private model: string | undefined;
   private lastInput: number | undefined;
   private now: number | undefined;
   /** What came before each message of the user's, to which a rollback returns. */
-  private readonly beforeAsking: Place[] = [];
+  private readonly beforeAsking: LastMessage[] = [];
 
   constructor(private readonly tree: Tree) {}
 
@@ -35,7 +35,7 @@ class Reader {
       this.moveTo(this.tree.compact(this.place, textOf(payload.message)));
   }
 
-  private moveTo(place: Place): void {
+  private moveTo(place: LastMessage): void {
     this.place = place;
     this.open = undefined;
     this.lastInput = this.now;
@@ -99,5 +99,5 @@ class Reader {
 export const codex: AgentForm = {
   recognises: ({ type, payload, record_type: early }) =>
     early === 'state' || ((type === 'session_meta' || type === 'response_item') && isObject(payload)),
-  open: (tree) => new Reader(tree),
+  open: (tree) => new CodexReader(tree),
 };

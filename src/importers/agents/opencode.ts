@@ -11,7 +11,7 @@ import {
   timeOf,
   type SavedReply,
 } from './reply';
-import type { Place, Tree } from './tree';
+import type { LastMessage, Tree } from './tree';
 
 const FINISHES = new Map<unknown, SavedReply['finish']>([
   ['stop', 'answer'],
@@ -38,7 +38,7 @@ function hasFailed(tool: unknown, { status, metadata }: JsonObject): boolean | u
   return status === 'completed' && tool !== 'bash' ? false : undefined;
 }
 
-function addStep(tree: Tree, place: Place, info: JsonObject, parts: JsonObject[]): Place {
+function addStep(tree: Tree, place: LastMessage, info: JsonObject, parts: JsonObject[]): LastMessage {
   const end = parts.find(({ type }) => type === 'step-finish');
   const { input, output, reasoning, cache } = asObject(end?.tokens ?? info.tokens) ?? {};
   const written = (asCount(output) ?? 0) + (asCount(reasoning) ?? 0);
@@ -68,7 +68,7 @@ function addStep(tree: Tree, place: Place, info: JsonObject, parts: JsonObject[]
 }
 
 function read(tree: Tree, { messages }: JsonObject): void {
-  let place: Place;
+  let place: LastMessage;
   for (const message of asArray(messages).filter(isObject)) {
     const info = asObject(message.info) ?? {};
     const parts = blocksOf(message.parts);

@@ -2,7 +2,7 @@
 import { asCount, asObject, asString, isObject, type JsonObject } from '../../base/json';
 import type { AgentForm } from './form';
 import { addBlocks, newReply, summedUsage, textOf, timeOf, type SavedReply } from './reply';
-import type { Place, Tree } from './tree';
+import type { LastMessage, Tree } from './tree';
 
 const FINISHES = new Map<unknown, SavedReply['finish']>([
   ['stop', 'answer'],
@@ -27,9 +27,9 @@ function replyOf(message: JsonObject, ended: number | undefined): SavedReply {
   return reply;
 }
 
-class Reader {
-  private readonly byId = new Map<unknown, Place>();
-  private readonly inOrder: Place[] = [];
+class PiReader {
+  private readonly byId = new Map<unknown, LastMessage>();
+  private readonly inOrder: LastMessage[] = [];
 
   constructor(private readonly tree: Tree) {}
 
@@ -41,7 +41,7 @@ class Reader {
     this.inOrder.push(place);
   }
 
-  private read(entry: JsonObject, place: Place): Place {
+  private read(entry: JsonObject, place: LastMessage): LastMessage {
     const { tree } = this;
     const { type, message, summary } = entry;
     if (type === 'compaction') {
@@ -67,5 +67,5 @@ export const pi: AgentForm = {
     timestamp !== undefined &&
     ((type === 'session' && cwd !== undefined) ||
       (type === 'message' && asObject(message)?.role !== undefined)),
-  open: (tree) => new Reader(tree),
+  open: (tree) => new PiReader(tree),
 };

@@ -5,8 +5,8 @@ import { extended, requestOf, type History } from '../json/history';
 import { envelopeOf, messageOf, newReply, replyRecords, type SavedReply } from './reply';
 
 /** A message, or a reply with the results of its calls. Agents save those in any order, on any branch. */
-export interface Step {
-  parent: Step | undefined;
+export interface HistoryNode {
+  parent: HistoryNode | undefined;
   said?: { role: string; content: string };
   reply?: SavedReply;
   results: { id: string; text: string; failed?: boolean }[];
@@ -18,14 +18,14 @@ export interface Step {
   history?: History;
 }
 
-export type Place = Step | undefined;
+export type LastMessage = HistoryNode | undefined;
 
 /** How many replies may wait for more of their parts, as those of subagents that run side by side do. */
 const MAX_WAITING = 16;
 const NO_ENVELOPE = envelopeOf('');
 
 /** The nearest reply at or above a place that went into the history. */
-export function lastReply(place: Place): Place {
+export function lastReply(place: LastMessage): LastMessage {
   let step = place;
   while (step && !(step.reply && isKept(step.reply))) step = step.parent;
   return step;
@@ -37,20 +37,20 @@ function isKept({ error, text, calls, finish }: SavedReply): boolean {
 }
 
 export class Tree {
-  private readonly waiting: Step[] = [];
+  private readonly waiting: HistoryNode[] = [];
   /** Results that no turn's request shows so far. */
-  private readonly unshown = new Map<Step, Step['results']>();
+  private readonly unshown = new Map<HistoryNode, HistoryNode['results']>();
   private readonly notes: NoteRecord[] = [];
   private turnCount = 0;
 
   constructor(private readonly sink: TurnSink) {}
 
-  say(parent: Place, role: string, content: string): Place {
+  say(parent: LastMessage, role: string, content: string): LastMessage {
     return content === '' ? parent : { parent, said: { role, content }, results: [] };
   }
 
   /** The caller may add to the reply until the step has a `turn`. */
-  reply(parent: Place, reply: SavedReply): Step {
+  reply(parent: LastMessage, reply: SavedReply): HistoryNode {
     const answered = lastReply(parent);
     if (answered) answered.isAnswered = true;
     this.writeWhile((step) => step.isAnswered === true || this.waiting.length > MAX_WAITING);
@@ -60,7 +60,7 @@ export class Tree {
   }
 
   /** It goes to the reply at or above `place` that made the call. `failed` is the agent's flag, if it has one. */
-  result(place: Place, id: string, text: string, failed?: unknown): void {
+  result(place: LastMessage, id: string, text: string, failed?: unknown): void {
     let step = lastReply(place);
     for (let back = 0; step && !step.reply?.calls.some((call) => call.id === id); back++)
       step = back < MAX_WAITING ? lastReply(step.parent) : undefined;
@@ -73,8 +73,8 @@ export class Tree {
   }
 
   /** A new history, of a summary and the steps from `firstKept` to `place`. */
-  compact(place: Place, summary: string, firstKept?: Step): Place {
-    const path: Step[] = [];
+  compact(place: LastMessage, summary: string, firstKept?: HistoryNode): LastMessage {
+    const path: HistoryNode[] = [];
     for (let step = place; firstKept && step && path.at(-1) !== firstKept; step = step.parent)
       path.push(step);
     const kept = path.at(-1) === firstKept ? path.reverse() : [];
@@ -85,7 +85,7 @@ export class Tree {
       const { envelope } = lastReply(place)?.reply ?? {};
       this.reply(place, newReply({ text: summary, finish: 'answer', label: 'Summary', envelope }));
     }
-    return kept.reduce<Place>(
+    return kept.reduce<LastMessage>(
       (parent, { said, reply, results }) => ({ parent, said, reply, results }),
       this.say(undefined, 'user', summary),
     );
@@ -109,7 +109,7 @@ export class Tree {
     this.flush(() => true);
   }
 
-  private flush(isReady: (step: Step) => boolean): void {
+  private flush(isReady: (step: HistoryNode) => boolean): void {
     this.writeWhile(isReady);
     for (const [step, results] of this.unshown) {
       if (step.turn === undefined) continue;
@@ -119,7 +119,7 @@ export class Tree {
     if (this.turnCount > 0) for (const note of this.notes.splice(0)) this.sink(this.turnCount - 1, note);
   }
 
-  private writeWhile(isReady: (step: Step) => boolean): void {
+  private writeWhile(isReady: (step: HistoryNode) => boolean): void {
     for (let step = this.waiting[0]; step?.reply && isReady(step); step = this.waiting[0]) {
       this.waiting.shift();
       const turn = (step.turn = this.turnCount++);
@@ -130,8 +130,8 @@ export class Tree {
     }
   }
 
-  private historyAt(place: Place): History | undefined {
-    const path: Step[] = [];
+  private historyAt(place: LastMessage): History | undefined {
+    const path: HistoryNode[] = [];
     let known = place;
     for (; known && !known.history; known = known.parent) path.push(known);
     let history = known?.history;

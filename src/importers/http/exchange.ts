@@ -65,7 +65,7 @@ export function provesExchange(line: string): boolean {
   return CHUNKED.test(line) || Number(STATUS_LINE.exec(line)?.[1]) >= 400;
 }
 
-export class Exchange {
+export class PastedExchange {
   private readonly packets = new Packets();
   private command: { curl: CurlCommand; line: number } | undefined;
   private inHeaders = false;

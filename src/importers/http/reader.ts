@@ -5,7 +5,7 @@ import { sourceOf } from '../json/source';
 import { ObjectSplitter } from '../json/splitter';
 import { JsonTurns } from '../json/turns';
 import { exceptionIn, readErrorLine } from '../logs/error-lines';
-import { Exchange, provesExchange, type ExchangeSink } from './exchange';
+import { PastedExchange, provesExchange, type ExchangeSink } from './exchange';
 import { givesTurn } from '../json/shapes';
 
 /** `error:` is how older builds report a failure in mid-stream. */
@@ -14,7 +14,7 @@ const MAX_DATA_LINES = 2000;
 
 /** Reads what went to and from a server: JSON and event streams in any mix, bare or as HTTP. */
 class WireReader implements LineReader, ExchangeSink {
-  private readonly exchange = new Exchange(this);
+  private readonly exchange = new PastedExchange(this);
   private readonly turns: JsonTurns;
   private readonly splitter: ObjectSplitter;
   private hasExchange = false;

@@ -4,7 +4,7 @@ import { errorContinuation, readErrorLine } from './error-lines';
 import { FORK_LINE } from './fork-line';
 import { closedPiece, continuesPiece } from './piece-text';
 
-export interface Entry {
+export interface LogEntry {
   /** Without the time, level, source and function. */
   text: string;
   line: number;
@@ -78,9 +78,9 @@ function continuation(text: string): Continues | undefined {
 }
 
 export class EntryJoiner {
-  private open: { entry: Entry; last: string; continues: Continues } | undefined;
+  private open: { entry: LogEntry; last: string; continues: Continues } | undefined;
 
-  constructor(private readonly onEntry: (entry: Entry) => void) {}
+  constructor(private readonly onEntry: (entry: LogEntry) => void) {}
 
   line({ text, number }: Line): void {
     const { open } = this;
@@ -125,7 +125,7 @@ export class EntryJoiner {
     const source = SOURCE.exec(unstamped);
     const message = unstamped.slice(source?.[0].length ?? 0);
     const text = GLUED.exec(message)?.[0] ?? message;
-    const entry: Entry = { text, line, headed: stamp !== null || source !== null };
+    const entry: LogEntry = { text, line, headed: stamp !== null || source !== null };
     if (stamp?.[0].endsWith('E ')) entry.isError = true;
     if (stamp?.[1] !== undefined) {
       entry.time = Number(stamp[1]) * 60_000 + Number(stamp.slice(2).join('')) / 1000;

@@ -3,22 +3,22 @@ import { errorKind, hasOwnWording } from '../../apis/error-kinds';
 import { isObject, parseJson } from '../../base/json';
 import type { Importer, Line } from '../importer';
 import { hasCall, isModelText } from '../model-text';
-import { PARSING_ENTRY, type Entry } from './entries';
+import { PARSING_ENTRY, type LogEntry } from './entries';
 import { MAX_LOOSE_ERROR, unwrapped } from './loose-error';
-import type { Task } from './task';
+import type { LogTask } from './task';
 import type { Tasks } from './tasks';
 
 const MAX_OTHER_LENGTH = 4 * 2 ** 20;
 
-export class Excerpt {
-  private parsed: { task: Task; text: string } | undefined;
+export class LogExcerpt {
+  private parsed: { task: LogTask; text: string } | undefined;
   private readonly others: Line[] = [];
   private otherLength = 0;
 
   constructor(private readonly tasks: Tasks) {}
 
   /** The parser is given the whole text again after each token. False for any other entry. */
-  read({ text: entry, line }: Entry): boolean {
+  read({ text: entry, line }: LogEntry): boolean {
     const start = PARSING_ENTRY.exec(entry)?.[0];
     if (start !== undefined) {
       const text = entry.slice(start.length);
@@ -42,7 +42,7 @@ export class Excerpt {
     return true;
   }
 
-  keep({ text, line }: Entry): void {
+  keep({ text, line }: LogEntry): void {
     this.otherLength += text.length + 32;
     if (this.otherLength < MAX_OTHER_LENGTH) this.others.push({ text, number: line, ending: '\n' });
   }

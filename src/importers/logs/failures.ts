@@ -3,7 +3,7 @@ import type { RequestRecord } from '../../trace/records';
 import { errorKind, type ErrorKind } from '../../apis/error-kinds';
 import { quotedOutput } from '../../apis/quoted-output';
 import type { ErrorLine } from './error-lines';
-import type { Task } from './task';
+import type { LogTask } from './task';
 import type { Tasks } from './tasks';
 
 /** Errors that come of what the model wrote, and so belong to a task that ran. */
@@ -20,15 +20,15 @@ const CANCEL_LINES = 5000;
 export class Failures {
   /** How many errors the log has told of. */
   count = 0;
-  private lastError: { task: Task; line: number } | undefined;
+  private lastError: { task: LogTask; line: number } | undefined;
   /** Errors that ended a stream. The server cancels that stream's task next, and so names it. */
-  private streamed: { message: string; line: number; likeliest: Task | undefined }[] = [];
-  private pasted: { task: Task; line: number; kind: ErrorKind | undefined; quoted?: string } | undefined;
+  private streamed: { message: string; line: number; likeliest: LogTask | undefined }[] = [];
+  private pasted: { task: LogTask; line: number; kind: ErrorKind | undefined; quoted?: string } | undefined;
 
   constructor(private readonly tasks: Tasks) {}
 
   /** Gives the task that failed, unless this error only repeats the last. */
-  add(message: string, line: number, request?: RequestRecord, owner?: Task): Task | undefined {
+  add(message: string, line: number, request?: RequestRecord, owner?: LogTask): LogTask | undefined {
     const { lastError } = this;
     this.count++;
     const near = lastError && line - lastError.line < NEARBY_LINES ? lastError.task : undefined;
@@ -46,7 +46,7 @@ export class Failures {
   }
 
   /** A traceback, or a retry, tells of one failure on several lines. Gives the task, if it is a new one. */
-  addPasted({ message, fatal = false }: ErrorLine, line: number): Task | undefined {
+  addPasted({ message, fatal = false }: ErrorLine, line: number): LogTask | undefined {
     const last = this.pasted;
     const kind = errorKind(message);
     const quoted = quotedOutput(message)?.text.trim();
@@ -74,7 +74,7 @@ export class Failures {
     if (!known) this.streamed.push({ message, line, likeliest: this.culprit(message, line) });
   }
 
-  cancel(task: Task): void {
+  cancel(task: LogTask): void {
     task.cancelled = true;
     const [first] = this.streamed;
     if (!first || task.error !== undefined || this.streamed.some(({ message }) => message !== first.message))
@@ -105,7 +105,7 @@ export class Failures {
     }
   }
 
-  private culprit(message: string, line: number): Task | undefined {
+  private culprit(message: string, line: number): LogTask | undefined {
     if (!OF_OUTPUT.test(message)) return undefined;
     const quoted = quotedOutput(message)?.text.trim().slice(0, 200) ?? '';
     const [task, ...others] = this.tasks.where(

@@ -1,6 +1,6 @@
 /** ik_llama.cpp's entries. */
 import { asCount, asString, type JsonObject } from '../../base/json';
-import type { Entry } from './entries';
+import type { LogEntry } from './entries';
 import { readForkLine } from './fork-line';
 import type { ServerLog } from './server-log';
 
@@ -10,7 +10,7 @@ export class ForkEntries {
 
   constructor(private readonly log: ServerLog) {}
 
-  read(entry: Entry): void {
+  read(entry: LogEntry): void {
     const { log } = this;
     const { line } = entry;
     const fields = readForkLine(entry.text);
@@ -39,7 +39,7 @@ export class ForkEntries {
     this.paths.delete(tid);
   }
 
-  private readTask(id: number, fields: JsonObject, entry: Entry): void {
+  private readTask(id: number, fields: JsonObject, entry: LogEntry): void {
     const { log } = this;
     const { line } = entry;
     const [prompt, error] = [asString(fields.prompt_tokens), asString(fields.error)];

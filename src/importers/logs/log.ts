@@ -9,9 +9,9 @@ import { SERVER_NAMES, type ServerFlavor } from '../../trace/records';
 import type { Importer, Line, LineReader, TurnSink } from '../importer';
 import { jsonImporter, sseImporter } from '../http/reader';
 import { dumpImporter } from './dump';
-import { EntryJoiner, startsEntry, type Entry } from './entries';
+import { EntryJoiner, startsEntry, type LogEntry } from './entries';
 import { readCrashLine, readErrorLine, reporterNote, type ErrorLine } from './error-lines';
-import { Excerpt } from './excerpt';
+import { LogExcerpt } from './excerpt';
 import { ForkEntries } from './fork';
 import { FORK_LINE } from './fork-line';
 import { MainlineEntries } from './mainline';
@@ -35,7 +35,7 @@ class LogReader implements SourceReader {
   private readonly log: ServerLog;
   private readonly mainline: MainlineEntries;
   private readonly fork: ForkEntries;
-  private readonly excerpt: Excerpt;
+  private readonly excerpt: LogExcerpt;
   private readonly ollamaTrace = new OllamaTrace();
   private readonly joiner = new EntryJoiner((entry) => this.entry(entry));
   /** People get a dump by adding a line to the server, so it comes inside a log. */
@@ -49,7 +49,7 @@ class LogReader implements SourceReader {
     this.log = new ServerLog(sink);
     this.mainline = new MainlineEntries(this.log);
     this.fork = new ForkEntries(this.log);
-    this.excerpt = new Excerpt(this.log.tasks);
+    this.excerpt = new LogExcerpt(this.log.tasks);
   }
 
   line(line: Line): void {
@@ -88,7 +88,7 @@ class LogReader implements SourceReader {
     if (!this.log.sumUp(true)) throw new Failure('bad-input', NO_TOKENS);
   }
 
-  private entry(entry: Entry): void {
+  private entry(entry: LogEntry): void {
     const { log } = this;
     const { text, line } = entry;
     if (FORK_LINE.test(text)) {
@@ -122,7 +122,7 @@ class LogReader implements SourceReader {
     return SERVER_NAMES[this.log.tasks.server.flavor] !== null;
   }
 
-  private addError(error: ErrorLine, entry: Entry): void {
+  private addError(error: ErrorLine, entry: LogEntry): void {
     const { log } = this;
     const { text, line } = entry;
     const { failures } = log.traffic;

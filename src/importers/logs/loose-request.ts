@@ -2,10 +2,10 @@
 import { asArray, asNumber, asObject, asString, isDefined, type JsonObject } from '../../base/json';
 import type { RequestRecord } from '../../trace/records';
 import { parsedBody } from '../../apis/request';
-import type { Task } from './task';
+import type { LogTask } from './task';
 
 /** `undefined` while the task has not shown enough. */
-type Test = (task: Task) => boolean | undefined;
+type Test = (task: LogTask) => boolean | undefined;
 
 const SETTINGS = ['seed', 'temperature', 'top_k', 'top_p', 'min_p', 'max_tokens', 'n_predict', 'n_probs'];
 
@@ -42,7 +42,7 @@ function testsFor(body: JsonObject): Test[] {
 }
 
 /** A template may drop a text or a tool, so a test counts only where some task passes it. */
-function passing(tasks: Task[], tests: readonly Test[]): Task[] {
+function passing(tasks: LogTask[], tests: readonly Test[]): LogTask[] {
   let left = tasks;
   for (const test of tests) {
     if (left.length < 2) break;
@@ -53,7 +53,7 @@ function passing(tasks: Task[], tests: readonly Test[]): Task[] {
 }
 
 /** The tasks that this request fits best. */
-export function fitting(request: RequestRecord, tasks: Task[]): Task[] {
+export function fitting(request: RequestRecord, tasks: LogTask[]): LogTask[] {
   return passing(tasks, testsFor(parsedBody(request) ?? {}));
 }
 
@@ -63,7 +63,7 @@ export class LooseRequest {
   constructor(
     readonly record: RequestRecord,
     private readonly line: number,
-    public candidates: Task[],
+    public candidates: LogTask[],
   ) {
     this.tests = testsFor(parsedBody(record) ?? {});
   }

@@ -1,6 +1,6 @@
 /** llama.cpp's entries. They are known by their messages, since the names of its functions change. */
 import type { JsonObject } from '../../base/json';
-import { TOKEN_ENTRY, type Entry } from './entries';
+import { TOKEN_ENTRY, type LogEntry } from './entries';
 import { closedPiece } from './piece-text';
 import type { ServerLog } from './server-log';
 
@@ -30,13 +30,13 @@ export class MainlineEntries {
   constructor(private readonly log: ServerLog) {}
 
   /** False for an entry that it does not know. */
-  read(entry: Entry): boolean {
+  read(entry: LogEntry): boolean {
     if (entry.headed && this.log.tasks.server.flavor === 'unknown') this.log.describe({ flavor: 'mainline' });
     if (entry.task !== undefined) return this.readSlot(entry.task, entry);
     return this.readExchange(entry) || this.readQueue(entry) || this.readStart(entry);
   }
 
-  private readSlot(id: number, entry: Entry): boolean {
+  private readSlot(id: number, entry: LogEntry): boolean {
     const { log } = this;
     const { text, line } = entry;
     const token = TOKEN_ENTRY.exec(text);
@@ -64,7 +64,7 @@ export class MainlineEntries {
     return true;
   }
 
-  private readQueue(entry: Entry): boolean {
+  private readQueue(entry: LogEntry): boolean {
     const { log } = this;
     const { text, line } = entry;
     const [, posted, removed, cancelled, failed, error = ''] =
@@ -87,7 +87,7 @@ export class MainlineEntries {
     return true;
   }
 
-  private readExchange({ text, line, headed }: Entry): boolean {
+  private readExchange({ text, line, headed }: LogEntry): boolean {
     const { traffic } = this.log;
     const chunk = CHUNK.exec(text);
     const path = EXCHANGE.exec(text)?.[1];
@@ -110,7 +110,7 @@ export class MainlineEntries {
     return true;
   }
 
-  private readStart({ text, line }: Entry): boolean {
+  private readStart({ text, line }: LogEntry): boolean {
     const { log } = this;
     const build = BUILD.exec(text);
     const model = MODEL.exec(text);

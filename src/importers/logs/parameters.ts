@@ -1,7 +1,7 @@
 /** The lines on a request's grammar and format, which name no task. The next task to be posted is theirs. */
 import type { GrammarTrigger, TraceRecord } from '../../trace/records';
 
-interface Block {
+interface ParameterBlock {
   line: number;
   grammar?: string;
   lazy?: boolean;
@@ -18,7 +18,14 @@ const TRIGGER = /^Grammar trigger (?:token: (\d{1,9}) \(`(.*)`\)|(word|pattern|p
 const STALE_LINES = 2000;
 const MAX_BLOCKS = 256;
 
-function recordsOf({ grammar, lazy, format, generationPrompt, ownGrammar, triggers }: Block): TraceRecord[] {
+function recordsOf({
+  grammar,
+  lazy,
+  format,
+  generationPrompt,
+  ownGrammar,
+  triggers,
+}: ParameterBlock): TraceRecord[] {
   const records: TraceRecord[] = format ? [{ type: 'settings', values: { chat_format: format } }] : [];
   if (lazy === undefined) return records;
   const prefill = ownGrammar ? undefined : generationPrompt;
@@ -29,7 +36,7 @@ function recordsOf({ grammar, lazy, format, generationPrompt, ownGrammar, trigge
 }
 
 export class Parameters {
-  private blocks: Block[] = [];
+  private blocks: ParameterBlock[] = [];
   private claims = 0;
 
   /** False if the entry is about something else. */
@@ -77,7 +84,7 @@ export class Parameters {
     this.claims = 0;
   }
 
-  private begin(block: Block): void {
+  private begin(block: ParameterBlock): void {
     const waited = block.line - (this.blocks[0]?.line ?? block.line);
     if (waited > STALE_LINES || this.blocks.length > MAX_BLOCKS) this.clear();
     this.blocks.push(block);

@@ -4,10 +4,10 @@ import type { FrameRecord, RequestRecord } from '../../trace/records';
 import { readFrame } from '../../apis/frames';
 import { Reply } from '../../apis/reply';
 import { fitting } from './loose-request';
-import { latest, type Chunk, type Task } from './task';
+import { latest, type Chunk, type LogTask } from './task';
 
 /** Something that the task's tokens must hold: an ID, or a word of the text. */
-interface Probe {
+interface ExpectedToken {
   value: number | string;
   line: number;
 }
@@ -16,7 +16,7 @@ interface Probe {
 const MAX_PROBES = 4000;
 
 export class ReplyStream {
-  task: Task | undefined;
+  task: LogTask | undefined;
   /** The request that was logged with it. */
   request: RequestRecord | undefined;
   ended = false;
@@ -25,8 +25,8 @@ export class ReplyStream {
   total: number | undefined;
   private slot: number | undefined;
   private readonly held: Chunk[] = [];
-  private readonly probes: Probe[] = [];
-  private readonly fits = new Map<Task, { probe: number; token: number; offset: number }>();
+  private readonly probes: ExpectedToken[] = [];
+  private readonly fits = new Map<LogTask, { probe: number; token: number; offset: number }>();
   private entries: Chunk['entries'] = [];
   private readonly reply: Reply = new Reply({
     token: (token, count) => {
@@ -41,13 +41,13 @@ export class ReplyStream {
 
   /** With `wholeOnly`, it is handed over only once it has ended. */
   constructor(
-    candidates: readonly Task[],
+    candidates: readonly LogTask[],
     private readonly wholeOnly: boolean,
   ) {
     for (const task of candidates) this.fits.set(task, { probe: 0, token: 0, offset: 0 });
   }
 
-  get candidates(): Task[] {
+  get candidates(): LogTask[] {
     return [...this.fits.keys()];
   }
 
@@ -88,18 +88,18 @@ export class ReplyStream {
     return true;
   }
 
-  handTo(task: Task): void {
+  handTo(task: LogTask): void {
     this.task = task;
     this.fits.clear();
     if (this.request) task.add(this.request);
     for (const chunk of this.held.splice(0)) task.addChunk(chunk);
   }
 
-  private likeliest(): Task[] {
+  private likeliest(): LogTask[] {
     return latest(this.request ? fitting(this.request, this.candidates) : this.candidates);
   }
 
-  private mayBe(task: Task): boolean {
+  private mayBe(task: LogTask): boolean {
     const fit = this.fits.get(task);
     if (!fit || (this.slot !== undefined && task.slot !== undefined && this.slot !== task.slot)) return false;
     const released = task.at.release !== undefined;
@@ -134,7 +134,7 @@ export class ReplyStream {
   }
 
   /** A task with lines missing may lack a probe and still be the one. */
-  private isLostIn(task: Task, probe: number): boolean {
+  private isLostIn(task: LogTask, probe: number): boolean {
     return task.tokens[0] === undefined ? probe < 8 : task.tokens.includes(undefined);
   }
 }

@@ -3,10 +3,10 @@ import type { Piece } from '../../trace/piece';
 import { badLineNote } from '../../trace/reader';
 import type { GrammarTrigger, ServerRecord } from '../../trace/records';
 import type { TurnSink } from '../importer';
-import type { Entry } from './entries';
+import type { LogEntry } from './entries';
 import { Parameters } from './parameters';
 import { printedPiece, refusedToken } from './piece-text';
-import type { Task } from './task';
+import type { LogTask } from './task';
 import { Tasks } from './tasks';
 import { Traffic } from './traffic';
 import { Warnings } from './warnings';
@@ -47,7 +47,7 @@ export class ServerLog {
     this.tasks.server = { type: 'server', flavor: 'unknown', build };
   }
 
-  task(id: number, { slot, time }: Pick<Entry, 'slot' | 'time'>): Task {
+  task(id: number, { slot, time }: Pick<LogEntry, 'slot' | 'time'>): LogTask {
     const task = this.tasks.find(id) ?? this.tasks.create(id);
     task.slot = slot ?? task.slot;
     task.started ??= time;
@@ -55,18 +55,18 @@ export class ServerLog {
   }
 
   /** A task that is posted or launched under a finished one's ID belongs to a new server. */
-  fresh(id: number, entry: Pick<Entry, 'slot' | 'time' | 'line'>): Task {
+  fresh(id: number, entry: Pick<LogEntry, 'slot' | 'time' | 'line'>): LogTask {
     if (this.tasks.find(id)?.at.token !== undefined) this.traffic.finish(entry.line);
     return this.task(id, entry);
   }
 
-  claimParameters(task: Task): void {
+  claimParameters(task: LogTask): void {
     const records = this.parameters.claim();
     if (records === null) task.unclear.add('grammar');
     for (const record of records ?? []) task.add(record);
   }
 
-  token(task: Task, count: number, id: number, text: string | undefined, { line, time }: Entry): void {
+  token(task: LogTask, count: number, id: number, text: string | undefined, { line, time }: LogEntry): void {
     const { refusal, trigger } = this;
     this.refusal = this.trigger = undefined;
     this.hasTokens = true;
@@ -91,7 +91,7 @@ export class ServerLog {
   }
 
   /** The sampler's lines, which both servers have. False for any other. */
-  readSampling({ text, line }: Entry): boolean {
+  readSampling({ text, line }: LogEntry): boolean {
     const refused = refusedToken(text);
     const [fired, id, piece = '', word = ''] = TRIGGERED.exec(text) ?? [];
     if (refused) {

@@ -31,14 +31,14 @@ export type LoggedToken = Pick<TokenRecord, 'id' | 'piece' | 't' | 'refused'>;
  * Of tasks that fit equally, those that were not over before another of them got under way. The fork logs nothing for
  * some requests and replies, so their tasks would stay rivals for all that follows.
  */
-export function latest(tasks: readonly Task[]): Task[] {
+export function latest(tasks: readonly LogTask[]): LogTask[] {
   const underWay = tasks.filter(({ at, prompt }) => (at.token ?? prompt) !== undefined);
   const lastLaunch = Math.max(...underWay.map(({ at }) => at.launch ?? -Infinity));
   return tasks.filter(({ at }) => (at.release ?? Infinity) > lastLaunch);
 }
 
 /** What a log says of one request. It becomes a turn once it has a token, a reply or an error. */
-export class Task {
+export class LogTask {
   slot: number | undefined;
   /** The log's clock when the task was first seen. */
   started: number | undefined;
@@ -74,7 +74,7 @@ export class Task {
   private replyText = '';
   private spoiltAt: number | undefined;
 
-  constructor(private readonly beginTurn: (task: Task) => (record: TraceRecord) => void) {}
+  constructor(private readonly beginTurn: (task: LogTask) => (record: TraceRecord) => void) {}
 
   get isTurn(): boolean {
     return this.write !== undefined;

@@ -7,26 +7,26 @@ import {
   type TraceRecord,
 } from '../../trace/records';
 import { MAX_EARLY_NOTES, type TurnSink } from '../importer';
-import { Task } from './task';
+import { LogTask } from './task';
 
 export class Tasks {
   server: ServerRecord = { type: 'server', flavor: 'unknown' };
   /** The text of end tokens, which recent builds log as empty. */
   readonly pieces = new Map<number, string>();
-  readonly open = new Set<Task>();
+  readonly open = new Set<LogTask>();
   turnCount = 0;
-  private readonly byId = new Map<number, Task>();
+  private readonly byId = new Map<number, LogTask>();
   private readonly earlyNotes: NoteRecord[] = [];
 
   constructor(private readonly sink: TurnSink) {}
 
-  find(id: number | undefined): Task | undefined {
+  find(id: number | undefined): LogTask | undefined {
     return id === undefined ? undefined : this.byId.get(id);
   }
 
   /** With no ID, it stands for a request that never reached a slot. */
-  create(id?: number): Task {
-    const task = new Task(({ at }) =>
+  create(id?: number): LogTask {
+    const task = new LogTask(({ at }) =>
       this.beginTurn(id === undefined ? undefined : `Task ${id}`, at.token !== undefined),
     );
     if (id !== undefined) this.byId.set(id, task);
@@ -34,7 +34,7 @@ export class Tasks {
     return task;
   }
 
-  where(test: (task: Task) => boolean): Task[] {
+  where(test: (task: LogTask) => boolean): LogTask[] {
     return [...this.open].filter(test);
   }
 
@@ -53,7 +53,7 @@ export class Tasks {
     };
   }
 
-  retire(task: Task): void {
+  retire(task: LogTask): void {
     const { unclear } = task;
     if (task.hasRequest) unclear.delete('request');
     if (task.hasReply) unclear.delete('reply');

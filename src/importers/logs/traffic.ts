@@ -7,7 +7,7 @@ import { isReplyFrame } from '../../apis/frames';
 import { Failures } from './failures';
 import { fitting, LooseRequest, settleRequests } from './loose-request';
 import { completionId, ReplyStream } from './reply-stream';
-import { latest, type Task } from './task';
+import { latest, type LogTask } from './task';
 import type { Tasks } from './tasks';
 
 const GENERATING_PATH = /\/(?:completions?|messages|responses|infill|chat)$/;
@@ -124,7 +124,7 @@ export class Traffic {
     this.tasks.retire(task);
   }
 
-  private retire(task: Task): void {
+  private retire(task: LogTask): void {
     if (this.requests.some(({ candidates }) => candidates.includes(task))) task.unclear.add('request');
     for (const stream of this.streams.values())
       if (stream.candidates.includes(task)) task.unclear.add('reply');
@@ -135,7 +135,7 @@ export class Traffic {
   }
 
   /** The tasks that a request which is logged now, with no response, may belong to. */
-  private askers(request: RequestRecord, streamed: boolean): Task[] {
+  private askers(request: RequestRecord, streamed: boolean): LogTask[] {
     const tasks = this.tasks.where((task) => task.hasRun && !task.hasRequest);
     if (!this.isFork) return tasks.filter(({ at }) => at.removal === undefined || !streamed);
     // The builds that log chunks log a request after its stream, and the others as it starts.
@@ -147,7 +147,7 @@ export class Traffic {
     return this.tasks.server.flavor === 'fork';
   }
 
-  private unanswered(): Task[] {
+  private unanswered(): LogTask[] {
     return this.tasks.where((task) => task.hasRun && !task.hasReply && task.error === undefined);
   }
 

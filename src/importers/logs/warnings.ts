@@ -1,6 +1,6 @@
 /** Counts what a log warns of. One line says little, so the counts make one turn for the whole log. */
 import type { LogRecord, LogWarning } from '../../trace/records';
-import type { Entry } from './entries';
+import type { LogEntry } from './entries';
 
 /** What the lines of one request have said. Counts are in tokens. */
 interface Request {
@@ -10,11 +10,11 @@ interface Request {
   milliseconds?: number;
   written?: number;
   /** The line that says that it must be read again. */
-  reread?: Entry;
+  reread?: LogEntry;
   isCounted?: boolean;
   isCut?: boolean;
   /** The line of its end, and the tokens that its slot then held. */
-  release?: { entry: Entry; held: number };
+  release?: { entry: LogEntry; held: number };
 }
 
 const LINES: readonly (readonly [LogWarning['kind'], RegExp])[] = [
@@ -70,7 +70,7 @@ export class Warnings {
   private answered = 0;
 
   /** `task` is the one that the line names. */
-  read(entry: Entry, task = entry.task): void {
+  read(entry: LogEntry, task = entry.task): void {
     const { text } = entry;
     this.size = figure(text, /\bn_ctx(?:_slot)? ?= ?(\d+)/) ?? this.size;
     this.similarity = figure(text, /sim_best = ([\d.]+)/) ?? this.similarity;
@@ -82,7 +82,7 @@ export class Warnings {
     this.readRequest(entry, task);
   }
 
-  add(kind: LogWarning['kind'], { line, text }: Entry, name?: string): LogWarning {
+  add(kind: LogWarning['kind'], { line, text }: LogEntry, name?: string): LogWarning {
     const warning = this.warnings.get(kind) ?? { kind, count: 0, line, text: text.slice(0, 400) };
     this.warnings.set(kind, warning);
     warning.count++;
@@ -109,7 +109,7 @@ export class Warnings {
     for (const request of this.open.values()) this.countReread(request);
   }
 
-  private readAnswer(entry: Entry): void {
+  private readAnswer(entry: LogEntry): void {
     if (!entry.text.includes('POST')) return;
     const { path = '', status = '' } =
       ANSWERS.map((form) => form.exec(entry.text)).find(Boolean)?.groups ?? {};
@@ -120,7 +120,7 @@ export class Warnings {
     else if (status >= '400') this.add(status < '500' ? 'refused-request' : 'failed-request', entry, status);
   }
 
-  private readRequest(entry: Entry, named: number | undefined): void {
+  private readRequest(entry: LogEntry, named: number | undefined): void {
     const { text } = entry;
     const cancelled = figure(text, /^cancel task, id_task = (\d+)/);
     if (cancelled !== undefined && !this.open.get(cancelled)?.release) this.add('cancelled', entry);
@@ -151,7 +151,7 @@ export class Warnings {
     return request;
   }
 
-  private release(request: Request, entry: Entry): void {
+  private release(request: Request, entry: LogEntry): void {
     const { text } = entry;
     const held = figure(text, /\bn_(?:tokens|past) ?= ?(\d+)/) ?? 0;
     request.release = { entry, held };

@@ -23,7 +23,7 @@ const QUIET_MS = 1000;
 /** Asking about any turn but the newest rewinds that cache, so it takes a quiet this many times as long. */
 const QUIETS_BEFORE_REWIND = 30;
 
-interface Step {
+interface QuietJob {
   /** How long after the agent's last reply it may start. */
   quietMs: number;
   run(signal: AbortSignal): Promise<void>;
@@ -98,7 +98,7 @@ export class Completer {
   }
 
   /** The newest turn, then the others in order, so that the cache is rewound once and grows back. */
-  private nextStep(): Step | undefined {
+  private nextStep(): QuietJob | undefined {
     const { newest, queue, rewound } = this;
     const { quietMs = QUIET_MS } = this.completion;
     if (newest === undefined) return undefined;

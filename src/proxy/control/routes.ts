@@ -54,7 +54,7 @@ function send(watcher: ServerResponse, event: ProxyEvent): void {
   watcher.write(`data: ${JSON.stringify(event)}\n\n`);
 }
 
-export class Control {
+export class ControlRoutes {
   readonly breakpoints = new Breakpoints(() => this.publish({ type: 'status' }));
   paused = false;
   private problem: string | null = null;

@@ -11,7 +11,7 @@ interface Batch {
   cost: number;
 }
 
-export class Pace {
+export class ReadingPace {
   private readonly batches: Batch[] = [];
 
   get isKnown(): boolean {

@@ -8,7 +8,7 @@ import type { Activity, Phase } from '../../conversation/gauge';
 import { capabilitiesOf } from '../../trace/capabilities';
 import type { PromptProgress, TraceRecord } from '../../trace/records';
 import type { ContextUse } from '../../turn/types';
-import { Pace } from './pace';
+import { ReadingPace } from './pace';
 
 /** A reply's last frames, which hold its counts, can come in as many reads. */
 const KEPT_FRAMES = 4;
@@ -43,7 +43,7 @@ export class TurnWatch {
   isStreamed = false;
   /** The agent has the reply's head. */
   hasHead = false;
-  private readonly pace = new Pace();
+  private readonly pace = new ReadingPace();
   private progress?: PromptProgress & { at: number };
   private size: number | null = null;
   private streamsCalls = false;

@@ -7,14 +7,14 @@ import { LEFT_OUT, promptOutline } from './markup';
 import { MAX_DEPTH, type Names } from './names';
 import { allowedSetting } from './settings';
 
-interface Walk {
+interface RequestWalk {
   gate: Gate;
   names: Names;
   depth: number;
 }
 
 /** Gives what may stand for a value, or nothing. */
-type Builder = (value: unknown, walk: Walk) => unknown;
+type Builder = (value: unknown, walk: RequestWalk) => unknown;
 type Fields = Readonly<Record<string, Builder>>;
 
 /** One pixel, so that the server still has an image to decode. */
@@ -27,7 +27,7 @@ const KEYWORDS = wordSet(`system developer user assistant tool function ipython 
   json json_object json_schema object array string integer number boolean null
   date time date-time duration uri uuid email hostname ipv4 ipv6`);
 
-const deeper = (walk: Walk): Walk => ({ ...walk, depth: walk.depth + 1 });
+const deeper = (walk: RequestWalk): RequestWalk => ({ ...walk, depth: walk.depth + 1 });
 
 /** An object with the listed fields, or a list of them. `other` is for a value that is neither. */
 function shape(fields: () => Fields, other: Builder = () => undefined): Builder {
@@ -42,7 +42,7 @@ function shape(fields: () => Fields, other: Builder = () => undefined): Builder 
   return build;
 }
 
-function ofText(build: (text: string, walk: Walk) => string | undefined): Builder {
+function ofText(build: (text: string, walk: RequestWalk) => string | undefined): Builder {
   const one: Builder = (value, walk) => (typeof value === 'string' ? build(value, walk) : undefined);
   return (value, walk) => {
     if (value === null) return null;
@@ -50,7 +50,7 @@ function ofText(build: (text: string, walk: Walk) => string | undefined): Builde
   };
 }
 
-function ofEntries(keyOf: (key: string, walk: Walk) => string, build: Builder): Builder {
+function ofEntries(keyOf: (key: string, walk: RequestWalk) => string, build: Builder): Builder {
   return (value, walk) =>
     isObject(value)
       ? Object.fromEntries(
@@ -69,7 +69,7 @@ const image = ofText(() => `data:image/png;base64,${PIXEL}`);
 const pixels = ofText(() => PIXEL);
 
 /** A value of the user's keeps its form and its types. */
-function data(value: unknown, walk: Walk, isOutermost = false): unknown {
+function data(value: unknown, walk: RequestWalk, isOutermost = false): unknown {
   if (walk.depth > MAX_DEPTH) return null;
   if (Array.isArray(value)) return value.map((item) => data(item, deeper(walk)));
   if (isObject(value)) return ofEntries((key) => walk.names.key(key, isOutermost), data)(value, walk);
@@ -86,7 +86,7 @@ const callArguments: Builder = (value, walk) => {
 /** The values that a schema allows stay apart, and keep their types. */
 const choice: Builder = (value, walk) =>
   typeof value === 'string' ? walk.gate.numbered('value', value) : data(value, walk);
-const definitionName = (name: string, { gate }: Walk): string => gate.numbered('definition', name);
+const definitionName = (name: string, { gate }: RequestWalk): string => gate.numbered('definition', name);
 const reference = ofText((target, walk) => {
   const [, holder, name] = /^#\/(\$defs|definitions)\/([^/]+)$/.exec(target) ?? [];
   return holder && name ? `#/${holder}/${definitionName(name, walk)}` : target === '#' ? target : undefined;

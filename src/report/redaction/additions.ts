@@ -1,6 +1,6 @@
 /** What came of a text or a pattern that the user added. Green must mean that it is gone. */
 import { formatList, plural } from '../../base/quote';
-import { type Outcome, type TextEdit, withoutMargins } from '../../view/report-preview';
+import { type EditResult, type TextEdit, withoutMargins } from '../../view/report-preview';
 import type { Replacement } from './redactor';
 
 interface Redacted {
@@ -9,9 +9,9 @@ interface Redacted {
   patternCounts: readonly { pattern: string; count: number }[];
 }
 
-const warning = (message: string): Outcome => ({ level: 'warning', message });
+const warning = (message: string): EditResult => ({ level: 'warning', message });
 
-function ofPattern(added: string, { patternCounts }: Redacted): Outcome {
+function ofPattern(added: string, { patternCounts }: Redacted): EditResult {
   const count = patternCounts.find(({ pattern }) => pattern === added)?.count ?? 0;
   const result =
     count === 0
@@ -22,7 +22,7 @@ function ofPattern(added: string, { patternCounts }: Redacted): Outcome {
   return { level: count === 0 ? 'warning' : 'pass', message: result };
 }
 
-function ofText(added: string, { files, replacements }: Redacted): Outcome {
+function ofText(added: string, { files, replacements }: Redacted): EditResult {
   const word = withoutMargins(added);
   const count = replacements.find(({ text }) => text === word)?.count ?? 0;
   // The page is made from the trace, and its script holds most everyday words.
@@ -46,7 +46,7 @@ function ofText(added: string, { files, replacements }: Redacted): Outcome {
   return { level: 'pass', message: result };
 }
 
-export function outcomeOfAddition({ type, text }: TextEdit, report: Redacted): Outcome | undefined {
+export function outcomeOfAddition({ type, text }: TextEdit, report: Redacted): EditResult | undefined {
   if (type === 'addPattern') return ofPattern(text, report);
   return type === 'addText' ? ofText(text, report) : undefined;
 }

@@ -29,10 +29,10 @@ export function runnerUpTexts(log: TokenLog): string[] {
   return ranks.map((pieces) => pieces.join('').replace(KEY_START, ' ').trim());
 }
 
-interface Link {
+interface SpellingLink {
   at: number;
   option: number;
-  before: Link | null;
+  before: SpellingLink | null;
 }
 
 export class CandidateSieve {
@@ -83,9 +83,9 @@ export class CandidateSieve {
       known.set(option, description);
       return description;
     };
-    let open: [string, Link][] = [];
+    let open: [string, SpellingLink][] = [];
     for (let at = 0; at < count && this.stretches.size > 0; at++) {
-      const next: [string, Link][] = [];
+      const next: [string, SpellingLink][] = [];
       for (const option of optionsAt(at)) {
         const { bytes, ends } = known.get(option) ?? describe(option);
         if (bytes === '') continue;
@@ -94,7 +94,7 @@ export class CandidateSieve {
           for (const byte of bytes) {
             spelled += byte;
             if (this.stretches.has(spelled))
-              for (let link: Link | null = { at, option, before }; link; link = link.before)
+              for (let link: SpellingLink | null = { at, option, before }; link; link = link.before)
                 marked.set(link.at, (marked.get(link.at) ?? new Set<number>()).add(link.option));
             if (!this.starts.has(spelled)) break;
           }

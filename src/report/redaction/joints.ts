@@ -3,7 +3,7 @@ import { mayHoldName } from './names';
 import { isOrdinary, isWords } from './stand-ins';
 import { bareAt, linesBelow, MARGIN, MAX_VALUE, quotedAt, type Value } from './values';
 
-export interface Name {
+export interface JoinedName {
   text: string;
   end: number;
   /** What stands before it in its line. */
@@ -51,7 +51,7 @@ function wrappedAt(text: string, start: number): Value | null {
 }
 
 /** After `=`, `:` and their like. */
-function assigned(text: string, { text: name, end, before }: Name, joint: string): Value[] {
+function assigned(text: string, { text: name, end, before }: JoinedName, joint: string): Value[] {
   const start = end + joint.length;
   const rest = text.slice(start, start + REACH);
   const enclosed = quotedAt(text, start) ?? wrappedAt(text, start);
@@ -85,7 +85,7 @@ function isMixed(text: string): boolean {
 }
 
 /** A space joins anything in prose, so a bare value must follow a flag, fill its line or be more than words. */
-function spaced(text: string, { text: name, end, before }: Name, joint: string): Value | null {
+function spaced(text: string, { text: name, end, before }: JoinedName, joint: string): Value | null {
   const start = end + joint.length;
   const isFlag = /(?:^|\s)--?$/.test(before);
   const isSaid = /\w/.test(joint);
@@ -107,14 +107,14 @@ function spaced(text: string, { text: name, end, before }: Name, joint: string):
   return counts ? { ...word, setting: 'code' } : null;
 }
 
-function inTag(text: string, { end, before }: Name): Value | null {
+function inTag(text: string, { end, before }: JoinedName): Value | null {
   const tag = /<[^<>/]*$|>$/.test(before) ? TAG_END.exec(text.slice(end, end + MAX_VALUE)) : null;
   if (!tag?.[1] || /^<\w+[ >]/.test(tag[1])) return null;
   return { start: end + (tag.indices?.[1]?.[0] ?? 0), text: tag[1], setting: 'data' };
 }
 
 /** The name is itself a value or a heading, and a field beside it holds the secret. */
-function inField(text: string, { text: name, end, before, after }: Name): Value | null {
+function inField(text: string, { text: name, end, before, after }: JoinedName): Value | null {
   const earlier = EARLIER_FIELD.exec(before)?.indices?.[1];
   if (earlier) return quotedAt(text, end - name.length - before.length + earlier[0]);
   const isLabel = /(?:name|key|variable|id)["']?\s*[:=]?>?\s*(?:["'](?:[\w/.-]*\/)?)?$/i.test(before);
@@ -127,7 +127,7 @@ function inField(text: string, { text: name, end, before, after }: Name): Value 
 }
 
 /** A list of names looks like a call's arguments, and a call that looks a name up like a setter. */
-function inCode(text: string, { text: name, end, before }: Name, joint: string): Value | null {
+function inCode(text: string, { text: name, end, before }: JoinedName, joint: string): Value | null {
   const value = quotedAt(text, end + joint.length);
   if (value === null || value.text.startsWith('-')) return null;
   if (!isWords(value.text) && !/^[A-Za-z_]+$/.test(value.text) && !mayHoldName(value.text)) return value;
@@ -135,7 +135,7 @@ function inCode(text: string, { text: name, end, before }: Name, joint: string):
   return !joint.includes(',') || before.endsWith('-') || STORES.test(before) ? value : null;
 }
 
-export function valuesOf(text: string, name: Name): (Value | null)[] {
+export function valuesOf(text: string, name: JoinedName): (Value | null)[] {
   const { before, after } = name;
   const marked = inTag(text, name) ?? inField(text, name);
   if (marked) return [marked];

@@ -1,6 +1,6 @@
 /** Judges by its words whether a name says that its value is secret. */
 
-export interface Meaning {
+export interface NameMeaning {
   kind: 'password' | 'key';
   /** What a value must be to count: anything, more than plain words, or random. */
   needs: 'any' | 'distinctive' | 'random';
@@ -51,7 +51,7 @@ export function wordsOf(name: string): string[] {
   return words.map((word) => word.toLowerCase());
 }
 
-function meaningAt(words: string[], at: number): Meaning | null {
+function meaningAt(words: string[], at: number): NameMeaning | null {
   const word = words[at] ?? '';
   const previous = words[at - 1] ?? '';
   if (PASSWORD.test(word) || (word === 'phrase' && /^(?:pass|seed|recovery)$/.test(previous))) {
@@ -73,13 +73,13 @@ function meaningAt(words: string[], at: number): Meaning | null {
 
 const STRICTNESS = ['any', 'distinctive', 'random'];
 
-export function meaningOf(name: string): Meaning | null {
+export function meaningOf(name: string): NameMeaning | null {
   if (!HINT.test(name)) return null;
   const words = wordsOf(name);
   // In `user.is_admin.password`, only the last part can ask.
   const asks = ASKING.has(wordsOf(name.slice(name.lastIndexOf('.') + 1))[0] ?? '');
   const lastAbout = words.findLastIndex((word) => ABOUT.has(word));
-  let best: Meaning | null = null;
+  let best: NameMeaning | null = null;
   for (let at = lastAbout + 1; at < words.length; at++) {
     const meaning = meaningAt(words, at);
     if (meaning === null) continue;

@@ -1,7 +1,7 @@
 /** Finds the values whose names say that they are secret, however the two are joined. */
 import { unescaped } from './escapes';
-import { REACH, SCHEME, valuesOf, type Name } from './joints';
-import { mayHoldName, meaningOf, type Meaning } from './names';
+import { REACH, SCHEME, valuesOf, type JoinedName } from './joints';
+import { mayHoldName, meaningOf, type NameMeaning } from './names';
 import { credentialAt, type Secret } from './secret';
 import { isOrdinary, isStandIn, isWords, looksRandom } from './stand-ins';
 import { secretCells } from './tables';
@@ -12,7 +12,7 @@ const STRING =
   /"([^"\\\n]*(?:\\.[^"\\\n]*)*)"?|(?<![^\s=(:,[{])(?:'([^'\\\n]*(?:\\.[^'\\\n]*)*)'|`([^`\n]*)`)(?!\w)/g;
 const MAX_DEPTH = 5;
 
-function fits({ needs }: Meaning, name: string, value: string): boolean {
+function fits({ needs }: NameMeaning, name: string, value: string): boolean {
   if (needs === 'random') return looksRandom(value);
   // A test runner's `PASS: …`, and the shell's `PWD`.
   if (/^(?:PASS|(?:OLD)?PWD)$/.test(name) && /\s|\/|^[Tt]est|\.\w+$/.test(value)) return false;
@@ -26,7 +26,7 @@ function fits({ needs }: Meaning, name: string, value: string): boolean {
 }
 
 /** Returns where the last secret ends. */
-function* secretsOf(text: string, name: Name, meaning: Meaning): Generator<Secret, number> {
+function* secretsOf(text: string, name: JoinedName, meaning: NameMeaning): Generator<Secret, number> {
   let taken = 0;
   for (const value of valuesOf(text, name)) {
     if (value === null) continue;

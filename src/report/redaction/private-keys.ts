@@ -7,7 +7,7 @@ const REACH = 20_000;
 const FIRST_GAP = 160;
 const GAP = 40;
 
-interface Run {
+interface KeyLine {
   text: string;
   /** From the marker. */
   distance: number;
@@ -19,7 +19,7 @@ function isKeyLine(text: string): boolean {
   );
 }
 
-function linesAmong(runs: Run[]): string[] {
+function linesAmong(runs: KeyLine[]): string[] {
   const lines: string[] = [];
   let limit = FIRST_GAP;
   for (const { text, distance } of runs) {

@@ -66,10 +66,10 @@ export function looksRandom(text: string): boolean {
 }
 
 /** How a value is written: in quotes, where nothing is code (an environment file, a tag), or where code may be. */
-export type Setting = 'quoted' | 'data' | 'code';
+export type Quoting = 'quoted' | 'data' | 'code';
 
 /** A variable, a type or a description, standing where a credential would. `after` is what follows it. */
-export function isStandIn(text: string, setting: Setting, after = ''): boolean {
+export function isStandIn(text: string, setting: Quoting, after = ''): boolean {
   if ([VARIABLE, PLACEHOLDER, PATH].some((form) => form.test(text)) || !/[\p{L}\d]/u.test(text)) return true;
   if (/^(?:\S+ ){1,}\S/.test(text) && DESCRIBES.test(text) && !/[a-z]\d|\d[a-z]/i.test(text)) return true;
   const unfilled = text.replace(/%[sd]|\{\w*\}|\$\{[^}]*\}/g, ' ');

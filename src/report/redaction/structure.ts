@@ -5,7 +5,7 @@ import type { TextRange } from '../../dialects/types';
 import { withoutBackslashes, type Layer } from './escapes';
 import { meaningOf, wordSet } from './names';
 
-export interface Slot extends TextRange {
+export interface TextPlace extends TextRange {
   isStructure: boolean;
   /** For a number, which must become a string to hold a placeholder: the quote to put around it. */
   quote?: string;
@@ -23,8 +23,8 @@ function holdsJson(value: string): boolean {
   return /^\s*[[{]/.test(value) && parseJson(value) !== undefined;
 }
 
-function collect({ text, origin }: Layer, depth: number, slots: Slot[]): void {
-  const add = (start: number, end: number, more: Omit<Slot, 'start' | 'end'>): void => {
+function collect({ text, origin }: Layer, depth: number, slots: TextPlace[]): void {
+  const add = (start: number, end: number, more: Omit<TextPlace, 'start' | 'end'>): void => {
     slots.push({ start: origin(start), end: origin(end), ...more });
   };
   visit(text, {
@@ -49,8 +49,8 @@ function collect({ text, origin }: Layer, depth: number, slots: Slot[]): void {
 }
 
 /** The insides of all strings in order, those of JSON inside a string included. What lies between them must stay. */
-export function slotsOf(json: string): Slot[] {
-  const slots: Slot[] = [];
+export function slotsOf(json: string): TextPlace[] {
+  const slots: TextPlace[] = [];
   collect({ text: json, origin: (offset) => offset }, 0, slots);
   return slots;
 }

@@ -1,22 +1,22 @@
 /** A column whose heading says that it is secret: in CSV, Markdown or a database client's output. */
-import { mayHoldName, meaningOf, type Meaning } from './names';
+import { mayHoldName, meaningOf, type NameMeaning } from './names';
 import type { Value } from './values';
 
-export interface Cell extends Value {
+export interface HeadedValue extends Value {
   heading: string;
-  meaning: Meaning;
+  meaning: NameMeaning;
   lineStart: number;
 }
 
 const SEPARATORS = ['|', '\t', ',', ';'];
 const HEADING = /^\s*(?:\d+[\t→])?"?[\w -]{0,30}"?\s*$/;
 
-interface Table {
+interface TextTable {
   separator: string;
-  columns: { heading: string; meaning: Meaning | null }[];
+  columns: { heading: string; meaning: NameMeaning | null }[];
 }
 
-function tableUnder(line: string): Table | null {
+function tableUnder(line: string): TextTable | null {
   if (line.length > 500 || !mayHoldName(line)) return null;
   for (const separator of SEPARATORS) {
     const headings = line.split(separator);
@@ -28,8 +28,8 @@ function tableUnder(line: string): Table | null {
   return null;
 }
 
-export function* secretCells(text: string): Generator<Cell> {
-  let table: Table | null = null;
+export function* secretCells(text: string): Generator<HeadedValue> {
+  let table: TextTable | null = null;
   for (const { 0: line, index: lineStart } of text.matchAll(/^.*$/gm)) {
     if (/^[\s|:+-]*$/.test(line)) continue;
     const cells: string[] = table ? line.split(table.separator) : [];

@@ -1,10 +1,10 @@
 /** Reads the whole of a value, once its start is known. */
-import type { Setting } from './stand-ins';
+import type { Quoting } from './stand-ins';
 
 export interface Value {
   start: number;
   text: string;
-  setting: Setting;
+  setting: Quoting;
 }
 
 /** How far a value without quotes goes. */
@@ -39,7 +39,7 @@ function trimmed(value: string): string {
   return value.slice(0, end);
 }
 
-export function bareAt(text: string, start: number, extent: Extent, setting: Setting): Value {
+export function bareAt(text: string, start: number, extent: Extent, setting: Quoting): Value {
   const form = { line: /^[^\r\n]*/, word: /^\S*/, field: /^[^;\r\n]*/ }[extent];
   let value = form.exec(text.slice(start, start + MAX_VALUE))?.[0] ?? '';
   const cutAt = (end: RegExp): void => {

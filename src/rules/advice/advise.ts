@@ -2,14 +2,14 @@
 import type { AnalysedTurn, Finding } from '../../turn/types';
 import type { Rule } from '../rule';
 import { setupOf } from './setup';
-import { type Step, STEPS } from './steps';
+import { type AdviceStep, STEPS } from './steps';
 
 const MAX_SENTENCES = 3;
 
-const isNamed = (step: Step): step is keyof typeof STEPS => Object.hasOwn(STEPS, step);
+const isNamed = (step: AdviceStep): step is keyof typeof STEPS => Object.hasOwn(STEPS, step);
 
 /** With no turn, the words fit any server. Where every step is already so, another build is what is left. */
-export function advise(steps: readonly Step[], turn?: Partial<AnalysedTurn>): string {
+export function advise(steps: readonly AdviceStep[], turn?: Partial<AnalysedTurn>): string {
   const setup = setupOf(turn);
   const sentences = new Set(steps.flatMap((step) => (isNamed(step) ? STEPS[step](setup) : step) ?? []));
   return [...sentences].slice(0, MAX_SENTENCES).join(' ') || STEPS['other-build'](setup);

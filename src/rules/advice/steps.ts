@@ -175,4 +175,4 @@ export const STEPS = {
 } satisfies Record<string, Wording>;
 
 /** A thing to try: the name of one above, or a sentence that holds on every server and so names no flag. */
-export type Step = keyof typeof STEPS | `${string}.`;
+export type AdviceStep = keyof typeof STEPS | `${string}.`;

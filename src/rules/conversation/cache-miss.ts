@@ -12,7 +12,7 @@ import { deed } from '../wording';
 /** A template may put a marker or two after a reply. */
 const SLACK = 32;
 
-type Explanation = Pick<DraftFinding, 'kind' | 'cause' | 'remark' | 'evidence'>;
+type MissReason = Pick<DraftFinding, 'kind' | 'cause' | 'remark' | 'evidence'>;
 
 function partingOf(what: string, before: string, now: string): TextPair {
   const { head } = sharedEnds(before, now);
@@ -35,7 +35,7 @@ function spelled({ text, calls, reasoning }: Message): string {
 /** The server levels this stamp of Claude Code's. */
 const withoutStamp = (text: string): string => text.replace(/^(x-anthropic-billing-header:.*?cch=)\w+/, '$1');
 
-function clientChange({ before, now }: TurnPair): Pick<Explanation, 'remark' | 'evidence'> | undefined {
+function clientChange({ before, now }: TurnPair): Pick<MissReason, 'remark' | 'evidence'> | undefined {
   const [old, sent] = [parseRequest(before.evidence.clientRequest), parseRequest(now.evidence.clientRequest)];
   const [oldTools, tools] = [old, sent].map((request) =>
     [...(request.tools?.values() ?? [])].map((tool) => JSON.stringify(tool)),
@@ -81,7 +81,7 @@ function wasAskedBetween({ parent, digest, previous }: LinkedTurn): boolean {
   return false;
 }
 
-function explain(linked: LinkedTurn, pair: TurnPair, lost: number): Explanation {
+function explain(linked: LinkedTurn, pair: TurnPair, lost: number): MissReason {
   const { parent, previous, digest } = linked;
   const knowsPrompts = pair.before.turn.prompt !== null && pair.now.turn.prompt !== null;
   const parting = promptChange(pair, lost);

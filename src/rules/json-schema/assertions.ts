@@ -2,7 +2,7 @@
 import { asArray, asNumber, isObject, type JsonObject } from '../../base/json';
 import { plural, quote } from '../../base/quote';
 import type { Patterns } from './patterns';
-import type { Demands, Problem } from './verdict';
+import type { Demands, UnmetDemand } from './verdict';
 import type { Work } from './work';
 
 const TYPES = new Map<unknown, (value: unknown) => boolean>([
@@ -29,11 +29,11 @@ const BOUNDS: [keyword: string, words: string, holds: (value: number, bound: num
 
 const CHARACTERS_PER_STEP = 32;
 
-export function typeProblem(value: unknown, allowed: readonly unknown[]): Problem {
+export function typeProblem(value: unknown, allowed: readonly unknown[]): UnmetDemand {
   return { keyword: 'type', demand: `must be ${allowed.join(' or ')}`, value, allowed };
 }
 
-export function enumProblem(value: unknown, allowed: readonly unknown[]): Problem {
+export function enumProblem(value: unknown, allowed: readonly unknown[]): UnmetDemand {
   return { keyword: 'enum', demand: 'must be one of', value, allowed };
 }
 

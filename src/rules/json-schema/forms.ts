@@ -15,7 +15,7 @@ export interface TagFit {
   broken: number;
 }
 
-export interface Attempt extends TagFit {
+export interface TriedForm extends TagFit {
   misfit: Misfit;
 }
 
@@ -62,7 +62,7 @@ export function fitOfTags(tags: readonly Tag[], value: unknown): TagFit {
   return fit;
 }
 
-function byNearness(a: Attempt, b: Attempt): number {
+function byNearness(a: TriedForm, b: TriedForm): number {
   return (
     Number(a.misfit.wrongType) - Number(b.misfit.wrongType) ||
     (a.misfit.wrongType
@@ -75,7 +75,7 @@ function byNearness(a: Attempt, b: Attempt): number {
 }
 
 /** The nearest form's misfit. Forms that are equally near and fail at one place are merged. */
-export function nearestMisfit(attempts: Attempt[], value: unknown, work: Work): Misfit {
+export function nearestMisfit(attempts: TriedForm[], value: unknown, work: Work): Misfit {
   const noForm = misfitAt([], { keyword: 'anyOf', demand: 'fits none of its forms', value });
   const [best, ...others] = attempts.sort(byNearness);
   if (best === undefined) return noForm;

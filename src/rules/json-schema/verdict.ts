@@ -2,9 +2,9 @@
 import type { ArgumentPath } from '../../dialects/types';
 import type { Work } from './work';
 
-export type Step = string | number;
+export type PathSegment = string | number;
 
-export interface Problem {
+export interface UnmetDemand {
   keyword: string;
   /** Completes "It is …, and". */
   demand: string;
@@ -15,20 +15,20 @@ export interface Problem {
   key?: string;
 }
 
-export interface Violation extends Problem {
+export interface Violation extends UnmetDemand {
   path: ArgumentPath;
 }
 
 export class Misfit {
-  readonly problems: Problem[] = [];
+  readonly problems: UnmetDemand[] = [];
   /** A part with no step is about this same value. */
-  readonly parts: { step: Step | null; misfit: Misfit }[] = [];
+  readonly parts: { step: PathSegment | null; misfit: Misfit }[] = [];
   wrongType = false;
   /** The problems of this value itself, and those at any depth. */
   own = 0;
   total = 0;
 
-  addProblem(problem: Problem): this {
+  addProblem(problem: UnmetDemand): this {
     this.problems.push(problem);
     this.wrongType ||= problem.keyword === 'type';
     this.own++;
@@ -36,7 +36,7 @@ export class Misfit {
     return this;
   }
 
-  addPart(step: Step | null, misfit: Misfit): this {
+  addPart(step: PathSegment | null, misfit: Misfit): this {
     this.parts.push({ step, misfit });
     this.total += misfit.total;
     if (step === null) {
@@ -48,18 +48,18 @@ export class Misfit {
 }
 
 /** `unsure` where nothing is wrong in what could be checked. It must not count as met under `not` or `oneOf`. */
-export type Verdict = Misfit | 'met' | 'unsure';
+export type SchemaFit = Misfit | 'met' | 'unsure';
 
 /** Gathers demands that must all hold. */
 export class Demands {
-  verdict: Verdict = 'met';
+  verdict: SchemaFit = 'met';
 
-  add(verdict: Verdict, step: Step | null = null): void {
+  add(verdict: SchemaFit, step: PathSegment | null = null): void {
     if (verdict instanceof Misfit) this.misfit().addPart(step, verdict);
     else if (this.verdict === 'met') this.verdict = verdict;
   }
 
-  fail(problem: Problem): void {
+  fail(problem: UnmetDemand): void {
     this.misfit().addProblem(problem);
   }
 
@@ -68,7 +68,7 @@ export class Demands {
   }
 }
 
-export function misfitAt(path: ArgumentPath, problem: Problem): Misfit {
+export function misfitAt(path: ArgumentPath, problem: UnmetDemand): Misfit {
   return path.reduceRight(
     (inner, step) => new Misfit().addPart(step, inner),
     new Misfit().addProblem(problem),
@@ -78,9 +78,9 @@ export function misfitAt(path: ArgumentPath, problem: Problem): Misfit {
 /** The first `limit`, outermost first. A misfit that is reached by several routes is read once. */
 export function violationsOf(root: Misfit, limit: number, work?: Work): Violation[] {
   const found: Violation[] = [];
-  const path: Step[] = [];
+  const path: PathSegment[] = [];
   const collect = (misfits: Set<Misfit>): void => {
-    const inner = new Map<Step, Set<Misfit>>();
+    const inner = new Map<PathSegment, Set<Misfit>>();
     for (const { problems, parts } of misfits) {
       work?.spend(1 + parts.length);
       for (const problem of problems.slice(0, limit - found.length))

@@ -5,10 +5,10 @@
 import { asArray, asNumber, asObject, isObject, type JsonObject } from '../../base/json';
 import { plural, quote } from '../../base/quote';
 import { Assertions } from './assertions';
-import { fitOfTags, nearestMisfit, tagsOf, type Attempt, type Tag, type TagFit } from './forms';
+import { fitOfTags, nearestMisfit, tagsOf, type TriedForm, type Tag, type TagFit } from './forms';
 import { Patterns } from './patterns';
 import { referenceOf } from './references';
-import { Demands, Misfit, misfitAt, type Step, type Verdict } from './verdict';
+import { Demands, Misfit, misfitAt, type PathSegment, type SchemaFit } from './verdict';
 import type { Work } from './work';
 
 /** Schemas within schemas: room for the deepest arguments, and well within the stack. */
@@ -18,10 +18,10 @@ const STEPS_TO_KEEP = 8;
 
 const formTags = new WeakMap<JsonObject, Tag[]>();
 
-export class Walk {
+export class SchemaWalk {
   private readonly patterns: Patterns;
   private readonly assertions: Assertions;
-  private readonly verdicts = new Map<unknown, Map<unknown, Verdict | 'open'>>();
+  private readonly verdicts = new Map<unknown, Map<unknown, SchemaFit | 'open'>>();
   private depth = 0;
 
   constructor(
@@ -32,7 +32,7 @@ export class Walk {
     this.assertions = new Assertions(work, this.patterns);
   }
 
-  check(schema: unknown, value: unknown): Verdict {
+  check(schema: unknown, value: unknown): SchemaFit {
     if (!this.work.spend(1)) return 'unsure';
     if (schema === false) return misfitAt([], { keyword: 'false', demand: 'is not allowed here', value });
     if (!isObject(schema)) return 'met';
@@ -49,8 +49,8 @@ export class Walk {
     return demands.verdict;
   }
 
-  private checkOnce(schema: unknown, value: unknown): Verdict {
-    const byValue = this.verdicts.get(schema) ?? new Map<unknown, Verdict | 'open'>();
+  private checkOnce(schema: unknown, value: unknown): SchemaFit {
+    const byValue = this.verdicts.get(schema) ?? new Map<unknown, SchemaFit | 'open'>();
     const known = byValue.get(value);
     if (known === 'open') return this.work.omit('unusable', 'a reference leads back to itself');
     if (known !== undefined) return known;
@@ -96,8 +96,8 @@ export class Walk {
     return fitOfTags(tags, value);
   }
 
-  private checkForms(forms: readonly unknown[], value: unknown, onlyOne: boolean): Verdict {
-    const attempts: Attempt[] = [];
+  private checkForms(forms: readonly unknown[], value: unknown, onlyOne: boolean): SchemaFit {
+    const attempts: TriedForm[] = [];
     const passedOver: { form: unknown; fit: TagFit }[] = [];
     let met = 0;
     let unsure = false;
@@ -194,7 +194,7 @@ export class Walk {
     // A part that fails evaluates nothing, which would make every key a second fault.
     if (rest === undefined || demands.verdict !== 'met' || !(Array.isArray(value) || isObject(value))) return;
     const applied = this.appliedSchemas(schema, value);
-    const steps: Step[] = Array.isArray(value) ? [...value.keys()] : Object.keys(value);
+    const steps: PathSegment[] = Array.isArray(value) ? [...value.keys()] : Object.keys(value);
     for (const step of steps) {
       if (!this.work.spend(applied.length)) break;
       if (applied.some((part) => this.evaluates(part, part !== schema, value, step))) continue;
@@ -220,7 +220,7 @@ export class Walk {
     return [...applied];
   }
 
-  private evaluates(schema: JsonObject, isInner: boolean, value: unknown, step: Step): boolean {
+  private evaluates(schema: JsonObject, isInner: boolean, value: unknown, step: PathSegment): boolean {
     if (typeof step === 'string') {
       if (
         schema.additionalProperties !== undefined ||

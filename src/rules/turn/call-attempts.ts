@@ -1,13 +1,13 @@
 /** For the rules that report a call which no dialect read and no client got. */
 import { parseRequest } from '../../apis/conversation';
 import { asObject } from '../../base/json';
-import { findAttempts, type Attempt } from '../../dialects/attempts/find';
+import { findAttempts, type AttemptedCall } from '../../dialects/attempts/find';
 import type { TextRange } from '../../dialects/types';
 import { pairCalls, parsedMessage } from '../../turn/calls';
 import { offeredTools } from '../../turn/dialect-choice';
 import type { RuleContext } from '../rule';
 
-export interface LostAttempt extends Pick<Attempt, 'name' | 'sign'> {
+export interface LostAttempt extends Pick<AttemptedCall, 'name' | 'sign'> {
   /** In the turn's text. */
   range: TextRange | null;
 }

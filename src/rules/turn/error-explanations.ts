@@ -1,28 +1,28 @@
 /** What each kind of error means, whose fault it is, and what to try. */
 import type { ErrorKind } from '../../apis/error-kinds';
 import type { Cause } from '../../turn/types';
-import type { Step } from '../advice/steps';
+import type { AdviceStep } from '../advice/steps';
 
-export interface Explanation {
+export interface ErrorExplanation {
   cause: Cause;
   meaning: string;
-  advice: readonly Step[];
+  advice: readonly AdviceStep[];
   /** In place of the words that say who failed. */
   headline?: string;
 }
 
-export const MEND_HISTORY: readonly Step[] = [
+export const MEND_HISTORY: readonly AdviceStep[] = [
   'Start a new conversation, or make the agent drop or repair the broken call.',
   'If a limit on tokens cut that call off, raise the limit or the context size.',
   'other-build',
 ];
 
 /** The agent cannot tell whether the model wrote a call so, or the server's parser damaged it. */
-const BAD_CALL: readonly Step[] = ['small-context', 'other-build', 'own-template', 'better-model'];
+const BAD_CALL: readonly AdviceStep[] = ['small-context', 'other-build', 'own-template', 'better-model'];
 const LOAD_FAILED = 'The model could not be loaded';
 const DAMAGED = 'Either the model wrote them so, or they were damaged on the way to the agent.';
 
-export const EXPLANATIONS: Readonly<Record<ErrorKind, Explanation>> = {
+export const EXPLANATIONS: Readonly<Record<ErrorKind, ErrorExplanation>> = {
   hidden: {
     cause: 'unknown',
     headline: 'The request failed, and the agent does not say why',

@@ -11,7 +11,7 @@ import { skeleton } from '../values/align';
 import { mentionsIn } from '../values/attested/mentions';
 
 /** A value that is not what the model's favourite would have made it. */
-interface Change {
+interface BentValue {
   value: ArgumentValue;
   /** Where in its text. */
   offset: number;
@@ -43,7 +43,7 @@ function valueAt({ calls }: AnalysedTurn, call: number | null, token: Token): Ar
 }
 
 /** `null` where only the layout or the spelling of an escape was forced, or the value starts as the conversation has it. */
-function changeBy(context: RuleContext, call: number | null, choice: Choice): Change | null {
+function changeBy(context: RuleContext, call: number | null, choice: Choice): BentValue | null {
   const value = valueAt(context.turn, call, choice.token);
   const wanted = value && wantedIn(context, value, choice);
   if (!value || !wanted || leadsTo(wanted, value.text)) return null;
@@ -65,7 +65,7 @@ function changeBy(context: RuleContext, call: number | null, choice: Choice): Ch
   return { value, offset, badEscape: bent ? badEscape : null };
 }
 
-function placeOf({ value, offset }: Change, { token }: Choice): Partial<DraftFinding> {
+function placeOf({ value, offset }: BentValue, { token }: Choice): Partial<DraftFinding> {
   const end = Math.max(offset + 1, textOffset(value, token.end));
   const range =
     offset < value.text.length
@@ -78,7 +78,7 @@ function rangeOf({ start, end }: Token): DraftFinding['range'] {
   return end > start ? { start, end } : null;
 }
 
-function statementOf(change: Change | null, { facts }: Choice, ending: boolean): Phrase[] {
+function statementOf(change: BentValue | null, { facts }: Choice, ending: boolean): Phrase[] {
   if (ending) return ['The turn was not allowed to end: ', facts];
   if (change === null) return [facts];
   const { value, offset, badEscape } = change;

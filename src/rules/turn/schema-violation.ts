@@ -21,7 +21,7 @@ const MAX_KEY_LENGTH = 100;
 /** Steps that a turn's calls share, beyond what their size allows. */
 const TURN_RESERVE = 3_000_000;
 
-interface Fault {
+interface SchemaBreach {
   kind: 'missing' | 'extra' | 'wrong-value';
   path: ArgumentPath;
   clause: string;
@@ -50,7 +50,10 @@ function listed(allowed: readonly unknown[]): string {
   return `${allowed.length === 1 ? '' : 'one of '}${shown.join(', ')}${more}`;
 }
 
-function describe({ keyword, path, key, demand, value, allowed = [] }: Violation, all: Violation[]): Fault {
+function describe(
+  { keyword, path, key, demand, value, allowed = [] }: Violation,
+  all: Violation[],
+): SchemaBreach {
   if (key === undefined) {
     const wanted = keyword === 'enum' ? `must be ${listed(allowed)}` : visible(demand, 200);
     const joint = keyword === 'anyOf' || keyword === 'oneOf' ? 'which' : 'and';
@@ -74,8 +77,8 @@ function describe({ keyword, path, key, demand, value, allowed = [] }: Violation
 }
 
 /** One for each argument. A misspelt key is both missing and extra, and is one fault. */
-function faultsOf(violations: Violation[]): Map<string, Fault> {
-  const faults = new Map<string, Fault>();
+function faultsOf(violations: Violation[]): Map<string, SchemaBreach> {
+  const faults = new Map<string, SchemaBreach>();
   const told = new Set<string>();
   for (const violation of violations) {
     const { path, key } = violation;
@@ -90,14 +93,14 @@ function faultsOf(violations: Violation[]): Map<string, Fault> {
   return faults;
 }
 
-interface CheckedCall extends SchemaCheck {
+interface SchemaCheckedCall extends SchemaCheck {
   index: number;
   call: Call;
   received: Call;
   check: (value: JsonObject) => SchemaCheck;
 }
 
-function* checkedCalls(context: RuleContext): Generator<CheckedCall> {
+function* checkedCalls(context: RuleContext): Generator<SchemaCheckedCall> {
   // The proxy may have sent plainer schemas than the agent's, which still judge the call.
   const { tools } = parseRequest(context.evidence.clientRequest);
   const overruns = new Map<JsonObject, number>();

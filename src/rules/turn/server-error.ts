@@ -9,7 +9,7 @@ import { scanText } from '../../dialects/scanner';
 import type { Call } from '../../dialects/types';
 import { lastCharacter } from '../../turn/calls';
 import type { DraftFinding, Rule, RuleContext } from '../rule';
-import { EXPLANATIONS, type Explanation } from './error-explanations';
+import { EXPLANATIONS, type ErrorExplanation } from './error-explanations';
 
 const MAX_WEIGHED = 50;
 const MAX_OTHERS = 3;
@@ -50,7 +50,7 @@ function refusedCalls({ turn, evidence }: RuleContext, quoted: QuotedOutput | un
 }
 
 /** A parser that gave up is guilty only if the text was sound. */
-function judgeParser(context: RuleContext, error: string): Partial<Explanation> {
+function judgeParser(context: RuleContext, error: string): Partial<ErrorExplanation> {
   const quoted = quotedOutput(error);
   const calls = refusedCalls(context, quoted);
   if (quoted?.isSoundJson && !quoted.verbatim)
@@ -86,7 +86,7 @@ function errorFinding(context: RuleContext, errors: readonly string[]): Omit<Dra
   const isImported = header?.source === 'import';
   const crashed = isImported && end?.reason === 'server-lost';
   const kind = kindOf(context, error) ?? (crashed ? 'crash' : undefined);
-  const { cause, meaning, headline }: Partial<Explanation> = {
+  const { cause, meaning, headline }: Partial<ErrorExplanation> = {
     ...(kind && EXPLANATIONS[kind]),
     ...((kind === 'gave-up' || kind === 'stream-parser') && judgeParser(context, error)),
     // Ollama decides by the model's template, and other servers by their flags.

@@ -1,18 +1,18 @@
 /** What a log warns of, about requests that did not end in an error. */
 import { duration, formatCount, plural, quote } from '../../base/quote';
 import type { LogWarning } from '../../trace/records';
-import type { Step } from '../advice/steps';
+import type { AdviceStep } from '../advice/steps';
 import type { DraftFinding, Rule } from '../rule';
 
 /** To read fewer tokens than this again costs next to nothing. */
 const FEW_TOKENS = 2048;
 
-type Meaning = Pick<DraftFinding, 'statement' | 'cause'> &
+type WarningMeaning = Pick<DraftFinding, 'statement' | 'cause'> &
   Partial<Pick<DraftFinding, 'severity' | 'remark'>> & { meaning: string };
 
 interface Warning {
-  advice: readonly Step[];
-  describe: (logged: LogWarning) => Meaning;
+  advice: readonly AdviceStep[];
+  describe: (logged: LogWarning) => WarningMeaning;
 }
 
 const contextOf = ({ size }: LogWarning): string =>
@@ -20,7 +20,7 @@ const contextOf = ({ size }: LogWarning): string =>
 const listed = ({ names = [] }: LogWarning): string => names.map((name) => quote(name)).join(', ');
 
 const BRING_ERROR = 'Bring the error that the agent got, or record the request through Tokenscope.';
-const answered = (logged: LogWarning): Omit<Meaning, 'meaning'> => ({
+const answered = (logged: LogWarning): Omit<WarningMeaning, 'meaning'> => ({
   severity: 'error',
   statement: `The server answered ${plural(logged.count, 'request')} with HTTP ${listed(logged)}`,
 });

@@ -7,7 +7,7 @@ import { writesCalls } from '../advice/setup';
 import type { DraftFinding, RuleContext } from '../rule';
 import { deed } from '../wording';
 
-type Fault = Pick<DraftFinding, 'severity' | 'kind' | 'cause' | 'remark' | 'evidence'>;
+type TemplateFault = Pick<DraftFinding, 'severity' | 'kind' | 'cause' | 'remark' | 'evidence'>;
 
 const BY_TEMPLATE = { severity: 'error', cause: 'template' } as const;
 /** What may stand around a call's name and arguments, and be put in a Jinja string as it is. */
@@ -34,7 +34,7 @@ function jinjaFor({ turn, reading }: RuleContext, call: Call): string | undefine
   return `{%- for call in message.tool_calls or [] -%}{{ ${written} }}{%- endfor -%}`;
 }
 
-function writesNone(context: RuleContext, call: Call): Fault {
+function writesNone(context: RuleContext, call: Call): TemplateFault {
   const jinja = jinjaFor(context, call);
   return {
     ...BY_TEMPLATE,
@@ -49,7 +49,7 @@ function writesNone(context: RuleContext, call: Call): Fault {
   };
 }
 
-function missedTrigger({ turn: { grammar, text } }: RuleContext, call: Call): Fault | undefined {
+function missedTrigger({ turn: { grammar, text } }: RuleContext, call: Call): TemplateFault | undefined {
   const words = (grammar?.triggers ?? []).filter(({ kind }) => kind === 'word').map(({ value }) => value);
   const opening = text.slice(call.start, call.nameRange.start).trimStart();
   const missed = words.find((word) => word.trim() !== '' && opening.startsWith(word.trim()));
@@ -71,7 +71,7 @@ function missedTrigger({ turn: { grammar, text } }: RuleContext, call: Call): Fa
 }
 
 /** For a sound call that the server did not parse. */
-export function templateFault(context: RuleContext, call: Call): Fault | undefined {
+export function templateFault(context: RuleContext, call: Call): TemplateFault | undefined {
   const { settings, server } = context.turn;
   // Older builds have a parser written for the family, and name it.
   if (dialectOfServer(asString(settings.chat_format) ?? '', '') !== undefined) return undefined;

@@ -10,9 +10,9 @@ import { forbidsCalls, lostAttempt, questionOf, type LostAttempt } from './call-
 import { whyNotSound } from './call-problems';
 import { templateFault } from './template-calls';
 
-type Verdict = Pick<DraftFinding, 'severity' | 'kind' | 'cause' | 'remark' | 'evidence'>;
+type UnparsedFinding = Pick<DraftFinding, 'severity' | 'kind' | 'cause' | 'remark' | 'evidence'>;
 
-const FORBIDDEN: Verdict = {
+const FORBIDDEN: UnparsedFinding = {
   severity: 'error',
   kind: 'forbidden',
   remark: 'the model made it although `tool_choice` is `none`',
@@ -21,7 +21,7 @@ const FORBIDDEN: Verdict = {
   ],
 };
 
-const SIGNS: Readonly<Record<LostAttempt['sign'], Omit<Verdict, 'severity'>>> = {
+const SIGNS: Readonly<Record<LostAttempt['sign'], Omit<UnparsedFinding, 'severity'>>> = {
   marker: { kind: 'other-form', remark: 'the server did not read this form' },
   name: {
     kind: 'no-markers',
@@ -30,7 +30,7 @@ const SIGNS: Readonly<Record<LostAttempt['sign'], Omit<Verdict, 'severity'>>> = 
   arguments: { kind: 'no-markers', remark: 'only its arguments are there, which fit no other tool' },
 };
 
-function verdictOn(context: RuleContext, call: Call, kind: string): Verdict {
+function verdictOn(context: RuleContext, call: Call, kind: string): UnparsedFinding {
   if (offeredTools(context.evidence)?.size === 0) {
     return {
       severity: 'note',

@@ -18,7 +18,7 @@ export type Slip =
   | 'folders-swapped';
 
 /** Its range is the part of the copy that differs, and is empty where something was only lost. */
-export interface Difference extends TextRange {
+export interface CopyDifference extends TextRange {
   got: string;
   lost: string;
 }
@@ -41,18 +41,18 @@ export function skeleton(name: string): string {
     .replace(/[^ -~]/g, (letter) => LOOKALIKES.get(letter) ?? letter);
 }
 
-export function difference(copy: string, original: string): Difference {
+export function difference(copy: string, original: string): CopyDifference {
   const { head: start, tail } = sharedEnds(copy, original);
   const end = copy.length - tail;
   return { start, end, got: copy.slice(start, end), lost: original.slice(start, original.length - tail) };
 }
 
-function isSwap({ got, lost }: Difference): boolean {
+function isSwap({ got, lost }: CopyDifference): boolean {
   return got.length === 2 && lost === got.charAt(1) + got.charAt(0);
 }
 
 /** The word or the code in which the difference starts. */
-function runAt(original: string, { start }: Difference, runs: RegExp): TextRange & { text: string } {
+function runAt(original: string, { start }: CopyDifference, runs: RegExp): TextRange & { text: string } {
   for (const { 0: text, index } of original.matchAll(runs))
     if (start >= index && start <= index + text.length)
       return { text, start: index, end: index + text.length };
@@ -60,7 +60,7 @@ function runAt(original: string, { start }: Difference, runs: RegExp): TextRange
 }
 
 /** Hashes and random IDs have no neighbours, unlike counters, dates and versions. */
-function isMiscopiedCode(original: string, change: Difference, role: Role): boolean {
+function isMiscopiedCode(original: string, change: CopyDifference, role: Role): boolean {
   const { got, lost, start } = change;
   const { text, end } = runAt(original, change, /[\da-f]{8}(?:-[\da-f]{4,12}){4}|[A-Za-z\d]+/gi);
   const atEnd = start + lost.length >= end;
@@ -79,7 +79,7 @@ function isMiscopiedCode(original: string, change: Difference, role: Role): bool
   return isNumber && (isSwap(change) || (got + lost).length === 1);
 }
 
-function isMisspelt(original: string, change: Difference): boolean {
+function isMisspelt(original: string, change: CopyDifference): boolean {
   const { got, lost, start } = change;
   const changed = got + lost;
   const word = runAt(original, change, /\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})/gu);

@@ -8,14 +8,14 @@ import { difference } from './align';
 import { mentionsIn, type Mentions } from './attested/mentions';
 import { nearMiss } from './edits/near-miss';
 import { judgedEdits } from './edits/verdicts';
-import { originalOf, originalStarting, type Original } from './originals';
+import { originalOf, originalStarting, type MeantValue } from './originals';
 import { textArguments, type TextArgument } from './shape/arguments';
 import { namesSomethingNew } from './shape/conventions';
 import type { Role } from './shape/roles';
 import { URL } from './shape/syntax';
 
 /** A value, or a word of a command, that may have been copied. */
-interface Name {
+interface CopiedName {
   text: string;
   offset: number;
   role: Role;
@@ -23,7 +23,7 @@ interface Name {
 
 const MAX_LENGTH = 500;
 const SHELL_WORD = /(?<=")[^"\s][^"\n]*(?=")|(?<=')[^'\s][^'\n]*(?=')|[^\s"'`|;&<>()=]+/g;
-const EXPLANATIONS: Partial<Record<Original['slip'], string>> = {
+const EXPLANATIONS: Partial<Record<MeantValue['slip'], string>> = {
   spacing: 'They differ only in spaces.',
   lookalike: 'They differ only in characters that look alike or cannot be seen.',
   case: 'They differ only in case.',
@@ -37,7 +37,7 @@ const EXPLANATIONS: Partial<Record<Original['slip'], string>> = {
 };
 
 /** Rules run again on every poll of a live turn. */
-const judged = new WeakMap<Mentions, Map<string, Original | null>>();
+const judged = new WeakMap<Mentions, Map<string, MeantValue | null>>();
 
 function roleByShape(text: string): Role | null {
   if (URL.test(text)) return 'url';
@@ -45,7 +45,7 @@ function roleByShape(text: string): Role | null {
   return /^(?=.*(?:\d|[a-z][A-Z]|[a-z]_))\w[\w.-]{6,}$/.test(text) ? 'other' : null;
 }
 
-function namesIn({ role, value: { text, closed } }: TextArgument): Name[] {
+function namesIn({ role, value: { text, closed } }: TextArgument): CopiedName[] {
   if (!closed || text.length > MAX_LENGTH) return [];
   if (role === 'command') {
     return [...text.matchAll(SHELL_WORD)].flatMap(({ 0: word, index }) => {
@@ -62,10 +62,10 @@ function namesIn({ role, value: { text, closed } }: TextArgument): Name[] {
 function originalOfName(
   context: RuleContext,
   { value }: TextArgument,
-  { text, role, offset }: Name,
-): Original | null {
+  { text, role, offset }: CopiedName,
+): MeantValue | null {
   const mentions = mentionsIn(context);
-  const memory = remember(judged, mentions, () => new Map<string, Original | null>());
+  const memory = remember(judged, mentions, () => new Map<string, MeantValue | null>());
   let original = remember(memory, `${role} ${text}`, () => originalOf(text, role, mentions));
   for (const opening of brokenOffIn(context, value, { start: offset, end: offset + text.length }))
     original ??= originalStarting(opening, text, mentions);
@@ -75,8 +75,8 @@ function originalOfName(
 function report(
   context: RuleContext,
   argument: TextArgument,
-  { text, offset }: Name,
-  original: Original,
+  { text, offset }: CopiedName,
+  original: MeantValue,
 ): DraftFinding {
   const { value, label, callIndex } = argument;
   const meant = value.text.slice(0, offset) + original.meant + value.text.slice(offset + text.length);

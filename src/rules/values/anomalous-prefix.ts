@@ -1,6 +1,6 @@
 import { plural } from '../../base/quote';
 import { WRONG_TOKEN_ADVICE } from '../causes/choice';
-import { Tally } from '../recurrence';
+import { StrayCounts } from '../recurrence';
 import type { Rule } from '../rule';
 import { mentionsIn, type Mentions } from './attested/mentions';
 import { perMessage } from './attested/message-index';
@@ -16,8 +16,8 @@ const earlierStrays = perMessage((said) =>
   }),
 );
 
-function tallyOf({ conversation }: Mentions, calls: number, strays: readonly Stray[]): Tally {
-  const tally = new Tally();
+function tallyOf({ conversation }: Mentions, calls: number, strays: readonly Stray[]): StrayCounts {
+  const tally = new StrayCounts();
   const byCall = Array.from({ length: calls }, (): string[] => []);
   for (const { argument, stray } of strays) byCall[argument.callIndex]?.push(stray);
   for (const own of byCall) tally.addCall(own);

@@ -6,7 +6,7 @@ import { indexOf } from './attested/message-index';
 import { EVERYWHERE } from './shape/conventions';
 import type { Role } from './shape/roles';
 
-export interface Original {
+export interface MeantValue {
   meant: string;
   slip: Slip | 'strayed';
   /** Only the last part is unknown, which a call that makes something is free to choose. */
@@ -22,7 +22,7 @@ function matchAt(pattern: RegExp, { source, offset }: Mention, skip = 0): RegExp
 }
 
 /** Spaces or invisible characters that were put in or left out, and a lost dot. This holds in any script. */
-function tidied(text: string, role: Role, mentions: Mentions): Original | null {
+function tidied(text: string, role: Role, mentions: Mentions): MeantValue | null {
   const forms = [
     text.replace(/\s/g, ''),
     text.replace(/(?<=[^ -~]) | (?=[^ -~])/g, ''),
@@ -50,7 +50,7 @@ function isExact(mention: Mention, original: string, slip: Slip): boolean {
   );
 }
 
-function respelt(text: string, role: Role, mentions: Mentions): Original | null {
+function respelt(text: string, role: Role, mentions: Mentions): MeantValue | null {
   const starts = [...text.matchAll(/[^/\\:?&=#]+/g)].map(({ index }) => index);
   const rooted = /^(?:[/\\~.]|[A-Za-z]:)/.test(text);
   for (const { 0: part, index } of text.matchAll(NAME)) {
@@ -63,7 +63,7 @@ function respelt(text: string, role: Role, mentions: Mentions): Original | null 
       continue;
     const originals = indexOf(mentions.conversation)
       .namesAround(part)
-      .flatMap((near): Original[] => {
+      .flatMap((near): MeantValue[] => {
         const meant = text.slice(0, index) + near + text.slice(end);
         const slip = align(text, meant, role);
         if (
@@ -92,7 +92,7 @@ function respelt(text: string, role: Role, mentions: Mentions): Original | null 
 }
 
 /** A known path with the same last part, and a folder more or two in another order. */
-function refolded(text: string, mentions: Mentions): Original | null {
+function refolded(text: string, mentions: Mentions): MeantValue | null {
   const [, dot = '', folder = '', separator = '/', name = '', slash = ''] =
     /^(\.[/\\])?(.*)([/\\])([^/\\]*\w[^/\\]*)([/\\]?)$/.exec(text) ?? [];
   const path = folder + separator + name;
@@ -141,7 +141,7 @@ function refolded(text: string, mentions: Mentions): Original | null {
 }
 
 /** What `text` was probably copied from; `null` if it is a name of its own. */
-export function originalOf(text: string, role: Role, mentions: Mentions): Original | null {
+export function originalOf(text: string, role: Role, mentions: Mentions): MeantValue | null {
   if (mentions.attests(text)) return null;
   const original =
     (role === 'other' ? null : tidied(text, role, mentions)) ??
@@ -153,7 +153,7 @@ export function originalOf(text: string, role: Role, mentions: Mentions): Origin
 }
 
 /** The one name that starts as the model wanted this one to. Tokens show this even where `text` could be a name of its own. */
-export function originalStarting(opening: string, text: string, mentions: Mentions): Original | null {
+export function originalStarting(opening: string, text: string, mentions: Mentions): MeantValue | null {
   const stem = /^[^]*\W(?=\w*$)/.exec(opening)?.[0] ?? '';
   const names = new Set<string>();
   for (const place of indexOf(mentions.conversation).placesOf(stem)) {

@@ -18,7 +18,7 @@ import { indexOf } from './attested/message-index';
 import type { TextArgument } from './shape/arguments';
 import { IN_A_PROJECT } from './shape/conventions';
 import type { Role } from './shape/roles';
-import { edgeOf, FOREIGN, MAX_LENGTH, type Edge, type Side } from './shape/syntax';
+import { edgeOf, FOREIGN, MAX_LENGTH, type Edge, type ValueEnd } from './shape/syntax';
 
 /** One reason is a warning. Two are an error, and so is a value that cannot work. */
 export interface Stray extends Edge {
@@ -49,7 +49,7 @@ const SCRIPTS = [
 ].map((name) => new RegExp(`[\\p{sc=${name}}]`, 'u'));
 const MAX_DEPTH = 12;
 
-function inSchema({ allowed, value: { text } }: TextArgument, side: Side): Edge | null {
+function inSchema({ allowed, value: { text } }: TextArgument, side: ValueEnd): Edge | null {
   const rest = allowed.includes(text)
     ? undefined
     : allowed.find((one) => one !== '' && text.includes(one) && align(text, one, 'enum') === `stray-${side}`);
@@ -119,7 +119,7 @@ function longerName(role: Role, { stray, rest }: Edge, mentions: Mentions): Name
 function unusedScript(
   role: Role,
   { stray, rest }: Edge,
-  side: Side,
+  side: ValueEnd,
   { conversation }: Mentions,
 ): Named | null {
   const script = SCRIPTS.find((letters) => letters.test(stray)) ?? FOREIGN;
@@ -136,7 +136,7 @@ function unusedScript(
   return { sentence: `${quote(stray)} is of a script that neither the user nor the rest of the value uses.` };
 }
 
-function inConversation(role: Role, edge: Edge, side: Side, mentions: Mentions): Named | null {
+function inConversation(role: Role, edge: Edge, side: ValueEnd, mentions: Mentions): Named | null {
   const { stray, rest } = edge;
   const foreign = FOREIGN.test(stray);
   const unused = foreign ? unusedScript(role, edge, side, mentions) : null;
@@ -162,7 +162,7 @@ function inConversation(role: Role, edge: Edge, side: Side, mentions: Mentions):
 }
 
 /** The user or a tool gave the value as it stands. In prose any sign may stand beside a value, which then says nothing. */
-function isGiven(text: string, { stray, form }: Edge, side: Side, mentions: Mentions): boolean {
+function isGiven(text: string, { stray, form }: Edge, side: ValueEnd, mentions: Mentions): boolean {
   if (text.length > MAX_LENGTH || (side === 'start' ? /^\s/ : /[\r\n]$/).test(stray)) return false;
   if (FOREIGN.test(stray)) {
     const word = (side === 'start' ? /^\S*/ : /[^\s/\\]*[/\\]?[^\s/\\]$/).exec(text)?.[0] ?? text;
@@ -175,7 +175,7 @@ function isGiven(text: string, { stray, form }: Edge, side: Side, mentions: Ment
 }
 
 /** Every end that is not plainly sound, with the reasons to take it for stray, which may be none. */
-export function strayAt(context: RuleContext, argument: TextArgument, side: Side): Stray | null {
+export function strayAt(context: RuleContext, argument: TextArgument, side: ValueEnd): Stray | null {
   const { role, value } = argument;
   const edge = role === 'enum' ? inSchema(argument, side) : edgeOf(role, value.text, side);
   const mentions = mentionsIn(context);
@@ -211,7 +211,7 @@ export function strayAt(context: RuleContext, argument: TextArgument, side: Side
 
 export function strayFinding(
   { argument, blamed, stray, rest, reasons, evidence }: Stray,
-  side: Side,
+  side: ValueEnd,
 ): DraftFinding {
   return {
     ...blamed.place,

@@ -14,7 +14,7 @@ const GZIP_ID = 0x1f8b;
 /** A turn with no end that has been silent for this long has lost its recorder. */
 const ABANDONED_MS = 24 * 60 * 60 * 1000;
 
-export interface Inspection {
+export interface FileInspection {
   /** From before the reading. */
   stats: Stats;
   isTrace: boolean;
@@ -35,7 +35,7 @@ export async function readContent(file: string): Promise<Readable> {
   return isGzip ? pipeline(bytes, createGunzip(), () => undefined) : bytes;
 }
 
-export async function inspect(file: string): Promise<Inspection> {
+export async function inspect(file: string): Promise<FileInspection> {
   const stats = await lstat(file);
   const foreign = { stats, isTrace: false, finished: false, hasExperiment: false };
   if (!stats.isFile()) return foreign;

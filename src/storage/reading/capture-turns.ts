@@ -13,7 +13,7 @@ const LOADED_TURNS = 4;
 /** A folder's time of change can be this coarse, so a listing that is closer to it may have missed a file. */
 const CLOCK_GRAIN_MS = 2500;
 
-interface Entry {
+interface TurnFileEntry {
   id: TurnId;
   /** As it was listed. */
   path: string;
@@ -28,7 +28,7 @@ interface Entry {
 /** The turn files of a capture folder, each read on demand. */
 export class CaptureTurns implements StoredTurns {
   renumberings = 0;
-  private entries: Entry[] = [];
+  private entries: TurnFileEntry[] = [];
   /** From the least to the most recently used. No LRU cache, since a turn that is still growing must stay. */
   private readonly loaded = new Map<TurnId, SourceFile>();
   /** A turn whose file was swapped, as by compression, stays on show until the new one has been read. */
@@ -61,7 +61,7 @@ export class CaptureTurns implements StoredTurns {
     );
   }
 
-  private analysis(entry: Entry): TurnAnalysis | undefined {
+  private analysis(entry: TurnFileEntry): TurnAnalysis | undefined {
     try {
       return readCurrent(entry.path, (path) => this.analysisAt(entry, path));
     } catch (error) {
@@ -75,7 +75,7 @@ export class CaptureTurns implements StoredTurns {
     }
   }
 
-  private analysisAt(entry: Entry, path: string): TurnAnalysis | undefined {
+  private analysisAt(entry: TurnFileEntry, path: string): TurnAnalysis | undefined {
     const { size } = statSync(path);
     entry.foundAt = path;
     if (entry.failure && entry.size === size) throw entry.failure;

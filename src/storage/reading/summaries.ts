@@ -2,7 +2,7 @@ import type { Run } from '../../analysis/run';
 import type { Evidence } from '../../turn/evidence';
 import { summarise } from '../../turn/summary';
 import type { AnalysedTurn, Finding, TurnSummary } from '../../turn/types';
-import { Tally, withRecurrence } from '../../rules/recurrence';
+import { StrayCounts, withRecurrence } from '../../rules/recurrence';
 
 const UNREADABLE: TurnSummary = {
   title: 'Cannot be read',
@@ -22,8 +22,8 @@ interface WithFindings {
 export class Summaries {
   /** Goes up whenever a turn loses its summary. */
   losses = 0;
-  private readonly entries = new Map<string, { summary: TurnSummary; tally: Tally; error?: unknown }>();
-  private total = new Tally();
+  private readonly entries = new Map<string, { summary: TurnSummary; tally: StrayCounts; error?: unknown }>();
+  private total = new StrayCounts();
   private readonly recurrences = new WeakMap<readonly Finding[], readonly Finding[]>();
   private readonly copies = new WeakMap<WithFindings, WithFindings>();
 
@@ -40,7 +40,7 @@ export class Summaries {
   /** `previous` is the key of the turn before it. */
   add(key: string, previous: string | undefined, turn: AnalysedTurn, evidence: Evidence): void {
     const summary = summarise(turn);
-    const tally = Tally.ofTurn(turn.calls.length, summary.findings);
+    const tally = StrayCounts.ofTurn(turn.calls.length, summary.findings);
     this.delete(key);
     this.entries.set(key, { summary, tally });
     this.total.add(tally);
@@ -49,7 +49,7 @@ export class Summaries {
 
   addUnreadable(key: string, error: unknown): void {
     this.delete(key);
-    this.entries.set(key, { summary: UNREADABLE, tally: new Tally(), error });
+    this.entries.set(key, { summary: UNREADABLE, tally: new StrayCounts(), error });
   }
 
   errorOf(key: string): unknown {
@@ -67,7 +67,7 @@ export class Summaries {
     this.losses++;
     this.entries.clear();
     this.run.clear();
-    this.total = new Tally();
+    this.total = new StrayCounts();
   }
 
   /** A turn or a summary whose findings know of the other turns. It waits for no turn that is still unread. */

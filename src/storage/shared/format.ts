@@ -27,16 +27,16 @@ const INDEX = v.object({
   ),
 });
 
-export type Cut = v.InferOutput<typeof INDEX>['shared'][number];
+export type PartPlace = v.InferOutput<typeof INDEX>['shared'][number];
 
-export const partsOf = (cuts: readonly Cut[]): string[] => cuts.flatMap(({ parts }) => parts);
+export const partsOf = (cuts: readonly PartPlace[]): string[] => cuts.flatMap(({ parts }) => parts);
 export const partName = (bytes: Uint8Array): string =>
   createHash('sha256').update(bytes).digest('hex').slice(0, 32);
 export const partPath = (folder: string, name: string): string => join(folder, `${name}.gz`);
 /** `undefined` for a file of another kind. */
 export const partNameOf = (file: string): string | undefined => /^([\da-f]{32})\.gz$/.exec(file)?.[1];
 
-export function indexLine(cuts: readonly Cut[]): string {
+export function indexLine(cuts: readonly PartPlace[]): string {
   return `${INDEX_START.toString()}${JSON.stringify(cuts.map(({ at, parts }) => ({ at, parts })))}}\n`;
 }
 
@@ -50,7 +50,7 @@ export function startsIndex(head: Buffer): boolean {
 }
 
 /** Splits the start of a file. One that stands alone has no cuts. `undefined` while more bytes are needed. */
-export function splitIndex(head: Buffer): { cuts: Cut[]; rest: Buffer } | undefined {
+export function splitIndex(head: Buffer): { cuts: PartPlace[]; rest: Buffer } | undefined {
   const known = Math.min(head.length, INDEX_START.length);
   if (INDEX_START.compare(head, 0, known, 0, known) !== 0) return { cuts: [], rest: head };
   const end = head.indexOf('\n');

@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { Failure } from '../../base/failure';
 import { SHARED_FOLDER, sharedPath } from '../captures/names';
-import { damagedIndex, partPath, readPart, splitIndex, startsIndex, type Cut } from './format';
+import { damagedIndex, partPath, readPart, splitIndex, startsIndex, type PartPlace } from './format';
 
 const ADVICE = `A compacted turn needs its capture's "${SHARED_FOLDER}" folder. In that capture, "tokenscope extract TURN --out FILE" saves a turn that stands alone.`;
 
@@ -10,7 +10,7 @@ const ADVICE = `A compacted turn needs its capture's "${SHARED_FOLDER}" folder. 
 export class Joiner {
   /** Until it is known whether there is an index. */
   private head: Buffer | null = Buffer.alloc(0);
-  private cuts: Cut[] = [];
+  private cuts: PartPlace[] = [];
   private position = 0;
 
   /** `file` is where the bytes come from, unless that is a pipe. */

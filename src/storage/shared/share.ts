@@ -19,7 +19,7 @@ import {
   partPath,
   readPart,
   startsIndex,
-  type Cut,
+  type PartPlace,
 } from './format';
 
 /** A turn with no longer record stands alone. */
@@ -38,7 +38,7 @@ const GEAR = Int32Array.from({ length: 256 }, (_, byte) =>
 );
 
 /** A cut, and the range of the whole trace that it stands for. */
-export interface SharedRange extends Cut {
+export interface SharedRange extends PartPlace {
   from: number;
   to: number;
 }

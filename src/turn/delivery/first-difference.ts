@@ -8,11 +8,14 @@ import { callName, pairCalls } from '../calls';
 import { sharedEnds } from '../../base/shared-ends';
 import type { ClientMessage } from '../../apis/message';
 import { proseDifferences } from './prose-differences';
-import type { Difference, MessagePlace } from '../types';
+import type { DeliveryDifference, MessagePlace } from '../types';
 
 const CALL_OPENING = 200;
 
-function* undeliveredCalls({ reading, turn }: TurnContext, message: ClientMessage): Generator<Difference> {
+function* undeliveredCalls(
+  { reading, turn }: TurnContext,
+  message: ClientMessage,
+): Generator<DeliveryDifference> {
   const pairs = pairCalls(reading.written, message);
   for (const [index, call] of reading.written.entries()) {
     if (pairs[index] || call.name === '') continue;
@@ -43,7 +46,11 @@ function narrowed(a: ArgumentValue, b: ArgumentValue): [TextRange, TextRange] {
   return [rangeIn(a), rangeIn(b)];
 }
 
-function placeMismatch({ reading }: TurnContext, message: ClientMessage, mismatch: Mismatch): Difference {
+function placeMismatch(
+  { reading }: TurnContext,
+  message: ClientMessage,
+  mismatch: Mismatch,
+): DeliveryDifference {
   const { range = null, argument } = mismatch;
   const calls = reading.written;
   const at = range === null ? -1 : calls.findLastIndex(({ start }) => start <= range.start);
@@ -70,9 +77,9 @@ export function firstDifference(
   context: TurnContext,
   message: ClientMessage,
   unseen: readonly TextRange[],
-): Difference | null {
+): DeliveryDifference | null {
   // A call that stands in the client's own text needs no token to show it.
-  const isSeen = ({ written, received }: Difference): boolean =>
+  const isSeen = ({ written, received }: DeliveryDifference): boolean =>
     received !== null ||
     !unseen.some(({ start, end }) => written !== null && start <= written.start && end >= written.end);
   const [mismatch] = callMismatches(context);
@@ -81,6 +88,6 @@ export function firstDifference(
     ...(mismatch ? [placeMismatch(context, message, mismatch)] : []),
     ...(context.turn.text === '' ? [] : proseDifferences(context, message, unseen)),
   ];
-  const offset = ({ written }: Difference): number => written?.start ?? context.turn.text.length;
+  const offset = ({ written }: DeliveryDifference): number => written?.start ?? context.turn.text.length;
   return found.sort((a, b) => offset(a) - offset(b))[0] ?? null;
 }

@@ -4,11 +4,11 @@ import type { TurnContext } from '../context';
 import { asString } from '../../base/json';
 import { quote } from '../../base/quote';
 import type { ClientMessage } from '../../apis/message';
-import type { AnalysedTurn, Difference } from '../types';
+import type { AnalysedTurn, DeliveryDifference } from '../types';
 
-type Part = 'reasoning' | 'content';
+type ProseKind = 'reasoning' | 'content';
 
-const NAMES: Record<Part, string> = { reasoning: 'reasoning', content: 'answer' };
+const NAMES: Record<ProseKind, string> = { reasoning: 'reasoning', content: 'answer' };
 const EXCERPT = 24;
 const SPACE = /\s/;
 
@@ -34,7 +34,7 @@ function endsTheTurn({ text, tokens, settings, message }: AnalysedTurn, offset: 
 }
 
 /** With no dialect, nothing says which of the text is prose, so the client's need only be somewhere in it. */
-function rangesOf({ turn, reading }: TurnContext, part: Part, got: string): TextRange[] | null {
+function rangesOf({ turn, reading }: TurnContext, part: ProseKind, got: string): TextRange[] | null {
   if (!reading.located) return turn.spans.filter(({ kind }) => kind === part);
   const squeeze = (text: string): string => text.replace(/\s+/g, '');
   if (squeeze(turn.text).includes(squeeze(got))) return null;
@@ -49,7 +49,7 @@ export function* proseDifferences(
   context: TurnContext,
   message: ClientMessage,
   unseen: readonly TextRange[],
-): Generator<Difference> {
+): Generator<DeliveryDifference> {
   const { turn } = context;
   for (const part of ['reasoning', 'content'] as const) {
     const got = message[part];

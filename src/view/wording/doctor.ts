@@ -3,16 +3,17 @@ import { formatList, plural, quote } from '../../base/quote';
 import type { SetUpCheck } from '../../trace/set-up-check';
 import { type Blocks, type Button, either, joined, line, list, quiet, toned, type Words } from '../document';
 
-type Check = SetUpCheck['checks'][number];
+type CheckRow = SetUpCheck['checks'][number];
 
-const STATUS: Record<Check['status'], Words> = {
+const STATUS: Record<CheckRow['status'], Words> = {
   passed: toned('good', { kind: 'icon', name: 'pass' }, 'passed'),
   fault: toned('error', { kind: 'icon', name: 'error' }, 'fault'),
   'not-checked': quiet('not checked'),
 };
 
-export function summaryOf(checks: readonly Check[], sawCall: boolean): string {
-  const count = (wanted: Check['status']): number => checks.filter(({ status }) => status === wanted).length;
+export function summaryOf(checks: readonly CheckRow[], sawCall: boolean): string {
+  const count = (wanted: CheckRow['status']): number =>
+    checks.filter(({ status }) => status === wanted).length;
   const faults = checks.filter(({ status }) => status === 'fault');
   const causes = new Set(faults.map(({ id, sameCauseAs }) => sameCauseAs ?? id)).size;
   const shared = causes < faults.length ? `, from ${causes === 1 ? 'one cause' : `${causes} causes`}` : '';
@@ -25,7 +26,7 @@ export function summaryOf(checks: readonly Check[], sawCall: boolean): string {
 /** `wasStopped`: the search did not end, so it cannot be said that there is no fix. */
 export function fixSummaryOf(
   changes: readonly { label: string; note?: string }[],
-  checks: readonly Check[],
+  checks: readonly CheckRow[],
   wasStopped: boolean,
 ): string {
   const faults = checks.filter(({ status }) => status === 'fault');
@@ -42,7 +43,10 @@ export function fixSummaryOf(
 }
 
 /** `shows` picks the rows. */
-export function checksTable(checks: readonly Check[], shows: (check: Check) => boolean = () => true): Blocks {
+export function checksTable(
+  checks: readonly CheckRow[],
+  shows: (check: CheckRow) => boolean = () => true,
+): Blocks {
   const hasFix = checks.some(({ withFix }) => withFix !== null);
   const rows = checks.filter(shows).map((check) => {
     const { title, status, detail, sameCauseAs, withFix } = check;

@@ -16,7 +16,7 @@ import { fixOf, hooksSetting, isApplicable } from '../fixes';
 import { applyButton, templateOffer } from './fix';
 import { countText, ratesDocument } from './rates';
 
-type Run = ExperimentRecord['runs'][number];
+type ExperimentRun = ExperimentRecord['runs'][number];
 type Remedy = NonNullable<ExperimentRecord['remedies']>[number];
 
 const MOST_RUNS = 24;
@@ -41,7 +41,10 @@ function tail(text: string, length: number): string {
 }
 
 /** The run was seen and its odds were computed, so odds that rule out what was seen are left out. */
-function outcomeOf({ label, faulty, odds, faults = 0, trials }: Run): { text: string; isRight?: boolean } {
+function outcomeOf({ label, faulty, odds, faults = 0, trials }: ExperimentRun): {
+  text: string;
+  isRight?: boolean;
+} {
   if (trials !== undefined)
     return { text: `${countText({ faults, trials })} wrong`, isRight: trials > 0 ? faults === 0 : undefined };
   const withOdds = (verdict: string, impossible?: string): string =>

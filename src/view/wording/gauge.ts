@@ -15,7 +15,7 @@ const PHASE_LABELS: Record<Phase, string> = {
   guarding: 'held by the guard',
 };
 
-export interface Reading {
+export interface GaugeReading {
   label: string;
   /** A sentence. */
   detail: string;
@@ -28,10 +28,10 @@ function span(seconds: number): string {
   return seconds < 180 ? `${seconds} s` : `${Math.round(seconds / 60)} min`;
 }
 
-export function activityReading({ phase, seconds, reading, silence, others }: Activity): Reading {
+export function activityReading({ phase, seconds, reading, silence, others }: Activity): GaugeReading {
   const more = others > 0 ? ` ${plural(others, 'other request')} ${others > 1 ? 'are' : 'is'} open.` : '';
   const share = reading && reading.done / Math.max(1, reading.total);
-  const told = (label: string, detail: string): Reading => ({
+  const told = (label: string, detail: string): GaugeReading => ({
     ...{ label, detail: detail + more, share },
     isWarning: silence?.isStalled ?? false,
   });
@@ -58,7 +58,7 @@ export function activityReading({ phase, seconds, reading, silence, others }: Ac
     : told(PHASE_LABELS[phase], `The request began ${span(seconds)} ago.`);
 }
 
-export function hangUpReading({ hangUp, reading, seconds }: Activity): Reading | null {
+export function hangUpReading({ hangUp, reading, seconds }: Activity): GaugeReading | null {
   if (hangUp === null) return null;
   const agent = hangUp.agent ?? 'The agent';
   const left = reading?.secondsLeft ?? null;
@@ -72,7 +72,7 @@ export function hangUpReading({ hangUp, reading, seconds }: Activity): Reading |
 }
 
 /** `null` where the server has not said how much is used. */
-export function contextReading({ size, used }: ContextUse): Reading | null {
+export function contextReading({ size, used }: ContextUse): GaugeReading | null {
   if (used === null) return null;
   if (!size) {
     const detail = `The conversation has ${plural(used, 'token')}. The server does not say how many fit.`;

@@ -55,7 +55,7 @@ export function ratesDocument(rows: RateRow[]): Blocks {
   );
 }
 
-interface Tally {
+interface ShownTally {
   findings: (Count & { rule: string; example: string })[];
   outcomes: Partial<Record<string, number>>;
   uncheckedMessages: string[];
@@ -66,7 +66,7 @@ export function ruleRateText(found: Count & { rule: string }): string {
 }
 
 /** All that is known of one side just after its trials. A trace keeps only each rule's rate. */
-export function tallyDetails({ findings, outcomes, uncheckedMessages }: Tally): Words[] {
+export function tallyDetails({ findings, outcomes, uncheckedMessages }: ShownTally): Words[] {
   const ended = Object.entries(outcomes).map(([outcome, count = 0]) => `${count} ${outcome}`);
   return [
     ...findings.flatMap((found) => [ruleRateText(found), quiet(`  ${found.example}`)]),

@@ -14,7 +14,7 @@ function endOfFavourite({ candidates: [favourite], piece, start }: TokenDetail):
   return longer ? start + wanted.length : start;
 }
 
-export class Fault {
+export class FaultAtToken {
   /** Between the experiment's start and the fault. Other whitespace there is the same fault. */
   private readonly lead: string;
   private readonly text: string;

@@ -6,7 +6,7 @@ import { distortingSettings, samplerOdds } from '../../../turn/sampler';
 import type { AskedTurn } from '../../asked-turn';
 import { characterStart, continueText, lastingSettings, ownSampler } from '../../continue';
 import { byteText } from '../../gap-fit';
-import type { Fault } from './fault';
+import type { FaultAtToken } from './fault';
 import type { Odds, WayOn } from './way-on';
 
 const NEGLIGIBLE = 1e-4;
@@ -41,7 +41,7 @@ async function chances(
 /** Sums the chances of all the ways to spell the fault after `ids`. Nothing where it cannot tell. */
 async function faultOdds(
   asked: AskedTurn,
-  fault: Fault,
+  fault: FaultAtToken,
   ids: number[],
   settings: JsonObject,
 ): Promise<Odds | undefined> {

@@ -16,8 +16,8 @@ import { GREEDY } from '../../../turn/sampler';
 import { byteText } from '../../gap-fit';
 import { recoverBefore } from '../../recover';
 import type { OpenTurn } from '../../turn-file';
-import { type Ending, endingOf, tokensToEnd } from '../raw-text';
-import { Fault } from './fault';
+import { type CallEnding, endingOf, tokensToEnd } from '../raw-text';
+import { FaultAtToken } from './fault';
 import { fromIds } from './from-ids';
 import { fromText } from './from-text';
 import { exactOdds, OUT_OF_REACH, type TokenRun, tokenVerdict } from './verdict';
@@ -84,7 +84,7 @@ async function runUnder(
   way: WayOn,
   turn: AnalysedTurn,
   finding: Finding,
-  fault: Fault,
+  fault: FaultAtToken,
 ): Promise<TokenRun> {
   const { start } = way;
   // An override is no more than the lack of the favourite, which only a penalty could also explain.
@@ -120,7 +120,7 @@ async function runUnder(
 
 /** A run that is cut, or broken in another way, says neither that the fault came nor that the call is right. */
 function shownRun(label: string, { text, ending, odds }: TokenRun): ExperimentRecord['runs'][number] {
-  const aside: Partial<Record<Ending, string>> = {
+  const aside: Partial<Record<CallEnding, string>> = {
     cut: " (cut before the call's end)",
     broken: ' (broken in another way)',
   };
@@ -139,7 +139,7 @@ export async function proveAtToken(
   const turn = open.analysis.result();
   const { evidence } = open.analysis;
   const { start } = way;
-  const fault = new Fault(turn, finding, start);
+  const fault = new FaultAtToken(turn, finding, start);
   context.onProgress?.(OWN, 0);
   const own = await runUnder(way.ownSampler, way, turn, finding, fault);
   context.onProgress?.(COLD, 0.5);

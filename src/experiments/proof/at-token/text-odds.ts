@@ -4,7 +4,7 @@ import type { JsonObject } from '../../../base/json';
 import { type Piece, samePiece } from '../../../trace/piece';
 import { distortingSettings, samplerOdds } from '../../../turn/sampler';
 import type { AnalysedTurn } from '../../../turn/types';
-import type { Fault } from './fault';
+import type { FaultAtToken } from './fault';
 import { byteText } from '../../gap-fit';
 import type { Odds } from './way-on';
 
@@ -17,12 +17,12 @@ const SAMPLER_ORDERS = [
 const LONGEST_WAY = 16;
 
 /** A token, and from the likeliest down those that could have stood in its place. */
-interface Choice {
+interface RankedToken {
   piece: Piece | null;
   options: { piece: Piece | null; p: number }[];
 }
 
-function oddsAlong(ways: Choice[][], written: string, fault: Fault, settings: JsonObject): Odds {
+function oddsAlong(ways: RankedToken[][], written: string, fault: FaultAtToken, settings: JsonObject): Odds {
   const options = ways[0]?.[0]?.options ?? [];
   const shares = samplerOdds(
     options.map(({ p }) => p),
@@ -51,15 +51,18 @@ export function textOdds(
   { tokens }: AnalysedTurn,
   start: number,
   greedy: WireToken[],
-  fault: Fault,
+  fault: FaultAtToken,
   settings: JsonObject,
 ): Odds {
-  const happened = Array.from({ length: Math.min(LONGEST_WAY, tokens.count - start) }, (_, at): Choice => {
-    const { piece, p, rank, candidates } = tokens.detail(start + at);
-    const unlisted = rank === null && candidates.length > 0 ? [{ piece, p: p ?? 0 }] : [];
-    return { piece, options: [...candidates, ...unlisted] };
-  });
-  const likeliest = greedy.slice(0, LONGEST_WAY).map(({ released, candidates }): Choice => ({
+  const happened = Array.from(
+    { length: Math.min(LONGEST_WAY, tokens.count - start) },
+    (_, at): RankedToken => {
+      const { piece, p, rank, candidates } = tokens.detail(start + at);
+      const unlisted = rank === null && candidates.length > 0 ? [{ piece, p: p ?? 0 }] : [];
+      return { piece, options: [...candidates, ...unlisted] };
+    },
+  );
+  const likeliest = greedy.slice(0, LONGEST_WAY).map(({ released, candidates }): RankedToken => ({
     piece: released,
     options: candidates.map(({ piece, logprob }) => ({ piece, p: Math.exp(logprob) })),
   }));

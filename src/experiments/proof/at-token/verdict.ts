@@ -9,9 +9,9 @@ import { distortingSettings } from '../../../turn/sampler';
 import type { AnalysedTurn, Finding } from '../../../turn/types';
 import { lastingSettings } from '../../continue';
 import { byteText } from '../../gap-fit';
-import type { Ending } from '../raw-text';
+import type { CallEnding } from '../raw-text';
 import { unknown, type Verdict } from '../verdict';
-import type { Fault } from './fault';
+import type { FaultAtToken } from './fault';
 import type { Odds, WayOn } from './way-on';
 
 /** Below this chance, the fault is out of the sampler's reach. */
@@ -22,15 +22,15 @@ const ONLY_LIKELY = ' The server sent only text, so this rests on its likeliest 
 
 export interface TokenRun {
   text: string;
-  ending: Ending;
+  ending: CallEnding;
   odds: Odds | undefined;
 }
 
-interface Shown {
+interface TokenEvidence {
   turn: AnalysedTurn;
   evidence: Evidence;
   finding: Finding;
-  fault: Fault;
+  fault: FaultAtToken;
   way: WayOn;
   /** Under the turn's sampler. */
   own: TokenRun;
@@ -46,7 +46,7 @@ export function exactOdds(odds: Odds | undefined): number | undefined {
     : undefined;
 }
 
-function budgetVerdict({ turn }: Shown): Verdict {
+function budgetVerdict({ turn }: TokenEvidence): Verdict {
   return unknown(
     distortingSettings(turn.settings).length > 0
       ? 'The model all but ruled this token out, so a reasoning budget or a strong penalty put it there.'
@@ -56,7 +56,7 @@ function budgetVerdict({ turn }: Shown): Verdict {
 }
 
 /** Another batch size rounds differently, so two close candidates can change places. Nothing if that decides nothing. */
-function tieVerdict({ turn, way, fault, cold }: Shown): Verdict | undefined {
+function tieVerdict({ turn, way, fault, cold }: TokenEvidence): Verdict | undefined {
   const [recorded] = turn.tokens.detail(way.start).candidates;
   const now = way.favourite;
   if (!recorded?.piece || !now) return undefined;
@@ -75,7 +75,7 @@ function tieVerdict({ turn, way, fault, cold }: Shown): Verdict | undefined {
   );
 }
 
-function modelVerdict({ turn, evidence, finding: { emitted } }: Shown): Verdict {
+function modelVerdict({ turn, evidence, finding: { emitted } }: TokenEvidence): Verdict {
   if (turn.findings.some(({ rule }) => ruleById(rule)?.liesIn === 'prompt'))
     return unknown(
       'The model writes the fault by itself, but its prompt lacks a part of the request. Mend that first.',
@@ -95,7 +95,7 @@ function modelVerdict({ turn, evidence, finding: { emitted } }: Shown): Verdict 
   };
 }
 
-function grammarVerdict({ way, own: { ending } }: Shown): Verdict {
+function grammarVerdict({ way, own: { ending } }: TokenEvidence): Verdict {
   if (!way.mayHaveGrammar) return unknown('The fault does not come again, and no grammar was at work there.');
   if (ending !== 'right')
     return unknown(
@@ -107,7 +107,7 @@ function grammarVerdict({ way, own: { ending } }: Shown): Verdict {
   };
 }
 
-function samplerVerdict(shown: Shown): Verdict {
+function samplerVerdict(shown: TokenEvidence): Verdict {
   const { turn, way, own, cold } = shown;
   const { least, most } = own.odds ?? { least: 0, most: 1 };
   const exact = exactOdds(own.odds);
@@ -141,7 +141,7 @@ function samplerVerdict(shown: Shown): Verdict {
   };
 }
 
-export function tokenVerdict(shown: Shown): Verdict {
+export function tokenVerdict(shown: TokenEvidence): Verdict {
   const { cause, summary } = shown.isForced
     ? budgetVerdict(shown)
     : (tieVerdict(shown) ?? (shown.cold.ending === 'faulty' ? modelVerdict(shown) : samplerVerdict(shown)));

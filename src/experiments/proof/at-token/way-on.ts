@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../../base/json';
 import type { Piece } from '../../../trace/piece';
-import type { Fault } from './fault';
+import type { FaultAtToken } from './fault';
 
 /** They differ by the chance of what the server does not show. */
 export interface Odds {
@@ -29,5 +29,5 @@ export interface WayOn {
   /** Nothing where the model took another way before the position. */
   write(settings: JsonObject, length: number): Promise<Written | undefined>;
   /** Nothing where it cannot tell. */
-  odds(fault: Fault, settings: JsonObject): Promise<Odds | undefined>;
+  odds(fault: FaultAtToken, settings: JsonObject): Promise<Odds | undefined>;
 }

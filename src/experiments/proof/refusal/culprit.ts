@@ -7,7 +7,7 @@ import { toolLabel } from '../../../hooks/rewrite';
 import type { HookSpec } from '../../../trace/fix';
 import { CONVERSATION_FIELDS } from '../../../view/fixes';
 import { fewest, shortest } from './halving';
-import type { Probe } from './probe';
+import type { RefusalProbe } from './probe';
 
 export interface Culprit {
   /** Such as "message 3 of 5 (`system`)". */
@@ -29,7 +29,7 @@ const listed = (names: readonly string[]): string => names.map((name) => quote(n
 
 /** The fewest of `items` whose hooks get the request taken; nothing if all of them together do not. */
 async function fewestToCure<T>(
-  probe: Probe,
+  probe: RefusalProbe,
   items: readonly T[],
   hooksOf: (some: readonly T[]) => HookSpec[],
 ): Promise<T[] | undefined> {
@@ -38,7 +38,7 @@ async function fewestToCure<T>(
   return (await cures(items)) ? fewest(items, cures) : undefined;
 }
 
-async function inMessages(probe: Probe): Promise<Culprit> {
+async function inMessages(probe: RefusalProbe): Promise<Culprit> {
   const field = probe.historyField;
   const messages = asArray(probe.fields[field]);
   const roleAt = (length: number): string => {
@@ -63,7 +63,7 @@ async function inMessages(probe: Probe): Promise<Culprit> {
 
 /** `isRefusedWith` asks with just these tools, and none of the conversation. */
 async function inTools(
-  probe: Probe,
+  probe: RefusalProbe,
   isRefusedWith: (tools: readonly unknown[]) => Promise<boolean>,
 ): Promise<Culprit> {
   const all = asArray(probe.fields.tools);
@@ -97,7 +97,7 @@ async function inTools(
 }
 
 /** Nothing where the server refuses even a greeting. */
-export async function findCulprit(probe: Probe): Promise<Culprit | undefined> {
+export async function findCulprit(probe: RefusalProbe): Promise<Culprit | undefined> {
   const basic = [...BASIC_FIELDS, probe.historyField];
   const optional = Object.keys(probe.fields).filter((name) => !basic.includes(name));
   const isRefusedWith = (names: readonly string[], more: JsonObject = {}): Promise<boolean> =>

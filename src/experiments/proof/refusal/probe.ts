@@ -10,7 +10,7 @@ import type { TrialRunner } from '../../trials/runner';
 
 /** `refused` is for the turn's own reason. A request that has lost a part may well be refused for another. */
 type Reception = 'taken' | 'refused' | 'other';
-type Edit = (request: JsonObject) => JsonObject;
+type RequestEdit = (request: JsonObject) => JsonObject;
 
 const PROSE_KEYS = [
   'content',
@@ -32,7 +32,7 @@ function shortened(value: unknown, key = ''): unknown {
     : value;
 }
 
-export class Probe {
+export class RefusalProbe {
   readonly fields: JsonObject;
 
   private constructor(
@@ -44,9 +44,9 @@ export class Probe {
   }
 
   /** Nothing for a request with no messages. */
-  static of(runner: TrialRunner, request: TrialRequest): Probe | undefined {
+  static of(runner: TrialRunner, request: TrialRequest): RefusalProbe | undefined {
     const history = apiAt(request.path)?.history;
-    return history && new Probe(runner, request, history);
+    return history && new RefusalProbe(runner, request, history);
   }
 
   get historyField(): string {
@@ -58,13 +58,13 @@ export class Probe {
   }
 
   /** With its texts cut, unless the refusal needs them. Each request that is taken is read, which takes minutes for a long one. */
-  async shortened(): Promise<Probe> {
+  async shortened(): Promise<RefusalProbe> {
     const body = rewriteJson(this.request.body, (request) => asObject(shortened(request)) ?? request);
-    const short = new Probe(this.runner, { ...this.request, body }, this.history);
+    const short = new RefusalProbe(this.runner, { ...this.request, body }, this.history);
     return (await short.isRefused()) ? short : this;
   }
 
-  async isRefused(edit?: Edit): Promise<boolean> {
+  async isRefused(edit?: RequestEdit): Promise<boolean> {
     return (await this.ask(edit, [])) === 'refused';
   }
 
@@ -72,7 +72,7 @@ export class Probe {
     return (await this.ask(undefined, hooks)) === 'taken';
   }
 
-  private async ask(edit: Edit | undefined, hooks: readonly HookSpec[]): Promise<Reception> {
+  private async ask(edit: RequestEdit | undefined, hooks: readonly HookSpec[]): Promise<Reception> {
     const { runner, request } = this;
     runner.context.onProgress?.(
       `Looking for what the server refuses: request ${runner.history.length + 1}`,

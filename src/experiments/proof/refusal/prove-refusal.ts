@@ -10,7 +10,7 @@ import type { Suspect } from '../suspect';
 import type { CountedCure } from '../remedies';
 import { SHOWN_LENGTH } from '../search';
 import { findCulprit } from './culprit';
-import { Probe } from './probe';
+import { RefusalProbe } from './probe';
 
 export interface ProvenRefusal {
   /** Names the part that is refused. */
@@ -32,7 +32,7 @@ export async function proveRefusal(
   // Any part that is left out makes a request that is too long fit. Where all tools are refused, none is at fault.
   const isOfWhole = finding.kind === 'context' || finding.kind === 'no-tools';
   const isRefusal = request.recorded?.failure !== undefined && turn.text === '' && !isOfWhole;
-  const whole = isRefusal ? Probe.of(runner, request) : undefined;
+  const whole = isRefusal ? RefusalProbe.of(runner, request) : undefined;
   if (whole === undefined || !(await isAlways(() => whole.isRefused()))) return undefined;
   const { name, hooks } = (await findCulprit(await whole.shortened())) ?? {};
   if (name === undefined) return undefined;

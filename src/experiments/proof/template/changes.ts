@@ -1,7 +1,7 @@
 /** For a template that loses tools, calls or results: one change that does all of its work, so that later turns work too. */
 import { asString } from '../../../base/json';
 import { capitalised, formatList } from '../../../base/quote';
-import { type ChatLayout, layoutOf, type Vocabulary } from '../../../dialects/chat-layouts';
+import { type ChatLayout, layoutOf, type TokenTexts } from '../../../dialects/chat-layouts';
 import type { Dialect } from '../../../dialects/dialect';
 import { hermes } from '../../../dialects/families/hermes';
 import { dialectById, dialectOfServer, DIALECTS } from '../../../dialects/registry';
@@ -30,7 +30,7 @@ function mayBeOfTemplate(finding: Finding): boolean {
 }
 
 /** The one that the model wrote or its template names, or else one whose opener is a token. Most models can follow Hermes. */
-function dialectFor({ dialect, server }: AnalysedTurn, vocabulary: Vocabulary | undefined): Dialect {
+function dialectFor({ dialect, server }: AnalysedTurn, vocabulary: TokenTexts | undefined): Dialect {
   const hasToken = ({ calls }: Dialect): boolean => vocabulary?.tokens.has(calls.openers[0] ?? '') === true;
   const named = dialectById(dialect) ?? dialectOfServer('', server?.template ?? '');
   return named ?? [hermes, ...DIALECTS].find(hasToken) ?? hermes;

@@ -6,14 +6,14 @@ import type { Ending, Receiver, ReplyHead } from '../../../exchange/hook';
 
 export type SentText = Pick<ClientMessage, 'reasoning' | 'content'>;
 
-export interface Patience {
+export interface KeepAliveTiming {
   /** After this silence the agent gets a keep-alive, and again after each such time. */
   quietMs: number;
   /** After this silence, keep-alives may leave a trace in the reply. The least patient agent waits 240 s. */
   urgentMs: number;
 }
 
-const PATIENCE: Patience = { quietMs: 10_000, urgentMs: 180_000 };
+const PATIENCE: KeepAliveTiming = { quietMs: 10_000, urgentMs: 180_000 };
 
 function headOf(contentType: string): ReplyHead {
   const headers = { 'content-type': contentType, 'cache-control': 'no-cache' };

@@ -6,7 +6,7 @@ import type { Utterance } from '../../../apis/conversation';
 import { MAX_SLIP, NAME, skeleton } from '../align';
 
 /** A text, and the places at which the conversation in hand holds it. */
-interface Page {
+interface IndexedText {
   text: string;
   places: Set<number>;
   /** About the bytes that it added to the index. */
@@ -30,14 +30,14 @@ function halves(bare: string, length: number): string[] {
 }
 
 class MessageIndex {
-  private readonly pages = new Map<string, Page>();
-  private readonly byWord = new Map<string, Set<Page>>();
+  private readonly pages = new Map<string, IndexedText>();
+  private readonly byWord = new Map<string, Set<IndexedText>>();
   private readonly names = new Set<string>();
   private readonly byHalf = new Map<string, Set<string>>();
   /** Most values are attested as they stand, so names are only indexed once one is not. */
-  private readonly unnamed: Page[] = [];
+  private readonly unnamed: IndexedText[] = [];
   private conversation: readonly Utterance[] = [];
-  private readonly row: Page[] = [];
+  private readonly row: IndexedText[] = [];
   private size = 0;
 
   /** Gives a new index once this one is over the limit, and mostly holds texts that the conversation does not. */
@@ -58,16 +58,16 @@ class MessageIndex {
     return isSpent ? new MessageIndex().turnTo(conversation) : this;
   }
 
-  pageAt(place: number): Page | undefined {
+  pageAt(place: number): IndexedText | undefined {
     return this.row[place];
   }
 
   /** In order, the places of the messages that hold every word of `text`. */
   *placesOf(text: string): Generator<number> {
     const holders = (text.match(WORD) ?? [])
-      .map((word) => this.byWord.get(word) ?? new Set<Page>())
+      .map((word) => this.byWord.get(word) ?? new Set<IndexedText>())
       .sort((a, b) => a.size - b.size);
-    const holdsAll = (page: Page): boolean => holders.every((pages) => pages.has(page));
+    const holdsAll = (page: IndexedText): boolean => holders.every((pages) => pages.has(page));
     const [rarest] = holders;
     if (rarest && rarest.size < COMMON * this.row.length) {
       yield* [...rarest].flatMap((page) => (holdsAll(page) ? [...page.places] : [])).sort((a, b) => a - b);
@@ -99,10 +99,10 @@ class MessageIndex {
     }
   }
 
-  private pageOf(text: string): Page {
+  private pageOf(text: string): IndexedText {
     const known = this.pages.get(text);
     if (known) return known;
-    const page: Page = { text, places: new Set(), size: BYTES.key + BYTES.character * text.length };
+    const page: IndexedText = { text, places: new Set(), size: BYTES.key + BYTES.character * text.length };
     this.pages.set(text, page);
     this.unnamed.push(page);
     this.size += page.size;
@@ -111,7 +111,7 @@ class MessageIndex {
     return page;
   }
 
-  private enter<T>(table: Map<string, Set<T>>, key: string, entry: T, page: Page): void {
+  private enter<T>(table: Map<string, Set<T>>, key: string, entry: T, page: IndexedText): void {
     const entries = table.get(key);
     if (entries) entries.add(entry);
     else table.set(key, new Set([entry]));
@@ -137,7 +137,7 @@ export function warmIndex(conversation: readonly Utterance[]): void {
 export function perMessage<T>(
   make: (said: Utterance) => T,
 ): (conversation: readonly Utterance[], place: number) => T | undefined {
-  const made = new WeakMap<Page, { name: string; value: T }>();
+  const made = new WeakMap<IndexedText, { name: string; value: T }>();
   return (conversation, place) => {
     const [said, page] = [conversation[place], indexOf(conversation).pageAt(place)];
     if (said === undefined || page === undefined) return undefined;

@@ -15,14 +15,14 @@ const MAX_DISTANCE = 120;
 /** A copy with more than this share changed is another text. */
 const MAX_SHARE = 0.2;
 
-interface Place {
+interface VotedStart {
   view: string;
   start: number;
   votes: number;
 }
 
 /** Where the copy may start, going by the short pieces of it that are intact. */
-function placesIn(view: string, copy: string): Place[] {
+function placesIn(view: string, copy: string): VotedStart[] {
   const length = Math.min(16, Math.floor(copy.length / 3));
   const step = Math.max(2, Math.floor(copy.length / SEEDS));
   const votes = new Map<number, number>();
@@ -37,7 +37,7 @@ function placesIn(view: string, copy: string): Place[] {
 }
 
 /** Edit distance with both ends of the passage free, within `reach` of the place. */
-function align(copy: string, { view, start }: Place, reach: number): Passage {
+function align(copy: string, { view, start }: VotedStart, reach: number): Passage {
   const width = 2 * reach + 1;
   const origin = start - reach;
   const inView = (at: number): boolean => at >= 0 && at <= view.length;

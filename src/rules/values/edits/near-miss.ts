@@ -10,7 +10,7 @@ import type { DraftFinding, RuleContext } from '../../rule';
 import { difference } from '../align';
 import type { JudgedEdit } from './verdicts';
 
-interface Change {
+interface FileChange {
   file: string;
   call: string;
 }
@@ -19,9 +19,9 @@ const SHOWN_CHANGES = 3;
 const SHOWN_LENGTH = 100;
 const PENALTY = /_penalty$|^dry_/;
 
-function changedLines(meant: string, copy: string): Change[] {
-  const changes: Change[] = [];
-  let open: Change | null = null;
+function changedLines(meant: string, copy: string): FileChange[] {
+  const changes: FileChange[] = [];
+  let open: FileChange | null = null;
   for (const { added, removed, value } of diffLines(`${meant}\n`, `${copy}\n`)) {
     if (!added && !removed) open = null;
     else {
@@ -33,7 +33,7 @@ function changedLines(meant: string, copy: string): Change[] {
 }
 
 /** The part that differs, with as much around it as `before` and `after` match. */
-function narrowed({ file, call }: Change, before: RegExp, after: RegExp): Change {
+function narrowed({ file, call }: FileChange, before: RegExp, after: RegExp): FileChange {
   const { head, tail } = sharedEnds(file, call);
   const start = head - (before.exec(file.slice(Math.max(0, head - 40), head))?.[0].length ?? 0);
   const rest = tail - (after.exec(file.slice(file.length - tail))?.[0].length ?? 0);

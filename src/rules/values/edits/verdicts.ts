@@ -8,7 +8,7 @@ import { editsOf, type Edit } from './edits';
 import { afterEdit, knownFile, type KnownFile } from './known-file';
 import { withUnixBreaks } from './views';
 
-export type Verdict =
+export type EditMatch =
   | { kind: 'found' | 'unknown' }
   | { kind: 'escaped-twice'; meant: string; inFile: boolean }
   /** `meant` is the file's text, to compare with the edit's text without the white space at its ends. */
@@ -17,7 +17,7 @@ export type Verdict =
 export interface JudgedEdit {
   edit: Edit;
   callIndex: number;
-  verdict: Verdict;
+  verdict: EditMatch;
 }
 
 /** How tools mark what they leave out of a view. */
@@ -46,7 +46,7 @@ function isArtefact(copy: string, { view, start, end }: Passage, views: readonly
   return joinsViews || (hasOddNumbers && shown.length === lines.length && !/\n\W*\w?\d/.test(copy));
 }
 
-function judge({ old, replacement, guessed }: Edit, { current, possible }: KnownFile): Verdict {
+function judge({ old, replacement, guessed }: Edit, { current, possible }: KnownFile): EditMatch {
   const views = [...current, ...possible];
   if (guessed && holds(views, replacement)) return { kind: 'found' };
   // A result that is one line of JSON holds the escaped form of the file.
@@ -70,14 +70,14 @@ function judge({ old, replacement, guessed }: Edit, { current, possible }: Known
   return { kind: 'near', meant };
 }
 
-const ofRequest = new WeakMap<Mentions, Map<string, Verdict>>();
+const ofRequest = new WeakMap<Mentions, Map<string, EditMatch>>();
 const ofTurn = new WeakMap<RuleContext, JudgedEdit[]>();
 
 export function judgedEdits(context: RuleContext): readonly JudgedEdit[] {
   let judged = ofTurn.get(context);
   if (judged) return judged;
   const mentions = mentionsIn(context);
-  const verdicts = remember(ofRequest, mentions, () => new Map<string, Verdict>());
+  const verdicts = remember(ofRequest, mentions, () => new Map<string, EditMatch>());
   const edits = context.turn.calls.flatMap((call, callIndex) =>
     editsOf(call).map((edit) => ({ edit, callIndex })),
   );

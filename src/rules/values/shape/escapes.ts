@@ -1,5 +1,5 @@
 /** Finds the escapes of JSON in a value that has already been decoded. */
-import { readShell, type Stretch } from './shell';
+import { readShell, type QuotedStretch } from './shell';
 
 const ESCAPED: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t' };
 const STRING_OR_ESCAPE = /(["'`])(?:\\.|(?!\1)[^\\]){0,200}\1|\\./g;
@@ -45,7 +45,7 @@ function unquotedBreak(text: string, before: string): number | undefined {
 }
 
 /** The offset in a stretch of a `\n` that nothing will turn into a line break. */
-function deadBreak({ quote, text }: Stretch, before: string): number | undefined {
+function deadBreak({ quote, text }: QuotedStretch, before: string): number | undefined {
   if (quote === '') return unquotedBreak(text, before);
   const inRegex = (at: number): boolean => /\/[^/\s]*$/.test(text.slice(Math.max(0, at - 20), at));
   if (RUNS_CODE.test(before)) return breaksInCode(text).find((at) => !inRegex(at));
@@ -53,7 +53,7 @@ function deadBreak({ quote, text }: Stretch, before: string): number | undefined
 }
 
 /** The offset in a stretch of a `\"` that was meant to open a string. */
-function deadQuote({ quote, text }: Stretch, before: string): number | undefined {
+function deadQuote({ quote, text }: QuotedStretch, before: string): number | undefined {
   const [first] = escapesOf(text, '"');
   if (first === undefined) return undefined;
   if (quote === "'") {
@@ -66,7 +66,7 @@ function deadQuote({ quote, text }: Stretch, before: string): number | undefined
 }
 
 /** The offset in a stretch of a `\\` before a character that one backslash was meant to escape. */
-function deadBackslash({ quote, text }: Stretch, before: string): number | undefined {
+function deadBackslash({ quote, text }: QuotedStretch, before: string): number | undefined {
   if (quote === '') return /(?<= )\\\\(?:[(;!](?:\s|$)|\*)/.exec(text)?.index;
   if (TAKES_FORMAT.test(before)) return /(?<!\\)\\\\n$/.exec(text)?.index;
   // In `s|\\|/|` the bar is a delimiter.

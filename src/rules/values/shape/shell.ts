@@ -1,6 +1,6 @@
 /** Reads a POSIX command line just far enough to know what is quoted, and what is left open. */
 
-export interface Stretch {
+export interface QuotedStretch {
   quote: '' | "'" | '"';
   start: number;
   text: string;
@@ -8,7 +8,7 @@ export interface Stretch {
 
 export interface ShellReading {
   /** The command without its quote marks, comments and here-documents. */
-  stretches: Stretch[];
+  stretches: QuotedStretch[];
   /** What the command ends inside, with the word or the mark that would close it. */
   open: { kind: 'heredoc' | 'quote'; closer: string; start: number } | null;
 }
@@ -39,7 +39,7 @@ function heredocEnd(command: string, from: number, word: string): number {
 }
 
 export function readShell(command: string): ShellReading {
-  const stretches: Stretch[] = [];
+  const stretches: QuotedStretch[] = [];
   /** Where each open double quote or bracket stands. */
   const nesting: number[] = [];
   const heredocs: { closer: string; start: number }[] = [];

@@ -3,14 +3,14 @@ import { DOTFILE } from './conventions';
 import type { Role } from './roles';
 
 /** `sound` has a meaning there, `doubtful` could go either way, `odd` is rarely right, and `broken` cannot work. */
-type Form = 'sound' | 'doubtful' | 'odd' | 'broken';
-export type Side = 'start' | 'end';
+type Soundness = 'sound' | 'doubtful' | 'odd' | 'broken';
+export type ValueEnd = 'start' | 'end';
 
 /** Characters at one end of a value that may not belong to it. */
 export interface Edge {
   stray: string;
   rest: string;
-  form: Form;
+  form: Soundness;
 }
 
 export const URL = /^[a-z][a-z\d+.-]{1,15}:\/\/\S+$/i;
@@ -27,7 +27,7 @@ const OPENERS: Readonly<Record<string, string>> = {
 };
 /** A letter of another script. Units such as μm and kΩ are at home in Latin text. */
 export const FOREIGN = /(?![\p{sc=Latin}\p{sc=Common}μΩ])\p{L}\p{M}*/u;
-const GLUED: Readonly<Record<Side, RegExp>> = {
+const GLUED: Readonly<Record<ValueEnd, RegExp>> = {
   start: new RegExp(`^(?:${FOREIGN.source}){1,4}(?=[!-~]+(?:\\s|$))`, 'u'),
   end: new RegExp(`(?<=(?:^|[\\s/\\\\])[!-~]+|\\n)(?:${FOREIGN.source}){1,4}$`, 'u'),
 };
@@ -35,7 +35,7 @@ const MAX_STRAY = 6;
 /** A start is judged by this much. Anything longer is a script or a document, and may end in any punctuation. */
 export const MAX_LENGTH = 2000;
 
-function quotedStart(command: string): Form {
+function quotedStart(command: string): Soundness {
   const close = command.indexOf(command.charAt(0), 1);
   const [inside, after] = [command.slice(1, close), command.slice(close + 1)];
   if (close <= 1) return 'broken';
@@ -44,7 +44,7 @@ function quotedStart(command: string): Form {
   return /^[\w.+-]+ |^\w+=|^[({[]| -|\s$/.test(inside) || /^[^\s/\\;]/.test(after) ? 'broken' : 'sound';
 }
 
-function commandStart(command: string): Form {
+function commandStart(command: string): Soundness {
   if (/^["']/.test(command)) return quotedStart(command);
   if (command.startsWith('`')) return command.includes('`', 1) ? 'doubtful' : 'broken';
   // A prompt sign.
@@ -59,14 +59,14 @@ function commandStart(command: string): Form {
   return command.startsWith('.') || STARTS_NOTHING.test(command) ? 'broken' : 'sound';
 }
 
-function pathStart(path: string): Form {
+function pathStart(path: string): Soundness {
   if (/^:(?:memory:|[!^(]|\/?$)|^\.{1,3}[/\\]?$|^\.\.data\b/.test(path) || DOTFILE.test(path)) return 'sound';
   const beforeRoot = /^\.(?:[A-Za-z]:[\\/]|~[/\\]|\$\{?[A-Z]|%\w+%|\.\.[/\\]|\.[\p{L}\p{N}])/u.test(path);
   if (beforeRoot || STARTS_NOTHING.test(path) || /^[\s"'`]/.test(path)) return 'broken';
   return path.startsWith('.') ? 'doubtful' : 'sound';
 }
 
-function otherStart(role: Role, text: string): Form {
+function otherStart(role: Role, text: string): Soundness {
   if (role === 'identifier' && /^[,;，、=>][\p{L}\p{N}]|^\s+\S+$/u.test(text)) return 'broken';
   if (/^[,;，、][\p{L}\p{N}]/u.test(text)) return 'odd';
   // Numbers, comparisons, formulas, quotations and `:emoji:`.
@@ -76,7 +76,7 @@ function otherStart(role: Role, text: string): Form {
     : 'sound';
 }
 
-function startForm(role: Role, text: string): Form {
+function startForm(role: Role, text: string): Soundness {
   const first = String.fromCodePoint(text.codePointAt(0) ?? 0);
   const free = role === 'text' || role === 'pattern';
   if (INVISIBLE.test(first)) {
@@ -101,7 +101,7 @@ function closesNothing(text: string): boolean {
   return /["'`]/.test(last) && text.indexOf(last) === text.length - 1;
 }
 
-function commandEnd(command: string): Form {
+function commandEnd(command: string): Soundness {
   // Here-documents and comments hold any text.
   if (/\n.|(?:^|\s)#/s.test(command)) return 'sound';
   const bare = command.replace(/\\.|'[^']*'|"(?:\\.|[^"\\])*"/g, 'x');
@@ -111,7 +111,7 @@ function commandEnd(command: string): Form {
   return /["'],$|\w[。，]$/.test(bare) ? 'odd' : /\w\w[.,:]$/.test(bare) ? 'doubtful' : 'sound';
 }
 
-function endForm(role: Role, text: string): Form {
+function endForm(role: Role, text: string): Soundness {
   if (role === 'text' || role === 'pattern') return 'sound';
   // Joiners and marks of direction belong to some scripts, and control keys to terminals.
   if (INVISIBLE.test(text.slice(-1)))
@@ -129,7 +129,7 @@ function endForm(role: Role, text: string): Form {
   return /[\p{L}\p{N}]{2}[.:=]$/u.test(text) ? 'doubtful' : 'sound';
 }
 
-function cut(text: string, side: Side, length: number): Omit<Edge, 'form'> {
+function cut(text: string, side: ValueEnd, length: number): Omit<Edge, 'form'> {
   if (side === 'end') return { stray: text.slice(-length), rest: text.slice(0, -length) };
   const [stray, last] = [text.slice(0, length), text.slice(-1)];
   const wraps =
@@ -138,7 +138,7 @@ function cut(text: string, side: Side, length: number): Omit<Edge, 'form'> {
 }
 
 /** A few letters of another script that are glued to a word of ASCII: `极git status`. */
-function foreignEdge(role: Role, text: string, side: Side): Edge | null {
+function foreignEdge(role: Role, text: string, side: ValueEnd): Edge | null {
   const glued = GLUED[side].exec(side === 'start' ? text.slice(0, 40) : text.slice(-40))?.[0];
   if (glued === undefined || role === 'text' || role === 'pattern') return null;
   const edge = cut(text, side, glued.length);
@@ -151,10 +151,10 @@ function foreignEdge(role: Role, text: string, side: Side): Edge | null {
 }
 
 /** `null` where that end is sound. */
-export function edgeOf(role: Role, text: string, side: Side): Edge | null {
+export function edgeOf(role: Role, text: string, side: ValueEnd): Edge | null {
   const foreign = foreignEdge(role, text, side);
   if (foreign !== null || (side === 'end' && text.length > MAX_LENGTH)) return foreign;
-  const formOf = (part: string): Form =>
+  const formOf = (part: string): Soundness =>
     side === 'start' ? startForm(role, part.slice(0, MAX_LENGTH)) : endForm(role, part);
   const form = formOf(text);
   if (form === 'sound') return null;
