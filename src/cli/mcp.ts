@@ -17,9 +17,10 @@ export function registerMcp(program: Command): void {
       collect,
     )
     .action(({ upstream, apiKey, captures = [] }: Partial<ServerFlags> & { captures?: string[] }) => {
+      const ownRun = process.env.TOKENSCOPE_CAPTURE;
       serveMcp({
         workspace: process.cwd(),
-        captures,
+        captures: ownRun ? [...captures, ownRun] : captures,
         upstream: upstream && normaliseAddress(upstream),
         apiKey,
       });

@@ -115,6 +115,7 @@ describeWith(['llama-7423'], 'tokenscope run', () => {
       OPENAI_API_KEY: 'none',
       OPENAI_MODEL: 'scripted.gguf',
       NO_PROXY: 'inside,127.0.0.1',
+      TOKENSCOPE_CAPTURE: expect.stringContaining(join('tokenscope', 'captures')),
     });
     expect(env.ELECTRON_RUN_AS_NODE).toBeUndefined();
     expect(stderr).toMatch(/saw no request\n.*may have used another provider/);

@@ -37,7 +37,9 @@ describeWith(['llama-9222'], 'a model that copies a path', () => {
     expect(stdout).toContain("No grammar, the turn's sampler: broken in another way, odds of the fault 0%");
     expect(stdout).toContain('Cause: sampler.');
     expect((await runCli(['check', file])).stdout).not.toMatch(/grammar overrode|chat template/);
-    expect(stdout).toContain('Remedy: `dry_multiplier: 0`: 0 of 20, against 20 of 20.');
+    expect(stdout).toContain(
+      'Remedy: `dry_multiplier: 0`: 0 of 20 replies were bad, against 20 of 20 without it.',
+    );
     expect(stdout).toContain('In the request: {"dry_multiplier":0}\n  For llama-server: --dry-multiplier 0');
     expect(readTurn(file).findings[0]).toMatchObject({
       rule: 'altered-copy',

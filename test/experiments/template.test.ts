@@ -164,7 +164,9 @@ describeWith(['llama-9222'], 'a template that loses something', () => {
       signal: new AbortController().signal,
       onProgress,
     });
-    expect(remedies).toMatchObject([{ summary: expect.stringContaining('0 of 5, against 5 of 5') }]);
+    expect(remedies).toMatchObject([
+      { summary: expect.stringContaining('0 of 5 replies were bad, against 5 of 5') },
+    ]);
     expect(asked.filter((message) => message.includes(' in all'))).toHaveLength(10);
   });
 });

@@ -55,6 +55,11 @@ test('with no path it reads the capture that got a turn last', async () => {
   expect((await ask('tokens', { turn: 2 })).text).toContain('<- the fault');
 });
 
+test('it reads the capture that `run` names', async () => {
+  const { ask } = await connect(scratchDir(), [], { TOKENSCOPE_CAPTURE: CAPTURE });
+  expect((await ask('check')).text).toMatch(/ in 3 turns\./);
+});
+
 test('it reads nothing outside the workspace, by any way', async () => {
   const [workspace, outside] = [scratchDir(), scratchDir()];
   const secret = join(outside, 'secret.tokens.jsonl');

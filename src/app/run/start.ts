@@ -1,7 +1,7 @@
 /** Makes all ready for one command to run behind a proxy of its own. The front end starts the command. */
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { errorMessage, failureWhile, isFailure } from '../../base/failure';
 import { asObject, parseJson } from '../../base/json';
 import { formatCount } from '../../base/quote';
@@ -153,7 +153,9 @@ export async function startRun(options: RunOptions): Promise<StartedRun> {
       options.onProblem?.(`An editor cannot find this run: ${errorMessage(error)}`);
     }
     const args = [...recipe.args, ...(rest.length > 0 ? rest : (agent?.chat ?? []))];
-    return { proxy, agent, model, context, args, env: environment(recipe.env), end };
+    // An agent that starts `tokenscope mcp` can then read its own run, and no other workspace's.
+    const env = environment({ ...recipe.env, TOKENSCOPE_CAPTURE: resolve(out) });
+    return { proxy, agent, model, context, args, env, end };
   } catch (error) {
     await end();
     throw error;

@@ -34,11 +34,10 @@ export function remedyOf(
     (name) => (name === 'max_tokens' ? ownLimit(own) : own[name]) !== undefined,
   );
   const model = facts.loadsByName ? asString(own.model) : facts.server.model;
-  const exact = odds === undefined ? '' : `, and odds of ${percent(odds)} at that token`;
+  const exact = odds === undefined ? '' : ` (odds of ${percent(odds)} at that token)`;
   return {
     summary: sentences(
-      `${change.label}: ${countText(count)}, against ${countText(against)}${exact}.`,
-      'Those are the bad replies with the change and without it.',
+      `${change.label}: ${countText(count)} replies were bad${exact}, against ${countText(against)} without it.`,
       change.note,
       flag && sent && `The agent sends \`${sent}\` itself, which overrides the server's flag.`,
     ),
