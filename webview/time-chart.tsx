@@ -1,10 +1,9 @@
 /** Where the run's time went: a column for each turn, or for each few in a long run. */
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { TIME_PARTS, totalOf } from '../src/conversation/time';
 import type { Story } from '../src/view/model';
 import { seconds } from '../src/view/story-rows';
-import { timeColumns, worstTurn } from '../src/view/time-chart';
+import { TIME_PARTS, timeColumns, totalOf, worstTurn } from '../src/view/time-chart';
 import { noticedParts, TIME_LABELS, timeText } from '../src/view/wording/time';
 import { classes } from './format';
 

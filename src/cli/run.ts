@@ -80,7 +80,10 @@ async function run(program: string, args: string[], flags: RunFlags): Promise<vo
     started.end(),
   );
   process.exitCode = code;
-  if (problem !== undefined) return complain(problem);
+  if (problem !== undefined) {
+    complain(problem);
+    return;
+  }
   try {
     const closing =
       turns === 0

@@ -102,9 +102,10 @@ export function activate(context: vscode.ExtensionContext): void {
     command('showTimeline', (argument) => showTimeline(panels, tree, argument)),
     command('compare', (turn) => comparing.compare(turn)),
     command('runOnAnotherServer', (turn) => comparing.runElsewhere(turn)),
-    command('exportReport', (row) => {
+    command('exportReport', async (row) => {
       const turn = timelines.turnOf(row);
-      return turn ? reports.export(turn.target, undefined) : timelines.invoke('exportReport');
+      if (turn) await reports.export(turn.target, undefined);
+      else timelines.invoke('exportReport');
     }),
     command('recover', () => timelines.invoke('recover')),
     command('prove', () => timelines.invoke('prove')),

@@ -2,6 +2,8 @@
 import { type TimePart, type TimeSpent, totalOf } from '../conversation/time';
 import type { StoryTurn } from './model';
 
+export { TIME_PARTS, totalOf } from '../conversation/time';
+
 /** It stands for the turns of `ids`, and shows the slowest of them, so that no peak is averaged away. */
 export interface TimeColumn {
   ids: string[];

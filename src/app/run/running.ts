@@ -56,7 +56,11 @@ export async function runningNow(): Promise<Running[]> {
   for (const file of names.sort().map((name) => join(folder, name))) {
     const note = readNote(file);
     if (note === undefined) continue;
-    const proxy = isAlive(note.pid) ? await proxyStatus(note.port) : rmSync(file, { force: true });
+    if (!isAlive(note.pid)) {
+      rmSync(file, { force: true });
+      continue;
+    }
+    const proxy = await proxyStatus(note.port);
     if (proxy?.pid === note.pid) found.unshift({ proxy, cwd: note.cwd });
   }
   return found;

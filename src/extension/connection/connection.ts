@@ -70,7 +70,7 @@ export class Connection implements vscode.Disposable {
     for (const port of new Set([proxyPort(), asCount(this.context.globalState.get(LAST_PORT))])) {
       if (this.proxy !== null || port === undefined) break;
       const status = await proxyStatus(port);
-      if (status !== null) this.attach(this.proxy ?? status);
+      if (status !== null) this.attachIfFree(status);
     }
     return this.proxy;
   }
@@ -191,6 +191,11 @@ export class Connection implements vscode.Disposable {
     this.turnEnded.dispose();
   }
 
+  /** A run may have been attached while this proxy was asked. */
+  private attachIfFree(status: ProxyStatus): void {
+    if (this.proxy === null) this.attach(status);
+  }
+
   private attach(status: ProxyStatus): void {
     if (this.proxy?.pid === status.pid) return;
     this.unwatch?.();
@@ -251,7 +256,10 @@ export class Connection implements vscode.Disposable {
   private async lost(status: ProxyStatus): Promise<void> {
     if (this.proxy !== status) return;
     this.detach();
-    if (status.agent !== undefined) return void (await this.find().catch(() => null));
+    if (status.agent !== undefined) {
+      await this.find().catch(() => null);
+      return;
+    }
     if ((await readFile(this.stopMarker, 'utf8').catch(() => '')) === String(status.pid)) return;
     const running = await proxyStatus(status.port);
     if (running !== null) {
