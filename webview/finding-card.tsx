@@ -83,7 +83,7 @@ function Proof({ finding, store }: Props): JSX.Element | null {
       store={store}
       action={{ name: 'prove', finding: finding.id }}
       appearance={finding.severity === 'note' ? 'link' : 'primary'}
-      hint="Asks the server again with one thing changed at a time, and tries remedies. It uses the server's cache."
+      hint="Asks the server again with one thing changed at a time, and tries fixes. It uses the server's cache."
     >
       Prove it
     </ActionButton>

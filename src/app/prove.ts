@@ -1,7 +1,12 @@
 /** Settles a finding's cause. */
+import { patience, type Upstream } from '../backends/client';
+import { detectServer } from '../backends/registry';
 import { Failure } from '../base/failure';
+import { asString } from '../base/json';
 import { firstProvable } from '../experiments/proof/prove';
-import { earlierFix, saveFix } from '../hooks/fix-file';
+import { modelOfFix } from '../experiments/proof/remedies';
+import { fieldsOf } from '../experiments/trials/request';
+import { checkSameModel, earlierFix, saveFix } from '../hooks/fix-file';
 import { readCurrent } from '../storage/captures/names';
 import type { ExperimentRecord } from '../trace/records';
 import { NO_REQUEST } from '../turn/askable';
@@ -50,11 +55,21 @@ function findTarget(input: Input, options: ProveOptions): Found {
   );
 }
 
+/** A proof can take minutes, so a file that cannot take its fix is refused first. */
+async function checkFixFile(file: string, { request }: AnalysedTurn, upstream: Upstream): Promise<void> {
+  const earlier = earlierFix(file);
+  if (earlier?.model === undefined) return;
+  const asked = asString(fieldsOf(request?.body ?? '').model);
+  const { facts } = await detectServer(upstream, asked, patience());
+  const model = modelOfFix(facts, asked);
+  // A server that is down is the proof's to report.
+  if (model !== undefined) checkSameModel(file, earlier, model);
+}
+
 export async function prove(input: Input, options: ProveOptions): Promise<Proved> {
   const upstream = upstreamOf(options);
   const { target, turn, finding } = findTarget(input, options);
-  // A proof can take minutes, so a file that cannot take its fix is refused first.
-  if (options.saveFix !== undefined) earlierFix(options.saveFix);
+  if (options.saveFix !== undefined) await checkFixFile(options.saveFix, turn, upstream);
   // Known now, so no copy is made in vain.
   if (turn.cannotAsk === NO_REQUEST) throw new Failure('not-possible', NO_REQUEST);
   const { file, record } = await runExperiment(

@@ -89,7 +89,9 @@ async function run(program: string, args: string[], flags: RunFlags): Promise<vo
       turns === 0
         ? noTurnsDocument(name, requests, agent !== undefined)
         : runDocument(
-            await withProgress((watching) => outcomeOf(proxy.transcript(), proxy.out, watching)),
+            await withProgress((watching) =>
+              outcomeOf(proxy.transcript(), proxy.out, Boolean(flags.fix?.length), watching),
+            ),
             nextCommands(flags, proxy.out),
           );
     say(line(''), takeProblems(), closing);

@@ -113,7 +113,7 @@ export function activate(context: vscode.ExtensionContext): void {
     command('shrink', () => timelines.invoke('shrink')),
     command('undoRemedy', async () => {
       await connection.setFields({});
-      await connection.setFixes([]);
+      await connection.changeFixes(() => []);
     }),
     command('verify', (row) =>
       verifyCapture({ context, servers, optionsFor: (path) => choices.optionsFor(path) }, row),

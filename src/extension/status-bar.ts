@@ -95,7 +95,7 @@ export class StatusBar implements vscode.Disposable {
     this.item.accessibilityInformation = { label: 'Tokenscope: recording paused' };
     this.item.tooltip = tooltip(
       [
-        `Requests to ${proxyAddress(proxy.port)} reach the server ${proxy.set || proxy.fixes.length > 0 ? 'with the applied remedy' : 'untouched'}, and are not recorded. Click to resume.`,
+        `Requests to ${proxyAddress(proxy.port)} reach the server ${proxy.set || proxy.fixes.length > 0 ? 'with the applied fix' : 'untouched'}, and are not recorded. Click to resume.`,
       ],
       true,
     );

@@ -37,11 +37,15 @@ export function earlierFix(file: string): Fix | undefined {
   return existsSync(file) ? readFix(file) : undefined;
 }
 
+export function checkSameModel(file: string, earlier: Fix | undefined, model: string | undefined): void {
+  if (earlier?.model !== undefined && earlier.model !== model)
+    throw new Failure('bad-input', `${file} holds a fix for another model, so it was left as it is.`);
+}
+
 /** A turn may have been recorded under the fix that the file holds, so the new hooks join those. */
 export function saveFix(file: string, fix: Fix): Fix {
   const earlier = earlierFix(file);
-  if (earlier?.model !== undefined && earlier.model !== fix.model)
-    throw new Failure('bad-input', `${file} holds a fix for another model, so it was left as it is.`);
+  checkSameModel(file, earlier, fix.model);
   const kept = earlier?.hooks ?? [];
   const fresh = fix.hooks.filter((spec) => !kept.some((other) => isDeepStrictEqual(spec, other)));
   const whole = { ...(earlier ?? fix), hooks: [...kept, ...fresh] };

@@ -17,7 +17,7 @@ function hookOf(spec: Exclude<HookSpec, { hook: 'guard' }>): Hook {
     case 'set':
       return setting(spec.fields);
     case 'raise-limit':
-      return raisingLimit(spec.tokens);
+      return raisingLimit(spec);
     case 'system-as-user':
     case 'drop-keywords':
     case 'drop-tools':

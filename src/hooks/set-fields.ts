@@ -66,11 +66,10 @@ export function stoppingAfterCall(spec: Extract<HookSpec, { hook: 'one-call' }>)
   };
 }
 
-export function raisingLimit(tokens: number): Hook {
+export function raisingLimit(spec: Extract<HookSpec, { hook: 'raise-limit' }>): Hook {
   return async (outgoing, send, context) => {
-    if ((ownLimit(outgoing.request ?? {}) ?? 0) >= tokens) return send(outgoing);
-    return send(
-      await withFields(outgoing, { max_tokens: tokens }, context, () => ({ hook: 'raise-limit', tokens })),
-    );
+    const limit = ownLimit(outgoing.request ?? {}) ?? (spec.overServer ? 0 : Infinity);
+    if (limit >= spec.tokens) return send(outgoing);
+    return send(await withFields(outgoing, { max_tokens: spec.tokens }, context, () => spec));
   };
 }

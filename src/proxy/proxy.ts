@@ -248,7 +248,9 @@ export class RecordingProxy {
     }
 
     if (sink) {
-      const metered = this.meter.begin({ headers: request.headers, isGuarded: this.guard.mode !== 'off' });
+      const isGuarded =
+        this.guard.mode !== 'off' || this.fixes.some((fix) => fix.hooks.some(({ hook }) => hook === 'guard'));
+      const metered = this.meter.begin({ headers: request.headers, isGuarded });
       sink.watcher = metered;
       response.once('close', () => metered.end(forwarding.outcome));
     }

@@ -7,8 +7,8 @@ export const HOOK_SCHEMA = v.variant('hook', [
   v.object({ hook: v.literal('translate') }),
   // Request fields, under llama-server's names. They replace the agent's.
   v.object({ hook: v.literal('set'), fields: jsonObject }),
-  // Lets the reply have this many tokens, unless the agent allows it more.
-  v.object({ hook: v.literal('raise-limit'), tokens: count }),
+  // Raises a lower limit of the agent's to this. `overServer`: a request with none gets it too, in place of the server's.
+  v.object({ hook: v.literal('raise-limit'), tokens: count, overServer: v.optional(v.boolean()) }),
   // Gives each system message but the first to the user, in its place.
   v.object({ hook: v.literal('system-as-user') }),
   // Takes these keywords out of one tool's schema, or out of all.

@@ -10,11 +10,11 @@ export function spotOf({ token, range }: Finding): Spot | null {
 }
 
 /** These rules need a second turn. They are named here to keep the rules themselves out of the page. */
-const ACROSS_TURNS = ['cache-miss', 'changed-history', 'failed-call'];
+const ACROSS_TURNS = ['cache-miss', 'changed-history', 'failed-call', 'hung-up'];
 
 /** Errors of the server that no change to the request can cure. */
 const SET_UP_KINDS = [
-  ...['unreachable', 'no-answer', 'no-key', 'no-route', 'no-model', 'no-tools', 'port-taken'],
+  ...['unreachable', 'no-answer', 'no-key', 'no-route', 'no-model', 'port-taken'],
   ...['model-load', 'bad-model-file', 'unknown-architecture'],
 ];
 

@@ -1,6 +1,7 @@
 /** Fixes, as a user reads and applies them. */
 import { asCount, type JsonObject } from '../base/json';
 import type { Fix, HookSpec } from '../trace/fix';
+import type { Cause } from '../turn/types';
 
 export type { Fix, HookSpec };
 
@@ -56,11 +57,13 @@ export function hooksText(hooks: readonly HookSpec[]): string {
 }
 
 /** The hooks that give an agent these fields. A limit is only ever raised, since a larger one does no harm. */
-export function hooksSetting({ max_tokens: limit, ...fields }: JsonObject): HookSpec[] {
+export function hooksSetting({ max_tokens: limit, ...fields }: JsonObject, cause?: Cause): HookSpec[] {
   const tokens = asCount(limit);
   return [
     ...(Object.keys(fields).length > 0 ? [{ hook: 'set', fields } as const] : []),
-    ...(tokens === undefined ? [] : [{ hook: 'raise-limit', tokens } as const]),
+    ...(tokens === undefined
+      ? []
+      : [{ hook: 'raise-limit', tokens, ...(cause === 'server' && { overServer: true }) } as const]),
   ];
 }
 

@@ -143,12 +143,15 @@ describeWith(['ollama'], 'Ollama', () => {
   });
 
   it.each([
-    [NATIVE, { set: { repeat_penalty: 1 }, fix: { model: 'penalised' } }],
+    [NATIVE, [{ set: { repeat_penalty: 1 }, fix: { model: 'penalised' } }]],
     [
       CHAT,
-      { summary: expect.stringMatching(/not tried.*ignores that field.*`PARAMETER repeat_penalty`\.$/) },
+      [
+        { fix: { hooks: [{ hook: 'guard' }] }, faults: 0 },
+        { summary: expect.stringMatching(/not tried.*ignores that field.*`PARAMETER repeat_penalty`\.$/) },
+      ],
     ],
-  ])('blames the sampler for what its default penalty does on %s', async (path, remedy) => {
+  ])('blames the sampler for what its default penalty does on %s', async (path, remedies) => {
     const messages = [{ role: 'user', content: 'Show the "status".' }];
     const { file, turn } = await record(path, { ...request('penalised', path, true), messages });
     expect(turn.findings[0]).toMatchObject({
@@ -157,7 +160,7 @@ describeWith(['ollama'], 'Ollama', () => {
     });
     expect(await proveFinding(file, undefined, work())).toMatchObject({
       cause: 'sampler',
-      remedies: [remedy],
+      remedies,
     });
   });
 

@@ -80,20 +80,27 @@ describeWith(['llama-7423'], 'in ask mode', () => {
   });
 });
 
-describeWith(['llama-9222'], 'with two faulty calls, of which a person edits one', () => {
+describeWith(['llama-9222'], 'with calls that come as text', () => {
   let upstream;
   beforeAll(async () => {
     const script = speaker({
       two: [`${callText('ls', 'list')}\n${callText('pwd', 'where')}`],
+      sound: [callText('rm -r build')],
       'two again': [`${callText('ls -l')}\n${callText('pwd -P')}`],
     });
     upstream = (await startLlamaServer({ build: 9222, script })).url;
   });
 
+  it('refuses a call that is sound but for that', async () => {
+    const { decide, ended } = await stopped(upstream, 'sound');
+    await decide({ action: 'refuse' });
+    expect(await ended()).toMatchObject([[], { how: 'refuse' }]);
+  });
+
   it.each([
     ['mend', ['ls -a', 'pwd -P'], 'mended'],
     ['release', ['ls -a', 'pwd'], 'unmended'],
-  ])('%s keeps the edit', async (action, commands, outcome) => {
+  ])('%s keeps the edit of one of two faulty calls', async (action, commands, outcome) => {
     const { proxy, decide, ended, read } = await stopped(upstream, 'two');
     await decide({ action: 'edit', call: 0, arguments: '{"command":"ls -a"}' });
     await expect.poll(() => read().guard.breakpoint?.offer.calls[0].arguments).toContain('ls -a');

@@ -1,5 +1,7 @@
 /** Mends that need no tokens, and the calls that must never be made. */
 import { beforeAll, describe, expect, it } from 'vitest';
+import { fixOf } from '../../src/view/fixes';
+import { proxyTo } from '../proxy/harness';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
 import { ask, commandsOf, routesOf } from './clients';
@@ -33,6 +35,8 @@ const MODEL = speaker(
     'plan again': ['May I remove the build?'],
     invented: [`${callText('ls first')}\n${callText('date', 'shell')}\n${callText('ls last')}`],
     'invented again': [callText('date')],
+    twice: [`${callText('echo a >> log')}\n${callText('pwd', 'shell')}`],
+    'twice again': [`${callText('echo  a >> log')}\n${callText('pwd -L')}`],
     missing: ['<tool_call>\n{"name": "execute_command", "arguments": {}}\n</tool_call>'],
     'missing again': [callText('id')],
     broken: ['<tool_call>\n{"name": "execute_command", "arguments": {"command": ls}}\n</tool_call>'],
@@ -121,6 +125,19 @@ describeWith(['llama-9222'], 'on a server that parses no calls', () => {
   it.each(Object.entries(NO_CALLS))('%s is no call, and arrives whole', async (name, text) => {
     const { got, attempts } = await guarded(url, ['chat', true], name);
     expect([got.calls, got.content, attempts]).toEqual([[], text, []]);
+  });
+
+  it('a sound call that the model makes again in other words is not delivered twice', async () => {
+    const { commands, attempts } = await guarded(url, ['chat', true], 'twice');
+    expect(commands).toEqual(['echo a >> log']);
+    expect(attempts[0]).toMatchObject({ problem: expect.stringContaining('more calls') });
+  });
+
+  it('a fix’s guard for another fault lets a loop run to the agent’s limit', async () => {
+    const proxy = await proxyTo(url, { fixes: [fixOf([{ hook: 'guard', rules: ['unparsed-call'] }])] });
+    const messages = [{ role: 'user', content: 'endless' }];
+    const got = await ask(proxy.url, ['chat', true], { messages, max_tokens: 1500 });
+    expect(got.content).toBe('Round and round it goes. '.repeat(1500));
   });
 
   it('a plan in the reasoning is no call', async () => {

@@ -78,9 +78,12 @@ describeWith(['llama-9222'], 'with --set', () => {
     };
     expect(await limitFor({ max_tokens: 5 })).toBe(1024);
     expect(await limitFor({ max_completion_tokens: 8000 })).toBe(8000);
+    expect(await limitFor({ max_tokens: undefined })).toBe(-1);
+    await setProxyFixes(proxy.port, [fixOf([{ hook: 'raise-limit', tokens: 1024, overServer: true }])]);
+    expect(await limitFor({ max_tokens: undefined })).toBe(1024);
     await setProxyFixes(proxy.port, [{ ...fix, model: 'other.gguf' }]);
     expect(await limitFor({ max_tokens: 5 })).toBe(5);
-    const [raised, , leftOut] = (await proxy.waitForTurns(3)).map(readRecords);
+    const [raised, , , , leftOut] = (await proxy.waitForTurns(5)).map(readRecords);
     expect(ofType(raised, 'original').hooks).toEqual(fix.hooks);
     expect(leftOut).toContainEqual(expect.objectContaining({ code: 'fix-left-out' }));
   });

@@ -27,6 +27,11 @@ it.each([
   expect(canProve(findingOf(records))).toBe(false);
 });
 
+it('a server that refuses tools gets a proof, whose fix can write them into the messages', () => {
+  const finding = findingOf(refusal(400, 'smollm3:latest does not support tools'));
+  expect([finding.kind, canProve(finding)]).toEqual(['no-tools', true]);
+});
+
 it('an error that the request may have caused can still be proven', () => {
   expect(canProve(findingOf(refusal(500, 'System message must be at the beginning.')))).toBe(true);
 });

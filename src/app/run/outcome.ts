@@ -9,9 +9,9 @@ import type { WatchingOptions } from '../api';
 import { isSameTurn } from '../captures';
 import { filesOf, showTurn, type Transcript } from '../transcripts';
 
-/** The attempts come after the first reply's end. */
+/** The attempts come after the first reply's end. A rewritten request that was taken is the turn itself. */
 function mendingMs({ guard, end }: AnalysedTurn): number {
-  const last = guard?.attempts.at(-1)?.t;
+  const last = guard?.attempts.findLast(({ how, problem }) => how !== 'rewrite' || problem)?.t;
   return last === undefined || end?.t === undefined ? 0 : Math.max(0, last - end.t);
 }
 
@@ -19,8 +19,13 @@ function numberIn(capture: string, file: string): number | null {
   return filesOf(capture).findIndex((other) => isSameTurn(other, file)) + 1 || null;
 }
 
-/** `transcript` has only this run's turns, though `out` may hold earlier ones. */
-export function outcomeOf(transcript: Transcript, out: string, watching: WatchingOptions): RunOutcome {
+/** `transcript` has only this run's turns, though `out` may hold earlier ones. Under a fix, a mended fault needs no proof. */
+export function outcomeOf(
+  transcript: Transcript,
+  out: string,
+  hasFix: boolean,
+  watching: WatchingOptions,
+): RunOutcome {
   const counts = { mends: 0, unchecked: 0, unreadable: 0, mendingMs: 0 };
   let provable: { index: number; isError: boolean } | undefined;
   let guardWouldHelp = false;
@@ -40,7 +45,11 @@ export function outcomeOf(transcript: Transcript, out: string, watching: Watchin
     guardWouldHelp ||= turn.guard === null && turn.findings.some((one) => reachedAgent(one) && mendOf(one));
     const finding = firstProvable(turn);
     const isError = finding?.severity === 'error';
-    if (finding && isFault(finding) && (!provable || (isError && !provable.isError)))
+    if (
+      finding &&
+      (hasFix ? reachedAgent : isFault)(finding) &&
+      (!provable || (isError && !provable.isError))
+    )
       provable = { index, isError };
   }
   const story = transcript.story();

@@ -26,7 +26,7 @@ const ROOMY_LIMIT = 1024;
 
 function setting(layer: Cause, fields: JsonObject): Change {
   const named = Object.entries(fields).map(([name, value]) => `\`${name}: ${JSON.stringify(value)}\``);
-  return { layer, label: named.join(' with '), hooks: hooksSetting(fields) };
+  return { layer, label: named.join(' with '), hooks: hooksSetting(fields, layer) };
 }
 
 function* ofLimits({ turn, request, settings, isInTokens }: Suspect): Generator<Change> {

@@ -5,6 +5,7 @@
 import { errorMessage, Failure } from '../../base/failure';
 import { asString } from '../../base/json';
 import { plural } from '../../base/quote';
+import { mendOf } from '../../rules/mends';
 import { ruleById } from '../../rules/registry';
 import { capabilitiesOf } from '../../trace/capabilities';
 import type { ExperimentRecord, ProofTrial, ServerRecord } from '../../trace/records';
@@ -12,7 +13,7 @@ import { isFault, isProvable } from '../../turn/summary';
 import type { AnalysedTurn, Finding } from '../../turn/types';
 import type { TaskContext } from '../asked-turn';
 import { lastingSettings } from '../continue';
-import { fieldsOf, requestOf } from '../trials/request';
+import { fieldsOf } from '../trials/request';
 import { TrialRunner } from '../trials/runner';
 import { difference, elsewhereSentence, identityOf } from '../trials/server-identity';
 import { unlessSilentOn } from '../trials/silence';
@@ -25,11 +26,16 @@ import { proveRefusal } from './refusal/prove-refusal';
 import { lastingCure, noCure, remedyOf, untriedRemedies } from './remedies';
 import { type Arm, type Cure, CureSearch, SHOWN_LENGTH } from './search';
 import type { Suspect } from './suspect';
+import { isTakenOver, requestUnderFix } from './template/taken-over';
 import { verdictOf } from './verdict';
 
 /** The first fault that one request can show again. What the model wrote comes first, unless it only follows from another. */
-export function firstProvable({ findings }: AnalysedTurn): Finding | undefined {
-  const own = findings.filter(({ rule }) => ruleById(rule)?.check !== undefined);
+export function firstProvable(turn: AnalysedTurn): Finding | undefined {
+  const { findings } = turn;
+  const checked = findings.filter(({ rule }) => ruleById(rule)?.check !== undefined);
+  // Where the guard already does the template's work, a call that came as text is no news.
+  const news = checked.filter((finding) => isFault(finding) && mendOf(finding) !== 'deliver');
+  const own = isTakenOver(turn) && news.length > 0 ? news : checked;
   const atToken = own.filter(
     (finding) =>
       isAtToken(finding) &&
@@ -152,7 +158,7 @@ export async function prove(
   const record = atToken?.record ?? emptyProof(turn, finding);
   if (atToken?.isFinal) return { record };
 
-  const request = requestOf(turn);
+  const request = requestUnderFix(turn);
   const fields = fieldsOf(request.body);
   const runner = new TrialRunner(context);
   const { server } = (await runner.server(asString(fields.model))).facts;

@@ -19,6 +19,10 @@ export type CountedCure = Omit<Cure, 'arm'> & { arm: Pick<Cure['arm'], 'faults' 
 
 const sentences = (...all: (string | false | undefined)[]): string => all.filter(Boolean).join(' ');
 
+export function modelOfFix(facts: DetectedServer['facts'], asked: string | undefined): string | undefined {
+  return facts.loadsByName ? asked : facts.server.model;
+}
+
 /** A reply that is wrong in another way counts against the remedy. `odds` are given for a fault too rare to count. */
 export function remedyOf(
   { change, arm, against }: CountedCure,
@@ -33,7 +37,6 @@ export function remedyOf(
   const sent = Object.keys(set).find(
     (name) => (name === 'max_tokens' ? ownLimit(own) : own[name]) !== undefined,
   );
-  const model = facts.loadsByName ? asString(own.model) : facts.server.model;
   const exact = odds === undefined ? '' : ` (odds of ${percent(odds)} at that token)`;
   return {
     summary: sentences(
@@ -42,7 +45,7 @@ export function remedyOf(
       flag && sent && `The agent sends \`${sent}\` itself, which overrides the server's flag.`,
     ),
     set: Object.keys(set).length > 0 ? set : undefined,
-    fix: change.hooks && fixOf(change.hooks, model),
+    fix: change.hooks && fixOf(change.hooks, modelOfFix(facts, asString(own.model))),
     flag,
     template: change.template,
     ...count,

@@ -150,11 +150,11 @@ export class Connection implements vscode.Disposable {
     await this.recheck(proxy);
   }
 
-  /** Replaces the fixes of this server. They last until they are replaced again, whatever befalls the proxy. */
-  async setFixes(fixes: Fix[]): Promise<void> {
+  /** Changes the fixes in force and those saved for this server. The two differ while a run with its own is shown. */
+  async changeFixes(change: (fixes: readonly Fix[]) => Fix[]): Promise<void> {
     const proxy = await this.required();
-    await setProxyFixes(proxy.port, fixes);
-    await this.savedFixes.save(proxy.upstream, fixes);
+    await setProxyFixes(proxy.port, change(proxy.fixes));
+    await this.savedFixes.change(proxy.upstream, change);
     await this.recheck(proxy);
   }
 
@@ -200,6 +200,7 @@ export class Connection implements vscode.Disposable {
     if (this.proxy?.pid === status.pid) return;
     this.unwatch?.();
     this.proxy = status;
+    this.gauge = IDLE;
     this.unwatch = watchProxy(
       status.port,
       (event) => {

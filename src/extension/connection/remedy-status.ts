@@ -6,7 +6,7 @@ import type { Connection } from './connection';
 
 export function showAppliedFields(connection: Connection): vscode.Disposable {
   const item = vscode.window.createStatusBarItem('remedy', vscode.StatusBarAlignment.Left);
-  item.name = 'Tokenscope: applied remedy';
+  item.name = 'Tokenscope: applied fix';
   item.command = 'tokenscope.undoRemedy';
   const render = (): void => {
     const { set, fixes = [] } = connection.proxy ?? {};

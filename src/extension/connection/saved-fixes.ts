@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { readFix } from '../../app/files';
 import { publicAddress } from '../../app/servers';
 import type { Fix } from '../../trace/fix';
 
@@ -19,7 +20,8 @@ export class SavedFixes {
       .map((name) => join(folder, name));
   }
 
-  async save(upstream: string, fixes: readonly Fix[]): Promise<void> {
+  async change(upstream: string, change: (fixes: readonly Fix[]) => Fix[]): Promise<void> {
+    const fixes = change((await this.files(upstream)).map((file) => readFix(file)));
     const folder = this.folder(upstream);
     await mkdir(folder, { recursive: true, mode: 0o700 });
     for (const [at, fix] of fixes.entries())

@@ -72,10 +72,11 @@ export class DoctorPages {
     const { connection } = this;
     const { fix, started, saved } = result;
     const inForce = (): Fix[] => connection.proxy?.fixes ?? [];
-    const others = (): Fix[] => inForce().filter((applied) => !fix || !isSameFix(applied, fix));
+    const others = (fixes: readonly Fix[]): Fix[] =>
+      fixes.filter((applied) => !fix || !isSameFix(applied, fix));
     let drawnAsApplied: boolean | undefined;
     const draw = (): void => {
-      const isApplied = others().length < inForce().length;
+      const isApplied = others(inForce()).length < inForce().length;
       if (isApplied === drawnAsApplied) return;
       drawnAsApplied = isApplied;
       const apply = fix ? applyButton(fix) : undefined;
@@ -96,7 +97,7 @@ export class DoctorPages {
     panel.webview.onDidReceiveMessage((message: unknown) =>
       reportErrors(async () => {
         if (message === 'apply' && fix && applyButton(fix)) await this.apply(fix);
-        if (message === 'undo') await connection.setFixes(others());
+        if (message === 'undo') await connection.changeFixes(others);
         if (message !== 'copy') return;
         await vscode.env.clipboard.writeText(result.markdown);
         vscode.window.setStatusBarMessage('$(check) Copied the table', 4000);

@@ -158,7 +158,7 @@ export class TurnActions implements vscode.Disposable {
     const { connection } = this.setup;
     const proxy = await connection.find();
     if (proxy !== null)
-      return connection.setFixes([...proxy.fixes.filter((applied) => !isSameFix(applied, fix)), fix]);
+      return connection.changeFixes((fixes) => [...fixes.filter((applied) => !isSameFix(applied, fix)), fix]);
     this.offerConnect(
       `Apply needs the proxy. Connect and point your agent at it, or set ${hooksText(fix.hooks)} in your agent's own requests.`,
       () => this.apply(fix),

@@ -1,4 +1,5 @@
 /** What the model is told of a reply that could not be used. The agent's history never holds it. */
+import { isDeepStrictEqual } from 'node:util';
 import { type Message, message } from '../../apis/api';
 import { parseRequest } from '../../apis/conversation';
 import { ownLimit, setFields } from '../../apis/fields';
@@ -19,14 +20,21 @@ export interface FaultyCall {
   faults: readonly Finding[];
 }
 
+const isOfName = (faults: readonly Finding[]): boolean =>
+  faults.some(({ rule }) => ruleById(rule)?.liesIn === 'name');
+
+const isSameCall = (a: DraftCall, b: DraftCall): boolean =>
+  a.name === b.name && isDeepStrictEqual(parseJson(a.arguments), parseJson(b.arguments));
+
 /** Only what is wrong. Probabilities and causes would tell the model nothing. */
 function complaint(faults: readonly Finding[], { request }: Outgoing): string {
   const statements = faults.map(({ parts, message: whole }) =>
     parts ? messageOf({ statement: parts.statement }) : whole,
   );
   const tools = [...(parseRequest(request).tools?.keys() ?? [])];
-  const isOfName = faults.some(({ rule }) => ruleById(rule)?.liesIn === 'name');
-  return [...new Set(statements), ...(isOfName ? [`The tools are: ${tools.join(', ')}`] : [])].join('. ');
+  return [...new Set(statements), ...(isOfName(faults) ? [`The tools are: ${tools.join(', ')}`] : [])].join(
+    '. ',
+  );
 }
 
 function writtenText({ origin, name, arguments: json }: DraftCall): string {
@@ -35,9 +43,14 @@ function writtenText({ origin, name, arguments: json }: DraftCall): string {
 }
 
 /** Models are trained to mend a call after its tool's error. But a server refuses a history with arguments that are not JSON. */
-export function aboutCalls(faulty: readonly FaultyCall[], outgoing: Outgoing): Message[] {
+export function aboutCalls(
+  faulty: readonly FaultyCall[],
+  keepsOthers: boolean,
+  outgoing: Outgoing,
+): Message[] {
+  const others = keepsOthers ? ' Your other calls were fine, so leave them out.' : '';
   const told = ({ faults }: FaultyCall): string =>
-    `Error: ${complaint(faults, outgoing)}. The call was not run. Make it again, corrected.`;
+    `Error: ${complaint(faults, outgoing)}. The call was not run. Make it again, corrected.${others}`;
   const isWellFormed = ({ call }: FaultyCall): boolean =>
     !call.fromText && call.name !== '' && isObject(parseJson(call.arguments));
   if (!faulty.every(isWellFormed))
@@ -50,6 +63,25 @@ export function aboutCalls(faulty: readonly FaultyCall[], outgoing: Outgoing): M
     message('assistant', { calls }),
     ...faulty.map((one) => message('tool', { callId: one.call.id, text: told(one) })),
   ];
+}
+
+/**
+ * Those of a second reply's calls that stand for the faulty ones, or why none can. A model may make a kept call again in
+ * other words, and the agent would then run it twice.
+ */
+export function replacements(
+  calls: readonly DraftCall[],
+  kept: readonly DraftCall[],
+  faulty: readonly FaultyCall[],
+): DraftCall[] | string {
+  let fresh = calls.filter((call) => !kept.some((other) => isSameCall(call, other)));
+  for (const name of new Set(kept.map((call) => call.name))) {
+    const wanted = faulty.filter(({ call, faults }) => call.name === name || isOfName(faults)).length;
+    const others = fresh.filter((call) => call.name !== name);
+    if (wanted === 0 || others.length >= faulty.length) fresh = others;
+    else if (fresh.length - others.length > wanted) return 'The model made more calls than it was asked for.';
+  }
+  return fresh.length > 0 ? fresh : 'The model did not make the call again.';
 }
 
 /** The assistant's message is there for templates that demand roles in turn. */

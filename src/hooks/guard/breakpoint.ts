@@ -2,7 +2,8 @@
 import type { ClientMessage } from '../../apis/message';
 import type { Decision } from '../../trace/guard-records';
 import type { TurnContext } from '../../turn/context';
-import { type Draft, draftOf, messageOf, newCallId } from './draft';
+import { isFault } from '../../turn/summary';
+import { type Draft, type DraftCall, draftOf, messageOf, newCallId } from './draft';
 import type { Mended, Mender } from './mender';
 
 export const BREAKPOINT_MS = 600_000;
@@ -82,7 +83,11 @@ export async function askUser(
         return asItStands();
       case 'refuse': {
         const isFaulty = faulty();
-        const calls = draft.calls.filter((_call, at) => !isFaulty[at]);
+        // A call whose only fault the guard would mend by delivering it is refused too.
+        const isRefused = ({ origin }: DraftCall, at: number): boolean =>
+          isFaulty[at] === true ||
+          (origin?.reply === reply && turn.findings.some((one) => one.call === origin.index && isFault(one)));
+        const calls = draft.calls.filter((call, at) => !isRefused(call, at));
         return { mended: { draft: { ...draft, calls }, how: 'refuse' }, asked };
       }
       case 'edit':

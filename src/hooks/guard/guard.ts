@@ -87,7 +87,8 @@ class GuardedTurn {
     const choice = this.request.tool_choice;
     const tools = (asObject(choice)?.type ?? choice) === 'none' ? null : parseRequest(this.request).tools;
     const held = new HeldReply(this.line, this.request, tools);
-    const watched = await sendWatched({ ...outgoing, receiver: held }, this.send, this.analysis, () =>
+    const watch = { analysis: this.analysis, cutsLoops: this.options.rules?.includes('repetition') ?? true };
+    const watched = await sendWatched({ ...outgoing, receiver: held }, this.send, watch, () =>
       held.letThrough(),
     );
     return { ...watched, held, outgoing };
@@ -170,6 +171,7 @@ class GuardedTurn {
     const firstCall = turn.calls.find(({ inReasoning }) => !inReasoning);
     const beforeCalls = (firstCall && turn.tokens.indexAt(firstCall.start)) ?? turn.tokens.count;
     const receiver = { head: ignore, data: ignore, end: ignore };
+    const watch = { analysis: this.analysis, cutsLoops: true };
     return new Mender({
       ...{
         first,
@@ -180,7 +182,7 @@ class GuardedTurn {
         attempts: this.attempts,
       },
       sentTokens: reasoning + content === '' ? 0 : beforeCalls,
-      ask: (again) => sendWatched({ ...again, receiver, sink: undefined }, this.send, this.analysis, ignore),
+      ask: (again) => sendWatched({ ...again, receiver, sink: undefined }, this.send, watch, ignore),
       record: (attempt) => this.record(attempt),
     });
   }

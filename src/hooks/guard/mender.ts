@@ -1,8 +1,6 @@
 /** The ladder: it takes the cheapest step that the evidence supports, and checks each result with the same rules. */
-import { isDeepStrictEqual } from 'node:util';
 import type { Message } from '../../apis/api';
 import { errorMessage } from '../../base/failure';
-import { parseJson } from '../../base/json';
 import type { Outgoing } from '../../exchange/hook';
 import { explainChoice, forcedStart } from '../../rules/causes/choice';
 import { isLoop, isParserFailure, mendOf } from '../../rules/mends';
@@ -11,7 +9,7 @@ import type { AttemptRecord, Mend } from '../../trace/records';
 import type { TurnContext } from '../../turn/context';
 import { isFault } from '../../turn/summary';
 import type { Finding } from '../../turn/types';
-import { aboutCalls, aboutReply, type FaultyCall, withMessages } from './ask-again';
+import { aboutCalls, aboutReply, type FaultyCall, replacements, withMessages } from './ask-again';
 import { type Draft, type DraftCall, draftOf, type Faults, faultsOf, newCallId, writtenCall } from './draft';
 import { type Asking, canGoOn, goOn, type GoOnPoint } from './go-on';
 import { isMisspeltCall } from './misspelt-call';
@@ -40,8 +38,7 @@ type Attempt = Omit<AttemptRecord, 'type' | 'problem'>;
 /** It gives no draft where the attempt is plainly no mend, and then says why. */
 type MendStep = { how: Mend; run(): Promise<{ attempt: Attempt; result: Draft | string }> };
 
-const isSameCall = (a: DraftCall, b: DraftCall): boolean =>
-  a.name === b.name && isDeepStrictEqual(parseJson(a.arguments), parseJson(b.arguments));
+const countFaulty = ({ ofCalls }: Faults): number => ofCalls.filter((faults) => faults.length > 0).length;
 
 /** The first of the call's faulty tokens at which the model wanted another. */
 function passedOver({ call: { origin }, faults }: FaultyCall): GoOnPoint | undefined {
@@ -95,12 +92,13 @@ export class Mender {
     let mended: Mended = { draft: first, how: 'deliver' };
     let faults = loop ? { ofCalls: [], ofReply: [loop] } : this.faultsOf(first);
     const firstFaults = faults;
-    for (;;) {
+    for (let most = MOST_ATTEMPTS; ;) {
       if (faults.ofReply.length + faults.ofCalls.flat().length === 0) return mended;
-      const step =
-        attempts.length < MOST_ATTEMPTS && !signal.aborted ? this.stepFor(mended.draft, faults) : undefined;
+      const step = attempts.length < most && !signal.aborted ? this.stepFor(mended.draft, faults) : undefined;
       if (step === undefined) return soundStart(first, firstFaults);
       const tried = await this.attempt(step);
+      // Going on mends one call at a time, so one that works is no failed attempt.
+      if (tried && step.how === 'go-on' && countFaulty(tried.faults) < countFaulty(faults)) most++;
       if (tried) [mended, faults] = [{ draft: tried.draft, how: step.how }, tried.faults];
     }
   }
@@ -147,7 +145,10 @@ export class Mender {
       this.wentOn.add(one.call);
       return this.goingOn(draft, draft.calls.indexOf(one.call), one.call.origin.reply, start);
     }
-    if (faulty.length > 0) return this.askingAgain(draft, faulty, aboutCalls(faulty, this.mending.outgoing));
+    if (faulty.length > 0) {
+      const keepsOthers = faulty.length < draft.calls.length;
+      return this.askingAgain(draft, faulty, aboutCalls(faulty, keepsOthers, this.mending.outgoing));
+    }
     return (
       (ofReply.some(isMisspeltCall) ? undefined : this.resuming(draft)) ??
       this.askingAgain(draft, [], aboutReply(draft, ofReply, this.mending.outgoing))
@@ -234,8 +235,8 @@ export class Mender {
       if (faulty.length === 0)
         return { attempt, result: { ...again, generated: sentTokens + again.generated } };
       const kept = draft.calls.filter((call) => !faulty.some((one) => one.call === call));
-      const fresh = again.calls.filter((call) => !kept.some((other) => isSameCall(call, other)));
-      if (fresh.length === 0) return { attempt, result: 'The model did not make the call again.' };
+      const fresh = replacements(again.calls, kept, faulty);
+      if (typeof fresh === 'string') return { attempt, result: fresh };
       const calls = draft.calls.flatMap((call) =>
         kept.includes(call) ? [call] : call === faulty[0]?.call ? fresh : [],
       );

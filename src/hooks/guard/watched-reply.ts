@@ -44,7 +44,7 @@ function alsoTo(memory: MemorySink, other: Sink | undefined, onUnread: () => voi
 export async function sendWatched(
   outgoing: Outgoing,
   send: Send,
-  options: AnalysisOptions,
+  { analysis: options, cutsLoops }: { analysis: AnalysisOptions; cutsLoops: boolean },
   onUnread: () => void,
 ): Promise<WatchedReply> {
   const memory = new MemorySink(options);
@@ -60,7 +60,7 @@ export async function sendWatched(
         indexed = analysis.evidence.requestBody;
         warmIndex(parseRequest(indexed).conversation);
       }
-      wasLooping ||= isSureLoop(analysis.draft());
+      wasLooping ||= cutsLoops && isSureLoop(analysis.draft());
       if (wasLooping) hangUp();
     } catch {
       clearInterval(look);

@@ -74,9 +74,11 @@ export class TurnWatch {
   }
 
   record(record: TraceRecord, now: number): void {
+    // A fix may move the agent's tools into the messages.
+    if (record.type === 'request' || record.type === 'original')
+      this.offersTools ||= /"tools"\s*:\s*\[\s*\{/.test(record.body);
     if (record.type === 'request') {
       this.body = record.body;
-      this.offersTools = /"tools"\s*:\s*\[\s*\{/.test(record.body);
       this.isStreamed = /"stream"\s*:\s*true/.test(record.body);
     } else if (record.type === 'server') {
       this.size = record.contextSize ?? this.size;
