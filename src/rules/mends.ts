@@ -49,6 +49,12 @@ export function mendOf({ rule, kind }: Pick<Finding, 'rule' | 'kind'>): Mend | u
   return typeof mend === 'object' ? mend[kind ?? ''] : mend;
 }
 
+/** It says only that a call did not arrive as one. A call's own marker leaves the answer with it. */
+export function isOfDelivery(finding: Finding): boolean {
+  const { rule, kind, call } = finding;
+  return mendOf(finding) === 'deliver' || (rule === 'leaked-marker' && kind === 'in-answer' && call !== null);
+}
+
 /** It lies in the reply, or kept one from coming. Any other is about the request or the run, and outlasts a mend. */
 export function isOfReply(finding: Finding): boolean {
   return finding.call !== null || finding.range !== null || mendOf(finding) !== undefined;

@@ -44,6 +44,7 @@ describeWith(['code-server', 'chromium'], 'opening transcripts with no server', 
     const offers = editor.sideBar.locator('.welcome-view-content').getByRole('button');
     await expect(offers).toHaveText([
       'Connect',
+      'Start an agent',
       'Open a transcript',
       "Open an agent's history",
       'Open the clipboard',

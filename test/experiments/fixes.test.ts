@@ -14,7 +14,7 @@ import { describeWith } from '../support/programs';
 import { calling, result, user } from '../support/runs';
 import { loadScript, scriptedRequest } from '../support/scripted-model';
 import { startStandIn } from '../support/stand-in';
-import { toolOf } from '../support/turns';
+import { readTurn, toolOf } from '../support/turns';
 import { afterCall, copier, copying, recordFault } from './planted';
 
 const [TOOL] = scriptedRequest().tools;
@@ -151,6 +151,9 @@ describeWith(['llama-7423'], 'the stray dot', () => {
     writeFileSync(file, '{"name": "my-package"}');
     expect(await run()).toMatchObject({ code: 2, stderr: expect.stringContaining('It is not a fix') });
     expect(readFileSync(file, 'utf8')).toBe('{"name": "my-package"}');
+    writeFileSync(file, '{"format": "tokenscope-fix", "version": 1, "model": "other.gguf", "hooks": []}');
+    expect(await run()).toMatchObject({ code: 2, stderr: expect.stringContaining('another model') });
+    expect(readTurn(trace).experiments).toEqual([]);
     writeFileSync(file, '{"format": "tokenscope-fix", "version": 1, "hooks": [{"hook": "translate"}]}');
     expect((await run()).stdout).toContain(`start the proxy again with --fix '${file}'`);
     expect(readFix(file).hooks.map(({ hook }) => hook)).toEqual(['translate', 'guard']);

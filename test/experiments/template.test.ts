@@ -94,6 +94,32 @@ describeWith(['llama-9222'], 'a template that loses something', () => {
     },
   );
 
+  test('another fault in a call that the fix delivers is proven under that fix', async () => {
+    const script = worker(['calls']);
+    const [read] = Object.keys(script.next['<|read|>']);
+    const invented = read.replace('read', 'peek');
+    Object.assign(script.next, {
+      '<|read|>': { [read]: 0.8, [invented]: 0.2 },
+      [invented]: script.next[read],
+    });
+    const server = await startLlamaServer({ build: 9222, script });
+    const { fixed, saveFix } = await proven(server);
+    const xtc = { temperature: 1, xtc_probability: 1, xtc_threshold: 0.1, min_p: 0, top_p: 1 };
+    await work(fixed.url, xtc, 1);
+    await fixed.turns(1);
+    const { result } = await prove(fixed.files('turn-ended')[0], { upstream: server.url, saveFix });
+    expect(result).toMatchObject({ cause: 'sampler', finding: { rule: 'unknown-tool' } });
+    const twice = await proxyTo(server.url, { fixes: [readFix(saveFix)] });
+    expect((await work(twice.url, xtc)).steps).toEqual(ALL_STEPS);
+  });
+
+  test('the model is not blamed for the markers of a call that came as text', async () => {
+    const server = await startLlamaServer({ build: 9222, script: worker(['calls']) });
+    const file = await recordFault(server, { ...TASK, stop: ['</tool_call>'] });
+    const { id } = readTurn(file).findings.find(({ rule }) => rule === 'leaked-marker');
+    expect((await prove(file, { upstream: server.url, finding: id })).result.cause).toBe('template');
+  });
+
   test('results alone: only they are written, and a template of the user’s own is kept', async () => {
     const server = await startLlamaServer({ build: 9222, script: worker(['results']) });
     const { messages } = await work(server.url, {}, 1);

@@ -7,6 +7,7 @@ import { describeWith } from '../support/programs';
 import { chain, loadScript } from '../support/scripted-model';
 import { ask, commandsOf, routesOf, TOOL } from './clients';
 import { guarded } from './harness';
+import { callText, speaker } from './speaker';
 
 const RIGHT = ['git checkout -f'];
 const THOUGHT = 'Discard local edits 🧹';
@@ -42,6 +43,23 @@ describeWith(['llama-7423'], 'where the grammar masks the favourite', () => {
     expect([stopped.commands, stopped.verdict[0]]).toEqual([['.git checkout -f'], 'unmended']);
     const cut = await guarded(url, ['chat', false], { max_tokens: 23 });
     expect(cut.verdict).toEqual(['unmended', undefined, 0]);
+  });
+});
+
+describeWith(['llama-9222'], 'where the sampler damages three calls of one reply', () => {
+  it('each goes on from its own token', async () => {
+    const commands = ['git status', 'git diff', 'git log'];
+    const [head, tail] = callText('X').split('X');
+    const leads = [head, `${tail}\n${head}`, `${tail}\n\n${head}`, tail];
+    const next = commands.map((command, at) => ({
+      [leads[at]]: { [command]: 0.9, [`.${command}`]: 0.1 },
+      [command]: { [leads[at + 1]]: 1 },
+      [`.${command}`]: { [leads[at + 1]]: 1 },
+    }));
+    const url = await serve(9222, speaker({ three: [head] }, Object.assign({}, ...next)));
+    const messages = [{ role: 'user', content: 'three' }];
+    const got = await guarded(url, ['chat', true], { messages, temperature: 1, ...XTC });
+    expect([got.commands, got.verdict]).toEqual([commands, ['mended', 'go-on', 3]]);
   });
 });
 

@@ -5,7 +5,7 @@
 import { errorMessage, Failure } from '../../base/failure';
 import { asString } from '../../base/json';
 import { plural } from '../../base/quote';
-import { mendOf } from '../../rules/mends';
+import { isOfDelivery } from '../../rules/mends';
 import { ruleById } from '../../rules/registry';
 import { capabilitiesOf } from '../../trace/capabilities';
 import type { ExperimentRecord, ProofTrial, ServerRecord } from '../../trace/records';
@@ -13,7 +13,7 @@ import { isFault, isProvable } from '../../turn/summary';
 import type { AnalysedTurn, Finding } from '../../turn/types';
 import type { TaskContext } from '../asked-turn';
 import { lastingSettings } from '../continue';
-import { fieldsOf } from '../trials/request';
+import { fieldsOf, requestOf } from '../trials/request';
 import { TrialRunner } from '../trials/runner';
 import { difference, elsewhereSentence, identityOf } from '../trials/server-identity';
 import { unlessSilentOn } from '../trials/silence';
@@ -26,7 +26,7 @@ import { proveRefusal } from './refusal/prove-refusal';
 import { lastingCure, noCure, remedyOf, untriedRemedies } from './remedies';
 import { type Arm, type Cure, CureSearch, SHOWN_LENGTH } from './search';
 import type { Suspect } from './suspect';
-import { isTakenOver, requestUnderFix } from './template/taken-over';
+import { isTakenOver } from './template/taken-over';
 import { verdictOf } from './verdict';
 
 /** The first fault that one request can show again. What the model wrote comes first, unless it only follows from another. */
@@ -34,7 +34,7 @@ export function firstProvable(turn: AnalysedTurn): Finding | undefined {
   const { findings } = turn;
   const checked = findings.filter(({ rule }) => ruleById(rule)?.check !== undefined);
   // Where the guard already does the template's work, a call that came as text is no news.
-  const news = checked.filter((finding) => isFault(finding) && mendOf(finding) !== 'deliver');
+  const news = checked.filter((finding) => isFault(finding) && !isOfDelivery(finding));
   const own = isTakenOver(turn) && news.length > 0 ? news : checked;
   const atToken = own.filter(
     (finding) =>
@@ -150,15 +150,18 @@ export async function prove(
   chosen: Finding,
   context: TaskContext,
 ): Promise<{ record: ExperimentRecord; failure?: Failure }> {
-  const { finding, proof: atToken } = await unlessSilentOn(open.analysis.result(), context, (watched) =>
-    proveAtToken(open, chosen, watched),
+  const before = open.analysis.result();
+  // The model is right to write a call's markers, so what is to prove is why the call came as text.
+  const head = isOfDelivery(chosen) ? before.findings.find(({ id }) => id === chosen.under) : undefined;
+  const { finding, proof: atToken } = await unlessSilentOn(before, context, (watched) =>
+    proveAtToken(open, head && isOfDelivery(head) ? head : chosen, watched),
   );
   context.signal.throwIfAborted();
   const turn = open.analysis.result();
   const record = atToken?.record ?? emptyProof(turn, finding);
   if (atToken?.isFinal) return { record };
 
-  const request = requestUnderFix(turn);
+  const request = { ...requestOf(turn), allowsText: isTakenOver(turn) && !isOfDelivery(finding) };
   const fields = fieldsOf(request.body);
   const runner = new TrialRunner(context);
   const { server } = (await runner.server(asString(fields.model))).facts;

@@ -1,5 +1,6 @@
 /** A finding as a test that holds across reruns, whose tokens and values differ. */
 import { errorKind, type ErrorKind } from '../../apis/error-kinds';
+import { isOfDelivery } from '../../rules/mends';
 import { ruleById } from '../../rules/registry';
 import { groupShown } from '../../rules/run';
 import { asDelivered } from '../../turn/delivered';
@@ -54,15 +55,18 @@ export function holdsMeant(
 }
 
 /** A reply is right if it is whole, does the same kind of thing, and has no fault. */
-export function judge(finding: Finding, trial: AnalysedTurn): Judgement {
+export function judge(finding: Finding, trial: AnalysedTurn, allowsText = false): Judgement {
   const { findings, calls, outcome } = asDelivered(trial);
-  const faults = findings.filter(isFault);
+  const faults = findings.filter((one) => isFault(one) && !(allowsText && isOfDelivery(one)));
   if ((isFault(finding) ? faults : findings).some((other) => isSameFault(finding, other)))
     return { outcome: 'fault' };
   const mayAnswer = finding.call === null && ruleById(finding.rule)?.rightNeeds !== 'call';
-  const isWhole = outcome === 'called' || (outcome === 'answered' && mayAnswer);
-  const callsTool =
-    finding.tool === null || finding.emitted === null || calls.some(({ name }) => name === finding.tool);
+  const isCallAsText = allowsText && calls.length > 0 && calls.every(({ closed }) => closed);
+  const isWhole = outcome === 'called' || (outcome === 'answered' && (mayAnswer || isCallAsText));
+  // Where the name was the fault, a right reply has another.
+  const namesTool =
+    finding.tool !== null && finding.emitted !== null && ruleById(finding.rule)?.liesIn !== 'name';
+  const callsTool = !namesTool || calls.some(({ name }) => name === finding.tool);
   // A fault of the request as a whole, such as a tool that the server drops, says nothing about this call.
   const isSound = faults.every(({ call, range }) => call === null && range === null);
   return isWhole && callsTool && isSound && holdsMeant(finding, { calls })

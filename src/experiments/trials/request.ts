@@ -13,6 +13,8 @@ export interface TrialRequest {
   body: string;
   /** They run in every trial of it, before the trial's own. */
   hooks?: readonly HookSpec[];
+  /** A sound call that comes as text is right, since a fix delivers it. */
+  allowsText?: boolean;
   /** Of the turn that it was taken from. */
   recorded?: { server: ServerIdentity; pace?: ServerSpeed; failure?: string; wasChanged?: boolean };
 }

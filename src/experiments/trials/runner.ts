@@ -164,7 +164,7 @@ export class TrialRunner {
       whyNotUsed(changed, turn.settings, detected) ?? whyStillDrafted(changed, analysis.evidence.reply);
     if (unused) return { outcome: 'nothing', reason: 'ignored', message: unused };
     const elsewhere = recorded && elsewhereSentence(recorded.server, server);
-    return { ...this.judge(turn, options), turn, server, elsewhere, failures: [] };
+    return { ...this.judge(turn, request, options), turn, server, elsewhere, failures: [] };
   }
 
   private async send(
@@ -194,8 +194,12 @@ export class TrialRunner {
     return sink;
   }
 
-  private judge(turn: AnalysedTurn, { finding }: TrialOptions): ReturnType<typeof judge> {
-    if (finding) return judge(finding, turn);
+  private judge(
+    turn: AnalysedTurn,
+    { allowsText }: TrialRequest,
+    { finding }: TrialOptions,
+  ): ReturnType<typeof judge> {
+    if (finding) return judge(finding, turn, allowsText);
     return { outcome: faultsIn(turn, this.context.analysis).size > 0 ? 'fault' : 'right' };
   }
 

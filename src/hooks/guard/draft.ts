@@ -7,7 +7,7 @@ import type { ClientCall, ClientMessage } from '../../apis/message';
 import { asObject, parseJson } from '../../base/json';
 import { PARSED_ONLY } from '../../dialects/registry';
 import type { Call } from '../../dialects/types';
-import { isParserFailure, mendOf } from '../../rules/mends';
+import { isOfDelivery, isParserFailure, mendOf } from '../../rules/mends';
 import { pairCalls, parsedMessage } from '../../turn/calls';
 import type { TurnContext } from '../../turn/context';
 import type { AnalysisOptions } from '../../turn/options';
@@ -156,10 +156,8 @@ function faultsAsWritten({ origin }: DraftCall): Finding[] {
   const { findings, calls } = origin.reply.turn;
   const problems = calls[origin.index]?.problems ?? [];
   const isCured = (finding: Finding): boolean =>
-    mendOf(finding) === 'deliver' ||
+    isOfDelivery(finding) ||
     finding.cause === 'parser' ||
-    // The call's own marker, which leaves the answer with it.
-    (finding.rule === 'leaked-marker' && finding.kind === 'in-answer') ||
     (problems.every(({ forgivable }) => forgivable) && problems.some(({ kind }) => kind === finding.kind));
   return findings.filter((finding) => finding.call === origin.index && isFault(finding) && !isCured(finding));
 }

@@ -5,7 +5,6 @@ import { type ChatLayout, layoutOf, type TokenTexts } from '../../../dialects/ch
 import type { Dialect } from '../../../dialects/dialect';
 import { hermes } from '../../../dialects/families/hermes';
 import { dialectById, dialectOfServer, DIALECTS } from '../../../dialects/registry';
-import { mendOf } from '../../../rules/mends';
 import type { HookSpec } from '../../../trace/fix';
 import type { AnalysedTurn, Finding } from '../../../turn/types';
 import { fieldsOf } from '../../trials/request';
@@ -14,7 +13,6 @@ import type { Change, Suspect } from '../suspect';
 import { oneCallHook } from '../one-call';
 import { findLosses, type Losses } from './losses';
 import { mendedJinja, mendedModelfile } from './mended';
-import { isTakenOver } from './taken-over';
 
 /** Where calls come as text, no parser takes them out and no grammar keeps them in form. */
 const TEXT_CALL_RULES = [
@@ -68,7 +66,7 @@ export async function ofTemplate(
 ): Promise<Change[]> {
   const head = turn.findings.find(({ id }) => id === finding.under);
   const fault = [head, finding].find((one) => one && mayBeOfTemplate(one));
-  if (fault === undefined || (isTakenOver(turn) && mendOf(finding) !== 'deliver')) return [];
+  if (fault === undefined || request.allowsText) return [];
   const model = asString(fieldsOf(request.body).model);
   const { backend } = await runner.server(model);
   const seen = await runner.whileAgentRests(async (context) => {
