@@ -11,7 +11,7 @@ export function printFix({ fix }: { fix: Fix | null }, asked: string | undefined
     return;
   }
   const flag = commandLine({ command: ['--fix', asked ?? 'fix.json'] });
-  const step = `start the proxy again with ${paint('bold', visible(flag, 1000))}`;
+  const step = `add ${paint('bold', visible(flag, 1000))} to "tokenscope run" or "tokenscope proxy".`;
   print(
     asked === undefined
       ? `To apply the fix, save the next line as fix.json, and ${step}\n${visibleWithin(JSON.stringify(fix))}`

@@ -5,6 +5,7 @@
 import type { Dialect } from '../dialects/dialect';
 import { MessageWriter } from '../dialects/writer';
 import type { ClientMessage, Delta } from '../apis/message';
+import type { Reply } from '../apis/reply';
 
 /** How far the written message and the observed text can be apart, as the parser holds text back. */
 const REACH = 128;
@@ -36,6 +37,26 @@ function firstFit(text: string, part: string, from: number, frontier: number): n
     if (text.startsWith(part, at) || (at < frontier && part.startsWith(text.slice(at, frontier)))) return at;
   }
   return -1;
+}
+
+/**
+ * What an unstreamed message holds beyond the observed text. After a stop string, llama-server cuts as many entries as that
+ * string has tokens when it is spelled as plain text, which for a marker is many more than the model wrote.
+ */
+export function unlistedEnd(
+  dialect: Dialect | null,
+  { message, deltas }: Pick<Reply, 'message' | 'deltas'>,
+  observed: string,
+): string {
+  let written = '';
+  const writer = new MessageWriter(dialect, message, (text) => (written += text));
+  for (const delta of deltas) writer.add(delta);
+  const end = skeleton(written, Math.max(0, written.length - 8 * REACH));
+  const tail = skeleton(observed, Math.max(0, observed.length - REACH)).text.slice(-ENOUGH_TO_MATCH);
+  const at = tail === '' ? -1 : end.text.lastIndexOf(tail);
+  if (at === -1 || at + tail.length === end.text.length) return '';
+  const rest = written.slice((end.offsets[at + tail.length - 1] ?? 0) + 1);
+  return /\s$/.test(observed) ? rest.trimStart() : rest;
 }
 
 export class GapFiller {

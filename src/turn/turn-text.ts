@@ -1,7 +1,7 @@
 import type { Dialect } from '../dialects/dialect';
 import type { Reply } from '../apis/reply';
 import { Column, firstWhere } from './column';
-import { GapFiller } from './gap-filler';
+import { GapFiller, unlistedEnd } from './gap-filler';
 import { WITHHELD, type TokenLog } from './token-log';
 import type { Gap } from './types';
 
@@ -23,7 +23,7 @@ export class TurnText {
   private length = 0;
 
   constructor(
-    dialect: Dialect | null,
+    private readonly dialect: Dialect | null,
     private readonly log: TokenLog,
     private readonly reply: Reply,
   ) {
@@ -105,7 +105,8 @@ export class TurnText {
         this.filler.rest(ended && (finishReason === 'stop' || finishReason === 'tool_calls')),
         true,
       );
-    }
+    } else if (!reply.streamed && withheld > 0 && reply.message.finishReason !== 'length')
+      this.append(unlistedEnd(this.dialect, reply, this.text + this.fresh.join('')), true);
     this.tookRest = this.length > 0;
     if (ended) this.addGap(withheld, start);
   }

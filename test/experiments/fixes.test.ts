@@ -155,7 +155,7 @@ describeWith(['llama-7423'], 'the stray dot', () => {
     expect(await run()).toMatchObject({ code: 2, stderr: expect.stringContaining('another model') });
     expect(readTurn(trace).experiments).toEqual([]);
     writeFileSync(file, '{"format": "tokenscope-fix", "version": 1, "hooks": [{"hook": "translate"}]}');
-    expect((await run()).stdout).toContain(`start the proxy again with --fix '${file}'`);
+    expect((await run()).stdout).toContain(`add --fix '${file}' to`);
     expect(readFix(file).hooks.map(({ hook }) => hook)).toEqual(['translate', 'guard']);
   });
 });

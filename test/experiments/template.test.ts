@@ -14,9 +14,10 @@ import { startLlamaServer } from '../support/llama-server';
 import { startOllama } from '../support/ollama';
 import { describeWith } from '../support/programs';
 import { user } from '../support/runs';
+import { scriptedRequest } from '../support/scripted-model';
 import { startStandIn } from '../support/stand-in';
 import { readTurn } from '../support/turns';
-import { recordFault } from './planted';
+import { recordFault, withTemplate } from './planted';
 import { caller, RESULTS, TOOLS, worker } from './templates';
 
 const TASK = {
@@ -118,6 +119,15 @@ describeWith(['llama-9222'], 'a template that loses something', () => {
     const file = await recordFault(server, { ...TASK, stop: ['</tool_call>'] });
     const { id } = readTurn(file).findings.find(({ rule }) => rule === 'leaked-marker');
     expect((await prove(file, { upstream: server.url, finding: id })).result.cause).toBe('template');
+  });
+
+  test('the fix holds unstreamed, where the server lists no tokens for the text before the stop string', async () => {
+    const server = await startLlamaServer({ build: 9222, script: withTemplate('{{ tools | tojson }}', '') });
+    const { fixed, hooks } = await proven(server, scriptedRequest());
+    expect(hooks).toContain('one-call');
+    const { message } = JSON.parse((await call(fixed.url, scriptedRequest({ stream: false }))).text)
+      .choices[0];
+    expect(message.tool_calls).toMatchObject([{ function: { arguments: '{"command": "git checkout -f"}' } }]);
   });
 
   test('results alone: only they are written, and a template of the user’s own is kept', async () => {

@@ -3,16 +3,19 @@ import { freePort } from '../support/files';
 import type { LlamaServer } from '../support/llama-server';
 import { answers, startProcess } from '../support/processes';
 
-function given(variable: string, what: string): string {
+export function given(variable: string, what: string): string {
   const value = process.env[variable];
   if (!value) throw new Error(`Set ${variable} to ${what}.`);
   return value;
 }
 
 /** `TOKENSCOPE_SERVER_FLAGS` come last, so they overrule `args`. */
-export async function startGivenServer(args: string[]): Promise<LlamaServer> {
+export async function startGivenServer(
+  args: string[],
+  modelVariable = 'TOKENSCOPE_MODEL',
+): Promise<LlamaServer> {
   const program = given('TOKENSCOPE_SERVER', 'the path of a llama-server');
-  const model = given('TOKENSCOPE_MODEL', 'the path of a GGUF file');
+  const model = given(modelVariable, 'the path of a GGUF file');
   const flags = process.env.TOKENSCOPE_SERVER_FLAGS?.match(/\S+/g) ?? [];
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;

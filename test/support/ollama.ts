@@ -20,11 +20,11 @@ export async function startOllama(models: Record<string, Script>, template?: str
   const server = startProcess(programPath('ollama'), ['serve'], { env });
   await server.waitFor('it was ready', () => answers(`http://${host}/api/version`));
 
-  /** `modelfile` finds the script as `./model.gguf`. */
-  async function create(name: string, script: Script, modelfile: string) {
+  /** `modelfile` finds the script, or the file at that path, as `./model.gguf`. */
+  async function create(name: string, model: Script | string, modelfile: string) {
     const cwd = scratchDir();
     writeFileSync(join(cwd, 'Modelfile'), modelfile);
-    copyFileSync(scriptedModelFile(script), join(cwd, 'model.gguf'));
+    copyFileSync(typeof model === 'string' ? model : scriptedModelFile(model), join(cwd, 'model.gguf'));
     const run = startProcess(programPath('ollama'), ['create', name, '-f', 'Modelfile'], { env, cwd });
     if ((await run.closed) !== 0) throw new Error(`Ollama did not take ${name}: ${run.stderr()}`);
   }

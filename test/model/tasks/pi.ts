@@ -24,7 +24,7 @@ const INSTRUCTIONS =
   'Call your tools to do this task in the current folder, and do not explain. Read a file before you change it.';
 
 /** pi has no flag for a seed or for a limit on turns. Each turn has its own seed, as it would with none given. */
-const extension = ({ turns, tokens }: Limits, seed: number) => `export default (pi) => {
+export const extension = ({ turns, tokens }: Limits, seed: number) => `export default (pi) => {
   let turn = 0;
   pi.on('before_provider_request', ({ payload }) => {
     if (++turn > ${turns}) process.exit(0);
