@@ -95,7 +95,7 @@ function App({ store }: { store: Store }): JSX.Element {
 function showTimeline(host: Host, root: HTMLElement): void {
   const store = new Store(host);
   listenForShortcuts(store);
-  for (const type of ['pointerdown', 'keydown', 'wheel'])
+  for (const type of ['pointerdown', 'keydown', 'input', 'wheel'])
     addEventListener(type, () => store.story.stay(), { capture: true, passive: true });
   render(<App store={store} />, root);
 }

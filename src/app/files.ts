@@ -6,7 +6,6 @@ import { TRACE_SUFFIX } from '../trace/records';
 import { dataFolder } from './data-folder';
 import type { Input } from './transcripts';
 
-export { readFix } from '../hooks/fix-file';
 export { savePrivateFile } from '../storage/save-file';
 
 /** Where a result goes when its turn is not a trace that can be added to. */

@@ -153,10 +153,12 @@ describeWith(['code-server', 'chromium'], 'opening transcripts with no server', 
 
     test('a rule that is off can be switched on from the timeline', async () => {
       await button('Switch off this rule').click();
-      await expect(finding()).toHaveCount(0);
+      // The masked token is another rule's finding, which now leads.
+      await expect(editor.timeline.findings).not.toContainText('stray');
+      await expect(editor.timeline.findings).toContainText('The grammar masked');
       await button('1 rule switched off').click();
       await button('Switch on').click();
-      await expect(finding()).toBeVisible();
+      await expect(editor.timeline.findings).toContainText('stray');
       await expect(editor.timeline.findings).not.toContainText('switched off');
     });
 

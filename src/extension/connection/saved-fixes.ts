@@ -1,11 +1,11 @@
 /** The fixes that the user has applied to each server. They are files, so that every proxy starts with them. */
 import { createHash } from 'node:crypto';
-import { mkdir, readdir, rm } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { readFix } from '../../app/files';
 import { publicAddress } from '../../app/servers';
-import type { Fix } from '../../trace/fix';
+import { decodeOrFail } from '../../base/decode';
+import { type Fix, FIX_SCHEMA } from '../../trace/fix';
 
 export class SavedFixes {
   constructor(private readonly storage: string) {}
@@ -21,7 +21,8 @@ export class SavedFixes {
   }
 
   async change(upstream: string, change: (fixes: readonly Fix[]) => Fix[]): Promise<void> {
-    const fixes = change((await this.files(upstream)).map((file) => readFix(file)));
+    const texts = await Promise.all((await this.files(upstream)).map((file) => readFile(file, 'utf8')));
+    const fixes = change(texts.map((text) => decodeOrFail(FIX_SCHEMA, JSON.parse(text))));
     const folder = this.folder(upstream);
     await mkdir(folder, { recursive: true, mode: 0o700 });
     for (const [at, fix] of fixes.entries())
