@@ -1,5 +1,6 @@
 /** A llama-server and a model that the person who runs a benchmark supplies. */
-import { freePort } from '../support/files';
+import { resolve } from 'node:path';
+import { freePort, scratchDir } from '../support/files';
 import type { LlamaServer } from '../support/llama-server';
 import { answers, startProcess } from '../support/processes';
 
@@ -14,13 +15,16 @@ export async function startGivenServer(
   args: string[],
   modelVariable = 'TOKENSCOPE_MODEL',
 ): Promise<LlamaServer> {
-  const program = given('TOKENSCOPE_SERVER', 'the path of a llama-server');
-  const model = given(modelVariable, 'the path of a GGUF file');
+  const program = resolve(given('TOKENSCOPE_SERVER', 'the path of a llama-server'));
+  const model = resolve(given(modelVariable, 'the path of a GGUF file'));
   const flags = process.env.TOKENSCOPE_SERVER_FLAGS?.match(/\S+/g) ?? [];
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const address = ['--host', '127.0.0.1', '--port', `${port}`];
-  const server = startProcess(program, ['-m', model, '--jinja', ...address, ...args, ...flags]);
+  // ik_llama.cpp writes a log into the folder that it starts in.
+  const server = startProcess(program, ['-m', model, '--jinja', ...address, ...args, ...flags], {
+    cwd: scratchDir(),
+  });
   await server.waitFor('it was ready', () => answers(`${url}/health`));
   return { url, pid: server.pid, log: () => server.stdout() + server.stderr(), stop: server.stop };
 }
