@@ -25,6 +25,7 @@ import type { Upstream } from '../backends/client';
 import type * as api from './api';
 import type { Control } from './experiments/experiment';
 import { checkNotInput, savePrivateFile } from './files';
+import { type InRun, inRunOf } from './in-run';
 import { checkOf } from './saved-checks';
 import { controlOf, upstreamOf } from './servers';
 import { chosenTurn, countEveryTurn, type Input, noSuchFinding, openInput } from './transcripts';
@@ -38,6 +39,8 @@ export interface ReportRequest {
   options: ReportContents;
   /** From an earlier build. It is read in place of the file, which may have changed or gone since. */
   frozenTurn?: Uint8Array;
+  /** From a reader that has the run open. Without it, the whole run is read. */
+  inRun?: InRun;
   /** With a server, the report's requests are run. A later build from `frozenTurn` has their counts. */
   upstream?: Upstream;
   /** Also shrink the user's request, if no other has the fault. A later build from `frozenTurn` shrinks no more. */
@@ -50,11 +53,8 @@ export interface BuiltReport {
   frozenTurn: Uint8Array;
 }
 
-interface FrozenTurn {
+interface FrozenTurn extends InRun {
   records: TraceRecord[];
-  /** As the turn's run shows them. */
-  findings: readonly Finding[];
-  runFaults: string[];
   setUp?: SetUpCheck;
   learnt?: Learnt;
 }
@@ -92,11 +92,6 @@ async function makeReport(
   return { report, zip: zipReport(report), learnt };
 }
 
-/** Every turn must have been counted. */
-function runFaultsOf(transcript: Transcript): string[] {
-  return transcript.turnCount > 1 ? transcript.story().groups.map(({ label }) => label) : [];
-}
-
 /** The turn is chosen, and a front end can say what the trials will cost. */
 export interface ReportPlan {
   out: string;
@@ -118,7 +113,7 @@ export async function planReport(input: Input, options: api.ReportOptions): Prom
 
   async function run(watching: api.WatchingOptions): Promise<Report> {
     const file = transcript.fileOf(index);
-    const [runFaults, includeShrunk] = [runFaultsOf(transcript), upstream !== undefined];
+    const [runFaults, includeShrunk] = [inRunOf(transcript, index).runFaults, upstream !== undefined];
     const { report, zip } = await makeReport(
       transcript.analysis(index),
       turn,
@@ -145,27 +140,28 @@ export async function planReport(input: Input, options: api.ReportOptions): Prom
   return { out: resolve(out), run };
 }
 
-function freeze(target: Target): FrozenTurn {
-  const { records } = readTurn(target);
+function readRun(target: Target): InRun {
   const { file, turn, analysis } = target;
   const transcript = Transcript.open(currentPath(target.transcript ?? file), { follow: false, analysis });
   const index = indexOfTurn(transcript, turnId(file, turn));
   if (index < 0) throw new Failure('not-possible', TURN_GONE);
   while (transcript.turnCount > 1 && transcript.summariseNext());
-  const { findings, server } = transcript.turn(index);
-  return { records, findings, runFaults: runFaultsOf(transcript), setUp: checkOf(server) };
+  return inRunOf(transcript, index);
 }
 
 /** With no server it writes nothing, so its thread can be ended at any moment. With one, a recorded turn gets its shrink. */
 export async function reportOnTarget(
-  { target, options, frozenTurn, upstream, mayShrink = false }: ReportRequest,
+  { target, options, frozenTurn, inRun, upstream, mayShrink = false }: ReportRequest,
   control: Control = { signal: new AbortController().signal },
 ): Promise<BuiltReport> {
-  const frozen = frozenTurn ? (deserialize(frozenTurn) as FrozenTurn) : freeze(target);
+  const frozen: FrozenTurn = frozenTurn
+    ? (deserialize(frozenTurn) as FrozenTurn)
+    : { records: readTurn(target).records, ...(inRun ?? readRun(target)) };
   const analysis = new TurnAnalysis(target.analysis);
   for (const record of frozen.records) analysis.push(record);
   const turn = analysis.result();
-  const { findings, runFaults, setUp } = frozen;
+  const { findings, runFaults } = frozen;
+  const setUp = frozenTurn ? frozen.setUp : checkOf(turn.server);
   const { report, zip, learnt } = await makeReport(
     analysis,
     { ...turn, findings },
@@ -173,5 +169,9 @@ export async function reportOnTarget(
     frozen.learnt,
     upstream && { ...control, upstream, mayShrink, file: target.temporary ? undefined : target.file },
   );
-  return { report, zip, frozenTurn: frozenTurn && !upstream ? frozenTurn : serialize({ ...frozen, learnt }) };
+  return {
+    report,
+    zip,
+    frozenTurn: frozenTurn && !upstream ? frozenTurn : serialize({ ...frozen, setUp, learnt }),
+  };
 }

@@ -42,7 +42,7 @@ export function activate(context: vscode.ExtensionContext): void {
   });
   const connection = new Connection(context);
   const servers = new Servers(context);
-  const reports = new ReportExporter(context, connection, servers, (): void => tree.refresh());
+  const reports = new ReportExporter(context, connection, servers, analyses, (): void => tree.refresh());
   const actions = new TurnActions(context, {
     connection,
     servers,

@@ -1,7 +1,10 @@
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { comparePage, listTurns } from '../../src/app/compare';
 import { reportOnTarget } from '../../src/app/report';
+import { Transcript } from '../../src/app/transcripts';
+import { Follower } from '../../src/extension/worker/follower';
 import { calling, result, user, writeRun } from '../support/runs';
 
 // The built timeline is read from beside the bundle, and is not beside the source.
@@ -20,7 +23,7 @@ const answers = (count) =>
     })),
   );
 
-test("the editor's report has the result's evidence and the run's faults", async () => {
+function failedCall() {
   const call = calling(['c1', '.git status']);
   const transcript = writeRun([
     { messages: [user('go')], reply: call },
@@ -29,10 +32,11 @@ test("the editor's report has the result's evidence and the run's faults", async
       reply: { role: 'assistant', content: 'Oh.' },
     },
   ]);
-  const request = {
-    target: { file: join(transcript, 't000.tokens.jsonl'), turn: 0, transcript },
-    options: {},
-  };
+  return { target: { file: join(transcript, 't000.tokens.jsonl'), turn: 0, transcript }, options: {} };
+}
+
+test("the editor's report has the result's evidence and the run's faults", async () => {
+  const request = failedCall();
   const { report, frozenTurn } = await reportOnTarget(request);
   expect(report.issueText).toMatch(/`command` starts with a stray[^]*The tool answered/);
   expect(report.issueText).not.toContain('command not found');
@@ -40,6 +44,21 @@ test("the editor's report has the result's evidence and the run's faults", async
   expect(whole.report.issueText).toContain('command not found');
   expect(report.issueText).toContain('In the whole run');
   expect((await reportOnTarget({ ...request, frozenTurn })).report.issueText).toBe(report.issueText);
+});
+
+test('an open run gives the same report without being read again, but only once it has been read', async () => {
+  const request = failedCall();
+  const sent = [];
+  const transcript = Transcript.open(request.target.transcript);
+  const follower = new Follower(transcript, (message) => sent.push(message));
+  const ask = (turn) => (follower.handle({ type: 'ask-in-run', turn }), sent.pop());
+  expect(ask('t000')).toEqual({ type: 'in-run', answer: undefined });
+  while (transcript.summariseNext());
+  expect(ask('gone')).toEqual({ type: 'in-run', answer: undefined });
+  const inRun = structuredClone(ask('t000').answer);
+  const { report } = await reportOnTarget(request);
+  rmSync(join(request.target.transcript, 't001.tokens.jsonl'));
+  expect((await reportOnTarget({ ...request, inRun })).report.issueText).toBe(report.issueText);
 });
 
 test('every turn of a long run can be picked', () => {

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { setKept, isRecordedTurn } from '../../app/captures';
+import { setKept, isRecordedTurn, turnId } from '../../app/captures';
 import { errorMessage } from '../../base/failure';
 import { asObject, asString } from '../../base/json';
 import { NO_EDITS } from '../../view/report-preview';
@@ -16,7 +16,8 @@ import { runJob } from '../../app/threads';
 import { unlessCancelled, withCancel } from '../progress';
 import { ReportPreview, type Trials } from './preview';
 import { SavedPreviews, type OpenReport } from './saved-previews';
-import type { BuiltReport } from '../../app/report';
+import type { BuiltReport, ReportRequest } from '../../app/report';
+import type { Analyses } from '../worker/analysis';
 import { createZip } from './zip-file';
 
 const VIEW_TYPE = 'tokenscope.report';
@@ -25,7 +26,7 @@ const VIEW_TYPE = 'tokenscope.report';
 async function build(
   { target, findingId, edits }: Pick<OpenReport, 'target' | 'findingId' | 'edits'>,
   signal: AbortSignal,
-  frozenTurn?: Uint8Array,
+  known: Pick<ReportRequest, 'frozenTurn' | 'inRun'>,
   trials?: Trials,
 ): Promise<BuiltReport | null> {
   const { conversation, full, shrunk: includeShrunk, texts, undone } = edits;
@@ -37,7 +38,7 @@ async function build(
   const { upstream, mayShrink, onProgress } = trials ?? {};
   const job = runJob(
     'reportOnTarget',
-    { target, options, frozenTurn, upstream, mayShrink },
+    { target, options, ...known, upstream, mayShrink },
     { signal, onProgress, graceMs },
   );
   return (await unlessCancelled(job, signal)) ?? null;
@@ -54,6 +55,7 @@ export class ReportExporter implements vscode.WebviewPanelSerializer, vscode.Dis
     private readonly context: vscode.ExtensionContext,
     private readonly connection: Connection,
     private readonly servers: Servers,
+    private readonly analyses: Analyses,
     private readonly onKept: () => void,
   ) {
     this.saved = new SavedPreviews(join(context.globalStorageUri.fsPath, 'previews'));
@@ -94,7 +96,8 @@ export class ReportExporter implements vscode.WebviewPanelSerializer, vscode.Dis
   private fill(panel: vscode.WebviewPanel, id: string, report: OpenReport, message: string): ReportPreview {
     return new ReportPreview(panel, report, message, {
       id,
-      rebuild: (current, signal, trials) => build(current, signal, current.built.frozenTurn, trials),
+      rebuild: (current, signal, trials) =>
+        build(current, signal, { frozenTurn: current.built.frozenTurn }, trials),
       findServer: () => this.findServer(),
       remember: (changed) => this.remember(id, changed),
     });
@@ -119,7 +122,11 @@ export class ReportExporter implements vscode.WebviewPanelSerializer, vscode.Dis
   private async write(target: Target, findingId: string | undefined): Promise<void> {
     const folder = reportsFolder(this.context.globalStorageUri.fsPath);
     const asked = { target, findingId, edits: NO_EDITS };
-    const built = await withCancel('Exporting the report', (signal) => build(asked, signal));
+    const inRun = await this.analyses.inRun(
+      target.transcript ?? target.file,
+      turnId(target.file, target.turn),
+    );
+    const built = await withCancel('Exporting the report', (signal) => build(asked, signal, { inRun }));
     if (!built) return;
     const report = { ...asked, built, path: await createZip(folder, built.zip), copies: [] };
     await vscode.env.clipboard.writeText(built.report.issueText);

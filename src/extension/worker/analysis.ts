@@ -1,7 +1,9 @@
 /** The host's handle on the analysis of one file or capture. It outlives the workers that do the work. */
 import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import type { InRun } from '../../app/in-run';
 import type { AnalysisOptions } from '../../turn/options';
+import type { TurnId } from '../../view/turn-source';
 import type { FromWorker, Place, ToWorker, TurnRow } from './protocol';
 import { WatchedWorker, type WorkerSetup } from './watched-worker';
 
@@ -41,6 +43,8 @@ class Analysis {
   options: AnalysisOptions = {};
   private worker: WatchedWorker | null = null;
   private readonly listeners = new Map<number, AnalysisListener>();
+  /** The worker answers in the order of asking. */
+  private readonly asking: ((answer?: InRun) => void)[] = [];
   private nextView = 0;
   private lostAt = -Infinity;
 
@@ -68,6 +72,12 @@ class Analysis {
     if (this.problem !== null) this.start();
   }
 
+  inRun(turn: TurnId): Promise<InRun | undefined> {
+    if (this.problem !== null) return Promise.resolve(undefined);
+    this.post({ type: 'ask-in-run', turn });
+    return new Promise((resolve) => this.asking.push(resolve));
+  }
+
   applyOptions(): void {
     const analysis = this.setup.optionsFor?.(this.path) ?? {};
     if (isDeepStrictEqual(analysis, this.options)) return;
@@ -79,16 +89,21 @@ class Analysis {
     if (this.problem === null) this.worker?.post(message);
   }
 
+  private endWorker(): void {
+    this.worker?.end();
+    for (const resolve of this.asking.splice(0)) resolve();
+  }
+
   private release(view: number): void {
     if (!this.listeners.delete(view)) return;
     this.post({ type: 'close-view', view });
     if (this.listeners.size > 0) return;
-    this.worker?.end();
+    this.endWorker();
     this.onUnused();
   }
 
   private start(): void {
-    this.worker?.end();
+    this.endWorker();
     this.problem = null;
     this.unreadable = false;
     this.options = this.setup.optionsFor?.(this.path) ?? {};
@@ -105,6 +120,7 @@ class Analysis {
 
   private receive(message: FromWorker): void {
     if (message.type === 'to-view') this.listeners.get(message.view)?.toView?.(message.message);
+    if (message.type === 'in-run') this.asking.shift()?.(message.answer);
     if (message.type === 'unreadable') this.waitForTurns(message.message);
     if (message.type === 'turns') {
       const turns = (this.turns ??= []);
@@ -147,7 +163,7 @@ class Analysis {
   }
 
   private giveUp(problem: string): void {
-    this.worker?.end();
+    this.endWorker();
     this.worker = null;
     this.problem = problem;
     this.announceReset();
@@ -169,6 +185,11 @@ export class Analyses {
 
   applyOptions(): void {
     for (const analysis of this.open.values()) analysis.applyOptions();
+  }
+
+  /** Nothing unless the path is open and has been read to its end. */
+  async inRun(path: string, turn: TurnId): Promise<InRun | undefined> {
+    return this.open.get(path)?.inRun(turn);
   }
 
   lease(path: string, listener: AnalysisListener): Lease {

@@ -1,9 +1,10 @@
 /** Follows one transcript as it grows, and serves its timelines. */
+import { type InRun, inRunOf } from '../../app/in-run';
 import type { Transcript } from '../../app/transcripts';
 import { TimelineSession } from '../../view/session';
 import { describeCapture } from '../../app/capture-folders';
 import type { FromWorker, Place, ToWorker, Headline, TurnRow } from './protocol';
-import { indexOfTurn, type TurnSource } from '../../view/turn-source';
+import { indexOfTurn, type TurnId, type TurnSource } from '../../view/turn-source';
 import type { TurnSummary } from '../../turn/types';
 import { isHeadlineFault } from '../../view/faults';
 import { isMendable } from '../../view/guard';
@@ -103,6 +104,7 @@ export class Follower {
   }
 
   handle(message: Exclude<ToWorker, { type: 'reread' }>): void {
+    if (message.type === 'ask-in-run') return this.post({ type: 'in-run', answer: this.inRun(message.turn) });
     const { view } = message;
     switch (message.type) {
       case 'open-view':
@@ -123,6 +125,22 @@ export class Follower {
       case 'reveal':
         this.reveal(view, message.place);
     }
+  }
+
+  /** Nothing while the run is still being read or the turn is being written, since the answer could yet change. */
+  private inRun(turn: TurnId): InRun | undefined {
+    if (this.poll()) this.refresh();
+    const { transcript } = this;
+    const index = indexOfTurn(transcript, turn);
+    try {
+      // This loads the turn again if it had been put away, which may take more than one slice.
+      if (!transcript.analysis(index).ended) return undefined;
+      if (!transcript.summariseNext()) return transcript.isReading ? undefined : inRunOf(transcript, index);
+      this.refresh();
+    } catch {
+      // Whoever asked then reads the turn, and meets the error.
+    }
+    return undefined;
   }
 
   private reveal(view: number, { turn, token, offset }: Place): void {

@@ -1,5 +1,6 @@
 /** What the extension host and an analysis worker say to each other. One worker holds one transcript. */
 import * as v from 'valibot';
+import type { InRun } from '../../app/in-run';
 import { isObject } from '../../base/json';
 import { count, text } from '../../trace/fields';
 import type { AnalysisOptions } from '../../turn/options';
@@ -40,12 +41,14 @@ export const TO_WORKER = v.variant('type', [
   v.object({ type: v.picklist(['open-view', 'close-view']), view }),
   v.object({ type: v.literal('from-view'), view, message: v.unknown() }),
   v.object({ type: v.literal('reveal'), view, place: PLACE }),
+  v.object({ type: v.literal('ask-in-run'), turn: text }),
 ]);
 
 export const FROM_WORKER = v.variant('type', [
   v.object({ type: v.picklist(['alive', 'readable']) }),
   v.object({ type: v.literal('unreadable'), message: text }),
   v.object({ type: v.literal('question'), question: text }),
+  v.object({ type: v.literal('in-run'), answer: v.optional(v.custom<InRun>(isObject)) }),
   v.object({ type: v.literal('to-view'), view, message: v.unknown() }),
   v.object({
     type: v.literal('turns'),

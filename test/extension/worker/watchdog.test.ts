@@ -37,10 +37,12 @@ function openView() {
 test('a stuck worker is replaced, the user is told, and the view is served again', async () => {
   const { lease, seen } = openView();
   lease.fromView('hang');
+  const unanswered = lease.analysis.inRun('turn');
   await expect
     .poll(() => seen.warnings)
     .toEqual([expect.stringMatching(/turn\.sse was stuck for 3 s.*restarted/)]);
   expect(seen.resets).toBe(1);
+  expect(await unanswered).toBeUndefined();
   lease.fromView('hello');
   await expect.poll(() => seen.echoes).toEqual(['hello']);
 });
