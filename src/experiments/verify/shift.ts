@@ -1,4 +1,4 @@
-/** Whether probabilities moved by more than a cache or a batch size moves them. `docs/verify.md` has the measurements. */
+/** Whether probabilities moved by more than a cache or a batch size moves them. `docs/verify.md` has the method. */
 import type { Movement } from '../../compare/movement';
 import type { Verification } from '../../view/verification';
 
