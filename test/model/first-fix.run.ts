@@ -16,8 +16,9 @@ const SEED = Number(process.env.TOKENSCOPE_MODEL_SEED ?? 1);
 const TEST = 'python3 -B test_cart.py';
 const TASK = `total() in cart.py returns one too little. Read the file, edit it, and then run ${TEST}`;
 
+/** With less context, `run` says to raise it, since pi then summarises after every turn. */
 async function llamaServer() {
-  return (await startGivenServer(['-c', '8192', '--temp', '0.6', '--top-p', '0.95'])).url;
+  return (await startGivenServer(['-c', '32768', '--temp', '0.6', '--top-p', '0.95'])).url;
 }
 
 async function ollama() {
