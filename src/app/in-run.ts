@@ -9,9 +9,10 @@ export interface InRun {
 }
 
 /** Every turn must have been counted. */
+export function runFaultsOf(transcript: Transcript): string[] {
+  return transcript.turnCount > 1 ? transcript.story().groups.map(({ label }) => label) : [];
+}
+
 export function inRunOf(transcript: Transcript, index: number): InRun {
-  return {
-    findings: transcript.turn(index).findings,
-    runFaults: transcript.turnCount > 1 ? transcript.story().groups.map(({ label }) => label) : [],
-  };
+  return { findings: transcript.turn(index).findings, runFaults: runFaultsOf(transcript) };
 }

@@ -25,7 +25,7 @@ import type { Upstream } from '../backends/client';
 import type * as api from './api';
 import type { Control } from './experiments/experiment';
 import { checkNotInput, savePrivateFile } from './files';
-import { type InRun, inRunOf } from './in-run';
+import { type InRun, inRunOf, runFaultsOf } from './in-run';
 import { checkOf } from './saved-checks';
 import { controlOf, upstreamOf } from './servers';
 import { chosenTurn, countEveryTurn, type Input, noSuchFinding, openInput } from './transcripts';
@@ -113,7 +113,7 @@ export async function planReport(input: Input, options: api.ReportOptions): Prom
 
   async function run(watching: api.WatchingOptions): Promise<Report> {
     const file = transcript.fileOf(index);
-    const [runFaults, includeShrunk] = [inRunOf(transcript, index).runFaults, upstream !== undefined];
+    const [runFaults, includeShrunk] = [runFaultsOf(transcript), upstream !== undefined];
     const { report, zip } = await makeReport(
       transcript.analysis(index),
       turn,
@@ -160,8 +160,8 @@ export async function reportOnTarget(
   const analysis = new TurnAnalysis(target.analysis);
   for (const record of frozen.records) analysis.push(record);
   const turn = analysis.result();
-  const { findings, runFaults } = frozen;
-  const setUp = frozenTurn ? frozen.setUp : checkOf(turn.server);
+  if (!frozenTurn) frozen.setUp = checkOf(turn.server);
+  const { findings, runFaults, setUp } = frozen;
   const { report, zip, learnt } = await makeReport(
     analysis,
     { ...turn, findings },
@@ -169,9 +169,5 @@ export async function reportOnTarget(
     frozen.learnt,
     upstream && { ...control, upstream, mayShrink, file: target.temporary ? undefined : target.file },
   );
-  return {
-    report,
-    zip,
-    frozenTurn: frozenTurn && !upstream ? frozenTurn : serialize({ ...frozen, setUp, learnt }),
-  };
+  return { report, zip, frozenTurn: frozenTurn && !upstream ? frozenTurn : serialize({ ...frozen, learnt }) };
 }
