@@ -5,7 +5,7 @@ import { call, CHAT } from '../proxy/harness';
 import { startProxy } from '../support/cli';
 import { startLlamaServer } from '../support/llama-server';
 import { scriptedRequest } from '../support/scripted-model';
-import { startStandIn } from '../support/stand-in';
+import { passOn, startStandIn } from '../support/stand-in';
 import { readTurn } from '../support/turns';
 import { figure } from './figures';
 
@@ -19,7 +19,7 @@ const SERVER_FLAGS = ['-np', '1', '--cache-ram', '0'];
 function slowed(server: string): Promise<string> {
   return startStandIn(async (request, response) => {
     const body = (await text(request)) || undefined;
-    const reply = await fetch(server + request.url, { method: request.method, body });
+    const reply = await passOn(server, request, body);
     const answer = await reply.text();
     const isAgents = request.url === CHAT && JSON.parse(body).stream;
     if (!isAgents) await sleep(QUESTION_MS);

@@ -11,7 +11,7 @@ import { startLlamaServer } from '../support/llama-server';
 import { ollamaScript, startOllama } from '../support/ollama';
 import { describeWith } from '../support/programs';
 import { chain, loadScript, scriptedRequest } from '../support/scripted-model';
-import { startStandIn } from '../support/stand-in';
+import { passOn, startStandIn } from '../support/stand-in';
 
 /** The stock script, with a choice between two sound commands. */
 function choosing(checkout: number) {
@@ -45,7 +45,7 @@ function gateway(upstream: string, edit: (request) => number | void, editReply =
       if (status) return void response.writeHead(status).end('{"error":{"message":"Not that one."}}');
       body = JSON.stringify(request);
     }
-    const reply = await fetch(upstream + incoming.url, { method: incoming.method, body: body || undefined });
+    const reply = await passOn(upstream, incoming, body);
     response.writeHead(reply.status, { 'content-type': reply.headers.get('content-type') ?? '' });
     response.end(editReply(await reply.text()));
   });

@@ -13,7 +13,7 @@ import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
 import { calling, result, user } from '../support/runs';
 import { loadScript, scriptedRequest } from '../support/scripted-model';
-import { startStandIn } from '../support/stand-in';
+import { passOn, startStandIn } from '../support/stand-in';
 import { readTurn, toolOf } from '../support/turns';
 import { afterCall, copier, copying, recordFault } from './planted';
 
@@ -177,12 +177,8 @@ describeWith(['llama-9222'], 'a corrupt cache', () => {
       const generates = /completions?$/.test(request.url);
       if (generates && asked.cache_prompt === false && heals) isCorrupt = false;
       const bends = generates && isCorrupt && asked.cache_prompt !== false;
-      const body = bends ? JSON.stringify({ ...asked, logit_bias: [[right, -30]] }) : given || undefined;
-      const answer = await fetch(real.url + request.url, {
-        method: request.method,
-        body,
-        headers: { connection: 'close' },
-      });
+      const body = bends ? JSON.stringify({ ...asked, logit_bias: [[right, -30]] }) : given;
+      const answer = await passOn(real.url, request, body);
       response.writeHead(answer.status, {
         'content-type': answer.headers.get('content-type') ?? 'text/plain',
       });

@@ -9,7 +9,7 @@ import { scratchDir } from '../support/files';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
 import { chain, loadScript, scriptedRequest } from '../support/scripted-model';
-import { startStandIn } from '../support/stand-in';
+import { passOn, startStandIn } from '../support/stand-in';
 import { readTurn } from '../support/turns';
 
 /** Records a turn as the fork's, and gives a server that keeps what it is asked afterwards. */
@@ -28,7 +28,7 @@ async function forkTurn(next, overrides, fails = (_body) => false) {
     const sent = await text(request);
     if (request.url.endsWith('completions')) asked.push(JSON.parse(sent));
     if (sent && fails(JSON.parse(sent))) return void response.writeHead(500).end();
-    const reply = await fetch(url + request.url, { method: request.method, body: sent || undefined });
+    const reply = await passOn(url, request, sent);
     response.writeHead(reply.status).end(await reply.text());
   });
   const upstream = { url: standIn };

@@ -128,8 +128,11 @@ describeWith(['llama-7423', 'llama-9222'], 'a mend that is cut', () => {
               .filter(({ isOver }) => !isOver)
               .map(({ route, turn }) => JSON.stringify([route, turn.step, turn.asked]));
           await expect.poll(open, PATIENT).toEqual([]);
-          // A trace stays open for the answers to the recorder's own questions.
-          for (const { turn } of running) if (!isGenerating(turn.step)) turn.stopped?.destroy();
+          // A trace stays open for the answers to the recorder's own questions, which may be asked after the reply has ended.
+          for (const { turn } of running.filter(({ turn }) => !isGenerating(turn.step))) {
+            turn.breaksOff = true;
+            turn.stopped?.destroy();
+          }
           const traces = await proxy.traces(AT_ONCE);
 
           for (const { model, turn, route, got } of running) {

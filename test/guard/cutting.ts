@@ -21,6 +21,8 @@ export interface Turn {
   asked: string[];
   /** The server's answer, once it has stopped at the step. */
   stopped?: ServerResponse;
+  /** The answer breaks off as soon as it reaches the step. */
+  breaksOff?: boolean;
   /** The agent's connection, and all that came on it. */
   agent?: { text: string; leave(): void };
 }
@@ -50,6 +52,7 @@ export function replaying(url: string) {
       if (share > 0)
         await new Promise((sent) => response.write(bytes.subarray(0, share * bytes.length), sent));
       turn!.stopped = response;
+      if (turn!.breaksOff) response.destroy();
     });
 }
 
