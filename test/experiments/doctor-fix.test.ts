@@ -161,8 +161,13 @@ describeWith(['ollama'], 'the doctor on a model for which Ollama has no template
     );
     const request = { messages: [{ role: 'user', content: 'Count the barrels.' }], tools: TOOLS };
     const result = await doctor({ upstream: server.url, request, saveFix: join(scratchDir(), 'fix.json') });
-    expect(byId(result, 'withFix')).toMatchObject({ tools: 'passed', results: 'passed', call: 'passed' });
+    expect(byId(result, 'withFix'), result.markdown).toMatchObject({
+      tools: 'passed',
+      results: 'passed',
+      call: 'passed',
+    });
     expect(result.templateFile).toMatch(/Modelfile$/);
+    expect(result.markdown).not.toContain('requests was reached');
     const { guard } = await throughFix(server, result.fix, { ...request, model: 'worker' });
     expect(guard.delivered).toMatchObject([{ name: 'read' }]);
   });

@@ -62,6 +62,16 @@ test('an attempt that fails now and then is made again, and not counted', async 
   });
 });
 
+test.each([
+  ['model does not support tools', 2],
+  ['Try again', 5],
+])('a request that is refused with “%s” takes %i requests, the plain one included', async (words, wanted) => {
+  let asked = 0;
+  const upstream = await plainServer(({ tools }) => (asked++, tools ? error(400, words) : RIGHT));
+  await expect(repeat(savedTurn(), { upstream, times: 2 })).rejects.toThrow(words);
+  expect(asked).toBe(wanted);
+});
+
 test('a side does not win by losing its faulty replies', async () => {
   const honest = await plainServer((_, count) => (count % 2 ? FAULTY : RIGHT));
   const lossy = await plainServer((_, count) => (count % 2 ? error(500, 'Crash') : RIGHT));

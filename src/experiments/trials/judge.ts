@@ -28,6 +28,11 @@ export function noReply({ failure, message, text }: AnalysedTurn): TurnFailure |
   return isOfReply && !blamesRequest ? undefined : failure;
 }
 
+/** The server has said what is wrong with the request, so it would say the same again. */
+export function isFinalRefusal({ failure }: AnalysedTurn): boolean {
+  return failure?.status === 400 && errorKind(failure.words) !== undefined;
+}
+
 /** The same for two turns that got no reply for one reason. */
 export function failureKey(turn: AnalysedTurn): string | undefined {
   const failure = noReply(turn);

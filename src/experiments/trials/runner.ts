@@ -17,7 +17,7 @@ import type { HookSpec } from '../../trace/fix';
 import type { AnalysedTurn, Finding, TurnFailure } from '../../turn/types';
 import type { TaskContext } from '../asked-turn';
 import { fieldsSetBy, whyNotSent, whyNotUsed, whyStillDrafted } from './effect';
-import { failureKey, faultsIn, judge, noReply } from './judge';
+import { failureKey, faultsIn, isFinalRefusal, judge, noReply } from './judge';
 import { fieldsOf, plainRequest, type TrialRequest } from './request';
 import { difference, elsewhereSentence, identityOf, type ServerIdentity } from './server-identity';
 import { type ServerSpeed, paceOf, unlessSilent } from './silence';
@@ -87,7 +87,7 @@ export class TrialRunner {
       }
       if (trial.reason === 'ignored' || this.refusals.has(failureKey(trial.turn))) return trial;
       const pause = RETRY_PAUSES_MS[failures.push(trial.message) - 1];
-      if (pause === undefined) return this.asRefusal(request, trial);
+      if (pause === undefined || isFinalRefusal(trial.turn)) return this.asRefusal(request, trial);
       await sleep(pause, undefined, { signal: this.context.signal });
     }
   }
