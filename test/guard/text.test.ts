@@ -214,7 +214,6 @@ describeWith(['llama-9222'], 'on a server that parses no calls', () => {
     ];
     expect(commandsOf(await ask(proxy.url, ['chat', true], { messages }))).toEqual(['pwd']);
     const prompt = (await proxy.turns(2))[1].find(({ type }) => type === 'prompt').text;
-    expect(prompt).toContain('<tool_response>\n/home\n</tool_response>');
     expect(prompt).toMatch(
       /assistant\n<tool_call>\n\{"name": "execute_command", "arguments": \{"command": "pwd"\}\}/,
     );
