@@ -14,7 +14,7 @@ import { startLlamaServer } from '../support/llama-server';
 import { startOllama } from '../support/ollama';
 import { describeWith } from '../support/programs';
 import { user } from '../support/runs';
-import { scriptedRequest } from '../support/scripted-model';
+import { chain, scriptedRequest } from '../support/scripted-model';
 import { startStandIn } from '../support/stand-in';
 import { readTurn } from '../support/turns';
 import { recordFault, withTemplate } from './planted';
@@ -113,6 +113,33 @@ describeWith(['llama-9222'], 'a template that loses something', () => {
     const twice = await proxyTo(server.url, { fixes: [readFix(saveFix)] });
     expect((await work(twice.url, xtc)).steps).toEqual(ALL_STEPS);
   });
+
+  test.each([
+    { lost: ['calls'], hooks: ['guard', 'one-call', 'write-calls'] },
+    { lost: [], hooks: undefined },
+  ])(
+    '$lost: a model that only talks of its call gets a fix just for the template',
+    async ({ lost, hooks }) => {
+      const script = worker(lost);
+      const talk =
+        'I will read it:\n```json\n{"name": "read", "arguments": {"path": "a"}}\n```\nSay where it is.';
+      script.template = script.template.replace(
+        "{%- elif 'properties'",
+        "{%- elif 'Chat' in shown %}<|lost|>$&",
+      );
+      Object.assign(script.next, chain('<|lost|>', talk, '<|im_end|>'));
+      const server = await startLlamaServer({ build: 9222, script });
+      const file = await recordFault(server, { ...TASK, messages: [user('Chat about the barrels.')] });
+      const { result } = await prove(file, { upstream: server.url });
+      expect(result.cause).not.toBe('template');
+      expect(result.remedies[0].summary).toContain('No setting');
+      expect(result.fix?.hooks.map(({ hook }) => hook)).toEqual(hooks);
+      if (result.fix === null) return;
+      expect(result.remedies[1].summary).toMatch(/0 of 20 replies were bad.*did not cure this reply/);
+      const fixed = await proxyTo(server.url, { fixes: [result.fix] });
+      expect((await work(fixed.url)).steps).toEqual(ALL_STEPS);
+    },
+  );
 
   test('the model is not blamed for the markers of a call that came as text', async () => {
     const server = await startLlamaServer({ build: 9222, script: worker(['calls']) });

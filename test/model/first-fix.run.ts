@@ -8,13 +8,13 @@ import { sandboxFor } from '../agents/sandbox';
 import { runCli } from '../support/cli';
 import { startOllama } from '../support/ollama';
 import { given, startGivenServer } from './given-server';
-import { extension } from './tasks/pi';
+import { extension, INSTRUCTIONS } from './tasks/pi';
 
 const OUT = join(ROOT, 'out', 'first-fix');
 const HOUR = 3_600_000;
 const SEED = Number(process.env.TOKENSCOPE_MODEL_SEED ?? 1);
 const TEST = 'python3 -B test_cart.py';
-const TASK = `total() in cart.py returns one too little. Read the file, edit it, and then run ${TEST}`;
+const TASK = `${INSTRUCTIONS}\n\nFix total() in cart.py, which returns one too little. Then run ${TEST}`;
 
 /** With less context, `run` says to raise it, since pi then summarises after every turn. */
 async function llamaServer() {

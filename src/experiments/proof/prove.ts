@@ -26,6 +26,7 @@ import { proveRefusal } from './refusal/prove-refusal';
 import { lastingCure, noCure, remedyOf, untriedRemedies } from './remedies';
 import { type Arm, type Cure, CureSearch, SHOWN_LENGTH } from './search';
 import type { Suspect } from './suspect';
+import { cureOfPlainCall } from './template/plain-call';
 import { isTakenOver } from './template/taken-over';
 import { verdictOf } from './verdict';
 
@@ -196,10 +197,13 @@ export async function prove(
   const changes = await changesFor(suspect, runner);
   const search = new CureSearch(runner, suspect, changes, await savedTrials(runner, suspect));
   const hasOdds = record.cause === 'sampler' && atToken?.odds !== undefined;
+  let ofPlainCall: Cure | undefined;
   try {
     await search.run(
       hasOdds ? changes.findLast(({ layer, isGuess }) => layer === 'sampler' && !isGuess) : undefined,
     );
+    if (changes.some(({ takesOver }) => takesOver) && !search.cures.some(({ change }) => change.hooks))
+      ofPlainCall = await cureOfPlainCall(runner, suspect);
   } catch (error) {
     const failure = !context.signal.aborted && error instanceof Failure ? error : undefined;
     const { trials } = search;
@@ -212,5 +216,8 @@ export async function prove(
     const runs = [...record.runs, ...runsOf(search)];
     return { record: { ...record, cause: 'unknown', summary, runs, remedies: [], unfinished }, failure };
   }
-  return { record: await concluded(runner, search, suspect, record, atToken) };
+  const proof = await concluded(runner, search, suspect, record, atToken);
+  if (ofPlainCall)
+    proof.remedies?.push(remedyOf(ofPlainCall, suspect, await runner.server(asString(fields.model))));
+  return { record: proof };
 }

@@ -20,7 +20,7 @@ export interface Work {
 const PATIENCE_MS = 1_800_000;
 
 /** They come before each task, and keep replies short, so that a run on a CPU ends. */
-const INSTRUCTIONS =
+export const INSTRUCTIONS =
   'Call your tools to do this task in the current folder, and do not explain. Read a file before you change it.';
 
 /** pi has no flag for a seed or for a limit on turns. Each turn has its own seed, as it would with none given. */
