@@ -60,7 +60,7 @@ function describe(report: Report, flags: ReportFlags, copied: boolean): string[]
     ...(missing.length > 0 ? [`Missing: ${missing.join('; ')}.`] : []),
     `The issue's text is ${copied ? 'on the clipboard, and ' : ''}in report.md.`,
     noFormReason ?? 'Read it, add your own account, and attach the zip:',
-    ...forms.slice(0, 1).map(({ url }) => `  ${url.replace(/&(?:info|what-happened)=.*/, '')}`),
+    ...forms.slice(0, 1).map(({ url }) => `  ${url.replace(/&(?:info|what-happened|description)=.*/, '')}`),
   ];
 }
 

@@ -32,7 +32,7 @@ function address(
   return spell(PASTE);
 }
 
-/** The tracker of the turn's own server comes first. */
+/** The tracker of the turn's own server comes first. llama.cpp and its fork share faults, so each has the other's too. */
 export function issueForms(
   { server }: AnalysedTurn,
   finding: Finding | undefined,
@@ -40,6 +40,10 @@ export function issueForms(
 ): IssueForm[] {
   const title = visible(finding?.message.replaceAll('`', "'") ?? 'wrong tool call', 120);
   const version = server?.build;
+  if (server?.flavor === 'ollama') {
+    const fields = { template: '10_bug_report.yml', title, version };
+    return [{ project: 'Ollama', url: address('ollama/ollama', fields, 'description', sections) }];
+  }
   const mainline = {
     template: '011-bug-results.yml',
     title: `Eval bug: ${title}`,
@@ -54,6 +58,8 @@ export function issueForms(
   const own = SERVER_NAMES[server?.flavor ?? 'unknown'];
   return forms.sort((a, b) => Number(b.project === own) - Number(a.project === own));
 }
+
+const WITH_FORMS: readonly string[] = ['mainline', 'fork', 'ollama', 'unknown'];
 
 /** Where the report belongs instead. The grammar and the parser are the server's own. */
 const NO_SERVER_BUG: Partial<Record<Finding['cause'], string>> = {
@@ -74,8 +80,15 @@ function causeOf(findings: readonly Finding[], finding: Finding): Finding['cause
 }
 
 /** Why the report does not belong in a server's tracker, if it does not. */
-export function whyNoForm({ end, findings }: AnalysedTurn, finding: Finding | undefined): string | null {
+export function whyNoForm(
+  { end, findings, server }: AnalysedTurn,
+  finding: Finding | undefined,
+): string | null {
   if (end?.reason === 'unreachable' || finding?.kind === 'no-answer')
     return 'The request never reached a server, so this is no bug of one. Start it, or check its address.';
-  return (finding && NO_SERVER_BUG[causeOf(findings, finding)]) ?? null;
+  const flavor = server?.flavor ?? 'unknown';
+  const elsewhere = WITH_FORMS.includes(flavor)
+    ? null
+    : `The report is for the makers of ${SERVER_NAMES[flavor] ?? 'the server'}.`;
+  return (finding && NO_SERVER_BUG[causeOf(findings, finding)]) ?? elsewhere;
 }

@@ -56,7 +56,7 @@ export interface Report {
   /** The same as `report.md`. */
   issueText: string;
   publicTexts: PublicText[];
-  /** Empty where the fault is no bug of a server, and `noFormReason` says why. */
+  /** Empty where the fault is no bug of a server whose form is known, and `noFormReason` says why. */
   forms: IssueForm[];
   noFormReason: string | null;
   patternCounts: { pattern: string; count: number }[];

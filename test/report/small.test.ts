@@ -256,6 +256,25 @@ test.each([
 });
 
 test.each([
+  ['mainline', ['ggml-org/llama.cpp', 'ikawrakow/ik_llama.cpp'], null],
+  ['fork', ['ikawrakow/ik_llama.cpp', 'ggml-org/llama.cpp'], null],
+  ['ollama', ['ollama/ollama'], null],
+  ['vllm', [], 'The report is for the makers of vLLM.'],
+])('a fault of %s goes to its own makers', async (flavor, repositories, noFormReason) => {
+  const report = await reportOf(
+    analysisOf([
+      requestRecord(REQUEST),
+      { type: 'server', flavor },
+      { type: 'response', status: 500 },
+      { type: 'frame', json: { error: { message: 'Out of memory' } } },
+      { type: 'end', reason: 'complete' },
+    ]),
+  );
+  expect(report.forms.map(({ url }) => /com\/(.*?)\/issues/.exec(url)[1])).toEqual(repositories);
+  expect(report.noFormReason).toBe(noFormReason);
+});
+
+test.each([
   ['grammar', null],
   ['parser', null],
   ['server', null],
