@@ -146,7 +146,9 @@ function stepRows(turn: StoryTurn): RowContent[] {
   for (const { name, argument } of refused)
     rows.push({ kind: 'step', name, text: argument, tag: 'refused', mark: 'shield', fault: ofTurn[0] });
   if (rows.length === 0) {
-    const text = answer || (outcome === null ? 'Running…' : 'No answer');
+    // A reply that has ended, and has no outcome yet, is with the guard.
+    const waiting = turn.milliseconds === null ? 'Running…' : 'Held by the guard…';
+    const text = answer || (outcome === null ? waiting : 'No answer');
     rows.push({ kind: 'step', text, mark: markOf(turn, ofTurn, false) });
   }
   // A refusal is no mend.

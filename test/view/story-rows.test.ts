@@ -21,6 +21,15 @@ const turn = (id, conversation, fields = {}) => ({
   ...fields,
 });
 
+it.each([
+  [null, 'Running…'],
+  [800, 'Held by the guard…'],
+])('says of a live turn whose reply took %s ms: %s', (milliseconds, text) => {
+  const turns = [turn('a', 'a', { answer: '', outcome: null, milliseconds })];
+  const filter = { faultsOnly: false, group: null, showsSide: false };
+  expect(storyRows({ turns, unread: 0, groups: [] }, filter)).toMatchObject([{ text }]);
+});
+
 it('keeps interleaved conversations whole, with a subagent under its turn', () => {
   const turns = [
     turn('a', 'a'),
