@@ -28,6 +28,11 @@ test.each(['anomalous-prefix', 'anomalous-suffix', 'altered-copy'])('advice for 
   expect(advice('unknown')).toBe(advise(ruleById(id).advice));
 });
 
+test.each(RULES)('where the sampler is the cause, the advice for $id is about the sampler', (rule) => {
+  for (const kind of [null, ...Object.keys(rule.adviceByKind ?? {})])
+    expect(adviceOf(rule, { kind, cause: 'sampler' })).toMatch(/sampler|temperature|penalty/);
+});
+
 describe('a proof', () => {
   test('takes away an overturned cause, and leaves quoted text whole', () => {
     const parts = { statement: '`a · b` is odd', remark: { kind: 'favourite', wanted: 'a', p: 0.9 } };

@@ -5,6 +5,7 @@ import { setupOf } from './setup';
 import { type AdviceStep, STEPS } from './steps';
 
 const MAX_SENTENCES = 3;
+const OF_SAMPLER: readonly AdviceStep[] = ['penalties-off', 'lower-temperature'];
 
 const isNamed = (step: AdviceStep): step is keyof typeof STEPS => Object.hasOwn(STEPS, step);
 
@@ -21,5 +22,9 @@ export function adviceOf(
   turn?: Partial<AnalysedTurn>,
 ): string | null {
   if (rule === undefined) return null;
-  return advise(rule.adviceByKind?.[kind ?? ''] ?? rule.adviceByCause?.[cause] ?? rule.advice, turn);
+  const steps = rule.adviceByKind?.[kind ?? ''] ?? rule.adviceByCause?.[cause] ?? rule.advice;
+  // Another build or template would not stop the sampler from picking a token that the model did not want.
+  const lacksSampler =
+    cause === 'sampler' && !steps.some((step) => [...OF_SAMPLER, 'own-sampler'].includes(step));
+  return advise(lacksSampler ? [...OF_SAMPLER, ...steps] : steps, turn);
 }

@@ -133,6 +133,7 @@ export const STEPS = {
   'own-template': ownTemplate,
   'tool-template': toolTemplate,
   'tool-parser': toolParser,
+  'own-sampler': () => "Use the sampler settings that the model's publisher gives.",
   'penalties-off': penaltiesOff,
   'lower-temperature': lowerTemperature,
   'thinking-off': thinkingOff,

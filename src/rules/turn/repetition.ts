@@ -129,14 +129,14 @@ export function isSureLoop(turn: AnalysedTurn): boolean {
 export const repetition: Rule = {
   id: 'repetition',
   title: 'Text or calls loop',
-  advice: ["Use the sampler settings that the model's publisher gives.", 'own-template', 'other-build'],
+  advice: ['own-sampler', 'own-template', 'other-build'],
   adviceByKind: {
     'duplicate-call': [
       'other-build',
       'own-template',
       'If the agent can, have it set `parallel_tool_calls: false`.',
     ],
-    text: ["Use the sampler settings that the model's publisher gives.", 'other-build', 'other-back-end'],
+    text: ['own-sampler', 'other-build', 'other-back-end'],
   },
   consequences: ['unfinished-turn', 'truncated-call', 'context-overflow'],
   spansCalls: true,
