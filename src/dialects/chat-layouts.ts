@@ -1,4 +1,6 @@
 /** How the common families mark who speaks, for a server that has no chat template for its model. */
+import { THINK } from './dialect';
+
 export interface ChatLayout {
   id: string;
   /** Around the speaker's name. */
@@ -33,7 +35,9 @@ export const CHAT_LAYOUTS: readonly ChatLayout[] = [
   },
 ];
 
-export function opening({ before, after, names }: ChatLayout, role: 'system' | 'user' | 'assistant'): string {
+export type Speaker = 'system' | 'user' | 'assistant';
+
+export function opening({ before, after, names }: ChatLayout, role: Speaker): string {
   return before + (names?.[role] ?? role) + after;
 }
 
@@ -47,4 +51,9 @@ export interface TokenTexts {
 export function layoutOf({ tokens, end }: TokenTexts): ChatLayout | undefined {
   const known = CHAT_LAYOUTS.filter((layout) => tokens.has(layout.before) && tokens.has(layout.end));
   return known.find((layout) => layout.end === end) ?? known[0];
+}
+
+/** With no template, a server cannot part reasoning from the answer. So a model that can reason gets it written empty. */
+export function replyStartOf({ tokens }: TokenTexts): string | undefined {
+  return tokens.has(THINK.open) && tokens.has(THINK.close) ? `${THINK.open}\n\n${THINK.close}\n` : undefined;
 }

@@ -2,7 +2,7 @@
 import { readContent, readTools } from '../apis/api';
 import { hasMedia } from '../apis/request';
 import { asArray, asObject, asString, isObject, type JsonObject } from '../base/json';
-import { CHAT_LAYOUTS, type ChatLayout, opening } from '../dialects/chat-layouts';
+import { CHAT_LAYOUTS, type ChatLayout, opening, type Speaker } from '../dialects/chat-layouts';
 import type { Dialect } from '../dialects/dialect';
 import { dialectById } from '../dialects/registry';
 import { type HookContext, type Outgoing, withNote } from '../exchange/hook';
@@ -20,9 +20,12 @@ export function aroundTools(dialect: Dialect): [string, string] {
   const example = callsText(dialect, [
     { id: '', name: 'FUNCTION_NAME', arguments: '{"PARAMETER": "VALUE"}' },
   ]);
+  // A small model leaves the opener out unless a sentence names it.
+  const opener = dialect.calls.openers.find((marker) => example.startsWith(marker));
+  const how = opener ? `Start every function call with ${opener}, and write it` : 'Write every function call';
   return [
     '# Tools\n\nYou can call these functions:\n\n<tools>\n',
-    `</tools>\n\nTo call one, write it in exactly this form, and wait for its result:\n${example}`,
+    `</tools>\n\n${how} in exactly this form:\n${example}`,
   ];
 }
 
@@ -64,13 +67,15 @@ function resultsAsUser(messages: JsonObject[]): JsonObject[] {
   return written;
 }
 
-function promptOf(messages: JsonObject[], layout: ChatLayout): string {
+function promptOf(messages: JsonObject[], layout: ChatLayout, replyStart = ''): string {
+  const openingOf = (role: Speaker): string =>
+    opening(layout, role) + (role === 'assistant' ? replyStart : '');
   const said = messages.map((sent) => {
     const role = isSystem(sent) ? 'system' : sent.role === 'assistant' ? 'assistant' : 'user';
-    return opening(layout, role) + readContent(sent.content).text;
+    return openingOf(role) + readContent(sent.content).text;
   });
   // A last message of the assistant's is the start of its reply.
-  if (messages.at(-1)?.role !== 'assistant') said.push(opening(layout, 'assistant'));
+  if (messages.at(-1)?.role !== 'assistant') said.push(openingOf('assistant'));
   return said.join(layout.end + layout.between);
 }
 
@@ -83,7 +88,9 @@ function written(request: JsonObject, spec: TextSpec): JsonObject {
     return dialect ? withTools(request, messages, dialect) : request;
   }
   const layout = CHAT_LAYOUTS.find(({ id }) => id === spec.layout);
-  return layout ? { ...request, messages: [{ role: 'user', content: promptOf(messages, layout) }] } : request;
+  return layout
+    ? { ...request, messages: [{ role: 'user', content: promptOf(messages, layout, spec.replyStart) }] }
+    : request;
 }
 
 function whyNotWritten({ api, request = {} }: Outgoing, { hook }: TextSpec): string | undefined {

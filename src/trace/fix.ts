@@ -29,8 +29,8 @@ export const HOOK_SCHEMA = v.variant('hook', [
   v.object({ hook: v.literal('write-tools'), dialect: text }),
   // Gives the results of calls as the user's messages.
   v.object({ hook: v.literal('write-results') }),
-  // Writes the whole conversation into one message, for a server that has no chat template.
-  v.object({ hook: v.literal('write-prompt'), layout: text }),
+  // Writes the whole conversation into one message, for a server that has no chat template. Each reply opens with `replyStart`.
+  v.object({ hook: v.literal('write-prompt'), layout: text, replyStart: v.optional(text) }),
   // Adds these to the stop strings of a request with tools. The first is the marker that closes a call.
   v.object({ hook: v.literal('one-call'), stop: v.array(text) }),
   // The guard, for just the faults that these rules find.

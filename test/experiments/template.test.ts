@@ -252,11 +252,33 @@ describeWith(['ollama'], 'a model for which Ollama has no template', () => {
     expect((await work(proof.fixed.url, {}, 2)).steps).toEqual(['read', 'read']);
     const [, second] = await proof.fixed.turns(2);
     expect(ofType(second!, 'prompt').text).toMatch(later);
-    expect(JSON.parse(ofType(second!, 'request').body).stop).toEqual(['</tool_call>', 'END']);
+    expect(JSON.parse(ofType(second!, 'request').body).stop).toEqual(['</tool_call>', 'END', '<|im_start|>']);
 
     await server.create('mended', caller(), readFileSync(proof.templateFile!, 'utf8'));
     const plain = await proxyTo(server.url);
     expect((await work(plain.url, { model: 'mended' }, 2)).steps).toEqual(['read', 'read']);
     expect(ofType((await plain.turns(2))[1]!, 'prompt').text).toMatch(later);
+  });
+
+  test('that can reason starts each reply with empty reasoning, and is told its opener', async () => {
+    const server = await startOllama({});
+    const script = { ...caller(), markers: [...caller().markers, '<think>', '</think>'] };
+    await server.create(
+      'worker',
+      script,
+      'FROM ./model.gguf\nPARAMETER num_thread 1\nPARAMETER num_ctx 2048',
+    );
+    const proof = await proven(server);
+    expect(proof.remedies[0].summary).toContain('no reasoning');
+    await server.create('mended', script, readFileSync(proof.templateFile!, 'utf8'));
+    for (const [proxy, model] of [
+      [proof.fixed, 'worker'],
+      [await proxyTo(server.url), 'mended'],
+    ] as const) {
+      await work(proxy.url, { model }, 2);
+      const { text: prompt } = ofType((await proxy.turns(2))[1]!, 'prompt');
+      expect(prompt.split('assistant\n<think>\n\n</think>\n')).toHaveLength(3);
+      expect(prompt).toContain('Start every function call with <tool_call>,');
+    }
   });
 });

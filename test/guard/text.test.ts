@@ -50,6 +50,7 @@ const MODEL = speaker(
     'swallowed again': [callText('ls s')],
     repeated: [Array(8).fill(callText('ls r')).join('\n')],
     'repeated again': [callText('ls r')],
+    reopened: [callText('ls o').replace('</tool_call>', '<tool_call>\n')],
     silent: [],
     'silent again': [callText('ls e')],
     announced: ['Now let me list the files:'],
@@ -68,6 +69,7 @@ describeWith(['llama-9222'], 'on a server that parses no calls', () => {
 
   it.each([
     ['mistral', 'ls m', '', 'deliver'],
+    ['reopened', 'ls o', '', 'deliver'],
     ['swallowed', 'ls s', '', 'ask-again'],
     ['repeated', 'ls r', '', 'ask-again'],
     // The model is sure of these ends, so no token is forced in their place.

@@ -1,7 +1,7 @@
 /** For a template that loses tools, calls or results: one change that does all of its work, so that later turns work too. */
 import { asString } from '../../../base/json';
 import { capitalised, formatList } from '../../../base/quote';
-import { type ChatLayout, layoutOf, type TokenTexts } from '../../../dialects/chat-layouts';
+import { layoutOf, replyStartOf, type TokenTexts } from '../../../dialects/chat-layouts';
 import type { Dialect } from '../../../dialects/dialect';
 import { hermes } from '../../../dialects/families/hermes';
 import { dialectById, dialectOfServer, DIALECTS } from '../../../dialects/registry';
@@ -36,12 +36,14 @@ function dialectFor({ dialect, server }: AnalysedTurn, vocabulary: TokenTexts | 
   return named ?? [hermes, ...DIALECTS].find(hasToken) ?? hermes;
 }
 
-function writingHooks(lost: Losses, { id: dialect }: Dialect, layout: ChatLayout | undefined): HookSpec[] {
+function writingHooks(lost: Losses, { id: dialect }: Dialect, vocabulary?: TokenTexts): HookSpec[] {
+  const layout = vocabulary && layoutOf(vocabulary);
   const hooks: (HookSpec | false | undefined)[] = [
     lost.tools && { hook: 'write-tools', dialect },
     lost.calls && { hook: 'write-calls', dialect },
     lost.results && { hook: 'write-results' },
-    lost.speakers && layout && { hook: 'write-prompt', layout: layout.id },
+    lost.speakers &&
+      layout && { hook: 'write-prompt', layout: layout.id, replyStart: replyStartOf(vocabulary) },
   ];
   return hooks.flatMap((hook) => hook || []);
 }
@@ -54,6 +56,7 @@ function labelOf(lost: Losses, hooks: HookSpec[]): string {
   const steps = [
     parts.length > 0 &&
       `${formatList(parts)} written into the ${has('write-prompt') ? 'prompt' : 'messages'}`,
+    hooks.some((spec) => spec.hook === 'write-prompt' && spec.replyStart) && 'no reasoning',
     has('guard') && 'calls read from the text',
     has('one-call') && 'one call a turn',
   ];
@@ -84,10 +87,12 @@ export async function ofTemplate(
   const vocabulary = await backend.vocabulary?.(runner.context, model);
   const dialect = dialectFor(turn, vocabulary);
   const layout = vocabulary && layoutOf(vocabulary);
-  const writing = writingHooks(lost, dialect, layout);
+  const writing = writingHooks(lost, dialect, vocabulary);
   // Such a server has a template for tools, and was started without it.
   const isOfServer = refusesTools(fault) && !vocabulary && /\btools\b/.test(turn.server?.template ?? 'tools');
-  const mended = layout ? mendedModelfile(model ?? '', layout, dialect) : mendedJinja(turn, lost, dialect);
+  const mended = layout
+    ? mendedModelfile(model ?? '', layout, dialect, replyStartOf(vocabulary))
+    : mendedJinja(turn, lost, dialect);
   const changeOf = (hooks: HookSpec[]): Change => ({
     layer: isOfServer ? 'server' : 'template',
     label: labelOf(lost, hooks),
@@ -101,5 +106,7 @@ export async function ofTemplate(
   const guard: HookSpec = { hook: 'guard', rules: TEXT_CALL_RULES };
   // With no grammar to end its turn, a model goes on past its call, from results that it makes up.
   const oneCall = oneCallHook(turn, dialect);
+  // Nor does anything keep it from writing the next speaker's message.
+  if (layout && lost.speakers) oneCall?.stop.push(layout.before);
   return [...(oneCall ? [changeOf([guard, oneCall, ...writing])] : []), changeOf([guard, ...writing])];
 }

@@ -99,19 +99,24 @@ export function mendedModelfile(
   model: string,
   layout: ChatLayout,
   dialect: Dialect,
+  replyStart = '',
 ): MendedTemplate | undefined {
   const [open, middle = '', close = ''] = aroundCall(dialect) ?? [];
   if (open === undefined || !/^[\w./:-]+$/.test(model)) return undefined;
   const end = layout.end + layout.between;
+  const reply = opening(layout, 'assistant') + replyStart;
   const tools = aroundTools(dialect).join('{{ range .Tools }}{{ json . }}\n{{ end }}');
   const template = [
     `{{ if or .System .Tools }}${opening(layout, 'system')}{{ .System }}{{ if .Tools }}\n\n${tools}{{ end }}${end}{{ end }}`,
     '{{ range .Messages }}',
     `{{ if eq .Role "user" }}${opening(layout, 'user')}{{ .Content }}${end}`,
     `{{ else if eq .Role "tool" }}${opening(layout, 'user')}${AROUND_RESULT.join('{{ .Content }}')}${end}`,
-    `{{ else if eq .Role "assistant" }}${opening(layout, 'assistant')}{{ .Content }}`,
+    `{{ else if eq .Role "assistant" }}${reply}{{ .Content }}`,
     `{{ if .ToolCalls }}{{ range .ToolCalls }}${open}{{ .Function.Name }}${middle}{{ .Function.Arguments }}${close}{{ end }}{{ end }}${end}`,
-    `{{ end }}{{ end }}${opening(layout, 'assistant')}`,
+    `{{ end }}{{ end }}${reply}`,
   ].join('');
-  return { form: 'modelfile', text: `FROM ${model}\nTEMPLATE """${template}"""\n` };
+  return {
+    form: 'modelfile',
+    text: `FROM ${model}\nTEMPLATE """${template}"""\nPARAMETER stop ${layout.before}\n`,
+  };
 }
