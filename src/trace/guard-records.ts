@@ -65,6 +65,7 @@ export const GUARD_SCHEMAS = [
   v.object({ type: v.literal('breakpoint'), until: text, offer: optional(message) }),
   v.object({
     type: v.literal('guard'),
+    t: optional(number),
     outcome: oneOf(['passed', 'mended', 'unmended'], 'unmended'),
     how: optional(v.picklist(MENDS)),
     /** A person decided. */

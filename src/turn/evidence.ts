@@ -243,12 +243,13 @@ export class Evidence {
       case 'breakpoint':
       case 'guard':
         this.guard = afterStep(this.guard, record);
+        if (record.type === 'guard') this.closed = record.t ?? null;
         break;
       case 'held':
       case 'end':
         // A held reply has ended as its own record says, whatever befalls the turn later.
         if (this.guard?.outcome !== null) this.end = { ...record, type: 'end' };
-        if (record.type === 'end') this.closed = record.t ?? null;
+        if (record.type === 'end') this.closed ??= record.t ?? null;
         this.guard = afterStep(this.guard, record);
         this.checkTokens();
         this.takeQuotedOutput();

@@ -27,6 +27,16 @@ test('the reading of a prompt is shared out between new text and text that the c
   );
 });
 
+test('the guard’s work after a reply is not the tools’', () => {
+  const path = writeRun([first, { messages: afterLs, reply: DONE }]);
+  const file = join(path, 't000.tokens.jsonl');
+  const guard = JSON.stringify({ type: 'guard', t: 950, outcome: 'passed' });
+  writeFileSync(file, readFileSync(file, 'utf8').replace('{"type":"end"', `${guard}\n$&`));
+  const transcript = Transcript.open(path, { follow: false });
+  while (transcript.summariseNext());
+  expect(transcript.story().turns[0]?.time).toMatchObject({ tools: 50, other: 250 });
+});
+
 test('a cache that held leaves no rereading', () => {
   const [, second] = times([first, { messages: afterLs, reply: DONE, timings: timings(3000, 1000, 200) }]);
   expect(second).toMatchObject({ reading: 200, rereading: 0 });

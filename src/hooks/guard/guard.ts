@@ -187,8 +187,12 @@ class GuardedTurn {
     });
   }
 
+  private elapsed(): number {
+    return Math.round(performance.now() - this.started);
+  }
+
   private record(attempt: Omit<AttemptRecord, 'type'>): void {
-    const record = { type: 'attempt', t: Math.round(performance.now() - this.started), ...attempt } as const;
+    const record = { type: 'attempt', t: this.elapsed(), ...attempt } as const;
     this.attempts.push(record);
     this.outgoing.sink?.append(record);
   }
@@ -225,7 +229,7 @@ class GuardedTurn {
   }
 
   private conclude(fields: Omit<GuardRecord, 'type'>): void {
-    const record = { type: 'guard', ...fields } as const;
+    const record = { type: 'guard', t: this.elapsed(), ...fields } as const;
     this.outgoing.sink?.append(record);
     this.options.onOutcome?.(record);
   }
