@@ -51,6 +51,7 @@ const MODEL = speaker(
     repeated: [Array(8).fill(callText('ls r')).join('\n')],
     'repeated again': [callText('ls r')],
     reopened: [callText('ls o').replace('</tool_call>', '<tool_call>\n')],
+    stray: ['Now the test.\n</think>\n', callText('ls k')],
     silent: [],
     'silent again': [callText('ls e')],
     announced: ['Now let me list the files:'],
@@ -70,6 +71,7 @@ describeWith(['llama-9222'], 'on a server that parses no calls', () => {
   it.each([
     ['mistral', 'ls m', '', 'deliver'],
     ['reopened', 'ls o', '', 'deliver'],
+    ['stray', 'ls k', 'Now the test.\n</think>\n', 'deliver'],
     ['swallowed', 'ls s', '', 'ask-again'],
     ['repeated', 'ls r', '', 'ask-again'],
     // The model is sure of these ends, so no token is forced in their place.
@@ -78,6 +80,7 @@ describeWith(['llama-9222'], 'on a server that parses no calls', () => {
   ])('the reply `%s` ends in one right call', async (name, command, content, how) => {
     const { got, commands, verdict } = await guarded(url, ['chat', true], name);
     expect([commands, got.content, verdict[1]]).toEqual([[command], content, how]);
+    expect(verdict[2] === 0).toBe(how === 'deliver');
   });
 
   describe.each(routesOf('chat', 'messages', 'responses'))('on %s (streamed: %s)', (...route) => {

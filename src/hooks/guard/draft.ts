@@ -13,6 +13,7 @@ import type { TurnContext } from '../../turn/context';
 import type { AnalysisOptions } from '../../turn/options';
 import { isFault } from '../../turn/summary';
 import type { Finding } from '../../turn/types';
+import { OPENER } from './holding/call-watch';
 import { meantCalls, startOfMarkup } from './meant-calls';
 import { misspeltCalls } from './misspelt-call';
 
@@ -109,6 +110,9 @@ export function draftOf(reply: TurnContext): Draft {
     const isMisparsed = turn.findings.some((finding) => finding.call === index && finding.cause === 'parser');
     if (parsed && !isMisparsed)
       return [{ ...parsed, id: parsed.id || newCallId(), origin: { reply, index }, fromText: false }];
+    // A small model may write the opener again in place of the closer, and stop. Asking it for that call would invent one.
+    const isBareOpener = turn.text.slice(call.start, call.end).replace(OPENER, '').trim() === '';
+    if (isBareOpener && index > 0 && !parsed) return [];
     const written =
       parsed || meant.includes(call) ? writtenCall(reply, index, parsed?.id || newCallId()) : undefined;
     // Only a finding would keep what could be read of a broken call from passing for the whole.
@@ -173,7 +177,8 @@ export function faultsOf(draft: Draft, first: TurnContext, options: AnalysisOpti
   return {
     ofCalls: draft.calls.map((call, at) => [
       ...faultsAsWritten(call),
-      ...found.filter((finding) => finding.call === at),
+      // A marker in the text before a call is no fault of the call.
+      ...found.filter((finding) => finding.call === at && finding.kind !== 'in-answer'),
     ]),
     ofReply: [
       ...unread,
