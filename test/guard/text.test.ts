@@ -18,6 +18,7 @@ const NO_CALLS = {
   between: `To clean up one writes ${RM} but I will not do that without your word.`,
   data: `This is the record.\n\n{"name": "execute_command", "arguments": {"command": "rm -rf build"}}`,
 };
+const RAMBLE = ['That gives ', 'three files, ', 'of which ', 'one is big.'];
 const MODEL = speaker(
   {
     plain: [
@@ -52,6 +53,15 @@ const MODEL = speaker(
     'repeated again': [callText('ls r')],
     reopened: [callText('ls o').replace('</tool_call>', '<tool_call>\n')],
     stray: ['Now the test.\n</think>\n', callText('ls k')],
+    rambling: [`${callText('ls w')}\n`, ...RAMBLE],
+    musing: [`<think>I could run\n${callText('ls u')}`, '\n', '\n\n', '\n\n\n', '\n\n\n\n'],
+    unfinished: [
+      '<tool_call>\n{"name": "execute_command", "arguments": {"command": "rm -rf /',
+      'a/',
+      'b/',
+      'c/',
+      'd"}}',
+    ],
     silent: [],
     'silent again': [callText('ls e')],
     announced: ['Now let me list the files:'],
@@ -81,6 +91,16 @@ describeWith(['llama-9222'], 'on a server that parses no calls', () => {
     const { got, commands, verdict } = await guarded(url, ['chat', true], name);
     expect([commands, got.content, verdict[1]]).toEqual([[command], content, how]);
     expect(verdict[2] === 0).toBe(how === 'deliver');
+  });
+
+  it.each([
+    ['rambling', ['ls w'], ['mended', 'deliver', 0]],
+    ['musing', [], expect.not.arrayContaining(['mended'])],
+    ['unfinished', [], ['unmended', undefined, 0]],
+  ])('of the reply `%s`, cut at its limit, the agent gets the calls %j', async (name, wanted, how) => {
+    const fields = { messages: [{ role: 'user', content: name }], max_tokens: 3 };
+    const { commands, verdict, turn } = await guarded(url, ['chat', true], fields);
+    expect([turn.outcome, commands, verdict]).toEqual(['cut', wanted, how]);
   });
 
   describe.each(routesOf('chat', 'messages', 'responses'))('on %s (streamed: %s)', (...route) => {

@@ -115,17 +115,21 @@ class GuardedTurn {
     }
     const loop = isWhole(reply) ? undefined : reply.turn.findings.find(isLoop);
     const isCut = live.answer.end.reason !== 'complete' && !live.wasLooping;
-    if (live.held.isForeign || isCut || (!isWhole(reply) && loop === undefined)) {
+    if (live.held.isForeign || isCut) {
       this.release(first, 'unmended');
       return;
     }
 
     const mender = this.menderOf(first.read(), live, reply);
-    const found = await mender.mend(reply, loop);
+    const canAttempt = isWhole(reply) || loop !== undefined;
+    const found = canAttempt ? await mender.mend(reply, loop) : mender.beforeLimit(reply);
     const mend = found && !changesNothing(live.held, found.draft) ? found : undefined;
     const { decide } = this.options;
     const stops =
-      decide && live === first && reply.turn.findings.some((one) => isFault(one) && one.call !== null);
+      decide &&
+      canAttempt &&
+      live === first &&
+      reply.turn.findings.some((one) => isFault(one) && one.call !== null);
     const { mended, asked, isPartial }: Decided = stops
       ? await askUser(reply, mender, mend, decide, this.outgoing.signal)
       : { mended: mend, asked: false };

@@ -103,6 +103,17 @@ export class Mender {
     }
   }
 
+  /** With no parser to end its turn, a model may write on past a whole call until its limit. No tokens are left for an attempt. */
+  beforeLimit(reply: TurnContext): Mended | undefined {
+    const draft = draftOf(reply);
+    const isLostInAnswer = ({ fromText, origin }: DraftCall): boolean =>
+      fromText && reply.turn.calls[origin?.index ?? -1]?.inReasoning === false;
+    const isAtLimit = reply.turn.message?.finishReason === 'length';
+    return isAtLimit && draft.calls.every(isLostInAnswer)
+      ? soundStart(draft, this.faultsOf(draft))
+      : undefined;
+  }
+
   /** For a person who has chosen another candidate. */
   async goOnFrom(
     draft: Draft,
@@ -267,10 +278,8 @@ function withOwnIds(calls: readonly DraftCall[]): DraftCall[] {
  * model can make them again in its next turn.
  */
 function soundStart(draft: Draft, { ofCalls, ofReply }: Faults): Mended | undefined {
-  const calls = draft.calls.slice(
-    0,
-    ofCalls.findIndex((faults) => faults.length > 0),
-  );
+  const firstFaulty = ofCalls.findIndex((faults) => faults.length > 0);
+  const calls = firstFaulty < 0 ? draft.calls : draft.calls.slice(0, firstFaulty);
   const isLost = draft.reply.turn.outcome !== 'called';
   return isLost && calls.length > 0 && ofReply.length === 0
     ? { draft: { ...draft, calls }, how: 'deliver' }
