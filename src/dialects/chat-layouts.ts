@@ -45,6 +45,8 @@ export function opening({ before, after, names }: ChatLayout, role: Speaker): st
 export interface TokenTexts {
   tokens: ReadonlySet<string>;
   end?: string;
+  /** As the model's file names it. */
+  architecture?: string;
 }
 
 /** A model that was trained on from another keeps that one's markers too, so its end token decides. */
@@ -56,4 +58,11 @@ export function layoutOf({ tokens, end }: TokenTexts): ChatLayout | undefined {
 /** With no template, a server cannot part reasoning from the answer. So a model that can reason gets it written empty. */
 export function replyStartOf({ tokens }: TokenTexts): string | undefined {
   return tokens.has(THINK.open) && tokens.has(THINK.close) ? `${THINK.open}\n\n${THINK.close}\n` : undefined;
+}
+
+/** Their publishers' templates give a result with no mark around it, and they misread one that has a mark. */
+const WITH_BARE_RESULTS = ['smollm3'];
+
+export function wantsBareResults({ architecture = '' }: TokenTexts): boolean {
+  return WITH_BARE_RESULTS.includes(architecture);
 }

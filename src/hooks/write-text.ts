@@ -13,7 +13,9 @@ import { callsText } from './write-calls';
 
 type TextSpec = Extract<HookSpec, { hook: 'write-tools' | 'write-results' | 'write-prompt' }>;
 
-export const AROUND_RESULT = ['<tool_response>\n', '\n</tool_response>'] as const;
+export function aroundResult(bare = false): [string, string] {
+  return bare ? ['', ''] : ['<tool_response>\n', '\n</tool_response>'];
+}
 
 /** What stands before and after the tools, which are a line of JSON each. */
 export function aroundTools(dialect: Dialect): [string, string] {
@@ -55,13 +57,16 @@ function withTools(request: JsonObject, messages: JsonObject[], dialect: Dialect
 }
 
 /** Results in a row become one message, since some templates want the speakers to take turns. */
-function resultsAsUser(messages: JsonObject[]): JsonObject[] {
+function resultsAsUser(messages: JsonObject[], bare?: boolean): JsonObject[] {
   const written: JsonObject[] = [];
   for (const [at, sent] of messages.entries()) {
     if (sent.role !== 'tool') written.push(sent);
     else {
       const earlier = messages[at - 1]?.role === 'tool' ? `${asString(written.pop()?.content) ?? ''}\n` : '';
-      written.push({ role: 'user', content: earlier + AROUND_RESULT.join(readContent(sent.content).text) });
+      written.push({
+        role: 'user',
+        content: earlier + aroundResult(bare).join(readContent(sent.content).text),
+      });
     }
   }
   return written;
@@ -82,7 +87,7 @@ function promptOf(messages: JsonObject[], layout: ChatLayout, replyStart = ''): 
 function written(request: JsonObject, spec: TextSpec): JsonObject {
   const messages = asArray(request.messages).filter(isObject);
   if (messages.length === 0) return request;
-  if (spec.hook === 'write-results') return { ...request, messages: resultsAsUser(messages) };
+  if (spec.hook === 'write-results') return { ...request, messages: resultsAsUser(messages, spec.bare) };
   if (spec.hook === 'write-tools') {
     const dialect = dialectById(spec.dialect);
     return dialect ? withTools(request, messages, dialect) : request;

@@ -16,14 +16,16 @@ const SEED = Number(process.env.TOKENSCOPE_MODEL_SEED ?? 1);
 const TEST = 'python3 -B test_cart.py';
 const TASK = `${INSTRUCTIONS}\n\nFix total() in cart.py, which returns one too little. Then run ${TEST}`;
 
-/** With less context, `run` says to raise it, since pi then summarises after every turn. */
+// Both servers get the sampler that SmolLM3's publisher recommends. With less context, `run` says to raise it.
 async function llamaServer() {
   return (await startGivenServer(['-c', '32768', '--temp', '0.6', '--top-p', '0.95'])).url;
 }
 
 async function ollama() {
   const { url, create } = await startOllama({});
-  await create('real', given('TOKENSCOPE_MODEL', 'the path of a GGUF file'), 'FROM ./model.gguf\n');
+  const parameters = ['num_ctx 32768', 'temperature 0.6', 'top_p 0.95', 'repeat_penalty 1'];
+  const modelfile = ['FROM ./model.gguf', ...parameters].join('\nPARAMETER ');
+  await create('real', given('TOKENSCOPE_MODEL', 'the path of a GGUF file'), modelfile);
   return url;
 }
 

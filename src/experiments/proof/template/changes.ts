@@ -1,7 +1,7 @@
 /** For a template that loses tools, calls or results: one change that does all of its work, so that later turns work too. */
 import { asString } from '../../../base/json';
 import { capitalised, formatList } from '../../../base/quote';
-import { layoutOf, replyStartOf, type TokenTexts } from '../../../dialects/chat-layouts';
+import { layoutOf, replyStartOf, type TokenTexts, wantsBareResults } from '../../../dialects/chat-layouts';
 import type { Dialect } from '../../../dialects/dialect';
 import { hermes } from '../../../dialects/families/hermes';
 import { dialectById, dialectOfServer, DIALECTS } from '../../../dialects/registry';
@@ -41,7 +41,10 @@ function writingHooks(lost: Losses, { id: dialect }: Dialect, vocabulary?: Token
   const hooks: (HookSpec | false | undefined)[] = [
     lost.tools && { hook: 'write-tools', dialect },
     lost.calls && { hook: 'write-calls', dialect },
-    lost.results && { hook: 'write-results' },
+    lost.results && {
+      hook: 'write-results',
+      ...(vocabulary && wantsBareResults(vocabulary) && { bare: true }),
+    },
     lost.speakers &&
       layout && { hook: 'write-prompt', layout: layout.id, replyStart: replyStartOf(vocabulary) },
   ];
@@ -91,7 +94,7 @@ export async function ofTemplate(
   // Such a server has a template for tools, and was started without it.
   const isOfServer = refusesTools(fault) && !vocabulary && /\btools\b/.test(turn.server?.template ?? 'tools');
   const mended = layout
-    ? mendedModelfile(model ?? '', layout, dialect, replyStartOf(vocabulary))
+    ? mendedModelfile(model ?? '', vocabulary, dialect)
     : mendedJinja(turn, lost, dialect);
   const changeOf = (hooks: HookSpec[]): Change => ({
     layer: isOfServer ? 'server' : 'template',

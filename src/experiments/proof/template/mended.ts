@@ -1,8 +1,14 @@
 /** The lasting cure beside a fix: a template that writes what the fix's hooks write. */
-import { type ChatLayout, opening } from '../../../dialects/chat-layouts';
+import {
+  layoutOf,
+  opening,
+  replyStartOf,
+  type TokenTexts,
+  wantsBareResults,
+} from '../../../dialects/chat-layouts';
 import type { Dialect } from '../../../dialects/dialect';
 import { callsText } from '../../../hooks/write-calls';
-import { AROUND_RESULT, aroundTools } from '../../../hooks/write-text';
+import { aroundResult, aroundTools } from '../../../hooks/write-text';
 import type { MendedTemplate } from '../../../trace/fix';
 import type { AnalysedTurn } from '../../../turn/types';
 import type { Losses } from './losses';
@@ -27,7 +33,7 @@ function aroundCall(dialect: Dialect): string[] | undefined {
 /** Lines that rewrite `messages` before the template reads them, so it need not be understood. */
 function jinjaPreamble(lost: Losses, dialect: Dialect, call: string[]): string {
   const [open = '', middle = '', close = ''] = call.map(literal);
-  const [beforeResult = '', afterResult = ''] = AROUND_RESULT.map(literal);
+  const [beforeResult = '', afterResult = ''] = aroundResult().map(literal);
   const [beforeTools = '', afterTools = ''] = aroundTools(dialect).map(literal);
   const keep = (message: string): string => `{%- set mended.messages = mended.messages + [${message}] -%}`;
   const tools = [
@@ -97,20 +103,20 @@ export function mendedJinja(turn: AnalysedTurn, lost: Losses, dialect: Dialect):
 /** Ollama finds the opener of a call in the text that follows `.ToolCalls`. */
 export function mendedModelfile(
   model: string,
-  layout: ChatLayout,
+  vocabulary: TokenTexts,
   dialect: Dialect,
-  replyStart = '',
 ): MendedTemplate | undefined {
+  const layout = layoutOf(vocabulary);
   const [open, middle = '', close = ''] = aroundCall(dialect) ?? [];
-  if (open === undefined || !/^[\w./:-]+$/.test(model)) return undefined;
+  if (layout === undefined || open === undefined || !/^[\w./:-]+$/.test(model)) return undefined;
   const end = layout.end + layout.between;
-  const reply = opening(layout, 'assistant') + replyStart;
+  const reply = opening(layout, 'assistant') + (replyStartOf(vocabulary) ?? '');
   const tools = aroundTools(dialect).join('{{ range .Tools }}{{ json . }}\n{{ end }}');
   const template = [
     `{{ if or .System .Tools }}${opening(layout, 'system')}{{ .System }}{{ if .Tools }}\n\n${tools}{{ end }}${end}{{ end }}`,
     '{{ range .Messages }}',
     `{{ if eq .Role "user" }}${opening(layout, 'user')}{{ .Content }}${end}`,
-    `{{ else if eq .Role "tool" }}${opening(layout, 'user')}${AROUND_RESULT.join('{{ .Content }}')}${end}`,
+    `{{ else if eq .Role "tool" }}${opening(layout, 'user')}${aroundResult(wantsBareResults(vocabulary)).join('{{ .Content }}')}${end}`,
     `{{ else if eq .Role "assistant" }}${reply}{{ .Content }}`,
     `{{ if .ToolCalls }}{{ range .ToolCalls }}${open}{{ .Function.Name }}${middle}{{ .Function.Arguments }}${close}{{ end }}{{ end }}${end}`,
     `{{ end }}{{ end }}${reply}`,
