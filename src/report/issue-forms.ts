@@ -32,7 +32,16 @@ function address(
   return spell(PASTE);
 }
 
-/** The tracker of the turn's own server comes first. llama.cpp and its fork share faults, so each has the other's too. */
+type Tracker = 'llama.cpp' | 'ik_llama.cpp' | 'Ollama';
+
+/** A server's own comes first. llama.cpp and its fork share faults, so each has the other's too. */
+const TRACKERS: Partial<Record<keyof typeof SERVER_NAMES, Tracker[]>> = {
+  mainline: ['llama.cpp', 'ik_llama.cpp'],
+  fork: ['ik_llama.cpp', 'llama.cpp'],
+  ollama: ['Ollama'],
+  unknown: ['llama.cpp', 'ik_llama.cpp'],
+};
+
 export function issueForms(
   { server }: AnalysedTurn,
   finding: Finding | undefined,
@@ -40,10 +49,6 @@ export function issueForms(
 ): IssueForm[] {
   const title = visible(finding?.message.replaceAll('`', "'") ?? 'wrong tool call', 120);
   const version = server?.build;
-  if (server?.flavor === 'ollama') {
-    const fields = { template: '10_bug_report.yml', title, version };
-    return [{ project: 'Ollama', url: address('ollama/ollama', fields, 'description', sections) }];
-  }
   const mainline = {
     template: '011-bug-results.yml',
     title: `Eval bug: ${title}`,
@@ -51,15 +56,14 @@ export function issueForms(
     model: server?.model,
   };
   const fork = { template: '02-bug-medium.yml', title: `Bug: ${title}`, version };
-  const forms = [
-    { project: 'llama.cpp', url: address('ggml-org/llama.cpp', mainline, 'info', sections) },
-    { project: 'ik_llama.cpp', url: address('ikawrakow/ik_llama.cpp', fork, 'what-happened', sections) },
-  ];
-  const own = SERVER_NAMES[server?.flavor ?? 'unknown'];
-  return forms.sort((a, b) => Number(b.project === own) - Number(a.project === own));
+  const ollama = { template: '10_bug_report.yml', title, version };
+  const urls: Record<Tracker, string> = {
+    'llama.cpp': address('ggml-org/llama.cpp', mainline, 'info', sections),
+    'ik_llama.cpp': address('ikawrakow/ik_llama.cpp', fork, 'what-happened', sections),
+    Ollama: address('ollama/ollama', ollama, 'description', sections),
+  };
+  return (TRACKERS[server?.flavor ?? 'unknown'] ?? []).map((project) => ({ project, url: urls[project] }));
 }
-
-const WITH_FORMS: readonly string[] = ['mainline', 'fork', 'ollama', 'unknown'];
 
 /** Where the report belongs instead. The grammar and the parser are the server's own. */
 const NO_SERVER_BUG: Partial<Record<Finding['cause'], string>> = {
@@ -87,7 +91,7 @@ export function whyNoForm(
   if (end?.reason === 'unreachable' || finding?.kind === 'no-answer')
     return 'The request never reached a server, so this is no bug of one. Start it, or check its address.';
   const flavor = server?.flavor ?? 'unknown';
-  const elsewhere = WITH_FORMS.includes(flavor)
+  const elsewhere = TRACKERS[flavor]
     ? null
     : `The report is for the makers of ${SERVER_NAMES[flavor] ?? 'the server'}.`;
   return (finding && NO_SERVER_BUG[causeOf(findings, finding)]) ?? elsewhere;
