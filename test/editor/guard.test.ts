@@ -127,7 +127,7 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'the guard', () => {
     await expect(item()).toHaveText('2 calls waiting');
     await button('Release').click();
     expect(await first).toEqual(DOTTED);
-    await expect(editor.timeline.run.getByRole('button', { name: 'Running' })).toHaveCount(1);
+    await expect(editor.timeline.run.getByRole('button', { name: 'Held by the guard' })).toHaveCount(1);
     await button('Take the mend').click();
     expect(await second).toEqual(MENDED);
   });
