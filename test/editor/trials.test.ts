@@ -65,6 +65,8 @@ describeWith(['code-server', 'chromium', 'llama-9222'], 'from a finding to a wor
   });
 
   test('Repeat states its cost, and compares a changed setting', async () => {
+    // A turn's size is known only once it has ended.
+    await expect(button('Export report').first()).toBeEnabled();
     await button('More actions').click();
     await editor.webview().getByRole('menuitem', { name: 'Repeat…' }).click();
     await editor.prompt('Repeat the turn');
