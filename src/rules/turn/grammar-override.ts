@@ -104,7 +104,6 @@ export const grammarOverride: Rule = {
     ],
   },
   adviceByCause: {
-    sampler: ['penalties-off', 'lower-temperature'],
     unknown: ['Prove the finding, to learn what overrode the model.', 'penalties-off', 'own-template'],
   },
   findsForcedTokens: true,
