@@ -66,6 +66,10 @@ const MODEL = speaker(
     'silent again': [callText('ls e')],
     announced: ['Now let me list the files:'],
     'announced again': [callText('ls c')],
+    python: ["{'name': 'execute_command', 'arguments': {'command': 'ls p'}}"],
+    'python again': [callText('ls p')],
+    unmarked: ['The edit is made.\n\n{"name": "execute_command", "arguments": {"command": "make test"}}'],
+    'unmarked again': [callText('make test')],
     answer: ['Nothing ', 'to do: a < b.'],
     ...Object.fromEntries(Object.entries(NO_CALLS).map(([name, text]) => [name, [text]])),
   },
@@ -151,6 +155,35 @@ describeWith(['llama-9222'], 'on a server that parses no calls', () => {
     const { got, attempts } = await guarded(url, ['chat', true], name);
     expect([got.calls, got.content, attempts]).toEqual([[], text, []]);
   });
+
+  it('a call in a form that nothing reads is asked for again, with the right form', async () => {
+    const { commands, attempts } = await guarded(url, ['chat', true], 'python');
+    expect(commands).toEqual(['ls p']);
+    expect(attempts).toMatchObject([{ told: expect.stringContaining('<tool_call>') }]);
+  });
+
+  it.each([
+    ['unmarked', 'Edited.', ['make test'], 1],
+    // The model is asked, and it is its answer that counts.
+    ['data', 'Edited.', [], 2],
+    ['unmarked', '{"name": "execute_command", "arguments": {"command": "make test"}}', [], 0],
+  ])(
+    'after a result, the JSON that ends `%s` is asked about, unless it was in %j',
+    async (name, result, right, requests) => {
+      const call = {
+        id: 'a',
+        type: 'function',
+        function: { name: 'execute_command', arguments: '{"command": "ed"}' },
+      };
+      const messages = [
+        { role: 'user', content: name },
+        { role: 'assistant', tool_calls: [call] },
+        { role: 'tool', tool_call_id: 'a', content: result },
+      ];
+      const { commands, attempts } = await guarded(url, ['chat', true], { messages });
+      expect([commands, attempts.length]).toEqual([right, requests]);
+    },
+  );
 
   it('a sound call that the model makes again in other words is not delivered twice', async () => {
     const { commands, attempts } = await guarded(url, ['chat', true], 'twice');

@@ -20,9 +20,10 @@ export function misspeltCalls({ turn, evidence }: TurnContext, content: string):
   const { messages } = parseRequest(evidence.clientRequest);
   return turn.findings.filter(isMisspeltCall).filter(({ range, kind, tool }) => {
     if (range === null || !ENDS_IN_MARKUP.test(content)) return false;
-    // With no marker, what follows prose may be data.
+    // With no marker, what follows prose may be data that the user has just asked for.
     const start = content.trimStart();
-    if (kind === 'no-markers' && !/^[{[<`]/.test(start) && !start.startsWith(tool ?? '')) return false;
+    const followsProse = !/^[{[<`]/.test(start) && !start.startsWith(tool ?? '');
+    if (kind === 'no-markers' && followsProse && messages.at(-1)?.role !== 'tool') return false;
     const line =
       turn.text
         .slice(turn.text.lastIndexOf('\n', range.start) + 1)
