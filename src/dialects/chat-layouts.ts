@@ -45,24 +45,25 @@ export function opening({ before, after, names }: ChatLayout, role: Speaker): st
 export interface TokenTexts {
   tokens: ReadonlySet<string>;
   end?: string;
-  /** As the model's file names it. */
-  architecture?: string;
 }
 
-/** A model that was trained on from another keeps that one's markers too, so its end token decides. */
-export function layoutOf({ tokens, end }: TokenTexts): ChatLayout | undefined {
+export interface PromptForm {
+  layout: ChatLayout;
+  replyStart?: string;
+}
+
+export function promptFormOf({ tokens, end }: TokenTexts): PromptForm | undefined {
   const known = CHAT_LAYOUTS.filter((layout) => tokens.has(layout.before) && tokens.has(layout.end));
-  return known.find((layout) => layout.end === end) ?? known[0];
+  // A model that was trained on from another keeps that one's markers too, so its end token decides.
+  const layout = known.find((one) => one.end === end) ?? known[0];
+  // With no template, a server cannot part reasoning from the answer. So a model that can reason gets it written empty.
+  const canReason = tokens.has(THINK.open) && tokens.has(THINK.close);
+  return layout && { layout, replyStart: canReason ? `${THINK.open}\n\n${THINK.close}\n` : undefined };
 }
 
-/** With no template, a server cannot part reasoning from the answer. So a model that can reason gets it written empty. */
-export function replyStartOf({ tokens }: TokenTexts): string | undefined {
-  return tokens.has(THINK.open) && tokens.has(THINK.close) ? `${THINK.open}\n\n${THINK.close}\n` : undefined;
-}
-
-/** Their publishers' templates give a result with no mark around it, and they misread one that has a mark. */
-const WITH_BARE_RESULTS = ['smollm3'];
-
-export function wantsBareResults({ architecture = '' }: TokenTexts): boolean {
-  return WITH_BARE_RESULTS.includes(architecture);
-}
+/**
+ * Around results that come in a message of the user's. Without them, a model takes "File edited" for the user's own work,
+ * and leaves the next step to the user too. Plain words serve any family, and a marker only those that have learnt it.
+ */
+export const BEFORE_RESULT = 'Your call returned:\n';
+export const AFTER_RESULTS = '\n\nDo the remaining steps of the task, if any.';

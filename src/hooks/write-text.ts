@@ -2,7 +2,14 @@
 import { readContent, readTools } from '../apis/api';
 import { hasMedia } from '../apis/request';
 import { asArray, asObject, asString, isObject, type JsonObject } from '../base/json';
-import { CHAT_LAYOUTS, type ChatLayout, opening, type Speaker } from '../dialects/chat-layouts';
+import {
+  AFTER_RESULTS,
+  BEFORE_RESULT,
+  CHAT_LAYOUTS,
+  type ChatLayout,
+  opening,
+  type Speaker,
+} from '../dialects/chat-layouts';
 import type { Dialect } from '../dialects/dialect';
 import { dialectById } from '../dialects/registry';
 import { type HookContext, type Outgoing, withNote } from '../exchange/hook';
@@ -12,10 +19,6 @@ import { translated } from './translate';
 import { callsText } from './write-calls';
 
 type TextSpec = Extract<HookSpec, { hook: 'write-tools' | 'write-results' | 'write-prompt' }>;
-
-export function aroundResult(bare = false): [string, string] {
-  return bare ? ['', ''] : ['<tool_response>\n', '\n</tool_response>'];
-}
 
 /** What stands before and after the tools, which are a line of JSON each. */
 export function aroundTools(dialect: Dialect): [string, string] {
@@ -57,17 +60,17 @@ function withTools(request: JsonObject, messages: JsonObject[], dialect: Dialect
 }
 
 /** Results in a row become one message, since some templates want the speakers to take turns. */
-function resultsAsUser(messages: JsonObject[], bare?: boolean): JsonObject[] {
+function resultsAsUser(messages: JsonObject[]): JsonObject[] {
   const written: JsonObject[] = [];
+  const results: string[] = [];
   for (const [at, sent] of messages.entries()) {
-    if (sent.role !== 'tool') written.push(sent);
-    else {
-      const earlier = messages[at - 1]?.role === 'tool' ? `${asString(written.pop()?.content) ?? ''}\n` : '';
-      written.push({
-        role: 'user',
-        content: earlier + aroundResult(bare).join(readContent(sent.content).text),
-      });
+    if (sent.role !== 'tool') {
+      written.push(sent);
+      continue;
     }
+    results.push(BEFORE_RESULT + readContent(sent.content).text);
+    if (messages[at + 1]?.role !== 'tool')
+      written.push({ role: 'user', content: results.splice(0).join('\n\n') + AFTER_RESULTS });
   }
   return written;
 }
@@ -87,7 +90,7 @@ function promptOf(messages: JsonObject[], layout: ChatLayout, replyStart = ''): 
 function written(request: JsonObject, spec: TextSpec): JsonObject {
   const messages = asArray(request.messages).filter(isObject);
   if (messages.length === 0) return request;
-  if (spec.hook === 'write-results') return { ...request, messages: resultsAsUser(messages, spec.bare) };
+  if (spec.hook === 'write-results') return { ...request, messages: resultsAsUser(messages) };
   if (spec.hook === 'write-tools') {
     const dialect = dialectById(spec.dialect);
     return dialect ? withTools(request, messages, dialect) : request;

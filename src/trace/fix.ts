@@ -27,8 +27,8 @@ export const HOOK_SCHEMA = v.variant('hook', [
   v.object({ hook: v.literal('write-calls'), dialect: text }),
   // Writes the tools into the system message, for a template that leaves them out or a server that refuses them.
   v.object({ hook: v.literal('write-tools'), dialect: text }),
-  // Gives the results of calls as the user's messages. They are marked as results, unless `bare`.
-  v.object({ hook: v.literal('write-results'), bare: v.optional(v.boolean()) }),
+  // Gives the results of calls as the user's messages, with words that say what they are.
+  v.object({ hook: v.literal('write-results') }),
   // Writes the whole conversation into one message, for a server that has no chat template. Each reply opens with `replyStart`.
   v.object({ hook: v.literal('write-prompt'), layout: text, replyStart: v.optional(text) }),
   // Adds these to the stop strings of a request with tools. The first is the marker that closes a call.

@@ -1,5 +1,6 @@
 /** Splits a prompt into its messages and its tools by the template's markers, and finds what is new in it. */
 import { sharedEnds } from '../base/shared-ends';
+import { BEFORE_RESULT } from '../dialects/chat-layouts';
 import type { TextRange } from '../dialects/types';
 
 export interface PromptPart extends TextRange {
@@ -34,6 +35,9 @@ const ROLES = new Map(
   }).flatMap(([role, words]) => words.map((word) => [word, role] as const)),
 );
 
+/** A result may come in a message of the user's. */
+const RESULT_STARTS = ['\n<tool_response>', `\n${BEFORE_RESULT}`];
+
 /** A list of tools inside a message reaches from the first `opens` to the `closes` after the last. */
 const TOOL_LISTS = [
   { opens: /<tools>(?=\s*(?:[[{]|<(?:function|tool)>))/g, closes: /<\/tools>\n*/ },
@@ -50,7 +54,7 @@ function messagesIn(prompt: string): PromptPart[] {
   if (!family) return [{ role: 'prompt', start: 0, end: prompt.length }];
   const starts = Array.from(prompt.matchAll(family.pattern), (match) => {
     const word = (match[1] ?? match[2] ?? '').toLowerCase();
-    const isResult = prompt.startsWith('\n<tool_response>', match.index + match[0].length);
+    const isResult = RESULT_STARTS.some((start) => prompt.startsWith(start, match.index + match[0].length));
     return { role: isResult ? 'result' : (ROLES.get(word) ?? word), start: match.index };
   });
   // Before the first marker stands either a start token or, in some templates, the bare system prompt.

@@ -64,6 +64,8 @@ describeWith(['llama-9222'], 'a template that loses something', () => {
   test.each([
     { lost: ['calls'], hooks: ['guard', 'one-call', 'write-calls'] },
     { lost: ['tools'], hooks: ['guard', 'one-call', 'write-tools'] },
+    { lost: ['calls', 'speaker of results'], hooks: ['guard', 'one-call', 'write-calls', 'write-results'] },
+    { lost: ['tools', 'speaker of results'], hooks: ['guard', 'one-call', 'write-tools'] },
     {
       lost: ['tools', 'calls', 'results'],
       hooks: ['guard', 'one-call', 'write-tools', 'write-calls', 'write-results'],
@@ -83,6 +85,9 @@ describeWith(['llama-9222'], 'a template that loses something', () => {
         ofType(records, 'prompt').text.replace(/<\|\w+\|>$/, ''),
       );
       expect(prompts[2].slice(0, prompts[1].length)).toBe(prompts[1]);
+      const isLabelled = (prompt) =>
+        prompt.includes(`user\nYour call returned:\n${RESULTS.read}\n\nDo the remaining`);
+      expect(isLabelled(prompts[1])).toBe(hooks.includes('write-results'));
       const left = proof.fixed.files('turn-ended').flatMap((file) => readTurn(file).findings);
       expect(left.filter(({ mended, severity }) => !mended && severity !== 'note')).toEqual([]);
 
@@ -91,7 +96,9 @@ describeWith(['llama-9222'], 'a template that loses something', () => {
         script,
         args: ['--chat-template-file', proof.templateFile!],
       });
-      expect((await work(mended.url)).steps).toEqual(ALL_STEPS);
+      const plain = await proxyTo(mended.url);
+      expect((await work(plain.url)).steps).toEqual(ALL_STEPS);
+      expect(isLabelled(ofType((await plain.turns(3))[1], 'prompt').text)).toBe(isLabelled(prompts[1]));
     },
   );
 
@@ -248,7 +255,7 @@ describeWith(['ollama'], 'a model for which Ollama has no template', () => {
       hooks: ['guard', 'one-call', 'write-tools', 'write-calls', 'write-results', 'write-prompt'],
     });
     const later =
-      /<tools>\n.*"read".*\n.*"edit"[^]*anew.<\|im_end\|>\n<\|im_start\|>assistant\n<tool_call>.?.*cellar.txt[^]*seven barrels\n<\/tool_response><\|im_end\|>\n<\|im_start\|>assistant\n$/s;
+      /<tools>\n.*"read".*\n.*"edit"[^]*anew.<\|im_end\|>\n<\|im_start\|>assistant\n<tool_call>.?.*cellar.txt[^]*user\nYour call returned:\nThe cellar holds seven barrels\n\nDo the remaining[^<]*<\|im_end\|>\n<\|im_start\|>assistant\n$/s;
     expect((await work(proof.fixed.url, {}, 2)).steps).toEqual(['read', 'read']);
     const [, second] = await proof.fixed.turns(2);
     expect(ofType(second!, 'prompt').text).toMatch(later);

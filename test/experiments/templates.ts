@@ -23,8 +23,9 @@ const PARTS = {
 /** The model knows only its last token, so the template ends in a cue that says what the prompt has shown. */
 function templateWithout(lost: string[]): string {
   const kept = (name) => (lost.includes(name) ? '' : PARTS[name]);
+  const speaker = lost.includes('speaker of results') ? "'user' if m.role == 'tool' else m.role" : 'm.role';
   return `{%- set shown -%}${kept('tools')}
-{%- for m in messages ${lost.includes('results') ? "if m.role != 'tool' " : ''}%}<|im_start|>{{ m.role }}
+{%- for m in messages ${lost.includes('results') ? "if m.role != 'tool' " : ''}%}<|im_start|>{{ ${speaker} }}
 {{ m.content or '' }}${kept('calls')}<|im_end|>
 {% endfor -%}{%- endset -%}{{ shown }}
 {%- if add_generation_prompt %}<|im_start|>assistant

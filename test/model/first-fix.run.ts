@@ -1,5 +1,8 @@
-/** A new user's three commands on a real model whose set-up is broken. The second and third are those that Tokenscope prints. */
-import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+/**
+ * A new user's three commands on a real model whose set-up is broken. The second and third are those that Tokenscope prints.
+ * The third is then run for other tasks, since one run of a small model says little.
+ */
+import { cpSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CLI, ROOT } from '../../scripts/paths';
@@ -9,12 +12,14 @@ import { runCli } from '../support/cli';
 import { startOllama } from '../support/ollama';
 import { given, startGivenServer } from './given-server';
 import { extension, INSTRUCTIONS } from './tasks/pi';
+import { PRACTICE, type Task, TASKS } from './tasks/tasks';
 
 const OUT = join(ROOT, 'out', 'first-fix');
 const HOUR = 3_600_000;
 const SEED = Number(process.env.TOKENSCOPE_MODEL_SEED ?? 1);
-const TEST = 'python3 -B test_cart.py';
-const TASK = `${INSTRUCTIONS}\n\nFix total() in cart.py, which returns one too little. Then run ${TEST}`;
+const TEST = 'python3 -B test.py';
+const needsEdit = ({ name, files }: Task) => Object.keys(files).length > 0 && name !== 'rename-file';
+const OTHER_TASKS = TASKS.filter(needsEdit).slice(0, 10);
 
 // Both servers get the sampler that SmolLM3's publisher recommends. With less context, `run` says to raise it.
 async function llamaServer() {
@@ -35,12 +40,7 @@ test.each(Object.entries({ 'llama-server': llamaServer, ollama }))(
   async (name, start) => {
     const upstream = await start();
     const sandbox = sandboxFor('pi', { patienceMs: HOUR, confined: true });
-    sandbox.saveInProject('cart.py', 'def total(prices):\n    return sum(prices) - 1\n');
-    sandbox.saveInProject('test_cart.py', 'from cart import total\nassert total([1, 2]) == 3\nprint("ok")\n');
-    // Short replies with no reasoning, so that a run on a CPU ends.
     const limits = join(sandbox.home, 'limits.js');
-    writeFileSync(limits, extension({ turns: 8, tokens: 300 }, SEED));
-    const pi = ['--extension', limits, '--append-system-prompt', '/no_think', '-p', TASK];
     const kept = join(OUT, name);
     rmSync(kept, { recursive: true, force: true });
     mkdirSync(kept, { recursive: true });
@@ -53,16 +53,36 @@ test.each(Object.entries({ 'llama-server': llamaServer, ollama }))(
       return stdout + stderr;
     }
 
-    const first = await shown(sandbox.start(upstream, 'before', [], pi));
+    function runPi(task: Task, seed: number, out: string, flags: string[] = []) {
+      for (const file of readdirSync(sandbox.project))
+        if (file.endsWith('.py')) rmSync(join(sandbox.project, file));
+      for (const [path, text] of Object.entries(task.files)) sandbox.saveInProject(path, text);
+      sandbox.saveInProject('test.py', `${task.test}\nprint("ok")\n`);
+      // Short replies with no reasoning, so that a run on a CPU ends.
+      writeFileSync(limits, extension({ turns: 8, tokens: 300 }, seed));
+      const prompt = `${INSTRUCTIONS}\n\n${task.prompt} Then run ${TEST}`;
+      const pi = ['--extension', limits, '--append-system-prompt', '/no_think', '-p', prompt];
+      return shown(sandbox.start(upstream, out, flags, pi));
+    }
+
+    const first = await runPi(PRACTICE[0], SEED, 'before');
     const [, prove] = /^ *tokenscope (prove .*)$/m.exec(first);
     const [, fix] = /run again with --fix (\S+?)[.,]?\s/.exec(first);
     await shown(sandbox.run(`${commandLine({ command: [process.execPath, CLI] })} ${prove}`));
-    await shown(sandbox.start(upstream, 'after', ['--fix', fix], pi));
 
-    const { turns } = JSON.parse((await runCli(['check', join(kept, 'after'), '--json'])).stdout);
-    const calls = turns.flatMap(({ guard, calls: own }) => guard?.delivered ?? own);
-    const worked = calls.filter(({ failed }) => !failed).map(({ name: tool }) => tool);
-    expect(worked.join()).toMatch(/read.*(edit|write).*bash/);
-    expect((await sandbox.run(TEST)).code).toBe(0);
+    const results = [];
+    for (const [at, task] of [PRACTICE[0], ...OTHER_TASKS].entries()) {
+      await runPi(task, SEED + at, task.name, ['--fix', fix]);
+      const { turns } = JSON.parse((await runCli(['check', join(kept, task.name), '--json'])).stdout);
+      const calls = turns.flatMap(({ guard, calls: own }) => guard?.delivered ?? own);
+      const steps = calls.map(({ name: tool, failed }) => (failed ? 'failed' : tool)).join(' ');
+      // The model could have changed test.py.
+      const passes = (await sandbox.run('timeout 10 python3 -B -c', [task.test])).code === 0;
+      const isThrough = passes && /read.*(edit|write).*bash/.test(steps);
+      results.push({ task: task.name, steps, passes, isThrough });
+      console.log(results.at(-1));
+    }
+    console.table(results);
+    expect(results.filter(({ isThrough }) => isThrough).length).toBeGreaterThan(results.length / 2);
   },
 );

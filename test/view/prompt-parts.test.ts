@@ -11,8 +11,9 @@ test.each([
       ['system', `In <tools></tools>:\n<tools>\n${TOOL}\n</tools>\nCall.`],
       ['user', 'see [INST]'],
       ['user', '<tool_response>'],
+      ['user', 'Your call returned:\nok'],
     ),
-    'system tools system user result assistant',
+    'system tools system user result result assistant',
   ],
   [
     '<|im_system|>tool_declare<|im_middle|>[]<|im_user|>user<|im_middle|>a<|im_system|>tool<|im_middle|>',

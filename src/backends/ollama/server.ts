@@ -102,17 +102,10 @@ export async function askVocabulary(
   const shown = asObject(
     await askJson(upstream, '/api/show', signal, JSON.stringify({ model, verbose: true })),
   );
-  const {
-    'tokenizer.ggml.tokens': listed,
-    'tokenizer.ggml.eos_token_id': end,
-    'general.architecture': architecture,
-  } = asObject(shown?.model_info) ?? {};
+  const { 'tokenizer.ggml.tokens': listed, 'tokenizer.ggml.eos_token_id': end } =
+    asObject(shown?.model_info) ?? {};
   const tokens = asArray(listed).map(asString);
-  return {
-    tokens: new Set(tokens.filter(isDefined)),
-    end: tokens[asCount(end) ?? -1],
-    architecture: asString(architecture),
-  };
+  return { tokens: new Set(tokens.filter(isDefined)), end: tokens[asCount(end) ?? -1] };
 }
 
 export async function probeOllama(upstream: Upstream, { server }: ServerFacts): Promise<ServerProbe> {

@@ -1,7 +1,7 @@
 /** For a template that loses tools, calls or results: one change that does all of its work, so that later turns work too. */
 import { asString } from '../../../base/json';
 import { capitalised, formatList } from '../../../base/quote';
-import { layoutOf, replyStartOf, type TokenTexts, wantsBareResults } from '../../../dialects/chat-layouts';
+import { type PromptForm, promptFormOf, type TokenTexts } from '../../../dialects/chat-layouts';
 import type { Dialect } from '../../../dialects/dialect';
 import { hermes } from '../../../dialects/families/hermes';
 import { dialectById, dialectOfServer, DIALECTS } from '../../../dialects/registry';
@@ -36,17 +36,12 @@ function dialectFor({ dialect, server }: AnalysedTurn, vocabulary: TokenTexts | 
   return named ?? [hermes, ...DIALECTS].find(hasToken) ?? hermes;
 }
 
-function writingHooks(lost: Losses, { id: dialect }: Dialect, vocabulary?: TokenTexts): HookSpec[] {
-  const layout = vocabulary && layoutOf(vocabulary);
+function writingHooks(lost: Losses, { id: dialect }: Dialect, form?: PromptForm): HookSpec[] {
   const hooks: (HookSpec | false | undefined)[] = [
     lost.tools && { hook: 'write-tools', dialect },
     lost.calls && { hook: 'write-calls', dialect },
-    lost.results && {
-      hook: 'write-results',
-      ...(vocabulary && wantsBareResults(vocabulary) && { bare: true }),
-    },
-    lost.speakers &&
-      layout && { hook: 'write-prompt', layout: layout.id, replyStart: replyStartOf(vocabulary) },
+    lost.results && { hook: 'write-results' },
+    lost.speakers && form && { hook: 'write-prompt', ...form, layout: form.layout.id },
   ];
   return hooks.flatMap((hook) => hook || []);
 }
@@ -89,13 +84,11 @@ export async function ofTemplate(
 
   const vocabulary = await backend.vocabulary?.(runner.context, model);
   const dialect = dialectFor(turn, vocabulary);
-  const layout = vocabulary && layoutOf(vocabulary);
-  const writing = writingHooks(lost, dialect, vocabulary);
+  const form = vocabulary && promptFormOf(vocabulary);
+  const writing = writingHooks(lost, dialect, form);
   // Such a server has a template for tools, and was started without it.
   const isOfServer = refusesTools(fault) && !vocabulary && /\btools\b/.test(turn.server?.template ?? 'tools');
-  const mended = layout
-    ? mendedModelfile(model ?? '', vocabulary, dialect)
-    : mendedJinja(turn, lost, dialect);
+  const mended = form ? mendedModelfile(model ?? '', form, dialect) : mendedJinja(turn, lost, dialect);
   const changeOf = (hooks: HookSpec[]): Change => ({
     layer: isOfServer ? 'server' : 'template',
     label: labelOf(lost, hooks),
@@ -110,6 +103,6 @@ export async function ofTemplate(
   // With no grammar to end its turn, a model goes on past its call, from results that it makes up.
   const oneCall = oneCallHook(turn, dialect);
   // Nor does anything keep it from writing the next speaker's message.
-  if (layout && lost.speakers) oneCall?.stop.push(layout.before);
+  if (form && lost.speakers) oneCall?.stop.push(form.layout.before);
   return [...(oneCall ? [changeOf([guard, oneCall, ...writing])] : []), changeOf([guard, ...writing])];
 }

@@ -11,6 +11,7 @@ import { fieldsOf, type TrialRequest } from '../../trials/request';
 export interface Losses {
   tools: boolean;
   calls: boolean;
+  /** They are left out, or cannot be told from the user's words. */
   results: boolean;
   /** Nothing marks who speaks, so the server has no chat template at all. */
   speakers: boolean;
@@ -22,10 +23,11 @@ const TOOLS = [
   { type: 'function', function: { name: TOOL, description: 'Weighs it', parameters: PARAMETERS } },
 ];
 const QUESTION = message('user', { text: 'How heavy is it?' });
-const EXCHANGE = [
-  message('assistant', { calls: [{ id: ID, name: TOOL, arguments: JSON.stringify({ what: SAMPLE_TEXT }) }] }),
-  message('tool', { callId: ID, text: SAMPLE_RESULT }),
-];
+const CALL = message('assistant', {
+  calls: [{ id: ID, name: TOOL, arguments: JSON.stringify({ what: SAMPLE_TEXT }) }],
+});
+const RESULT = message('tool', { callId: ID, text: SAMPLE_RESULT });
+const RESULT_FROM_USER = message('user', { text: SAMPLE_RESULT });
 
 /** What the server refuses counts as lost. Nothing if it shows no prompt. */
 export async function findLosses(
@@ -46,7 +48,11 @@ export async function findLosses(
   const bare = await promptOf([QUESTION]);
   if (bare === undefined) return undefined;
   const tools = !(await promptOf([QUESTION], TOOLS))?.includes(TOOL);
-  const later = (await promptOf([QUESTION, ...EXCHANGE], tools ? undefined : TOOLS)) ?? '';
-  const speakers = bare.trim() === QUESTION.text;
-  return { tools, speakers, calls: !later.includes(SAMPLE_TEXT), results: !later.includes(SAMPLE_RESULT) };
+  const after = (last: Message): Promise<string | undefined> =>
+    promptOf([QUESTION, CALL, last], tools ? undefined : TOOLS);
+  const later = (await after(RESULT)) ?? '';
+  const calls = !later.includes(SAMPLE_TEXT);
+  // A template that writes calls was made for agents, so its model has learnt its results, marked or not.
+  const results = !later.includes(SAMPLE_RESULT) || (calls && later === (await after(RESULT_FROM_USER)));
+  return { tools, calls, results, speakers: bare.trim() === QUESTION.text };
 }

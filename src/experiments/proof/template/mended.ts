@@ -1,14 +1,8 @@
 /** The lasting cure beside a fix: a template that writes what the fix's hooks write. */
-import {
-  layoutOf,
-  opening,
-  replyStartOf,
-  type TokenTexts,
-  wantsBareResults,
-} from '../../../dialects/chat-layouts';
+import { AFTER_RESULTS, BEFORE_RESULT, opening, type PromptForm } from '../../../dialects/chat-layouts';
 import type { Dialect } from '../../../dialects/dialect';
 import { callsText } from '../../../hooks/write-calls';
-import { aroundResult, aroundTools } from '../../../hooks/write-text';
+import { aroundTools } from '../../../hooks/write-text';
 import type { MendedTemplate } from '../../../trace/fix';
 import type { AnalysedTurn } from '../../../turn/types';
 import type { Losses } from './losses';
@@ -33,7 +27,6 @@ function aroundCall(dialect: Dialect): string[] | undefined {
 /** Lines that rewrite `messages` before the template reads them, so it need not be understood. */
 function jinjaPreamble(lost: Losses, dialect: Dialect, call: string[]): string {
   const [open = '', middle = '', close = ''] = call.map(literal);
-  const [beforeResult = '', afterResult = ''] = aroundResult().map(literal);
   const [beforeTools = '', afterTools = ''] = aroundTools(dialect).map(literal);
   const keep = (message: string): string => `{%- set mended.messages = mended.messages + [${message}] -%}`;
   const tools = [
@@ -56,7 +49,7 @@ function jinjaPreamble(lost: Losses, dialect: Dialect, call: string[]): string {
   ];
   const results = [
     'message.role == "tool" -%}',
-    `    ${keep(`{"role": "user", "content": ${beforeResult} + message.content + ${afterResult}}`)}`,
+    `    ${keep(`{"role": "user", "content": ${literal(BEFORE_RESULT)} + message.content + ${literal(AFTER_RESULTS)}}`)}`,
   ];
   const cases = [...(lost.calls ? [calls] : []), ...(lost.results ? [results] : [])].map((lines) =>
     lines.join('\n'),
@@ -103,20 +96,19 @@ export function mendedJinja(turn: AnalysedTurn, lost: Losses, dialect: Dialect):
 /** Ollama finds the opener of a call in the text that follows `.ToolCalls`. */
 export function mendedModelfile(
   model: string,
-  vocabulary: TokenTexts,
+  { layout, replyStart = '' }: PromptForm,
   dialect: Dialect,
 ): MendedTemplate | undefined {
-  const layout = layoutOf(vocabulary);
   const [open, middle = '', close = ''] = aroundCall(dialect) ?? [];
-  if (layout === undefined || open === undefined || !/^[\w./:-]+$/.test(model)) return undefined;
+  if (open === undefined || !/^[\w./:-]+$/.test(model)) return undefined;
   const end = layout.end + layout.between;
-  const reply = opening(layout, 'assistant') + (replyStartOf(vocabulary) ?? '');
+  const reply = opening(layout, 'assistant') + replyStart;
   const tools = aroundTools(dialect).join('{{ range .Tools }}{{ json . }}\n{{ end }}');
   const template = [
     `{{ if or .System .Tools }}${opening(layout, 'system')}{{ .System }}{{ if .Tools }}\n\n${tools}{{ end }}${end}{{ end }}`,
     '{{ range .Messages }}',
     `{{ if eq .Role "user" }}${opening(layout, 'user')}{{ .Content }}${end}`,
-    `{{ else if eq .Role "tool" }}${opening(layout, 'user')}${aroundResult(wantsBareResults(vocabulary)).join('{{ .Content }}')}${end}`,
+    `{{ else if eq .Role "tool" }}${opening(layout, 'user')}${BEFORE_RESULT}{{ .Content }}${AFTER_RESULTS}${end}`,
     `{{ else if eq .Role "assistant" }}${reply}{{ .Content }}`,
     `{{ if .ToolCalls }}{{ range .ToolCalls }}${open}{{ .Function.Name }}${middle}{{ .Function.Arguments }}${close}{{ end }}{{ end }}${end}`,
     `{{ end }}{{ end }}${reply}`,
