@@ -258,22 +258,30 @@ describeWith(['llama-9222'], 'on a server that parses no calls', () => {
     },
   );
 
-  it('shows the model the call that it delivered, which the template would leave out', async () => {
-    const proxy = await guardedProxy(url);
-    const first = await ask(proxy.url, ['chat', true], 'bare');
-    const [{ id, name, arguments: input }] = first.calls;
-    const messages = [
-      { role: 'user', content: 'bare' },
-      {
-        role: 'assistant',
-        tool_calls: [{ id, type: 'function', function: { name, arguments: JSON.stringify(input) } }],
-      },
-      { role: 'tool', tool_call_id: id, content: '/home' },
-    ];
-    expect(commandsOf(await ask(proxy.url, ['chat', true], { messages }))).toEqual(['pwd']);
-    const prompt = (await proxy.turns(2))[1].find(({ type }) => type === 'prompt').text;
-    expect(prompt).toMatch(
-      /assistant\n<tool_call>\n\{"name": "execute_command", "arguments": \{"command": "pwd"\}\}/,
-    );
-  });
+  it.each([
+    ['m.role', 'tool\n/home<'],
+    ["'user' if m.role == 'tool' else m.role", 'user\nYour call returned:\n/home\n\nDo the remaining'],
+  ])(
+    'shows the model the call that it delivered, and its result, where a speaker is %s',
+    async (role, result) => {
+      const script = { ...MODEL, template: MODEL.template.replace('{{ m.role }}', `{{ ${role} }}`) };
+      const proxy = await guardedProxy((await startLlamaServer({ build: 9222, script })).url);
+      const first = await ask(proxy.url, ['chat', true], 'bare');
+      const [{ id, name, arguments: input }] = first.calls;
+      const messages = [
+        { role: 'user', content: 'bare' },
+        {
+          role: 'assistant',
+          tool_calls: [{ id, type: 'function', function: { name, arguments: JSON.stringify(input) } }],
+        },
+        { role: 'tool', tool_call_id: id, content: '/home' },
+      ];
+      expect(commandsOf(await ask(proxy.url, ['chat', true], { messages }))).toEqual(['pwd']);
+      const prompt = (await proxy.turns(2))[1].find(({ type }) => type === 'prompt').text;
+      expect(prompt).toMatch(
+        /assistant\n<tool_call>\n\{"name": "execute_command", "arguments": \{"command": "pwd"\}\}/,
+      );
+      expect(prompt).toContain(result);
+    },
+  );
 });

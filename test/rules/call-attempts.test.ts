@@ -117,6 +117,13 @@ test.each([
   expect(faults({ message: { content } })).toEqual([]);
 });
 
+test.each(['1.', '-'])('calls that are listed with %j are lost calls, unless they are examples', (mark) => {
+  const outlineAfter = (words) =>
+    outline({ request: asking(), message: { content: `${words}\n${mark} ${ENVELOPE}` } });
+  expect(outlineAfter('Here are the function calls:')).toEqual(['warning unparsed-call']);
+  expect(outlineAfter('For example:')).toEqual([]);
+});
+
 test('code that the user asked for stays clean', () => {
   const message = { content: '```python\nbash(command="df")\n```' };
   expect(faults({ request: asking('Write the Python code that checks the disk.'), message })).toEqual([]);

@@ -17,6 +17,9 @@ const ABOUT_CALLS = /\b(?:call(?:s|ing)?|invoke|invocation)\b/i;
 const ASKS_FOR_CODE =
   /\b(?:example|snippet|how (?:do|does|would|can|to)|(?:write|show|give)\b[^.!?\n]{0,40}\b(?:code|script|python))\b/i;
 
+/** One that is a JSON object describes nothing: a small model numbers its calls. */
+const LIST_ITEM = /^\s*(?:\|\s|(?:[-*]|\d+\.)\s(?!\s*\{))/;
+
 /** A place where a text may be calling a tool. */
 export interface PossibleCall {
   /** The markup before the tool's name. */
@@ -86,5 +89,5 @@ export function isShown(text: string, { lead, marked, offered }: PossibleCall, q
   if (isAnnounced(text, lead.start, question, isCode)) return true;
   // A sentence goes on after the arguments, and a list or a table describes the tools.
   const goesOn = rest.length < LINE_REACH && /[)}][^)}"']*[\p{L}.]$/u.test(rest);
-  return (inSentence && goesOn) || /^\s*(?:[-*|]|\d+\.)\s/.test(before);
+  return (inSentence && goesOn) || LIST_ITEM.test(before);
 }

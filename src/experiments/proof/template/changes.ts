@@ -1,4 +1,5 @@
 /** For a template that loses tools, calls or results: one change that does all of its work, so that later turns work too. */
+import { findLosses, type Losses } from '../../../backends/template-losses';
 import { asString } from '../../../base/json';
 import { capitalised, formatList } from '../../../base/quote';
 import { type PromptForm, promptFormOf, type TokenTexts } from '../../../dialects/chat-layouts';
@@ -11,7 +12,6 @@ import { fieldsOf } from '../../trials/request';
 import type { TrialRunner } from '../../trials/runner';
 import type { Change, Suspect } from '../suspect';
 import { oneCallHook } from '../one-call';
-import { findLosses, type Losses } from './losses';
 import { mendedJinja, mendedModelfile } from './mended';
 
 /** Where calls come as text, no parser takes them out and no grammar keeps them in form. */
@@ -68,12 +68,13 @@ export async function ofTemplate(
   const head = turn.findings.find(({ id }) => id === finding.under);
   const fault = [head, finding].find((one) => one && mayBeOfTemplate(one));
   if (fault === undefined || request.allowsText) return [];
-  const model = asString(fieldsOf(request.body).model);
+  const fields = fieldsOf(request.body);
+  const model = asString(fields.model);
   const { backend } = await runner.server(model);
   const seen = await runner.whileAgentRests(async (context) => {
     context.onProgress?.('Asking what the template writes of tools, calls and results', null);
     const render = backend.renderer?.(context, model);
-    return render && findLosses(render, request);
+    return render && findLosses(render, request.path, fields);
   });
   const lost = seen ?? (refusesTools(fault) ? ALL_BUT_SPEAKERS : undefined);
   if (lost === undefined) return [];

@@ -1,11 +1,11 @@
 /** The lasting cure beside a fix: a template that writes what the fix's hooks write. */
+import type { Losses } from '../../../backends/template-losses';
 import { AFTER_RESULTS, BEFORE_RESULT, opening, type PromptForm } from '../../../dialects/chat-layouts';
 import type { Dialect } from '../../../dialects/dialect';
 import { callsText } from '../../../hooks/write-calls';
 import { aroundTools } from '../../../hooks/write-text';
 import type { MendedTemplate } from '../../../trace/fix';
 import type { AnalysedTurn } from '../../../turn/types';
-import type { Losses } from './losses';
 
 const [NAME, ARGUMENTS] = ['NAME', '{"KEY": "VALUE"}'];
 

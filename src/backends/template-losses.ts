@@ -1,12 +1,10 @@
-/** What a template loses of an agent's later turns, which the turn that is proven may not show. Nothing is generated. */
-import { type Message, message } from '../../../apis/api';
-import { CHAT } from '../../../apis/chat';
-import { OLLAMA_CHAT } from '../../../apis/ollama';
-import type { Renderer } from '../../../backends/backend';
-import { isFailure } from '../../../base/failure';
-import { SAMPLE_RESULT } from '../../doctor/requests';
-import { SAMPLE_TEXT } from '../../doctor/sample-call';
-import { fieldsOf, type TrialRequest } from '../../trials/request';
+/** What a template would lose of an agent's later turns. The server renders a made-up conversation, and nothing is generated. */
+import { type Message, message } from '../apis/api';
+import { CHAT } from '../apis/chat';
+import { OLLAMA_CHAT } from '../apis/ollama';
+import { isFailure } from '../base/failure';
+import type { JsonObject } from '../base/json';
+import type { Renderer } from './backend';
 
 export interface Losses {
   tools: boolean;
@@ -18,6 +16,7 @@ export interface Losses {
 }
 
 const [ID, TOOL] = ['abcdefghi', 'weigh_fruit'];
+const [SAMPLE_TEXT, SAMPLE_RESULT] = ['a crate of quinces', 'Eleven pounds and a half'];
 const PARAMETERS = { type: 'object', properties: { what: { type: 'string' } }, required: ['what'] };
 const TOOLS = [
   { type: 'function', function: { name: TOOL, description: 'Weighs it', parameters: PARAMETERS } },
@@ -32,11 +31,12 @@ const RESULT_FROM_USER = message('user', { text: SAMPLE_RESULT });
 /** What the server refuses counts as lost. Nothing if it shows no prompt. */
 export async function findLosses(
   render: Renderer,
-  { path, body }: TrialRequest,
+  path: string,
+  body: JsonObject,
 ): Promise<Losses | undefined> {
   const api = path.startsWith('/api/') ? OLLAMA_CHAT : CHAT;
   // With other options, Ollama would load the model again.
-  const { model, options, chat_template_kwargs } = fieldsOf(body);
+  const { model, options, chat_template_kwargs } = body;
   const promptOf = (said: Message[], tools?: unknown): Promise<string | undefined> => {
     const messages = said.flatMap((one) => api.history?.write(one) ?? []);
     const request = { model, options, chat_template_kwargs, messages, tools };
