@@ -15,7 +15,7 @@ function hookOf(spec: Exclude<HookSpec, { hook: 'guard' }>): Hook {
     case 'translate':
       return translate;
     case 'set':
-      return setting(spec.fields);
+      return setting(spec);
     case 'raise-limit':
       return raisingLimit(spec);
     case 'system-as-user':

@@ -48,10 +48,19 @@ async function withFields(
   return unset(outgoing, left, whyUncarried(api, left, server));
 }
 
-/** `fields` have llama-server's names, and replace the agent's own. */
-export function setting(fields: JsonObject): Hook {
-  return async (outgoing, send, context) =>
-    send(await withFields(outgoing, fields, context, (carried) => ({ hook: 'set', fields: carried })));
+export function setting(spec: Extract<HookSpec, { hook: 'set' }>): Hook {
+  return async (outgoing, send, context) => {
+    const { request = {} } = outgoing;
+    const isSent = (name: string): boolean =>
+      (request[name] ?? asObject(request.options)?.[name] ?? null) !== null;
+    const fields = Object.entries(spec.fields).filter(([name]) => !(spec.unlessSent && isSent(name)));
+    return send(
+      await withFields(outgoing, Object.fromEntries(fields), context, (carried) => ({
+        ...spec,
+        fields: carried,
+      })),
+    );
+  };
 }
 
 /** A request that offers no tools gets no call, and its reply may hold any text. */

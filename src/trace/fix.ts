@@ -5,8 +5,8 @@ import { count, jsonObject, text } from './fields';
 export const HOOK_SCHEMA = v.variant('hook', [
   // Asks the chat route in place of one that shows no tokens.
   v.object({ hook: v.literal('translate') }),
-  // Request fields, under llama-server's names. They replace the agent's.
-  v.object({ hook: v.literal('set'), fields: jsonObject }),
+  // Request fields, under llama-server's names. They replace the agent's, unless `unlessSent`.
+  v.object({ hook: v.literal('set'), fields: jsonObject, unlessSent: v.optional(v.boolean()) }),
   // Raises a lower limit of the agent's to this. `overServer`: a request with none gets it too, in place of the server's.
   v.object({ hook: v.literal('raise-limit'), tokens: count, overServer: v.optional(v.boolean()) }),
   // Gives each system message but the first to the user, in its place.

@@ -20,7 +20,7 @@ function hookText(spec: HookSpec): string {
     case 'translate':
       return 'the chat route';
     case 'set':
-      return fieldsText(spec.fields);
+      return fieldsText(spec.fields) + (spec.unlessSent ? ' unless the agent sets that' : '');
     case 'raise-limit':
       return `max_tokens: at least ${spec.tokens}`;
     case 'system-as-user':

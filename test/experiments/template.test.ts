@@ -247,19 +247,24 @@ describeWith(['ollama'], 'a model for which Ollama has no template', () => {
     await server.create(
       'worker',
       caller(),
-      'FROM ./model.gguf\nPARAMETER num_thread 1\nPARAMETER num_ctx 2048\nPARAMETER stop END',
+      'FROM ./model.gguf\nPARAMETER num_thread 1\nPARAMETER num_ctx 2048\nPARAMETER stop END\nPARAMETER top_p 0.7',
     );
     const proof = await proven(server);
     expect(proof).toMatchObject({
       cause: 'template',
-      hooks: ['guard', 'one-call', 'write-tools', 'write-calls', 'write-results', 'write-prompt'],
+      hooks: ['guard', 'one-call', 'write-tools', 'write-calls', 'write-results', 'write-prompt', 'set'],
     });
     const later =
       /<tools>\n.*"read".*\n.*"edit"[^]*anew.<\|im_end\|>\n<\|im_start\|>assistant\n<tool_call>.?.*cellar.txt[^]*user\nYour call returned:\nThe cellar holds seven barrels\n\nDo the remaining[^<]*<\|im_end\|>\n<\|im_start\|>assistant\n$/s;
     expect((await work(proof.fixed.url, {}, 2)).steps).toEqual(['read', 'read']);
     const [, second] = await proof.fixed.turns(2);
     expect(ofType(second!, 'prompt').text).toMatch(later);
-    expect(JSON.parse(ofType(second!, 'request').body).stop).toEqual(['</tool_call>', 'END', '<|im_start|>']);
+    // The agent sent a temperature, and no `top_p`.
+    expect(JSON.parse(ofType(second!, 'request').body)).toMatchObject({
+      stop: ['</tool_call>', 'END', '<|im_start|>'],
+      temperature: 0,
+      top_p: 0.7,
+    });
 
     await server.create('mended', caller(), readFileSync(proof.templateFile!, 'utf8'));
     const plain = await proxyTo(server.url);

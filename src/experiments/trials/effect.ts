@@ -15,7 +15,7 @@ const ROUNDING = 1e-4;
 export function fieldsSetBy(hooks: readonly HookSpec[]): JsonObject {
   const fields = {};
   for (const spec of hooks) {
-    if (spec.hook === 'set') Object.assign(fields, spec.fields);
+    if (spec.hook === 'set' && !spec.unlessSent) Object.assign(fields, spec.fields);
     if (spec.hook === 'raise-limit') Object.assign(fields, { max_tokens: spec.tokens });
   }
   return fields;

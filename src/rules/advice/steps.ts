@@ -56,10 +56,14 @@ function penaltiesOff({ settings }: Setup): string | undefined {
   return 'If a repetition penalty or DRY is on, switch it off: they punish exact copies.';
 }
 
-function lowerTemperature({ settings }: Setup): string | undefined {
+function lowerTemperature({ settings, make }: Setup): string | undefined {
   if (isGreedy(settings)) return undefined;
   const now = asNumber(settings.temperature);
-  return sentence('Lower the temperature', now === undefined ? undefined : `from ${settingText(now)}`);
+  return sentence(
+    'Lower the temperature',
+    now === undefined ? undefined : `from ${settingText(now)}`,
+    make === 'ollama' ? "in the request, since Ollama's `/v1` ignores the Modelfile's" : undefined,
+  );
 }
 
 function thinkingOff({ terms, request = {} }: Setup): string | undefined {

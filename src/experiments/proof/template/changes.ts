@@ -6,6 +6,7 @@ import { type PromptForm, promptFormOf, type TokenTexts } from '../../../dialect
 import type { Dialect } from '../../../dialects/dialect';
 import { hermes } from '../../../dialects/families/hermes';
 import { dialectById, dialectOfServer, DIALECTS } from '../../../dialects/registry';
+import { capabilitiesOf } from '../../../trace/capabilities';
 import type { HookSpec } from '../../../trace/fix';
 import type { AnalysedTurn, Finding } from '../../../turn/types';
 import { fieldsOf } from '../../trials/request';
@@ -46,6 +47,13 @@ function writingHooks(lost: Losses, { id: dialect }: Dialect, form?: PromptForm)
   return hooks.flatMap((hook) => hook || []);
 }
 
+/** With no grammar, only the sampler keeps a call whole. Ollama's `/v1` puts 1 for these two, whatever the Modelfile says. */
+function ownSampler({ server }: AnalysedTurn): HookSpec[] {
+  const { temperature, top_p } = server?.defaults ?? {};
+  const isOverruled = capabilitiesOf(server).has('standard-fields-only') && server?.defaults !== undefined;
+  return isOverruled ? [{ hook: 'set', fields: { temperature, top_p }, unlessSent: true }] : [];
+}
+
 function labelOf(lost: Losses, hooks: HookSpec[]): string {
   const has = (name: HookSpec['hook']): boolean => hooks.some(({ hook }) => hook === name);
   const parts = [lost.tools && 'tools', lost.calls && 'earlier calls', lost.results && 'results'].flatMap(
@@ -55,6 +63,7 @@ function labelOf(lost: Losses, hooks: HookSpec[]): string {
     parts.length > 0 &&
       `${formatList(parts)} written into the ${has('write-prompt') ? 'prompt' : 'messages'}`,
     hooks.some((spec) => spec.hook === 'write-prompt' && spec.replyStart) && 'no reasoning',
+    has('set') && 'the model’s own sampler',
     has('guard') && 'calls read from the text',
     has('one-call') && 'one call a turn',
   ];
@@ -105,5 +114,6 @@ export async function ofTemplate(
   const oneCall = oneCallHook(turn, dialect);
   // Nor does anything keep it from writing the next speaker's message.
   if (form && lost.speakers) oneCall?.stop.push(form.layout.before);
-  return [...(oneCall ? [changeOf([guard, oneCall, ...writing])] : []), changeOf([guard, ...writing])];
+  const rest = [...writing, ...ownSampler(turn)];
+  return [...(oneCall ? [changeOf([guard, oneCall, ...rest])] : []), changeOf([guard, ...rest])];
 }
