@@ -4,6 +4,7 @@ import { fixOf } from '../../src/view/fixes';
 import { proxyTo } from '../proxy/harness';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
+import { chain } from '../support/scripted-model';
 import { ask, commandsOf, routesOf } from './clients';
 import { guarded, guardedProxy } from './harness';
 import { callText, speaker } from './speaker';
@@ -160,6 +161,20 @@ describeWith(['llama-9222'], 'on a server that parses no calls', () => {
     const { commands, attempts } = await guarded(url, ['chat', true], 'python');
     expect(commands).toEqual(['ls p']);
     expect(attempts).toMatchObject([{ told: expect.stringContaining('<tool_call>') }]);
+  });
+
+  it('a call whose opener the sampler passed over is written again from there', async () => {
+    const script = speaker({ slip: ['<tool_call>', callText('ls v').replace('<tool_call>', '')] });
+    Object.assign(script.next, {
+      '<|slip|>': { '<tool_call>': 0.7, '</code>': 0.3 },
+      ...chain('</code>', '\n{"name": "execute_command", "arguments": {"command": "ls z"}}\n</code>'),
+    });
+    const server = await startLlamaServer({ build: 9222, script });
+    const xtc = { temperature: 1, xtc_probability: 1, xtc_threshold: 0.1, min_p: 0, top_p: 1 };
+    const messages = [{ role: 'user', content: 'slip' }];
+    const { commands, verdict, turn } = await guarded(server.url, ['chat', true], { messages, ...xtc });
+    expect(turn.text).toContain('ls z');
+    expect([commands, verdict]).toEqual([['ls v'], ['mended', 'go-on', 1]]);
   });
 
   it.each([

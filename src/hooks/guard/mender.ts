@@ -2,9 +2,7 @@
 import type { Message } from '../../apis/api';
 import { errorMessage } from '../../base/failure';
 import type { Outgoing } from '../../exchange/hook';
-import { explainChoice, forcedStart } from '../../rules/causes/choice';
 import { isLoop, isParserFailure, mendOf } from '../../rules/mends';
-import { capabilitiesOf } from '../../trace/capabilities';
 import type { AttemptRecord, Mend } from '../../trace/records';
 import type { TurnContext } from '../../turn/context';
 import { isFault } from '../../turn/summary';
@@ -12,6 +10,7 @@ import type { Finding } from '../../turn/types';
 import { aboutCalls, aboutReply, type FaultyCall, replacements, withMessages } from './ask-again';
 import { type Draft, type DraftCall, draftOf, type Faults, faultsOf, newCallId, writtenCall } from './draft';
 import { type Asking, canGoOn, goOn, type GoOnPoint } from './go-on';
+import { beforeValue, endOf, missedOpener, passedOver } from './go-on-points';
 import { isMisspeltCall } from './misspelt-call';
 import type { WatchedReply } from './watched-reply';
 
@@ -39,39 +38,6 @@ type Attempt = Omit<AttemptRecord, 'type' | 'problem'>;
 type MendStep = { how: Mend; run(): Promise<{ attempt: Attempt; result: Draft | string }> };
 
 const countFaulty = ({ ofCalls }: Faults): number => ofCalls.filter((faults) => faults.length > 0).length;
-
-/** The first of the call's faulty tokens at which the model wanted another. */
-function passedOver({ call: { origin }, faults }: FaultyCall): GoOnPoint | undefined {
-  if (origin === undefined) return undefined;
-  const { reply, index } = origin;
-  const choices = faults
-    .flatMap(({ token }) =>
-      token !== null && token < reply.turn.tokens.count ? [forcedStart(reply, token)] : [],
-    )
-    .sort((a, b) => a - b)
-    .map((token) => explainChoice(reply, token));
-  const choice = choices.find(
-    (one) => one !== null && one.kind !== 'favourite' && !Number.isNaN(one.favourite.p),
-  );
-  return choice
-    ? { offset: choice.token.start, token: choice.token.index, candidate: choice.favourite, call: index }
-    : undefined;
-}
-
-/** Where no token shows what the model wanted, it is asked: it writes the value again, from its key on. */
-function beforeValue({ call: { origin }, faults }: FaultyCall): (GoOnPoint & { meant: string }) | undefined {
-  const finding = faults.find((one) => mendOf(one) === 'go-on' && one.range !== null && one.meant !== null);
-  if (origin === undefined || finding?.meant == null || finding.range === null) return undefined;
-  const { reply, index } = origin;
-  const { start } = finding.range;
-  const isKnown = finding.token !== null && explainChoice(reply, finding.token) !== null;
-  const before = reply.turn.spans.filter((span) => span.call === index && span.end <= start);
-  const keys = before.filter(({ kind }) => kind === 'key');
-  // A marker's end is sure to be a token's too, but the values before this one must stay.
-  const marker = keys.length > 1 ? undefined : before.findLast(({ kind }) => kind === 'marker');
-  const offset = marker?.end ?? keys.at(-1)?.start;
-  return isKnown || offset === undefined ? undefined : { offset, call: index, meant: finding.meant };
-}
 
 export class Mender {
   private told: Message[] = [];
@@ -160,8 +126,10 @@ export class Mender {
       const keepsOthers = faulty.length < draft.calls.length;
       return this.askingAgain(draft, faulty, aboutCalls(faulty, keepsOthers, this.mending.outgoing));
     }
+    const misspelt = ofReply.find(isMisspeltCall);
+    const start = misspelt ? missedOpener(draft.reply, misspelt) : endOf(draft);
     return (
-      (ofReply.some(isMisspeltCall) ? undefined : this.resuming(draft)) ??
+      (start && this.resuming(draft.reply, start)) ??
       this.askingAgain(draft, [], aboutReply(draft, ofReply, this.mending.outgoing))
     );
   }
@@ -190,23 +158,15 @@ export class Mender {
     return { how: 'go-on', run };
   }
 
-  /** Goes on from where the model ended its turn, without the end token. */
-  private resuming({ reply, calls }: Draft): MendStep | undefined {
-    const { turn, evidence } = reply;
-    const { tokens, text } = turn;
-    const last = tokens.count > 0 ? tokens.at(tokens.count - 1) : undefined;
-    const hasIds = evidence.log.hasObserved && !capabilitiesOf(turn.server).has('continues-text');
-    const endedItself = turn.message?.finishReason === 'stop' && calls.length === 0;
-    if (last === undefined || !hasIds || !endedItself || !canGoOn(reply) || this.wentOn.has(reply))
-      return undefined;
+  /** The model writes the rest of its reply anew. */
+  private resuming(reply: TurnContext, start: GoOnPoint): MendStep | undefined {
+    if (!canGoOn(reply) || this.wentOn.has(reply)) return undefined;
     this.wentOn.add(reply);
-    // Only a gap of several tokens holds more than the end token, such as the marker that closes the reasoning.
-    const offset = last.gap ? (last.gap.count > 1 ? text.length : last.gap.start) : last.start;
     const run: MendStep['run'] = async () => {
-      const went = await goOn(reply, { offset, token: last.index }, this.mending);
+      const went = await goOn(reply, start, this.mending);
       const attempt: Attempt = {
         how: 'go-on',
-        token: last.index,
+        token: start.token,
         text: went.text,
         generated: went.generated,
         records: [],

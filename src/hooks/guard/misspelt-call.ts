@@ -1,4 +1,4 @@
-/** A call that the model tried to make in a form that no dialect reads. Nothing of it is delivered: the model is shown the right form. */
+/** A call that the model tried to make in a form that no dialect reads. Nothing of it is delivered: the model writes it again. */
 import { parseRequest } from '../../apis/conversation';
 import { dialectById } from '../../dialects/registry';
 import type { TurnContext } from '../../turn/context';
