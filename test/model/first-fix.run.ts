@@ -1,6 +1,6 @@
 /**
  * A new user's three commands on a real model whose set-up is broken. The second and third are those that Tokenscope prints.
- * The third is then run for other tasks, since one run of a small model says little.
+ * The third is run for ten other tasks, since one run of a small model says little.
  */
 import { cpSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -12,14 +12,12 @@ import { runCli } from '../support/cli';
 import { startOllama } from '../support/ollama';
 import { given, startGivenServer } from './given-server';
 import { extension, INSTRUCTIONS } from './tasks/pi';
-import { PRACTICE, type Task, TASKS } from './tasks/tasks';
+import { EDITS, PRACTICE, type Task } from './tasks/tasks';
 
 const OUT = join(ROOT, 'out', 'first-fix');
 const HOUR = 3_600_000;
 const SEED = Number(process.env.TOKENSCOPE_MODEL_SEED ?? 1);
 const TEST = 'python3 -B test.py';
-const needsEdit = ({ name, files }: Task) => Object.keys(files).length > 0 && name !== 'rename-file';
-const OTHER_TASKS = TASKS.filter(needsEdit).slice(0, 10);
 
 // Both servers get the sampler that SmolLM3's publisher recommends. With less context, `run` says to raise it.
 async function llamaServer() {
@@ -32,6 +30,11 @@ async function ollama() {
   const modelfile = ['FROM ./model.gguf', ...parameters].join('\nPARAMETER ');
   await create('real', given('TOKENSCOPE_MODEL', 'the path of a GGUF file'), modelfile);
   return url;
+}
+
+function stepOf({ name, arguments: given, failed }) {
+  if (name === 'bash' && /python.*test\.py/.test(JSON.stringify(given))) return 'test';
+  return failed ? 'failed' : name;
 }
 
 test.each(Object.entries({ 'llama-server': llamaServer, ollama }))(
@@ -71,18 +74,18 @@ test.each(Object.entries({ 'llama-server': llamaServer, ollama }))(
     await shown(sandbox.run(`${commandLine({ command: [process.execPath, CLI] })} ${prove}`));
 
     const results = [];
-    for (const [at, task] of [PRACTICE[0], ...OTHER_TASKS].entries()) {
+    for (const [at, task] of EDITS.entries()) {
       await runPi(task, SEED + at, task.name, ['--fix', fix]);
       const { turns } = JSON.parse((await runCli(['check', join(kept, task.name), '--json'])).stdout);
       const calls = turns.flatMap(({ guard, calls: own }) => guard?.delivered ?? own);
-      const steps = calls.map(({ name: tool, failed }) => (failed ? 'failed' : tool)).join(' ');
+      const steps = calls.map(stepOf).join(' ');
       // The model could have changed test.py.
       const passes = (await sandbox.run('timeout 10 python3 -B -c', [task.test])).code === 0;
-      const isThrough = passes && /read.*(edit|write).*bash/.test(steps);
-      results.push({ task: task.name, steps, passes, isThrough });
-      console.log(results.at(-1));
+      results.push({ task: task.name, steps, tookAll: /read.*(edit|write).*test/.test(steps), passes });
     }
     console.table(results);
-    expect(results.filter(({ isThrough }) => isThrough).length).toBeGreaterThan(results.length / 2);
+    expect(results.filter(({ tookAll, passes }) => tookAll && passes).length).toBeGreaterThan(
+      results.length / 2,
+    );
   },
 );

@@ -1,4 +1,4 @@
-/** Small coding tasks in Python. The guard was adjusted on the practice tasks only. */
+/** Small coding tasks in Python. Fixes and the guard were adjusted on the practice tasks and on half of `TASKS`, never on `EDITS`. */
 export interface Task {
   name: string;
   prompt: string;
@@ -160,5 +160,69 @@ export const TASKS: Task[] = [
       'slug.py': 'def slug(title):\n    print("DEBUG", title)\n    return title.lower().replace(" ", "-")\n',
     },
     'from slug import *; assert slug("A b") == "a-b" and "print" not in open("slug.py").read()',
+  ),
+];
+
+/** Each needs a read and an edit. */
+export const EDITS: Task[] = [
+  task(
+    'product',
+    'multiply() in product.py adds its arguments. Fix it.',
+    { 'product.py': 'def multiply(a, b):\n    return a + b\n' },
+    'from product import *; assert multiply(3, 4) == 12',
+  ),
+  task(
+    'timeout',
+    'Change the timeout in client.py to 60 seconds.',
+    { 'client.py': 'URL = "http://localhost"\nTIMEOUT_SECONDS = 15\n' },
+    'from client import *; assert (URL, TIMEOUT_SECONDS) == ("http://localhost", 60)',
+  ),
+  task(
+    'smallest',
+    'smallest() in pick.py returns the largest number. Fix it.',
+    { 'pick.py': 'def smallest(numbers):\n    return max(numbers)\n' },
+    'from pick import *; assert smallest([4, 2, 9]) == 2',
+  ),
+  task(
+    'adult',
+    'is_adult() in age.py should also be true at exactly 18.',
+    { 'age.py': 'def is_adult(age):\n    return age > 18\n' },
+    'from age import *; assert is_adult(18) and is_adult(30) and not is_adult(17)',
+  ),
+  task(
+    'separator',
+    'Make join_words() in words.py join with a space, not a comma.',
+    { 'words.py': 'def join_words(words):\n    return ",".join(words)\n' },
+    'from words import *; assert join_words(["a", "b"]) == "a b"',
+  ),
+  task(
+    'misspelt',
+    'full_name() in person.py uses a misspelt variable. Fix it.',
+    { 'person.py': 'def full_name(first, last):\n    return frist + " " + last\n' },
+    'from person import *; assert full_name("A", "B") == "A B"',
+  ),
+  task(
+    'colour',
+    'Add "blue" to the list in colours.py.',
+    { 'colours.py': 'COLOURS = ["red", "green"]\n' },
+    'from colours import *; assert sorted(COLOURS) == ["blue", "green", "red"]',
+  ),
+  task(
+    'minutes',
+    'to_seconds() in clock.py uses the wrong factor. Fix it.',
+    { 'clock.py': 'def to_seconds(minutes):\n    return minutes * 100\n' },
+    'from clock import *; assert to_seconds(2) == 120',
+  ),
+  task(
+    'debug',
+    'Turn debugging off in flags.py.',
+    { 'flags.py': 'DEBUG = True\nWORKERS = 4\n' },
+    'from flags import *; assert (DEBUG, WORKERS) == (False, 4)',
+  ),
+  task(
+    'first',
+    'first() in items.py returns the second item. Fix it.',
+    { 'items.py': 'def first(items):\n    return items[1]\n' },
+    'from items import *; assert first([7, 8]) == 7',
   ),
 ];
