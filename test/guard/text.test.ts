@@ -53,6 +53,7 @@ const MODEL = speaker(
     repeated: [Array(8).fill(callText('ls r')).join('\n')],
     'repeated again': [callText('ls r')],
     reopened: [callText('ls o').replace('</tool_call>', '<tool_call>\n')],
+    unclosed: [callText('cat b').replace('</tool_call>', '<tool_call>\n') + callText('rm b')],
     stray: ['Now the test.\n</think>\n', callText('ls k')],
     rambling: [`${callText('ls w')}\n`, ...RAMBLE],
     musing: [`<think>I could run\n${callText('ls u')}`, '\n', '\n\n', '\n\n\n', '\n\n\n\n'],
@@ -211,6 +212,16 @@ describeWith(['llama-9222'], 'on a server that parses no calls', () => {
     const messages = [{ role: 'user', content: 'endless' }];
     const got = await ask(proxy.url, ['chat', true], { messages, max_tokens: 1500 });
     expect(got.content).toBe('Round and round it goes. '.repeat(1500));
+  });
+
+  it('under one call a turn, only the first is delivered though its stop string never comes', async () => {
+    const guard = { hook: 'guard', rules: ['unparsed-call', 'malformed-call', 'invalid-json'] } as const;
+    const commandsUnder = async (...hooks) => {
+      const proxy = await proxyTo(url, { fixes: [fixOf(hooks)] });
+      return commandsOf(await ask(proxy.url, ['chat', true], 'unclosed'));
+    };
+    expect(await commandsUnder(guard)).toEqual(['cat b', 'rm b']);
+    expect(await commandsUnder(guard, { hook: 'one-call', stop: ['</tool_call>'] })).toEqual(['cat b']);
   });
 
   it('a plan in the reasoning is no call', async () => {

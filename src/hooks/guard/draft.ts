@@ -123,6 +123,8 @@ export function draftOf(reply: TurnContext): Draft {
   const request = evidence.clientRequest;
   const isSingle =
     request?.parallel_tool_calls === false ||
+    // Its stop string misses a call that the model does not close.
+    evidence.original?.hooks?.some(({ hook }) => hook === 'one-call') ||
     asObject(request?.tool_choice)?.disable_parallel_tool_use === true;
   return {
     reasoning: prose('reasoning'),
