@@ -44,7 +44,8 @@ export type GuardChoice = GuardOptions & { always?: boolean };
 /** There is one guard, and it comes first: it judges a reply by the agent's own request, and its attempts run the other hooks. */
 export function hookOfAll(specs: readonly HookSpec[], { always, ...options }: GuardChoice = {}): Hook {
   const rules = specs.flatMap((spec) => (spec.hook === 'guard' ? spec.rules : []));
-  const guard = always ? [guarding(options)] : rules.length > 0 ? [guarding({ ...options, rules })] : [];
+  const chosen = { ...options, ...(!always && { rules }), isParser: rules.includes('unparsed-call') };
+  const guard = always || rules.length > 0 ? [guarding(chosen)] : [];
   return joined([...guard, ...specs.flatMap((spec) => (spec.hook === 'guard' ? [] : hookOf(spec)))]);
 }
 

@@ -14,6 +14,12 @@ export function offeredTools({ request, meantRequest }: Evidence): ToolSchemas |
   return parseRequest(meantRequest).tools ?? (request?.rebuilt ? null : NO_TOOLS);
 }
 
+/** The one that a fix showed the model, in place of the server's template. */
+function toldDialect({ original }: Evidence): Dialect | undefined {
+  const spec = original?.hooks?.find((one) => one.hook === 'write-tools');
+  return spec && dialectById(spec.dialect);
+}
+
 /** Picks a turn's dialect: the one that the server names, unless the text, as it grows, plainly shows another. */
 export class DialectChoice {
   private server: { format: string; template: string; dialect: Dialect | undefined } | undefined;
@@ -52,7 +58,7 @@ export class DialectChoice {
       this.server = { format, template, dialect: dialectOfServer(format, template) };
     }
     this.readText(firstChanged);
-    const named = this.server.dialect;
+    const named = this.server.dialect ?? toldDialect(evidence);
     const parsedCalls = evidence.reply.message.calls.length > 0;
     // Beside calls that the server could parse, what reached the client as prose is only talk.
     const shown = [...raw.plain, ...this.tokens.plain, ...prose.plain].filter(

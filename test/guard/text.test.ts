@@ -5,6 +5,7 @@ import { proxyTo } from '../proxy/harness';
 import { startLlamaServer } from '../support/llama-server';
 import { describeWith } from '../support/programs';
 import { chain } from '../support/scripted-model';
+import { readTurn } from '../support/turns';
 import { ask, commandsOf, routesOf } from './clients';
 import { guarded, guardedProxy } from './harness';
 import { callText, speaker } from './speaker';
@@ -54,6 +55,7 @@ const MODEL = speaker(
     'repeated again': [callText('ls r')],
     reopened: [callText('ls o').replace('</tool_call>', '<tool_call>\n')],
     unclosed: [callText('cat b').replace('</tool_call>', '<tool_call>\n') + callText('rm b')],
+    doubtful: [callText('.git status')],
     stray: ['Now the test.\n</think>\n', callText('ls k')],
     rambling: [`${callText('ls w')}\n`, ...RAMBLE],
     musing: [`<think>I could run\n${callText('ls u')}`, '\n', '\n\n', '\n\n\n', '\n\n\n\n'],
@@ -222,6 +224,27 @@ describeWith(['llama-9222'], 'on a server that parses no calls', () => {
     };
     expect(await commandsUnder(guard)).toEqual(['cat b', 'rm b']);
     expect(await commandsUnder(guard, { hook: 'one-call', stop: ['</tool_call>'] })).toEqual(['cat b']);
+  });
+
+  it('a fix that reads calls passes on a value that it cannot mend, as a parser would, but no broken call', async () => {
+    const proxy = await proxyTo(url, { fixes: [fixOf([{ hook: 'guard', rules: ['unparsed-call'] }])] });
+    expect(commandsOf(await ask(proxy.url, ['chat', true], 'doubtful'))).toEqual(['.git status']);
+    await proxy.turns(1);
+    const { guard, findings } = readTurn(proxy.files('turn-ended')[0]);
+    expect(guard).toMatchObject({ outcome: 'unmended', how: 'deliver' });
+    expect(findings.filter(({ mended }) => !mended).map(({ rule }) => rule)).toContain('anomalous-prefix');
+    expect((await ask(proxy.url, ['chat', true], 'stubborn')).calls).toEqual([]);
+    expect((await guarded(url, ['chat', true], 'doubtful')).commands).toEqual([]);
+  });
+
+  it('a reply with no marker is read in the dialect that a fix showed the model', async () => {
+    const script = { ...MODEL, template: MODEL.template.replace(/Call one as.*<\/tool_call>/s, '') };
+    const guard = { hook: 'guard', rules: ['unparsed-call'] } as const;
+    const fixes = [fixOf([guard, { hook: 'write-tools', dialect: 'hermes' }])];
+    const proxy = await proxyTo((await startLlamaServer({ build: 9222, script })).url, { fixes });
+    await ask(proxy.url, ['chat', true], 'python');
+    const [records] = await proxy.turns(1);
+    expect(records.find(({ type }) => type === 'attempt').told).toContain('<tool_call>');
   });
 
   it('a plan in the reasoning is no call', async () => {

@@ -35,6 +35,8 @@ export interface GuardOptions {
   analysis?: AnalysisOptions;
   /** With these, a reply is mended only if one of them faults it. */
   rules?: readonly string[];
+  /** A fix has it do the work of the server's parser. */
+  isParser?: boolean;
   /** With this, a faulty call stops at a breakpoint. */
   decide?: Decide;
   onOutcome?(outcome: GuardRecord): void;
@@ -133,15 +135,16 @@ class GuardedTurn {
     const { mended, asked, isPartial }: Decided = stops
       ? await askUser(reply, mender, mend, decide, this.outgoing.signal)
       : { mended: mend, asked: false };
-    if (mended === undefined || this.outgoing.signal.aborted) {
+    const given = mended ?? (this.options.isParser ? mender.asParsed(reply) : undefined);
+    if (given === undefined || this.outgoing.signal.aborted) {
       this.release(first, 'unmended', asked);
       return;
     }
     this.conclude({
-      outcome: isPartial ? 'unmended' : 'mended',
-      how: mended.how,
+      outcome: isPartial || given !== mended ? 'unmended' : 'mended',
+      how: given.how,
       asked,
-      delivered: this.deliver(live, reply, mended),
+      delivered: this.deliver(live, reply, given),
     });
   }
 

@@ -80,6 +80,15 @@ export class Mender {
       : undefined;
   }
 
+  /** A server's parser would pass on a well-formed call with a doubtful value, and the agent could go on from its result. */
+  asParsed(reply: TurnContext): Mended | undefined {
+    if (!isWhole(reply) || reply.turn.findings.some(isLoop)) return undefined;
+    const draft = draftOf(reply);
+    const { ofCalls, ofReply } = this.faultsOf(draft);
+    const ofForm = ofCalls.map((faults) => faults.filter((fault) => mendOf(fault) === 'ask-again'));
+    return soundStart(draft, { ofCalls: ofForm, ofReply });
+  }
+
   /** For a person who has chosen another candidate. */
   async goOnFrom(
     draft: Draft,

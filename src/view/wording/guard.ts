@@ -45,9 +45,11 @@ export function offerText(turn: AnalysedTurn, offer: ClientMessage | undefined):
   return ['The mend gives ', now, '.'];
 }
 
-function whyUnmended({ asked, attempts, delivered }: Guarded): string {
+function whyUnmended({ asked, attempts, delivered, how }: Guarded): string {
   if (delivered?.finishReason === null)
     return 'the turn was cut while the reply was held, and the agent got no call.';
+  if (how === 'deliver')
+    return `the fix read the call from the text, and the agent got it as written: ${contentOf(delivered)}.`;
   if (asked && delivered) return 'you changed one call, and another went to the agent as it came.';
   if (asked) return 'you released the reply as it came.';
   const why = attempts.length === 0 ? 'no mend fits this fault' : 'no attempt passed';
