@@ -89,7 +89,7 @@ export class CureSearch {
     this.mostTrials = ROUND + changes.length * SCREENED + (changes.length + 1) * MOST_ROUNDS * ROUND;
   }
 
-  /** `sure` is tried even if the fault is too rare to come again, since exact odds have shown that it helps. */
+  /** `sure` is a cure even if the fault is too rare to come again or to be counted, since exact odds have shown that it helps. */
   async run(sure?: Change): Promise<void> {
     const { baseline, cures } = this;
     const { settings, turn } = this.suspect;
@@ -119,7 +119,7 @@ export class CureSearch {
         continue;
       }
       for (const seed of seeds) if (holds()) await this.trial(arm, seed);
-      if (holds()) await this.confirm(change, false);
+      if (holds()) await this.confirm(change, change === sure);
     }
     if (sure && seeds.length < wanted && cures.length === 0) await this.confirm(sure, true);
   }
