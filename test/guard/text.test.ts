@@ -309,7 +309,10 @@ describeWith(['llama-9222'], 'on a server that parses no calls', () => {
 
   it.each([
     ['m.role', 'tool\n/home<'],
-    ["'user' if m.role == 'tool' else m.role", 'user\nYour call returned:\n/home\n\nDo the remaining'],
+    [
+      "'user' if m.role == 'tool' else m.role",
+      'user\nYour call returned:\n/home\n\nYour call returned:\n/srv\n\nDo the remaining',
+    ],
   ])(
     'shows the model the call that it delivered, and its result, where a speaker is %s',
     async (role, result) => {
@@ -321,9 +324,14 @@ describeWith(['llama-9222'], 'on a server that parses no calls', () => {
         { role: 'user', content: 'bare' },
         {
           role: 'assistant',
-          tool_calls: [{ id, type: 'function', function: { name, arguments: JSON.stringify(input) } }],
+          tool_calls: [id, 'b'].map((own) => ({
+            id: own,
+            type: 'function',
+            function: { name, arguments: JSON.stringify(input) },
+          })),
         },
         { role: 'tool', tool_call_id: id, content: '/home' },
+        { role: 'tool', tool_call_id: 'b', content: '/srv' },
       ];
       expect(commandsOf(await ask(proxy.url, ['chat', true], { messages }))).toEqual(['pwd']);
       const prompt = (await proxy.turns(2))[1].find(({ type }) => type === 'prompt').text;
