@@ -1,4 +1,4 @@
-/** Small coding tasks in Python. Fixes and the guard were adjusted on the practice tasks and on half of `TASKS`, never on `EDITS`. */
+/** Small coding tasks in Python. The docs say which of them fixes and the guard were adjusted on. */
 export interface Task {
   name: string;
   prompt: string;
