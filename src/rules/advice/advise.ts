@@ -22,10 +22,9 @@ export function adviceOf(
   turn?: Partial<AnalysedTurn>,
 ): string | null {
   if (rule === undefined) return null;
-  const fitting = rule.adviceByKind?.[kind ?? ''] ?? rule.adviceByCause?.[cause];
-  const steps = fitting ?? rule.advice;
+  const steps = rule.adviceByKind?.[kind ?? ''] ?? rule.adviceByCause?.[cause] ?? rule.advice;
   // Another build or template would not stop the sampler from picking a token that the model did not want.
   const lacksSampler =
     cause === 'sampler' && !steps.some((step) => [...OF_SAMPLER, 'own-sampler'].includes(step));
-  return advise(lacksSampler ? [...OF_SAMPLER, ...(fitting ?? [])] : steps, turn);
+  return advise(lacksSampler ? [...OF_SAMPLER, ...steps] : steps, turn);
 }

@@ -210,5 +210,6 @@ export function atText(
 /** The remedy for a wrong token depends on who chose it. */
 export const WRONG_TOKEN_ADVICE: Rule['adviceByCause'] = {
   grammar: ['other-build', 'own-template', 'If the token is still masked, report the grammar.'],
+  sampler: ['penalties-off', 'lower-temperature'],
   model: ['Look in the Prompt tab for an example that the model copies.', 'better-model', 'other-back-end'],
 };

@@ -104,6 +104,7 @@ export const grammarOverride: Rule = {
     ],
   },
   adviceByCause: {
+    sampler: ['penalties-off', 'lower-temperature'],
     unknown: ['Prove the finding, to learn what overrode the model.', 'penalties-off', 'own-template'],
   },
   findsForcedTokens: true,

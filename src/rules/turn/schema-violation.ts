@@ -132,7 +132,7 @@ export const schemaViolation: Rule = {
   id: 'schema-violation',
   title: "The arguments break the tool's schema",
   advice: ["Simplify the tool's schema, and describe the argument in it.", 'other-build', 'better-model'],
-  adviceByCause: { parser: ['other-build'] },
+  adviceByCause: { parser: ['other-build'], sampler: ['penalties-off', 'lower-temperature'] },
   *check(context) {
     const unusable = new Set<string>();
     for (const { index, call, received, violations, omissions, check } of checkedCalls(context)) {
