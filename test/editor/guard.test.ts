@@ -121,13 +121,21 @@ describeWith(['code-server', 'chromium', 'llama-7423'], 'the guard', () => {
   });
 
   test('two calls that wait are shown one after the other', async () => {
+    const held = editor.timeline.run.getByRole('button', { name: 'Held by the guard' });
+    // The status bar and the list may be ahead of the turn on show, whose buttons are the ones that get clicked.
+    async function onlyHeldTurnIsShown() {
+      await expect(held).toHaveCount(1);
+      await expect(held).toHaveAttribute('aria-current', 'true');
+      await expect(line().getByRole('timer')).toBeVisible();
+    }
     const first = agent();
     await expect(item()).toHaveText('1 call waiting');
+    await onlyHeldTurnIsShown();
     const second = agent();
     await expect(item()).toHaveText('2 calls waiting');
     await button('Release').click();
     expect(await first).toEqual(DOTTED);
-    await expect(editor.timeline.run.getByRole('button', { name: 'Held by the guard' })).toHaveCount(1);
+    await onlyHeldTurnIsShown();
     await button('Take the mend').click();
     expect(await second).toEqual(MENDED);
   });
