@@ -92,9 +92,14 @@ export function whyUncarried(api: Api, names: readonly string[], server: ServerR
   return `${ignored} Set it in the Modelfile, with ${options.map((name) => quote(`PARAMETER ${name}`)).join(' and ')}.`;
 }
 
+/** A request's fields, with those that Ollama keeps under `options`. */
+export function withOptions(request: JsonObject): JsonObject {
+  return { ...request, ...asObject(request.options) };
+}
+
 /** The most tokens that a request of any API allows its reply. Nothing if it is silent; `Infinity` if it says that there is no limit. */
 export function ownLimit(request: JsonObject): number | undefined {
-  const fields = { ...request, ...asObject(request.options) };
+  const fields = withOptions(request);
   const limit = LIMITS.map((name) => asNumber(fields[name])).find(isDefined);
   return limit !== undefined && limit < 0 ? Infinity : limit;
 }

@@ -1,5 +1,12 @@
 /** Sets request fields, by whatever route carries them to the server. */
-import { describeFields, ownLimit, setFields, uncarriedFields, whyUncarried } from '../apis/fields';
+import {
+  describeFields,
+  ownLimit,
+  setFields,
+  uncarriedFields,
+  whyUncarried,
+  withOptions,
+} from '../apis/fields';
 import { Failure } from '../base/failure';
 import { asArray, asObject, type JsonObject } from '../base/json';
 import { quote } from '../base/quote';
@@ -50,10 +57,10 @@ async function withFields(
 
 export function setting(spec: Extract<HookSpec, { hook: 'set' }>): Hook {
   return async (outgoing, send, context) => {
-    const { request = {} } = outgoing;
-    const isSent = (name: string): boolean =>
-      (request[name] ?? asObject(request.options)?.[name] ?? null) !== null;
-    const fields = Object.entries(spec.fields).filter(([name]) => !(spec.unlessSent && isSent(name)));
+    const sent = withOptions(outgoing.request ?? {});
+    const fields = Object.entries(spec.fields).filter(
+      ([name]) => !spec.unlessSent || (sent[name] ?? null) === null,
+    );
     return send(
       await withFields(outgoing, Object.fromEntries(fields), context, (carried) => ({
         ...spec,

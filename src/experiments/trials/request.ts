@@ -1,3 +1,4 @@
+import { withOptions } from '../../apis/fields';
 import { apiAt, apiFor } from '../../apis/registry';
 import { Failure } from '../../base/failure';
 import { asObject, type JsonObject, parseJson } from '../../base/json';
@@ -44,8 +45,7 @@ export function agentRequestOf(turn: AnalysedTurn): TrialRequest {
 
 /** With Ollama's `options` among them. */
 export function fieldsOf(body: string): JsonObject {
-  const fields = asObject(parseJson(body)) ?? {};
-  return { ...fields, ...asObject(fields.options) };
+  return withOptions(asObject(parseJson(body)) ?? {});
 }
 
 /** The least that can be asked of the same model. A server that fails this fails whatever it is asked. */
