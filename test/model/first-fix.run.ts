@@ -11,7 +11,7 @@ import { sandboxFor } from '../agents/sandbox';
 import { runCli } from '../support/cli';
 import { startOllama } from '../support/ollama';
 import { given, startGivenServer } from './given-server';
-import { extension, INSTRUCTIONS } from './tasks/pi';
+import { extension, INSTRUCTIONS, passes } from './tasks/pi';
 import { EDITS, PRACTICE, type Task } from './tasks/tasks';
 
 const OUT = join(ROOT, 'out', 'first-fix');
@@ -79,9 +79,9 @@ test.each(Object.entries({ 'llama-server': llamaServer, ollama }))(
       const { turns } = JSON.parse((await runCli(['check', join(kept, task.name), '--json'])).stdout);
       const calls = turns.flatMap(({ guard, calls: own }) => guard?.delivered ?? own);
       const steps = calls.map(stepOf).join(' ');
+      const tookAll = /read.*(edit|write).*test/.test(steps);
       // The model could have changed test.py.
-      const passes = (await sandbox.run('timeout 10 python3 -B -c', [task.test])).code === 0;
-      results.push({ task: task.name, steps, tookAll: /read.*(edit|write).*test/.test(steps), passes });
+      results.push({ task: task.name, steps, tookAll, passes: await passes(sandbox, task) });
     }
     console.table(results);
     // How many it gets right is the model's affair. With no fix it can do none.

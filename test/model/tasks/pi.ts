@@ -1,7 +1,7 @@
 /** Real pi works on one task after another, and each task's test says whether it is done. */
 import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { sandboxFor } from '../../agents/sandbox';
+import { type Sandbox, sandboxFor } from '../../agents/sandbox';
 import { scratchDir } from '../../support/files';
 import type { Task } from './tasks';
 
@@ -35,21 +35,21 @@ export const extension = ({ turns, tokens }: Limits, seed: number) => `export de
   });
 };`;
 
+export async function passes(sandbox: Sandbox, { test }: Task): Promise<boolean> {
+  return (await sandbox.run('timeout 10 python3 -B -c', [test])).code === 0;
+}
+
 /** All tasks are done in one folder. Its path is in the prompt, before the tools, so the server can keep that much cached. */
 export function piWorker(limits: Limits) {
   const sandbox = sandboxFor('pi', { patienceMs: PATIENCE_MS, confined: true });
   const limiter = join(scratchDir(), 'limits.js');
-
-  async function passes({ test }: Task): Promise<boolean> {
-    return (await sandbox.run('timeout 10 python3 -B -c', [test])).code === 0;
-  }
 
   /** `url` is a server's or a proxy's. The test is not in the folder, so the model can neither read nor change it. */
   return async function work(task: Task, url: string, seed: number): Promise<Work> {
     for (const name of readdirSync(sandbox.project))
       if (name !== '.git') rmSync(join(sandbox.project, name), { recursive: true });
     for (const [path, text] of Object.entries(task.files)) sandbox.saveInProject(path, text);
-    if (await passes(task)) throw new Error(`The test of ${task.name} passes with nothing done.`);
+    if (await passes(sandbox, task)) throw new Error(`The test of ${task.name} passes with nothing done.`);
 
     writeFileSync(limiter, extension(limits, seed));
     const flags = ['--mode', 'json', '--extension', limiter, '--append-system-prompt', '/no_think'];
@@ -63,6 +63,6 @@ export function piWorker(limits: Limits) {
       .filter((line) => line.startsWith('{"type":"message_end"'))
       .map((line) => JSON.parse(line).message);
     if (messages.length === 0) throw new Error(`pi did not start: ${stderr}`);
-    return { done: await passes(task), messages };
+    return { done: await passes(sandbox, task), messages };
   };
 }
